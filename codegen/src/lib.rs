@@ -1,1 +1,44 @@
-//! crdsmith.
+//! Turns Kubernetes CRDs into lossless Rust types with validation, conversion and typed clients.
+//!
+//! Every front end fills in [`Settings`] and calls [`generate`].
+//!
+//! ```no_run
+//! let mut settings = crdsmith::Settings::default();
+//! settings.inputs.push("crds".into());
+//! settings.name = Some("my-crds".into());
+//! crdsmith::generate(&settings)?.write("my-crds".as_ref())?;
+//! # Ok::<(), crdsmith::Diagnostics>(())
+//! ```
+
+mod diagnostic;
+mod emit;
+mod load;
+mod markdown;
+mod model;
+mod output;
+mod parallel;
+mod schema;
+mod settings;
+
+pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
+pub use load::Input;
+pub use output::{Change, ChangeKind, Generated};
+pub use settings::{Layout, Override, Runtime, Settings};
+
+/// Reads the inputs and generates their code in memory. Nothing is written.
+///
+/// # Errors
+///
+/// Returns every problem that was found, warnings included, if any of them is an error.
+pub fn generate(settings: &Settings) -> Result<Generated, Diagnostics> {
+    let mut diagnostics = Diagnostics::default();
+    let loaded = load::load(&settings.inputs, &mut diagnostics);
+    let crds = schema::check(loaded.manifests, &mut diagnostics);
+    diagnostics.stop_on_error()?;
+
+    let model = model::build(&crds, settings, &mut diagnostics);
+    diagnostics.stop_on_error()?;
+
+    let code = emit::emit(&model);
+    Ok(output::render(code, &model, loaded.read, diagnostics))
+}

@@ -1,0 +1,43 @@
+//! Lists the runtime's sources and the templates, so that the library can embed them.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+fn main() -> io::Result<()> {
+    let embed = Path::new(&env::var_os("CARGO_MANIFEST_DIR").expect("set by cargo")).join("embed");
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("set by cargo"));
+    let mut files = Vec::new();
+    for name in ["runtime", "runtime-manifest.toml", "templates"] {
+        let path = follow(embed.join(name))?;
+        println!("cargo::rerun-if-changed={}", path.display());
+        list(name.to_owned(), &path, &mut files)?;
+    }
+    files.sort();
+    let entries: String =
+        files.iter().map(|(name, path)| format!("({name:?}, include_str!({path:?})),\n")).collect();
+    fs::write(out.join("embedded.rs"), format!("&[\n{entries}]"))
+}
+
+/// Where links are not supported, git checks one out as a text file that holds its target.
+fn follow(path: PathBuf) -> io::Result<PathBuf> {
+    if path.is_file() {
+        let text = fs::read_to_string(&path)?;
+        if text.starts_with("../") {
+            return Ok(path.with_file_name(text.trim_end()));
+        }
+    }
+    Ok(path)
+}
+
+fn list(name: String, path: &Path, files: &mut Vec<(String, PathBuf)>) -> io::Result<()> {
+    if !path.is_dir() {
+        files.push((name, path.to_owned()));
+        return Ok(());
+    }
+    for entry in fs::read_dir(path)? {
+        let entry = entry?;
+        let name = format!("{name}/{}", entry.file_name().to_string_lossy());
+        list(name, &entry.path(), files)?;
+    }
+    Ok(())
+}

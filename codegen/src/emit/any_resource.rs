@@ -1,0 +1,117 @@
+//! `AnyResource`: one enum over every kind and version.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::scope::{Scope, Std, feature_gate, ident};
+use super::{Module, docs::doc};
+use crate::markdown::code;
+use crate::model::{Model, Resource};
+
+pub(super) const MODULE: &str = "any_resource";
+
+/// Tokens for each resource, such as a match arm, behind that resource's feature.
+pub(crate) fn for_each(
+    model: &Model<'_>,
+    tokens: impl Fn(&Resource<'_>) -> TokenStream,
+) -> TokenStream {
+    let gated = |resource: &Resource<'_>| {
+        let (gate, tokens) = (feature_gate(resource.feature.as_ref()), tokens(resource));
+        quote!(#gate #tokens)
+    };
+    model.resources().map(gated).collect()
+}
+
+/// The pattern that matches a resource in the result of `rt::resource::type_of`.
+pub(crate) fn type_pattern(resource: &Resource<'_>) -> TokenStream {
+    let (api_version, kind) = (resource.crd.api_version(resource.version), &resource.crd.kind);
+    quote!((#api_version, #kind))
+}
+
+/// Evaluates `body` with the value in `self` bound by `binding`, such as `ref object`.
+pub(crate) fn dispatch(model: &Model<'_>, binding: TokenStream, body: TokenStream) -> TokenStream {
+    let arms = for_each(model, |resource| {
+        let variant = ident(&resource.variant);
+        quote!(Self::#variant(#binding) => #body,)
+    });
+    // Matching the value itself is exhaustive even when features leave no variant.
+    quote!(match *self { #arms })
+}
+
+pub(super) fn module(model: &Model<'_>) -> Module {
+    let mut module = Module::private(MODULE, "One enum over every kind and version.");
+    if model.resources().any(|resource| resource.version.deprecation.is_some()) {
+        module.attributes.extend(quote!(#[allow(deprecated)]));
+    }
+    if model.settings.kind_features {
+        module
+            .attributes
+            .extend(quote!(#[allow(unreachable_code, unused, clippy::match_single_binding)]));
+    }
+    let scope = Scope::new(model, &[MODULE.to_owned()]);
+    let ty = |resource: &Resource<'_>| scope.item(&resource.module[..2], &resource.name);
+    let boxed = scope.std(Std::Box);
+    let variants = for_each(model, |resource| {
+        let docs = doc(&format!(
+            "{} in {}.",
+            code(&resource.crd.kind),
+            code(&resource.crd.api_version(resource.version))
+        ));
+        let (variant, ty) = (ident(&resource.variant), ty(resource));
+        quote!(#docs #variant(#boxed<#ty>),)
+    });
+    let conversions = for_each(model, |resource| {
+        let (variant, ty) = (ident(&resource.variant), ty(resource));
+        quote! {
+            impl From<#ty> for AnyResource {
+                fn from(object: #ty) -> Self {
+                    Self::#variant(#boxed::new(object))
+                }
+            }
+        }
+    });
+    let readers = for_each(model, |resource| {
+        let (pattern, variant) = (type_pattern(resource), ident(&resource.variant));
+        quote!(#pattern => rt::resource::read(object, Self::#variant),)
+    });
+    let metadata = dispatch(model, quote!(ref object), quote!(&object.metadata));
+    let metadata_mut = dispatch(model, quote!(ref mut object), quote!(&mut object.metadata));
+    let wire = dispatch(model, quote!(ref object), quote!(&**object));
+    let import = scope.use_runtime();
+    module.items = quote! {
+        #import
+        #[doc = " An object of any generated kind and version, told apart by `apiVersion` and `kind`."]
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub enum AnyResource { #variants }
+        impl AnyResource {
+            #[doc = " The object's metadata."]
+            pub fn metadata(&self) -> &rt::ObjectMeta {
+                #metadata
+            }
+            #[doc = " The object's metadata, to change in place."]
+            pub fn metadata_mut(&mut self) -> &mut rt::ObjectMeta {
+                #metadata_mut
+            }
+            fn as_wire(&self) -> &dyn rt::wire::Wire {
+                #wire
+            }
+        }
+        impl rt::serde::Serialize for AnyResource {
+            fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+                rt::wire::serialize(self.as_wire(), output)
+            }
+        }
+        impl<'de> rt::serde::Deserialize<'de> for AnyResource {
+            fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+                let object = &<rt::Value as rt::serde::Deserialize>::deserialize(input)?;
+                match rt::resource::type_of(object) {
+                    #readers
+                    _ => Err(rt::serde::de::Error::custom(rt::resource::unknown_type(object))),
+                }
+            }
+        }
+        #conversions
+    };
+    module
+}

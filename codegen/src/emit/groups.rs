@@ -1,0 +1,102 @@
+//! The modules of groups and versions.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::resource::{self, Root};
+use super::scope::{feature_gate, ident};
+use super::{Asset, Module};
+use crate::Layout;
+use crate::markdown::code;
+use crate::model::{Kind, Model};
+
+/// The constant in a group's module that holds a CRD as JSON.
+pub(super) fn crd_constant(kind: &Kind<'_>) -> String {
+    format!("CRD_{}", kind.module.to_uppercase())
+}
+
+pub(super) fn modules(model: &Model<'_>) -> Vec<Module> {
+    let mut groups = BTreeMap::<_, (Module, BTreeMap<_, Vec<_>>)>::new();
+    for unit in &model.units {
+        for kind in &unit.kinds {
+            let (group, versions) = groups.entry(&kind.group_module).or_insert_with(|| {
+                let docs = format!("The API group {}.", code(&kind.crd.group));
+                (Module::public(&kind.group_module, &docs), BTreeMap::new())
+            });
+            embed_crd(model, kind, feature_gate(unit.feature.as_ref()), group);
+            for resource in &kind.resources {
+                versions
+                    .entry(&resource.module[1])
+                    .or_default()
+                    .push(Root::new(model, unit, kind, resource));
+            }
+        }
+    }
+    let finish = |(mut group, versions): (Module, BTreeMap<&String, Vec<_>>)| {
+        group.children = versions.into_iter().map(|(name, roots)| version(name, &roots)).collect();
+        group
+    };
+    groups.into_values().map(finish).collect()
+}
+
+fn embed_crd(model: &Model<'_>, kind: &Kind<'_>, gate: TokenStream, group: &mut Module) {
+    let name = ident(&crd_constant(kind));
+    let json = kind.crd.manifest.to_string();
+    let value = if model.settings.layout == Layout::Inline {
+        quote!(#json)
+    } else {
+        let file = format!("{}.crd.json", kind.module);
+        let value = quote!(include_str!(#file));
+        group.assets.push(Asset { file, json });
+        value
+    };
+    group.items.extend(quote!(#gate const #name: &str = #value;));
+}
+
+fn version(name: &str, roots: &[Root<'_>]) -> Module {
+    let api_version =
+        roots.first().map(|root| root.resource.crd.api_version(root.resource.version));
+    let mut version =
+        Module::public(name, &format!("The kinds in {}.", code(&api_version.unwrap_or_default())));
+    let exports = exports(roots);
+    for (root, exported) in roots.iter().zip(exports) {
+        let resource = root.resource;
+        let mut module = Module::public(
+            &root.kind.module,
+            &format!("{} and the types inside it.", code(&resource.crd.kind)),
+        );
+        module.attributes = feature_gate(resource.feature.as_ref());
+        if resource.version.deprecation.is_some() {
+            module.attributes.extend(quote!(#[allow(deprecated)]));
+        }
+        module.items = resource::items(root);
+        let (attributes, path) = (&module.attributes, ident(&module.name));
+        let names = match exported.iter().map(|name| ident(name)).collect::<Vec<_>>().as_slice() {
+            [name] => quote!(#name),
+            names => quote!({#(#names),*}),
+        };
+        version.items.extend(quote!(#attributes pub use self::#path::#names;));
+        if module.name == name {
+            module.attributes.extend(quote!(#[allow(clippy::module_inception)]));
+        }
+        version.children.push(module);
+    }
+    version
+}
+
+/// For each kind: its root type, and its spec and status unless another kind has their name.
+fn exports<'a>(roots: &[Root<'a>]) -> Vec<Vec<&'a String>> {
+    let mut taken: std::collections::BTreeSet<_> =
+        roots.iter().map(|root| &root.resource.name).collect();
+    let names = |root: &Root<'a>| {
+        let shape = root.model.shape(root.resource.root);
+        let fields = ["spec", "status"].into_iter().filter_map(|key| shape.field(key));
+        let inner = fields
+            .map(|field| &field.names.ty)
+            .filter(|name| !name.is_empty() && taken.insert(name));
+        [&root.resource.name].into_iter().chain(inner).collect()
+    };
+    roots.iter().map(names).collect()
+}

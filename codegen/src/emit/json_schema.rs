@@ -1,0 +1,56 @@
+//! `schemars::JsonSchema`, answered with the CRD's own schema.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use serde_json::Value;
+
+use super::scope::{Scope, ident};
+use crate::model::{Model, ShapeId, Ty};
+
+/// Each impl holds its own level of the schema and asks its fields' types for theirs, so the
+/// output grows with the number of shapes and not with their depth.
+pub(super) fn implementation(model: &Model<'_>, id: ShapeId, scope: &Scope) -> TokenStream {
+    let (shape, home) = (model.shape(id), model.home(id));
+    let mut own = shape.json_schema.clone().unwrap_or_default();
+    let mut inner = Vec::new();
+    for field in shape.fields() {
+        let Some(inner_id) = field.ty.shape() else { continue };
+        let Some(Value::Object(supplied)) = &model.shape(inner_id).json_schema else { continue };
+        let pointer = format!(
+            "/properties/{}{}",
+            field.key.replace('~', "~0").replace('/', "~1"),
+            elements(&field.ty)
+        );
+        if let Some(Value::Object(keywords)) = own.pointer_mut(&pointer) {
+            keywords.retain(|keyword, _| !supplied.contains_key(keyword));
+            let ty = scope.item(&home.inner, &field.names.ty);
+            inner.push(quote!((#pointer, #ty::json_schema(generator))));
+        }
+    }
+    let generator = if inner.is_empty() { quote!(_) } else { quote!(generator) };
+    let (name, json) = (ident(&home.name), own.to_string());
+    let full_name = format!("{}.{}", home.module.join("."), home.name);
+    quote! {
+        impl rt::schemars::JsonSchema for #name {
+            fn inline_schema() -> bool {
+                true
+            }
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                #full_name.into()
+            }
+            fn json_schema(#generator: &mut rt::schemars::SchemaGenerator) -> rt::schemars::Schema {
+                rt::json_schema::assemble(#json, &[#(#inner),*])
+            }
+        }
+    }
+}
+
+/// The JSON pointer from a field's schema to that of the struct or enum inside it.
+fn elements(ty: &Ty) -> String {
+    match ty {
+        Ty::List(item) => format!("/items{}", elements(item)),
+        Ty::Map(value) => format!("/additionalProperties{}", elements(value)),
+        Ty::OrNull(value) => elements(value),
+        _ => String::new(),
+    }
+}

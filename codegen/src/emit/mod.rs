@@ -1,0 +1,138 @@
+//! The model to tokens, with one file for each kind of output. This stage cannot fail.
+
+mod any_resource;
+mod docs;
+mod enums;
+mod groups;
+mod json_schema;
+mod resource;
+mod scope;
+mod structs;
+mod types;
+
+use std::collections::BTreeSet;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use self::scope::feature_gate;
+pub(crate) use self::scope::ident;
+use crate::model::{Model, Presence, Ty, Unit};
+
+/// A generated module that gets a file of its own, where the layout has files.
+pub(crate) struct Module {
+    pub name: String,
+    /// Markdown.
+    pub docs: String,
+    pub is_public: bool,
+    /// For the module's declaration.
+    pub attributes: TokenStream,
+    pub items: TokenStream,
+    pub children: Vec<Module>,
+    /// Files beside the module's `mod.rs`.
+    pub assets: Vec<Asset>,
+}
+
+/// A JSON object that generated code includes.
+pub(crate) struct Asset {
+    pub file: String,
+    pub json: String,
+}
+
+impl Module {
+    pub fn public(name: &str, docs: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            docs: docs.to_owned(),
+            is_public: true,
+            attributes: TokenStream::new(),
+            items: TokenStream::new(),
+            children: Vec::new(),
+            assets: Vec::new(),
+        }
+    }
+
+    /// A module that only generated code can reach.
+    pub fn private(name: &str, docs: &str) -> Self {
+        Self { is_public: false, ..Self::public(name, docs) }
+    }
+}
+
+/// All the generated Rust.
+pub(crate) struct Code {
+    /// The root of the output, without the runtime.
+    pub root: Module,
+    /// The features of `crdsmith-runtime` that the code needs.
+    pub runtime_features: BTreeSet<&'static str>,
+}
+
+pub(crate) fn emit(model: &Model<'_>) -> Code {
+    let mut root =
+        Module::public("", "Typed Kubernetes custom resources, at `<group>::<version>::<Kind>`.");
+    let mut runtime_features = type_features(model);
+    root.children = groups::modules(model);
+    root.children.push(any_resource::module(model));
+    root.children.push(prelude());
+    root.children.extend(tables(model, &mut runtime_features));
+    let any_resource = ident(any_resource::MODULE);
+    root.items = quote!(pub use self::#any_resource::AnyResource;);
+    Code { root, runtime_features }
+}
+
+fn prelude() -> Module {
+    let mut module =
+        Module::public("prelude", "The extension traits. Import them with `prelude::*`.");
+    module.items = quote!(
+        pub use super::runtime::prelude::*;
+    );
+    module
+}
+
+/// The modules at `unit.tables`.
+fn unit_tables(
+    _model: &Model<'_>,
+    _unit: &Unit<'_>,
+    _runtime_features: &mut BTreeSet<&'static str>,
+) -> Vec<Module> {
+    Vec::new()
+}
+
+fn tables(model: &Model<'_>, runtime_features: &mut BTreeSet<&'static str>) -> Option<Module> {
+    const DOCS: &str = "The constant tables that the runtime walks.";
+    let mut tables = Module::private(&model.units.first()?.tables[0], DOCS);
+    for unit in &model.units {
+        let children = unit_tables(model, unit, runtime_features);
+        match unit.tables.get(1) {
+            None => tables.children = children,
+            Some(name) => {
+                let mut module = Module::private(name, DOCS);
+                module.attributes = feature_gate(unit.feature.as_ref());
+                module.children = children;
+                tables.children.push(module);
+            }
+        }
+    }
+    (!tables.children.is_empty()).then_some(tables)
+}
+
+/// The runtime features that the types of fields need.
+fn type_features(model: &Model<'_>) -> BTreeSet<&'static str> {
+    let mut features = BTreeSet::new();
+    for shape in model.shapes() {
+        features.extend(shape.json_schema.as_ref().map(|_| "schemars"));
+        for field in shape.fields() {
+            features.extend((field.presence == Presence::OptionalOrNull).then_some("nullable"));
+            features.extend(match field.ty.innermost() {
+                Ty::Number => Some("number"),
+                Ty::Timestamp | Ty::Date => Some("time"),
+                Ty::Duration => Some("duration"),
+                Ty::Bytes => Some("bytes"),
+                Ty::IntOrString => Some("int-or-string"),
+                Ty::Quantity => Some("quantity"),
+                Ty::Foreign(_) => Some("foreign"),
+                _ => None,
+            });
+        }
+    }
+    features
+}

@@ -1,0 +1,241 @@
+//! Schemas to interned shapes.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use super::facts::facts;
+use super::overrides::{self, Overrides};
+use super::shape::{Body, Field, FieldNames, Presence, Shape, ShapeId, Ty};
+use crate::schema::{Crd, Schema, Type, Version};
+
+/// How the pattern that controller-gen writes for a quantity begins.
+const QUANTITY_PATTERN: &str = r"^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|";
+
+static FREE_FORM: LazyLock<Schema> = LazyLock::new(Schema::default);
+
+/// A schema with what the settings say about it.
+#[derive(Clone, Copy)]
+struct Position<'a, 'o> {
+    schema: &'a Schema,
+    json: &'a Value,
+    overrides: &'o Overrides<'a>,
+    /// The derives that apply here and below.
+    derives: &'o [&'a str],
+}
+
+#[derive(Default)]
+pub(super) struct Lowering<'a> {
+    /// The shapes that later ones may share.
+    known: HashMap<Shape<'a>, ShapeId>,
+    shapes: Vec<Shape<'a>>,
+}
+
+impl<'a> Lowering<'a> {
+    /// Keeps later shapes from sharing a definition with earlier ones.
+    pub fn start_unit(&mut self) {
+        self.known.clear();
+    }
+
+    pub fn finish(self) -> Vec<Shape<'a>> {
+        self.shapes
+    }
+
+    /// The root struct of a version, without `apiVersion`, `kind` and `metadata`. It is never shared.
+    pub fn root(
+        &mut self,
+        crd: &'a Crd,
+        version: &'a Version,
+        overrides: &Overrides<'a>,
+    ) -> ShapeId {
+        let position = Position {
+            schema: &version.schema,
+            json: crd.schema_json(version),
+            overrides,
+            derives: &overrides.derives,
+        };
+        let mut fields = self.fields(position, &["apiVersion", "kind", "metadata"]);
+        if version.status && !version.schema.properties.contains_key("status") {
+            fields.push(implied(
+                "status",
+                Ty::Any,
+                "The status, which the schema does not describe.",
+            ));
+            fields.sort_by_key(|field| field.key);
+        }
+        // The server drops the status of a new object, and kube's `HasStatus` needs an `Option`.
+        if let Some(status) = fields.iter_mut().find(|field| field.key == "status") {
+            status.presence = Presence::Optional;
+        }
+        let open = version.schema.keeps_unknown();
+        self.shapes.push(shape(position, Body::Struct { fields, open }));
+        ShapeId(self.shapes.len() - 1)
+    }
+
+    fn intern(&mut self, position: Position<'a, '_>, body: Body<'a>) -> Ty {
+        Ty::Shape(*self.known.entry(shape(position, body)).or_insert_with_key(|shape| {
+            self.shapes.push(shape.clone());
+            ShapeId(self.shapes.len() - 1)
+        }))
+    }
+
+    fn fields(&mut self, parent: Position<'a, '_>, skipped: &[&str]) -> Vec<Field<'a>> {
+        let properties =
+            parent.schema.properties.iter().filter(|(key, _)| !skipped.contains(&key.as_str()));
+        properties.map(|(key, schema)| self.field(parent, key, schema)).collect()
+    }
+
+    fn field(&mut self, parent: Position<'a, '_>, key: &'a str, schema: &'a Schema) -> Field<'a> {
+        let overrides = parent.overrides.below(key);
+        let position = Position {
+            schema,
+            json: &parent.json["properties"][key],
+            overrides,
+            derives: &[parent.derives, &overrides.derives].concat(),
+        };
+        let ty = self.ty(position, 0);
+        // Reading fills in no defaults, so a field with one may be missing.
+        let required = parent.schema.required.contains(key) && schema.default.is_none();
+        Field {
+            key,
+            presence: match (required, schema.nullable) {
+                (true, true) if ty != Ty::Any => Presence::RequiredOrNull,
+                (true, _) => Presence::Required,
+                (false, false) => Presence::Optional,
+                (false, true) => Presence::OptionalOrNull,
+            },
+            description: schema.description.as_deref(),
+            type_description: ty.shape().and_then(|_| schema.innermost().description.as_deref()),
+            facts: facts(schema, &ty),
+            attributes: overrides.field_attributes.clone(),
+            names: FieldNames {
+                field: overrides.field_name.unwrap_or_default().to_owned(),
+                ty: overrides.type_name.unwrap_or_default().to_owned(),
+                module: String::new(),
+            },
+            ty,
+        }
+    }
+
+    /// `depth` counts the lists and maps between the field and this position.
+    fn ty(&mut self, position: Position<'a, '_>, depth: usize) -> Ty {
+        let schema = position.schema;
+        if let Some((_, replacement)) = position.overrides.replace.filter(|(at, _)| *at == depth) {
+            return Ty::Foreign(replacement.to_owned());
+        }
+        if schema.int_or_string {
+            let is_quantity = schema
+                .pattern
+                .as_ref()
+                .is_some_and(|pattern| pattern.starts_with(QUANTITY_PATTERN));
+            return if is_quantity { Ty::Quantity } else { Ty::IntOrString };
+        }
+        match schema.evident_type() {
+            None => Ty::Any,
+            Some(Type::Boolean) => Ty::Bool,
+            Some(Type::Integer) => Ty::Integer,
+            Some(Type::Number) => Ty::Number,
+            Some(Type::String) => self.string(position),
+            Some(Type::Array) => Ty::List(self.element(position, "items", depth)),
+            Some(Type::Object) if schema.element().is_some() => {
+                Ty::Map(self.element(position, "additionalProperties", depth))
+            }
+            Some(Type::Object)
+                if schema.properties.is_empty()
+                    && schema.keeps_unknown()
+                    && !schema.embedded_resource =>
+            {
+                Ty::Object
+            }
+            Some(Type::Object) => self.object(position),
+        }
+    }
+
+    fn element(&mut self, parent: Position<'a, '_>, keyword: &str, depth: usize) -> Box<Ty> {
+        let schema = parent.schema.element().unwrap_or(&FREE_FORM);
+        let json = &parent.json[keyword];
+        let ty = self.ty(Position { schema, json, ..parent }, depth + 1);
+        Box::new(if schema.nullable && ty != Ty::Any { Ty::OrNull(Box::new(ty)) } else { ty })
+    }
+
+    fn string(&mut self, position: Position<'a, '_>) -> Ty {
+        let mut seen = BTreeSet::new();
+        let values: Vec<_> = position
+            .schema
+            .allowed
+            .iter()
+            .filter_map(Value::as_str)
+            .filter(|value| seen.insert(*value))
+            .collect();
+        if !values.is_empty() {
+            return self.intern(position, Body::Enum(values));
+        }
+        // The server ignores hyphens in the name of a format.
+        match position.schema.format.as_ref().map(|format| format.replace('-', "")).as_deref() {
+            Some("datetime") => Ty::Timestamp,
+            Some("date") => Ty::Date,
+            Some("duration") => Ty::Duration,
+            Some("byte") => Ty::Bytes,
+            _ => Ty::String,
+        }
+    }
+
+    fn object(&mut self, position: Position<'a, '_>) -> Ty {
+        let schema = position.schema;
+        let mut fields =
+            self.fields(position, if schema.embedded_resource { &["metadata"] } else { &[] });
+        if schema.embedded_resource {
+            // They are optional because a write to `/status` is not checked for them.
+            let implied = [
+                implied(
+                    "apiVersion",
+                    Ty::String,
+                    "The group and version of the embedded object. The server requires it.",
+                ),
+                implied(
+                    "kind",
+                    Ty::String,
+                    "The kind of the embedded object. The server requires it.",
+                ),
+                implied("metadata", Ty::Metadata, "The metadata of the embedded object."),
+            ];
+            fields.extend(implied.into_iter().filter(|field| {
+                field.key == "metadata" || !schema.properties.contains_key(field.key)
+            }));
+            fields.sort_by_key(|field| field.key);
+        }
+        let open = schema.keeps_unknown();
+        self.intern(position, Body::Struct { fields, open })
+    }
+}
+
+fn shape<'a>(position: Position<'a, '_>, body: Body<'a>) -> Shape<'a> {
+    let (json_schema, derives): (Vec<_>, Vec<_>) =
+        position.derives.iter().partition(|path| overrides::is_json_schema(path));
+    let json_schema = (!json_schema.is_empty()).then(|| {
+        let mut json = position.json.clone();
+        if let Value::Object(keywords) = &mut json {
+            // These belong to the field, which a user's own struct supplies.
+            keywords.retain(|keyword, _| {
+                !matches!(keyword.as_str(), "default" | "description" | "nullable")
+            });
+        }
+        json
+    });
+    Shape { body, derives, attributes: position.overrides.attributes.clone(), json_schema }
+}
+
+/// A field that the server adds to the schema.
+fn implied(key: &'static str, ty: Ty, description: &'static str) -> Field<'static> {
+    Field {
+        key,
+        ty,
+        presence: Presence::Optional,
+        description: Some(description),
+        type_description: None,
+        facts: Vec::new(),
+        attributes: Vec::new(),
+        names: FieldNames::default(),
+    }
+}

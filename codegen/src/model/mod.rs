@@ -1,0 +1,204 @@
+//! Schemas to interned shapes, with a name for every position.
+
+mod facts;
+mod lower;
+mod names;
+mod overrides;
+mod place;
+mod select;
+mod shape;
+
+use std::collections::BTreeSet;
+
+pub(crate) use self::names::{Style, fingerprint};
+pub(crate) use self::shape::{Body, Field, Home, Presence, Shape, ShapeId, Ty};
+use self::{lower::Lowering, overrides::Overrides, select::named};
+use crate::schema::{Crd, Version};
+use crate::{Diagnostics, Layout, Place, Settings};
+
+/// The field in which every struct keeps what the schema does not name.
+pub(crate) const UNKNOWN_FIELDS: &str = "unknown_fields";
+
+/// Everything that the emitters need.
+pub(crate) struct Model<'a> {
+    pub settings: &'a Settings,
+    pub units: Vec<Unit<'a>>,
+    shapes: Vec<Shape<'a>>,
+    homes: Vec<Home>,
+}
+
+/// Kinds that are compiled together, and so may share definitions and tables.
+/// There is one unit, unless each kind has a cargo feature.
+pub(crate) struct Unit<'a> {
+    pub kinds: Vec<Kind<'a>>,
+    /// The private module for the unit's constant tables.
+    pub tables: Vec<String>,
+    pub feature: Option<String>,
+}
+
+/// A CRD with its chosen versions.
+pub(crate) struct Kind<'a> {
+    pub crd: &'a Crd,
+    pub group_module: String,
+    /// The name of its module within each version's.
+    pub module: String,
+    /// From the highest priority to the lowest.
+    pub resources: Vec<Resource<'a>>,
+}
+
+/// One version of one kind.
+pub(crate) struct Resource<'a> {
+    pub crd: &'a Crd,
+    pub version: &'a Version,
+    /// The group's, the version's and the kind's module.
+    pub module: Vec<String>,
+    /// The name of the root type.
+    pub name: String,
+    /// The name of its variant of `AnyResource`, which no other resource has.
+    pub variant: String,
+    pub feature: Option<String>,
+    /// The root struct, without `apiVersion`, `kind` and `metadata`.
+    pub root: ShapeId,
+}
+
+impl Resource<'_> {
+    /// The constraints on the whole object, as Markdown sentences.
+    pub fn facts(&self) -> Vec<String> {
+        facts::facts(&self.version.schema, &Ty::Shape(self.root))
+    }
+}
+
+impl<'a> Model<'a> {
+    pub fn kinds(&self) -> impl Iterator<Item = &Kind<'a>> {
+        self.units.iter().flat_map(|unit| &unit.kinds)
+    }
+
+    pub fn resources(&self) -> impl Iterator<Item = &Resource<'a>> {
+        self.kinds().flat_map(|kind| &kind.resources)
+    }
+
+    pub fn shapes(&self) -> &[Shape<'a>] {
+        &self.shapes
+    }
+
+    pub fn shape(&self, id: ShapeId) -> &Shape<'a> {
+        &self.shapes[id.0]
+    }
+
+    pub fn home(&self, id: ShapeId) -> &Home {
+        &self.homes[id.0]
+    }
+}
+
+/// Applies the settings to the CRDs.
+pub(crate) fn build<'a>(
+    crds: &'a [Crd],
+    settings: &'a Settings,
+    diagnostics: &mut Diagnostics,
+) -> Model<'a> {
+    check_crate(settings, diagnostics);
+    overrides::check(crds, settings, diagnostics);
+    let groups = select::group_modules(crds, settings, diagnostics);
+    let selected = select::select(crds, settings, diagnostics);
+
+    let mut lowering = Lowering::default();
+    let mut kinds = Vec::new();
+    for group in selected.chunk_by(|(a, _), (b, _)| a.group == b.group) {
+        let kind_names = || group.iter().map(|(crd, _)| crd.kind.as_str());
+        let type_names = named(kind_names(), Style::Kind, &[]);
+        let kind_modules = named(kind_names(), Style::Module, &[]);
+        let version_modules = named(
+            group.iter().flat_map(|(_, versions)| versions).map(|version| version.name.as_str()),
+            Style::Module,
+            &[],
+        );
+        for &(crd, ref versions) in group {
+            if settings.kind_features {
+                lowering.start_unit();
+            }
+            let (group_module, module) =
+                (&groups[crd.group.as_str()], &kind_modules[crd.kind.as_str()]);
+            let resource = |version: &&'a Version| {
+                let overrides = Overrides::of(crd, version, settings);
+                Resource {
+                    crd,
+                    version,
+                    module: vec![
+                        group_module.clone(),
+                        version_modules[version.name.as_str()].clone(),
+                        module.clone(),
+                    ],
+                    name: overrides.type_name.unwrap_or(&type_names[crd.kind.as_str()]).to_owned(),
+                    variant: String::new(),
+                    feature: None,
+                    root: lowering.root(crd, version, &overrides),
+                }
+            };
+            kinds.push(Kind {
+                crd,
+                group_module: group_module.clone(),
+                module: module.clone(),
+                resources: versions.iter().map(resource).collect(),
+            });
+        }
+    }
+    name_variants(&mut kinds, diagnostics);
+
+    let units = units(kinds, settings);
+    let mut shapes = lowering.finish();
+    let resources: Vec<_> =
+        units.iter().flat_map(|unit| &unit.kinds).flat_map(|kind| &kind.resources).collect();
+    let homes = place::place(&mut shapes, &resources, diagnostics);
+    Model { settings, units, shapes, homes }
+}
+
+fn check_crate(settings: &Settings, diagnostics: &mut Diagnostics) {
+    let name = settings.crate_name();
+    if settings.layout == Layout::Crate && !names::is_identifier(&name.replace('-', "_")) {
+        let error = Place::default().error(format!("{name:?} cannot be the name of a crate"));
+        diagnostics.push(error.help("choose a name of letters, digits, `-` and `_` with `--name`"));
+    }
+    if settings.kind_features && settings.layout != Layout::Crate {
+        let error = Place::default().error("`kind-features` needs a crate of its own");
+        diagnostics.push(error.help("choose kinds with `include` instead"));
+    }
+}
+
+/// Variants always name their group and version, so that adding either renames none.
+fn name_variants(kinds: &mut [Kind<'_>], diagnostics: &mut Diagnostics) {
+    let mut resources: Vec<_> = kinds.iter_mut().flat_map(|kind| &mut kind.resources).collect();
+    let mut seen = BTreeSet::new();
+    let mut texts = Vec::new();
+    for resource in &resources {
+        let text = format!("{}/{}/{}", resource.module[0], resource.module[1], resource.name);
+        if !seen.insert(text.clone()) {
+            let error = Place::default()
+                .error(format!("two kinds are named `{}`", text.replace('/', "::")));
+            diagnostics.push(error.help("choose another `type-name`"));
+        }
+        texts.push(text);
+    }
+    let names = named(texts.iter().map(String::as_str), Style::Type, &[]);
+    for (resource, text) in resources.iter_mut().zip(&texts) {
+        resource.variant.clone_from(&names[text.as_str()]);
+    }
+}
+
+fn units<'a>(kinds: Vec<Kind<'a>>, settings: &Settings) -> Vec<Unit<'a>> {
+    let tables = "tables".to_owned();
+    if !settings.kind_features {
+        return vec![Unit { kinds, tables: vec![tables], feature: None }];
+    }
+    let texts: Vec<_> =
+        kinds.iter().map(|kind| format!("{}/{}", kind.group_module, kind.module)).collect();
+    let modules = named(texts.iter().map(String::as_str), Style::Module, &[]);
+    let unit = |(mut kind, text): (Kind<'a>, &String)| {
+        let module = &modules[text.as_str()];
+        let feature = Some(module.replace('_', "-"));
+        for resource in &mut kind.resources {
+            resource.feature.clone_from(&feature);
+        }
+        Unit { kinds: vec![kind], tables: vec![tables.clone(), module.clone()], feature }
+    };
+    kinds.into_iter().zip(&texts).map(unit).collect()
+}

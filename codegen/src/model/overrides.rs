@@ -1,0 +1,210 @@
+//! Checks the settings that change types, and sorts them by the field that they apply to.
+
+use std::collections::BTreeMap;
+
+use syn::parse::Parser;
+use toml::Spanned;
+
+use super::names::is_identifier;
+use crate::schema::{Crd, Schema, Type, Version};
+use crate::settings::{Segment, parse_path, selectors, selects};
+use crate::{Diagnostic, Diagnostics, Override, Settings};
+
+/// What the settings say about one field and those below it.
+#[derive(Default)]
+pub(super) struct Overrides<'a> {
+    pub field_name: Option<&'a str>,
+    pub type_name: Option<&'a str>,
+    /// How many lists and maps below the field the replaced type is, and its replacement.
+    pub replace: Option<(usize, &'a str)>,
+    pub derives: Vec<&'a str>,
+    pub attributes: Vec<&'a str>,
+    pub field_attributes: Vec<&'a str>,
+    below: BTreeMap<String, Overrides<'a>>,
+}
+
+static NONE: Overrides<'static> = Overrides {
+    field_name: None,
+    type_name: None,
+    replace: None,
+    derives: Vec::new(),
+    attributes: Vec::new(),
+    field_attributes: Vec::new(),
+    below: BTreeMap::new(),
+};
+
+fn texts(values: &[Spanned<String>]) -> impl Iterator<Item = &str> {
+    values.iter().map(|value| value.get_ref().as_str())
+}
+
+impl<'a> Overrides<'a> {
+    pub fn of(crd: &Crd, version: &Version, settings: &'a Settings) -> Self {
+        let mut root = Self::default();
+        root.derives.extend(texts(&settings.derives));
+        for entry in
+            settings.overrides.iter().filter(|entry| selects(entry.kind.get_ref(), crd, version))
+        {
+            let Ok((keys, depth)) = resolve(entry, &version.schema, settings) else { continue };
+            let target = keys
+                .into_iter()
+                .fold(&mut root, |parent, key| parent.below.entry(key).or_default());
+            let text = |value: &'a Option<Spanned<String>>| texts(value.as_slice()).next();
+            target.field_name = text(&entry.field_name).or(target.field_name);
+            target.type_name = text(&entry.type_name).or(target.type_name);
+            target.replace = text(&entry.replace).map(|ty| (depth, ty)).or(target.replace);
+            target.derives.extend(texts(&entry.derives));
+            target.attributes.extend(texts(&entry.attributes));
+            target.field_attributes.extend(texts(&entry.field_attributes));
+        }
+        root
+    }
+
+    pub fn below(&self, key: &str) -> &Self {
+        self.below.get(key).unwrap_or(&NONE)
+    }
+}
+
+/// `JsonSchema` is implemented from the CRD's own schema, since a derive would misdescribe our serde impls.
+pub(super) fn is_json_schema(derive: &str) -> bool {
+    derive.rsplit("::").next() == Some("JsonSchema")
+}
+
+/// The keys of an override's path, and the count of `[*]` after the last one.
+fn resolve(
+    entry: &Override,
+    root: &Schema,
+    settings: &Settings,
+) -> Result<(Vec<String>, usize), Diagnostic> {
+    let Some(path) = &entry.path else {
+        return Ok((Vec::new(), 0));
+    };
+    let error = |message: String| settings.place(path.span()).error(message);
+    let segments = parse_path(path.get_ref()).ok_or_else(|| {
+        error(format!("`{path}` is not a path"))
+            .help("write it like `spec.containers[*].resources`")
+    })?;
+    let (mut keys, mut depth, mut schema) = (Vec::new(), 0, root);
+    for segment in segments {
+        match segment {
+            Segment::Each => {
+                let misplaced = || {
+                    error(format!("`{path}` has a `[*]` where {} has no list or map", entry.kind))
+                        .help("remove it")
+                };
+                schema = schema.element().ok_or_else(misplaced)?;
+                depth += 1;
+            }
+            Segment::Key(key) => {
+                let parent = schema.innermost();
+                let is_fixed = (keys.is_empty() && ["apiVersion", "kind"].contains(&key.as_str()))
+                    || (key == "metadata" && (keys.is_empty() || parent.embedded_resource));
+                if is_fixed {
+                    return Err(error(format!("the `{key}` of a resource cannot be changed"))
+                        .help("remove this override"));
+                }
+                let missing = || {
+                    error(format!("{} has no field `{key}` in `{path}`", entry.kind))
+                        .suggest(&key, parent.properties.keys())
+                };
+                schema = parent.properties.get(&key).ok_or_else(missing)?;
+                keys.push(key);
+                depth = 0;
+            }
+        }
+    }
+    let inner = schema.innermost();
+    let has_type = match inner.evident_type() {
+        Some(Type::Object) => {
+            !inner.properties.is_empty() || !inner.keeps_unknown() || inner.embedded_resource
+        }
+        Some(Type::String) => !inner.allowed.is_empty(),
+        _ => false,
+    };
+    let changes_type =
+        entry.type_name.is_some() || !entry.derives.is_empty() || !entry.attributes.is_empty();
+    if changes_type && (!has_type || entry.replace.is_some()) {
+        return Err(error(format!("no struct or enum is generated for `{path}`"))
+            .help("remove `type-name`, `derives` and `attributes` from this override"));
+    }
+    Ok((keys, depth))
+}
+
+/// Reports malformed Rust, and each override that applies to no version.
+pub(super) fn check(crds: &[Crd], settings: &Settings, diagnostics: &mut Diagnostics) {
+    check_rust(settings, diagnostics);
+    for entry in &settings.overrides {
+        let place = || settings.place(entry.kind.span());
+        let versions = crds.iter().flat_map(|crd| {
+            crd.versions.iter().filter(|version| selects(entry.kind.get_ref(), crd, version))
+        });
+        match versions
+            .map(|version| resolve(entry, &version.schema, settings))
+            .min_by_key(Result::is_err)
+        {
+            None => diagnostics.push(
+                place()
+                    .error(format!("no kind or version matches `{}`", entry.kind))
+                    .suggest(entry.kind.get_ref(), selectors(crds)),
+            ),
+            Some(Err(error)) => diagnostics.push(error),
+            Some(Ok(_)) => {}
+        }
+        if entry.path.is_none()
+            && (entry.field_name.is_some()
+                || entry.replace.is_some()
+                || !entry.field_attributes.is_empty())
+        {
+            diagnostics.push(
+                place()
+                    .error("`field-name`, `field-attributes` and `replace` apply to a field")
+                    .help("add a `path`"),
+            );
+        }
+    }
+}
+
+fn check_rust(settings: &Settings, diagnostics: &mut Diagnostics) {
+    let mut check =
+        |values: &[Spanned<String>], is_valid: &dyn Fn(&str) -> bool, what: &str, example: &str| {
+            for value in values.iter().filter(|value| !is_valid(value.get_ref())) {
+                let error = settings.place(value.span()).error(format!("`{value}` is not {what}"));
+                diagnostics.push(error.help(format!("write one like `{example}`")));
+            }
+        };
+    let is_derive = |text: &str| {
+        syn::parse_str::<syn::Path>(text).is_ok()
+            && !matches!(text.rsplit("::").next(), Some("Serialize" | "Deserialize"))
+    };
+    let is_attribute = |text: &str| {
+        syn::Attribute::parse_outer.parse_str(text).is_ok_and(|found| !found.is_empty())
+    };
+    let is_type = |text: &str| syn::parse_str::<syn::TypePath>(text).is_ok();
+    let globals = [(&settings.derives, &settings.attributes)];
+    for (derives, attributes) in
+        settings.overrides.iter().map(|entry| (&entry.derives, &entry.attributes)).chain(globals)
+    {
+        check(
+            derives,
+            &is_derive,
+            "a trait to derive (serde's are implemented already)",
+            "schemars::JsonSchema",
+        );
+        check(attributes, &is_attribute, "an attribute", "#[non_exhaustive]");
+    }
+    for entry in &settings.overrides {
+        check(&entry.field_attributes, &is_attribute, "an attribute", "#[doc(hidden)]");
+        check(entry.field_name.as_slice(), &is_identifier, "a Rust name", "storage_size");
+        check(
+            entry.type_name.as_slice(),
+            &|name| is_identifier(name) && name.starts_with(char::is_uppercase),
+            "a Rust type name",
+            "Storage",
+        );
+        check(
+            entry.replace.as_slice(),
+            &is_type,
+            "a Rust type",
+            "k8s_openapi::api::core::v1::Affinity",
+        );
+    }
+}

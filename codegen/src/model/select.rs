@@ -1,0 +1,96 @@
+//! Chooses the kinds and versions to generate, and names their modules.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use toml::Spanned;
+
+use super::names::{Style, is_identifier};
+use crate::schema::{Crd, Version};
+use crate::settings::{selectors, selects};
+use crate::{Diagnostics, Place, Settings};
+
+/// The other modules at the root of the output.
+const ROOT_MODULES: &[&str] =
+    &["any_resource", "bin", "conversions", "lib", "main", "prelude", "runtime", "tables"];
+
+/// The CRDs that have a chosen version, with those versions.
+pub(super) fn select<'a>(
+    crds: &'a [Crd],
+    settings: &Settings,
+    diagnostics: &mut Diagnostics,
+) -> Vec<(&'a Crd, Vec<&'a Version>)> {
+    for selector in settings.include.iter().chain(&settings.exclude) {
+        if !crds
+            .iter()
+            .any(|crd| crd.versions.iter().any(|version| selects(selector.get_ref(), crd, version)))
+        {
+            let error = settings
+                .place(selector.span())
+                .error(format!("no kind or version matches `{selector}`"));
+            diagnostics.push(error.suggest(selector.get_ref(), selectors(crds)));
+        }
+    }
+    let chosen = |crd: &'a Crd| {
+        let any = |list: &[Spanned<String>], version| {
+            list.iter().any(|selector| selects(selector.get_ref(), crd, version))
+        };
+        let is_chosen = |version: &&'a Version| {
+            (settings.include.is_empty() || any(&settings.include, version))
+                && !any(&settings.exclude, version)
+        };
+        let versions: Vec<_> = crd.versions.iter().filter(is_chosen).collect();
+        (!versions.is_empty()).then_some((crd, versions))
+    };
+    let selected: Vec<_> = crds.iter().filter_map(chosen).collect();
+    if selected.is_empty() && !diagnostics.has_errors() {
+        diagnostics.push(
+            Place::default()
+                .error("`include` and `exclude` leave no kind to generate")
+                .help("widen one of them"),
+        );
+    }
+    selected
+}
+
+/// The module of each group.
+pub(super) fn group_modules<'a>(
+    crds: &'a [Crd],
+    settings: &Settings,
+    diagnostics: &mut Diagnostics,
+) -> BTreeMap<&'a str, String> {
+    let mut groups: BTreeSet<_> = crds.iter().map(|crd| crd.group.as_str()).collect();
+    let mut modules = BTreeMap::new();
+    let mut taken = ROOT_MODULES.to_vec();
+    for (group, name) in &settings.groups {
+        let text = name.get_ref().as_str();
+        if !is_identifier(text) || Style::Module.plain(text) != text || taken.contains(&text) {
+            let error = settings
+                .place(name.span())
+                .error(format!("`{name}` cannot be the name of a group's module"));
+            diagnostics.push(error.help("choose a snake_case name that no other module has"));
+        }
+        taken.push(text);
+        match groups.take(group.get_ref().as_str()) {
+            Some(group) => drop(modules.insert(group, text.to_owned())),
+            None => diagnostics.push(
+                settings
+                    .place(group.span())
+                    .error(format!("no CRD has the group `{group}`"))
+                    .suggest(group.get_ref(), &groups),
+            ),
+        }
+    }
+    modules.extend(named(groups, Style::Module, &taken));
+    modules
+}
+
+/// A distinct name for each distinct text.
+pub(super) fn named<'a>(
+    texts: impl IntoIterator<Item = &'a str>,
+    style: Style,
+    reserved: &[&str],
+) -> BTreeMap<&'a str, String> {
+    let texts = Vec::from_iter(BTreeSet::from_iter(texts));
+    let names = style.assign(&texts, reserved);
+    texts.into_iter().zip(names).collect()
+}

@@ -1,0 +1,149 @@
+//! The Rust types that schemas become.
+
+use serde_json::Value;
+
+/// The index of a shape in the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ShapeId(pub usize);
+
+/// The type of a field, without its optionality.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Ty {
+    Bool,
+    Integer,
+    Number,
+    String,
+    Timestamp,
+    Date,
+    Duration,
+    Bytes,
+    IntOrString,
+    Quantity,
+    Metadata,
+    /// A free-form object.
+    Object,
+    /// A free-form value.
+    Any,
+    List(Box<Ty>),
+    Map(Box<Ty>),
+    /// An item or map value that may be null.
+    OrNull(Box<Ty>),
+    Shape(ShapeId),
+    /// A Rust type that the settings give.
+    Foreign(String),
+}
+
+impl Ty {
+    /// The type inside any lists and maps.
+    pub fn innermost(&self) -> &Self {
+        match self {
+            Self::List(inner) | Self::Map(inner) | Self::OrNull(inner) => inner.innermost(),
+            other => other,
+        }
+    }
+
+    /// The struct or enum inside any lists and maps.
+    pub fn shape(&self) -> Option<ShapeId> {
+        match self.innermost() {
+            Self::Shape(id) => Some(*id),
+            _ => None,
+        }
+    }
+}
+
+/// Whether a field can be absent or null.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Presence {
+    /// `T`.
+    Required,
+    /// `Option<T>`, where `None` is null.
+    RequiredOrNull,
+    /// `Option<T>`, where `None` is absent.
+    Optional,
+    /// `Nullable<T>`.
+    OptionalOrNull,
+}
+
+impl Presence {
+    pub fn is_required(self) -> bool {
+        matches!(self, Self::Required | Self::RequiredOrNull)
+    }
+}
+
+/// A field of a struct. Its documentation is part of its identity, so that it is true wherever
+/// the struct is used.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Field<'a> {
+    pub key: &'a str,
+    pub ty: Ty,
+    pub presence: Presence,
+    pub description: Option<&'a str>,
+    /// The description of the struct or enum inside, which for a list is that of its items.
+    pub type_description: Option<&'a str>,
+    /// Constraints and the default, as Markdown sentences.
+    pub facts: Vec<String>,
+    pub attributes: Vec<&'a str>,
+    pub names: FieldNames,
+}
+
+/// The Rust names that belong to a field. Until a struct is named, only those from the settings are set.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct FieldNames {
+    pub field: String,
+    /// Of the struct or enum inside.
+    pub ty: String,
+    /// Of the module that holds the types of that struct's own fields.
+    pub module: String,
+}
+
+/// What a shape holds.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Body<'a> {
+    Struct {
+        /// Sorted by key.
+        fields: Vec<Field<'a>>,
+        /// Whether the server keeps unknown fields here.
+        open: bool,
+    },
+    Enum(Vec<&'a str>),
+}
+
+/// A struct or enum. Equal shapes have one definition.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Shape<'a> {
+    pub body: Body<'a>,
+    pub derives: Vec<&'a str>,
+    pub attributes: Vec<&'a str>,
+    /// The source schema, if the shape implements `JsonSchema`.
+    pub json_schema: Option<Value>,
+}
+
+impl<'a> Shape<'a> {
+    /// A struct's fields; an enum has none.
+    pub fn fields(&self) -> &[Field<'a>] {
+        match &self.body {
+            Body::Struct { fields, .. } => fields,
+            Body::Enum(_) => &[],
+        }
+    }
+
+    /// The field with this JSON key.
+    pub fn field(&self, key: &str) -> Option<&Field<'a>> {
+        self.fields().iter().find(|field| field.key == key)
+    }
+
+    /// Whether any field has a struct or enum of its own.
+    pub fn has_inner_types(&self) -> bool {
+        self.fields().iter().any(|field| field.ty.shape().is_some())
+    }
+}
+
+/// Where a shape is defined. Its other positions are aliases.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Home {
+    /// The module that holds the definition, from the root of the output.
+    pub module: Vec<String>,
+    pub name: String,
+    /// The module that holds the types of its fields.
+    pub inner: Vec<String>,
+}

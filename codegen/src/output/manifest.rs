@@ -1,0 +1,106 @@
+//! The generated crate's `Cargo.toml`.
+
+use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, TomlError, Value, value};
+
+use super::{File, Ownership, embedded, runtime::Parts};
+use crate::model::Model;
+use crate::{Runtime, Settings};
+
+/// How the template begins. It tells our manifest from a stranger's where the record is lost.
+pub(super) const HEADING: &str = "# Written by crdsmith";
+
+pub(super) fn dependencies(settings: &Settings, parts: &Parts) -> Table {
+    if settings.copies_runtime() {
+        return parts.dependencies();
+    }
+    let mut runtime = InlineTable::from_iter([match &settings.runtime {
+        Runtime::Copy | Runtime::Crate => ("version", env!("CARGO_PKG_VERSION")),
+        Runtime::Path(path) => ("path", path.as_str()),
+        Runtime::Git(url) => ("git", url.as_str()),
+    }]);
+    runtime.insert("default-features", false.into());
+    runtime.insert("features", Array::from_iter(parts.requested.iter().copied()).into());
+    // Types that the settings put in place of ours are most often k8s-openapi's.
+    let mut table = Table::from_iter([("crdsmith-runtime", runtime)]);
+    table["k8s-openapi"] = value(parts.version_of("k8s-openapi"));
+    table
+}
+
+pub(super) fn file(model: &Model<'_>, dependencies: Table, parts: &Parts) -> File {
+    let values = [
+        ("name", model.settings.crate_name()),
+        ("rust-version", env!("CARGO_PKG_RUST_VERSION")),
+        ("k8s-openapi", parts.version_of("k8s-openapi")),
+        ("dependencies", &dependencies.to_string()),
+    ];
+    let mut manifest: DocumentMut =
+        embedded::template("manifest.toml", &values).parse().expect("the template is TOML");
+    let features: Vec<_> = model.units.iter().filter_map(|unit| unit.feature.as_deref()).collect();
+    if !features.is_empty() {
+        let mut all = Array::from_iter(&mut features.iter().copied());
+        all.iter_mut().for_each(|feature| feature.decor_mut().set_prefix("\n    "));
+        all.set_trailing(",\n");
+        let mut table =
+            Table::from_iter([("default", Array::from_iter(["all-kinds"])), ("all-kinds", all)]);
+        table.extend(features.into_iter().map(|feature| (feature, Array::new())));
+        manifest["features"] = table.into();
+    }
+    File {
+        path: "Cargo.toml".to_owned(),
+        text: manifest.to_string(),
+        ownership: Ownership::Manifest,
+    }
+}
+
+/// Adds to an edited manifest what the code now needs and it lacks. Nothing else changes, except
+/// `all-kinds`, which has to list the kinds that exist.
+pub(super) fn merge(edited: &str, fresh: &str) -> Result<String, TomlError> {
+    let (mut manifest, fresh): (DocumentMut, DocumentMut) = (edited.parse()?, fresh.parse()?);
+    let before = manifest.to_string();
+    for section in ["dependencies", "features"] {
+        let Some(wanted) = fresh.get(section).and_then(Item::as_table) else { continue };
+        let Some(present) =
+            manifest.entry(section).or_insert(toml_edit::table()).as_table_like_mut()
+        else {
+            continue;
+        };
+        for (name, entry) in wanted {
+            match present.get_mut(name) {
+                None => drop(present.insert(name, entry.clone())),
+                Some(existing) if section == "dependencies" => add_features(existing, entry),
+                Some(existing) if name == "all-kinds" && strings(existing) != strings(entry) => {
+                    *existing = entry.clone()
+                }
+                Some(_) => {}
+            }
+        }
+    }
+    // toml_edit rewrites line endings, so an unchanged manifest is returned as it came.
+    let after = manifest.to_string();
+    Ok(if after == before { edited.to_owned() } else { after })
+}
+
+fn strings(list: &Item) -> Vec<&str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+}
+
+fn add_features(dependency: &mut Item, wanted: &Item) {
+    let present = dependency.get("features").map(strings).unwrap_or_default();
+    let mut missing = wanted.get("features").map(strings).unwrap_or_default();
+    missing.retain(|feature| !present.contains(feature));
+    if missing.is_empty() {
+        return;
+    }
+    if let Item::Value(version @ Value::String(_)) = dependency {
+        let decor = version.decor().clone();
+        *version =
+            InlineTable::from_iter([("version", version.as_str().unwrap_or_default())]).into();
+        *version.decor_mut() = decor;
+    }
+    let table: Option<&mut dyn TableLike> = dependency.as_table_like_mut();
+    if let Some(features) = table
+        .and_then(|table| table.entry("features").or_insert(value(Array::new())).as_array_mut())
+    {
+        features.extend(missing);
+    }
+}

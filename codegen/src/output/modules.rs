@@ -1,0 +1,116 @@
+//! Lays the tree of modules out as files, or as one stream of items.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::{File, Generated, MARKER, Ownership, print};
+use crate::emit::{Module, ident};
+use crate::{Layout, Settings};
+
+/// The folder of the root module, with a final `/` unless it is the output folder itself.
+pub(super) fn source_folder(settings: &Settings) -> &'static str {
+    if settings.layout == Layout::Crate { "src/" } else { "" }
+}
+
+pub(super) fn files(mut root: Module, settings: &Settings) -> Vec<File> {
+    let runtime = match settings.layout {
+        _ if settings.copies_runtime() => quote!(
+            
+        ),
+        Layout::Crate => quote!(
+            pub use crdsmith_runtime as runtime;
+        ),
+        Layout::Module | Layout::Inline => quote!(
+            pub use ::crdsmith_runtime as runtime;
+        ),
+    };
+    root.items = runtime.into_iter().chain(root.items).collect();
+    // Within another crate, what is public here may be private, and so unused or open to more lints.
+    let guest_lints = quote!(allow(
+        dead_code,
+        unused_imports,
+        unreachable_pub,
+        clippy::all,
+        clippy::pedantic,
+        clippy::nursery
+    ));
+    let mut files = Vec::new();
+    match settings.layout {
+        Layout::Inline => {
+            // Through a glob, our names give way to any that the user has declared or imported.
+            let contents = inline(root);
+            let items = quote! {
+                #[#guest_lints]
+                mod crdsmith_generated { #contents }
+                #[allow(unused_imports)]
+                pub use self::crdsmith_generated::*;
+            };
+            files.push(File::rust(Generated::INLINE_FILE.to_owned(), &print::tokens(items)));
+        }
+        Layout::Crate => lay_out(root, "src/", "src/lib.rs".to_owned(), Some(quote!()), &mut files),
+        Layout::Module => {
+            lay_out(root, "", "mod.rs".to_owned(), Some(quote!(#![#guest_lints])), &mut files)
+        }
+    }
+    files
+}
+
+/// `pub mod name`, with its attributes.
+fn heading(module: &Module, is_top_level: bool) -> TokenStream {
+    let (name, attributes) = (ident(&module.name), &module.attributes);
+    let visibility = match (module.is_public, is_top_level) {
+        (true, _) => quote!(pub),
+        (false, true) => quote!(),
+        (false, false) => quote!(pub(crate)),
+    };
+    quote!(#attributes #visibility mod #name)
+}
+
+fn inner_docs(module: &Module) -> TokenStream {
+    let lines = module.docs.lines().map(|line| format!(" {line}"));
+    quote!(#(#![doc = #lines])*)
+}
+
+fn inline(module: Module) -> TokenStream {
+    let (docs, is_root) = (inner_docs(&module), module.name.is_empty());
+    let children = module.children.into_iter().map(|child| {
+        let (heading, contents) = (heading(&child, is_root), inline(child));
+        quote!(#heading { #contents })
+    });
+    let items = module.items;
+    quote!(#docs #(#children)* #items)
+}
+
+/// `root_attributes` is given for the root module alone.
+fn lay_out(
+    module: Module,
+    folder: &str,
+    path: String,
+    root_attributes: Option<TokenStream>,
+    files: &mut Vec<File>,
+) {
+    let is_root = root_attributes.is_some();
+    // rustfmt disagrees with prettyplease here and there, and must not make the output stale.
+    let skip = is_root.then(|| quote!(#[rustfmt::skip]));
+    let headings = module.children.iter().map(|child| heading(child, is_root));
+    let (docs, items) = (inner_docs(&module), &module.items);
+    files.push(File::rust(
+        path,
+        &print::tokens(quote!(#docs #root_attributes #(#skip #headings;)* #items)),
+    ));
+    for asset in module.assets {
+        files.push(File {
+            path: format!("{folder}{}", asset.file),
+            // Readers of a CRD pass over a key that they do not know.
+            text: format!("{{\"//\":\"{MARKER}\",\n{}\n", &asset.json[1..]),
+            ownership: Ownership::Generated,
+        });
+    }
+    for child in module.children {
+        let inner = format!("{folder}{}/", child.name);
+        let is_leaf = child.children.is_empty() && child.assets.is_empty();
+        let path =
+            if is_leaf { format!("{folder}{}.rs", child.name) } else { format!("{inner}mod.rs") };
+        lay_out(child, &inner, path, None, files);
+    }
+}

@@ -1,0 +1,44 @@
+//! Tokens to readable text.
+
+use proc_macro2::TokenStream;
+
+pub(super) fn tokens(items: TokenStream) -> String {
+    file(&syn::parse2(items).expect("the emitters write valid Rust"))
+}
+
+/// prettyplease writes items back to back, so this also puts a blank line between them.
+pub(super) fn file(file: &syn::File) -> String {
+    let dense = prettyplease::unparse(file);
+    let mut spaced = String::with_capacity(dense.len() + dense.len() / 32);
+    let mut previous = "";
+    for line in dense.split_inclusive('\n') {
+        let current = line.trim();
+        if needs_gap(previous, current) {
+            spaced.push('\n');
+        }
+        spaced += line;
+        previous = current;
+    }
+    spaced
+}
+
+fn needs_gap(previous: &str, current: &str) -> bool {
+    let starts_with_any =
+        |line: &str, starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
+    if previous.starts_with("//!") || previous.starts_with("#![") {
+        return !starts_with_any(current, &["//!", "#!["]);
+    }
+    let ends_item = previous.ends_with(['}', ';']) && !previous.starts_with("//");
+    if !ends_item {
+        return false;
+    }
+    // One-line items of the same sort stay together.
+    let same_sort = ["use ", "pub use ", "const ", "mod ", "pub mod ", "pub(crate) mod "]
+        .iter()
+        .any(|sort| previous.starts_with(sort) && current.starts_with(sort));
+    !same_sort
+        && starts_with_any(
+            current,
+            &["///", "#[", "impl", "pub ", "pub(", "fn ", "async fn ", "static ", "const ", "mod "],
+        )
+}

@@ -1,0 +1,30 @@
+//! Spreads independent jobs over the machine's cores.
+
+use std::sync::Mutex;
+use std::{num::NonZero, panic, thread};
+
+/// Room for the deepest input that the limits allow, in a debug build.
+const STACK_BYTES: usize = 64 << 20;
+
+/// `items.map(work)`, in order. Each thread takes the next item as soon as it is free.
+pub(crate) fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let threads = cores.min(items.len()).min(4);
+    let queue = Mutex::new(items.into_iter().enumerate());
+    let next = || queue.lock().ok()?.next();
+    let drain =
+        || Vec::from_iter(std::iter::from_fn(next).map(|(index, item)| (index, work(item))));
+    let mut results: Vec<_> = thread::scope(|scope| {
+        let spawn =
+            |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, drain).ok();
+        let workers: Vec<_> = (0..threads).filter_map(spawn).collect();
+        let joined = workers
+            .into_iter()
+            .map(|worker| worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
+        joined.flatten().collect()
+    });
+    // Anything is left only if no thread could be started.
+    results.extend(drain());
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}

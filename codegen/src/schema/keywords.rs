@@ -1,0 +1,224 @@
+//! Reads the keywords of a schema, and reports each one that has the wrong form.
+
+use serde_json::{Map, Value, json};
+
+use super::envelope::{self, Form};
+use super::{Additional, Bound, ListType, Rule, Schema, Type};
+use crate::Diagnostics;
+use crate::load::{Origin, Step};
+
+const RULE: Form = Form::Object(&[
+    ("fieldPath", Form::Text),
+    ("message", Form::Text),
+    ("messageExpression", Form::Text),
+    ("optionalOldSelf", Form::Flag),
+    ("reason", Form::Text),
+    ("rule", Form::Text),
+]);
+
+/// The form of each keyword whose value holds no schema.
+fn form_of(keyword: &str) -> Option<Form> {
+    Some(match keyword {
+        "type"
+        | "description"
+        | "format"
+        | "pattern"
+        | "title"
+        | "id"
+        | "$schema"
+        | "$ref"
+        | "x-kubernetes-list-type"
+        | "x-kubernetes-map-type" => Form::Text,
+        "nullable"
+        | "exclusiveMinimum"
+        | "exclusiveMaximum"
+        | "uniqueItems"
+        | "x-kubernetes-int-or-string"
+        | "x-kubernetes-preserve-unknown-fields"
+        | "x-kubernetes-embedded-resource" => Form::Flag,
+        "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" => {
+            Form::Integer
+        }
+        "minimum" | "maximum" | "multipleOf" => Form::Number,
+        "required" | "x-kubernetes-list-map-keys" => Form::List(&Form::Text),
+        "enum" | "allOf" | "anyOf" | "oneOf" => Form::List(&Form::Any),
+        "properties" => Form::Object(&[]),
+        "externalDocs" => Form::Object(&[("description", Form::Text), ("url", Form::Text)]),
+        "x-kubernetes-validations" => Form::List(&RULE),
+        _ => return None,
+    })
+}
+
+/// Reads a schema, and tidies its JSON so that k8s-openapi can read that too.
+pub(super) fn read(value: &mut Value, origin: &Origin, diagnostics: &mut Diagnostics) -> Schema {
+    let mut reader = Reader { origin, steps: Vec::new(), diagnostics };
+    reader.schema(value)
+}
+
+struct Reader<'a> {
+    origin: &'a Origin,
+    steps: Vec<Step>,
+    diagnostics: &'a mut Diagnostics,
+}
+
+impl Reader<'_> {
+    fn at(&self, keyword: &str) -> Origin {
+        self.origin.join(self.steps.clone()).key(keyword)
+    }
+
+    fn below<T>(&mut self, step: Step, read: impl FnOnce(&mut Self) -> T) -> T {
+        self.steps.push(step);
+        let result = read(self);
+        self.steps.pop();
+        result
+    }
+
+    fn child(&mut self, key: &str, value: &mut Value) -> Schema {
+        self.below(Step::Key(key.to_owned()), |reader| reader.schema(value))
+    }
+
+    fn children(&mut self, key: &str, value: &mut Value) -> Vec<Schema> {
+        self.below(Step::Key(key.to_owned()), |reader| {
+            let items = value.as_array_mut().into_iter().flatten().enumerate();
+            items
+                .map(|(index, item)| reader.below(Step::Index(index), |reader| reader.schema(item)))
+                .collect()
+        })
+    }
+
+    fn schema(&mut self, value: &mut Value) -> Schema {
+        if value.is_null() {
+            *value = json!({});
+        }
+        let Some(keywords) = value.as_object_mut() else {
+            let error = self
+                .origin
+                .join(self.steps.clone())
+                .error(format!("expected a schema, found {}", envelope::describe(value)));
+            self.diagnostics.push(error.help("write a map of keywords, such as `type: string`"));
+            return Schema::default();
+        };
+        keywords.retain(|keyword, value| self.is_usable(keyword, value));
+        let mut schema = self.without_children(keywords);
+        for (keyword, value) in keywords {
+            match (keyword.as_str(), value) {
+                ("properties", Value::Object(properties)) => {
+                    schema.properties = self.below(Step::Key(keyword.clone()), |reader| {
+                        properties
+                            .iter_mut()
+                            .map(|(key, value)| (key.clone(), reader.child(key, value)))
+                            .collect()
+                    });
+                }
+                // The server refuses a schema for each position, so the items are left free-form.
+                ("items", tuple @ Value::Array(_)) => drop(self.children(keyword, tuple)),
+                ("items", value) => schema.items = Some(Box::new(self.child(keyword, value))),
+                ("additionalProperties", Value::Bool(allowed)) => {
+                    schema.additional = Additional::Allowed(*allowed)
+                }
+                ("additionalProperties", value) => {
+                    schema.additional = Additional::Schema(Box::new(self.child(keyword, value)))
+                }
+                ("allOf", value) => schema.all_of = self.children(keyword, value),
+                ("anyOf", value) => schema.any_of = self.children(keyword, value),
+                ("oneOf", value) => schema.one_of = self.children(keyword, value),
+                ("not", value) => schema.not = Some(Box::new(self.child(keyword, value))),
+                _ => {}
+            }
+        }
+        schema
+    }
+
+    fn is_usable(&mut self, keyword: &str, value: &mut Value) -> bool {
+        if value.is_null() {
+            return false;
+        }
+        if matches!(
+            keyword,
+            "$ref" | "definitions" | "dependencies" | "patternProperties" | "additionalItems"
+        ) {
+            let warning = self
+                .at(keyword)
+                .warning(format!("the API server refuses `{keyword}` in a CRD, so it is left out"));
+            self.diagnostics.push(
+                warning.help(
+                    "spell the schema out with `properties`, `items` or `additionalProperties`",
+                ),
+            );
+            return false;
+        }
+        let Some(form) = form_of(keyword) else {
+            return true;
+        };
+        let faults = form.faults(value);
+        if !faults.is_empty() {
+            envelope::report(faults, &self.at(keyword), self.diagnostics);
+            return false;
+        }
+        true
+    }
+
+    fn without_children(&mut self, keywords: &Map<String, Value>) -> Schema {
+        let mut schema = Schema::default();
+        let is_set = |keyword| keywords.get(keyword) == Some(&Value::Bool(true));
+        for (keyword, value) in keywords {
+            let bound = |exclusive| {
+                value.as_f64().map(|value| Bound { value, exclusive: is_set(exclusive) })
+            };
+            match keyword.as_str() {
+                "type" => schema.ty = self.type_named(value.as_str().unwrap_or_default()),
+                "description" => schema.description = envelope::text(value),
+                "format" => schema.format = envelope::text(value),
+                "pattern" => schema.pattern = envelope::text(value),
+                "nullable" => schema.nullable = value == true,
+                "default" => schema.default = Some(value.clone()),
+                "enum" => schema.allowed = value.as_array().cloned().unwrap_or_default(),
+                "minimum" => schema.minimum = bound("exclusiveMinimum"),
+                "maximum" => schema.maximum = bound("exclusiveMaximum"),
+                "multipleOf" => schema.multiple_of = value.as_f64(),
+                "minLength" => schema.min_length = value.as_i64(),
+                "maxLength" => schema.max_length = value.as_i64(),
+                "minItems" => schema.min_items = value.as_i64(),
+                "maxItems" => schema.max_items = value.as_i64(),
+                "minProperties" => schema.min_properties = value.as_i64(),
+                "maxProperties" => schema.max_properties = value.as_i64(),
+                "required" => schema.required = envelope::texts(value).collect(),
+                "x-kubernetes-list-type" if value == "set" => schema.list_type = ListType::Set,
+                "x-kubernetes-list-type" if value == "map" => {
+                    let keys = keywords.get("x-kubernetes-list-map-keys");
+                    schema.list_type =
+                        ListType::Map(keys.into_iter().flat_map(envelope::texts).collect());
+                }
+                "x-kubernetes-map-type" => schema.atomic_map = value == "atomic",
+                "x-kubernetes-int-or-string" => schema.int_or_string = value == true,
+                "x-kubernetes-preserve-unknown-fields" => schema.preserve_unknown = value == true,
+                "x-kubernetes-embedded-resource" => schema.embedded_resource = value == true,
+                "x-kubernetes-validations" => schema.rules = rules(value, &self.at(keyword)),
+                _ => {}
+            }
+        }
+        schema
+    }
+
+    fn type_named(&mut self, name: &str) -> Option<Type> {
+        let found = Type::ALL.into_iter().find(|ty| ty.name() == name);
+        if found.is_none() && !name.is_empty() {
+            let error = self.at("type").error(format!("unknown type `{name}`"));
+            self.diagnostics.push(error.suggest(name, Type::ALL.map(Type::name)));
+        }
+        found
+    }
+}
+
+fn rules(value: &Value, origin: &Origin) -> Vec<Rule> {
+    let rule = |(index, rule): (usize, &Value)| Rule {
+        rule: envelope::text(&rule["rule"]).unwrap_or_default(),
+        message: envelope::text(&rule["message"]),
+        message_expression: envelope::text(&rule["messageExpression"]),
+        reason: envelope::text(&rule["reason"]),
+        field_path: envelope::text(&rule["fieldPath"]),
+        optional_old_self: rule["optionalOldSelf"] == true,
+        origin: origin.index(index),
+    };
+    value.as_array().into_iter().flatten().enumerate().map(rule).collect()
+}

@@ -1,0 +1,64 @@
+//! Manifests to one checked form: `apiextensions.k8s.io/v1`, with each kind defined once.
+
+mod envelope;
+mod keywords;
+mod legacy;
+mod manifest;
+mod merge;
+mod node;
+mod scale;
+mod version;
+
+use serde_json::Value;
+
+pub(crate) use self::node::{Additional, Bound, ListType, Rule, Schema, Type};
+pub(crate) use self::scale::Scale;
+pub(crate) use self::version::{Version, priority};
+use crate::load::{Manifest, Origin};
+use crate::{Diagnostics, parallel};
+
+/// A checked CRD.
+pub(crate) struct Crd {
+    pub group: String,
+    pub kind: String,
+    pub list_kind: String,
+    pub plural: String,
+    pub short_names: Vec<String>,
+    pub namespaced: bool,
+    /// From the highest priority to the lowest. Exactly one is the storage version.
+    pub versions: Vec<Version>,
+    /// The whole CRD in v1 form, without what a server adds to it.
+    pub manifest: Value,
+    pub origin: Origin,
+}
+
+impl Crd {
+    /// The CRD's `metadata.name`.
+    pub fn name(&self) -> String {
+        format!("{}.{}", self.plural, self.group)
+    }
+
+    /// The source of a version's schema.
+    pub fn schema_json(&self, version: &Version) -> &Value {
+        &merge::entry(&self.manifest, &version.name)["schema"]["openAPIV3Schema"]
+    }
+
+    /// The `apiVersion` of objects of one of its versions.
+    pub fn api_version(&self, version: &Version) -> String {
+        format!("{}/{}", self.group, version.name)
+    }
+}
+
+/// Checks and merges manifests. The result is sorted by group and kind.
+pub(crate) fn check(manifests: Vec<Manifest>, diagnostics: &mut Diagnostics) -> Vec<Crd> {
+    let checked = parallel::map(manifests, |manifest| {
+        let mut diagnostics = Diagnostics::default();
+        (manifest::check(manifest, &mut diagnostics), diagnostics)
+    });
+    let mut crds = Vec::new();
+    for (crd, found) in checked {
+        crds.extend(crd);
+        diagnostics.extend(found);
+    }
+    merge::merge(crds, diagnostics)
+}

@@ -1,0 +1,124 @@
+//! Checks the versions of one CRD.
+
+use std::cmp::Reverse;
+
+use serde_json::{Value, json};
+
+use super::manifest::{self, Name};
+use super::{Scale, Schema, Type, envelope, keywords};
+use crate::{Diagnostics, load::Origin};
+
+/// One version of a CRD.
+pub(crate) struct Version {
+    pub name: String,
+    pub served: bool,
+    pub storage: bool,
+    /// The warning that the server gives, if the version is deprecated. It may be empty.
+    pub deprecation: Option<String>,
+    /// Free-form if the CRD gives none.
+    pub schema: Schema,
+    /// Whether the version has the status subresource.
+    pub status: bool,
+    pub scale: Option<Scale>,
+    /// The version's entry in the CRD.
+    pub origin: Origin,
+}
+
+/// Sorts versions as Kubernetes does: stable, beta, then alpha, newest first; then any others.
+pub(crate) fn priority(name: &str) -> impl Ord + use<> {
+    let rank = name.strip_prefix('v').and_then(|rest| {
+        let (major, stability, minor) = match (rest.split_once("alpha"), rest.split_once("beta")) {
+            (Some((major, minor)), _) => (major, 0, minor),
+            (_, Some((major, minor))) => (major, 1, minor),
+            _ => (rest, 2, "0"),
+        };
+        Some((stability, major.parse::<u64>().ok()?, minor.parse::<u64>().ok()?))
+    });
+    (Reverse(rank), name.to_owned())
+}
+
+/// `shares_schema` is for v1beta1, where one schema at `spec.validation` serves every version.
+pub(super) fn check_all(
+    versions: &mut Value,
+    spec: &Origin,
+    shares_schema: bool,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Version> {
+    let at = spec.key("versions");
+    let Some(entries) = versions.as_array_mut().filter(|entries| !entries.is_empty()) else {
+        let help = "add `spec.versions`, with a `name`, `served: true` and `storage: true`";
+        diagnostics.push(at.error("the CRD has no versions").help(help));
+        return Vec::new();
+    };
+    let mut checked: Vec<Version> = Vec::new();
+    for (index, entry) in entries.iter_mut().enumerate().filter(|(_, entry)| entry.is_object()) {
+        let origin = at.index(index);
+        let Some(name) =
+            manifest::name(&entry["name"], Name::Version, &origin.key("name"), diagnostics)
+        else {
+            continue;
+        };
+        let origin = origin.of_version(&name);
+        if let Some(first) = checked.iter().find(|version| version.name == name) {
+            let error =
+                origin.error(format!("version `{name}` is also defined at {}", first.origin));
+            diagnostics.push(error.help("remove or rename one of them"));
+        }
+        let schema_origin = match shares_schema {
+            true => spec.key("validation").of_version(&name),
+            false => origin.key("schema"),
+        };
+        let schema = schema(entry, &schema_origin.key("openAPIV3Schema"), diagnostics);
+        checked.push(check(entry, name, schema, origin, diagnostics));
+    }
+    checked
+}
+
+fn schema(entry: &mut Value, origin: &Origin, diagnostics: &mut Diagnostics) -> Schema {
+    if entry["schema"]["openAPIV3Schema"].is_null() {
+        entry["schema"] = json!({ "openAPIV3Schema": { "type": "object", "x-kubernetes-preserve-unknown-fields": true } });
+    }
+    let schema = keywords::read(&mut entry["schema"]["openAPIV3Schema"], origin, diagnostics);
+    if schema.ty.is_some_and(|ty| ty != Type::Object) {
+        diagnostics.push(
+            origin
+                .key("type")
+                .error("the root of a schema must be an object")
+                .help("write `type: object`"),
+        );
+    }
+    schema
+}
+
+fn check(
+    entry: &mut Value,
+    name: String,
+    schema: Schema,
+    origin: Origin,
+    diagnostics: &mut Diagnostics,
+) -> Version {
+    if entry["served"].is_null() {
+        let warning =
+            origin.warning("`served` is missing, so the API server would not serve this version");
+        diagnostics.push(warning.help("add `served: true`, as the generated `crd()` does"));
+        entry["served"] = true.into();
+    }
+    entry["storage"] = (entry["storage"] == true).into();
+    if let Value::Object(entry) = entry {
+        // A server leaves these out.
+        entry.retain(|key, value| !(key == "deprecated" && value == false) && *value != json!([]));
+    }
+    let subresources = &entry["subresources"];
+    let scale_origin = origin.key("subresources").key("scale");
+    Version {
+        name,
+        served: entry["served"] == true,
+        storage: entry["storage"] == true,
+        deprecation: (entry["deprecated"] == true)
+            .then(|| envelope::text(&entry["deprecationWarning"]).unwrap_or_default()),
+        status: subresources["status"].is_object(),
+        scale: Scale::check(&subresources["scale"], &schema, &scale_origin, diagnostics),
+        schema,
+        origin,
+    }
+}

@@ -1,0 +1,135 @@
+//! A JSON number that remembers how it was written.
+
+use std::{cmp::Ordering, fmt};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::wire::{self, Scalar, Slot, View, Wire};
+
+/// A field of type `number`.
+///
+/// An `f64` would not do: the server keeps all 64 bits of an integer, and judges `4` and `4.0`
+/// differently. Numbers compare by value, so those two are equal here.
+#[derive(Clone, Copy, Debug)]
+pub enum Number {
+    /// Written without a fraction or exponent.
+    Integer(i64),
+    /// Written with a fraction or exponent.
+    Float(f64),
+}
+
+impl Number {
+    /// The nearest `f64`.
+    #[inline]
+    pub fn as_f64(self) -> f64 {
+        match self {
+            Self::Integer(value) => value as f64,
+            Self::Float(value) => value,
+        }
+    }
+}
+
+impl Default for Number {
+    fn default() -> Self {
+        Self::Integer(0)
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        match (*self, *other) {
+            (Self::Integer(left), Self::Integer(right)) => Some(left.cmp(&right)),
+            (Self::Float(left), Self::Float(right)) => left.partial_cmp(&right),
+            (Self::Float(_), Self::Integer(_)) => other.partial_cmp(self).map(Ordering::reverse),
+            (Self::Integer(left), Self::Float(right)) => {
+                // Rounding to f64 can make two different numbers look equal.
+                let rounded = (left as f64).partial_cmp(&right)?;
+                Some(rounded.then(i128::from(left).cmp(&(right as i128))))
+            }
+        }
+    }
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.partial_cmp(other) == Some(Ordering::Equal)
+    }
+}
+
+impl From<f64> for Number {
+    fn from(value: f64) -> Self {
+        Self::Float(value)
+    }
+}
+
+impl From<i64> for Number {
+    fn from(value: i64) -> Self {
+        Self::Integer(value)
+    }
+}
+
+impl From<i32> for Number {
+    fn from(value: i32) -> Self {
+        Self::Integer(value.into())
+    }
+}
+
+impl From<Number> for f64 {
+    fn from(number: Number) -> Self {
+        number.as_f64()
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(value) => value.fmt(f),
+            Self::Float(value) => value.fmt(f),
+        }
+    }
+}
+
+impl Wire for Number {
+    fn blank() -> Self {
+        Self::default()
+    }
+
+    #[inline]
+    fn view(&self) -> View<'_> {
+        match *self {
+            Self::Integer(value) => View::Integer(value),
+            Self::Float(value) => View::Float(value),
+        }
+    }
+
+    fn slot(&mut self) -> Slot<'_> {
+        Slot::Scalar(self)
+    }
+}
+
+impl Scalar for Number {
+    fn set(&mut self, value: View<'_>) -> bool {
+        *self = match value {
+            View::Integer(value) => Self::Integer(value),
+            View::Float(value) => Self::Float(value),
+            _ => return false,
+        };
+        true
+    }
+
+    fn expected(&self) -> &'static str {
+        "a number"
+    }
+}
+
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        wire::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Number {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        wire::deserialize(deserializer)
+    }
+}

@@ -1,0 +1,3 @@
+//! The extension traits.
+
+pub use super::K8sConversion;

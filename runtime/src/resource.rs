@@ -1,0 +1,49 @@
+//! What generated root types and `AnyResource` have in common.
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1 as apiextensions;
+use serde::de::Error;
+
+use super::wire::{self, Wire};
+use super::{ObjectMeta, Value};
+
+pub use apiextensions::CustomResourceDefinition;
+
+/// Metadata that holds only a name.
+#[inline]
+pub fn named(name: &str) -> ObjectMeta {
+    ObjectMeta { name: Some(name.to_owned()), ..ObjectMeta::default() }
+}
+
+/// Reads the JSON of a CRD that the generator has checked.
+///
+/// # Panics
+///
+/// If the text is not a CRD, which means that a generated file was edited.
+// Inline, so that only programs which call `crd()` compile k8s-openapi's large CRD reader.
+#[inline]
+pub fn definition(json: &str) -> CustomResourceDefinition {
+    serde_json::from_str(json).expect("the generated CRD was edited; generate it again")
+}
+
+/// The `apiVersion` and `kind` of an object, each empty where it is missing.
+pub fn type_of(object: &Value) -> (&str, &str) {
+    let text = |key| object[key].as_str().unwrap_or_default();
+    (text("apiVersion"), text("kind"))
+}
+
+/// Reads an object into its variant of `AnyResource`.
+pub fn read<K: Wire, T, E: Error>(object: &Value, variant: fn(Box<K>) -> T) -> Result<T, E> {
+    match wire::deserialize(object) {
+        Ok(typed) => Ok(variant(Box::new(typed))),
+        Err(error) => Err(E::custom(error)),
+    }
+}
+
+/// Says that no generated type has this object's `apiVersion` and `kind`.
+pub fn unknown_type(object: &Value) -> String {
+    match type_of(object) {
+        ("", _) => "apiVersion: missing required field".to_owned(),
+        (_, "") => "kind: missing required field".to_owned(),
+        (version, kind) => format!("no type was generated for kind {kind:?} in {version:?}"),
+    }
+}

@@ -1,0 +1,71 @@
+//! Instants and calendar days.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff;
+
+use super::{ParseError, text::text_type};
+
+text_type! {
+    /// A string of format `date-time`. It keeps its text, offset and precision included, and
+    /// compares by it: use [`Timestamp::parse`] to compare instants.
+    Timestamp
+}
+
+impl Timestamp {
+    /// The current time in whole seconds, as Kubernetes writes it.
+    pub fn now() -> Self {
+        Self(format!("{:.0}", jiff::Timestamp::now()))
+    }
+
+    /// The instant that the text names.
+    pub fn parse(&self) -> Result<jiff::Timestamp, ParseError> {
+        // The server takes any number of fractional digits; jiff takes nine.
+        let mut text = self.0.clone();
+        if let Some(point) = text.find('.') {
+            let digits = text[point + 1..].bytes().take_while(u8::is_ascii_digit).count();
+            text.drain(point + 1 + digits.min(9)..point + 1 + digits);
+        }
+        text.parse().map_err(|_| ParseError::expected("an RFC 3339 date and time with a zone"))
+    }
+}
+
+impl From<jiff::Timestamp> for Timestamp {
+    fn from(instant: jiff::Timestamp) -> Self {
+        Self(instant.to_string())
+    }
+}
+
+impl From<Time> for Timestamp {
+    fn from(time: Time) -> Self {
+        time.0.into()
+    }
+}
+
+impl TryFrom<&Timestamp> for Time {
+    type Error = ParseError;
+
+    fn try_from(timestamp: &Timestamp) -> Result<Self, ParseError> {
+        match timestamp.parse()? {
+            instant if instant.subsec_nanosecond() == 0 => Ok(Self(instant)),
+            _ => Err(ParseError::expected("whole seconds, which is all that `Time` writes")),
+        }
+    }
+}
+
+text_type! {
+    /// A string of format `date`. It keeps its text.
+    Date
+}
+
+impl Date {
+    /// The day that the text names.
+    pub fn parse(&self) -> Result<jiff::civil::Date, ParseError> {
+        self.0.parse().map_err(|_| ParseError::expected("a date such as 2024-02-29"))
+    }
+}
+
+impl From<jiff::civil::Date> for Date {
+    fn from(date: jiff::civil::Date) -> Self {
+        Self(date.to_string())
+    }
+}

@@ -1,0 +1,45 @@
+//! Finds the unknown fields that the server would drop.
+
+use std::fmt::Display;
+
+use super::{View, Writer, write::Sink};
+
+/// The path of the first unknown field outside the structs that preserve them.
+#[inline]
+pub fn first_pruned(value: View<'_>) -> Option<String> {
+    let mut search = Search(None);
+    search.entry("", value);
+    let path = search.0?;
+    Some(path.trim_start_matches('.').to_owned())
+}
+
+struct Search(Option<String>);
+
+impl Sink for Search {
+    #[inline]
+    fn entry(&mut self, key: &str, value: View<'_>) {
+        if self.0.is_some() {
+            return;
+        }
+        match value {
+            View::List(list) => {
+                for index in 0..list.count() {
+                    self.entry(&format!("{key}[{index}]"), list.item(index));
+                }
+                return;
+            }
+            View::Map(map) => map.write(&mut Writer { sink: self }),
+            View::Struct(fields) => match fields.unknown_fields().keys().next() {
+                Some(unknown) if !fields.layout().open => self.0 = Some(format!(".{unknown}")),
+                _ => fields.write(&mut Writer { sink: self }),
+            },
+            _ => {}
+        }
+        if let Some(path) = &mut self.0 {
+            *path = format!(".{key}{path}");
+        }
+    }
+
+    #[inline]
+    fn fail(&mut self, _: &dyn Display) {}
+}

@@ -1,0 +1,140 @@
+//! [`Wire`] for the types that come from other crates.
+
+use std::collections::BTreeMap;
+
+use super::{List, Map, Object, ObjectMeta, Slot, Value, View, Wire, Writer};
+
+macro_rules! leaf {
+    ($type:ty, $slot:ident, |$value:ident| $view:expr) => {
+        impl Wire for $type {
+            #[inline]
+            fn blank() -> Self {
+                Self::default()
+            }
+
+            #[inline]
+            fn view(&self) -> View<'_> {
+                let $value = self;
+                $view
+            }
+
+            #[inline]
+            fn slot(&mut self) -> Slot<'_> {
+                Slot::$slot(self)
+            }
+        }
+    };
+}
+
+leaf!(bool, Bool, |value| View::Bool(*value));
+leaf!(i64, Integer, |value| View::Integer(*value));
+leaf!(String, String, |value| View::Text(value));
+leaf!(ObjectMeta, Metadata, |value| View::Metadata(value));
+leaf!(Object, Object, |value| View::Object(value));
+
+impl Wire for Value {
+    #[inline]
+    fn blank() -> Self {
+        Self::Null
+    }
+
+    #[inline]
+    fn view(&self) -> View<'_> {
+        View::Any(self)
+    }
+
+    #[inline]
+    fn slot(&mut self) -> Slot<'_> {
+        Slot::Any(self)
+    }
+
+    #[inline]
+    fn set_null(&mut self) -> bool {
+        *self = Self::Null;
+        true
+    }
+}
+
+impl<T: Wire> Wire for Option<T> {
+    fn blank() -> Self {
+        None
+    }
+
+    fn view(&self) -> View<'_> {
+        match self {
+            Some(value) => value.view(),
+            None => View::Absent,
+        }
+    }
+
+    fn slot(&mut self) -> Slot<'_> {
+        self.insert(T::blank()).slot()
+    }
+
+    fn set_null(&mut self) -> bool {
+        *self = None;
+        true
+    }
+}
+
+impl<T: Wire> Wire for Vec<T> {
+    fn blank() -> Self {
+        Self::new()
+    }
+
+    fn view(&self) -> View<'_> {
+        View::List(self)
+    }
+
+    fn slot(&mut self) -> Slot<'_> {
+        Slot::List(self)
+    }
+}
+
+impl<T: Wire> List for Vec<T> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn item(&self, index: usize) -> View<'_> {
+        self.as_slice()[index].view()
+    }
+
+    fn reset(&mut self) {
+        *self = Self::new();
+    }
+
+    fn push_blank(&mut self) -> &mut dyn Wire {
+        self.push_mut(T::blank())
+    }
+}
+
+impl<T: Wire> Wire for BTreeMap<String, T> {
+    fn blank() -> Self {
+        Self::new()
+    }
+
+    fn view(&self) -> View<'_> {
+        View::Map(self)
+    }
+
+    fn slot(&mut self) -> Slot<'_> {
+        Slot::Map(self)
+    }
+}
+
+impl<T: Wire> Map for BTreeMap<String, T> {
+    fn write(&self, out: &mut Writer<'_>) {
+        for (key, value) in self {
+            out.field_or_null(key, value);
+        }
+    }
+
+    fn reset(&mut self) {
+        *self = Self::new();
+    }
+
+    fn entry_or_blank(&mut self, key: &str) -> &mut dyn Wire {
+        self.entry(key.to_owned()).or_insert(T::blank())
+    }
+}

@@ -1,0 +1,168 @@
+//! The one serialiser.
+
+use std::fmt::Display;
+
+use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
+
+use super::{Object, Struct, Value, View, Wire, as_integer};
+
+/// Serialises a generated type.
+pub fn serialize<S: Serializer>(value: &dyn Wire, serializer: S) -> Result<S::Ok, S::Error> {
+    value.view().serialize(serializer)
+}
+
+/// A generated type as JSON.
+///
+/// Fails on a number that is not finite, and where a type that the user chose fails.
+#[inline]
+pub fn to_value(value: &dyn Wire) -> serde_json::Result<Value> {
+    serde_json::to_value(value.view())
+}
+
+/// Takes the entries of one JSON object.
+pub struct Writer<'a> {
+    pub(super) sink: &'a mut dyn Sink,
+}
+
+impl Writer<'_> {
+    /// Writes a field, or leaves it out if it is absent.
+    // Once this is inlined the call to `view` is direct, so an absent field costs one comparison.
+    #[inline]
+    pub fn field(&mut self, key: &str, value: &dyn Wire) {
+        match value.view() {
+            View::Absent => {}
+            view => self.sink.entry(key, view),
+        }
+    }
+
+    /// Writes a field, as null if it is absent.
+    #[inline]
+    pub fn field_or_null(&mut self, key: &str, value: &dyn Wire) {
+        self.sink.entry(key, value.view());
+    }
+}
+
+/// A `SerializeMap` without its type. It keeps the first error for its owner.
+pub(super) trait Sink {
+    fn entry(&mut self, key: &str, value: View<'_>);
+    fn fail(&mut self, message: &dyn Display);
+}
+
+struct Entries<M: SerializeMap> {
+    map: M,
+    error: Option<M::Error>,
+}
+
+impl<M: SerializeMap> Entries<M> {
+    fn new(map: M) -> Self {
+        Self { map, error: None }
+    }
+
+    fn end(self) -> Result<M::Ok, M::Error> {
+        match self.error {
+            Some(error) => Err(error),
+            None => self.map.end(),
+        }
+    }
+}
+
+impl<M: SerializeMap> Sink for Entries<M> {
+    fn entry(&mut self, key: &str, value: View<'_>) {
+        if self.error.is_none()
+            && let Err(error) = self.map.serialize_entry(key, &value)
+        {
+            self.error = Some(error);
+        }
+    }
+
+    fn fail(&mut self, message: &dyn Display) {
+        if self.error.is_none() {
+            self.error = Some(M::Error::custom(message));
+        }
+    }
+}
+
+impl Serialize for View<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Absent | Self::Null => serializer.serialize_unit(),
+            Self::Bool(value) => serializer.serialize_bool(value),
+            Self::Integer(value) => serializer.serialize_i64(value),
+            Self::Float(value) if value.is_finite() => serializer.serialize_f64(value),
+            // serde_json would write null, which the server takes as "remove this field".
+            Self::Float(_) => Err(S::Error::custom("JSON has no NaN or infinity")),
+            Self::Text(value) => serializer.serialize_str(value),
+            Self::Metadata(value) => value.serialize(serializer),
+            Self::Object(value) => value.serialize(serializer),
+            Self::Any(value) => value.serialize(serializer),
+            Self::List(list) => {
+                let count = list.count();
+                let mut items = serializer.serialize_seq(Some(count))?;
+                for index in 0..count {
+                    items.serialize_element(&list.item(index))?;
+                }
+                items.end()
+            }
+            Self::Map(map) => {
+                let mut entries = Entries::new(serializer.serialize_map(None)?);
+                map.write(&mut Writer { sink: &mut entries });
+                entries.end()
+            }
+            Self::Struct(fields) => {
+                let mut entries = Entries::new(serializer.serialize_map(None)?);
+                write_struct(fields, &mut entries);
+                entries.end()
+            }
+        }
+    }
+}
+
+fn write_struct(fields: &dyn Struct, sink: &mut dyn Sink) {
+    let unknown = fields.unknown_fields();
+    let type_meta = fields.layout().type_meta;
+    if unknown.is_empty() {
+        return write_typed(fields, type_meta, sink);
+    }
+    let mut merged = Merged { sink, unknown, shadowed: Vec::new() };
+    write_typed(fields, type_meta, &mut merged);
+    for (key, value) in unknown {
+        if !merged.shadowed.contains(&key) {
+            merged.sink.entry(key, View::Any(value));
+        }
+    }
+}
+
+fn write_typed(fields: &dyn Struct, type_meta: Option<&[&str; 2]>, sink: &mut dyn Sink) {
+    if let Some([api_version, kind]) = type_meta {
+        sink.entry("apiVersion", View::Text(api_version));
+        sink.entry("kind", View::Text(kind));
+    }
+    fields.write(&mut Writer { sink });
+}
+
+/// Keeps a key from being written twice where a typed and an unknown field both have it.
+struct Merged<'a> {
+    sink: &'a mut dyn Sink,
+    unknown: &'a Object,
+    shadowed: Vec<&'a String>,
+}
+
+impl Sink for Merged<'_> {
+    fn entry(&mut self, key: &str, mut value: View<'_>) {
+        if let Some((key, original)) = self.unknown.get_key_value(key) {
+            self.shadowed.push(key);
+            // The reader keeps the original of a float that the server took for an integer.
+            if let (View::Integer(integer), Some(float)) = (value, original.as_f64())
+                && float.fract() != 0.0
+                && as_integer(float) == Some(integer)
+            {
+                value = View::Float(float);
+            }
+        }
+        self.sink.entry(key, value);
+    }
+
+    fn fail(&mut self, message: &dyn Display) {
+        self.sink.fail(message);
+    }
+}
