@@ -1,1 +1,23 @@
-//! crdsmith.
+//! What the tests of the whole product share.
+
+pub mod scratch;
+
+use std::path::{Path, PathBuf};
+
+/// Expands to the code generated from `fixtures/<name>.toml`.
+#[macro_export]
+macro_rules! include_fixture {
+    ($name:literal) => {
+        include!(concat!(env!("OUT_DIR"), "/", $name, "/crds.rs"));
+    };
+}
+
+/// The root of the repository.
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is in the workspace")
+}
+
+/// A file or folder in `tests/fixtures`.
+pub fn fixture(path: &str) -> PathBuf {
+    repository().join("tests/fixtures").join(path)
+}

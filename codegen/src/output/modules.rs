@@ -13,10 +13,10 @@ pub(super) fn source_folder(settings: &Settings) -> &'static str {
 }
 
 pub(super) fn files(mut root: Module, settings: &Settings) -> Vec<File> {
+    // A copy lacks the parts that the code does not need, which leaves a few private items unused.
+    let copy_attributes = quote!(#[allow(dead_code)] #[rustfmt::skip]);
     let runtime = match settings.layout {
-        _ if settings.copies_runtime() => quote!(
-            
-        ),
+        _ if settings.copies_runtime() => quote!(#copy_attributes pub mod runtime;),
         Layout::Crate => quote!(
             pub use crdsmith_runtime as runtime;
         ),

@@ -1,0 +1,24 @@
+//! The checked-in output in `generated-examples/` is what the generator writes today.
+
+use std::{env, fs};
+
+use crdsmith::Settings;
+use crdsmith_tests::repository;
+
+#[test]
+fn checked_in_output_is_current() {
+    let folders = fs::read_dir(repository().join("generated-examples")).unwrap();
+    let configs = folders.map(|folder| folder.unwrap().path().join("crdsmith.toml"));
+    let configs: Vec<_> = configs.filter(|config| config.exists()).collect();
+    assert!(!configs.is_empty());
+    for config in configs {
+        let settings = Settings::from_file(&config).unwrap();
+        let generated = crdsmith::generate(&settings).unwrap();
+        let out = settings.out.unwrap();
+        if env::var_os("CRDSMITH_UPDATE").is_some() {
+            generated.write(&out).unwrap();
+        }
+        let stale = generated.check(&out).unwrap();
+        assert_eq!(stale, [], "{} is stale; rerun with CRDSMITH_UPDATE=1", out.display());
+    }
+}
