@@ -1,4 +1,5 @@
-//! Lists the runtime's sources and the templates, so that the library can embed them.
+//! Lists the runtime's sources and the templates, so that the library can embed them, and points
+//! it at the runtime's pattern translator.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -12,6 +13,8 @@ fn main() -> io::Result<()> {
         println!("cargo::rerun-if-changed={}", path.display());
         list(name.to_owned(), &path, &mut files)?;
     }
+    let translator = follow(embed.join("runtime"))?.join("pattern/translate.rs");
+    fs::write(out.join("shared.rs"), format!("#[path = {translator:?}]\npub mod translate;"))?;
     files.sort();
     let entries: String =
         files.iter().map(|(name, path)| format!("({name:?}, include_str!({path:?})),\n")).collect();

@@ -17,6 +17,7 @@ mod markdown;
 mod model;
 mod output;
 mod parallel;
+mod pattern;
 mod schema;
 mod settings;
 

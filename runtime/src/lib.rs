@@ -6,8 +6,11 @@
 
 #[cfg(feature = "schemars")]
 pub mod json_schema;
+#[cfg(feature = "pattern")]
+pub mod pattern;
 pub mod prelude;
 pub mod resource;
+pub mod validate;
 pub mod wire;
 
 #[cfg(feature = "bytes")]
@@ -47,6 +50,7 @@ pub use self::parse_error::ParseError;
 pub use self::quantity::Quantity;
 #[cfg(feature = "time")]
 pub use self::time::{Date, Timestamp};
+pub use self::validate::{Cause, Reason, ValidationErrors};
 
 pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 #[cfg(feature = "schemars")]
