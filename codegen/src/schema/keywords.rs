@@ -1,5 +1,7 @@
 //! Reads the keywords of a schema, and reports each one that has the wrong form.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value, json};
 
 use super::envelope::{self, Form};
@@ -51,13 +53,16 @@ fn form_of(keyword: &str) -> Option<Form> {
 
 /// Reads a schema, and tidies its JSON so that k8s-openapi can read that too.
 pub(super) fn read(value: &mut Value, origin: &Origin, diagnostics: &mut Diagnostics) -> Schema {
-    let mut reader = Reader { origin, steps: Vec::new(), diagnostics };
+    let mut reader =
+        Reader { origin, steps: Vec::new(), unknown_types: BTreeSet::new(), diagnostics };
     reader.schema(value)
 }
 
 struct Reader<'a> {
     origin: &'a Origin,
     steps: Vec<Step>,
+    /// Each is reported once, as a schema that has one tends to have hundreds.
+    unknown_types: BTreeSet<String>,
     diagnostics: &'a mut Diagnostics,
 }
 
@@ -202,9 +207,12 @@ impl Reader<'_> {
 
     fn type_named(&mut self, name: &str) -> Option<Type> {
         let found = Type::ALL.into_iter().find(|ty| ty.name() == name);
-        if found.is_none() && !name.is_empty() {
-            let error = self.at("type").error(format!("unknown type `{name}`"));
-            self.diagnostics.push(error.suggest(name, Type::ALL.map(Type::name)));
+        if found.is_none() && !name.is_empty() && self.unknown_types.insert(name.to_owned()) {
+            let message = format!(
+                "the API server knows no type `{name}`, so every field of that type is left free-form"
+            );
+            let warning = self.at("type").warning(message);
+            self.diagnostics.push(warning.suggest(name, Type::ALL.map(Type::name)));
         }
         found
     }
