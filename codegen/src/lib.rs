@@ -10,6 +10,8 @@
 //! # Ok::<(), crdsmith::Diagnostics>(())
 //! ```
 
+#[cfg(feature = "cli")]
+pub mod cli;
 mod diagnostic;
 mod emit;
 mod load;
@@ -24,7 +26,7 @@ mod settings;
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
 pub use load::Input;
 pub use output::{Change, ChangeKind, Generated};
-pub use settings::{Layout, Override, Runtime, Settings};
+pub use settings::{Layout, Override, Runtime, Settings, SettingsText};
 
 /// Reads the inputs and generates their code in memory. Nothing is written.
 ///

@@ -10,7 +10,7 @@ mod shape;
 
 use std::collections::BTreeSet;
 
-pub(crate) use self::names::{Style, fingerprint};
+pub(crate) use self::names::{Style, fingerprint, is_identifier};
 pub(crate) use self::shape::{Body, Field, Home, Presence, Shape, ShapeId, Ty};
 use self::{lower::Lowering, overrides::Overrides, select::named};
 use crate::schema::{Crd, Version};
@@ -154,7 +154,7 @@ pub(crate) fn build<'a>(
 
 fn check_crate(settings: &Settings, diagnostics: &mut Diagnostics) {
     let name = settings.crate_name();
-    if settings.layout == Layout::Crate && !names::is_identifier(&name.replace('-', "_")) {
+    if settings.layout == Layout::Crate && !is_identifier(&name.replace('-', "_")) {
         let error = Place::default().error(format!("{name:?} cannot be the name of a crate"));
         diagnostics.push(error.help("choose a name of letters, digits, `-` and `_` with `--name`"));
     }

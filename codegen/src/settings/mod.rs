@@ -9,6 +9,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
+pub use self::file::SettingsText;
 pub use self::overrides::Override;
 pub(crate) use self::path::{Segment, parse_path, selectors, selects};
 use crate::Input;
@@ -45,7 +46,7 @@ pub struct Settings {
     pub overrides: Vec<Override>,
     /// The text that these settings were read from, for error messages.
     #[serde(skip)]
-    source: Option<file::Source>,
+    sources: file::Sources,
 }
 
 /// The form of the output.

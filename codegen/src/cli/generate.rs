@@ -1,0 +1,203 @@
+//! `crdsmith generate`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Args, ValueEnum};
+
+use super::host::{self, Host};
+use super::summary::{Summary, count};
+use super::{Terminal, source::Source, workspace};
+use crate::model::is_identifier;
+use crate::{Change, Diagnostic, Diagnostics, Layout, Place, Runtime, Settings};
+
+const EXAMPLES: &str = "\
+Examples:
+  crdsmith generate crds/ --out my-crds
+  crdsmith generate crds.yaml --out src/crds --layout module
+  helm template --include-crds chart/ | crdsmith generate - --out my-crds
+  crdsmith generate --config crdsmith.toml --check";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Generate {
+    #[command(flatten)]
+    source: Source,
+    /// The folder to write to [default: from the config]
+    #[arg(short, long, value_name = "DIR", help_heading = "Output")]
+    out: Option<PathBuf>,
+    /// The crate's name [default: the name of that folder]
+    #[arg(long, value_name = "CRATE", help_heading = "Output")]
+    name: Option<String>,
+    /// Write nothing; list what is stale, and fail if anything is
+    #[arg(long, help_heading = "Output")]
+    check: bool,
+    /// What to write [default: crate]
+    #[arg(long, help_heading = "Output")]
+    layout: Option<LayoutName>,
+    /// Give each kind a cargo feature
+    #[arg(long, help_heading = "Output")]
+    kind_features: bool,
+    /// Where the code finds the runtime [default: copy]
+    #[arg(long, group = "runtime-source", help_heading = "Output")]
+    runtime: Option<RuntimeName>,
+    /// Depend on the crdsmith-runtime crate in this folder
+    #[arg(long, group = "runtime-source", value_name = "DIR", help_heading = "Output")]
+    runtime_path: Option<PathBuf>,
+    /// Depend on the crdsmith-runtime crate in this git repository
+    #[arg(long, group = "runtime-source", value_name = "URL", help_heading = "Output")]
+    runtime_git: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LayoutName {
+    /// A whole crate
+    Crate,
+    /// A folder with a mod.rs, for an existing crate
+    Module,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum RuntimeName {
+    /// A copy of the parts that it needs
+    Copy,
+    /// The crdsmith-runtime crate of this version
+    Crate,
+}
+
+impl Generate {
+    pub fn run(self, terminal: &Terminal) -> Result<ExitCode, Diagnostics> {
+        if !self.source.is_implied() || self.out.is_some() {
+            self.run_one(self.source.settings()?, terminal)?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        let configs = workspace::configs_to_regenerate();
+        if configs.is_empty() {
+            return Err(workspace::no_config().into());
+        }
+        let mut outcome = ExitCode::SUCCESS;
+        for config in configs {
+            let settings = self.source.settings_from(Some(config));
+            if let Err(problems) = settings.and_then(|settings| self.run_one(settings, terminal)) {
+                terminal.report(&problems);
+                outcome = ExitCode::FAILURE;
+            }
+        }
+        Ok(outcome)
+    }
+
+    fn run_one(&self, mut settings: Settings, terminal: &Terminal) -> Result<(), Diagnostics> {
+        let out = self.out.clone().or(settings.out.take()).ok_or_else(|| {
+            let error = Place::default().error("there is no output folder");
+            error.help("name one with `--out <DIR>`, or with `out` in crdsmith.toml")
+        })?;
+        let host = self.apply_flags(&mut settings, &out);
+        if let Some(host) = &host
+            && settings.copies_runtime()
+        {
+            host.check_edition()?;
+        }
+
+        let progress = terminal.progress("Reading CRDs and generating code");
+        let generated = crate::generate(&settings)?;
+        progress.suspend(|| terminal.report(generated.warnings()));
+        progress.set_message(format!("Comparing {}", count(generated.files().count(), "file")));
+        let changes = if self.check { generated.check(&out) } else { generated.write(&out) }?;
+        drop(progress);
+
+        if self.check && !changes.is_empty() {
+            for change in &changes {
+                terminal.print(Change { path: out.join(&change.path), kind: change.kind });
+            }
+            return Err(stale(&out, changes.len()).into());
+        }
+        let (generated, host) = (&generated, host.as_ref());
+        Summary { settings: &settings, generated, changes: &changes, out: &out, host }
+            .print(terminal);
+        Ok(())
+    }
+
+    /// Puts the flags over the config. Returns the crate that a module goes into.
+    fn apply_flags(&self, settings: &mut Settings, out: &Path) -> Option<Host> {
+        let name = self.name.clone().or(settings.name.take());
+        settings.name = name.or_else(|| crate_name(out));
+        settings.kind_features |= self.kind_features;
+        settings.layout = match self.layout {
+            Some(LayoutName::Crate) => Layout::Crate,
+            Some(LayoutName::Module) => Layout::Module,
+            None => settings.layout,
+        };
+        let host = (settings.layout == Layout::Module).then(|| Host::around(out)).flatten();
+        // The path ends up in a manifest, and cargo counts from there.
+        let manifest_folder = host.as_ref().map_or(out, |host| &host.folder);
+        let from_manifest = |path: &Path| {
+            Runtime::Path(if path.is_absolute() {
+                path.display().to_string()
+            } else {
+                host::relative(path, manifest_folder)
+            })
+        };
+        settings.runtime = match (self.runtime, &self.runtime_path, &self.runtime_git) {
+            (Some(RuntimeName::Copy), ..) => Runtime::Copy,
+            (Some(RuntimeName::Crate), ..) => Runtime::Crate,
+            (_, Some(path), _) => from_manifest(path),
+            (.., Some(url)) => Runtime::Git(url.clone()),
+            (None, None, None) => settings.runtime.clone(),
+        };
+        host
+    }
+}
+
+fn stale(out: &Path, files: usize) -> Diagnostic {
+    Place::file(out)
+        .error(format!("the generated code is stale in {}", count(files, "file")))
+        .help("run the same command without `--check`")
+}
+
+/// The name of the output folder, changed as far as a crate's name has to be.
+fn crate_name(out: &Path) -> Option<String> {
+    /// The standard library's crates, and those that generated code or its users depend on.
+    const TAKEN: [&str; 12] = [
+        "alloc",
+        "base64",
+        "core",
+        "crdsmith_runtime",
+        "k8s_openapi",
+        "kube",
+        "proc_macro",
+        "regex",
+        "serde",
+        "serde_json",
+        "std",
+        "test",
+    ];
+    let folder = deunicode::deunicode(&host::absolute(out).file_name()?.to_string_lossy());
+    let words = folder.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let words: Vec<_> =
+        words.map(|word| word.trim_matches('_')).filter(|w| !w.is_empty()).collect();
+    let name = words.join("-").to_lowercase();
+    let identifier = name.replace('-', "_");
+    if is_identifier(&identifier) && !TAKEN.contains(&identifier.as_str()) {
+        return Some(name);
+    }
+    (!name.is_empty()).then(|| format!("crds-{name}"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn any_folder_gives_a_valid_crate_name() {
+        for (folder, name) in [
+            ("my-crds", Some("my-crds")),
+            ("a/my_crds/", Some("my_crds")),
+            ("a/b/..", Some("a")),
+            ("Mes Données v1.2", Some("mes-donnees-v1-2")),
+            ("3scale", Some("crds-3scale")),
+            ("type", Some("crds-type")),
+            ("kube", Some("crds-kube")),
+            ("!!", None),
+        ] {
+            assert_eq!(super::crate_name(folder.as_ref()).as_deref(), name);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! The existing crate that a generated module goes into.
+
+use std::path::{Component, Path, PathBuf};
+
+use toml_edit::{DocumentMut, Item};
+
+use super::workspace;
+use crate::{Diagnostic, Place};
+
+/// The first edition in which the copy of the runtime compiles.
+const RUNTIME_EDITION: &str = "2024";
+
+pub(super) struct Host {
+    /// The absolute path of the manifest's folder.
+    pub folder: PathBuf,
+    manifest: toml::Table,
+    /// The `[workspace]` table that the manifest inherits from.
+    workspace: Option<toml::Value>,
+}
+
+impl Host {
+    /// The package that holds `out`, which need not exist yet.
+    pub fn around(out: &Path) -> Option<Self> {
+        let out = absolute(out);
+        let mut manifests =
+            out.ancestors().filter_map(|folder| Some((folder, workspace::manifest(folder)?)));
+        let (folder, manifest) =
+            manifests.find(|(_, manifest)| manifest.contains_key("package"))?;
+        let workspace = (manifest.get("workspace").cloned())
+            .or_else(|| manifests.find_map(|(_, mut outer)| outer.remove("workspace")));
+        Some(Self { folder: folder.to_owned(), manifest, workspace })
+    }
+
+    fn edition(&self) -> &str {
+        let Some(stated) = self.manifest["package"].get("edition") else { return "2015" };
+        let inherited = || self.workspace.as_ref()?.get("package")?.get("edition")?.as_str();
+        stated.as_str().or_else(inherited).unwrap_or(RUNTIME_EDITION)
+    }
+
+    /// Refuses to put a copy of the runtime where it would not compile.
+    pub fn check_edition(&self) -> Result<(), Diagnostic> {
+        let edition = self.edition();
+        if edition >= RUNTIME_EDITION {
+            return Ok(());
+        }
+        let message = format!(
+            "this crate is in edition {edition}, and the module's copy of the runtime needs edition {RUNTIME_EDITION}"
+        );
+        let help = format!(
+            "set `edition = \"{RUNTIME_EDITION}\"`, or keep edition 2021 and depend on crdsmith-runtime \
+             with `--runtime-git <URL>` or `--runtime-path <DIR>` (`runtime` in crdsmith.toml)"
+        );
+        Err(Place::file(self.folder.join("Cargo.toml")).error(message).help(help))
+    }
+
+    /// The lines of `needed` whose crate, or one of whose features, the manifest lacks.
+    pub fn missing_dependencies<'a>(&self, needed: &'a str) -> Vec<&'a str> {
+        let is_met = |line: &str| {
+            let entry: DocumentMut = line.parse().unwrap_or_default();
+            entry.iter().all(|(name, wanted)| self.provides(name, wanted))
+        };
+        needed.lines().filter(|line| !is_met(line)).collect()
+    }
+
+    fn provides(&self, name: &str, wanted: &Item) -> bool {
+        let Some(own) = self.manifest.get("dependencies").and_then(|all| all.get(name)) else {
+            return false;
+        };
+        let inherited = (own.get("workspace").and(self.workspace.as_ref()))
+            .and_then(|workspace| workspace.get("dependencies")?.get(name));
+        let lists = [Some(own), inherited].map(|entry| entry?.get("features")?.as_array());
+        let present: Vec<_> = lists.into_iter().flatten().flatten().map(|f| f.as_str()).collect();
+        let mut wanted = wanted.get("features").and_then(Item::as_array).into_iter().flatten();
+        wanted.all(|feature| present.contains(&feature.as_str()))
+    }
+}
+
+/// A path from the root, without `.` or `..`. It need not exist.
+pub(super) fn absolute(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in std::path::absolute(Path::new(".").join(path)).unwrap_or_default().components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
+}
+
+/// `path` as it is reached from `folder`, with `/` between its parts.
+pub(super) fn relative(path: &Path, folder: &Path) -> String {
+    let (path, folder) = (absolute(path), absolute(folder));
+    let common = path.iter().zip(&folder).take_while(|(a, b)| a == b).count();
+    let ups = folder.iter().skip(common).map(|_| "..".into());
+    let parts: Vec<_> = ups.chain(path.iter().skip(common).map(|p| p.to_string_lossy())).collect();
+    match (common, parts.len()) {
+        (0, _) => path.display().to_string(),
+        (_, 0) => ".".to_owned(),
+        _ => parts.join("/"),
+    }
+}

@@ -1,0 +1,90 @@
+//! The command line that `crdsmith` and `cargo crdsmith` share, with one file for each subcommand.
+
+mod completions;
+mod generate;
+mod host;
+mod source;
+mod summary;
+mod terminal;
+mod workspace;
+
+use std::{ffi::OsString, process::ExitCode};
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use self::terminal::Terminal;
+
+const EXAMPLES: &str = "\
+Examples:
+  crdsmith generate crds/ --out my-crds   Write a crate for the CRDs in a folder
+  cargo crdsmith                          Regenerate what crdsmith.toml describes
+  cargo crdsmith --check                  Fail if the generated code is stale
+
+Each command has more examples under --help.";
+
+/// Turns Kubernetes CRDs into lossless Rust types with validation, conversion and typed clients.
+#[derive(Parser)]
+#[command(name = "crdsmith", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    terminal: Terminal,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a crate or a module for CRDs
+    Generate(Box<generate::Generate>),
+    /// Print a script that completes this command in a shell
+    Completions(completions::Completions),
+}
+
+/// Runs `crdsmith`. The first argument is the program's name.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
+    execute("crdsmith", arguments.into_iter().map(Into::into).collect())
+}
+
+/// Runs `cargo crdsmith`, where the subcommand is `generate` unless another is named.
+pub fn run_as_cargo_subcommand(
+    arguments: impl IntoIterator<Item = impl Into<OsString>>,
+) -> ExitCode {
+    let mut arguments = arguments.into_iter().map(Into::into).peekable();
+    let program = arguments.next().unwrap_or_default();
+    // Cargo passes the subcommand's name along.
+    arguments.next_if(|name| name == "crdsmith");
+    let arguments: Vec<OsString> = arguments.collect();
+
+    let is_one_of = |argument: &OsString, words: &[&str]| words.iter().any(|word| argument == word);
+    let is_global = |argument: &&OsString| {
+        is_one_of(argument, &["-q", "--quiet", "--color", "auto", "always", "never"])
+            || argument.as_encoded_bytes().starts_with(b"--color=")
+    };
+    let implied = arguments.iter().find(|argument| !is_global(argument)).is_none_or(|first| {
+        first.as_encoded_bytes().starts_with(b"-")
+            && !is_one_of(first, &["-h", "--help", "-V", "--version"])
+    });
+    let start = [program].into_iter().chain(implied.then(|| "generate".into()));
+    execute("cargo crdsmith", start.chain(arguments).collect())
+}
+
+fn execute(name: &'static str, arguments: Vec<OsString>) -> ExitCode {
+    let matches = Arguments::command().bin_name(name).try_get_matches_from(arguments);
+    let Arguments { command, terminal } =
+        match matches.and_then(|matches| Arguments::from_arg_matches(&matches)) {
+            Ok(arguments) => arguments,
+            Err(error) => {
+                // If the terminal is gone, there is nowhere to say so.
+                drop(error.print());
+                return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
+            }
+        };
+    let outcome = match command {
+        Command::Generate(generate) => generate.run(&terminal),
+        Command::Completions(completions) => Ok(completions.run(&terminal)),
+    };
+    outcome.unwrap_or_else(|diagnostics| {
+        terminal.report(&diagnostics);
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,63 @@
+//! The arguments that say what to read, which every subcommand that reads CRDs takes.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::workspace;
+use crate::{Diagnostics, Input, Place, Settings, SettingsText};
+
+#[derive(Args)]
+pub(super) struct Source {
+    /// YAML or JSON files, or folders to search; `-` is standard input [default: from the config]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// A crdsmith.toml [default, if there is no input: the one in this workspace]
+    #[arg(short, long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Take only this kind or version, as `[group/]Kind[/version]`; may be repeated
+    #[arg(long, value_name = "KIND")]
+    include: Vec<String>,
+    /// Leave out this kind or version; may be repeated
+    #[arg(long, value_name = "KIND")]
+    exclude: Vec<String>,
+}
+
+impl Source {
+    /// Whether the arguments leave it to a search for `crdsmith.toml` to say what to read.
+    pub fn is_implied(&self) -> bool {
+        self.inputs.is_empty() && self.config.is_none()
+    }
+
+    /// The settings of the named config file, or else of the nearest, under these arguments.
+    pub fn settings(&self) -> Result<Settings, Diagnostics> {
+        if !self.is_implied() {
+            return self.settings_from(self.config.clone());
+        }
+        self.settings_from(Some(workspace::nearest_config().ok_or_else(workspace::no_config)?))
+    }
+
+    /// The settings of a config file, under these arguments.
+    pub fn settings_from(&self, config: Option<PathBuf>) -> Result<Settings, Diagnostics> {
+        let mut options = toml::Table::new();
+        options.insert("include".into(), self.include.clone().into());
+        options.insert("exclude".into(), self.exclude.clone().into());
+        let options = SettingsText::unnamed(options.to_string());
+        let mut settings = Settings::from_layers(config.as_deref(), vec![options])?;
+        if !self.inputs.is_empty() {
+            settings.inputs = self.inputs()?;
+        }
+        Ok(settings)
+    }
+
+    fn inputs(&self) -> Result<Vec<Input>, Diagnostics> {
+        let input = |path: &PathBuf| if path == "-" { Input::Stdin } else { path.into() };
+        let inputs: Vec<_> = self.inputs.iter().map(input).collect();
+        if inputs.contains(&Input::Stdin) && io::stdin().is_terminal() {
+            let error = Place::default().error("the input is `-`, but nothing is piped in");
+            return Err(error.help("pipe YAML or JSON in, or name a file").into());
+        }
+        Ok(inputs)
+    }
+}

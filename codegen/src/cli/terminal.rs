@@ -1,0 +1,116 @@
+//! All that the command prints: results on standard output, and the rest on standard error.
+
+use std::io::{self, Write};
+use std::{fmt::Display, time::Duration};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use anstream::AutoStream;
+use clap::builder::styling::{AnsiColor, Style};
+use clap::{Args, ColorChoice};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::diagnostic::printable;
+use crate::{Diagnostic, Diagnostics, Severity};
+
+/// Past this many errors or warnings, the rest are only counted.
+const MOST_SHOWN: usize = 200;
+
+#[derive(Args)]
+#[command(next_help_heading = "Messages")]
+pub(super) struct Terminal {
+    /// Print only errors and results
+    #[arg(short, long, global = true)]
+    quiet: bool,
+    /// When to use colour; `auto` honours NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value_t)]
+    color: ColorChoice,
+}
+
+impl Terminal {
+    /// Prints a result, which `--quiet` does not hide.
+    pub fn print(&self, text: impl Display) {
+        // A reader such as `head` may have gone, which is no failure of ours.
+        drop(writeln!(AutoStream::new(io::stdout(), self.color()), "{text}"));
+    }
+
+    /// Says what was done, as in `Generated 3 kinds`.
+    pub fn status(&self, verb: &str, text: impl Display) {
+        const VERB: Style = AnsiColor::Green.on_default().bold();
+        if !self.quiet {
+            self.print_aside(format_args!("{VERB}{verb}{VERB:#} {text}"));
+        }
+    }
+
+    /// Shows each problem against its line of source.
+    pub fn report(&self, diagnostics: &Diagnostics) {
+        for (severity, noun) in [(Severity::Warning, "warnings"), (Severity::Error, "errors")] {
+            if self.quiet && severity == Severity::Warning {
+                continue;
+            }
+            let mut problems = diagnostics.iter().filter(|problem| problem.severity == severity);
+            for problem in problems.by_ref().take(MOST_SHOWN) {
+                self.print_aside(Renderer::styled().render(&[snippet(problem)]) + "\n");
+            }
+            if let rest @ 1.. = problems.count() {
+                self.print_aside(format_args!("… and {rest} more {noun}"));
+            }
+        }
+    }
+
+    /// A spinner, which shows at a terminal only and until it is dropped.
+    pub fn progress(&self, activity: &'static str) -> ProgressBar {
+        let bar = if self.quiet { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
+        let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}")
+            .expect("the template is valid");
+        let bar =
+            bar.with_style(style).with_message(activity).with_finish(ProgressFinish::AndClear);
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(100));
+        }
+        bar
+    }
+
+    fn print_aside(&self, text: impl Display) {
+        drop(writeln!(AutoStream::new(io::stderr(), self.color()), "{text}"));
+    }
+
+    fn color(&self) -> anstream::ColorChoice {
+        match self.color {
+            ColorChoice::Auto => anstream::ColorChoice::Auto,
+            ColorChoice::Always => anstream::ColorChoice::Always,
+            ColorChoice::Never => anstream::ColorChoice::Never,
+        }
+    }
+}
+
+fn snippet(diagnostic: &Diagnostic) -> Group<'_> {
+    let level = match diagnostic.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+    };
+    let place = &diagnostic.place;
+    let mut group = Group::with_title(level.primary_title(&diagnostic.message));
+    let file = place.file.as_deref().map(printable);
+    group = match (file, place.line, &place.source_line) {
+        (Some(file), Some(line), Some(text)) => {
+            let mark = AnnotationKind::Primary.span(word_at(text, place.column.unwrap_or(1)));
+            group.element(Snippet::source(text).path(file).line_start(line).annotation(mark))
+        }
+        (Some(file), Some(line), None) => {
+            group.element(Origin::path(file).line(line).char_column(place.column.unwrap_or(1)))
+        }
+        (Some(file), None, _) => group.element(Origin::path(file)),
+        (None, ..) => group,
+    };
+    let subject = place.subject().map(|subject| format!("in {}", printable(&subject)));
+    group
+        .elements(subject.map(|subject| Level::NOTE.message(subject)))
+        .elements(diagnostic.help.as_deref().map(|help| Level::HELP.message(printable(help))))
+}
+
+/// The bytes of the word that starts at a column.
+fn word_at(line: &str, column: usize) -> std::ops::Range<usize> {
+    let start = line.char_indices().nth(column.saturating_sub(1)).map_or(line.len(), |(at, _)| at);
+    let word = line[start..].split([' ', '\t', ':', ',', ']', '}']).next().unwrap_or_default();
+    start..start + word.len()
+}
