@@ -1,6 +1,7 @@
 //! What the tests of the whole product share.
 
 pub mod scratch;
+pub mod server;
 
 use std::path::{Path, PathBuf};
 

@@ -1,0 +1,3 @@
+//! Generated types and clients against a real API server, which these tests share.
+
+mod harness;
