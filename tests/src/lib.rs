@@ -1,5 +1,6 @@
 //! What the tests of the whole product share.
 
+pub mod crd;
 pub mod scratch;
 pub mod server;
 

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::scope::{Scope, ident};
 use crate::model::{Model, ShapeId, Ty};
@@ -27,6 +27,7 @@ pub(super) fn implementation(model: &Model<'_>, id: ShapeId, scope: &Scope) -> T
             inner.push(quote!((#pointer, #ty::json_schema(generator))));
         }
     }
+    drop_redundant_any_of(&mut own);
     let generator = if inner.is_empty() { quote!(_) } else { quote!(generator) };
     let (name, json) = (ident(&home.name), own.to_string());
     let full_name = format!("{}.{}", home.module.join("."), home.name);
@@ -53,4 +54,15 @@ fn elements(ty: &Ty) -> String {
         Ty::OrNull(value) => elements(value),
         _ => String::new(),
     }
+}
+
+/// kube's derive would empty these branches, and `x-kubernetes-int-or-string` says the same.
+fn drop_redundant_any_of(schema: &mut Value) {
+    let Value::Object(keywords) = schema else { return };
+    if keywords.contains_key("x-kubernetes-int-or-string")
+        && keywords.get("anyOf") == Some(&json!([{ "type": "integer" }, { "type": "string" }]))
+    {
+        keywords.retain(|keyword, _| keyword != "anyOf");
+    }
+    keywords.values_mut().for_each(drop_redundant_any_of);
 }

@@ -41,9 +41,11 @@ pub(super) fn definition(
     };
     let wire = wire_impl(model, id, &Wiring { blank, ..Wiring::default() });
     let foreign_traits = types::foreign_traits(model, id, scope);
+    let allow = (name == "New").then(|| quote!(#[allow(clippy::self_named_constructors)]));
     quote! {
         #docs
         #declaration
+        #allow
         impl #name { #constructor }
         #wire
         #foreign_traits

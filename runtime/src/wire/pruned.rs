@@ -28,10 +28,10 @@ impl Sink for Search {
                 }
                 return;
             }
-            View::Map(map) => map.write(&mut Writer { sink: self }),
+            View::Map(map) => map.write(&mut Writer::new(self)),
             View::Struct(fields) => match fields.unknown_fields().keys().next() {
                 Some(unknown) if !fields.layout().open => self.0 = Some(format!(".{unknown}")),
-                _ => fields.write(&mut Writer { sink: self }),
+                _ => fields.write(&mut Writer::new(self)),
             },
             _ => {}
         }

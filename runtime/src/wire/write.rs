@@ -22,15 +22,22 @@ pub fn to_value(value: &dyn Wire) -> serde_json::Result<Value> {
 /// Takes the entries of one JSON object.
 pub struct Writer<'a> {
     pub(super) sink: &'a mut dyn Sink,
+    /// Only [`Merged`] needs to hear of absent fields.
+    skips_absent: bool,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    #[inline]
+    pub(super) fn new(sink: &'a mut dyn Sink) -> Self {
+        Self { sink, skips_absent: true }
+    }
+
     /// Writes a field, or leaves it out if it is absent.
     // Once this is inlined the call to `view` is direct, so an absent field costs one comparison.
     #[inline]
     pub fn field(&mut self, key: &str, value: &dyn Wire) {
         match value.view() {
-            View::Absent => {}
+            View::Absent if self.skips_absent => {}
             view => self.sink.entry(key, view),
         }
     }
@@ -38,7 +45,10 @@ impl Writer<'_> {
     /// Writes a field, as null if it is absent.
     #[inline]
     pub fn field_or_null(&mut self, key: &str, value: &dyn Wire) {
-        self.sink.entry(key, value.view());
+        match value.view() {
+            View::Absent => self.sink.entry(key, View::Null),
+            view => self.sink.entry(key, view),
+        }
     }
 }
 
@@ -105,7 +115,7 @@ impl Serialize for View<'_> {
             }
             Self::Map(map) => {
                 let mut entries = Entries::new(serializer.serialize_map(None)?);
-                map.write(&mut Writer { sink: &mut entries });
+                map.write(&mut Writer::new(&mut entries));
                 entries.end()
             }
             Self::Struct(fields) => {
@@ -119,12 +129,11 @@ impl Serialize for View<'_> {
 
 fn write_struct(fields: &dyn Struct, sink: &mut dyn Sink) {
     let unknown = fields.unknown_fields();
-    let type_meta = fields.layout().type_meta;
     if unknown.is_empty() {
-        return write_typed(fields, type_meta, sink);
+        return write_typed(fields, &mut Writer::new(sink));
     }
     let mut merged = Merged { sink, unknown, shadowed: Vec::new() };
-    write_typed(fields, type_meta, &mut merged);
+    write_typed(fields, &mut Writer { sink: &mut merged, skips_absent: false });
     for (key, value) in unknown {
         if !merged.shadowed.contains(&key) {
             merged.sink.entry(key, View::Any(value));
@@ -132,12 +141,12 @@ fn write_struct(fields: &dyn Struct, sink: &mut dyn Sink) {
     }
 }
 
-fn write_typed(fields: &dyn Struct, type_meta: Option<&[&str; 2]>, sink: &mut dyn Sink) {
-    if let Some([api_version, kind]) = type_meta {
-        sink.entry("apiVersion", View::Text(api_version));
-        sink.entry("kind", View::Text(kind));
+fn write_typed(fields: &dyn Struct, out: &mut Writer<'_>) {
+    if let Some([api_version, kind]) = fields.layout().type_meta {
+        out.sink.entry("apiVersion", View::Text(api_version));
+        out.sink.entry("kind", View::Text(kind));
     }
-    fields.write(&mut Writer { sink });
+    fields.write(out);
 }
 
 /// Keeps a key from being written twice where a typed and an unknown field both have it.
@@ -148,18 +157,25 @@ struct Merged<'a> {
 }
 
 impl Sink for Merged<'_> {
-    fn entry(&mut self, key: &str, mut value: View<'_>) {
+    fn entry(&mut self, key: &str, typed: View<'_>) {
+        let mut value = typed;
         if let Some((key, original)) = self.unknown.get_key_value(key) {
             self.shadowed.push(key);
-            // The reader keeps the original of a float that the server took for an integer.
-            if let (View::Integer(integer), Some(float)) = (value, original.as_f64())
-                && float.fract() != 0.0
-                && as_integer(float) == Some(integer)
-            {
-                value = View::Float(float);
+            // The reader keeps the original of a fraction that the server took for an integer.
+            // It stands only while the typed field is untouched.
+            let rounded =
+                original.as_f64().filter(|float| float.fract() != 0.0).and_then(as_integer);
+            match (value, rounded) {
+                (View::Absent, None) => value = View::Any(original),
+                (View::Integer(typed), Some(rounded)) if typed == rounded => {
+                    value = View::Any(original)
+                }
+                _ => {}
             }
         }
-        self.sink.entry(key, value);
+        if !matches!(value, View::Absent) {
+            self.sink.entry(key, value);
+        }
     }
 
     fn fail(&mut self, message: &dyn Display) {

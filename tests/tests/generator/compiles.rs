@@ -1,0 +1,79 @@
+//! Generated crates build, alone and as dependencies, and are clean under cargo's checks.
+
+use std::env;
+
+use crdsmith_tests::crd::{crd, generate, object};
+use crdsmith_tests::scratch::{Scratch, cargo, succeed};
+use serde_json::json;
+
+use super::random_crds;
+
+const CLIPPY: &[&str] = &["clippy", "--quiet", "--", "-D", "warnings"];
+
+/// Set `CRDSMITH_SEED` to try other CRDs.
+#[test]
+fn random_crds_give_a_clean_crate() {
+    let seed = env::var("CRDSMITH_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let scratch = Scratch::default();
+    let out = scratch.path("random");
+    let generated = generate(&random_crds::crds(seed), "name = 'random'").unwrap();
+    generated.write(&out).unwrap();
+
+    succeed(&mut cargo(&out, CLIPPY));
+    succeed(&mut cargo(&out, &["fmt", "--check"]));
+    succeed(&mut cargo(&out, &["doc", "--quiet", "--no-deps"]));
+    let doctests = succeed(&mut cargo(&out, &["test", "--quiet", "--doc"]));
+    assert!(String::from_utf8_lossy(&doctests.stdout).contains("running 0 tests"));
+}
+
+#[test]
+fn a_program_picks_its_own_kubernetes_version_and_kinds() {
+    let scratch = Scratch::default();
+    let spec = object(json!({ "spec": object(json!({ "size": { "type": "integer" } })) }));
+    let crds = [crd("Widget", spec.clone()), crd("Gadget", spec)];
+    generate(&crds, "name = 'kinds'\nkind-features = true")
+        .unwrap()
+        .write(&scratch.path("kinds"))
+        .unwrap();
+    succeed(&mut cargo(
+        &scratch.path("kinds"),
+        &[&["clippy", "--no-default-features"], &CLIPPY[1..]].concat(),
+    ));
+
+    scratch.write(
+        "program/Cargo.toml",
+        r#"
+        [package]
+        name = "program"
+        edition = "2021"
+
+        [dependencies]
+        kinds = { path = "../kinds", default-features = false, features = ["example-com-widget"] }
+        k8s-openapi = { version = "0.29", features = ["earliest"] }
+        "#,
+    );
+    let check = |kind: &str| {
+        let main = format!(
+            "fn main() {{ kinds::example_com::v1::{kind}::new(\"a\", Default::default()); }}"
+        );
+        scratch.write("program/src/main.rs", main);
+        cargo(&scratch.path("program"), &["check", "--quiet"])
+    };
+    succeed(&mut check("Widget"));
+    let without_feature = check("Gadget").output().unwrap();
+    assert!(String::from_utf8_lossy(&without_feature.stderr).contains("example-com-gadget"));
+}
+
+#[test]
+fn the_deepest_schema_that_the_limits_allow_compiles() {
+    let mut schema = json!({ "type": "string" });
+    for _ in 0..39 {
+        schema = object(json!({ "next": { "type": "array", "items": schema } }));
+    }
+    let scratch = Scratch::default();
+    generate(&[crd("Deep", schema)], "name = 'deep'")
+        .unwrap()
+        .write(&scratch.path("deep"))
+        .unwrap();
+    succeed(&mut cargo(&scratch.path("deep"), &["build", "--quiet"]));
+}

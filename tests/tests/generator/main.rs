@@ -1,0 +1,9 @@
+//! What the generator writes, keeps and reports.
+
+mod compiles;
+mod config;
+mod crd_forms;
+mod errors;
+mod names;
+mod random_crds;
+mod regeneration;
