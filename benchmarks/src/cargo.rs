@@ -1,0 +1,112 @@
+//! Builds with cargo, and reads its account of each build.
+
+use crate::process::{self, Usage};
+use anyhow::{Context, Result};
+use serde_json::Value;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// One of cargo's default profiles.
+#[derive(Clone, Copy)]
+pub enum Profile {
+    /// For the rows that time the compiler.
+    Debug,
+    /// For the rows that time the program.
+    Release,
+}
+
+/// A build that succeeded.
+pub struct Build {
+    /// What cargo, the compiler and the linker used.
+    pub usage: Usage,
+    /// The program that was built.
+    pub executable: PathBuf,
+    /// Whether any crate from a registry had to be compiled.
+    pub compiled_dependencies: bool,
+}
+
+/// A build that failed.
+#[derive(Debug)]
+pub struct BuildError {
+    /// The source files in which the compiler found errors.
+    pub files: Vec<PathBuf>,
+    output: String,
+}
+
+impl fmt::Display for BuildError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "the build failed:\n{}", self.output)
+    }
+}
+
+impl std::error::Error for BuildError {}
+
+/// A cargo command for the package in `folder`, with nothing cached outside `target`.
+pub fn command(subcommand: &str, folder: &Path, target: &Path) -> Command {
+    let mut command = Command::new("cargo");
+    command
+        .args([subcommand, "--quiet", "--target-dir"])
+        .arg(target)
+        .current_dir(folder)
+        .env("CARGO_INCREMENTAL", "0")
+        .env("RUSTC_WRAPPER", "")
+        // Cargo's default, which this workspace turns off for its own members.
+        .env("CARGO_PROFILE_DEV_DEBUG", "true");
+    command
+}
+
+/// Builds the binary called `name` of the package in `folder`. A failure is a [`BuildError`].
+pub fn build(folder: &Path, name: &str, target: &Path, profile: Profile) -> Result<Build> {
+    let mut command = command("build", folder, target);
+    command.args(["--message-format=json-diagnostic-short", "--bin", name]);
+    if let Profile::Release = profile {
+        command.arg("--release");
+    }
+    eprintln!("building {name}");
+    let finished = process::attempt(&mut command)?;
+    let messages: Vec<Value> = finished
+        .stdout
+        .lines()
+        .map(serde_json::from_str)
+        .collect::<Result<_, _>>()?;
+
+    if !finished.succeeded {
+        let errors = messages
+            .iter()
+            .map(|line| &line["message"])
+            .filter(|message| message["level"] == "error");
+        let spans = errors
+            .clone()
+            .filter_map(|error| error["spans"].as_array())
+            .flatten();
+        let files = spans
+            .filter_map(|span| span["file_name"].as_str())
+            .map(PathBuf::from)
+            .collect();
+        let first: String = errors
+            .filter_map(|error| error["rendered"].as_str())
+            .take(3)
+            .collect();
+        return Err(BuildError {
+            files,
+            output: first + &finished.stderr,
+        }
+        .into());
+    }
+    let executable = messages
+        .iter()
+        .find_map(|message| message["executable"].as_str());
+    let is_local = |message: &Value| {
+        message["package_id"]
+            .as_str()
+            .is_some_and(|id| id.starts_with("path+"))
+    };
+    Ok(Build {
+        usage: finished.usage,
+        executable: executable.context("cargo built no program")?.into(),
+        compiled_dependencies: messages
+            .iter()
+            .any(|message| message["fresh"] == false && !is_local(message)),
+    })
+}

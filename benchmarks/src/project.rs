@@ -1,0 +1,140 @@
+//! A folder of CRDs, with objects that an API server has judged.
+
+use crate::files;
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+/// A folder that holds `crds.yaml` and `cases.jsonl`.
+pub struct Project {
+    /// The folder's name.
+    pub name: String,
+    /// The folder's absolute path.
+    pub folder: PathBuf,
+}
+
+/// One version of one kind.
+#[derive(Clone)]
+pub struct Kind {
+    /// The API group.
+    pub group: String,
+    /// The version's name.
+    pub version: String,
+    /// The kind's name.
+    pub name: String,
+    /// Whether the server stores objects in this version.
+    pub storage: bool,
+    /// The YAML of the CRD that declares it.
+    pub crd: Rc<str>,
+}
+
+impl Kind {
+    /// The `apiVersion` of its objects.
+    pub fn api_version(&self) -> String {
+        format!("{}/{}", self.group, self.version)
+    }
+
+    /// The name of its group's module.
+    pub fn group_module(&self) -> String {
+        self.group.replace(['.', '-'], "_")
+    }
+
+    /// Whether `object` is of this kind and version.
+    pub fn describes(&self, object: &Value) -> bool {
+        object["kind"] == self.name && object["apiVersion"] == self.api_version()
+    }
+}
+
+/// An object and the server's answer to it.
+#[derive(Deserialize)]
+pub struct Case {
+    /// What was sent.
+    pub object: Value,
+    accepted: bool,
+    stored: Option<Value>,
+}
+
+impl Case {
+    /// The object as a client would get it back: pruned and defaulted.
+    pub fn into_stored(self) -> Value {
+        self.stored.unwrap_or(self.object)
+    }
+}
+
+// Schemas are skipped, because on Linux a child's peak memory starts from this process's.
+#[derive(Deserialize)]
+struct Crd {
+    spec: Spec,
+}
+
+#[derive(Deserialize)]
+struct Spec {
+    group: String,
+    names: Names,
+    versions: Vec<Version>,
+}
+
+#[derive(Deserialize)]
+struct Names {
+    kind: String,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    name: String,
+    storage: bool,
+}
+
+impl Project {
+    /// Finds the project in `folder`.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let folder = folder
+            .canonicalize()
+            .with_context(|| format!("cannot open {}", folder.display()))?;
+        let name = folder
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        Ok(Self { name, folder })
+    }
+
+    /// The file of CRDs.
+    pub fn crds(&self) -> PathBuf {
+        self.folder.join("crds.yaml")
+    }
+
+    /// Every version of every kind.
+    pub fn kinds(&self) -> Result<Vec<Kind>> {
+        let mut kinds = Vec::new();
+        for document in files::read(&self.crds())?
+            .split("\n---\n")
+            .filter(|text| !text.trim().is_empty())
+        {
+            let Crd { spec } = serde_saphyr::from_str(document)
+                .with_context(|| format!("cannot parse {}", self.crds().display()))?;
+            let crd = Rc::<str>::from(format!("{document}\n"));
+            kinds.extend(spec.versions.into_iter().map(|version| Kind {
+                group: spec.group.clone(),
+                version: version.name,
+                name: spec.names.kind.clone(),
+                storage: version.storage,
+                crd: crd.clone(),
+            }));
+        }
+        Ok(kinds)
+    }
+
+    /// The cases that the server accepted.
+    pub fn accepted(&self) -> Result<Vec<Case>> {
+        let path = self.folder.join("cases.jsonl");
+        let mut cases: Vec<Case> = serde_json::Deserializer::from_str(&files::read(&path)?)
+            .into_iter()
+            .collect::<Result<_, _>>()
+            .with_context(|| format!("cannot parse {}", path.display()))?;
+        cases.retain(|case| case.accepted);
+        Ok(cases)
+    }
+}

@@ -1,0 +1,178 @@
+//! Prints the table, a line at a time, so that an interrupted run keeps what it measured.
+
+use crate::{Side, kopium, process};
+use anyhow::Result;
+use std::collections::BTreeMap;
+use std::process::Command;
+
+/// A cost on each side that was measured. Less is better.
+pub type Costs = BTreeMap<Side, f64>;
+
+/// What a figure counts.
+#[derive(Clone, Copy)]
+pub enum Unit {
+    /// A duration.
+    Seconds,
+    /// An amount of memory.
+    Bytes,
+    /// A multiple.
+    Times,
+    /// A rate.
+    PerSecond,
+}
+
+impl Unit {
+    fn show(self, figure: f64) -> String {
+        match self {
+            Self::Seconds if figure < 1e-3 => format!("{:.1} µs", figure * 1e6),
+            Self::Seconds if figure < 1.0 => format!("{:.1} ms", figure * 1e3),
+            Self::Seconds => format!("{figure:.2} s"),
+            Self::Bytes => format!("{:.0} MB", figure / 1e6),
+            Self::Times => format!("{figure:.2}x"),
+            Self::PerSecond => format!("{figure:.0}/s"),
+        }
+    }
+}
+
+/// What crdsmith's figure is held to.
+#[derive(Clone, Copy)]
+pub enum Target {
+    /// Nothing: the figure is for information.
+    None,
+    /// The baseline's cost is at least this multiple of crdsmith's.
+    Ratio(f64),
+    /// crdsmith's figure is at most this.
+    Limit(f64),
+}
+
+/// The table, and the notes that follow it.
+pub struct Report {
+    notes: Vec<String>,
+}
+
+impl Report {
+    /// Prints the machine's size and the table's head.
+    pub fn start() -> Result<Self> {
+        let rustc = process::run(Command::new("rustc").arg("--version"))?.stdout;
+        println!(
+            "{}; {}; kopium {}.\n",
+            machine()?,
+            rustc.trim(),
+            kopium::VERSION
+        );
+        println!("| Measure | crdsmith | Baseline | Baseline / crdsmith | Target | Met |");
+        println!("|---|--:|--:|--:|---|---|");
+        Ok(Self { notes: Vec::new() })
+    }
+
+    /// Prints a line that compares the sides.
+    pub fn compare(&self, measure: &str, unit: Unit, costs: &Costs, target: Target) {
+        println!("{}", line(measure, unit, costs, target));
+    }
+
+    /// Prints a line for a figure that has no baseline.
+    pub fn figure(&self, measure: &str, unit: Unit, figure: f64, target: Target) {
+        self.compare(
+            measure,
+            unit,
+            &Costs::from([(Side::Crdsmith, figure)]),
+            target,
+        );
+    }
+
+    /// Adds a sentence below the table, unless it is there already.
+    pub fn note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    /// Prints the notes.
+    pub fn finish(self) {
+        println!();
+        for note in self.notes {
+            println!("- {note}");
+        }
+    }
+}
+
+fn line(measure: &str, unit: Unit, costs: &Costs, target: Target) -> String {
+    let [ours, theirs] = [Side::Crdsmith, Side::Baseline].map(|side| costs.get(&side).copied());
+    let ratio = ours.zip(theirs).map(|(ours, theirs)| theirs / ours);
+    let (target, met) = match target {
+        Target::None => (None, None),
+        Target::Ratio(least) => (
+            Some(format!("≥ {least}x")),
+            ratio.map(|ratio| ratio >= least),
+        ),
+        Target::Limit(most) => (
+            Some(format!("≤ {}", unit.show(most))),
+            ours.map(|ours| ours <= most),
+        ),
+    };
+    let cells = [
+        ours.map(|figure| unit.show(figure)),
+        theirs.map(|figure| unit.show(figure)),
+        ratio.map(|ratio| Unit::Times.show(ratio)),
+        target,
+        met.map(|met| if met { "yes" } else { "**no**" }.to_owned()),
+    ];
+    format!(
+        "| {measure} | {} |",
+        cells.map(Option::unwrap_or_default).join(" | ")
+    )
+}
+
+fn machine() -> Result<String> {
+    let field = |file, name| {
+        let text = std::fs::read_to_string(file).ok()?;
+        let (_, value) = text
+            .lines()
+            .find(|line| line.starts_with(name))?
+            .split_once(':')?;
+        Some(value.trim().to_owned())
+    };
+    let cores = std::thread::available_parallelism()?;
+    let model =
+        field("/proc/cpuinfo", "model name").unwrap_or_else(|| std::env::consts::ARCH.to_owned());
+    let memory = field("/proc/meminfo", "MemTotal")
+        .and_then(|total| total.strip_suffix(" kB")?.parse::<f64>().ok())
+        .map(|kibibytes| format!(", {:.0} GiB of memory", kibibytes / 1024.0 / 1024.0));
+    Ok(format!(
+        "{cores} cores ({model}){}",
+        memory.unwrap_or_default()
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ratio_is_the_baseline_over_crdsmith() {
+        let costs = Costs::from([(Side::Crdsmith, 2.0), (Side::Baseline, 8.0)]);
+        let against = |least| line("Build", Unit::Seconds, &costs, Target::Ratio(least));
+        assert_eq!(
+            against(3.0),
+            "| Build | 2.00 s | 8.00 s | 4.00x | ≥ 3x | yes |"
+        );
+        assert_eq!(
+            against(5.0),
+            "| Build | 2.00 s | 8.00 s | 4.00x | ≥ 5x | **no** |"
+        );
+    }
+
+    #[test]
+    fn one_side_can_miss_a_limit_but_has_no_ratio() {
+        let costs = Costs::from([(Side::Crdsmith, 2e9)]);
+        let against = |target| line("Memory", Unit::Bytes, &costs, target);
+        assert_eq!(
+            against(Target::Limit(1e9)),
+            "| Memory | 2000 MB |  |  | ≤ 1000 MB | **no** |"
+        );
+        assert_eq!(
+            against(Target::Ratio(3.0)),
+            "| Memory | 2000 MB |  |  | ≥ 3x |  |"
+        );
+    }
+}
