@@ -65,43 +65,23 @@ pub fn build(folder: &Path, name: &str, target: &Path, profile: Profile) -> Resu
     }
     eprintln!("building {name}");
     let finished = process::attempt(&mut command)?;
-    let messages: Vec<Value> = finished
-        .stdout
-        .lines()
-        .map(serde_json::from_str)
-        .collect::<Result<_, _>>()?;
+    let messages: Vec<Value> =
+        finished.stdout.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
 
     if !finished.succeeded {
         let errors = messages
             .iter()
             .map(|line| &line["message"])
             .filter(|message| message["level"] == "error");
-        let spans = errors
-            .clone()
-            .filter_map(|error| error["spans"].as_array())
-            .flatten();
-        let files = spans
-            .filter_map(|span| span["file_name"].as_str())
-            .map(PathBuf::from)
-            .collect();
-        let first: String = errors
-            .filter_map(|error| error["rendered"].as_str())
-            .take(3)
-            .collect();
-        return Err(BuildError {
-            files,
-            output: first + &finished.stderr,
-        }
-        .into());
+        let spans = errors.clone().filter_map(|error| error["spans"].as_array()).flatten();
+        let files =
+            spans.filter_map(|span| span["file_name"].as_str()).map(PathBuf::from).collect();
+        let first: String = errors.filter_map(|error| error["rendered"].as_str()).take(3).collect();
+        return Err(BuildError { files, output: first + &finished.stderr }.into());
     }
-    let executable = messages
-        .iter()
-        .find_map(|message| message["executable"].as_str());
-    let is_local = |message: &Value| {
-        message["package_id"]
-            .as_str()
-            .is_some_and(|id| id.starts_with("path+"))
-    };
+    let executable = messages.iter().find_map(|message| message["executable"].as_str());
+    let is_local =
+        |message: &Value| message["package_id"].as_str().is_some_and(|id| id.starts_with("path+"));
     Ok(Build {
         usage: finished.usage,
         executable: executable.context("cargo built no program")?.into(),

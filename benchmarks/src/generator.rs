@@ -14,11 +14,7 @@ pub fn command(options: &Options, project: &Project, out: &Path) -> Result<Comma
         Some(path) => path,
         None => release_build()?,
     });
-    command
-        .arg("generate")
-        .arg(project.crds())
-        .arg("--out")
-        .arg(out);
+    command.arg("generate").arg(project.crds()).arg("--out").arg(out);
     Ok(command)
 }
 
@@ -29,11 +25,6 @@ fn release_build() -> Result<&'static Path> {
         return Ok(path);
     }
     let folder = repository().join("codegen");
-    let build = cargo::build(
-        &folder,
-        "crdsmith",
-        &repository().join("target"),
-        Profile::Release,
-    )?;
+    let build = cargo::build(&folder, "crdsmith", &repository().join("target"), Profile::Release)?;
     Ok(BUILT.get_or_init(|| build.executable))
 }

@@ -74,11 +74,7 @@ impl Crate {
         };
         files::write(&folder.join("Cargo.toml"), &manifest.to_string())?;
 
-        let mut this = Self {
-            folder: folder.to_owned(),
-            kinds: Vec::new(),
-            left_out: Vec::new(),
-        };
+        let mut this = Self { folder: folder.to_owned(), kinds: Vec::new(), left_out: Vec::new() };
         for (kind, output) in kinds.iter().zip(run(options, &folder.join("crds"), kinds)?) {
             let source = this.source(kind);
             let known_broken = files::read(&source.with_extension("broken"))
@@ -98,10 +94,7 @@ impl Crate {
     /// Drops the versions that `failure` blames, in later runs too. Returns whether there were any.
     pub fn leave_out_broken(&mut self, failure: &BuildError) -> Result<bool> {
         let is_blamed = |kind: &Kind| {
-            failure
-                .files
-                .iter()
-                .any(|file| file.file_name() == self.source(kind).file_name())
+            failure.files.iter().any(|file| file.file_name() == self.source(kind).file_name())
         };
         let (broken, kept): (Vec<_>, _) = self.kinds.iter().cloned().partition(is_blamed);
         for kind in &broken {
@@ -115,34 +108,22 @@ impl Crate {
     }
 
     fn source(&self, kind: &Kind) -> PathBuf {
-        self.folder
-            .join("src")
-            .join(module(kind))
-            .with_extension("rs")
+        self.folder.join("src").join(module(kind)).with_extension("rs")
     }
 
     /// Declares each file, and exports its resource as `<group>::<version>::<Kind>`.
     fn write_root(&self) -> Result<()> {
         let mut groups = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
         for kind in &self.kinds {
-            let versions = groups
-                .entry(format_ident!("{}", kind.group_module()))
-                .or_default();
-            versions
-                .entry(format_ident!("{}", kind.version))
-                .or_default()
-                .push(export(kind));
+            let versions = groups.entry(format_ident!("{}", kind.group_module())).or_default();
+            versions.entry(format_ident!("{}", kind.version)).or_default().push(export(kind));
         }
         let groups = groups.iter().map(|(group, versions)| {
-            let versions = versions
-                .iter()
-                .map(|(version, exports)| quote!(pub mod #version { #(#exports)* }));
+            let versions =
+                versions.iter().map(|(version, exports)| quote!(pub mod #version { #(#exports)* }));
             quote!(pub mod #group { #(#versions)* })
         });
-        let modules = self
-            .kinds
-            .iter()
-            .map(|kind| format_ident!("{}", module(kind)));
+        let modules = self.kinds.iter().map(|kind| format_ident!("{}", module(kind)));
         // Printing warnings would count against kopium's build time.
         let root = quote!(#![allow(warnings)] #(pub mod #modules;)* #(#groups)*);
         files::write(&self.folder.join("src/lib.rs"), &root.to_string())
@@ -150,12 +131,7 @@ impl Crate {
 }
 
 fn module(kind: &Kind) -> String {
-    format!(
-        "{}_{}_{}",
-        kind.group_module(),
-        kind.version,
-        kind.name.to_lowercase()
-    )
+    format!("{}_{}_{}", kind.group_module(), kind.version, kind.name.to_lowercase())
 }
 
 /// Exports a resource under its kind's name, which kopium respells: `HTTPRoute` as `HttpRoute`.

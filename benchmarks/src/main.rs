@@ -54,8 +54,7 @@ struct Options {
 impl Options {
     /// The sides to measure, crdsmith first.
     fn sides(&self) -> Vec<Side> {
-        self.side
-            .map_or(vec![Side::Crdsmith, Side::Baseline], |side| vec![side])
+        self.side.map_or(vec![Side::Crdsmith, Side::Baseline], |side| vec![side])
     }
 }
 
@@ -69,9 +68,7 @@ enum Side {
 }
 
 fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .parent()
-        .expect("the package is inside the workspace")
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the package is inside the workspace")
 }
 
 fn fixture(name: &str) -> PathBuf {

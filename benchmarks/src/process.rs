@@ -43,14 +43,9 @@ pub struct Finished {
 
 /// Runs a command that is allowed to fail.
 pub fn attempt(command: &mut Command) -> Result<Finished> {
-    command
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let start = Instant::now();
-    let mut child = command
-        .spawn()
-        .with_context(|| format!("cannot start {command:?}"))?;
+    let mut child = command.spawn().with_context(|| format!("cannot start {command:?}"))?;
     let stdout = child.stdout.take().expect("stdout is piped");
     let stderr = child.stderr.take().expect("stderr is piped");
     let stderr = std::thread::spawn(|| read_to_string(stderr));
@@ -62,21 +57,12 @@ pub fn attempt(command: &mut Command) -> Result<Finished> {
         memory: exit.rusage.maxrss as f64,
     };
     let stderr = stderr.join().expect("reading does not panic")?;
-    Ok(Finished {
-        succeeded: exit.status.success(),
-        stdout,
-        stderr,
-        usage,
-    })
+    Ok(Finished { succeeded: exit.status.success(), stdout, stderr, usage })
 }
 
 /// Runs a command that must succeed.
 pub fn run(command: &mut Command) -> Result<Finished> {
     let finished = attempt(command)?;
-    ensure!(
-        finished.succeeded,
-        "{command:?} failed:\n{}",
-        finished.stderr
-    );
+    ensure!(finished.succeeded, "{command:?} failed:\n{}", finished.stderr);
     Ok(finished)
 }

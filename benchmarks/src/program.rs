@@ -19,9 +19,7 @@ pub struct Program {
 impl Program {
     /// Names a package. `label` tells it from the others in the shared target folder.
     fn new(options: &Options, label: &str) -> Self {
-        let name = label
-            .to_lowercase()
-            .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let name = label.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         Self {
             folder: options.work.join("crates").join(&name),
             name,
@@ -51,7 +49,10 @@ impl Program {
         config: Option<&str>,
     ) -> Result<Self> {
         let program = Self::new(options, &format!("crdsmith-{label}-{}", project.name));
-        let mut generate = generator::command(options, project, &program.folder.join("types"))?;
+        let types = program.folder.join("types");
+        // crdsmith keeps an existing manifest's entries, which an earlier build of it may have written.
+        files::remove(&types.join("Cargo.toml"))?;
+        let mut generate = generator::command(options, project, &types)?;
         generate.args(["--name", &program.types_name()]);
         if let Some(config) = config {
             let path = program.folder.join("crdsmith.toml");
@@ -121,11 +122,7 @@ impl Program {
             self.build(Profile::Debug)
         };
         let first = attempt()?;
-        if first.compiled_dependencies {
-            attempt()
-        } else {
-            Ok(first)
-        }
+        if first.compiled_dependencies { attempt() } else { Ok(first) }
     }
 
     /// The versions that kopium could not generate, or whose code did not compile.
@@ -159,10 +156,7 @@ impl Program {
         };
         files::write(&folder.join("Cargo.toml"), &manifest.to_string())?;
         files::write(&folder.join("src/main.rs"), source)?;
-        files::write(
-            &folder.join("src/timing.rs"),
-            include_str!("../programs/timing.rs"),
-        )?;
+        files::write(&folder.join("src/timing.rs"), include_str!("../programs/timing.rs"))?;
         // Both sides start from the same versions of their dependencies.
         let lock = folder.join("Cargo.lock");
         if !lock.exists() {

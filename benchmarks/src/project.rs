@@ -90,14 +90,9 @@ struct Version {
 impl Project {
     /// Finds the project in `folder`.
     pub fn open(folder: &Path) -> Result<Self> {
-        let folder = folder
-            .canonicalize()
-            .with_context(|| format!("cannot open {}", folder.display()))?;
-        let name = folder
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
+        let folder =
+            folder.canonicalize().with_context(|| format!("cannot open {}", folder.display()))?;
+        let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Self { name, folder })
     }
 
@@ -109,9 +104,8 @@ impl Project {
     /// Every version of every kind.
     pub fn kinds(&self) -> Result<Vec<Kind>> {
         let mut kinds = Vec::new();
-        for document in files::read(&self.crds())?
-            .split("\n---\n")
-            .filter(|text| !text.trim().is_empty())
+        for document in
+            files::read(&self.crds())?.split("\n---\n").filter(|text| !text.trim().is_empty())
         {
             let Crd { spec } = serde_saphyr::from_str(document)
                 .with_context(|| format!("cannot parse {}", self.crds().display()))?;

@@ -54,12 +54,7 @@ impl Report {
     /// Prints the machine's size and the table's head.
     pub fn start() -> Result<Self> {
         let rustc = process::run(Command::new("rustc").arg("--version"))?.stdout;
-        println!(
-            "{}; {}; kopium {}.\n",
-            machine()?,
-            rustc.trim(),
-            kopium::VERSION
-        );
+        println!("{}; {}; kopium {}.\n", machine()?, rustc.trim(), kopium::VERSION);
         println!("| Measure | crdsmith | Baseline | Baseline / crdsmith | Target | Met |");
         println!("|---|--:|--:|--:|---|---|");
         Ok(Self { notes: Vec::new() })
@@ -72,12 +67,7 @@ impl Report {
 
     /// Prints a line for a figure that has no baseline.
     pub fn figure(&self, measure: &str, unit: Unit, figure: f64, target: Target) {
-        self.compare(
-            measure,
-            unit,
-            &Costs::from([(Side::Crdsmith, figure)]),
-            target,
-        );
+        self.compare(measure, unit, &Costs::from([(Side::Crdsmith, figure)]), target);
     }
 
     /// Adds a sentence below the table, unless it is there already.
@@ -101,14 +91,10 @@ fn line(measure: &str, unit: Unit, costs: &Costs, target: Target) -> String {
     let ratio = ours.zip(theirs).map(|(ours, theirs)| theirs / ours);
     let (target, met) = match target {
         Target::None => (None, None),
-        Target::Ratio(least) => (
-            Some(format!("≥ {least}x")),
-            ratio.map(|ratio| ratio >= least),
-        ),
-        Target::Limit(most) => (
-            Some(format!("≤ {}", unit.show(most))),
-            ours.map(|ours| ours <= most),
-        ),
+        Target::Ratio(least) => (Some(format!("≥ {least}x")), ratio.map(|ratio| ratio >= least)),
+        Target::Limit(most) => {
+            (Some(format!("≤ {}", unit.show(most))), ours.map(|ours| ours <= most))
+        }
     };
     let cells = [
         ours.map(|figure| unit.show(figure)),
@@ -117,19 +103,13 @@ fn line(measure: &str, unit: Unit, costs: &Costs, target: Target) -> String {
         target,
         met.map(|met| if met { "yes" } else { "**no**" }.to_owned()),
     ];
-    format!(
-        "| {measure} | {} |",
-        cells.map(Option::unwrap_or_default).join(" | ")
-    )
+    format!("| {measure} | {} |", cells.map(Option::unwrap_or_default).join(" | "))
 }
 
 fn machine() -> Result<String> {
     let field = |file, name| {
         let text = std::fs::read_to_string(file).ok()?;
-        let (_, value) = text
-            .lines()
-            .find(|line| line.starts_with(name))?
-            .split_once(':')?;
+        let (_, value) = text.lines().find(|line| line.starts_with(name))?.split_once(':')?;
         Some(value.trim().to_owned())
     };
     let cores = std::thread::available_parallelism()?;
@@ -138,10 +118,7 @@ fn machine() -> Result<String> {
     let memory = field("/proc/meminfo", "MemTotal")
         .and_then(|total| total.strip_suffix(" kB")?.parse::<f64>().ok())
         .map(|kibibytes| format!(", {:.0} GiB of memory", kibibytes / 1024.0 / 1024.0));
-    Ok(format!(
-        "{cores} cores ({model}){}",
-        memory.unwrap_or_default()
-    ))
+    Ok(format!("{cores} cores ({model}){}", memory.unwrap_or_default()))
 }
 
 #[cfg(test)]
@@ -152,27 +129,15 @@ mod tests {
     fn a_ratio_is_the_baseline_over_crdsmith() {
         let costs = Costs::from([(Side::Crdsmith, 2.0), (Side::Baseline, 8.0)]);
         let against = |least| line("Build", Unit::Seconds, &costs, Target::Ratio(least));
-        assert_eq!(
-            against(3.0),
-            "| Build | 2.00 s | 8.00 s | 4.00x | ≥ 3x | yes |"
-        );
-        assert_eq!(
-            against(5.0),
-            "| Build | 2.00 s | 8.00 s | 4.00x | ≥ 5x | **no** |"
-        );
+        assert_eq!(against(3.0), "| Build | 2.00 s | 8.00 s | 4.00x | ≥ 3x | yes |");
+        assert_eq!(against(5.0), "| Build | 2.00 s | 8.00 s | 4.00x | ≥ 5x | **no** |");
     }
 
     #[test]
     fn one_side_can_miss_a_limit_but_has_no_ratio() {
         let costs = Costs::from([(Side::Crdsmith, 2e9)]);
         let against = |target| line("Memory", Unit::Bytes, &costs, target);
-        assert_eq!(
-            against(Target::Limit(1e9)),
-            "| Memory | 2000 MB |  |  | ≤ 1000 MB | **no** |"
-        );
-        assert_eq!(
-            against(Target::Ratio(3.0)),
-            "| Memory | 2000 MB |  |  | ≥ 3x |  |"
-        );
+        assert_eq!(against(Target::Limit(1e9)), "| Memory | 2000 MB |  |  | ≤ 1000 MB | **no** |");
+        assert_eq!(against(Target::Ratio(3.0)), "| Memory | 2000 MB |  |  | ≥ 3x |  |");
     }
 }

@@ -39,11 +39,7 @@ pub fn projects(options: &Options, report: &mut Report) -> Result<()> {
             }
         }
         let is_large = LARGEST.iter().any(|large| name.ends_with(large));
-        let memory_target = if is_large {
-            Target::Ratio(3.0)
-        } else {
-            Target::None
-        };
+        let memory_target = if is_large { Target::Ratio(3.0) } else { Target::None };
         report.compare(
             &format!("Debug build, CPU: {name}"),
             Unit::Seconds,
@@ -71,12 +67,7 @@ pub fn small(options: &Options, report: &Report) -> Result<()> {
         Ok([usage.cpu, usage.memory])
     })?;
     let name = &project.name;
-    report.compare(
-        &format!("Debug build, CPU: {name}"),
-        Unit::Seconds,
-        &cpu,
-        Target::Ratio(0.5),
-    );
+    report.compare(&format!("Debug build, CPU: {name}"), Unit::Seconds, &cpu, Target::Ratio(0.5));
     report.compare(
         &format!("Debug build, peak memory: {name}"),
         Unit::Bytes,
@@ -112,14 +103,9 @@ pub fn examples(options: &Options, report: &Report) -> Result<()> {
         let main = File::open(&main).with_context(|| format!("cannot open {}", main.display()))?;
         let build = || {
             anyhow::Ok(
-                cargo::build(
-                    &folder,
-                    &format!("example-{example}"),
-                    &target,
-                    Profile::Debug,
-                )?
-                .usage
-                .cpu,
+                cargo::build(&folder, &format!("example-{example}"), &target, Profile::Debug)?
+                    .usage
+                    .cpu,
             )
         };
 

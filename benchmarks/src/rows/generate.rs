@@ -29,10 +29,8 @@ pub fn projects(options: &Options, report: &Report) -> Result<()> {
             Side::Crdsmith => with_crdsmith,
             Side::Baseline => with_kopium,
         };
-        let usage: Usage = projects
-            .iter()
-            .map(|project| generate(options, project))
-            .sum::<Result<_>>()?;
+        let usage: Usage =
+            projects.iter().map(|project| generate(options, project)).sum::<Result<_>>()?;
         Ok([usage.wall, usage.cpu])
     })?;
     let count = projects.len();
@@ -53,10 +51,7 @@ pub fn projects(options: &Options, report: &Report) -> Result<()> {
 
 /// A crate for each project of the catalogue, against the same for a tenth of them.
 pub fn catalogue(options: &Options, report: &mut Report) -> Result<()> {
-    let folder = options
-        .catalogue
-        .as_ref()
-        .context("no catalogue was given")?;
+    let folder = options.catalogue.as_ref().context("no catalogue was given")?;
     let mut projects = Vec::new();
     for entry in
         fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?
@@ -66,11 +61,7 @@ pub fn catalogue(options: &Options, report: &mut Report) -> Result<()> {
             projects.push((file.len(), project));
         }
     }
-    ensure!(
-        projects.len() >= 10,
-        "{} holds fewer than ten projects",
-        folder.display()
-    );
+    ensure!(projects.len() >= 10, "{} holds fewer than ten projects", folder.display());
     projects.sort_by_key(|(bytes, project)| (*bytes, project.name.clone()));
 
     // The middle one of each ten by size, so that the sample has the same mix as the whole.
@@ -87,16 +78,9 @@ pub fn catalogue(options: &Options, report: &mut Report) -> Result<()> {
     let (bytes, whole) = generate(projects.iter().collect())?;
 
     let size = |bytes: f64| format!("{:.1} MB of YAML", bytes / 1e6);
-    let measure = format!(
-        "Catalogue, wall time: {} projects, {}",
-        projects.len(),
-        size(bytes)
-    );
+    let measure = format!("Catalogue, wall time: {} projects, {}", projects.len(), size(bytes));
     report.figure(&measure, Unit::Seconds, whole.wall, Target::None);
-    let measure = format!(
-        "Catalogue, wall time: every tenth project, {}",
-        size(sample_bytes)
-    );
+    let measure = format!("Catalogue, wall time: every tenth project, {}", size(sample_bytes));
     report.figure(&measure, Unit::Seconds, sample.wall, Target::None);
     let growth = 10.0 * (whole.wall / bytes) / (sample.wall / sample_bytes);
     report.figure(
@@ -105,12 +89,7 @@ pub fn catalogue(options: &Options, report: &mut Report) -> Result<()> {
         growth,
         Target::Limit(12.0),
     );
-    report.figure(
-        "Catalogue, peak memory",
-        Unit::Bytes,
-        whole.memory,
-        Target::Limit(1e9),
-    );
+    report.figure("Catalogue, peak memory", Unit::Bytes, whole.memory, Target::Limit(1e9));
     report.note(
         "The catalogue's growth is scaled to exactly ten times the sample's bytes.".to_owned(),
     );

@@ -76,20 +76,12 @@ impl Row {
 
 impl fmt::Display for Row {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(
-            self.to_possible_value()
-                .expect("no row is hidden")
-                .get_name(),
-        )
+        formatter.write_str(self.to_possible_value().expect("no row is hidden").get_name())
     }
 }
 
 fn open_projects(options: &Options) -> Result<Vec<Project>> {
-    options
-        .folders
-        .iter()
-        .map(|folder| Project::open(folder))
-        .collect()
+    options.folders.iter().map(|folder| Project::open(folder)).collect()
 }
 
 /// The least cost of each side over [`ROUNDS`] rounds, for each of the `N` things that `round` times.

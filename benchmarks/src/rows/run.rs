@@ -71,11 +71,8 @@ pub fn json(options: &Options, report: &mut Report) -> Result<()> {
         })?;
         add(&mut reading, &read);
         add(&mut writing, &write);
-        let measure = format!(
-            "JSON, reading and writing {} objects: {}",
-            lines.len(),
-            project.name
-        );
+        let measure =
+            format!("JSON, reading and writing {} objects: {}", lines.len(), project.name);
         report.compare(&measure, Unit::Seconds, &sum(&read, &write), Target::None);
     }
     ensure!(timed > 0, "there is no object that both sides can read");
@@ -93,12 +90,7 @@ pub fn json(options: &Options, report: &mut Report) -> Result<()> {
         Target::None,
     );
     let measure = format!("JSON, reading and writing all {timed} objects");
-    report.compare(
-        &measure,
-        Unit::Seconds,
-        &sum(&reading, &writing),
-        Target::Ratio(1.0),
-    );
+    report.compare(&measure, Unit::Seconds, &sum(&reading, &writing), Target::Ratio(1.0));
     report.note(format!(
         "The JSON lines use each kind's storage version: {recorded} accepted objects, less {} that kopium's types cannot read.",
         recorded - timed
@@ -116,29 +108,19 @@ fn sum(first: &Costs, second: &Costs) -> Costs {
 pub fn validate(options: &Options, report: &mut Report) -> Result<()> {
     let project = Project::open(options.routes.as_ref().context("no routes were given")?)?;
     let kinds = project.kinds()?;
-    let kind = kinds
-        .iter()
-        .find(|kind| kind.name == "HTTPRoute" && kind.version == "v1");
+    let kind = kinds.iter().find(|kind| kind.name == "HTTPRoute" && kind.version == "v1");
     let kind = kind.with_context(|| format!("{} has no v1 HTTPRoute", project.crds().display()))?;
     let sent = project.accepted()?.into_iter().map(|case| case.object);
     let routes: Vec<_> = sent.filter(|object| kind.describes(object)).collect();
-    ensure!(
-        !routes.is_empty(),
-        "{} has no accepted v1 HTTPRoute",
-        project.name
-    );
+    ensure!(!routes.is_empty(), "{} has no accepted v1 HTTPRoute", project.name);
 
     let crd: Value = serde_saphyr::from_str(&kind.crd)?;
     let mut versions = crd["spec"]["versions"].as_array().into_iter().flatten();
-    let version = versions
-        .find(|version| version["name"] == kind.version)
-        .context("the CRD lacks v1")?;
+    let version =
+        versions.find(|version| version["name"] == kind.version).context("the CRD lacks v1")?;
     let inputs = ["routes.json", "route-schema.json"].map(|name| options.work.join(name));
     files::write(&inputs[0], &json!(routes).to_string())?;
-    files::write(
-        &inputs[1],
-        &version["schema"]["openAPIV3Schema"].to_string(),
-    )?;
+    files::write(&inputs[1], &version["schema"]["openAPIV3Schema"].to_string())?;
 
     let mut programs = BTreeMap::new();
     for side in options.sides() {
@@ -175,10 +157,9 @@ pub fn validate(options: &Options, report: &mut Report) -> Result<()> {
             Side::Baseline => ask(&mut command).map(|[seconds]: [f64; 1]| [seconds; 2]),
         }
     })?;
-    for (function, costs) in [
-        ("AnyResource::validate_value", untyped),
-        ("HTTPRoute::validate", typed),
-    ] {
+    for (function, costs) in
+        [("AnyResource::validate_value", untyped), ("HTTPRoute::validate", typed)]
+    {
         let measure = format!("Validating {} HTTPRoutes: `{function}`", routes.len());
         report.compare(&measure, Unit::Seconds, &costs, Target::Ratio(5.0));
     }
@@ -192,10 +173,8 @@ pub fn convert(options: &Options, report: &Report) -> Result<()> {
     let kinds = project.kinds()?;
     let mut conversions = Vec::new();
     for object in project.accepted()?.into_iter().map(Case::into_stored) {
-        let own = kinds
-            .iter()
-            .find(|kind| kind.describes(&object))
-            .context("an object has no CRD")?;
+        let own =
+            kinds.iter().find(|kind| kind.describes(&object)).context("an object has no CRD")?;
         let others = kinds.iter().filter(|kind| {
             kind.group == own.group && kind.name == own.name && kind.version != own.version
         });
@@ -214,17 +193,11 @@ pub fn convert(options: &Options, report: &Report) -> Result<()> {
     let config = toml! { conversion = { undecided = "carry" } }.to_string();
     let build = Program::over_crdsmith(options, "convert", source, &project, Some(&config))?
         .build(Profile::Release)?;
-    let [converting, reviewing] = best_of_rounds(&[Side::Crdsmith], |_| {
-        ask(Command::new(&build.executable).args(&inputs))
-    })?;
+    let [converting, reviewing] =
+        best_of_rounds(&[Side::Crdsmith], |_| ask(Command::new(&build.executable).args(&inputs)))?;
     let name = &project.name;
     let rate = conversions.len() as f64 / converting[&Side::Crdsmith];
-    report.figure(
-        &format!("Conversions on one core: {name}"),
-        Unit::PerSecond,
-        rate,
-        Target::None,
-    );
+    report.figure(&format!("Conversions on one core: {name}"), Unit::PerSecond, rate, Target::None);
     let measure = format!("A review of {REVIEW_SIZE} objects, JSON to JSON without HTTP: {name}");
     report.compare(&measure, Unit::Seconds, &reviewing, Target::None);
     Ok(())
@@ -233,14 +206,9 @@ pub fn convert(options: &Options, report: &Report) -> Result<()> {
 /// A ConversionReview that repeats the conversions which share the first one's kind and target.
 fn review(conversions: &[(Value, String)]) -> Value {
     let (first, target) = &conversions[0];
-    let alike = conversions
-        .iter()
-        .filter(|(object, to)| to == target && object["kind"] == first["kind"]);
-    let objects: Vec<_> = alike
-        .map(|(object, _)| object)
-        .cycle()
-        .take(REVIEW_SIZE)
-        .collect();
+    let alike =
+        conversions.iter().filter(|(object, to)| to == target && object["kind"] == first["kind"]);
+    let objects: Vec<_> = alike.map(|(object, _)| object).cycle().take(REVIEW_SIZE).collect();
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "ConversionReview",
