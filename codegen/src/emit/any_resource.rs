@@ -77,6 +77,7 @@ pub(super) fn module(model: &Model<'_>) -> Module {
     let metadata = dispatch(model, quote!(ref object), quote!(&object.metadata));
     let metadata_mut = dispatch(model, quote!(ref mut object), quote!(&mut object.metadata));
     let wire = dispatch(model, quote!(ref object), quote!(&**object));
+    let validation = super::validation::any_resource_methods(model, &scope);
     let import = scope.use_runtime();
     module.items = quote! {
         #import
@@ -93,6 +94,7 @@ pub(super) fn module(model: &Model<'_>) -> Module {
             pub fn metadata_mut(&mut self) -> &mut rt::ObjectMeta {
                 #metadata_mut
             }
+            #validation
             fn as_wire(&self) -> &dyn rt::wire::Wire {
                 #wire
             }

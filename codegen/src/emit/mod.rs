@@ -9,6 +9,7 @@ mod resource;
 mod scope;
 mod structs;
 mod types;
+mod validation;
 
 use std::collections::BTreeSet;
 
@@ -75,7 +76,10 @@ pub(crate) fn emit(model: &Model<'_>) -> Code {
     root.children.push(prelude());
     root.children.extend(tables(model, &mut runtime_features));
     let any_resource = ident(any_resource::MODULE);
-    root.items = quote!(pub use self::#any_resource::AnyResource;);
+    root.items = quote! {
+        pub use self::#any_resource::AnyResource;
+        pub use self::runtime::ValidationErrors;
+    };
     Code { root, runtime_features }
 }
 
@@ -90,11 +94,11 @@ fn prelude() -> Module {
 
 /// The modules at `unit.tables`.
 fn unit_tables(
-    _model: &Model<'_>,
-    _unit: &Unit<'_>,
-    _runtime_features: &mut BTreeSet<&'static str>,
+    model: &Model<'_>,
+    unit: &Unit<'_>,
+    runtime_features: &mut BTreeSet<&'static str>,
 ) -> Vec<Module> {
-    Vec::new()
+    vec![validation::module(model, unit, runtime_features)]
 }
 
 fn tables(model: &Model<'_>, runtime_features: &mut BTreeSet<&'static str>) -> Option<Module> {

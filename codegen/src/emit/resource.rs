@@ -38,6 +38,7 @@ pub(super) fn items(root: &Root<'_>) -> TokenStream {
     let declaration = declaration(root);
     let constructor = constructor(root);
     let definition = definition(root);
+    let validation = super::validation::root_methods(root);
     let kube_traits = kube_traits(root);
     let spec_and_status = spec_and_status(root);
     let wire = structs::wire_impl(model, resource.root, &wiring(root));
@@ -49,6 +50,7 @@ pub(super) fn items(root: &Root<'_>) -> TokenStream {
         impl #name {
             #constructor
             #definition
+            #validation
         }
         #kube_traits
         #spec_and_status

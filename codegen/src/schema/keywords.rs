@@ -1,13 +1,13 @@
 //! Reads the keywords of a schema, and reports each one that has the wrong form.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde_json::{Map, Value, json};
 
 use super::envelope::{self, Form};
 use super::{Additional, Bound, ListType, Rule, Schema, Type};
-use crate::Diagnostics;
 use crate::load::{Origin, Step};
+use crate::{Diagnostics, pattern};
 
 const RULE: Form = Form::Object(&[
     ("fieldPath", Form::Text),
@@ -53,14 +53,21 @@ fn form_of(keyword: &str) -> Option<Form> {
 
 /// Reads a schema, and tidies its JSON so that k8s-openapi can read that too.
 pub(super) fn read(value: &mut Value, origin: &Origin, diagnostics: &mut Diagnostics) -> Schema {
-    let mut reader =
-        Reader { origin, steps: Vec::new(), unknown_types: BTreeSet::new(), diagnostics };
+    let mut reader = Reader {
+        origin,
+        steps: Vec::new(),
+        usable_patterns: HashSet::new(),
+        unknown_types: BTreeSet::new(),
+        diagnostics,
+    };
     reader.schema(value)
 }
 
 struct Reader<'a> {
     origin: &'a Origin,
     steps: Vec<Step>,
+    /// A large schema repeats a few patterns many times.
+    usable_patterns: HashSet<String>,
     /// Each is reported once, as a schema that has one tends to have hundreds.
     unknown_types: BTreeSet<String>,
     diagnostics: &'a mut Diagnostics,
@@ -115,8 +122,12 @@ impl Reader<'_> {
                             .collect()
                     });
                 }
-                // The server refuses a schema for each position, so the items are left free-form.
-                ("items", tuple @ Value::Array(_)) => drop(self.children(keyword, tuple)),
+                ("items", tuple @ Value::Array(_)) => {
+                    self.children(keyword, tuple);
+                    let message = "the API server refuses a schema for each position, so the items are free-form and unchecked";
+                    let help = "give one schema for all the items";
+                    self.diagnostics.push(self.at(keyword).warning(message).help(help));
+                }
                 ("items", value) => schema.items = Some(Box::new(self.child(keyword, value))),
                 ("additionalProperties", Value::Bool(allowed)) => {
                     schema.additional = Additional::Allowed(*allowed)
@@ -174,7 +185,8 @@ impl Reader<'_> {
                 "type" => schema.ty = self.type_named(value.as_str().unwrap_or_default()),
                 "description" => schema.description = envelope::text(value),
                 "format" => schema.format = envelope::text(value),
-                "pattern" => schema.pattern = envelope::text(value),
+                "pattern" => schema.pattern = self.pattern(value),
+                "uniqueItems" => schema.unique_items = value == true,
                 "nullable" => schema.nullable = value == true,
                 "default" => schema.default = Some(value.clone()),
                 "enum" => schema.allowed = value.as_array().cloned().unwrap_or_default(),
@@ -203,6 +215,23 @@ impl Reader<'_> {
             }
         }
         schema
+    }
+
+    fn pattern(&mut self, value: &Value) -> Option<String> {
+        let source = envelope::text(value)?;
+        if !self.usable_patterns.contains(&source) {
+            match pattern::translate(&source) {
+                Ok(_) => drop(self.usable_patterns.insert(source.clone())),
+                Err(problem) => {
+                    let message = format!(
+                        "this pattern cannot be used, so validation refuses every string here: {problem}"
+                    );
+                    let help = "the API server reads Go's RE2 syntax, which has no lookaround or backreferences";
+                    self.diagnostics.push(self.at("pattern").warning(message).help(help));
+                }
+            }
+        }
+        Some(source)
     }
 
     fn type_named(&mut self, name: &str) -> Option<Type> {

@@ -94,6 +94,7 @@ pub(crate) struct Schema {
     pub items: Option<Box<Schema>>,
     pub min_items: Option<i64>,
     pub max_items: Option<i64>,
+    pub unique_items: bool,
     pub list_type: ListType,
 
     pub properties: BTreeMap<String, Schema>,

@@ -6,8 +6,8 @@ use kube::core::Status;
 use kube::core::response::{StatusCause, StatusDetails};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use super::super::Value;
-use super::go;
+use super::super::{Object, Value};
+use super::{go, names};
 
 /// The kind of a [`Cause`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -119,14 +119,31 @@ impl Serialize for Cause {
 /// converts into a whole [`Status`] for an admission response.
 #[derive(Clone, PartialEq, Eq)]
 pub struct ValidationErrors {
-    pub(super) group: String,
-    pub(super) kind: String,
-    pub(super) name: String,
-    pub(super) causes: Vec<Cause>,
+    group: String,
+    kind: String,
+    name: String,
+    causes: Vec<Cause>,
 }
 
 impl ValidationErrors {
-    /// The causes, in the order of the server's checks.
+    /// Sorts the causes and drops repeats, so that the order of an object's keys does not show.
+    #[inline]
+    pub(super) fn new(api_version: &str, kind: &str, name: &str, found: &[Cause]) -> Self {
+        let mut indexes = Object::new();
+        for (index, Cause { reason, field, message }) in found.iter().enumerate() {
+            let is_last = field == Cause::NO_FIELD;
+            indexes.insert(format!("{is_last}{field}\0{message}{}", reason.as_str()), index.into());
+        }
+        indexes.sort_keys();
+        let mut causes = Vec::new();
+        for (_, index) in &indexes {
+            causes.push(found[index.as_u64().unwrap_or(0) as usize].clone());
+        }
+        let group = names::cut(api_version, b'/').0.unwrap_or("").to_owned();
+        Self { group, kind: kind.to_owned(), name: name.to_owned(), causes }
+    }
+
+    /// The causes, sorted by field. Those without one come last.
     #[inline]
     pub fn causes(&self) -> &[Cause] {
         &self.causes

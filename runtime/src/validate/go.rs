@@ -1,14 +1,31 @@
-//! Writes values as Go does, for the server's messages.
+//! Converts and writes values as Go does, which shows in the server's verdicts and messages.
 
 use std::fmt::Write;
 
 use super::super::{Object, Value};
 
+/// Any number as a float.
+pub fn to_float(number: &serde_json::Number) -> f64 {
+    number.as_f64().unwrap_or(f64::NAN)
+}
+
+/// Go's `int64(float)` on amd64, where whatever is out of range becomes the least integer.
+pub fn to_integer(float: f64) -> i64 {
+    if float < i64::MAX as f64 { float as i64 } else { i64::MIN }
+}
+
+/// A copy whose keys are in order even where serde_json's `preserve_order` is on.
+pub fn sorted(entries: &Object) -> Object {
+    let mut entries = entries.clone();
+    entries.sort_keys();
+    entries
+}
+
 /// A value as it appears after `Invalid value:`.
 pub fn value(value: &Value) -> String {
     match value {
         Value::String(text) => quote(text),
-        Value::Number(number) if !number.is_i64() => float(number.as_f64().unwrap_or_default()),
+        Value::Number(number) if !number.is_i64() => float(to_float(number)),
         _ => json(value),
     }
 }
@@ -31,8 +48,8 @@ pub fn quote(text: &str) -> String {
 }
 
 /// False for spaces other than the plain one, and for control, format and private characters.
-fn is_printable(c: char) -> bool {
-    !matches!(c, '\u{80}'..='\u{a0}' | '\u{ad}' | '\u{1680}' | '\u{2000}'..='\u{200f}'
+pub fn is_printable(c: char) -> bool {
+    !matches!(c, '\0'..='\x1f' | '\x7f'..='\u{a0}' | '\u{ad}' | '\u{1680}' | '\u{2000}'..='\u{200f}'
         | '\u{2028}'..='\u{202f}' | '\u{205f}'..='\u{206f}' | '\u{3000}' | '\u{e000}'..='\u{f8ff}'
         | '\u{feff}' | '\u{fff0}'..='\u{fffb}' | '\u{fffe}' | '\u{ffff}' | '\u{e01f0}'..)
 }
@@ -71,7 +88,7 @@ pub fn json(value: &Value) -> String {
 
 fn write_json(value: &Value, out: &mut String) -> std::fmt::Result {
     match value {
-        Value::Number(number) if !number.is_i64() => match number.as_f64().unwrap_or_default() {
+        Value::Number(number) if !number.is_i64() => match to_float(number) {
             float if float == 0.0 || (1e-6..1e21).contains(&float.abs()) => write!(out, "{float}"),
             float => out.write_str(&with_exponent(float)),
         },
@@ -92,12 +109,16 @@ fn write_json(value: &Value, out: &mut String) -> std::fmt::Result {
 }
 
 fn write_json_object(entries: &Object, out: &mut String) -> std::fmt::Result {
-    // This sorts only where serde_json's `preserve_order` is on.
-    let mut entries = entries.clone();
-    entries.sort_keys();
+    let mut previous = "";
+    for (key, _) in entries {
+        if key.as_str() < previous {
+            return write_json_object(&sorted(entries), out);
+        }
+        previous = key;
+    }
     let mut separator = "";
     out.push('{');
-    for (key, value) in &entries {
+    for (key, value) in entries {
         *out += separator;
         write_json_string(key, out)?;
         out.push(':');

@@ -1,10 +1,23 @@
 //! Judges objects as the API server does, by walking constant tables over JSON.
+//!
+//! The walk itself knows types, properties and items. Every other keyword is a [`Check`] that the
+//! tables point to, so a crate compiles only those that its CRDs use.
 
+pub mod checks;
 mod errors;
+pub mod formats;
 pub mod go;
+mod metadata;
+mod names;
+mod path;
+mod prepare;
+mod ratchet;
 mod schema;
 mod version;
+mod walk;
 
 pub use self::errors::{Cause, Reason, ValidationErrors};
-pub use self::schema::{Additional, ListType, Literal, Schema, Type};
-pub use self::version::{Rules, Version};
+pub use self::path::Path;
+pub use self::schema::{Additional, Format, ListType, Literal, Schema, Type};
+pub use self::version::{Rules, Unknown, Version, unknown_type};
+pub use self::walk::{Check, Node, Walk};

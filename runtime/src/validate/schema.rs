@@ -1,6 +1,7 @@
 //! The constant form of a schema.
 
 use super::super::{Object, Value};
+use super::Check;
 
 /// One node of a schema. Equal nodes are one `static`.
 pub struct Schema {
@@ -24,6 +25,10 @@ pub struct Schema {
     pub items: Option<&'static Schema>,
     /// What tells a list's items apart.
     pub list_type: ListType,
+    /// The `format`, if it is one that the server knows.
+    pub format: Option<Format>,
+    /// The other keywords.
+    pub checks: &'static [&'static dyn Check],
 }
 
 impl Schema {
@@ -39,6 +44,8 @@ impl Schema {
         additional: Additional::Unset,
         items: None,
         list_type: ListType::Atomic,
+        format: None,
+        checks: &[],
     };
 
     /// The schema that `properties` gives for a key.
@@ -110,6 +117,10 @@ pub enum ListType {
     /// No two items have the same values under these keys.
     Map(&'static [&'static str]),
 }
+
+/// A format's name as the CRD spells it, and its test.
+#[derive(Clone, Copy)]
+pub struct Format(pub &'static str, pub fn(&str) -> bool);
 
 /// A constant JSON value.
 pub enum Literal {

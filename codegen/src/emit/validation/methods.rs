@@ -1,0 +1,105 @@
+//! `validate` and its relatives, on root types and on `AnyResource`.
+//!
+//! They are `#[inline]`, so that a program compiles only those that it calls.
+
+use std::collections::HashMap;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::super::any_resource::{dispatch, for_each, type_pattern};
+use super::super::resource::Root;
+use super::super::scope::{Scope, Std, ident};
+use super::version_table;
+use crate::model::{Model, Resource};
+
+pub(crate) fn root_methods(Root { unit, resource, scope, .. }: &Root<'_>) -> TokenStream {
+    let table = version_table(scope, unit, resource);
+    let defaults = quote!(#table.apply_defaults(self););
+    methods(scope, &table, [quote!(self), quote!(old)], &defaults)
+}
+
+pub(crate) fn any_resource_methods(model: &Model<'_>, scope: &Scope) -> TokenStream {
+    let mut tables = HashMap::new();
+    for unit in &model.units {
+        for resource in unit.kinds.iter().flat_map(|kind| &kind.resources) {
+            tables.insert(&resource.variant, version_table(scope, unit, resource));
+        }
+    }
+    let table = |resource: &Resource<'_>| &tables[&resource.variant];
+    let by_variant = for_each(model, |resource| {
+        let (variant, table) = (ident(&resource.variant), table(resource));
+        quote!(Self::#variant(_) => &#table,)
+    });
+    let by_type = for_each(model, |resource| {
+        let (pattern, table) = (type_pattern(resource), table(resource));
+        quote!(#pattern => Ok(&#table),)
+    });
+    let defaults = dispatch(model, quote!(ref mut object), quote!(object.apply_defaults()));
+    let wires = [quote!(self.as_wire()), quote!(old.as_wire())];
+    let typed = methods(scope, &quote!(self.table()), wires, &defaults);
+    quote! {
+        #typed
+        #[doc = " Judges JSON as the API server would: a new object, or one that replaces `old`."]
+        #[doc = ""]
+        #[doc = " This also sees what no typed value can hold, such as a missing field or a wrong type."]
+        #[inline]
+        pub fn validate_value(
+            object: &rt::Value,
+            old: Option<&rt::Value>,
+        ) -> Result<(), rt::ValidationErrors> {
+            Self::table_of(object)?.validate_value(object, old, rt::validate::Unknown::Prune)
+        }
+        #[doc = " As [`Self::validate_value`], but also refuses each field that the server would prune."]
+        #[inline]
+        pub fn validate_value_strict(
+            object: &rt::Value,
+            old: Option<&rt::Value>,
+        ) -> Result<(), rt::ValidationErrors> {
+            Self::table_of(object)?.validate_value(object, old, rt::validate::Unknown::Refuse)
+        }
+        #[inline]
+        fn table(&self) -> &'static rt::validate::Version {
+            match *self { #by_variant }
+        }
+        #[inline]
+        fn table_of(object: &rt::Value) -> Result<&'static rt::validate::Version, rt::ValidationErrors> {
+            match rt::resource::type_of(object) {
+                #by_type
+                _ => Err(rt::validate::unknown_type(object)),
+            }
+        }
+    }
+}
+
+/// `new` and `old` spell the two objects as `&dyn Wire`.
+fn methods(
+    scope: &Scope,
+    table: &TokenStream,
+    [new, old]: [TokenStream; 2],
+    defaults: &TokenStream,
+) -> TokenStream {
+    let result = scope.std(Std::Result);
+    quote! {
+        #[doc = " Says what the API server would say to this as a new object, status included."]
+        #[inline]
+        pub fn validate(&self) -> #result<(), rt::ValidationErrors> {
+            #table.validate(#new, None, rt::validate::Unknown::Prune)
+        }
+        #[doc = " As [`Self::validate`], but also refuses each field that the server would prune."]
+        #[inline]
+        pub fn validate_strict(&self) -> #result<(), rt::ValidationErrors> {
+            #table.validate(#new, None, rt::validate::Unknown::Refuse)
+        }
+        #[doc = " Says what the API server would say to this as a replacement for `old`."]
+        #[inline]
+        pub fn validate_update(&self, old: &Self) -> #result<(), rt::ValidationErrors> {
+            #table.validate(#new, Some(#old), rt::validate::Unknown::Prune)
+        }
+        #[doc = " Fills in the schema's defaults as the API server would. Unknown fields stay."]
+        #[inline]
+        pub fn apply_defaults(&mut self) {
+            #defaults
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! `x-kubernetes-embedded-resource`.
+
+use super::super::super::Value;
+use super::super::metadata::Checker;
+use super::super::names::{self, Form};
+use super::super::{Cause, Check, Node, Path, Reason, Walk, go};
+
+const KIND: Form = Form {
+    longest: 63,
+    allows: |text| names::is_dns_label(text) && text.as_bytes()[0].is_ascii_lowercase(),
+    rule: "a DNS-1035 label must consist of lower case alphanumeric characters or '-', start with an alphabetic character, and end with an alphanumeric character (e.g. 'my-name',  or 'abc-123', regex used for validation is '[a-z]([-a-z0-9]*[a-z0-9])?')",
+};
+
+/// An object that needs an `apiVersion` and a `kind`, and may have metadata.
+pub struct EmbeddedResource;
+
+impl Check for EmbeddedResource {
+    fn check(&self, node: &Node<'_>, walk: &mut Walk) {
+        let Value::Object(entries) = node.value else { return };
+        let causes = &mut walk.lasting;
+        for key in ["apiVersion", "kind"] {
+            let (reason, shown, why) = match entries.get(key) {
+                None => (Reason::Required, &Value::Null, String::new()),
+                Some(value) => match type_fault(key, value) {
+                    Some(why) => (Reason::Invalid, value, why),
+                    None => continue,
+                },
+            };
+            let field = format!("{:#}", Path::Property(node.path, key));
+            causes.push(Cause::new(reason, &field, shown, &why));
+        }
+        let Some(metadata) = entries.get("metadata") else { return };
+        let path = &Path::Property(node.path, "metadata");
+        let mut checker = Checker { metadata, path, causes };
+        if checker.is_well_typed() {
+            checker.path_segment_names();
+            checker.field("namespace", names::check_namespace);
+            checker.collections();
+            check_records(&mut checker);
+        }
+    }
+}
+
+/// What is wrong with an `apiVersion` or a `kind`.
+fn type_fault(key: &str, value: &Value) -> Option<String> {
+    match (key, value.as_str()) {
+        (_, None) => Some("must be a string".to_owned()),
+        (_, Some("")) => Some("must not be empty".to_owned()),
+        ("kind", Some(kind)) => {
+            let mut faults = Vec::new();
+            KIND.check(&kind.to_lowercase(), "", &mut |why| faults.push(why.to_owned()));
+            let start = "may have mixed case, but should otherwise match";
+            (!faults.is_empty()).then(|| format!("{start}: {}", faults.join(",")))
+        }
+        (_, Some(text)) => (text.matches('/').count() > 1)
+            .then(|| format!("unexpected GroupVersion string: {text}")),
+    }
+}
+
+/// The fields that the server overwrites in a whole object's metadata, but takes as given here.
+fn check_records(checker: &mut Checker<'_>) {
+    let generation = &checker.metadata["generation"];
+    if generation.as_f64().is_some_and(|generation| generation < 0.0) {
+        let why = "must be greater than or equal to 0";
+        checker.fail(Reason::Invalid, "generation", generation, why);
+    }
+    let Value::Array(managers) = &checker.metadata["managedFields"] else { return };
+    for (index, entry) in managers.iter().enumerate() {
+        let text = |key: &str| entry[key].as_str().unwrap_or_default();
+        let mut fail = |reason, key: &str, why: &str| {
+            checker.fail(reason, &format!("managedFields[{index}].{key}"), &text(key).into(), why);
+        };
+        if !matches!(text("operation"), "Apply" | "Update") {
+            fail(Reason::Invalid, "operation", "must be `Apply` or `Update`");
+        }
+        if !matches!(text("fieldsType"), "" | "FieldsV1") {
+            fail(Reason::Invalid, "fieldsType", "must be `FieldsV1`");
+        }
+        for (key, most) in [("manager", 128), ("subresource", 256)] {
+            if text(key).len() > most {
+                fail(Reason::TooLong, key, &format!("may not be more than {most} bytes"));
+            }
+        }
+        for (at, c) in text("manager").char_indices().filter(|(_, c)| !go::is_printable(*c)) {
+            let why = format!("invalid character U+{:04X} (at position {at})", c as u32);
+            fail(Reason::Invalid, "manager", &why);
+        }
+    }
+}

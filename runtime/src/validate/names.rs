@@ -1,0 +1,127 @@
+//! The forms of Kubernetes' names, with the server's words for each fault.
+
+/// A form of name: letters and digits at both ends, and a few more characters between.
+pub(super) struct Form {
+    pub longest: usize,
+    pub allows: fn(&str) -> bool,
+    pub rule: &'static str,
+}
+
+pub(super) const SUBDOMAIN: Form = Form {
+    longest: 253,
+    allows: is_subdomain,
+    rule: r"a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character (e.g. 'example.com', regex used for validation is '[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*')",
+};
+
+const DNS_LABEL: Form = Form {
+    longest: 63,
+    allows: is_dns_label,
+    rule: "a lowercase RFC 1123 label must consist of lower case alphanumeric characters or '-', and must start and end with an alphanumeric character (e.g. 'my-name',  or '123-abc', regex used for validation is '[a-z0-9]([-a-z0-9]*[a-z0-9])?')",
+};
+
+const DOTTED_DNS_LABEL: Form = Form { rule: "must not contain dots", ..DNS_LABEL };
+
+pub(super) const LABEL_VALUE: Form = Form {
+    longest: 63,
+    allows: |text| text.is_empty() || is_name_part(text),
+    rule: "a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or '.', and must start and end with an alphanumeric character (e.g. 'MyValue',  or 'my_value',  or '12345', regex used for validation is '(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?')",
+};
+
+const NAME_PART: Form = Form {
+    longest: 63,
+    allows: is_name_part,
+    rule: "must consist of alphanumeric characters, '-', '_' or '.', and must start and end with an alphanumeric character (e.g. 'MyName',  or 'my.name',  or '123-abc', regex used for validation is '([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]')",
+};
+
+/// Takes the words for one fault.
+pub(super) type Report<'a> = &'a mut dyn FnMut(&str);
+
+impl Form {
+    /// `subject` starts each message.
+    pub fn check(&self, text: &str, subject: &str, report: Report<'_>) {
+        if text.len() > self.longest {
+            report(&format!("{subject}must be no more than {} characters", self.longest));
+        }
+        if !(self.allows)(text) {
+            report(&format!("{subject}{}", self.rule));
+        }
+    }
+}
+
+pub(super) fn check_namespace(text: &str, report: Report<'_>) {
+    let form = if is_subdomain(text) { &DOTTED_DNS_LABEL } else { &DNS_LABEL };
+    form.check(text, "", report);
+}
+
+/// The key of a label or an annotation, or a finalizer: a name, perhaps after `subdomain/`.
+pub(super) fn check_qualified(text: &str, report: Report<'_>) {
+    let (prefix, name) = cut(text, b'/');
+    match (prefix, cut(name, b'/').0) {
+        (_, Some(_)) => {
+            let prefix =
+                "with an optional DNS subdomain prefix and '/' (e.g. 'example.com/MyName')";
+            return report(&format!("a qualified name {} {prefix}", NAME_PART.rule));
+        }
+        (Some(""), _) => report("prefix part must be non-empty"),
+        (Some(prefix), _) => SUBDOMAIN.check(prefix, "prefix part ", report),
+        (None, _) => {}
+    }
+    if name.is_empty() {
+        report("name part must be non-empty");
+    }
+    NAME_PART.check(name, "name part ", report);
+}
+
+/// A name, or the start of one, that only has to fit in a URL.
+pub(super) fn check_path_segment(text: &str, is_whole: bool, report: Report<'_>) {
+    if is_whole && matches!(text, "." | "..") {
+        report(&format!("may not be '{text}'"));
+    }
+    for &byte in b"/%" {
+        if cut(text, byte).0.is_some() {
+            report(&format!("may not contain '{}'", byte as char));
+        }
+    }
+}
+
+/// The text before the first `separator`, if there is one, and the rest.
+// `split_once` would add the standard library's searchers to the build of every generated crate.
+pub(super) fn cut(text: &str, separator: u8) -> (Option<&str>, &str) {
+    let mut at = 0;
+    for &byte in text.as_bytes() {
+        if byte == separator {
+            return (Some(text.split_at(at).0), text.split_at(at + 1).1);
+        }
+        at += 1;
+    }
+    (None, text)
+}
+
+fn is_subdomain(mut text: &str) -> bool {
+    while let (Some(label), rest) = cut(text, b'.') {
+        if !is_dns_label(label) {
+            return false;
+        }
+        text = rest;
+    }
+    is_dns_label(text)
+}
+
+pub(super) fn is_dns_label(text: &str) -> bool {
+    is_word(text, |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}
+
+fn is_name_part(text: &str) -> bool {
+    is_word(text, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'))
+}
+
+fn is_word(text: &str, allows: fn(u8) -> bool) -> bool {
+    let bytes = text.as_bytes();
+    for &byte in bytes {
+        if !allows(byte) {
+            return false;
+        }
+    }
+    let ([first, .., last] | [first @ last]) = bytes else { return false };
+    first.is_ascii_alphanumeric() && last.is_ascii_alphanumeric()
+}
