@@ -20,12 +20,14 @@ mod model;
 mod output;
 mod parallel;
 mod pattern;
+mod plan;
 mod schema;
 mod settings;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
 pub use load::Input;
 pub use output::{Change, ChangeKind, Generated};
+pub use settings::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
 pub use settings::{Layout, Override, Runtime, Settings, SettingsText};
 
 /// Reads the inputs and generates their code in memory. Nothing is written.
@@ -40,6 +42,7 @@ pub fn generate(settings: &Settings) -> Result<Generated, Diagnostics> {
     diagnostics.stop_on_error()?;
 
     let model = model::build(&crds, settings, &mut diagnostics);
+    let _plan = plan::build(&crds, &model, &mut diagnostics);
     diagnostics.stop_on_error()?;
 
     let code = emit::emit(&model);

@@ -1,5 +1,6 @@
 //! The one settings type, which is also the format of `crdsmith.toml`.
 
+mod conversion;
 mod file;
 mod overrides;
 mod path;
@@ -9,9 +10,10 @@ use std::{collections::BTreeMap, path::PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
+pub use self::conversion::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
 pub use self::file::SettingsText;
 pub use self::overrides::Override;
-pub(crate) use self::path::{Segment, parse_path, selectors, selects};
+pub(crate) use self::path::{Segment, parse_path, path_text, selectors, selects};
 use crate::Input;
 
 /// What to generate, and how.
@@ -44,6 +46,8 @@ pub struct Settings {
     /// Changes to single kinds and fields.
     #[serde(rename = "override")]
     pub overrides: Vec<Override>,
+    /// How objects are converted between versions.
+    pub conversion: Conversion,
     /// The text that these settings were read from, for error messages.
     #[serde(skip)]
     sources: file::Sources,

@@ -47,3 +47,20 @@ pub(crate) fn selectors(crds: &[Crd]) -> impl Iterator<Item = String> {
         [crd.kind.clone(), crd.group.clone()].into_iter().chain(versions)
     })
 }
+
+/// Writes a path as [`parse_path`] reads it.
+pub(crate) fn path_text(path: &[Segment]) -> String {
+    let mut text = String::new();
+    for segment in path {
+        match segment {
+            Segment::Each => text += "[*]",
+            Segment::Key(key) if key.contains("\"]") => text += &format!("['{key}']"),
+            Segment::Key(key) if key.is_empty() || key.contains(['.', '[']) => {
+                text += &format!("[\"{key}\"]");
+            }
+            Segment::Key(key) if text.is_empty() => text += key,
+            Segment::Key(key) => text += &format!(".{key}"),
+        }
+    }
+    text
+}
