@@ -1,6 +1,6 @@
 //! Turns Kubernetes CRDs into lossless Rust types with validation, conversion and typed clients.
 //!
-//! Every front end fills in [`Settings`] and calls [`generate`].
+//! Every front end fills in [`Settings`] and calls [`generate`]. In a build script, use [`Builder`].
 //!
 //! ```no_run
 //! let mut settings = crdsmith::Settings::default();
@@ -10,6 +10,7 @@
 //! # Ok::<(), crdsmith::Diagnostics>(())
 //! ```
 
+mod builder;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod diagnostic;
@@ -24,6 +25,7 @@ mod plan;
 mod schema;
 mod settings;
 
+pub use builder::Builder;
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
 pub use load::Input;
 pub use output::{Change, ChangeKind, Generated};

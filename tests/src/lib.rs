@@ -1,6 +1,8 @@
 //! What the tests of the whole product share.
 
+pub mod command;
 pub mod crd;
+pub mod example;
 pub mod scratch;
 pub mod server;
 

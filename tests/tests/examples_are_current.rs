@@ -1,4 +1,4 @@
-//! The checked-in output in `generated-examples/` is what the generator writes today.
+//! The checked-in output in `generated-examples/` and `examples/` is what the generator writes today.
 
 use std::{env, fs};
 
@@ -7,7 +7,8 @@ use crdsmith_tests::repository;
 
 #[test]
 fn checked_in_output_is_current() {
-    let folders = fs::read_dir(repository().join("generated-examples")).unwrap();
+    let folders = ["generated-examples", "examples"].into_iter();
+    let folders = folders.flat_map(|parent| fs::read_dir(repository().join(parent)).unwrap());
     let configs = folders.map(|folder| folder.unwrap().path().join("crdsmith.toml"));
     let configs: Vec<_> = configs.filter(|config| config.exists()).collect();
     assert!(!configs.is_empty());

@@ -18,6 +18,7 @@ use quote::quote;
 
 use self::scope::feature_gate;
 pub(crate) use self::scope::ident;
+use crate::Layout;
 use crate::model::{Model, Presence, Ty, Unit};
 
 /// A generated module that gets a file of its own, where the layout has files.
@@ -73,13 +74,18 @@ pub(crate) fn emit(model: &Model<'_>) -> Code {
     let mut runtime_features = type_features(model);
     root.children = groups::modules(model);
     root.children.push(any_resource::module(model));
-    root.children.push(prelude());
+    let is_inline = model.settings.layout == Layout::Inline;
+    root.children.extend((!is_inline).then(prelude));
     root.children.extend(tables(model, &mut runtime_features));
     let any_resource = ident(any_resource::MODULE);
     root.items = quote! {
         pub use self::#any_resource::AnyResource;
         pub use self::runtime::ValidationErrors;
     };
+    if is_inline {
+        // Two outputs in one module then offer the same `prelude`, and it is not ambiguous.
+        root.items.extend(quote! { pub use self::runtime::prelude; });
+    }
     Code { root, runtime_features }
 }
 

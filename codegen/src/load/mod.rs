@@ -1,18 +1,28 @@
 //! Files, folders and standard input to manifests. This is the only stage that reads.
 
+mod document;
+mod explain;
+mod extract;
 mod files;
+mod limits;
 mod origin;
-mod yaml;
+mod scalar;
+mod tape;
+mod template;
 
-use std::{path::PathBuf, sync::Arc};
+use std::path::{Path, PathBuf};
+use std::{collections::BTreeSet, sync::Arc};
 
 use serde::Deserialize;
 use serde_json::Value;
 
 pub(crate) use self::files::read_text;
+use self::limits::{Budget, Limit, Overdrawn};
 pub(crate) use self::origin::{Origin, Step};
-use self::yaml::Document;
+use self::{document::Document, files::Reader, tape::Tape};
 use crate::{Diagnostic, Diagnostics, Place, parallel};
+
+const CRD_KIND: &str = "CustomResourceDefinition";
 
 /// A source of CRDs.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -30,6 +40,21 @@ pub enum Input {
         /// The YAML or JSON.
         text: String,
     },
+}
+
+impl Input {
+    /// The file or folder, if it is one.
+    pub(crate) fn path(&self) -> Option<&Path> {
+        if let Self::Path(path) = self { Some(path) } else { None }
+    }
+
+    fn name(&self) -> String {
+        match self {
+            Self::Path(path) => path.display().to_string(),
+            Self::Stdin => "<stdin>".to_owned(),
+            Self::Text { name, .. } => name.clone(),
+        }
+    }
 }
 
 impl<P: Into<PathBuf>> From<P> for Input {
@@ -53,62 +78,115 @@ pub(crate) struct Loaded {
 
 /// Reads every CRD in the inputs, and passes over other resources.
 pub(crate) fn load(inputs: &[Input], diagnostics: &mut Diagnostics) -> Loaded {
-    let found = files::read_all(inputs, diagnostics);
-    let documents = found.sources.iter().flat_map(yaml::split).collect();
-    let mut manifests = Vec::new();
-    for result in parallel::map(documents, read_document) {
-        match result {
-            Ok(crds) => manifests.extend(crds),
-            Err(error) => diagnostics.push(error),
+    let budget = Budget::default();
+    let Reader { sources, read, .. } = Reader::read(inputs, &budget, diagnostics);
+    let is_blank = sources.iter().all(|source| source.text.trim().is_empty());
+    let mut documents = Vec::new();
+    for source in sources.iter().take_while(|_| !budget.is_overdrawn()) {
+        let found = document::split(source, Limit::Documents.most() + 1);
+        if let Err(Overdrawn::Here(limit)) = budget.spend(Limit::Documents, found.len()) {
+            diagnostics.push(limit.error(Place::file(&source.name)));
         }
+        documents.extend(found);
     }
+    documents.retain(|it| !it.source.found_in_folder || files::may_hold_crds(it.text()));
+
+    // Every document is measured before any is expanded.
+    let tapes = parse(documents, &budget, diagnostics);
+    let (mut manifests, mut fragments, mut other_kinds) = (Vec::new(), Vec::new(), BTreeSet::new());
+    for found in parallel::map(tapes, |(document, tape)| extract::extract(&document, &tape)) {
+        manifests.extend(found.manifests);
+        fragments.extend(found.fragments);
+        other_kinds.extend(found.other_kinds);
+        diagnostics.extend(found.diagnostics);
+    }
+    skip_patches(fragments, &mut manifests, diagnostics);
     if manifests.is_empty() && !diagnostics.has_errors() {
-        diagnostics.push(no_crds(inputs));
+        diagnostics.push(no_crds(inputs, is_blank, other_kinds));
     }
-    Loaded { manifests, read: found.read }
+    Loaded { manifests, read }
 }
 
-fn read_document(document: Document) -> Result<Vec<Manifest>, Diagnostic> {
-    // Folders hold other files too, such as a chart's templates, and those need not parse.
-    if document.source.found_in_folder && !document.source.mentions_crds {
-        return Ok(Vec::new());
+/// Returns nothing if a limit is passed.
+fn parse(
+    documents: Vec<Document>,
+    budget: &Budget,
+    diagnostics: &mut Diagnostics,
+) -> Vec<(Arc<Document>, Tape)> {
+    if budget.is_overdrawn() {
+        return Vec::new();
     }
-    let value = document.parse()?;
-    let mut crds = Vec::new();
-    collect(value, Origin::new(Arc::new(document)), &mut crds);
-    Ok(crds)
-}
-
-fn collect(mut value: Value, origin: Origin, crds: &mut Vec<Manifest>) {
-    let kind = value["kind"].as_str().unwrap_or_default().to_owned();
-    if kind == "CustomResourceDefinition" {
-        crds.push(Manifest { value, origin });
-    } else if let Value::Array(items) = value {
-        for (index, item) in items.into_iter().enumerate() {
-            collect(item, origin.index(index), crds);
+    let results = parallel::map(documents, |document| {
+        if budget.is_overdrawn() {
+            return Err(None);
         }
-    } else if kind == "List" || kind == "CustomResourceDefinitionList" {
-        let mut items = value["items"].take();
-        if kind != "List" {
-            // The server leaves the type out of the items of a typed list.
-            for item in items.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut)
-            {
-                item.entry("apiVersion").or_insert(value["apiVersion"].clone());
-                item.entry("kind").or_insert("CustomResourceDefinition".into());
-            }
+        match Tape::parse(document.text(), budget) {
+            Ok(tape) => Ok((Arc::new(document), tape)),
+            Err(fault) => Err(explain::fault(&document, fault)),
         }
-        collect(items, origin.key("items"), crds);
+    });
+    let (mut tapes, mut errors) = (Vec::new(), Vec::<Diagnostic>::new());
+    for result in results {
+        match result {
+            Ok(tape) => tapes.push(tape),
+            Err(error) => errors.extend(error),
+        }
+    }
+    // A template is one mistake, however many documents it has.
+    errors.dedup_by(|a, b| {
+        template::is_unrendered(a) && template::is_unrendered(b) && a.place.file == b.place.file
+    });
+    diagnostics.extend(errors);
+    if budget.is_overdrawn() { Vec::new() } else { tapes }
+}
+
+/// A part of a CRD whose whole is there too is a patch. Any other is left for the checks to refuse.
+fn skip_patches(
+    fragments: Vec<Manifest>,
+    manifests: &mut Vec<Manifest>,
+    diagnostics: &mut Diagnostics,
+) {
+    let name = |manifest: &Manifest| manifest.value["metadata"]["name"].as_str().map(str::to_owned);
+    let whole: BTreeSet<_> = manifests.iter().filter_map(name).collect();
+    for fragment in fragments {
+        if name(&fragment).is_some_and(|name| whole.contains(&name)) {
+            let warning = fragment.origin.warning("this is a patch to a CRD, and is not applied");
+            diagnostics.push(warning.help("to apply it, give the output of `kustomize build`"));
+        } else {
+            manifests.push(fragment);
+        }
     }
 }
 
-fn no_crds(inputs: &[Input]) -> Diagnostic {
-    let names: Vec<_> = inputs.iter().map(files::name_of).collect();
-    if names.is_empty() {
-        return Place::default()
-            .error("there is no input")
-            .help("name the files or folders that hold your CRDs");
+fn no_crds(inputs: &[Input], is_blank: bool, other_kinds: BTreeSet<String>) -> Diagnostic {
+    const MOST_LISTED: usize = 8;
+    let list = |mut names: Vec<String>| {
+        if names.len() > MOST_LISTED {
+            names.splice(MOST_LISTED.., ["…".to_owned()]);
+        }
+        names.join(", ")
+    };
+    if inputs.is_empty() {
+        let error = Place::default().error("there is no input");
+        return error.help("name the files or folders that hold your CRDs");
     }
-    Place::default()
-        .error(format!("no CustomResourceDefinition was found in {}", names.join(", ")))
-        .help("give files that hold `kind: CustomResourceDefinition`; for a Helm chart, give the output of `helm template --include-crds`")
+    let folders: Vec<_> = inputs.iter().filter_map(Input::path).filter(|it| it.is_dir()).collect();
+    let (detail, help) = if folders.iter().any(|folder| folder.join("Chart.yaml").exists()) {
+        (", which is a Helm chart".to_owned(), template::HELP)
+    } else if !folders.is_empty() {
+        (
+            String::new(),
+            "a folder is searched for .yaml, .yml and .json files with `kind: CustomResourceDefinition`",
+        )
+    } else if is_blank {
+        (", which is empty".to_owned(), "check the command or the download that it came from")
+    } else {
+        let only = if other_kinds.is_empty() { "" } else { ", only " };
+        (
+            only.to_owned() + &list(other_kinds.into_iter().collect()),
+            "give the definitions, not the objects: see `kubectl get crd <NAME> -o yaml` or `helm template --include-crds`",
+        )
+    };
+    let names = list(inputs.iter().map(Input::name).collect());
+    Place::default().error(format!("no {CRD_KIND} was found in {names}{detail}")).help(help)
 }

@@ -1,15 +1,14 @@
 //! Remembers where a value came from, and finds its line when a message needs it.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::{fmt, sync::Arc};
 
-use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
-use serde_saphyr::{Location, Spanned};
-
-use super::yaml::Document;
+use super::tape::{Node, Tape};
+use super::{document::Document, limits::Budget};
 use crate::{Diagnostic, Place};
 
 /// One step of a path within a document.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Step {
     Key(String),
     Index(usize),
@@ -63,14 +62,7 @@ impl Origin {
     }
 
     pub fn place(&self) -> Place {
-        let mut outline = self.document.outline();
-        let mut position =
-            outline.0.values().map(|(position, _)| *position).min().unwrap_or((1, 1));
-        for step in &self.steps {
-            let Some((found, inner)) = outline.0.get(step) else { break };
-            (position, outline) = (*found, inner);
-        }
-        let mut place = self.document.place(position.0, position.1);
+        let mut place = self.document.place(self.document.outline().offset(&self.steps));
         let path: String = (self.steps.iter())
             .map(|step| match step {
                 Step::Key(key) => format!(".{key}"),
@@ -97,56 +89,48 @@ impl fmt::Debug for Origin {
     }
 }
 
-/// The line and column of every key and item below a value.
-#[derive(Default)]
-pub(super) struct Outline(BTreeMap<Step, ((usize, usize), Outline)>);
+/// The byte offset of every key and item of a document, sorted by a hash of its path.
+pub(super) struct Outline(Vec<(u64, usize)>);
 
-fn position(location: Location) -> (usize, usize) {
-    (location.line() as usize, location.column() as usize)
+const ROOT: u64 = 0;
+
+fn below(parent: u64, step: &Step) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one((parent, step))
 }
 
-impl<'de> Deserialize<'de> for Outline {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self::default())
-    }
-}
-
-macro_rules! skip_scalars {
-    ($($visit:ident($($type:ty)?)),*) => {$(
-        fn $visit<E: Error>(self $(, _: $type)?) -> Result<Self, E> {
-            Ok(self)
+impl Outline {
+    pub fn of(text: &str) -> Self {
+        let mut outline = Self(Vec::new());
+        if let Some(root) = Tape::parse(text, &Budget::default()).unwrap_or_default().root() {
+            outline.add(ROOT, root.offset, root);
         }
-    )*};
-}
-
-impl<'de> Visitor<'de> for Outline {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("any value")
+        outline.0.sort_unstable();
+        outline
     }
 
-    skip_scalars!(
-        visit_unit(),
-        visit_none(),
-        visit_bool(bool),
-        visit_i64(i64),
-        visit_u64(u64),
-        visit_f64(f64),
-        visit_str(&str)
-    );
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
-        while let Some(item) = items.next_element::<Spanned<Self>>()? {
-            self.0.insert(Step::Index(self.0.len()), (position(item.defined), item.value));
+    fn add(&mut self, path: u64, offset: usize, node: Node<'_>) {
+        self.0.push((path, offset));
+        node.for_each_entry(&mut |key, value| {
+            self.add(below(path, &Step::Key(key.to_key())), key.offset, value);
+        });
+        for (index, item) in node.items().take_while(|_| node.is_list()).enumerate() {
+            self.add(below(path, &Step::Index(index)), item.offset, item);
         }
-        Ok(self)
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
-        while let Some((key, value)) = entries.next_entry::<Spanned<String>, Self>()? {
-            self.0.insert(Step::Key(key.value), (position(key.defined), value));
-        }
-        Ok(self)
+    /// Of a key that is written twice, this finds the later, which is the one that counts.
+    fn find(&self, path: u64) -> Option<usize> {
+        let (found, offset) = self.0[..self.0.partition_point(|(hash, _)| *hash <= path)].last()?;
+        (*found == path).then_some(*offset)
+    }
+
+    /// The offset of as much of a path as exists.
+    fn offset(&self, steps: &[Step]) -> usize {
+        let mut path = ROOT;
+        let offsets = steps.iter().map_while(|step| {
+            path = below(path, step);
+            self.find(path)
+        });
+        offsets.last().or(self.find(ROOT)).unwrap_or(0)
     }
 }

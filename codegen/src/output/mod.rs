@@ -124,7 +124,7 @@ pub(crate) fn render(
     let settings = model.settings;
     let parts = runtime::Parts::resolve(&code.runtime_features);
     let dependencies = manifest::dependencies(settings, &parts);
-    let mut files = modules::files(code.root, settings);
+    let mut files = modules::files(code.root, model);
     if settings.copies_runtime() {
         files.extend(parts.copy(modules::source_folder(settings)));
     }

@@ -1,10 +1,11 @@
 //! Lays the tree of modules out as files, or as one stream of items.
 
-use proc_macro2::TokenStream;
-use quote::quote;
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
 
 use super::{File, Generated, MARKER, Ownership, print};
 use crate::emit::{Module, ident};
+use crate::model::{Model, fingerprint};
 use crate::{Layout, Settings};
 
 /// The folder of the root module, with a final `/` unless it is the output folder itself.
@@ -12,7 +13,8 @@ pub(super) fn source_folder(settings: &Settings) -> &'static str {
     if settings.layout == Layout::Crate { "src/" } else { "" }
 }
 
-pub(super) fn files(mut root: Module, settings: &Settings) -> Vec<File> {
+pub(super) fn files(mut root: Module, model: &Model<'_>) -> Vec<File> {
+    let settings = model.settings;
     // A copy lacks the parts that the code does not need, which leaves a few private items unused.
     let copy_attributes = quote!(#[allow(dead_code)] #[rustfmt::skip]);
     let runtime = match settings.layout {
@@ -38,21 +40,29 @@ pub(super) fn files(mut root: Module, settings: &Settings) -> Vec<File> {
     match settings.layout {
         Layout::Inline => {
             // Through a glob, our names give way to any that the user has declared or imported.
-            let contents = inline(root);
+            let (name, contents) = (inline_name(model), inline(root));
             let items = quote! {
                 #[#guest_lints]
-                mod crdsmith_generated { #contents }
-                #[allow(unused_imports)]
-                pub use self::crdsmith_generated::*;
+                mod #name { #contents }
+                #[allow(unused_imports, ambiguous_glob_reexports)]
+                pub use #name::*;
             };
             files.push(File::rust(Generated::INLINE_FILE.to_owned(), &print::tokens(items)));
         }
         Layout::Crate => lay_out(root, "src/", "src/lib.rs".to_owned(), Some(quote!()), &mut files),
         Layout::Module => {
-            lay_out(root, "", "mod.rs".to_owned(), Some(quote!(#![#guest_lints])), &mut files)
+            // The host's rustfmt settings must not make this file stale either.
+            let attributes = quote!(#![#guest_lints] #![cfg_attr(rustfmt, rustfmt::skip)]);
+            lay_out(root, "", "mod.rs".to_owned(), Some(attributes), &mut files)
         }
     }
     files
+}
+
+/// A name that differs between two outputs in one module, and stays while their kinds do.
+fn inline_name(model: &Model<'_>) -> Ident {
+    let modules: Vec<_> = model.resources().map(|resource| resource.module.join("/")).collect();
+    format_ident!("crdsmith_{:08x}", fingerprint(modules.join(" ").as_bytes()) as u32)
 }
 
 /// `pub mod name`, with its attributes.

@@ -25,7 +25,7 @@ pub(super) fn file(file: &syn::File) -> String {
 fn needs_gap(previous: &str, current: &str) -> bool {
     let starts_with_any =
         |line: &str, starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
-    if previous.starts_with("//!") || previous.starts_with("#![") {
+    if previous.starts_with("//!") || (previous.starts_with("#![") && previous.ends_with(']')) {
         return !starts_with_any(current, &["//!", "#!["]);
     }
     let ends_item = previous.ends_with(['}', ';']) && !previous.starts_with("//");

@@ -14,6 +14,6 @@ pub mod prelude;
 #[rustfmt::skip]
 mod tables;
 
+pub use crdsmith_runtime as runtime;
 pub use self::any_resource::AnyResource;
 pub use self::runtime::ValidationErrors;
-pub use crdsmith_runtime as runtime;

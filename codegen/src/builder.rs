@@ -1,0 +1,187 @@
+//! The front end for build scripts.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::{env, fs};
+
+use crate::diagnostic::printable;
+use crate::{Diagnostic, Diagnostics, Generated, Input, Layout, Place, Settings, SettingsText};
+
+/// Generates code in a build script, for one `include!`.
+///
+/// ```no_run
+/// // In build.rs:
+/// crdsmith::Builder::new().input("crds").generate();
+/// ```
+///
+/// ```ignore
+/// mod crds {
+///     include!(concat!(env!("OUT_DIR"), "/crds.rs"));
+/// }
+/// ```
+///
+/// Paths are relative to the package's manifest. With no input and no config, the builder reads
+/// the `crdsmith.toml` there. Options add to the config's, and inputs replace its inputs.
+#[derive(Clone, Debug, Default)]
+#[must_use = "nothing is generated until `generate` is called"]
+pub struct Builder {
+    inputs: Vec<Input>,
+    config: Option<PathBuf>,
+    options: Vec<SettingsText>,
+    file: Option<String>,
+}
+
+impl Builder {
+    /// A builder with no inputs and the default options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads a YAML or JSON file, or a folder of them.
+    pub fn input(mut self, input: impl Into<Input>) -> Self {
+        self.inputs.push(input.into());
+        self
+    }
+
+    /// Reads a `crdsmith.toml`. Its `out`, `name`, `layout` and `runtime` do not apply here.
+    pub fn config(mut self, path: impl Into<PathBuf>) -> Self {
+        self.config = Some(path.into());
+        self
+    }
+
+    /// Generates only this kind or version, and any others that are named the same way.
+    pub fn include(self, kind: &str) -> Self {
+        self.option("include", vec![kind])
+    }
+
+    /// Leaves out a kind or version.
+    pub fn exclude(self, kind: &str) -> Self {
+        self.option("exclude", vec![kind])
+    }
+
+    /// Names the module of an API group.
+    pub fn group(self, group: &str, module: &str) -> Self {
+        self.option("groups", toml::Table::from_iter([(group.to_owned(), module.into())]))
+    }
+
+    /// Derives a trait on every generated struct and enum.
+    pub fn derive(self, path: &str) -> Self {
+        self.option("derives", vec![path])
+    }
+
+    /// Puts an attribute on every generated struct and enum.
+    pub fn attribute(self, attribute: &str) -> Self {
+        self.option("attributes", vec![attribute])
+    }
+
+    /// Adds any options, in the syntax of `crdsmith.toml`.
+    ///
+    /// ```no_run
+    /// crdsmith::Builder::new()
+    ///     .input("crds")
+    ///     .options(r#"override = [{ kind = "Widget", path = "spec.url", field-name = "link" }]"#)
+    ///     .generate();
+    /// ```
+    pub fn options(mut self, toml: impl Into<String>) -> Self {
+        self.options.push(SettingsText::new("<options in the build script>", toml));
+        self
+    }
+
+    /// Names the file in `OUT_DIR`, which is otherwise `crds.rs`. Each builder needs its own.
+    pub fn file(mut self, name: impl Into<String>) -> Self {
+        self.file = Some(name.into());
+        self
+    }
+
+    /// Writes the file, and tells cargo what to watch. Problems become cargo's own warnings and
+    /// errors, so an error fails the build once the script has ended.
+    pub fn generate(self) {
+        if let Err(problems) = self.try_generate() {
+            tell_cargo(&problems);
+        }
+    }
+
+    /// As [`Builder::generate`], but returns the file's path or the errors.
+    ///
+    /// # Errors
+    ///
+    /// If the settings or a CRD have errors, or the file cannot be written.
+    pub fn try_generate(self) -> Result<PathBuf, Diagnostics> {
+        let out_dir = env::var_os("OUT_DIR").map(PathBuf::from).ok_or_else(|| {
+            let error = Place::default().error("OUT_DIR is not set, so this is no build script");
+            error.help("elsewhere, call `crdsmith::generate`")
+        })?;
+        let path = out_dir.join(claim(self.file.as_deref().unwrap_or(Generated::INLINE_FILE))?);
+
+        // Without a line such as this, cargo reruns the script when any file of the package changes.
+        println!("cargo::rerun-if-env-changed=OUT_DIR");
+        let implied = Path::new("crdsmith.toml");
+        let is_implied = self.inputs.is_empty() && implied.exists();
+        let config = self.config.or_else(|| is_implied.then(|| implied.to_owned()));
+        watch(config.as_slice(), &out_dir);
+        let mut settings = Settings::from_layers(config.as_deref(), self.options)?;
+        settings.layout = Layout::Inline;
+        if !self.inputs.is_empty() {
+            settings.inputs = self.inputs;
+        }
+
+        let generated = crate::generate(&settings).inspect_err(|_| {
+            // A script that carries on without the code must still rerun when the input is mended.
+            watch(&Vec::from_iter(settings.inputs.iter().filter_map(Input::path)), &out_dir);
+        })?;
+        watch(generated.inputs_read(), &out_dir);
+        tell_cargo(generated.warnings());
+        for (_, code) in generated.files() {
+            if !fs::read(&path).is_ok_and(|old| old == code.as_bytes()) {
+                fs::write(&path, code).map_err(|error| {
+                    Place::file(&path).error(format!("cannot write it: {error}"))
+                })?;
+            }
+        }
+        Ok(path)
+    }
+
+    fn option(mut self, key: &str, value: impl Into<toml::Value>) -> Self {
+        let table = toml::Table::from_iter([(key.to_owned(), value.into())]);
+        self.options.push(SettingsText::unnamed(table.to_string()));
+        self
+    }
+}
+
+/// Reserves a file name in `OUT_DIR`, so that no builder overwrites another's code.
+fn claim(name: &str) -> Result<&str, Diagnostic> {
+    static CLAIMED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let mut claimed = CLAIMED.lock().unwrap_or_else(PoisonError::into_inner);
+    let problem = if Path::new(name).file_name().is_none_or(|bare| bare != name) {
+        format!("{name:?} is not the name of a file in OUT_DIR")
+    } else if claimed.iter().any(|taken| taken.eq_ignore_ascii_case(name)) {
+        format!("two builders write `{name}`")
+    } else {
+        claimed.push(name.to_owned());
+        return Ok(name);
+    };
+    Err(Place::default().error(problem).help("give each its own name, as in `.file(\"other.rs\")`"))
+}
+
+fn watch(paths: &[impl AsRef<Path>], out_dir: &Path) {
+    let out_dir = out_dir.canonicalize().unwrap_or_else(|_| out_dir.to_owned());
+    for path in paths {
+        // A name that cargo cannot be told is watched through its folder.
+        let is_plain = |name: &&str| !name.contains(char::is_control) && name.trim() == *name;
+        let name = path.as_ref().ancestors().find_map(|path| path.to_str().filter(is_plain));
+        let name = name.filter(|name| !name.is_empty()).unwrap_or(".");
+        // Each build changes a folder that holds the target folder, so only its contents are watched.
+        if !Path::new(name).canonicalize().is_ok_and(|real| out_dir.starts_with(real)) {
+            println!("cargo::rerun-if-changed={name}");
+        }
+    }
+}
+
+/// Every line gets the prefix, so no text from a CRD can begin a directive of its own.
+fn tell_cargo(problems: &Diagnostics) {
+    for problem in problems.iter() {
+        for line in printable(&problem.to_string()).lines() {
+            println!("cargo::{}={line}", problem.severity);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Says in plain words why a document could not be read.
+
+use granit_parser::{ErrorKind, ScanError};
+
+use super::limits::{MAX_DEPTH, Overdrawn};
+use super::tape::{Fault, Located};
+use super::{CRD_KIND, document::Document, template};
+use crate::Diagnostic;
+
+/// The error for a fault, unless it is reported elsewhere or the document is none of our business.
+pub(super) fn fault(document: &Document, (fault, offset): Located) -> Option<Diagnostic> {
+    let is_limit = matches!(fault, Fault::Overdrawn(_) | Fault::TooDeep);
+    if !is_limit && document.source.found_in_folder && !declares_crd(document.text()) {
+        return None;
+    }
+    if !is_limit && let Some(action) = template::action_near(document.text(), offset) {
+        return Some(template::unrendered(document.place(action)));
+    }
+    let place = document.place(match &fault {
+        // The parser blames the value before the tab, which it takes to go on over that line.
+        Fault::Syntax(error) if matches!(error.kind(), ErrorKind::TabInPlainScalar) => {
+            offset + document.text().get(offset..).and_then(|rest| rest.find('\t')).unwrap_or(0)
+        }
+        _ => offset,
+    });
+    let (message, help) = match fault {
+        Fault::Overdrawn(Overdrawn::Here(limit)) => return Some(limit.error(place)),
+        Fault::Overdrawn(Overdrawn::Elsewhere) => return None,
+        Fault::Syntax(error) => {
+            let is_json = document.text().trim_start().starts_with(['{', '[']);
+            let (problem, help) = syntax(&error);
+            (format!("invalid {}: {problem}", if is_json { "JSON" } else { "YAML" }), help)
+        }
+        Fault::TooDeep => (
+            format!("the document is nested deeper than the limit of {MAX_DEPTH} levels"),
+            "flatten it",
+        ),
+        Fault::Cycle => {
+            ("this alias is inside the value that it names".into(), "a CRD cannot contain itself")
+        }
+        Fault::BadKey => ("a list or a map is used as a key".into(), "put the key in quotes"),
+        Fault::BadMerge => {
+            ("`<<` merges something that is not a map".into(), "give it a map or a list of maps")
+        }
+        Fault::NotFinite => (
+            "Kubernetes has no infinity and no NaN".into(),
+            "write a finite number, or put the text in quotes",
+        ),
+        Fault::Binary => ("the tag `!!binary` is not supported".into(), "write the text itself"),
+        Fault::SecondDocument => {
+            ("another document starts here".into(), "put `---` on a line of its own before it")
+        }
+    };
+    Some(place.error(message).help(help))
+}
+
+/// Whether a document that does not parse is a CRD, and not a role or a policy that names one.
+fn declares_crd(text: &str) -> bool {
+    let is_kind = |line: &str| line.starts_with("kind:") && line.contains(CRD_KIND);
+    text.lines().any(is_kind) || (text.contains(CRD_KIND) && text.contains("plural"))
+}
+
+fn syntax(error: &ScanError) -> (String, &'static str) {
+    use ErrorKind::*;
+    const ALIGN: &str = "indent it as far as its neighbours";
+    const QUOTE: &str = "put the whole value in quotes";
+    let (problem, help) = match error.kind() {
+        TabNotAllowed
+        | TabInBlockIndentation
+        | TabInIndentation
+        | TabInPlainScalar
+        | TabAtBlockScalarStart => ("a tab is used for indentation", "indent with spaces"),
+        ExpectedBlockMappingKey
+        | InvalidIndentation
+        | InvalidBlockScalarIndent
+        | ExpectedDocumentStart => ("this does not line up with the keys before it", ALIGN),
+        ExpectedBlockSequenceEntry => ("this does not line up with the list before it", ALIGN),
+        BlockSequenceEntryNotAllowed => ("a list cannot start here", "start it on a new line"),
+        MappingValueNotAllowed | InvalidColonPlacement => (
+            "a key cannot end here",
+            "check this line's indentation and the `:` of the line before; quote text that holds `: `",
+        ),
+        SimpleKeyExpected | InvalidSimpleKey => (
+            "this is not a `key: value` pair",
+            "add the `: `, or indent the line if it goes on with a value",
+        ),
+        UnclosedQuotedScalar | DocumentIndicatorInQuotedScalar | InvalidQuotedScalarIndent => {
+            ("a quote is not closed", "close it")
+        }
+        InvalidTrailingSingleQuotedScalar | InvalidTrailingDoubleQuotedScalar => (
+            "text follows a closing quote",
+            "escape the quotes within the value, or close a quote that was left open before",
+        ),
+        UnknownQuotedScalarEscape => {
+            ("a backslash starts no known escape", "double the backslash, or use single quotes")
+        }
+        UnclosedFlowCollection { .. }
+        | UnexpectedEofFlowSequence
+        | UnexpectedEofFlowMapping
+        | UnexpectedEofImplicitFlowMapping => ("a bracket is not closed", "close it"),
+        ExpectedFlowMappingSeparator | ExpectedFlowSequenceSeparator => {
+            ("a comma or a closing bracket is missing", "add it here or on a line before")
+        }
+        UnknownAnchor => (
+            "this alias names no anchor",
+            "set the anchor with `&` earlier in this document, or quote text that starts with `*`",
+        ),
+        ExpectedNodeContent => ("a value is missing", "add one, or remove the stray mark"),
+        UnexpectedCharacter { .. } => return (error.info(), QUOTE),
+        _ => return (error.info(), "correct this line"),
+    };
+    (problem.to_owned(), help)
+}

@@ -1,0 +1,88 @@
+//! The limits on input. They hold for a whole run, however it is spread over files and documents.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use crate::{Diagnostic, Place};
+
+/// The deepest nesting of maps and lists.
+pub(super) const MAX_DEPTH: usize = 128;
+
+const MIB: usize = 1 << 20;
+
+/// Something that a run has only so much of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Limit {
+    /// Of text, as UTF-8.
+    Bytes,
+    Documents,
+    /// Keys, values, lists and maps as they are written.
+    Nodes,
+    /// Nodes that aliases copy.
+    AliasedNodes,
+    /// Text that aliases copy.
+    AliasedBytes,
+}
+
+impl Limit {
+    pub const fn most(self) -> usize {
+        match self {
+            Self::Bytes => 160 * MIB,
+            Self::Documents => 100_000,
+            Self::Nodes => 8_000_000,
+            Self::AliasedNodes => 500_000,
+            Self::AliasedBytes => 32 * MIB,
+        }
+    }
+
+    pub fn error(self, place: Place) -> Diagnostic {
+        const SPLIT: &str = "give only the CRDs that you need, or generate several crates";
+        const EXPAND: &str = "check that no alias is repeated within others by mistake";
+        let (most, mib) = (self.most(), self.most() / MIB);
+        let (message, help) = match self {
+            Self::Bytes => (format!("the input is larger than the limit of {mib} MiB"), SPLIT),
+            Self::Documents => {
+                (format!("the input has more than the limit of {most} documents"), SPLIT)
+            }
+            Self::Nodes => {
+                (format!("the input has more than the limit of {most} keys and values"), SPLIT)
+            }
+            Self::AliasedNodes => {
+                (format!("aliases expand to more than the limit of {most} keys and values"), EXPAND)
+            }
+            Self::AliasedBytes => {
+                (format!("aliases expand to more than the limit of {mib} MiB of text"), EXPAND)
+            }
+        };
+        place.error(message).help(help)
+    }
+}
+
+/// Why reading stops short.
+#[derive(Debug)]
+pub(super) enum Overdrawn {
+    /// This is where the limit was passed.
+    Here(Limit),
+    /// One was passed elsewhere, and is reported there.
+    Elsewhere,
+}
+
+/// What a run has used, which its threads share.
+#[derive(Default)]
+pub(super) struct Budget {
+    used: [AtomicUsize; 5],
+    is_overdrawn: AtomicBool,
+}
+
+impl Budget {
+    pub fn spend(&self, limit: Limit, amount: usize) -> Result<(), Overdrawn> {
+        let used = self.used[limit as usize].fetch_add(amount, Relaxed).saturating_add(amount);
+        if used > limit.most() && !self.is_overdrawn.swap(true, Relaxed) {
+            return Err(Overdrawn::Here(limit));
+        }
+        if self.is_overdrawn() { Err(Overdrawn::Elsewhere) } else { Ok(()) }
+    }
+
+    pub fn is_overdrawn(&self) -> bool {
+        self.is_overdrawn.load(Relaxed)
+    }
+}

@@ -1,0 +1,344 @@
+//! Parses one YAML document into a flat list of nodes.
+//!
+//! A tape is a tenth of the size of the same JSON values, and leaves aliases unexpanded. So limits
+//! are checked before memory is spent, and only CRDs ever become values.
+
+use std::ops::Range;
+
+use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Tag};
+use serde_json::{Map, Value};
+
+use super::limits::{Budget, Limit, MAX_DEPTH, Overdrawn};
+use super::scalar::Scalar;
+
+/// How many nodes are charged to the shared budget at a time.
+const BATCH: usize = 1024;
+
+/// Why a document could not be read.
+#[derive(Debug)]
+pub(super) enum Fault {
+    Syntax(ScanError),
+    Overdrawn(Overdrawn),
+    TooDeep,
+    /// An alias within the node that it names.
+    Cycle,
+    /// A list, map or null where a key belongs.
+    BadKey,
+    /// A value of `<<` that is neither a map nor a list of maps.
+    BadMerge,
+    NotFinite,
+    Binary,
+    SecondDocument,
+}
+
+/// A fault, and its byte offset in the document.
+pub(super) type Located = (Fault, usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    /// A scalar whose text decides its type.
+    Plain,
+    /// A scalar that is a string whatever it says.
+    Quoted,
+    List,
+    Map,
+    Alias,
+}
+
+/// The limit on bytes keeps every index within 32 bits.
+#[derive(Clone, Copy)]
+struct Entry {
+    kind: Kind,
+    offset: u32,
+    /// A scalar's place in `text`, or the entries within a list or map. An alias has its target.
+    start: u32,
+    end: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Tape {
+    entries: Vec<Entry>,
+    text: String,
+}
+
+/// The size of a node with its aliases expanded.
+#[derive(Clone, Copy, Default)]
+struct Weight {
+    nodes: u32,
+    bytes: u32,
+    height: u32,
+}
+
+/// A list or map that has not ended yet.
+struct Open {
+    index: usize,
+    anchor: usize,
+    weight: Weight,
+    children: usize,
+    /// Whether the key just read is `<<`.
+    merges: bool,
+}
+
+struct Recorder<'a> {
+    tape: Tape,
+    budget: &'a Budget,
+    open: Vec<Open>,
+    /// By the parser's ids. An anchor is set once its node has ended.
+    anchors: Vec<Option<(u32, Weight)>>,
+}
+
+impl Tape {
+    pub fn parse(text: &str, budget: &Budget) -> Result<Self, Located> {
+        let mut recorder =
+            Recorder { tape: Self::default(), budget, open: Vec::new(), anchors: Vec::new() };
+        let offset = |marker: &Marker| marker.byte_offset().unwrap_or(marker.index());
+        for event in Parser::new_from_str(text) {
+            let (event, span) = event.map_err(|error| {
+                let at = offset(error.marker());
+                let too_deep = matches!(error.kind(), ErrorKind::RecursionLimitExceeded);
+                (if too_deep { Fault::TooDeep } else { Fault::Syntax(error) }, at)
+            })?;
+            recorder.record(event, offset(&span.start))?;
+        }
+        let uncharged = recorder.tape.entries.len() % BATCH;
+        recorder.spend(Limit::Nodes, uncharged).map_err(|fault| (fault, 0))?;
+        Ok(recorder.tape)
+    }
+
+    pub fn root(&self) -> Option<Node<'_>> {
+        (!self.entries.is_empty()).then(|| self.node(0))
+    }
+
+    fn node(&self, index: usize) -> Node<'_> {
+        let written = self.entries[index];
+        let entry = if written.kind == Kind::Alias {
+            self.entries[written.start as usize]
+        } else {
+            written
+        };
+        Node { tape: self, entry, offset: written.offset as usize }
+    }
+}
+
+impl Recorder<'_> {
+    fn record(&mut self, event: Event<'_>, offset: usize) -> Result<(), Located> {
+        let recorded = match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                self.scalar(&value, style, tag.as_deref(), anchor_id, offset)
+            }
+            Event::Alias { anchor_id, .. } => self.alias(anchor_id, offset),
+            Event::SequenceStart { anchor_id, .. } => self.begin(Kind::List, anchor_id, offset),
+            Event::MappingStart { anchor_id, .. } => self.begin(Kind::Map, anchor_id, offset),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                let Some(Open { index, anchor, mut weight, .. }) = self.open.pop() else {
+                    return Ok(());
+                };
+                self.tape.entries[index].end = self.tape.entries.len() as u32;
+                weight.height += 1;
+                let start = self.tape.entries[index].offset as usize;
+                return self.finish(index, anchor, weight).map_err(|fault| (fault, start));
+            }
+            Event::DocumentStart { .. } if self.tape.root().is_some() => Err(Fault::SecondDocument),
+            _ => Ok(()),
+        };
+        recorded.map_err(|fault| (fault, offset))
+    }
+
+    fn scalar(
+        &mut self,
+        text: &str,
+        style: ScalarStyle,
+        tag: Option<&Tag>,
+        anchor: usize,
+        offset: usize,
+    ) -> Result<(), Fault> {
+        let is_plain = match tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")) {
+            None => matches!(style, ScalarStyle::Plain { .. }),
+            Some(Some(name)) if name == "binary" => return Err(Fault::Binary),
+            Some(name) => {
+                matches!(name.as_deref(), Some("null" | "bool" | "int" | "float" | "merge"))
+            }
+        };
+        if is_plain && text.len() <= "-.inf".len() && Scalar::resolve(text) == Scalar::NotFinite {
+            return Err(Fault::NotFinite);
+        }
+        let start = self.tape.text.len();
+        self.tape.text += text;
+        let kind = if is_plain { Kind::Plain } else { Kind::Quoted };
+        let index = self.push(kind, offset, start..start + text.len())?;
+        self.finish(index, anchor, Weight { nodes: 1, bytes: text.len() as u32, height: 0 })
+    }
+
+    fn alias(&mut self, anchor: usize, offset: usize) -> Result<(), Fault> {
+        let (target, weight) = self.anchors.get(anchor).copied().flatten().ok_or(Fault::Cycle)?;
+        self.spend(Limit::AliasedNodes, weight.nodes as usize)?;
+        self.spend(Limit::AliasedBytes, weight.bytes as usize)?;
+        if self.open.len() + weight.height as usize > MAX_DEPTH {
+            return Err(Fault::TooDeep);
+        }
+        let index = self.push(Kind::Alias, offset, target as usize..0)?;
+        self.finish(index, 0, weight)
+    }
+
+    fn begin(&mut self, kind: Kind, anchor: usize, offset: usize) -> Result<(), Fault> {
+        if self.open.len() == MAX_DEPTH {
+            return Err(Fault::TooDeep);
+        }
+        let first = self.tape.entries.len() + 1;
+        let index = self.push(kind, offset, first..first)?;
+        let weight = Weight { nodes: 1, ..Weight::default() };
+        self.open.push(Open { index, anchor, weight, children: 0, merges: false });
+        Ok(())
+    }
+
+    fn push(&mut self, kind: Kind, offset: usize, range: Range<usize>) -> Result<usize, Fault> {
+        let (start, end) = (range.start as u32, range.end as u32);
+        self.tape.entries.push(Entry { kind, offset: offset as u32, start, end });
+        if self.tape.entries.len().is_multiple_of(BATCH) {
+            self.spend(Limit::Nodes, BATCH)?;
+        }
+        Ok(self.tape.entries.len() - 1)
+    }
+
+    /// Adds a node that has ended to its parent.
+    fn finish(&mut self, index: usize, anchor: usize, weight: Weight) -> Result<(), Fault> {
+        if anchor != 0 {
+            // The parser keeps each anchor's name, so an anchor costs as much as a copy does.
+            self.spend(Limit::AliasedNodes, 1)?;
+            self.anchors.resize(self.anchors.len().max(anchor + 1), None);
+            self.anchors[anchor] = Some((index as u32, weight));
+        }
+        let Some(parent) = self.open.last_mut() else { return Ok(()) };
+        parent.weight.nodes += weight.nodes;
+        parent.weight.bytes += weight.bytes;
+        parent.weight.height = parent.weight.height.max(weight.height);
+        parent.children += 1;
+        let node = self.tape.node(index);
+        if self.tape.entries[parent.index].kind == Kind::List {
+            Ok(())
+        } else if parent.children % 2 == 1 {
+            parent.merges = node.is_merge_key();
+            if node.text().is_some() { Ok(()) } else { Err(Fault::BadKey) }
+        } else if parent.merges
+            && !node.is_map()
+            && !(node.is_list() && node.items().all(Node::is_map))
+        {
+            Err(Fault::BadMerge)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn spend(&self, limit: Limit, amount: usize) -> Result<(), Fault> {
+        self.budget.spend(limit, amount).map_err(Fault::Overdrawn)
+    }
+}
+
+/// A node of a tape. An alias is seen as what it names.
+#[derive(Clone, Copy)]
+pub(super) struct Node<'a> {
+    tape: &'a Tape,
+    entry: Entry,
+    /// Where it is written in the document, in bytes.
+    pub offset: usize,
+}
+
+impl<'a> Node<'a> {
+    pub fn is_map(self) -> bool {
+        self.entry.kind == Kind::Map
+    }
+
+    pub fn is_list(self) -> bool {
+        self.entry.kind == Kind::List
+    }
+
+    fn is_merge_key(self) -> bool {
+        self.entry.kind == Kind::Plain && self.text() == Some("<<")
+    }
+
+    /// A scalar as it is written, without its quotes.
+    pub fn text(self) -> Option<&'a str> {
+        let Entry { kind, start, end, .. } = self.entry;
+        matches!(kind, Kind::Plain | Kind::Quoted)
+            .then(|| &self.tape.text[start as usize..end as usize])
+    }
+
+    /// A list's items, or a map's keys and values in turn.
+    pub fn items(self) -> impl Iterator<Item = Self> {
+        let is_collection = self.is_map() || self.is_list();
+        let mut rest = if is_collection { self.entry.start..self.entry.end } else { 0..0 };
+        std::iter::from_fn(move || {
+            let index = rest.next()? as usize;
+            if let Entry { kind: Kind::List | Kind::Map, end, .. } = self.tape.entries[index] {
+                rest.start = end;
+            }
+            Some(self.tape.node(index))
+        })
+    }
+
+    /// Visits a map's keys and values, with `<<` merged. Of two equal keys, the later one counts.
+    ///
+    /// As in kubectl, that holds for merged keys too, although YAML says that they give way.
+    pub fn for_each_entry(self, visit: &mut dyn FnMut(Self, Self)) {
+        let mut items = self.items().take_while(|_| self.is_map());
+        while let (Some(key), Some(value)) = (items.next(), items.next()) {
+            if !key.is_merge_key() {
+                visit(key, value);
+            } else if value.is_map() {
+                value.for_each_entry(visit);
+            } else {
+                Vec::from_iter(value.items())
+                    .iter()
+                    .rev()
+                    .for_each(|map| map.for_each_entry(visit));
+            }
+        }
+    }
+
+    pub fn get(self, name: &str) -> Option<Self> {
+        let mut found = None;
+        self.for_each_entry(&mut |key, value| {
+            if key.text() == Some(name) {
+                found = Some(value);
+            }
+        });
+        found
+    }
+
+    /// A scalar as the name of a field: `on` is `true`, and `0x10` is `16`.
+    pub fn to_key(self) -> String {
+        match self.to_value(&mut |_| {}) {
+            Value::String(text) => text,
+            // kubectl refuses such a key, so there is only the plain meaning to go by.
+            Value::Null => self.text().unwrap_or_default().to_owned(),
+            other => other.to_string(),
+        }
+    }
+
+    /// Calls `on_respelt_key` with each key whose name is not its text.
+    pub fn to_value(self, on_respelt_key: &mut dyn FnMut(Self)) -> Value {
+        let text = self.text().unwrap_or_default();
+        match self.entry.kind {
+            Kind::Plain => Scalar::resolve(text).into_value(text),
+            Kind::Quoted | Kind::Alias => text.into(),
+            Kind::List => {
+                let mut items = Vec::with_capacity(self.items().count());
+                items.extend(self.items().map(|item| item.to_value(on_respelt_key)));
+                Value::Array(items)
+            }
+            Kind::Map => {
+                let mut map = Map::new();
+                self.for_each_entry(&mut |key, value| {
+                    let name = key.to_key();
+                    if key.text() != Some(&name) {
+                        on_respelt_key(key);
+                    }
+                    map.insert(name, value.to_value(on_respelt_key));
+                });
+                // Another crate in the build can make serde_json keep the input's order.
+                map.sort_keys();
+                Value::Object(map)
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Tells a Helm template that has not been rendered from a CRD that only speaks of templates.
+
+use serde_json::Value;
+
+use super::{Origin, Step};
+use crate::{Diagnostic, Place};
+
+const UNRENDERED: &str = "this is a Helm template that has not been rendered";
+pub(super) const HELP: &str = "render the chart first: `helm template --include-crds <CHART> | crdsmith generate - --out <DIR>`";
+
+pub(super) fn unrendered(place: Place) -> Diagnostic {
+    place.error(UNRENDERED).help(HELP)
+}
+
+pub(super) fn is_unrendered(problem: &Diagnostic) -> bool {
+    problem.message == UNRENDERED
+}
+
+/// Whether the inside of an action has one of Helm's own objects or functions.
+fn is_helm_action(action: &str) -> bool {
+    const WORDS: [&str; 7] = [
+        ".Values",
+        ".Release.",
+        ".Chart.",
+        ".Capabilities.",
+        ".Files.",
+        "include \"",
+        "template \"",
+    ];
+    WORDS.iter().any(|word| action.contains(word))
+}
+
+fn has_helm_action(text: &str) -> bool {
+    let mut actions = text.split("{{").skip(1).filter_map(|rest| rest.split_once("}}"));
+    actions.any(|(action, _)| is_helm_action(action))
+}
+
+/// The offset of a template action that explains why a document fails to parse at `fault`.
+pub(super) fn action_near(text: &str, fault: usize) -> Option<usize> {
+    let mut start = 0;
+    text.split_inclusive('\n').find_map(|line| {
+        let bytes = start..start + line.len();
+        start = bytes.end;
+        let (before, action) = line.split_once("{{")?;
+        // Descriptions have actions too, so one that is not at the fault must stand where only a
+        // template's can: outside all text, or as a whole key or value.
+        let is_bare = before.trim_end().is_empty() || before.trim_end().ends_with([':', '-']);
+        let starts_helm_action = |rest: &str| rest.split("}}").next().is_some_and(is_helm_action);
+        let is_action = (bytes.contains(&fault) && (is_bare || has_helm_action(line)))
+            || before.is_empty()
+            || (is_bare && bytes.start <= fault && starts_helm_action(action));
+        (is_action && (action.contains("}}") || is_bare) && !action.starts_with('{'))
+            .then_some(bytes.start + before.len())
+    })
+}
+
+/// Looks for actions in the strings of a CRD that did parse.
+///
+/// One is an error where the server would refuse it, and a warning where any text is allowed.
+pub(super) fn check(crd: &Value, origin: &Origin) -> Option<Diagnostic> {
+    let at = |steps: Vec<Step>| origin.join(steps.into_iter().rev());
+    let is_action = |text: &str| text.contains("{{") && text.contains("}}");
+    let free_text = ["annotations", "schema", "validation", "managedFields", "status"];
+    let free_text = [&free_text[..], &["additionalPrinterColumns", "deprecationWarning"]].concat();
+    if let Some(steps) = find(crd, &free_text, &is_action) {
+        return Some(unrendered(at(steps).place()));
+    }
+    let quoting = ["description", "example", "kubectl.kubernetes.io/last-applied-configuration"];
+    let steps = find(crd, &quoting, &has_helm_action)?;
+    Some(
+        at(steps).warning("this looks like a Helm template, and is taken as plain text").help(HELP),
+    )
+}
+
+/// The path to the first string that passes a test, from its last step to its first.
+fn find(value: &Value, skipped: &[&str], test: &dyn Fn(&str) -> bool) -> Option<Vec<Step>> {
+    let (mut steps, step) = match value {
+        Value::String(text) => return test(text).then(Vec::new),
+        Value::Array(items) => (items.iter().enumerate())
+            .find_map(|(index, item)| Some((find(item, skipped, test)?, Step::Index(index))))?,
+        Value::Object(entries) => (entries.iter())
+            .filter(|(key, _)| !skipped.contains(&key.as_str()))
+            .find_map(|(key, item)| Some((find(item, skipped, test)?, Step::Key(key.clone()))))?,
+        _ => return None,
+    };
+    steps.push(step);
+    Some(steps)
+}

@@ -1,0 +1,5 @@
+//! Generates `crds.rs` in `OUT_DIR`, and again whenever the folder's contents change.
+
+fn main() {
+    crdsmith::Builder::new().input("crds").generate();
+}

@@ -1,0 +1,126 @@
+//! `crdsmith generate`, and the habits of the command line.
+
+use std::fs::File;
+
+use crdsmith_tests::command::{assert_says, fail, small_crd, stderr};
+use crdsmith_tests::crdsmith;
+use crdsmith_tests::scratch::{Scratch, succeed};
+
+fn with_widget() -> Scratch {
+    let scratch = Scratch::default();
+    scratch.write("crds/widget.yaml", small_crd("Widget"));
+    scratch
+}
+
+#[test]
+fn a_run_ends_with_one_line() {
+    let scratch = with_widget();
+    let run = |arguments| stderr(&succeed(&mut crdsmith!(scratch, arguments)));
+    assert_eq!(
+        run("generate crds --out 2.Types"),
+        "Generated 1 kind (1 version) in 2.Types; next, run `cargo add --path 2.Types`\n"
+    );
+    assert_says(&scratch.read("2.Types/Cargo.toml"), &["name = \"crds-2-types\""]);
+    assert_eq!(run("generate crds --out 2.Types"), "Up to date: 1 kind (1 version) in 2.Types\n");
+    assert_eq!(run("generate crds --out 2.Types --name mine --quiet"), "");
+    assert_says(&scratch.read("2.Types/Cargo.toml"), &["name = \"mine\""]);
+}
+
+#[test]
+fn check_lists_what_is_stale_and_writes_nothing() {
+    let scratch = with_widget();
+    let widget = File::open(scratch.path("crds/widget.yaml")).unwrap();
+    succeed(crdsmith!(scratch, "generate - --out out").stdin(widget));
+    succeed(&mut crdsmith!(scratch, "generate crds --out out --check"));
+
+    let before = scratch.read("out/src/example_com/v1/widget.rs");
+    scratch.write("crds/widget.yaml", small_crd("Widget").replace("size", "weight"));
+    let output = crdsmith!(scratch, "generate crds --out out --check").output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert_says(
+        &String::from_utf8_lossy(&output.stdout),
+        &["update out/src/example_com/v1/widget.rs"],
+    );
+    assert_says(&stderr(&output), &["the generated code is stale"]);
+    assert_eq!(scratch.read("out/src/example_com/v1/widget.rs"), before);
+}
+
+#[test]
+fn an_error_shows_its_source_line_in_colour_only_if_asked() {
+    let scratch = Scratch::default();
+    scratch.write("a.yaml", small_crd("Widget").replace("Namespaced", "\"Namspaced\\e[2J\""));
+    let command = || crdsmith!(scratch, "generate a.yaml --out out");
+    let plain = fail(&mut command());
+    assert_says(
+        &plain,
+        &["--> a.yaml:7:3", "7 |   scope: \"Namspaced", "^^^^^", "did you mean `Namespaced`"],
+    );
+    assert!(!plain.contains('\x1b') && !scratch.path("out").exists());
+
+    let coloured = fail(command().env("CLICOLOR_FORCE", "1"));
+    assert!(coloured.contains('\x1b') && !coloured.contains("\x1b[2J"));
+    assert_eq!(fail(command().arg("--color=always")), coloured);
+    assert_eq!(fail(command().env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1")), plain);
+}
+
+#[test]
+fn flags_go_over_the_config() {
+    let scratch = with_widget();
+    scratch.write("crds/more.yaml", small_crd("Gadget") + "---\n" + &small_crd("Gizmo"));
+    scratch
+        .write("etc/c.toml", "inputs = ['../crds']\nout = 'a'\nname = 'a'\nexclude = ['Gizmo']\n");
+    let arguments = "generate --config etc/c.toml --out b/c --exclude Gadget --runtime-path rt";
+    assert_says(
+        &stderr(&succeed(&mut crdsmith!(scratch, arguments))),
+        &["1 kind (1 version) in b/c"],
+    );
+    assert_says(&scratch.read("b/c/Cargo.toml"), &["name = \"a\"", "path = \"../../rt\""]);
+
+    let error = fail(&mut crdsmith!(scratch, "generate --config etc/c.toml --include Wigdet"));
+    assert!(error.contains("did you mean `Widget`") && !error.contains("c.toml"), "{error}");
+}
+
+#[test]
+fn a_module_comes_with_the_dependencies_that_its_crate_lacks() {
+    let scratch = with_widget();
+    let manifest =
+        "[package]\nname = 'a'\nedition = '2024'\n[dependencies]\nkube = '5'\nserde_json = '1'\n";
+    scratch.write("Cargo.toml", manifest);
+    let output = succeed(&mut crdsmith!(scratch, "generate crds --out src/crds --layout module"));
+    let summary = stderr(&output);
+    assert_says(
+        &summary,
+        &["declare `mod crds;`", "\nk8s-openapi = ", "\nserde = ", "float_roundtrip"],
+    );
+    assert!(!summary.contains("\nkube = "), "{summary}");
+    assert!(scratch.path("src/crds/mod.rs").exists());
+    assert_eq!(scratch.read("Cargo.toml"), manifest);
+}
+
+#[test]
+fn a_module_for_an_older_edition_needs_the_runtime_crate() {
+    let scratch = with_widget();
+    scratch.write("Cargo.toml", "[workspace.package]\nedition = '2021'\n");
+    scratch.write("app/Cargo.toml", "[package]\nname = 'app'\nedition.workspace = true\n");
+    let command = || crdsmith!(scratch, "generate crds --out app/src/crds --layout module");
+    assert_says(
+        &fail(&mut command()),
+        &["is in edition 2021", "edition = \"2024\"", "--runtime-git"],
+    );
+    assert!(!scratch.path("app/src").exists());
+    let summary = stderr(&succeed(command().args(["--runtime-path", "rt"])));
+    assert_says(&summary, &["crdsmith-runtime = { path = \"../rt\""]);
+}
+
+#[test]
+fn help_and_completions() {
+    let scratch = Scratch::default();
+    let print =
+        |arguments| String::from_utf8(succeed(&mut crdsmith!(scratch, arguments)).stdout).unwrap();
+    assert_says(&print("generate --help"), &["Usage: crdsmith generate", "Examples:"]);
+    assert_says(&print("crdsmith --help"), &["Usage: cargo crdsmith", "Examples:"]);
+    for shell in ["completions bash", "completions zsh", "completions fish"] {
+        assert_says(&print(shell), &["generate", "runtime-path"]);
+    }
+    assert_says(&fail(&mut crdsmith!(scratch, "generate a.yaml")), &["--out <DIR>"]);
+}

@@ -1,0 +1,4 @@
+//! `crdsmith` and `cargo crdsmith`, run as programs.
+
+mod cargo_subcommand;
+mod generate;
