@@ -44,9 +44,9 @@ pub fn generate(settings: &Settings) -> Result<Generated, Diagnostics> {
     diagnostics.stop_on_error()?;
 
     let model = model::build(&crds, settings, &mut diagnostics);
-    let _plan = plan::build(&crds, &model, &mut diagnostics);
+    let plan = plan::build(&crds, &model, &mut diagnostics);
     diagnostics.stop_on_error()?;
 
-    let code = emit::emit(&model);
-    Ok(output::render(code, &model, loaded.read, diagnostics))
+    let code = emit::emit(&model, &plan);
+    Ok(output::render(code, &model, &plan, loaded.read, diagnostics))
 }

@@ -4,6 +4,7 @@
 // through `super::`, exports no macros, and holds no tests or doctests. A copy keeps the items
 // of a `lib.rs` or `mod.rs` whose feature it needs; no other file may mention a feature.
 
+pub mod convert;
 #[cfg(feature = "schemars")]
 pub mod json_schema;
 #[cfg(feature = "pattern")]

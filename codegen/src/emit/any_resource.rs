@@ -78,6 +78,7 @@ pub(super) fn module(model: &Model<'_>) -> Module {
     let metadata_mut = dispatch(model, quote!(ref mut object), quote!(&mut object.metadata));
     let wire = dispatch(model, quote!(ref object), quote!(&**object));
     let validation = super::validation::any_resource_methods(model, &scope);
+    let conversion = super::conversion::any_resource_method(model, &scope);
     let import = scope.use_runtime();
     module.items = quote! {
         #import
@@ -95,6 +96,7 @@ pub(super) fn module(model: &Model<'_>) -> Module {
                 #metadata_mut
             }
             #validation
+            #conversion
             fn as_wire(&self) -> &dyn rt::wire::Wire {
                 #wire
             }

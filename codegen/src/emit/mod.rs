@@ -1,6 +1,7 @@
 //! The model to tokens, with one file for each kind of output. This stage cannot fail.
 
 mod any_resource;
+mod conversion;
 mod docs;
 mod enums;
 mod groups;
@@ -20,6 +21,7 @@ use self::scope::feature_gate;
 pub(crate) use self::scope::ident;
 use crate::Layout;
 use crate::model::{Model, Presence, Ty, Unit};
+use crate::plan::Plan;
 
 /// A generated module that gets a file of its own, where the layout has files.
 pub(crate) struct Module {
@@ -68,7 +70,7 @@ pub(crate) struct Code {
     pub runtime_features: BTreeSet<&'static str>,
 }
 
-pub(crate) fn emit(model: &Model<'_>) -> Code {
+pub(crate) fn emit(model: &Model<'_>, plan: &Plan<'_>) -> Code {
     let mut root =
         Module::public("", "Typed Kubernetes custom resources, at `<group>::<version>::<Kind>`.");
     let mut runtime_features = type_features(model);
@@ -76,7 +78,7 @@ pub(crate) fn emit(model: &Model<'_>) -> Code {
     root.children.push(any_resource::module(model));
     let is_inline = model.settings.layout == Layout::Inline;
     root.children.extend((!is_inline).then(prelude));
-    root.children.extend(tables(model, &mut runtime_features));
+    root.children.extend(tables(model, plan, &mut runtime_features));
     let any_resource = ident(any_resource::MODULE);
     root.items = quote! {
         pub use self::#any_resource::AnyResource;
@@ -86,6 +88,7 @@ pub(crate) fn emit(model: &Model<'_>) -> Code {
         // Two outputs in one module then offer the same `prelude`, and it is not ambiguous.
         root.items.extend(quote! { pub use self::runtime::prelude; });
     }
+    root.items.extend(conversion::root_items(model, plan));
     Code { root, runtime_features }
 }
 
@@ -101,17 +104,24 @@ fn prelude() -> Module {
 /// The modules at `unit.tables`.
 fn unit_tables(
     model: &Model<'_>,
+    plan: &Plan<'_>,
     unit: &Unit<'_>,
     runtime_features: &mut BTreeSet<&'static str>,
 ) -> Vec<Module> {
-    vec![validation::module(model, unit, runtime_features)]
+    let mut modules = vec![validation::module(model, unit, runtime_features)];
+    modules.extend(conversion::module(model, plan, unit, runtime_features));
+    modules
 }
 
-fn tables(model: &Model<'_>, runtime_features: &mut BTreeSet<&'static str>) -> Option<Module> {
+fn tables(
+    model: &Model<'_>,
+    plan: &Plan<'_>,
+    runtime_features: &mut BTreeSet<&'static str>,
+) -> Option<Module> {
     const DOCS: &str = "The constant tables that the runtime walks.";
     let mut tables = Module::private(&model.units.first()?.tables[0], DOCS);
     for unit in &model.units {
-        let children = unit_tables(model, unit, runtime_features);
+        let children = unit_tables(model, plan, unit, runtime_features);
         match unit.tables.get(1) {
             None => tables.children = children,
             Some(name) => {

@@ -1,5 +1,6 @@
 //! Tokens to formatted files and scaffolding. This is the only stage that writes.
 
+mod conversions;
 mod embedded;
 mod manifest;
 mod modules;
@@ -14,6 +15,7 @@ pub(crate) use self::sync::RECORD_FILE;
 pub use self::sync::{Change, ChangeKind};
 use crate::emit::Code;
 use crate::model::Model;
+use crate::plan::Plan;
 use crate::{Diagnostics, Layout};
 
 /// The first line of every file that regeneration may overwrite holds this.
@@ -28,6 +30,8 @@ enum Ownership {
     Offered,
     /// Adds what is missing from it, if the user has edited it.
     Manifest,
+    /// Never touches it. It is written only where it is missing.
+    User,
 }
 
 #[derive(Debug)]
@@ -118,6 +122,7 @@ impl Generated {
 pub(crate) fn render(
     code: Code,
     model: &Model<'_>,
+    plan: &Plan<'_>,
     read: Vec<PathBuf>,
     warnings: Diagnostics,
 ) -> Generated {
@@ -132,6 +137,7 @@ pub(crate) fn render(
         files.push(manifest::file(model, dependencies.clone(), &parts));
         files.push(readme::file(model));
     }
+    files.extend(conversions::seed(plan, settings));
     files.sort_by(|a, b| a.path.cmp(&b.path));
     Generated {
         files,

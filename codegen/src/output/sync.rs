@@ -90,11 +90,12 @@ impl<'a> Plan<'a> {
         let old = self.read(&file.path)?;
         let place = Place::file(self.out.join(&file.path));
         let text = match (old.as_deref(), file.ownership) {
+            (None, Ownership::User) if self.has_grown_into_folder(&file.path) => return Ok(()),
             (None, _) => Cow::from(&file.text),
             (Some(old), Ownership::Generated | Ownership::Offered) if has_marker(old) => {
                 Cow::from(&file.text)
             }
-            (Some(_), Ownership::Offered) => return Ok(()),
+            (Some(_), Ownership::Offered | Ownership::User) => return Ok(()),
             (Some(old), Ownership::Manifest)
                 if old_record.lines().any(|line| line == manifest_line(&file.path, old)) =>
             {
@@ -119,6 +120,11 @@ impl<'a> Plan<'a> {
         };
         self.put(&file.path, old.as_deref(), text);
         Ok(())
+    }
+
+    /// Whether the user has moved `name.rs` to `name/mod.rs`.
+    fn has_grown_into_folder(&self, path: &str) -> bool {
+        self.out.join(path).with_extension("").join("mod.rs").exists()
     }
 
     fn put(&mut self, path: &str, old: Option<&str>, text: Cow<'a, str>) {

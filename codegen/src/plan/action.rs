@@ -202,11 +202,15 @@ fn check_value(value: &Value, schema: &Schema, place: &Place) -> Result<(), Diag
 }
 
 fn function(name: &Spanned<String>, settings: &Settings) -> Result<Function, Diagnostic> {
+    // `self` and `super` would be counted from a module that the user never sees.
+    let is_plain = |part: &syn::PathSegment| {
+        part.arguments.is_none() && part.ident != "self" && part.ident != "super"
+    };
     let checked = |text: &Spanned<String>| match syn::parse_str::<syn::Path>(text.get_ref()) {
-        Ok(path) if path.segments.iter().all(|part| part.arguments.is_none()) => Ok(path),
+        Ok(path) if path.segments.iter().all(is_plain) => Ok(path),
         _ => Err(settings
             .place(text.span())
-            .error(format!("`{text}` is not a Rust name or path"))
+            .error(format!("`{text}` is not a Rust name or absolute path"))
             .help("write it like `size_from_gb` or `crate::conversions`")),
     };
     let Some(ident) = checked(name)?.get_ident().map(ToString::to_string) else {

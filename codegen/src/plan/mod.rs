@@ -5,6 +5,7 @@
 
 mod action;
 mod compare;
+mod functions;
 mod links;
 mod rule;
 mod table;
@@ -14,6 +15,7 @@ mod undecided;
 use self::tree::Tree;
 pub(crate) use self::{
     action::{Action, Function},
+    functions::{USER_MODULE, UserFunction},
     rule::{Path, Rule},
     table::Node,
     tree::Source,

@@ -8,6 +8,12 @@ use crate::runtime as rt;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum AnyResource {
+    /// `DatabaseCluster` in `infra.example.com/v1`.
+    InfraExampleComV1DatabaseCluster(Box<crate::infra_example_com::v1::DatabaseCluster>),
+    /// `DatabaseCluster` in `infra.example.com/v1beta1`.
+    InfraExampleComV1beta1DatabaseCluster(
+        Box<crate::infra_example_com::v1beta1::DatabaseCluster>,
+    ),
     /// `DatabaseCluster` in `infra.example.com/v1alpha1`.
     InfraExampleComV1alpha1DatabaseCluster(
         Box<crate::infra_example_com::v1alpha1::DatabaseCluster>,
@@ -18,6 +24,8 @@ impl AnyResource {
     /// The object's metadata.
     pub fn metadata(&self) -> &rt::ObjectMeta {
         match *self {
+            Self::InfraExampleComV1DatabaseCluster(ref object) => &object.metadata,
+            Self::InfraExampleComV1beta1DatabaseCluster(ref object) => &object.metadata,
             Self::InfraExampleComV1alpha1DatabaseCluster(ref object) => &object.metadata,
         }
     }
@@ -25,6 +33,12 @@ impl AnyResource {
     /// The object's metadata, to change in place.
     pub fn metadata_mut(&mut self) -> &mut rt::ObjectMeta {
         match *self {
+            Self::InfraExampleComV1DatabaseCluster(ref mut object) => {
+                &mut object.metadata
+            }
+            Self::InfraExampleComV1beta1DatabaseCluster(ref mut object) => {
+                &mut object.metadata
+            }
             Self::InfraExampleComV1alpha1DatabaseCluster(ref mut object) => {
                 &mut object.metadata
             }
@@ -54,6 +68,12 @@ impl AnyResource {
     #[inline]
     pub fn apply_defaults(&mut self) {
         match *self {
+            Self::InfraExampleComV1DatabaseCluster(ref mut object) => {
+                object.apply_defaults()
+            }
+            Self::InfraExampleComV1beta1DatabaseCluster(ref mut object) => {
+                object.apply_defaults()
+            }
             Self::InfraExampleComV1alpha1DatabaseCluster(ref mut object) => {
                 object.apply_defaults()
             }
@@ -84,6 +104,12 @@ impl AnyResource {
     #[inline]
     fn table(&self) -> &'static rt::validate::Version {
         match *self {
+            Self::InfraExampleComV1DatabaseCluster(_) => {
+                &crate::tables::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER
+            }
+            Self::InfraExampleComV1beta1DatabaseCluster(_) => {
+                &crate::tables::validation::INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER
+            }
             Self::InfraExampleComV1alpha1DatabaseCluster(_) => {
                 &crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER
             }
@@ -95,6 +121,14 @@ impl AnyResource {
         object: &rt::Value,
     ) -> Result<&'static rt::validate::Version, rt::ValidationErrors> {
         match rt::resource::type_of(object) {
+            ("infra.example.com/v1", "DatabaseCluster") => {
+                Ok(&crate::tables::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER)
+            }
+            ("infra.example.com/v1beta1", "DatabaseCluster") => {
+                Ok(
+                    &crate::tables::validation::INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER,
+                )
+            }
             ("infra.example.com/v1alpha1", "DatabaseCluster") => {
                 Ok(
                     &crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER,
@@ -104,8 +138,33 @@ impl AnyResource {
         }
     }
 
+    /// Converts JSON to another version of its kind, given as `group/version`.
+    ///
+    /// The object may be partial, and unknown fields stay. What that version cannot hold
+    /// travels in annotations, and is restored on the way back.
+    #[inline]
+    pub fn convert_value(
+        object: rt::Value,
+        api_version: &str,
+    ) -> Result<rt::Value, rt::convert::ConversionError> {
+        match rt::resource::type_of(&object) {
+            ("infra.example.com/v1", "DatabaseCluster")
+            | ("infra.example.com/v1beta1", "DatabaseCluster")
+            | ("infra.example.com/v1alpha1", "DatabaseCluster") => {
+                crate::tables::conversion::INFRA_EXAMPLE_COM__DATABASE_CLUSTER
+                    .convert(object, api_version)
+            }
+            _ => {
+                let is_generated = Self::table_of(&object).is_ok();
+                rt::convert::unchanged(object, is_generated, api_version)
+            }
+        }
+    }
+
     fn as_wire(&self) -> &dyn rt::wire::Wire {
         match *self {
+            Self::InfraExampleComV1DatabaseCluster(ref object) => &**object,
+            Self::InfraExampleComV1beta1DatabaseCluster(ref object) => &**object,
             Self::InfraExampleComV1alpha1DatabaseCluster(ref object) => &**object,
         }
     }
@@ -121,11 +180,29 @@ impl<'de> rt::serde::Deserialize<'de> for AnyResource {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let object = &<rt::Value as rt::serde::Deserialize>::deserialize(input)?;
         match rt::resource::type_of(object) {
+            ("infra.example.com/v1", "DatabaseCluster") => {
+                rt::resource::read(object, Self::InfraExampleComV1DatabaseCluster)
+            }
+            ("infra.example.com/v1beta1", "DatabaseCluster") => {
+                rt::resource::read(object, Self::InfraExampleComV1beta1DatabaseCluster)
+            }
             ("infra.example.com/v1alpha1", "DatabaseCluster") => {
                 rt::resource::read(object, Self::InfraExampleComV1alpha1DatabaseCluster)
             }
             _ => Err(rt::serde::de::Error::custom(rt::resource::unknown_type(object))),
         }
+    }
+}
+
+impl From<crate::infra_example_com::v1::DatabaseCluster> for AnyResource {
+    fn from(object: crate::infra_example_com::v1::DatabaseCluster) -> Self {
+        Self::InfraExampleComV1DatabaseCluster(Box::new(object))
+    }
+}
+
+impl From<crate::infra_example_com::v1beta1::DatabaseCluster> for AnyResource {
+    fn from(object: crate::infra_example_com::v1beta1::DatabaseCluster) -> Self {
+        Self::InfraExampleComV1beta1DatabaseCluster(Box::new(object))
     }
 }
 

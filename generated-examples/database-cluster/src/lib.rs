@@ -17,3 +17,12 @@ mod tables;
 pub use crdsmith_runtime as runtime;
 pub use self::any_resource::AnyResource;
 pub use self::runtime::ValidationErrors;
+pub use self::runtime::convert::{ConversionError, ConversionReview};
+
+mod conversions;
+
+/// Answers the API server's request to convert objects: the heart of a conversion webhook.
+#[inline]
+pub fn convert_review(review: ConversionReview) -> ConversionReview {
+    runtime::convert::review(review, AnyResource::convert_value)
+}

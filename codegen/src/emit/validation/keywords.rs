@@ -89,7 +89,7 @@ impl<'a> Children<'a> {
 }
 
 /// The variant of the runtime's `Type`, unless it is `Any`.
-pub(super) fn type_name(schema: &Schema) -> Option<&'static str> {
+pub(crate) fn type_name(schema: &Schema) -> Option<&'static str> {
     if schema.int_or_string {
         return Some("IntOrString");
     }
@@ -246,7 +246,7 @@ fn float(value: f64) -> Literal {
     Literal::f64_unsuffixed(value)
 }
 
-fn literal(value: &Value) -> TokenStream {
+pub(crate) fn literal(value: &Value) -> TokenStream {
     match value {
         Value::Null => quote!(Literal::Null),
         Value::Bool(flag) => quote!(Literal::Bool(#flag)),

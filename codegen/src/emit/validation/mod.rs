@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 use proc_macro2::TokenStream;
 use quote::quote;
 
+pub(super) use self::keywords::{literal, type_name};
 pub(super) use self::methods::{any_resource_methods, root_methods};
 use self::statics::Statics;
 use super::Module;

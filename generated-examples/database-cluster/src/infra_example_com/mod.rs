@@ -2,6 +2,8 @@
 
 //! The API group `infra.example.com`.
 
+pub mod v1;
 pub mod v1alpha1;
+pub mod v1beta1;
 
 const CRD_DATABASE_CLUSTER: &str = include_str!("database_cluster.crd.json");

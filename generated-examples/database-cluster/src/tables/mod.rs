@@ -3,3 +3,4 @@
 //! The constant tables that the runtime walks.
 
 pub(crate) mod validation;
+pub(crate) mod conversion;

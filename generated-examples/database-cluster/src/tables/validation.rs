@@ -5,31 +5,67 @@
 use crate::runtime as rt;
 use self::rt::validate::*;
 
+pub static INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER: Version = Version {
+    api_version: "infra.example.com/v1",
+    kind: "DatabaseCluster",
+    namespaced: true,
+    schema: &DATABASE_CLUSTER,
+    scale: Some(
+        &checks::Scale {
+            replicas: [".spec.replicas", ".status.replicas"],
+            selector: None,
+        },
+    ),
+    rules: None,
+};
+
+pub static INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER: Version = Version {
+    api_version: "infra.example.com/v1beta1",
+    kind: "DatabaseCluster",
+    namespaced: true,
+    schema: &V1BETA1_DATABASE_CLUSTER,
+    scale: Some(
+        &checks::Scale {
+            replicas: [".spec.replicas", ".status.replicas"],
+            selector: None,
+        },
+    ),
+    rules: None,
+};
+
 pub static INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER: Version = Version {
     api_version: "infra.example.com/v1alpha1",
     kind: "DatabaseCluster",
     namespaced: true,
-    schema: &DATABASE_CLUSTER,
-    scale: None,
+    schema: &V1ALPHA1_DATABASE_CLUSTER,
+    scale: Some(
+        &checks::Scale {
+            replicas: [".spec.replicas", ".status.replicas"],
+            selector: None,
+        },
+    ),
     rules: None,
 };
 
-static DATABASE_CLUSTER: Schema = Schema {
-    ty: Type::Object,
-    properties: &[("spec", &SPEC), ("status", &STATUS)],
-    ..Schema::ANY
-};
-
-static STATUS: Schema = Schema {
-    ty: Type::Object,
-    properties: &[("endpoint", &STRING), ("phase", &STRING)],
-    ..Schema::ANY
-};
-
-static SPEC: Schema = Schema {
+static V1ALPHA1_DATABASE_CLUSTER: Schema = Schema {
     ty: Type::Object,
     properties: &[
-        ("engine", &ENGINE),
+        ("spec", &DATABASE_CLUSTER_SPEC_2),
+        ("status", &DATABASE_CLUSTER_STATUS_2),
+    ],
+    ..Schema::ANY
+};
+
+static DATABASE_CLUSTER_STATUS_2: Schema = Schema {
+    ty: Type::Object,
+    properties: &[("endpoint", &STRING), ("phase", &STRING), ("replicas", &INTEGER)],
+    ..Schema::ANY
+};
+
+static DATABASE_CLUSTER_SPEC_2: Schema = Schema {
+    ty: Type::Object,
+    properties: &[
+        ("engine", &SPEC_ENGINE),
         ("region", &STRING),
         ("replicas", &REPLICAS),
         ("storageGB", &STORAGE_GB),
@@ -45,9 +81,218 @@ static STORAGE_GB: Schema = Schema {
     ..Schema::ANY
 };
 
+static V1BETA1_DATABASE_CLUSTER: Schema = Schema {
+    ty: Type::Object,
+    properties: &[
+        ("spec", &DATABASE_CLUSTER_SPEC),
+        ("status", &DATABASE_CLUSTER_STATUS),
+    ],
+    ..Schema::ANY
+};
+
+static DATABASE_CLUSTER_STATUS: Schema = Schema {
+    ty: Type::Object,
+    properties: &[
+        ("endpoint", &STRING),
+        ("phase", &STRING),
+        ("readyReplicas", &INTEGER),
+        ("replicas", &INTEGER),
+    ],
+    ..Schema::ANY
+};
+
+static DATABASE_CLUSTER_SPEC: Schema = Schema {
+    ty: Type::Object,
+    properties: &[
+        ("engine", &SPEC_ENGINE),
+        ("maintenanceWindows", &SPEC_MAINTENANCE_WINDOWS),
+        ("region", &STRING),
+        ("replicas", &REPLICAS),
+        ("storage", &STORAGE),
+        ("users", &SPEC_USERS),
+        ("version", &STRING),
+    ],
+    required: &["engine", "region", "replicas"],
+    ..Schema::ANY
+};
+
+static SPEC_USERS: Schema = Schema {
+    ty: Type::Array,
+    items: Some(&SPEC_USERS_ITEM),
+    list_type: ListType::Map(&["name"]),
+    checks: &[&checks::NoDuplicates],
+    ..Schema::ANY
+};
+
+static SPEC_USERS_ITEM: Schema = Schema {
+    ty: Type::Object,
+    properties: &[("name", &STRING), ("role", &ROLE)],
+    required: &["name"],
+    ..Schema::ANY
+};
+
+static SPEC_MAINTENANCE_WINDOWS: Schema = Schema {
+    ty: Type::Array,
+    items: Some(&SPEC_MAINTENANCE_WINDOWS_ITEM),
+    ..Schema::ANY
+};
+
+static SPEC_MAINTENANCE_WINDOWS_ITEM: Schema = Schema {
+    ty: Type::Object,
+    properties: &[("day", &STRING), ("hour", &HOUR)],
+    required: &["day"],
+    ..Schema::ANY
+};
+
+static SPEC_ENGINE: Schema = Schema {
+    ty: Type::String,
+    checks: &[&checks::TextEnum(&["postgres", "mysql", "mariadb"])],
+    ..Schema::ANY
+};
+
+static DATABASE_CLUSTER: Schema = Schema {
+    ty: Type::Object,
+    properties: &[("spec", &SPEC), ("status", &STATUS)],
+    ..Schema::ANY
+};
+
+static STATUS: Schema = Schema {
+    ty: Type::Object,
+    properties: &[
+        ("endpoints", &ENDPOINTS),
+        ("lastBackup", &STRING),
+        ("phase", &STRING),
+        ("readyReplicas", &INTEGER),
+        ("replicas", &INTEGER),
+    ],
+    ..Schema::ANY
+};
+
+static INTEGER: Schema = Schema {
+    ty: Type::Integer,
+    ..Schema::ANY
+};
+
+static ENDPOINTS: Schema = Schema {
+    ty: Type::Array,
+    items: Some(&STRING),
+    ..Schema::ANY
+};
+
+static SPEC: Schema = Schema {
+    ty: Type::Object,
+    properties: &[
+        ("backup", &BACKUP),
+        ("deletionPolicy", &DELETION_POLICY),
+        ("engine", &ENGINE),
+        ("maintenanceWindows", &MAINTENANCE_WINDOWS),
+        ("placement", &PLACEMENT),
+        ("replicas", &REPLICAS),
+        ("storage", &STORAGE),
+        ("users", &USERS),
+        ("version", &STRING),
+    ],
+    required: &["deletionPolicy", "engine", "placement", "replicas"],
+    ..Schema::ANY
+};
+
+static USERS: Schema = Schema {
+    ty: Type::Array,
+    items: Some(&USERS_ITEM),
+    list_type: ListType::Map(&["name"]),
+    checks: &[&checks::NoDuplicates],
+    ..Schema::ANY
+};
+
+static USERS_ITEM: Schema = Schema {
+    ty: Type::Object,
+    properties: &[
+        ("connectionLimit", &RETENTION_DAYS),
+        ("name", &STRING),
+        ("role", &ROLE),
+    ],
+    required: &["name"],
+    ..Schema::ANY
+};
+
+static ROLE: Schema = Schema {
+    ty: Type::String,
+    checks: &[&checks::TextEnum(&["reader", "writer", "admin"])],
+    ..Schema::ANY
+};
+
+static STORAGE: Schema = Schema {
+    ty: Type::Object,
+    default: Some(&Literal::Object(&[])),
+    properties: &[("className", &STRING), ("size", &SIZE)],
+    ..Schema::ANY
+};
+
+static SIZE: Schema = Schema {
+    ty: Type::String,
+    default: Some(&Literal::Text("20Gi")),
+    ..Schema::ANY
+};
+
 static REPLICAS: Schema = Schema {
     ty: Type::Integer,
     checks: &[&checks::Bound::AtLeast(1.0), &checks::Bound::AtMost(9.0)],
+    ..Schema::ANY
+};
+
+static PLACEMENT: Schema = Schema {
+    ty: Type::Object,
+    properties: &[("region", &STRING), ("zones", &ZONES)],
+    required: &["region"],
+    ..Schema::ANY
+};
+
+static ZONES: Schema = Schema {
+    ty: Type::Array,
+    items: Some(&STRING),
+    list_type: ListType::Set,
+    checks: &[&checks::NoDuplicates],
+    ..Schema::ANY
+};
+
+static MAINTENANCE_WINDOWS: Schema = Schema {
+    ty: Type::Array,
+    items: Some(&MAINTENANCE_WINDOWS_ITEM),
+    ..Schema::ANY
+};
+
+static MAINTENANCE_WINDOWS_ITEM: Schema = Schema {
+    ty: Type::Object,
+    properties: &[
+        ("day", &STRING),
+        ("durationMinutes", &RETENTION_DAYS),
+        ("hour", &HOUR),
+    ],
+    required: &["day"],
+    ..Schema::ANY
+};
+
+static HOUR: Schema = Schema {
+    ty: Type::Integer,
+    checks: &[&checks::Bound::AtLeast(0.0), &checks::Bound::AtMost(23.0)],
+    ..Schema::ANY
+};
+
+static ENGINE: Schema = Schema {
+    ty: Type::String,
+    checks: &[&checks::TextEnum(&["PostgreSQL", "MySQL", "MariaDB"])],
+    ..Schema::ANY
+};
+
+static DELETION_POLICY: Schema = Schema {
+    ty: Type::String,
+    checks: &[&checks::TextEnum(&["Retain", "Delete"])],
+    ..Schema::ANY
+};
+
+static BACKUP: Schema = Schema {
+    ty: Type::Object,
+    properties: &[("retentionDays", &RETENTION_DAYS), ("schedule", &STRING)],
     ..Schema::ANY
 };
 
@@ -56,8 +301,8 @@ static STRING: Schema = Schema {
     ..Schema::ANY
 };
 
-static ENGINE: Schema = Schema {
-    ty: Type::String,
-    checks: &[&checks::TextEnum(&["postgres", "mysql", "mariadb"])],
+static RETENTION_DAYS: Schema = Schema {
+    ty: Type::Integer,
+    checks: &[&checks::Bound::AtLeast(1.0)],
     ..Schema::ANY
 };

@@ -269,88 +269,8 @@ impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterSpec {
 
 /// The types inside `spec`.
 pub mod spec {
-    use super::rt;
-
     /// The value of `engine`.
-    #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-    pub enum Engine {
-        /// `postgres`
-        Postgres,
-        /// `mysql`
-        Mysql,
-        /// `mariadb`
-        Mariadb,
-        /// A value that this version of the CRD does not list.
-        Unlisted(String),
-    }
-
-    impl Engine {
-        /// The value as the API spells it.
-        pub fn as_str(&self) -> &str {
-            match self {
-                Self::Postgres => "postgres",
-                Self::Mysql => "mysql",
-                Self::Mariadb => "mariadb",
-                Self::Unlisted(text) => text,
-            }
-        }
-    }
-
-    impl From<&str> for Engine {
-        fn from(text: &str) -> Self {
-            match text {
-                "postgres" => Self::Postgres,
-                "mysql" => Self::Mysql,
-                "mariadb" => Self::Mariadb,
-                _ => Self::Unlisted(text.to_owned()),
-            }
-        }
-    }
-
-    impl std::str::FromStr for Engine {
-        type Err = std::convert::Infallible;
-
-        fn from_str(text: &str) -> Result<Self, std::convert::Infallible> {
-            Ok(text.into())
-        }
-    }
-
-    impl std::fmt::Display for Engine {
-        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-            f.pad(self.as_str())
-        }
-    }
-
-    impl rt::wire::Wire for Engine {
-        fn blank() -> Self {
-            Self::Unlisted(String::new())
-        }
-
-        fn view(&self) -> rt::wire::View<'_> {
-            rt::wire::View::Text(self.as_str())
-        }
-
-        fn slot(&mut self) -> rt::wire::Slot<'_> {
-            rt::wire::Slot::Enum(self)
-        }
-    }
-
-    impl rt::serde::Serialize for Engine {
-        fn serialize<S: rt::serde::Serializer>(
-            &self,
-            output: S,
-        ) -> Result<S::Ok, S::Error> {
-            rt::wire::serialize(self, output)
-        }
-    }
-
-    impl<'de> rt::serde::Deserialize<'de> for Engine {
-        fn deserialize<D: rt::serde::Deserializer<'de>>(
-            input: D,
-        ) -> Result<Self, D::Error> {
-            rt::wire::deserialize(input)
-        }
-    }
+    pub type Engine = crate::infra_example_com::v1beta1::database_cluster::spec::Engine;
 }
 
 /// The value of `status`.
@@ -360,6 +280,8 @@ pub struct DatabaseClusterStatus {
     pub endpoint: Option<String>,
     /// The `phase` field.
     pub phase: Option<String>,
+    /// The `replicas` field.
+    pub replicas: Option<i64>,
     /// Fields that this version of the CRD does not name. They are written back as they came.
     pub unknown_fields: rt::Object,
 }
@@ -381,6 +303,7 @@ impl rt::wire::Struct for DatabaseClusterStatus {
             match key {
                 "endpoint" => &mut self.endpoint,
                 "phase" => &mut self.phase,
+                "replicas" => &mut self.replicas,
                 _ => return rt::wire::Field::Unknown,
             },
         )
@@ -389,6 +312,7 @@ impl rt::wire::Struct for DatabaseClusterStatus {
     fn write(&self, out: &mut rt::wire::Writer<'_>) {
         out.field("endpoint", &self.endpoint);
         out.field("phase", &self.phase);
+        out.field("replicas", &self.replicas);
     }
 
     fn unknown_fields(&self) -> &rt::Object {

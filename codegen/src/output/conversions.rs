@@ -1,0 +1,29 @@
+//! The first version of the file for the user's conversion functions.
+
+use super::{File, Ownership, modules};
+use crate::Settings;
+use crate::plan::{Plan, USER_MODULE, UserFunction};
+
+const HEADING: &str = "\
+//! The functions that conversion rules name. This file is yours: crdsmith never changes it.
+//!
+//! A function must give the same result for the same value every time. An error fails the whole
+//! list that the object is in; return `Ok(None)` for a value that has no equal, and it is carried.
+";
+
+/// It holds only comments, so that each function is a compile error until it is written.
+pub(super) fn seed(plan: &Plan<'_>, settings: &Settings) -> Option<File> {
+    let functions = plan.user_functions();
+    let outlines = functions.iter().map(|UserFunction { name, fields, types: [takes, gives] }| {
+        let [from, to] = fields.each_ref().map(|text| text.escape_debug());
+        format!(
+            "\n// From {from} to {to}.\n\
+             // pub fn {name}(value: {takes}) -> Result<{gives}, String> {{}}\n"
+        )
+    });
+    (!functions.is_empty()).then(|| File {
+        path: format!("{}{USER_MODULE}.rs", modules::source_folder(settings)),
+        text: HEADING.to_owned() + &outlines.collect::<String>(),
+        ownership: Ownership::User,
+    })
+}

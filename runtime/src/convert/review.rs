@@ -1,0 +1,52 @@
+//! What every generated crate has, even where each kind has one version.
+
+// All inline, so that a program which never converts compiles none of it.
+
+use kube::core::Status;
+use kube::core::conversion::{ConversionRequest, ConversionResponse, ConversionReview};
+
+use super::super::{Value, resource};
+use super::ConversionError;
+
+/// Answers a review by converting each of its objects. One failure fails them all.
+#[inline]
+pub fn review(
+    review: ConversionReview,
+    convert: fn(Value, &str) -> Result<Value, ConversionError>,
+) -> ConversionReview {
+    let Ok(mut request) = ConversionRequest::from_review(review) else {
+        let status = Status::failure("the ConversionReview has no request", "BadRequest");
+        return ConversionResponse::invalid(status).into_review();
+    };
+    let mut objects = std::mem::take(&mut request.objects);
+    for object in &mut objects {
+        match convert(object.take(), &request.desired_api_version) {
+            Ok(converted) => *object = converted,
+            Err(error) => {
+                let status = Status::failure(&error.to_string(), "ConversionFailed");
+                return ConversionResponse::for_request(request).failure(status).into_review();
+            }
+        }
+    }
+    ConversionResponse::for_request(request).success(objects).into_review()
+}
+
+/// Converts an object that has no other version to go to.
+///
+/// # Errors
+///
+/// Unless its type `is_generated` and it is in `api_version` already.
+#[inline]
+pub fn unchanged(
+    object: Value,
+    is_generated: bool,
+    api_version: &str,
+) -> Result<Value, ConversionError> {
+    if !is_generated {
+        Err(ConversionError::unknown_type(&object))
+    } else if resource::type_of(&object).0 != api_version {
+        Err(ConversionError::unknown_target(&object, api_version))
+    } else {
+        Ok(object)
+    }
+}

@@ -1,0 +1,257 @@
+//! Applies the rules of one group to one object, so that the way back undoes them exactly.
+
+use std::collections::BTreeMap;
+
+use super::super::{Object, Value};
+use super::annotation::{canonical, note};
+use super::change::Failure;
+use super::identity::essence;
+use super::place::{Hold, Place, Step};
+use super::{Change, ConversionError, Crossing, Group, Problem, Rule};
+
+/// The value of each field on one side of a rule.
+pub(super) type Values = Vec<Option<Value>>;
+
+/// Takes every field that the rules name, innermost first, and then puts them, outermost first.
+pub(super) fn transfer(
+    object: &mut Object,
+    group: &Group,
+    crossing: Crossing,
+) -> Result<(), ConversionError> {
+    let (from, to) = (crossing.from, crossing.to());
+    let (mut values, mut deepest) = (Vec::<Values>::new(), 0);
+    for rule in group.rules {
+        values.push(vec![None; rule.fields[from].len()]);
+        for keys in rule.fields[0].iter().chain(rule.fields[1]) {
+            deepest = deepest.max(keys.len());
+        }
+    }
+    for depth in (1..=deepest).rev() {
+        for (rule, values) in group.rules.iter().zip(&mut values).rev() {
+            for (keys, value) in rule.fields[from].iter().zip(values).rev() {
+                if keys.len() == depth {
+                    *value = take(object, keys, crossing.name(to));
+                }
+            }
+        }
+    }
+    for (rule, values) in group.rules.iter().zip(&mut values) {
+        if let Some(change) = &rule.change {
+            *values = Changer { group, rule, change, crossing }.run(object, values)?;
+        }
+    }
+    for depth in 1..=deepest {
+        for (rule, values) in group.rules.iter().zip(&mut values) {
+            for (keys, value) in rule.fields[to].iter().zip(values) {
+                if keys.len() == depth {
+                    put(object, keys, value.take(), crossing.name(from));
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Removes a field and the objects that this empties, and brings back what `put` set aside.
+fn take(object: &mut Object, keys: &[&str], to: &str) -> Option<Value> {
+    let (&key, rest) = keys.split_first()?;
+    let taken = match object.get_mut(key) {
+        Some(_) if rest.is_empty() => object.remove(key),
+        Some(Value::Object(inner)) => {
+            let taken = take(inner, rest, to);
+            if taken.is_some() && inner.is_empty() {
+                object.remove(key);
+            }
+            taken
+        }
+        _ => None,
+    };
+    let sort = if rest.is_empty() { "aside" } else { "wrapper" };
+    if !object.contains_key(key)
+        && let Some(displaced) = object.remove(&note(to, sort, key))
+    {
+        object.insert(key.to_owned(), displaced);
+    }
+    taken
+}
+
+/// Sets a field, making the objects above it. What is in the way is set aside in a note.
+fn put(object: &mut Object, keys: &[&str], value: Option<Value>, from: &str) {
+    let Some((&key, rest)) = keys.split_first() else { return };
+    match object.get_mut(key) {
+        Some(Value::Object(inner)) if !rest.is_empty() && !inner.is_empty() => {
+            return put(inner, rest, value, from);
+        }
+        _ if !rest.is_empty() && value.is_none() => return,
+        _ => {}
+    }
+    // Even where there is nothing to put: the way back would take it for the rule's field.
+    if let Some(displaced) = object.remove(key) {
+        let sort = if rest.is_empty() { "aside" } else { "wrapper" };
+        object.insert(note(from, sort, key), displaced);
+    }
+    if let Some(mut value) = value {
+        for inner in rest.iter().rev() {
+            value = Value::Object(Object::from_iter([((*inner).to_owned(), value)]));
+        }
+        object.insert(key.to_owned(), value);
+    }
+}
+
+/// Changes the values of one rule.
+struct Changer<'a> {
+    group: &'a Group,
+    rule: &'a Rule,
+    change: &'a Change,
+    crossing: Crossing,
+}
+
+impl Changer<'_> {
+    /// Where the way back would not give the same values, they are kept in a note.
+    fn run(&self, object: &mut Object, given: &Values) -> Result<Values, ConversionError> {
+        let (from, to) = (self.crossing.from, self.crossing.to());
+        let original = object.remove(&self.note(to)).and_then(|note| self.read_note(note));
+        let changed = match original {
+            Some(original) if self.still_leads_to(&original, given) => original,
+            Some(original) if self.rule.each > 0 => self.reuse_items(&original, given)?,
+            _ => self.forward(given)?,
+        };
+        if !self.apply(to, &changed).is_ok_and(|returned| returned == *given) {
+            let mut kept = Vec::new();
+            for value in given {
+                kept.push(Value::Array(value.as_slice().to_vec()));
+            }
+            object.insert(self.note(from), Value::Array(kept));
+        }
+        Ok(changed)
+    }
+
+    fn apply(&self, from: usize, values: &Values) -> Result<Values, Failure> {
+        self.change.apply(from, values, self.rule.fields[1 - from].len(), self.rule.each)
+    }
+
+    fn forward(&self, given: &Values) -> Result<Values, ConversionError> {
+        let (from, to) = (self.crossing.from, self.crossing.to());
+        let message = match self.apply(from, given) {
+            Ok(changed) => match self.change {
+                Change::Functions(_) if !self.all(to, &changed, &|place, v| place.own.fits(v)) => {
+                    format!("the function's result is not of the type of `{}`", self.path(to))
+                }
+                _ => return Ok(changed),
+            },
+            // A partial object, or a third version's value, need not be what the function takes.
+            Err(Failure::Unreadable(_))
+                if !self
+                    .all(from, given, &|place, v| place.own.fits(v) && place.is_complete(v)) =>
+            {
+                return Ok(vec![None; self.rule.fields[to].len()]);
+            }
+            Err(Failure::Unreadable(why)) => format!("the function cannot take the value: {why}"),
+            Err(Failure::Refused(why)) => why,
+        };
+        Err(ConversionError::new(Problem::Function, format!("`{}`: {message}", self.path(from))))
+    }
+
+    fn note(&self, side: usize) -> String {
+        note(self.crossing.name(side), "original", &self.rule.fields[side][0].join("."))
+    }
+
+    /// The values that a note keeps, if a schema allows them.
+    fn read_note(&self, note: Value) -> Option<Values> {
+        let (Value::Array(fields), to) = (note, self.crossing.to()) else { return None };
+        let mut values = Values::new();
+        for mut field in fields {
+            values.push(field.as_array_mut()?.pop());
+        }
+        let is_allowed = values.len() == self.rule.fields[to].len()
+            && self.all(to, &values, &|place, value| place.allows_throughout(value));
+        is_allowed.then_some(values)
+    }
+
+    /// Whether nobody has edited the values since they were made from `original`.
+    fn still_leads_to(&self, original: &Values, given: &Values) -> bool {
+        let Ok(made) = self.apply(self.crossing.to(), original) else { return false };
+        made.iter().zip(given).enumerate().all(|(index, (made, given))| {
+            let hold = self.place(self.crossing.from, index).own;
+            let essence = |value: &Option<Value>| {
+                value.as_ref().map_or(Value::Null, |value| essence(value, hold, true))
+            };
+            essence(made) == essence(given)
+        })
+    }
+
+    /// Converts an edited list or map, in which each item that was not edited gets its original.
+    fn reuse_items(&self, original: &Values, given: &Values) -> Result<Values, ConversionError> {
+        let (from, to) = (self.crossing.from, self.crossing.to());
+        let hold = self.place(from, 0).step(Step::Each).own;
+        let mut originals = BTreeMap::<_, Vec<_>>::new();
+        for (key, item) in items(&original[0]).into_iter().rev() {
+            if let Ok(Some(made)) = self.change.at_depth(to, item, self.rule.each - 1) {
+                originals.entry(identity(key, &made, hold)).or_default().push(item);
+            }
+        }
+        let mut changed = self.forward(given)?;
+        let mut index = 0;
+        for (key, item) in items(&given[0]) {
+            let Ok(Some(_)) = self.change.at_depth(from, item, self.rule.each - 1) else {
+                continue;
+            };
+            if let Some(original) = originals.get_mut(&identity(key, item, hold)).and_then(Vec::pop)
+            {
+                match &mut changed[0] {
+                    Some(Value::Array(list)) if index < list.len() => {
+                        list[index] = original.clone()
+                    }
+                    Some(Value::Object(map)) => drop(map.insert(key.to_owned(), original.clone())),
+                    _ => {}
+                }
+            }
+            index += 1;
+        }
+        Ok(changed)
+    }
+
+    /// Whether each value that is set and not null passes a test.
+    fn all(&self, side: usize, values: &Values, test: &dyn Fn(&Place, &Value) -> bool) -> bool {
+        values.iter().enumerate().all(|(index, value)| match value {
+            None | Some(Value::Null) => true,
+            Some(value) => test(&self.place(side, index), value),
+        })
+    }
+
+    fn place(&self, side: usize, index: usize) -> Place {
+        let mut place = Place::root(self.crossing.kind, self.crossing.link.versions[side]);
+        for step in self.group.scopes[side] {
+            place = place.step(*step);
+        }
+        for key in self.rule.fields[side][index] {
+            place = place.field(key);
+        }
+        place
+    }
+
+    /// The path of the rule's first field, for messages.
+    fn path(&self, side: usize) -> String {
+        let mut path = String::new();
+        for step in self.group.scopes[side] {
+            match step {
+                Step::Key(key) => path = format!("{path}.{key}"),
+                Step::Each => path += "[*]",
+            }
+        }
+        format!("{path}.{}", self.rule.fields[side][0].join("."))[1..].to_owned()
+    }
+}
+
+/// The items of a list, with empty keys, or the entries of a map.
+fn items(value: &Option<Value>) -> Vec<(&str, &Value)> {
+    match value {
+        Some(Value::Array(items)) => items.iter().map(|item| ("", item)).collect(),
+        Some(Value::Object(map)) => map.iter().map(|(key, item)| (key.as_str(), item)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn identity(key: &str, item: &Value, hold: Hold) -> (String, String) {
+    (key.to_owned(), canonical(&essence(item, hold, true)))
+}
