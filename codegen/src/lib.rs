@@ -11,6 +11,7 @@
 //! ```
 
 mod builder;
+mod cel;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod diagnostic;
@@ -38,15 +39,21 @@ pub use settings::{Layout, Override, Runtime, Settings, SettingsText};
 ///
 /// Returns every problem that was found, warnings included, if any of them is an error.
 pub fn generate(settings: &Settings) -> Result<Generated, Diagnostics> {
+    // Printing a deeply nested rule takes more stack than the caller's thread may have.
+    parallel::map(vec![settings], run_stages).remove(0)
+}
+
+fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
     let mut diagnostics = Diagnostics::default();
     let loaded = load::load(&settings.inputs, &mut diagnostics);
     let crds = schema::check(loaded.manifests, &mut diagnostics);
     diagnostics.stop_on_error()?;
 
     let model = model::build(&crds, settings, &mut diagnostics);
+    let rules = cel::compile(&model, &mut diagnostics);
     let plan = plan::build(&crds, &model, &mut diagnostics);
     diagnostics.stop_on_error()?;
 
-    let code = emit::emit(&model, &plan);
+    let code = emit::emit(&model, &plan, &rules);
     Ok(output::render(code, &model, &plan, loaded.read, diagnostics))
 }

@@ -18,8 +18,9 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use self::scope::feature_gate;
-pub(crate) use self::scope::ident;
+pub(crate) use self::scope::{Scope, ident};
 use crate::Layout;
+use crate::cel::Rules;
 use crate::model::{Model, Presence, Ty, Unit};
 use crate::plan::Plan;
 
@@ -70,7 +71,7 @@ pub(crate) struct Code {
     pub runtime_features: BTreeSet<&'static str>,
 }
 
-pub(crate) fn emit(model: &Model<'_>, plan: &Plan<'_>) -> Code {
+pub(crate) fn emit(model: &Model<'_>, plan: &Plan<'_>, rules: &Rules) -> Code {
     let mut root =
         Module::public("", "Typed Kubernetes custom resources, at `<group>::<version>::<Kind>`.");
     let mut runtime_features = type_features(model);
@@ -78,7 +79,7 @@ pub(crate) fn emit(model: &Model<'_>, plan: &Plan<'_>) -> Code {
     root.children.push(any_resource::module(model));
     let is_inline = model.settings.layout == Layout::Inline;
     root.children.extend((!is_inline).then(prelude));
-    root.children.extend(tables(model, plan, &mut runtime_features));
+    root.children.extend(tables(model, plan, rules, &mut runtime_features));
     let any_resource = ident(any_resource::MODULE);
     root.items = quote! {
         pub use self::#any_resource::AnyResource;
@@ -106,9 +107,12 @@ fn unit_tables(
     model: &Model<'_>,
     plan: &Plan<'_>,
     unit: &Unit<'_>,
+    rules: &Rules,
     runtime_features: &mut BTreeSet<&'static str>,
 ) -> Vec<Module> {
-    let mut modules = vec![validation::module(model, unit, runtime_features)];
+    let rules = rules.emit(model, unit, runtime_features);
+    let mut modules = vec![validation::module(model, unit, &rules, runtime_features)];
+    modules.extend(rules.module);
     modules.extend(conversion::module(model, plan, unit, runtime_features));
     modules
 }
@@ -116,12 +120,13 @@ fn unit_tables(
 fn tables(
     model: &Model<'_>,
     plan: &Plan<'_>,
+    rules: &Rules,
     runtime_features: &mut BTreeSet<&'static str>,
 ) -> Option<Module> {
     const DOCS: &str = "The constant tables that the runtime walks.";
     let mut tables = Module::private(&model.units.first()?.tables[0], DOCS);
     for unit in &model.units {
-        let children = unit_tables(model, plan, unit, runtime_features);
+        let children = unit_tables(model, plan, unit, rules, runtime_features);
         match unit.tables.get(1) {
             None => tables.children = children,
             Some(name) => {

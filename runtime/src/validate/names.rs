@@ -1,13 +1,13 @@
 //! The forms of Kubernetes' names, with the server's words for each fault.
 
 /// A form of name: letters and digits at both ends, and a few more characters between.
-pub(super) struct Form {
+pub(crate) struct Form {
     pub longest: usize,
     pub allows: fn(&str) -> bool,
     pub rule: &'static str,
 }
 
-pub(super) const SUBDOMAIN: Form = Form {
+pub(crate) const SUBDOMAIN: Form = Form {
     longest: 253,
     allows: is_subdomain,
     rule: r"a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character (e.g. 'example.com', regex used for validation is '[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*')",
@@ -21,7 +21,7 @@ const DNS_LABEL: Form = Form {
 
 const DOTTED_DNS_LABEL: Form = Form { rule: "must not contain dots", ..DNS_LABEL };
 
-pub(super) const LABEL_VALUE: Form = Form {
+pub(crate) const LABEL_VALUE: Form = Form {
     longest: 63,
     allows: |text| text.is_empty() || is_name_part(text),
     rule: "a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or '.', and must start and end with an alphanumeric character (e.g. 'MyValue',  or 'my_value',  or '12345', regex used for validation is '(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?')",
@@ -34,7 +34,7 @@ const NAME_PART: Form = Form {
 };
 
 /// Takes the words for one fault.
-pub(super) type Report<'a> = &'a mut dyn FnMut(&str);
+pub(crate) type Report<'a> = &'a mut dyn FnMut(&str);
 
 impl Form {
     /// `subject` starts each message.
@@ -48,13 +48,13 @@ impl Form {
     }
 }
 
-pub(super) fn check_namespace(text: &str, report: Report<'_>) {
+pub(crate) fn check_namespace(text: &str, report: Report<'_>) {
     let form = if is_subdomain(text) { &DOTTED_DNS_LABEL } else { &DNS_LABEL };
     form.check(text, "", report);
 }
 
 /// The key of a label or an annotation, or a finalizer: a name, perhaps after `subdomain/`.
-pub(super) fn check_qualified(text: &str, report: Report<'_>) {
+pub(crate) fn check_qualified(text: &str, report: Report<'_>) {
     let (prefix, name) = cut(text, b'/');
     match (prefix, cut(name, b'/').0) {
         (_, Some(_)) => {
@@ -107,7 +107,7 @@ fn is_subdomain(mut text: &str) -> bool {
     is_dns_label(text)
 }
 
-pub(super) fn is_dns_label(text: &str) -> bool {
+pub(crate) fn is_dns_label(text: &str) -> bool {
     is_word(text, |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 

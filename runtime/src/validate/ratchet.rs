@@ -4,7 +4,7 @@ use super::super::{Object, Value};
 use super::{ListType, Schema};
 
 /// The old items of a list of type `map`. No other list pairs its items.
-pub(super) struct OldItems<'a> {
+pub(crate) struct OldItems<'a> {
     keys: &'a [&'a str],
     items: &'a [Value],
     /// The index of the first item with each identity.
@@ -46,7 +46,7 @@ fn identity(keys: &[&str], item: &Value) -> Option<String> {
 
 /// Equality as the server sees it: a keyed list may be reordered, and an object with a key that
 /// its schema does not describe always counts as changed.
-pub(super) fn is_unchanged(schema: &Schema, new: &Value, old: &Value) -> bool {
+pub(crate) fn is_unchanged(schema: &Schema, new: &Value, old: &Value) -> bool {
     if let (Value::Object(new), Value::Object(old)) = (new, old) {
         for (key, value) in new {
             match (schema.child(key), old.get(key.as_str())) {

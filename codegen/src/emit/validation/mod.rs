@@ -15,6 +15,7 @@ pub(super) use self::methods::{any_resource_methods, root_methods};
 use self::statics::Statics;
 use super::Module;
 use super::scope::{Scope, ident};
+use crate::cel;
 use crate::model::{Model, Resource, Unit};
 use crate::schema::Scale;
 
@@ -42,6 +43,7 @@ fn table_name(resource: &Resource<'_>) -> String {
 pub(super) fn module(
     model: &Model<'_>,
     unit: &Unit<'_>,
+    rules: &cel::Emitted,
     runtime_features: &mut BTreeSet<&'static str>,
 ) -> Module {
     let scope = Scope::new(model, &module_path(unit));
@@ -55,7 +57,7 @@ pub(super) fn module(
             let namespaced = crd.namespaced;
             let schema = statics.schema(&version.schema, &kind.module, &resource.module[1]);
             let scale = optional(version.scale.as_ref().map(|paths| scale(paths, &mut statics)));
-            let rules = optional(None);
+            let rules = optional(rules.of(resource, &schema));
             versions.extend(quote! {
                 pub static #name: Version = Version {
                     api_version: #api_version,

@@ -1,0 +1,40 @@
+//! A rule's `fieldPath`.
+
+use crate::schema::Schema;
+
+/// The path as the server prints it: `a.b` for properties, and `[key]` for the keys of a map.
+pub(super) fn normalize(path: &str, mut schema: &Schema) -> Result<String, String> {
+    let (mut printed, mut rest) = (String::new(), path);
+    while !rest.is_empty() {
+        let name;
+        (name, rest) = step(rest).ok_or("it is not made of `.name` and `['name']`")?;
+        if let Some(property) = schema.properties.get(&name) {
+            printed += if printed.is_empty() { "" } else { "." };
+            printed += &name;
+            schema = property;
+        } else {
+            schema = schema.values().ok_or_else(|| format!("there is no field `{name}`"))?;
+            printed += &format!("[{name}]");
+        }
+    }
+    Ok(printed)
+}
+
+/// The first name in a path, and the rest of the path.
+fn step(path: &str) -> Option<(String, &str)> {
+    if let Some(rest) = path.strip_prefix('.') {
+        let (name, rest) = rest.split_at(rest.find(['.', '[', ']']).unwrap_or(rest.len()));
+        return (!name.is_empty()).then(|| (name.to_owned(), rest));
+    }
+    let (mut name, mut rest) = (String::new(), path.strip_prefix("['")?.chars());
+    loop {
+        name.push(match rest.next()? {
+            '\'' => return Some((name, rest.as_str().strip_prefix(']')?)),
+            '\\' => match rest.next()? {
+                literal @ ('\'' | '\\') => literal,
+                letter => char::from(7 + "abtnvfr".find(letter)? as u8),
+            },
+            other => other,
+        });
+    }
+}

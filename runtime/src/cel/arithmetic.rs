@@ -1,0 +1,163 @@
+//! `+`, `-`, `*`, `/` and `%`.
+
+use super::{Eval, Instant, Type, Val};
+
+const OVERFLOW: Val<'_> = Val::Error("integer overflow");
+const UNSIGNED_OVERFLOW: Val<'_> = Val::Error("unsigned integer overflow");
+
+impl<'a> Eval<'a> {
+    /// `left + right`.
+    pub fn add(&self, left: Val<'a>, right: Val<'a>) -> Val<'a> {
+        self.charge(match left {
+            Val::Str(_) | Val::Bytes(_) => Self::traversal(self.weight(left) + self.weight(right)),
+            _ => 1,
+        });
+        self.plus(left, right)
+    }
+
+    pub(super) fn plus(&self, left: Val<'a>, right: Val<'a>) -> Val<'a> {
+        match (left, right) {
+            _ if self.halted() => Val::HALTED,
+            (Val::Int(a), Val::Int(b)) => int(a.checked_add(b)),
+            (Val::Uint(a), Val::Uint(b)) => uint(a.checked_add(b)),
+            (Val::Double(a), Val::Double(b)) => Val::Double(a + b),
+            (Val::Duration(a), Val::Duration(b)) => duration(a as i128 + b as i128),
+            (Val::Timestamp(time), Val::Duration(by))
+            | (Val::Duration(by), Val::Timestamp(time)) => shifted(time, by as i128),
+            (Val::Str(a), Val::Str(b)) => self.new_text(&(a.to_owned() + b)),
+            (Val::Bytes(a), Val::Bytes(b)) if self.exert(a.len() + b.len()) => {
+                let mut bytes = a.to_vec();
+                bytes.extend_from_slice(b);
+                Val::Bytes(self.arena.alloc_slice_copy(&bytes))
+            }
+            (Val::JsonList(_, Type::Unordered(list)), _)
+            | (Val::Joined(&(_, Type::Unordered(list))), _) => (list.add)(self, list, left, right),
+            (Val::List(_) | Val::JsonList(..) | Val::Joined(_), _) => self.concatenate(left, right),
+            _ => self.unfit("_+_", left, right),
+        }
+    }
+
+    fn concatenate(&self, left: Val<'a>, right: Val<'a>) -> Val<'a> {
+        let mut all = Vec::new();
+        for list in &[left, right] {
+            let Some(items) = list.items() else { return list.refused() };
+            for index in 0..items.len() {
+                all.push(self.item(items, index));
+            }
+        }
+        self.joined(left, &all)
+    }
+
+    /// A list of `items` that behaves as `left` does.
+    pub(super) fn joined(&self, left: Val<'a>, items: &[Val<'a>]) -> Val<'a> {
+        let items = self.keep_items(items);
+        match left {
+            Val::JsonList(_, ty) | Val::Joined(&(_, ty)) => {
+                Val::Joined(self.arena.alloc((items, ty)))
+            }
+            _ => Val::List(items),
+        }
+    }
+
+    /// `left - right`.
+    #[inline]
+    pub fn subtract(&self, left: Val<'a>, right: Val<'a>) -> Val<'a> {
+        self.charge(1);
+        match (left, right) {
+            (Val::Int(a), Val::Int(b)) => int(a.checked_sub(b)),
+            (Val::Uint(a), Val::Uint(b)) => uint(a.checked_sub(b)),
+            (Val::Double(a), Val::Double(b)) => Val::Double(a - b),
+            (Val::Duration(a), Val::Duration(b)) => duration(a as i128 - b as i128),
+            (Val::Timestamp(time), Val::Duration(by)) => shifted(time, -(by as i128)),
+            (Val::Timestamp(a), Val::Timestamp(b)) => duration(a.total_nanos() - b.total_nanos()),
+            _ => self.unfit("_-_", left, right),
+        }
+    }
+
+    /// `left * right`.
+    #[inline]
+    pub fn multiply(&self, left: Val<'a>, right: Val<'a>) -> Val<'a> {
+        self.charge(1);
+        match (left, right) {
+            (Val::Int(a), Val::Int(b)) => int(a.checked_mul(b)),
+            (Val::Uint(a), Val::Uint(b)) => uint(a.checked_mul(b)),
+            (Val::Double(a), Val::Double(b)) => Val::Double(a * b),
+            _ => self.unfit("_*_", left, right),
+        }
+    }
+
+    /// `left / right`.
+    #[inline]
+    pub fn divide(&self, left: Val<'a>, right: Val<'a>) -> Val<'a> {
+        self.charge(1);
+        match (left, right) {
+            (Val::Int(_), Val::Int(0)) | (Val::Uint(_), Val::Uint(0)) => {
+                Val::Error("division by zero")
+            }
+            (Val::Int(a), Val::Int(b)) => int(a.checked_div(b)),
+            (Val::Uint(a), Val::Uint(b)) => Val::Uint(a / b),
+            (Val::Double(a), Val::Double(b)) => Val::Double(a / b),
+            _ => self.unfit("_/_", left, right),
+        }
+    }
+
+    /// `left % right`.
+    #[inline]
+    pub fn remainder(&self, left: Val<'a>, right: Val<'a>) -> Val<'a> {
+        self.charge(1);
+        match (left, right) {
+            (Val::Int(_), Val::Int(0)) | (Val::Uint(_), Val::Uint(0)) => {
+                Val::Error("modulus by zero")
+            }
+            (Val::Int(a), Val::Int(b)) => int(a.checked_rem(b)),
+            (Val::Uint(a), Val::Uint(b)) => Val::Uint(a % b),
+            _ => self.unfit("_%_", left, right),
+        }
+    }
+
+    /// `-operand`.
+    #[inline]
+    pub fn negate(&self, operand: Val<'a>) -> Val<'a> {
+        self.charge(1);
+        match operand {
+            Val::Int(number) => int(number.checked_neg()),
+            Val::Double(number) => Val::Double(-number),
+            Val::Duration(nanos) => duration(-(nanos as i128)),
+            _ => self.unfit("-_", operand, operand),
+        }
+    }
+
+    /// The server names the operator only if the left operand never takes it.
+    fn unfit(&self, operator: &str, left: Val<'a>, right: Val<'a>) -> Val<'a> {
+        match (left, operator) {
+            (Val::Error(_), _) => left,
+            _ if right.is_error() => right,
+            (Val::Int(_) | Val::Uint(_), "_+_" | "_-_" | "_*_" | "_/_" | "_%_")
+            | (Val::Double(_), "_+_" | "_-_" | "_*_" | "_/_")
+            | (Val::Duration(_) | Val::Timestamp(_), "_+_" | "_-_")
+            | (Val::Str(_) | Val::Bytes(_), "_+_") => Val::NO_OVERLOAD,
+            _ => self.error(format_args!("no such overload: {operator}")),
+        }
+    }
+}
+
+fn int(number: Option<i64>) -> Val<'static> {
+    if let Some(number) = number { Val::Int(number) } else { OVERFLOW }
+}
+
+fn uint(number: Option<u64>) -> Val<'static> {
+    if let Some(number) = number { Val::Uint(number) } else { UNSIGNED_OVERFLOW }
+}
+
+fn duration(nanos: i128) -> Val<'static> {
+    if let Ok(nanos) = i64::try_from(nanos) { Val::Duration(nanos) } else { OVERFLOW }
+}
+
+fn shifted(time: Instant, by: i128) -> Val<'static> {
+    let total = time.total_nanos() + by;
+    let seconds = total.div_euclid(1_000_000_000) as i64;
+    if !Instant::RANGE.contains(&seconds) {
+        return Val::Error("timestamp overflow");
+    }
+    Val::Timestamp(Instant { seconds, nanos: total.rem_euclid(1_000_000_000) as i32, ..time })
+}

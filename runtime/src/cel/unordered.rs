@@ -1,0 +1,124 @@
+//! `==` and `+` for lists of type `set` and `map`.
+
+use std::collections::BTreeMap;
+
+use super::super::Value;
+use super::{Eval, Type, Unordered, Val};
+
+/// What tells items apart. The server looks the right list's values up among the left list's
+/// JSON, so in a set `1` is not `1.0`, and no date is the same as its own text.
+type Identity = String;
+
+const UNHASHABLE_MAP: Val<'_> =
+    Val::Error("internal error: runtime error: hash of unhashable type map[string]interface {}");
+const UNHASHABLE_LIST: Val<'_> =
+    Val::Error("internal error: runtime error: hash of unhashable type []interface {}");
+
+impl Type {
+    /// A list of type `set`.
+    pub const fn set(items: &'static Self) -> Self {
+        Self::map_list(items, &[])
+    }
+
+    /// A list of type `map`, with its keys as rules spell them.
+    pub const fn map_list(items: &'static Self, keys: &'static [&'static str]) -> Self {
+        Self::Unordered(Unordered { items, keys, equal, add })
+    }
+}
+
+fn identity<'a>(eval: &Eval<'a>, list: &Unordered, item: Val<'a>) -> Result<Identity, Val<'a>> {
+    let identity = match item {
+        Val::JsonMap(map, _) if !list.keys.is_empty() => {
+            let mut identity = String::new();
+            for key in list.keys {
+                identity += &format!("{},", map.get(*key).unwrap_or(&Value::Null));
+            }
+            identity
+        }
+        Val::Str(text) => format!("\"{text}"),
+        Val::Int(number) => format!("{number}"),
+        Val::Uint(number) => format!("{number}u"),
+        Val::Double(number) => format!("{:?}", number + 0.0),
+        Val::Bool(flag) => format!("{flag}"),
+        Val::Duration(nanos) => format!("{nanos}ns"),
+        Val::Timestamp(time) => format!("{}t", time.total_nanos()),
+        Val::JsonMap(..) | Val::Map(_) => return Err(UNHASHABLE_MAP),
+        Val::JsonList(..) | Val::Joined(_) | Val::List(_) => return Err(UNHASHABLE_LIST),
+        Val::Bytes(_) => {
+            return Err(Val::Error(
+                "internal error: runtime error: hash of unhashable type []uint8",
+            ));
+        }
+        _ => item.type_name().to_owned(),
+    };
+    if eval.exert(identity.len() + size_of::<Identity>()) { Ok(identity) } else { Err(Val::HALTED) }
+}
+
+/// The items of the left list, and the place of each identity among them.
+type Index<'a> = (Vec<Val<'a>>, BTreeMap<Identity, usize>);
+
+fn index<'a>(eval: &Eval<'a>, list: &Unordered, left: Val<'a>) -> Result<Index<'a>, Val<'a>> {
+    let items = left.items().ok_or(Val::NO_OVERLOAD)?;
+    let (mut values, mut places) = (Vec::new(), BTreeMap::new());
+    for place in 0..items.len() {
+        values.push(eval.item(items, place));
+        let as_written = match left {
+            Val::JsonList(json, _) => match &json[place] {
+                Value::String(text) => Val::Str(text),
+                number if number.is_i64() => eval.read(number, &Type::Int),
+                _ => values[place],
+            },
+            _ => values[place],
+        };
+        places.insert(identity(eval, list, as_written)?, place);
+    }
+    Ok((values, places))
+}
+
+fn equal<'a>(eval: &Eval<'a>, list: &'static Unordered, left: Val<'a>, right: Val<'a>) -> Val<'a> {
+    let compare = || {
+        let others = right.items().ok_or(right.refused())?;
+        if eval.weight(left) != others.len() {
+            return Ok(Val::Bool(false));
+        }
+        let (values, places) = index(eval, list, left)?;
+        for at in 0..others.len() {
+            let other = eval.item(others, at);
+            match places.get(&identity(eval, list, other)?) {
+                None => return Ok(Val::Bool(false)),
+                Some(_) if list.keys.is_empty() => {}
+                Some(&place) => match eval.equal(values[place], other) {
+                    Val::Bool(true) => {}
+                    unequal => return Ok(unequal),
+                },
+            }
+        }
+        Ok(Val::Bool(true))
+    };
+    let (Ok(result) | Err(result)) = compare();
+    result
+}
+
+/// A union in which the left list's items keep their places. In a map list, the right one's win.
+fn add<'a>(eval: &Eval<'a>, list: &'static Unordered, left: Val<'a>, right: Val<'a>) -> Val<'a> {
+    let unite = || {
+        let others = right.items().ok_or(right.refused())?;
+        let (mut values, mut places) = index(eval, list, left)?;
+        for at in 0..others.len() {
+            let other = eval.item(others, at);
+            let identity = identity(eval, list, other)?;
+            match places.get(&identity) {
+                Some(&place) => values[place] = other,
+                None => {
+                    if list.keys.is_empty() {
+                        places.insert(identity, values.len());
+                    }
+                    values.push(other);
+                }
+            }
+        }
+        Ok(eval.joined(left, &values))
+    };
+    let (Ok(result) | Err(result)) = unite();
+    result
+}

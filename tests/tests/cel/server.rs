@@ -1,0 +1,196 @@
+//! Our causes must be the server's: the same reasons, fields and messages.
+
+use crdsmith_tests::server::Server;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, PostParams};
+use kube::{Api, Client};
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+
+use crate::crds::AnyResource;
+use crate::crds::cel_example_com::v1::{Cost, Language, Library, Transition};
+use crate::{all_examples, examples, mutate, object, rounds};
+
+/// Gathers every disagreement, so that one run shows them all.
+struct Judge {
+    client: Client,
+    disagreements: Vec<String>,
+    rejections: usize,
+}
+
+impl Judge {
+    async fn new() -> Option<Self> {
+        static INSTALLED: OnceCell<()> = OnceCell::const_new();
+        let server = Server::shared()?;
+        let crds =
+            [Language::crd(), Library::crd(), with_lax_version(Transition::crd()), Cost::crd()];
+        INSTALLED.get_or_init(|| server.install(crds)).await;
+        Some(Self { client: server.client().await, disagreements: Vec::new(), rejections: 0 })
+    }
+
+    fn api(&self, kind: &str, version: &str) -> Api<DynamicObject> {
+        let kind = GroupVersionKind::gvk("cel.example.com", version, kind);
+        Api::namespaced_with(self.client.clone(), "default", &ApiResource::from_gvk(&kind))
+    }
+
+    /// `wording` gives the part of a message that must agree.
+    async fn compare(&mut self, new: &Value, old: Option<&Value>, wording: fn(&str) -> &str) {
+        let api = self.api(new["kind"].as_str().unwrap(), "v1");
+        let sent: DynamicObject = serde_json::from_value(new.clone()).unwrap();
+        let dry_run = PostParams { dry_run: true, ..PostParams::default() };
+        let answer = match old {
+            None => api.create(&dry_run, &sent).await,
+            Some(_) => api.replace(sent.metadata.name.as_ref().unwrap(), &dry_run, &sent).await,
+        };
+        let theirs = match answer {
+            Ok(_) => json!([]),
+            Err(kube::Error::Api(status)) if status.code == 422 => {
+                self.rejections += 1;
+                json!(status.details.unwrap().causes)
+            }
+            Err(error) => panic!("{error}"),
+        };
+        let ours = AnyResource::validate_value(new, old).map_or_else(|e| json!(e), |()| json!([]));
+        let line = |cause: &Value| {
+            let message = wording(cause["message"].as_str().unwrap());
+            format!("{} {} {message}", cause["reason"], cause["field"])
+        };
+        let [theirs, mut ours] = [theirs, ours]
+            .map(|causes| Vec::from_iter(causes.as_array().unwrap().iter().map(line)));
+        let mut differences = String::new();
+        for cause in theirs {
+            match ours.iter().position(|own| *own == cause) {
+                Some(index) => drop(ours.remove(index)),
+                None => differences += &format!("\n  server: {cause}"),
+            }
+        }
+        differences.extend(ours.iter().map(|cause| format!("\n  ours:   {cause}")));
+        if !differences.is_empty() {
+            let was = old.map(|old| format!(", was {}", old["spec"])).unwrap_or_default();
+            self.disagreements.push(format!("{:.300}{was}{differences}", new["spec"].to_string()));
+        }
+    }
+
+    fn finish(self) {
+        assert!(self.disagreements.is_empty(), "{}", self.disagreements.join("\n"));
+        assert!(self.rejections > 0);
+    }
+}
+
+/// Adds a version without rules, through which any old object can be stored.
+fn with_lax_version(mut crd: CustomResourceDefinition) -> CustomResourceDefinition {
+    let schema = json!({ "type": "object", "x-kubernetes-preserve-unknown-fields": true });
+    let version = json!({
+        "name": "lax", "served": true, "storage": false, "schema": { "openAPIV3Schema": schema },
+    });
+    crd.spec.versions.push(serde_json::from_value(version).unwrap());
+    crd
+}
+
+/// Leaves out Go's account of a malformed IPv6 address.
+fn all_but_ipv6(message: &str) -> &str {
+    match message.split_once("ParseAddr(\"") {
+        Some((start, rest)) if rest.split('"').next().unwrap().contains(':') => start,
+        _ => message,
+    }
+}
+
+/// Also leaves out the other messages that docs/cel.md says are worded otherwise.
+fn all_but_go_parsers(message: &str) -> &str {
+    let starts = ["error parsing regexp", "Invalid date", "Invalid duration"];
+    let end = starts.iter().filter_map(|start| message.find(start)).min();
+    all_but_ipv6(&message[..end.unwrap_or(message.len())])
+}
+
+#[tokio::test]
+async fn every_function_and_operator() {
+    let Some(mut judge) = Judge::new().await else { return };
+    for (kind, key, value) in all_examples() {
+        judge.compare(&object(&kind, json!({ key: value })), None, all_but_ipv6).await;
+    }
+    let mut named_root = object("Language", json!({}));
+    named_root["metadata"]["name"] = json!("root");
+    judge.compare(&named_root, None, all_but_ipv6).await;
+    judge.finish();
+}
+
+#[tokio::test]
+async fn random_changes_to_the_examples() {
+    let Some(mut judge) = Judge::new().await else { return };
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in 0..rounds() {
+        for (kind, key, mut value) in all_examples() {
+            for _ in 0..random.u8(1..3) {
+                mutate(&mut value, &mut random);
+            }
+            judge.compare(&object(&kind, json!({ key: value })), None, all_but_go_parsers).await;
+        }
+    }
+    judge.finish();
+}
+
+#[tokio::test]
+async fn transitions_and_ratcheting() {
+    let Some(mut judge) = Judge::new().await else { return };
+    for (key, values) in examples(&Transition::crd()) {
+        let specs: Vec<_> =
+            values.iter().map(|value| json!({ &key: value })).chain([json!({})]).collect();
+        for (index, spec) in specs.iter().enumerate() {
+            let mut stored = object("Transition", spec.clone());
+            judge.compare(&stored, None, all_but_ipv6).await;
+
+            let name = format!("{}-{index}", key.to_lowercase());
+            stored["apiVersion"] = json!("cel.example.com/lax");
+            stored["metadata"]["name"] = json!(name);
+            let stored = serde_json::from_value(stored).unwrap();
+            judge.api("Transition", "lax").create(&PostParams::default(), &stored).await.unwrap();
+            let old = json!(judge.api("Transition", "v1").get(&name).await.unwrap());
+            for spec in &specs {
+                let mut new = old.clone();
+                new["spec"] = spec.clone();
+                judge.compare(&new, Some(&old), all_but_ipv6).await;
+            }
+        }
+    }
+    judge.finish();
+}
+
+/// Finds the longest `pad` that we allow each rule, and has the server try that and one step more.
+#[tokio::test]
+async fn each_rule_is_cut_off_at_the_same_cost() {
+    let Some(mut judge) = Judge::new().await else { return };
+    let schema = json!(Cost::crd().spec.versions[0].schema);
+    let rules = &schema["openAPIV3Schema"]["properties"]["spec"]["x-kubernetes-validations"];
+    for pick in 0..rules.as_array().unwrap().len() {
+        let padded = |cost: usize| {
+            let spec = json!({
+                "pick": pick, "burn": vec![0; 999], "pad": "x".repeat(cost * 10), "n": 1,
+                "s": "abcdefghijklmnopqrstuvwxyz", "l": [1, 2, 3], "m": { "k": 1 }, "o": { "a": 1 },
+            });
+            object("Cost", spec)
+        };
+        let costs: Vec<_> = (1..3000).collect();
+        let most =
+            costs.partition_point(|&cost| AnyResource::validate_value(&padded(cost), None).is_ok());
+        assert!((1..costs.len()).contains(&most), "rule {pick} is not near its limit");
+        judge.compare(&padded(most), None, all_but_ipv6).await;
+        judge.compare(&padded(most + 1), None, all_but_ipv6).await;
+    }
+    judge.finish();
+}
+
+#[tokio::test]
+async fn the_rules_of_one_object_share_a_budget() {
+    let Some(mut judge) = Judge::new().await else { return };
+    // Each list costs two million; one of ones fails, and its message costs as much again.
+    let (zeros, ones) = (|size| vec![0; size], |size| vec![1; size]);
+    for many in [
+        vec![zeros(999); 5],
+        vec![zeros(999); 6],
+        vec![ones(10), ones(999), zeros(1000)],
+        [vec![zeros(999); 4], vec![ones(900)]].concat(),
+    ] {
+        judge.compare(&object("Cost", json!({ "many": many })), None, all_but_ipv6).await;
+    }
+    judge.finish();
+}
