@@ -4,12 +4,9 @@
 // through `super::`, exports no macros, and holds no tests or doctests. A copy keeps the items
 // of a `lib.rs` or `mod.rs` whose feature it needs; no other file may mention a feature.
 
-<<<<<<< HEAD
-pub mod convert;
-=======
 #[cfg(feature = "cel")]
 pub mod cel;
->>>>>>> ab7ece7 (Compile CEL rules to Rust)
+pub mod convert;
 #[cfg(feature = "schemars")]
 pub mod json_schema;
 #[cfg(feature = "pattern")]
