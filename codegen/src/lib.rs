@@ -31,6 +31,7 @@ pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
 pub use load::Input;
 pub use output::{Change, ChangeKind, Generated};
 pub use settings::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
+pub use settings::{Exchange, QueryType, Subresource, Verb};
 pub use settings::{Layout, Override, Runtime, Settings, SettingsText};
 
 /// Reads the inputs and generates their code in memory. Nothing is written.

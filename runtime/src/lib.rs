@@ -6,6 +6,7 @@
 
 #[cfg(feature = "cel")]
 pub mod cel;
+pub mod client;
 pub mod convert;
 #[cfg(feature = "schemars")]
 pub mod json_schema;

@@ -33,6 +33,17 @@ impl<T> Nullable<T> {
         }
     }
 
+    /// The value, which is first set to the default if there is none.
+    pub fn get_or_insert_default(&mut self) -> &mut T
+    where
+        T: Default,
+    {
+        if self.as_ref().is_none() {
+            *self = Self::Value(T::default());
+        }
+        self.as_mut().expect("a value was just stored")
+    }
+
     /// Takes the value, if there is one.
     pub fn into_option(self) -> Option<T> {
         match self {

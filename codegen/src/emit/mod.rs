@@ -8,7 +8,9 @@ mod groups;
 mod json_schema;
 mod resource;
 mod scope;
+mod status;
 mod structs;
+mod subresources;
 mod types;
 mod validation;
 
@@ -75,17 +77,20 @@ pub(crate) fn emit(model: &Model<'_>, plan: &Plan<'_>, rules: &Rules) -> Code {
     let mut root =
         Module::public("", "Typed Kubernetes custom resources, at `<group>::<version>::<Kind>`.");
     let mut runtime_features = type_features(model);
+    status::features(model, &mut runtime_features);
+    subresources::features(model, &mut runtime_features);
     root.children = groups::modules(model);
     root.children.push(any_resource::module(model));
-    let is_inline = model.settings.layout == Layout::Inline;
-    root.children.extend((!is_inline).then(prelude));
     root.children.extend(tables(model, plan, rules, &mut runtime_features));
+    let own_traits = subresources::prelude_items(model);
+    let shares_prelude = model.settings.layout == Layout::Inline && own_traits.is_empty();
+    root.children.extend((!shares_prelude).then(|| prelude(own_traits)));
     let any_resource = ident(any_resource::MODULE);
     root.items = quote! {
         pub use self::#any_resource::AnyResource;
         pub use self::runtime::ValidationErrors;
     };
-    if is_inline {
+    if shares_prelude {
         // Two outputs in one module then offer the same `prelude`, and it is not ambiguous.
         root.items.extend(quote! { pub use self::runtime::prelude; });
     }
@@ -93,12 +98,13 @@ pub(crate) fn emit(model: &Model<'_>, plan: &Plan<'_>, rules: &Rules) -> Code {
     Code { root, runtime_features }
 }
 
-fn prelude() -> Module {
+fn prelude(own_traits: TokenStream) -> Module {
     let mut module =
         Module::public("prelude", "The extension traits. Import them with `prelude::*`.");
     module.items = quote!(
         pub use super::runtime::prelude::*;
     );
+    module.items.extend(own_traits);
     module
 }
 

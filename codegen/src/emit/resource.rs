@@ -41,6 +41,7 @@ pub(super) fn items(root: &Root<'_>) -> TokenStream {
     let validation = super::validation::root_methods(root);
     let kube_traits = kube_traits(root);
     let spec_and_status = spec_and_status(root);
+    let subresources = super::subresources::items(root);
     let wire = structs::wire_impl(model, resource.root, &wiring(root));
     let foreign_traits = types::foreign_traits(model, resource.root, scope);
     let inner_types = types::inner_types(model, resource.root, scope);
@@ -54,6 +55,7 @@ pub(super) fn items(root: &Root<'_>) -> TokenStream {
         }
         #kube_traits
         #spec_and_status
+        #subresources
         #wire
         #foreign_traits
         #inner_types

@@ -39,6 +39,7 @@ pub(super) fn definition(
         let blanks = required.iter().map(|field| blank_argument(field, scope));
         (constructor, quote!(Self::new(#(#blanks),*)))
     };
+    let status_impls = super::status::impls(model, id, scope);
     let wire = wire_impl(model, id, &Wiring { blank, ..Wiring::default() });
     let foreign_traits = types::foreign_traits(model, id, scope);
     let allow = (name == "New").then(|| quote!(#[allow(clippy::self_named_constructors)]));
@@ -47,6 +48,7 @@ pub(super) fn definition(
         #declaration
         #allow
         impl #name { #constructor }
+        #status_impls
         #wire
         #foreign_traits
     }

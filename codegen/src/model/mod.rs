@@ -7,11 +7,14 @@ mod overrides;
 mod place;
 mod select;
 mod shape;
+mod status;
+mod subresources;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use self::names::{Style, fingerprint, is_identifier};
 pub(crate) use self::shape::{Body, Field, Home, Presence, Shape, ShapeId, Ty};
+pub(crate) use self::subresources::declared as declared_subresources;
 use self::{lower::Lowering, overrides::Overrides, select::named};
 use crate::schema::{Crd, Version};
 use crate::{Diagnostics, Layout, Place, Settings};
@@ -23,6 +26,7 @@ pub(crate) const UNKNOWN_FIELDS: &str = "unknown_fields";
 pub(crate) struct Model<'a> {
     pub settings: &'a Settings,
     pub units: Vec<Unit<'a>>,
+    pub status_roles: BTreeMap<ShapeId, status::StatusRoles<'a>>,
     shapes: Vec<Shape<'a>>,
     homes: Vec<Home>,
 }
@@ -98,6 +102,7 @@ pub(crate) fn build<'a>(
 ) -> Model<'a> {
     check_crate(settings, diagnostics);
     overrides::check(crds, settings, diagnostics);
+    subresources::check(crds, settings, diagnostics);
     let groups = select::group_modules(crds, settings, diagnostics);
     let selected = select::select(crds, settings, diagnostics);
 
@@ -149,7 +154,8 @@ pub(crate) fn build<'a>(
     let resources: Vec<_> =
         units.iter().flat_map(|unit| &unit.kinds).flat_map(|kind| &kind.resources).collect();
     let homes = place::place(&mut shapes, &resources, diagnostics);
-    Model { settings, units, shapes, homes }
+    let status_roles = status::roles(&shapes, &resources);
+    Model { settings, units, status_roles, shapes, homes }
 }
 
 fn check_crate(settings: &Settings, diagnostics: &mut Diagnostics) {

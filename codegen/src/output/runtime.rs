@@ -109,8 +109,11 @@ impl Parts {
     }
 
     fn opens(&self, gate: &syn::Attribute) -> bool {
-        let condition: syn::MetaNameValue =
-            gate.parse_args().expect("the runtime's gates are `feature = \"name\"`");
-        matches!(condition.value, syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(name), .. }) if self.enabled.contains(&name.value()))
+        const FORM: &str = "the runtime's gates are `feature = \"name\"`, or `not` of that";
+        let (condition, wanted) = match gate.parse_args().expect(FORM) {
+            syn::Meta::NameValue(condition) => (condition, true),
+            not => (not.require_list().and_then(syn::MetaList::parse_args).expect(FORM), false),
+        };
+        matches!(condition.value, syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(name), .. }) if self.enabled.contains(&name.value()) == wanted)
     }
 }

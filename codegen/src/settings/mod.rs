@@ -4,6 +4,7 @@ mod conversion;
 mod file;
 mod overrides;
 mod path;
+mod subresource;
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -14,6 +15,7 @@ pub use self::conversion::{Conversion, ConversionRule, FieldPaths, TypeChange, U
 pub use self::file::SettingsText;
 pub use self::overrides::Override;
 pub(crate) use self::path::{Segment, parse_path, path_text, selectors, selects};
+pub use self::subresource::{Exchange, QueryType, Subresource, Verb};
 use crate::Input;
 
 /// What to generate, and how.
@@ -48,6 +50,9 @@ pub struct Settings {
     pub overrides: Vec<Override>,
     /// How objects are converted between versions.
     pub conversion: Conversion,
+    /// Subresources beyond status and scale.
+    #[serde(rename = "subresource")]
+    pub subresources: Vec<Subresource>,
     /// The text that these settings were read from, for error messages.
     #[serde(skip)]
     sources: file::Sources,

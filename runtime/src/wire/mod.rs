@@ -5,6 +5,8 @@
 
 #[cfg(feature = "foreign")]
 mod foreign;
+#[cfg(feature = "lookup")]
+mod lookup;
 mod pruned;
 mod read;
 mod std_types;
@@ -12,6 +14,8 @@ mod write;
 
 #[cfg(feature = "foreign")]
 pub use self::foreign::write_foreign;
+#[cfg(feature = "lookup")]
+pub use self::lookup::lookup;
 pub use self::pruned::first_pruned;
 pub use self::read::deserialize;
 pub use self::write::{Writer, serialize, to_value};

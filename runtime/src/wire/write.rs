@@ -127,7 +127,7 @@ impl Serialize for View<'_> {
     }
 }
 
-fn write_struct(fields: &dyn Struct, sink: &mut dyn Sink) {
+pub(super) fn write_struct(fields: &dyn Struct, sink: &mut dyn Sink) {
     let unknown = fields.unknown_fields();
     if unknown.is_empty() {
         return write_typed(fields, &mut Writer::new(sink));

@@ -1,0 +1,174 @@
+//! What a root type gets for its subresources: those of its CRD, and those of the settings.
+
+use std::collections::BTreeSet;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::docs::doc;
+use super::resource::Root;
+use super::scope::{Scope, Std, checked_tokens, ident};
+use crate::markdown::code;
+use crate::model::{Body, Model, Resource, Style, Ty, declared_subresources};
+use crate::settings::{Exchange, QueryType, Subresource};
+
+pub(super) fn features(model: &Model<'_>, features: &mut BTreeSet<&'static str>) {
+    for Resource { crd, version, .. } in model.resources() {
+        features.extend(version.status.then_some("status"));
+        features.extend(version.scale.as_ref().map(|_| "scale"));
+        for (_, entry) in declared_subresources(crd, version, model.settings) {
+            features.insert(if entry.exchange == Exchange::Exec { "exec" } else { "exchange" });
+        }
+    }
+}
+
+pub(super) fn items(root: &Root<'_>) -> TokenStream {
+    let (status, scale, declared) = (status(root), scale(root), declared(root));
+    quote!(#status #scale #declared)
+}
+
+/// Brings each kind's own extension trait into scope.
+pub(super) fn prelude_items(model: &Model<'_>) -> TokenStream {
+    let scope = Scope::new(model, &["prelude".to_owned()]);
+    let export = |resource: &Resource<'_>| {
+        let gate = super::scope::feature_gate(resource.feature.as_ref());
+        let path = scope.item(&resource.module, &trait_name(model, resource));
+        quote!(#gate pub use #path as _;)
+    };
+    let has_any =
+        |it: &&Resource<'_>| !declared_subresources(it.crd, it.version, model.settings).is_empty();
+    model.resources().filter(has_any).map(export).collect()
+}
+
+fn status(Root { model, resource, .. }: &Root<'_>) -> Option<TokenStream> {
+    let field = model.shape(resource.root).field("status").filter(|_| resource.version.status)?;
+    let reads_empty_object = match &field.ty {
+        Ty::Any | Ty::Object | Ty::Map(_) => true,
+        Ty::Shape(id) => match &model.shape(*id).body {
+            Body::Struct { fields, .. } => !fields.iter().any(|it| it.presence.is_required()),
+            Body::Enum(_) => false,
+        },
+        // Nothing else is known of a type that the user chose.
+        ty => matches!(ty, Ty::Foreign(_)),
+    };
+    let empty = match field.ty {
+        Ty::List(_) => quote!(std::vec::Vec::new()),
+        _ => quote!(rt::wire::blank()),
+    };
+    let empty_status = (!reads_empty_object).then(|| {
+        quote! {
+            fn empty_status() -> rt::serde_json::Result<Self::Status> {
+                Ok(#empty)
+            }
+        }
+    });
+    let name = ident(&resource.name);
+    Some(quote!(impl rt::client::StatusSubresource for #name { #empty_status }))
+}
+
+fn scale(Root { resource, scope, .. }: &Root<'_>) -> Option<TokenStream> {
+    let scale = resource.version.scale.as_ref()?;
+    let (name, option) = (ident(&resource.name), scope.std(Std::Option));
+    let (spec, status) = (&scale.spec_replicas, &scale.status_replicas);
+    let selector = scale.label_selector.as_ref().map(|keys| {
+        quote!(const LABEL_SELECTOR_PATH: #option<&'static [&'static str]> = Some(&[#(#keys),*]);)
+    });
+    Some(quote! {
+        impl rt::client::ScaleSubresource for #name {
+            const SPEC_REPLICAS_PATH: &'static [&'static str] = &[#(#spec),*];
+            const STATUS_REPLICAS_PATH: &'static [&'static str] = &[#(#status),*];
+            #selector
+        }
+    })
+}
+
+fn trait_name(model: &Model<'_>, resource: &Resource<'_>) -> String {
+    let fields = model.shape(resource.root).fields().iter();
+    let taken: Vec<_> = fields.map(|it| it.names.ty.as_str()).chain([&*resource.name]).collect();
+    Style::Type.assign(&["subresourceApi"], &taken).remove(0)
+}
+
+fn declared(root @ Root { model, resource, .. }: &Root<'_>) -> Option<TokenStream> {
+    let entries = declared_subresources(resource.crd, resource.version, model.settings);
+    if entries.is_empty() {
+        return None;
+    }
+    let (declarations, definitions): (Vec<_>, Vec<_>) =
+        entries.iter().map(|(name, entry)| method(root, name, entry)).unzip();
+    let (name, kind) = (ident(&trait_name(model, resource)), ident(&resource.name));
+    let docs = doc(&format!("The other subresources of {}.", code(&resource.crd.kind)));
+    Some(quote! {
+        #docs
+        #[allow(clippy::too_many_arguments, clippy::wrong_self_convention)]
+        pub trait #name { #(#declarations)* }
+        impl #name for rt::kube::Api<#kind> { #(#definitions)* }
+    })
+}
+
+/// A method as the trait declares it, and as the impl defines it.
+fn method(root: &Root<'_>, name: &str, entry: &Subresource) -> (TokenStream, TokenStream) {
+    let is_exec = entry.exchange == Exchange::Exec;
+    let (path, verb) = (entry.name.get_ref(), entry.verb());
+    let http_method = if is_exec { "GET" } else { verb.http_method() };
+    let mut parameters = quote!(&self, name: &str);
+    let mut call = quote!(rt::client::Exchange::new(self, #http_method, #path, name));
+
+    if is_exec {
+        parameters.extend(quote!(, command: &[&str], params: &rt::kube::api::AttachParams));
+    } else if let Some(ty) =
+        payload(root, entry, entry.request.as_ref()).filter(|_| verb.has_body())
+    {
+        let (ty, send) = match entry.exchange {
+            Exchange::Text => (quote!(str), quote!(text_body)),
+            _ => (ty, quote!(json_body)),
+        };
+        parameters.extend(quote!(, body: &#ty));
+        call.extend(quote!(.#send(body)));
+    }
+
+    let keys: Vec<_> = entry.query.keys().map(String::as_str).collect();
+    let names = Style::Field.assign(&keys, &["body", "command", "name", "params"]);
+    for ((key, ty), name) in entry.query.iter().zip(names) {
+        let (name, option) = (ident(&name), root.scope.std(Std::Option));
+        let ty = match ty {
+            QueryType::String => quote!(&str),
+            QueryType::Integer => quote!(i64),
+            QueryType::Boolean => quote!(bool),
+        };
+        parameters.extend(quote!(, #name: #option<#ty>));
+        call.extend(quote!(.query(#key, #name)));
+    }
+
+    let (output, finish) = match (entry.exchange, payload(root, entry, entry.response.as_ref())) {
+        (Exchange::Exec, _) => {
+            (quote!(rt::kube::api::AttachedProcess), quote!(exec(command, params)))
+        }
+        (_, None) => (quote!(()), quote!(send())),
+        (Exchange::Text, Some(ty)) => (ty, quote!(text())),
+        (Exchange::Json, Some(ty)) => (ty, quote!(json())),
+    };
+    let docs = doc(&match is_exec {
+        true => format!("Runs a command through the {} subresource.", code(path)),
+        false => format!("Sends a {http_method} to the {} subresource.", code(path)),
+    });
+    let (name, output) = (ident(name), quote!(rt::kube::Result<#output>));
+    (
+        quote!(#docs fn #name(#parameters) -> impl std::future::Future<Output = #output> + std::marker::Send;),
+        quote!(async fn #name(#parameters) -> #output { #call.#finish.await }),
+    )
+}
+
+/// The Rust type of a request or response, unless the settings say that there is none.
+fn payload(
+    root: &Root<'_>,
+    entry: &Subresource,
+    given: Option<&toml::Spanned<String>>,
+) -> Option<TokenStream> {
+    Some(match given.map(|ty| ty.get_ref().as_str()) {
+        Some("()") => return None,
+        Some("Self") => checked_tokens(&root.resource.name),
+        Some(ty) => checked_tokens(ty),
+        None if entry.exchange == Exchange::Text => root.scope.std(Std::String),
+        None => quote!(rt::Value),
+    })
+}

@@ -1,0 +1,191 @@
+//! One condition, whichever of the usual fields its CRD gives it.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+use k8s_openapi::jiff::Timestamp;
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::super::{Object, Value};
+
+const TRANSITION_TIME: &str = "lastTransitionTime";
+
+/// The fields of k8s-openapi's `Condition`.
+const STANDARD: &[&str] =
+    &[TRANSITION_TIME, "message", "observedGeneration", "reason", "status", "type"];
+
+/// The older names for the time of any change.
+const UPDATE_TIMES: &[&str] = &["lastHeartbeatTime", "lastProbeTime", "lastUpdateTime"];
+
+/// A condition to set on a status of any kind. Fields that the kind's conditions lack are left out.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct StatusCondition(pub(super) Value);
+
+impl StatusCondition {
+    /// A condition that is `True`, `False` or, given `None`, `Unknown`.
+    /// The reason is one word in CamelCase.
+    pub fn new(type_: &str, status: impl Into<Option<bool>>, reason: &str) -> Self {
+        let status = match status.into() {
+            Some(true) => "True",
+            Some(false) => "False",
+            None => "Unknown",
+        };
+        let mut fields = Value::Null;
+        fields["type"] = type_.into();
+        fields["status"] = status.into();
+        fields["reason"] = reason.into();
+        Self(fields)
+    }
+
+    /// Adds an explanation for people.
+    #[inline]
+    pub fn message(mut self, message: &str) -> Self {
+        self.0["message"] = message.into();
+        self
+    }
+
+    /// Records the generation of the object that the condition describes.
+    pub fn observing(mut self, object: &impl kube::Resource) -> Self {
+        self.0["observedGeneration"] = object.meta().generation.into();
+        self
+    }
+
+    /// `old` brought up to date, or a new item.
+    pub(super) fn onto<C: ConditionItem>(&self, old: Option<&C>) -> C {
+        let (new, mut item) = (&self.0, old.cloned().unwrap_or_else(C::placeholder));
+        let before = old.map_or(Value::Null, json);
+        for key in C::FIELDS {
+            if STANDARD.contains(key) && *key != TRANSITION_TIME {
+                put_standard(&mut item, key, &new[key]);
+            }
+        }
+        for (key, value) in new.as_object().into_iter().flatten() {
+            if !STANDARD.contains(&key.as_str()) {
+                put(&mut item, key, value);
+            }
+        }
+
+        let is_transition = json(&item)["status"] != before["status"];
+        let now = Value::String(format!("{:.0}", Timestamp::now()));
+        for key in [TRANSITION_TIME].iter().chain(UPDATE_TIMES) {
+            let is_due = match *key {
+                TRANSITION_TIME => is_transition || before[key].is_null(),
+                _ => old != Some(&item),
+            };
+            if is_due && C::FIELDS.contains(key) {
+                // An edited copy of the old item still has the old time.
+                let is_given = new[key].is_string() && new[key] != before[key];
+                put(&mut item, key, if is_given { &new[key] } else { &now });
+            }
+        }
+        item
+    }
+}
+
+impl<C: ConditionItem> From<C> for StatusCondition {
+    fn from(item: C) -> Self {
+        Self(json(&item))
+    }
+}
+
+/// An item of a list of conditions.
+pub trait ConditionItem: Clone + PartialEq + Serialize + DeserializeOwned {
+    /// The JSON keys of its fields.
+    const FIELDS: &'static [&'static str] = STANDARD;
+
+    /// An item with only its required fields, all of them empty.
+    fn placeholder() -> Self;
+
+    /// Whether its status is `True`.
+    fn is_true(&self) -> bool {
+        truth(&json(self)["status"]) == Some(true)
+    }
+
+    /// As k8s-openapi's type. A missing text is empty and a missing time is the Unix epoch;
+    /// `to_k8s` is the form that refuses to add or drop anything.
+    fn to_condition(&self) -> Condition {
+        standard(&json(self))
+    }
+
+    /// From k8s-openapi's type, without the fields that this type lacks.
+    fn from_condition(condition: &Condition) -> Self {
+        StatusCondition(json(condition)).onto(None)
+    }
+}
+
+impl ConditionItem for Condition {
+    #[inline]
+    fn placeholder() -> Self {
+        standard(&Value::Null)
+    }
+}
+
+/// For a list whose items are free-form.
+impl ConditionItem for Object {
+    #[inline]
+    fn placeholder() -> Self {
+        Self::new()
+    }
+}
+
+/// For a list whose items have no type.
+impl ConditionItem for Value {
+    #[inline]
+    fn placeholder() -> Self {
+        Object::new().into()
+    }
+}
+
+/// Only a number that is not finite cannot be written, and then the item matches no type.
+pub(super) fn json<C: Serialize>(item: &C) -> Value {
+    serde_json::to_value(item).unwrap_or_default()
+}
+
+/// Stores a field, or removes it given null. Returns `false` if the item's type does not allow that.
+fn put<C: ConditionItem>(item: &mut C, key: &str, value: &Value) -> bool {
+    let Value::Object(mut fields) = json(item) else { return false };
+    match value {
+        Value::Null => fields.remove(key),
+        value => fields.insert(key.to_owned(), value.clone()),
+    };
+    serde_json::from_value(Value::Object(fields)).map(|edited| *item = edited).is_ok()
+}
+
+/// Like [`put`], with a second try in the form that some CRDs want instead.
+fn put_standard<C: ConditionItem>(item: &mut C, key: &str, value: &Value) {
+    if !put(item, key, value) {
+        let other_form = match value {
+            Value::Null if key == "observedGeneration" => 0.into(),
+            Value::Null => "".into(),
+            Value::Number(number) => number.to_string().into(),
+            text => (truth(text) == Some(true)).into(),
+        };
+        put(item, key, &other_form);
+    }
+}
+
+#[inline]
+fn truth(status: &Value) -> Option<bool> {
+    match status.as_str() {
+        Some("True" | "true") => Some(true),
+        Some("False" | "false") => Some(false),
+        _ => status.as_bool(),
+    }
+}
+
+#[inline]
+fn standard(fields: &Value) -> Condition {
+    let text = |key: &str| fields[key].as_str().unwrap_or_default().to_owned();
+    let status = match truth(&fields["status"]) {
+        Some(true) => "True".to_owned(),
+        Some(false) => "False".to_owned(),
+        None => text("status"),
+    };
+    Condition {
+        last_transition_time: Time(text(TRANSITION_TIME).parse().unwrap_or(Timestamp::UNIX_EPOCH)),
+        message: text("message"),
+        observed_generation: fields["observedGeneration"].as_i64(),
+        reason: text("reason"),
+        status,
+        type_: text("type"),
+    }
+}

@@ -1,0 +1,92 @@
+//! Lists of conditions.
+
+use kube::Resource;
+use kube::core::object::HasStatus;
+
+use super::super::wire::{self, Struct, View};
+use super::condition::json;
+use super::{ConditionItem, StatusCondition};
+
+/// A status, or a part of one, that has a list of conditions.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no list of conditions",
+    note = "that is a list whose items have a `type` and a `status`"
+)]
+pub trait Conditions: Struct + Sized {
+    /// An item of the list.
+    type Condition: ConditionItem;
+
+    /// Every condition.
+    fn conditions(&self) -> &[Self::Condition];
+
+    /// The list, which is made if it is absent.
+    fn conditions_mut(&mut self) -> &mut Vec<Self::Condition>;
+
+    /// The condition of this type.
+    fn condition(&self, type_: &str) -> Option<&Self::Condition> {
+        Some(&self.conditions()[position(self.conditions(), type_)?])
+    }
+
+    /// Whether there is a condition of this type, and its status is `True`.
+    fn is_condition_true(&self, type_: &str) -> bool {
+        self.condition(type_).is_some_and(ConditionItem::is_true)
+    }
+
+    /// Adds a condition or updates the one of its type, and says whether anything changed.
+    ///
+    /// It takes a [`StatusCondition`], k8s-openapi's `Condition` or an item of the list.
+    /// `lastTransitionTime` moves only if the status changed: to the time given, or else to now.
+    fn set_condition(&mut self, condition: impl Into<StatusCondition>) -> bool {
+        let (condition, list) = (condition.into(), self.conditions_mut());
+        let Some(index) = position(list, condition.0["type"].as_str().unwrap_or_default()) else {
+            list.push(condition.onto(None));
+            return true;
+        };
+        let new = condition.onto(Some(&list[index]));
+        std::mem::replace(&mut list[index], new) != list[index]
+    }
+
+    /// Removes the condition of this type, and says whether there was one.
+    fn remove_condition(&mut self, type_: &str) -> bool {
+        let was_present = self.condition(type_).is_some();
+        if was_present {
+            self.conditions_mut().retain(|item| json(item)["type"] != type_);
+        }
+        was_present
+    }
+}
+
+fn position<C: ConditionItem>(list: &[C], type_: &str) -> Option<usize> {
+    list.iter().position(|item| json(item)["type"] == type_)
+}
+
+/// An object whose status has a list of conditions.
+pub trait ResourceConditions: Resource + HasStatus<Status: Conditions> + Sized {
+    /// The status's condition of this type.
+    fn condition(&self, type_: &str) -> Option<&<Self::Status as Conditions>::Condition> {
+        self.status()?.condition(type_)
+    }
+
+    /// Whether the status has a condition of this type, and that is `True`.
+    fn is_condition_true(&self, type_: &str) -> bool {
+        self.condition(type_).is_some_and(ConditionItem::is_true)
+    }
+
+    /// For kube's `await_condition`: the object exists, and this condition is `True`.
+    ///
+    /// A condition left from an older spec does not count, where its own `observedGeneration`
+    /// or else the status's shows that.
+    fn until_condition_true(type_: &str) -> impl Fn(Option<&Self>) -> bool + Send + Sync + Clone {
+        move |object| {
+            let Some(object) = object else { return false };
+            let (Some(status), Some(item)) = (object.status(), object.condition(type_)) else {
+                return false;
+            };
+            let of_status = wire::lookup(View::Struct(status), &["observedGeneration"]).as_i64();
+            let observed = json(item)["observedGeneration"].as_i64().or(of_status);
+            item.is_true() && (observed.is_none() || observed >= object.meta().generation)
+        }
+    }
+}
+
+impl<K: Resource + HasStatus<Status: Conditions>> ResourceConditions for K {}

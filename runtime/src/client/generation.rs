@@ -1,0 +1,56 @@
+//! `status.observedGeneration`.
+
+use kube::Resource;
+use kube::core::object::HasStatus;
+
+use super::super::wire::{self, Field, Slot, Struct, View};
+use super::super::{ObjectMeta, Value};
+
+const KEY: &str = "observedGeneration";
+
+/// A status that records which generation of its object the controller last saw.
+#[diagnostic::on_unimplemented(message = "`{Self}` has no `observedGeneration` field")]
+pub trait ObservedGeneration: Struct + Sized {
+    /// The generation that this status describes. Some CRDs keep it in a string.
+    fn observed_generation(&self) -> Option<i64> {
+        match wire::lookup(View::Struct(self), &[KEY]) {
+            Value::String(text) => text.parse().ok(),
+            other => other.as_i64(),
+        }
+    }
+
+    /// Records that this status describes `object`, which should be the copy that the
+    /// controller acted on. An object that never came from a server has no generation to record.
+    fn observe(&mut self, object: &impl Resource) {
+        record(self, object.meta());
+    }
+}
+
+#[inline]
+fn record(status: &mut dyn Struct, metadata: &ObjectMeta) {
+    if let (Some(generation), Field::Typed(field)) = (metadata.generation, status.field_mut(KEY)) {
+        match field.slot() {
+            Slot::Integer(slot) => *slot = generation,
+            Slot::String(slot) => *slot = generation.to_string(),
+            Slot::Scalar(slot) => drop(slot.set(View::Integer(generation))),
+            Slot::Any(slot) => *slot = generation.into(),
+            _ => {}
+        }
+    }
+}
+
+/// An object whose status has `observedGeneration`.
+pub trait ResourceGeneration: Resource + HasStatus<Status: ObservedGeneration> + Sized {
+    /// Whether the status describes the current spec.
+    fn is_caught_up(&self) -> bool {
+        let observed = self.status().and_then(ObservedGeneration::observed_generation);
+        observed.is_some() && observed == self.meta().generation
+    }
+
+    /// For kube's `await_condition`: the object exists and [is caught up](Self::is_caught_up).
+    fn until_caught_up() -> fn(Option<&Self>) -> bool {
+        |object| object.is_some_and(Self::is_caught_up)
+    }
+}
+
+impl<K: Resource + HasStatus<Status: ObservedGeneration>> ResourceGeneration for K {}

@@ -1,3 +1,0 @@
-//! The extension traits.
-
-pub use super::K8sConversion;
