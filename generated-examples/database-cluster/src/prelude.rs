@@ -3,3 +3,4 @@
 //! The extension traits. Import them with `prelude::*`.
 
 pub use super::runtime::prelude::*;
+pub use crate::infra_example_com::v1alpha1::database_cluster::SubresourceApi as _;

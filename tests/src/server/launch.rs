@@ -70,6 +70,8 @@ fn spawn(binaries: &Path, [port, etcd_port, peer_port]: [u16; 3]) -> Server {
         ("service-account-key-file", "apiserver.key"),
         ("service-account-signing-key-file", "apiserver.key"),
         ("disable-admission-plugins", "ServiceAccount"),
+        // With this on, a watch from version "0" needs a newer etcd than conda-forge may give.
+        ("feature-gates", "WatchList=false"),
     ];
     let etcd = run("etcd", &etcd_flags, LOGS[0]);
     let apiserver = run("kube-apiserver", &apiserver_flags, LOGS[1]);

@@ -132,6 +132,48 @@ impl rt::kube::core::object::HasStatus for DatabaseCluster {
     }
 }
 
+impl rt::client::StatusSubresource for DatabaseCluster {}
+
+/// The other subresources of `DatabaseCluster`.
+#[allow(clippy::too_many_arguments, clippy::wrong_self_convention)]
+pub trait SubresourceApi {
+    /// Sends a GET to the `logs` subresource.
+    fn logs(
+        &self,
+        name: &str,
+        tail_lines: Option<i64>,
+    ) -> impl std::future::Future<Output = rt::kube::Result<String>> + std::marker::Send;
+
+    /// Sends a POST to the `backup` subresource.
+    fn backup(
+        &self,
+        name: &str,
+        body: &rt::Value,
+    ) -> impl std::future::Future<
+        Output = rt::kube::Result<rt::Value>,
+    > + std::marker::Send;
+}
+
+impl SubresourceApi for rt::kube::Api<DatabaseCluster> {
+    async fn logs(
+        &self,
+        name: &str,
+        tail_lines: Option<i64>,
+    ) -> rt::kube::Result<String> {
+        rt::client::Exchange::new(self, "GET", "logs", name)
+            .query("tailLines", tail_lines)
+            .text()
+            .await
+    }
+
+    async fn backup(&self, name: &str, body: &rt::Value) -> rt::kube::Result<rt::Value> {
+        rt::client::Exchange::new(self, "POST", "backup", name)
+            .json_body(body)
+            .json()
+            .await
+    }
+}
+
 impl rt::wire::Struct for DatabaseCluster {
     fn blank() -> Self {
         Self {
@@ -291,6 +333,18 @@ impl DatabaseClusterStatus {
     pub fn new() -> Self {
         Self::default()
     }
+}
+
+impl DatabaseClusterStatus {
+    /// Names `endpoint` in a `StatusPatch`.
+    pub const ENDPOINT: rt::client::OptionalField<Self, String> = rt::client::field(
+        "endpoint",
+    );
+
+    /// Names `phase` in a `StatusPatch`.
+    pub const PHASE: rt::client::OptionalField<Self, String> = rt::client::field(
+        "phase",
+    );
 }
 
 impl rt::wire::Struct for DatabaseClusterStatus {

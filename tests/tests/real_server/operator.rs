@@ -1,0 +1,52 @@
+//! The example operator.
+
+use crdsmith_tests::server::{Server, eventually};
+use database_operator::crds::operator_example_com::v1::database_cluster::spec::Engine;
+use database_operator::crds::operator_example_com::v1::{DatabaseCluster, DatabaseClusterSpec};
+use database_operator::crds::prelude::*;
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::api::{DeleteParams, PostParams};
+use kube::{Api, ResourceExt};
+
+use crate::kubectl;
+
+#[tokio::test(flavor = "multi_thread")]
+async fn it_brings_a_cluster_to_ready_and_keeps_it_there() {
+    let Some(server) = Server::shared() else { return };
+    server.install([DatabaseCluster::crd()]).await;
+    let operator = tokio::spawn(database_operator::run(server.client().await));
+    let clusters = Api::<DatabaseCluster>::default_namespaced(server.client().await);
+    let config_maps = Api::<ConfigMap>::default_namespaced(server.client().await);
+    let ready = async || {
+        let cluster = clusters.get("orders").await.unwrap();
+        (cluster.is_caught_up() && cluster.is_condition_true("Ready")).then_some(cluster)
+    };
+
+    let orders = DatabaseCluster::new("orders", DatabaseClusterSpec::new(Engine::Postgres, 3));
+    clusters.create(&PostParams::default(), &orders).await.unwrap();
+    let first = eventually("the cluster is ready", ready).await;
+    let table = kubectl(&["get", "databaseclusters.operator.example.com"]);
+    let words: Vec<_> = table.split_whitespace().collect();
+    assert_eq!(words[..7], ["NAME", "ENGINE", "DESIRED", "CURRENT", "PHASE", "READY", "AGE"]);
+    assert_eq!(words[7..13], ["orders", "postgres", "3", "3", "Ready", "True"]);
+    let config = config_maps.get("orders-config").await.unwrap();
+    assert_eq!(config.owner_references()[0].uid, first.uid().unwrap());
+    assert_eq!(config.data.unwrap()["members"], "orders-0,orders-1,orders-2");
+
+    clusters.scale_to("orders", 1).await.unwrap();
+    let scaled = eventually("the cluster has scaled", ready).await;
+    assert_eq!(scaled.current_replicas(), 1);
+    let since = |it: &DatabaseCluster| it.condition("Ready").unwrap().last_transition_time.clone();
+    assert_eq!(since(&scaled), since(&first));
+
+    config_maps.delete("orders-config", &DeleteParams::default()).await.unwrap();
+    let restored = async || config_maps.get_opt("orders-config").await.unwrap();
+    let config = eventually("the ConfigMap is back", restored).await;
+    assert_eq!(config.data.unwrap()["members"], "orders-0");
+
+    clusters.scale_to("orders", 0).await.unwrap();
+    let stopped =
+        async || Some(clusters.get("orders").await.unwrap()).filter(|it| it.is_caught_up());
+    assert!(!eventually("the cluster has stopped", stopped).await.is_condition_true("Ready"));
+    operator.abort();
+}
