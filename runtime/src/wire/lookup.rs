@@ -20,7 +20,7 @@ pub fn lookup(value: View<'_>, path: &[&str]) -> Value {
     let mut search = Search { key, rest, found: Value::Null };
     match value {
         View::Struct(fields) => write_struct(fields, &mut search),
-        View::Map(map) => map.write(&mut Writer { sink: &mut search }),
+        View::Map(map) => map.write(&mut Writer::new(&mut search)),
         View::Object(object) | View::Any(Value::Object(object)) => {
             if let Some(value) = object.get(*key) {
                 return lookup(View::Any(value), rest);
