@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use kube::api::{Patch, PatchParams, PostParams};
-use kube::core::object::HasStatus;
+use kube::core::{Status, object::HasStatus};
 use kube::{Api, Error, Resource, Result};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -75,9 +75,14 @@ impl<K: StatusSubresource> StatusApi<K> for Api<K> {
         params: &PatchParams,
         status: &K::Status,
     ) -> Result<K> {
-        let status = serde_json::to_value(status).map_err(Error::SerdeError)?;
-        let body = intent(&K::api_version(&()), &K::kind(&()), name, status);
-        self.patch_status(name, params, &Patch::Apply(body)).await
+        let mut status = serde_json::to_value(status).map_err(Error::SerdeError)?;
+        loop {
+            let body = intent(&K::api_version(&()), &K::kind(&()), name, status.clone());
+            match self.patch_status(name, params, &Patch::Apply(body)).await {
+                Err(Error::Api(error)) if drop_nulled(&mut status, "status", &error) => {}
+                result => return result,
+            }
+        }
     }
 
     async fn update_status(
@@ -134,6 +139,32 @@ fn intent(api_version: &str, kind: &str, name: &str, status: Value) -> Value {
         body["status"] = status;
     }
     body
+}
+
+/// When an apply removes the last field of an object that the body still names as `{}`, the
+/// server turns that object into null and then refuses it. This takes such objects out of the
+/// body, and says whether it found any.
+#[inline]
+fn drop_nulled(value: &mut Value, path: &str, error: &Status) -> bool {
+    let mut found = false;
+    if let Value::Array(items) = value {
+        for (index, item) in items.iter_mut().enumerate() {
+            found |= drop_nulled(item, &format!("{path}[{index}]"), error);
+        }
+    } else if let (Value::Object(fields), Some(details)) = (value, &error.details) {
+        fields.retain(|key, field| {
+            let path = format!("{path}.{key}");
+            found |= drop_nulled(field, &path, error);
+            let is_nulled = *field == Value::Object(Object::new())
+                && details
+                    .causes
+                    .iter()
+                    .any(|it| it.field == path && it.message.contains("\"null\""));
+            found |= is_nulled;
+            !is_nulled
+        });
+    }
+    found
 }
 
 #[inline]

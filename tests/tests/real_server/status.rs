@@ -35,7 +35,7 @@ async fn status_and_spec_writes_leave_each_other_alone() {
 
 #[tokio::test]
 async fn a_sole_manager_can_empty_anything_that_it_applied() {
-    let Some(api) = create::<Ledger>("emptied", json!({})).await else { return };
+    let Some(api) = create::<Ledger>("emptied", json!({"owner": "a"})).await else { return };
     let full = json!({
         "count": 1,
         "note": "n",
@@ -44,21 +44,25 @@ async fn a_sole_manager_can_empty_anything_that_it_applied() {
         "branches": [{}],
         "conditions": [{"type": "Ready", "status": "True"}],
     });
-    let emptied = [
-        json!({}),
-        json!({"count": 0}),
-        json!({"note": null}),
-        json!({"conditions": []}),
-        json!({"branches": []}),
-        json!({"totals": {}}),
-        json!({"count": 1, "audit": {}}),
+    // What is applied after `full`, and what the server then holds.
+    let steps = [
+        (json!({}), json!(null)),
+        (json!({"note": null}), json!({"note": null})),
+        (json!({"branches": []}), json!({"branches": []})),
+        (json!({"count": 0, "conditions": []}), json!({"count": 0})),
+        (json!({"totals": {}}), json!(null)),
+        (json!({"count": 1, "audit": {}, "totals": {}}), json!({"count": 1})),
     ];
-    for status in emptied.iter().flat_map(|status| [&full, status]) {
+    let apply = async |status: &serde_json::Value| {
         let typed = serde_json::from_value(status.clone()).unwrap();
         let result = api.apply_status("emptied", &PatchParams::apply("m"), &typed).await;
-        let ledger = result.unwrap_or_else(|error| panic!("{status}: {error}"));
-        assert_eq!(ledger.status.unwrap_or_default(), typed, "{status}");
+        status_of(&result.unwrap_or_else(|error| panic!("{status}: {error}")))
+    };
+    for (status, expected) in steps {
+        assert_eq!(apply(&full).await, full);
+        assert_eq!(apply(&status).await, expected, "{status}");
     }
+    assert_eq!(apply(&json!({"audit": {}})).await, json!({"audit": {}}));
 }
 
 #[tokio::test]
