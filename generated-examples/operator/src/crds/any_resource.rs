@@ -31,6 +31,79 @@ impl AnyResource {
         }
     }
 
+    /// Says what the API server would say to this as a new object, status included.
+    #[inline]
+    pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
+        self.table().validate(self.as_wire(), None, rt::validate::Unknown::Prune)
+    }
+
+    /// As [`Self::validate`], but also refuses each field that the server would prune.
+    #[inline]
+    pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
+        self.table().validate(self.as_wire(), None, rt::validate::Unknown::Refuse)
+    }
+
+    /// Says what the API server would say to this as a replacement for `old`.
+    #[inline]
+    pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
+        self.table()
+            .validate(self.as_wire(), Some(old.as_wire()), rt::validate::Unknown::Prune)
+    }
+
+    /// Fills in the schema's defaults as the API server would. Unknown fields stay.
+    #[inline]
+    pub fn apply_defaults(&mut self) {
+        match *self {
+            Self::OperatorExampleComV1DatabaseCluster(ref mut object) => {
+                object.apply_defaults()
+            }
+        }
+    }
+
+    /// Judges JSON as the API server would: a new object, or one that replaces `old`.
+    ///
+    /// This also sees what no typed value can hold, such as a missing field or a wrong type.
+    #[inline]
+    pub fn validate_value(
+        object: &rt::Value,
+        old: Option<&rt::Value>,
+    ) -> Result<(), rt::ValidationErrors> {
+        Self::table_of(object)?.validate_value(object, old, rt::validate::Unknown::Prune)
+    }
+
+    /// As [`Self::validate_value`], but also refuses each field that the server would prune.
+    #[inline]
+    pub fn validate_value_strict(
+        object: &rt::Value,
+        old: Option<&rt::Value>,
+    ) -> Result<(), rt::ValidationErrors> {
+        Self::table_of(object)?
+            .validate_value(object, old, rt::validate::Unknown::Refuse)
+    }
+
+    #[inline]
+    fn table(&self) -> &'static rt::validate::Version {
+        match *self {
+            Self::OperatorExampleComV1DatabaseCluster(_) => {
+                &super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER
+            }
+        }
+    }
+
+    #[inline]
+    fn table_of(
+        object: &rt::Value,
+    ) -> Result<&'static rt::validate::Version, rt::ValidationErrors> {
+        match rt::resource::type_of(object) {
+            ("operator.example.com/v1", "DatabaseCluster") => {
+                Ok(
+                    &super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
+                )
+            }
+            _ => Err(rt::validate::unknown_type(object)),
+        }
+    }
+
     fn as_wire(&self) -> &dyn rt::wire::Wire {
         match *self {
             Self::OperatorExampleComV1DatabaseCluster(ref object) => &**object,

@@ -18,5 +18,9 @@ mod any_resource;
 #[rustfmt::skip]
 pub mod prelude;
 
+#[rustfmt::skip]
+mod tables;
+
 pub use self::any_resource::AnyResource;
+pub use self::runtime::ValidationErrors;
 pub use ::crdsmith_runtime as runtime;

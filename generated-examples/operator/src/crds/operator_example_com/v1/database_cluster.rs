@@ -33,6 +33,34 @@ impl DatabaseCluster {
     pub fn crd() -> rt::resource::CustomResourceDefinition {
         rt::resource::definition(super::super::CRD_DATABASE_CLUSTER)
     }
+
+    /// Says what the API server would say to this as a new object, status included.
+    #[inline]
+    pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
+        super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER
+            .validate(self, None, rt::validate::Unknown::Prune)
+    }
+
+    /// As [`Self::validate`], but also refuses each field that the server would prune.
+    #[inline]
+    pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
+        super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER
+            .validate(self, None, rt::validate::Unknown::Refuse)
+    }
+
+    /// Says what the API server would say to this as a replacement for `old`.
+    #[inline]
+    pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
+        super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER
+            .validate(self, Some(old), rt::validate::Unknown::Prune)
+    }
+
+    /// Fills in the schema's defaults as the API server would. Unknown fields stay.
+    #[inline]
+    pub fn apply_defaults(&mut self) {
+        super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER
+            .apply_defaults(self);
+    }
 }
 
 impl rt::k8s_openapi::Resource for DatabaseCluster {
