@@ -9,6 +9,8 @@
     clippy::pedantic,
     clippy::nursery
 )]
+#![cfg_attr(rustfmt, rustfmt::skip)]
+
 #[rustfmt::skip]
 pub mod operator_example_com;
 
@@ -21,6 +23,6 @@ pub mod prelude;
 #[rustfmt::skip]
 mod tables;
 
+pub use ::crdsmith_runtime as runtime;
 pub use self::any_resource::AnyResource;
 pub use self::runtime::ValidationErrors;
-pub use ::crdsmith_runtime as runtime;
