@@ -9,10 +9,10 @@ pub mod infra_example_com;
 mod any_resource;
 
 #[rustfmt::skip]
-pub mod prelude;
+mod tables;
 
 #[rustfmt::skip]
-mod tables;
+pub mod prelude;
 
 pub use crdsmith_runtime as runtime;
 pub use self::any_resource::AnyResource;

@@ -7,7 +7,7 @@ use kube::api::{Patch, PatchParams};
 use kube::{Api, Error, Resource, Result};
 use serde::de::DeserializeOwned;
 
-use super::super::wire::{self, Wire};
+use super::super::wire::{self, Struct, Wire};
 use super::super::{Object, Value};
 
 /// A version of a kind that declares the scale subresource.
@@ -16,7 +16,7 @@ use super::super::{Object, Value};
     note = "this version of its CRD does not declare `subresources.scale`"
 )]
 pub trait ScaleSubresource:
-    Resource<DynamicType = ()> + Wire + Clone + Debug + DeserializeOwned + Send + Sync + 'static
+    Resource<DynamicType = ()> + Struct + Clone + Debug + DeserializeOwned + Send + Sync + 'static
 {
     /// The keys of `specReplicasPath`.
     const SPEC_REPLICAS_PATH: &'static [&'static str];
@@ -107,12 +107,16 @@ impl Replicas {
 }
 
 /// Typed reads and writes of the scale subresource.
-pub trait ScaleApi<K: ScaleSubresource> {
+pub trait ScaleApi<K> {
     /// Reads the replicas. Where the spec leaves them unset, this also reads the object itself.
-    fn replicas(&self, name: &str) -> impl Future<Output = Result<Replicas>> + Send;
+    fn replicas(&self, name: &str) -> impl Future<Output = Result<Replicas>> + Send
+    where
+        K: ScaleSubresource;
 
     /// Sets the replicas that the spec asks for.
-    fn scale_to(&self, name: &str, replicas: i64) -> impl Future<Output = Result<Replicas>> + Send;
+    fn scale_to(&self, name: &str, replicas: i64) -> impl Future<Output = Result<Replicas>> + Send
+    where
+        K: ScaleSubresource;
 
     /// Like [`ScaleApi::scale_to`], but fails with a conflict unless the object still has this
     /// `resourceVersion`.
@@ -121,11 +125,17 @@ pub trait ScaleApi<K: ScaleSubresource> {
         name: &str,
         replicas: i64,
         resource_version: &str,
-    ) -> impl Future<Output = Result<Replicas>> + Send;
+    ) -> impl Future<Output = Result<Replicas>> + Send
+    where
+        K: ScaleSubresource;
 }
 
-impl<K: ScaleSubresource> ScaleApi<K> for Api<K> {
-    async fn replicas(&self, name: &str) -> Result<Replicas> {
+// The bound is on each method, because rustc shows our message only for a bound there.
+impl<K: Struct> ScaleApi<K> for Api<K> {
+    async fn replicas(&self, name: &str) -> Result<Replicas>
+    where
+        K: ScaleSubresource,
+    {
         match self.get_scale(name).await {
             // This is how the server answers when the replicas are unset.
             Err(Error::Api(error)) if error.code == 500 => match self.get(name).await {
@@ -138,7 +148,10 @@ impl<K: ScaleSubresource> ScaleApi<K> for Api<K> {
         }
     }
 
-    async fn scale_to(&self, name: &str, replicas: i64) -> Result<Replicas> {
+    async fn scale_to(&self, name: &str, replicas: i64) -> Result<Replicas>
+    where
+        K: ScaleSubresource,
+    {
         let patch = patch(replicas, None)?;
         self.patch_scale(name, &PatchParams::default(), &patch).await.map(Replicas::of_scale)
     }
@@ -148,7 +161,10 @@ impl<K: ScaleSubresource> ScaleApi<K> for Api<K> {
         name: &str,
         replicas: i64,
         resource_version: &str,
-    ) -> Result<Replicas> {
+    ) -> Result<Replicas>
+    where
+        K: ScaleSubresource,
+    {
         let patch = patch(replicas, Some(resource_version))?;
         self.patch_scale(name, &PatchParams::default(), &patch).await.map(Replicas::of_scale)
     }

@@ -9,7 +9,7 @@ use kube::core::{Status, object::HasStatus};
 use kube::{Api, Error, Resource, Result};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::super::{Object, Value};
+use super::super::{Object, Value, wire::Struct};
 use super::StatusPatch;
 
 /// A version of a kind that declares the status subresource.
@@ -20,6 +20,7 @@ use super::StatusPatch;
 pub trait StatusSubresource:
     Resource<DynamicType = ()>
     + HasStatus<Status: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync>
+    + Struct
     + Clone
     + Debug
     + Serialize
@@ -36,7 +37,7 @@ pub trait StatusSubresource:
 }
 
 /// Typed writes to the status subresource. Each returns the object as the server now has it.
-pub trait StatusApi<K: StatusSubresource> {
+pub trait StatusApi<K> {
     /// Server-side apply: `status` is all that this field manager has to say. What the manager
     /// set before and now leaves out is removed, unless another manager owns it too.
     fn apply_status(
@@ -44,7 +45,9 @@ pub trait StatusApi<K: StatusSubresource> {
         name: &str,
         params: &PatchParams,
         status: &K::Status,
-    ) -> impl Future<Output = Result<K>> + Send;
+    ) -> impl Future<Output = Result<K>> + Send
+    where
+        K: StatusSubresource;
 
     /// Reads the status, lets `change` edit it, and writes it back if it differs.
     ///
@@ -54,7 +57,9 @@ pub trait StatusApi<K: StatusSubresource> {
         &self,
         name: &str,
         change: impl FnMut(&mut K::Status) + Send,
-    ) -> impl Future<Output = Result<K>> + Send;
+    ) -> impl Future<Output = Result<K>> + Send
+    where
+        K: StatusSubresource;
 
     /// Sets and clears single fields in one atomic write, and leaves the others alone.
     fn patch_status_fields(
@@ -62,19 +67,21 @@ pub trait StatusApi<K: StatusSubresource> {
         name: &str,
         params: &PatchParams,
         patch: &StatusPatch<K::Status>,
-    ) -> impl Future<Output = Result<K>> + Send;
+    ) -> impl Future<Output = Result<K>> + Send
+    where
+        K: StatusSubresource;
 }
 
 /// Each conflict means that another writer won, so this many writers at once all get through.
 const ATTEMPTS: u32 = 32;
 
-impl<K: StatusSubresource> StatusApi<K> for Api<K> {
-    async fn apply_status(
-        &self,
-        name: &str,
-        params: &PatchParams,
-        status: &K::Status,
-    ) -> Result<K> {
+// rustc shows our message for a bound on a method, but not for one on the impl. `Struct` limits
+// the impl to this runtime's kinds, so that another generated crate's copy does not compete.
+impl<K: Struct> StatusApi<K> for Api<K> {
+    async fn apply_status(&self, name: &str, params: &PatchParams, status: &K::Status) -> Result<K>
+    where
+        K: StatusSubresource,
+    {
         let mut status = serde_json::to_value(status).map_err(Error::SerdeError)?;
         loop {
             let body = intent(&K::api_version(&()), &K::kind(&()), name, status.clone());
@@ -89,7 +96,10 @@ impl<K: StatusSubresource> StatusApi<K> for Api<K> {
         &self,
         name: &str,
         mut change: impl FnMut(&mut K::Status) + Send,
-    ) -> Result<K> {
+    ) -> Result<K>
+    where
+        K: StatusSubresource,
+    {
         let mut attempt = 1;
         loop {
             let mut object = self.get_status(name).await?;
@@ -110,7 +120,10 @@ impl<K: StatusSubresource> StatusApi<K> for Api<K> {
         name: &str,
         params: &PatchParams,
         patch: &StatusPatch<K::Status>,
-    ) -> Result<K> {
+    ) -> Result<K>
+    where
+        K: StatusSubresource,
+    {
         let client = self.clone().into_client();
         let mut result =
             client.request(patch.request(self.resource_url(), name, params, true)?).await;

@@ -132,6 +132,13 @@ impl rt::kube::core::object::HasStatus for DatabaseCluster {
     }
 }
 
+impl rt::client::StatusSubresource for DatabaseCluster {}
+
+impl rt::client::ScaleSubresource for DatabaseCluster {
+    const SPEC_REPLICAS_PATH: &'static [&'static str] = &["spec", "replicas"];
+    const STATUS_REPLICAS_PATH: &'static [&'static str] = &["status", "replicas"];
+}
+
 impl rt::wire::Struct for DatabaseCluster {
     fn blank() -> Self {
         Self {
@@ -942,6 +949,33 @@ impl DatabaseClusterStatus {
     pub fn new() -> Self {
         Self::default()
     }
+}
+
+impl DatabaseClusterStatus {
+    /// Names `endpoints` in a `StatusPatch`.
+    pub const ENDPOINTS: rt::client::OptionalField<Self, Vec<String>> = rt::client::field(
+        "endpoints",
+    );
+
+    /// Names `lastBackup` in a `StatusPatch`.
+    pub const LAST_BACKUP: rt::client::OptionalField<Self, String> = rt::client::field(
+        "lastBackup",
+    );
+
+    /// Names `phase` in a `StatusPatch`.
+    pub const PHASE: rt::client::OptionalField<Self, String> = rt::client::field(
+        "phase",
+    );
+
+    /// Names `readyReplicas` in a `StatusPatch`.
+    pub const READY_REPLICAS: rt::client::OptionalField<Self, i64> = rt::client::field(
+        "readyReplicas",
+    );
+
+    /// Names `replicas` in a `StatusPatch`.
+    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::client::field(
+        "replicas",
+    );
 }
 
 impl rt::wire::Struct for DatabaseClusterStatus {

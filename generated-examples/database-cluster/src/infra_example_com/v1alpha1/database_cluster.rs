@@ -134,6 +134,11 @@ impl rt::kube::core::object::HasStatus for DatabaseCluster {
 
 impl rt::client::StatusSubresource for DatabaseCluster {}
 
+impl rt::client::ScaleSubresource for DatabaseCluster {
+    const SPEC_REPLICAS_PATH: &'static [&'static str] = &["spec", "replicas"];
+    const STATUS_REPLICAS_PATH: &'static [&'static str] = &["status", "replicas"];
+}
+
 /// The other subresources of `DatabaseCluster`.
 #[allow(clippy::too_many_arguments, clippy::wrong_self_convention)]
 pub trait SubresourceApi {
@@ -344,6 +349,11 @@ impl DatabaseClusterStatus {
     /// Names `phase` in a `StatusPatch`.
     pub const PHASE: rt::client::OptionalField<Self, String> = rt::client::field(
         "phase",
+    );
+
+    /// Names `replicas` in a `StatusPatch`.
+    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::client::field(
+        "replicas",
     );
 }
 

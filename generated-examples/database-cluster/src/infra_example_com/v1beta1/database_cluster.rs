@@ -132,6 +132,13 @@ impl rt::kube::core::object::HasStatus for DatabaseCluster {
     }
 }
 
+impl rt::client::StatusSubresource for DatabaseCluster {}
+
+impl rt::client::ScaleSubresource for DatabaseCluster {
+    const SPEC_REPLICAS_PATH: &'static [&'static str] = &["spec", "replicas"];
+    const STATUS_REPLICAS_PATH: &'static [&'static str] = &["status", "replicas"];
+}
+
 impl rt::wire::Struct for DatabaseCluster {
     fn blank() -> Self {
         Self {
@@ -544,6 +551,28 @@ impl DatabaseClusterStatus {
     pub fn new() -> Self {
         Self::default()
     }
+}
+
+impl DatabaseClusterStatus {
+    /// Names `endpoint` in a `StatusPatch`.
+    pub const ENDPOINT: rt::client::OptionalField<Self, String> = rt::client::field(
+        "endpoint",
+    );
+
+    /// Names `phase` in a `StatusPatch`.
+    pub const PHASE: rt::client::OptionalField<Self, String> = rt::client::field(
+        "phase",
+    );
+
+    /// Names `readyReplicas` in a `StatusPatch`.
+    pub const READY_REPLICAS: rt::client::OptionalField<Self, i64> = rt::client::field(
+        "readyReplicas",
+    );
+
+    /// Names `replicas` in a `StatusPatch`.
+    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::client::field(
+        "replicas",
+    );
 }
 
 impl rt::wire::Struct for DatabaseClusterStatus {
