@@ -69,6 +69,11 @@ pub fn float(float: f64) -> String {
 
 fn with_exponent(float: f64) -> String {
     let mut text = format!("{float:e}");
+    // Where two last digits are equally near, Go takes the even one, as a fixed precision does.
+    let even = format!("{float:.16e}");
+    if even.len() == text.len() {
+        text = even;
+    }
     if float.abs() >= 1.0 {
         let mut at = text.len();
         while text.as_bytes()[at - 1] != b'e' {
