@@ -8,7 +8,7 @@ pub(super) fn tokens(items: TokenStream) -> String {
 
 /// prettyplease writes items back to back, so this also puts a blank line between them.
 pub(super) fn file(file: &syn::File) -> String {
-    let dense = prettyplease::unparse(file);
+    let dense = join_receivers(prettyplease::unparse(file));
     let mut spaced = String::with_capacity(dense.len() + dense.len() / 32);
     let mut previous = "";
     for line in dense.split_inclusive('\n') {
@@ -20,6 +20,33 @@ pub(super) fn file(file: &syn::File) -> String {
         previous = current;
     }
     spaced
+}
+
+/// Where a call of a CEL rule's `c` spans lines, prettyplease leaves the `c` on a line of its own.
+/// This brings the method back up to it, and the arguments back by one level.
+fn join_receivers(text: String) -> String {
+    const LEVEL: usize = 4;
+    if !text.contains(" c\n") {
+        return text;
+    }
+    let mut joined = String::with_capacity(text.len());
+    // The indent of each call that was brought up and has not ended.
+    let mut calls = Vec::new();
+    let mut follows_receiver = false;
+    for line in text.split_inclusive('\n') {
+        let code = line.trim_start_matches(' ');
+        let indent = line.len() - code.len();
+        calls.retain(|call| *call <= indent);
+        if follows_receiver && code.starts_with('.') {
+            joined.pop();
+            joined += code;
+            calls.push(indent);
+        } else {
+            joined += &line[indent.min(LEVEL * calls.len())..];
+        }
+        follows_receiver = line.ends_with(" c\n") && !code.starts_with("//");
+    }
+    joined
 }
 
 fn needs_gap(previous: &str, current: &str) -> bool {
