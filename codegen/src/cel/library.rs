@@ -64,7 +64,9 @@ const PARTS: &[(&str, &[Function])] = &[
         ("bytes", "bytes", "bytes > bytes | string > bytes"),
         ("string", "string", "Ordered > string | ip > string | cidr > string"),
     ]),
-    ("cel-duration", &[("duration", "duration", "duration > duration | string > duration")]),
+    ("cel-duration", &[
+        ("duration", "duration", "duration > duration | string > duration | int > duration"),
+    ]),
     ("cel-timestamp", &[
         ("timestamp", "timestamp", "timestamp > timestamp | string > timestamp | int > timestamp"),
     ]),

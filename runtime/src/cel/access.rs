@@ -96,7 +96,7 @@ impl<'a> Eval<'a> {
     }
 
     /// A null property counts as absent, while a null in a map is a value.
-    pub(super) fn entry(&self, map: &'a Object, ty: &Type, key: &str) -> Option<Val<'a>> {
+    fn entry(&self, map: &'a Object, ty: &Type, key: &str) -> Option<Val<'a>> {
         match map.get(key)? {
             Value::Null if !matches!(ty, Type::Map(_)) => None,
             value => Some(self.read(value, ty.child(key)?)),

@@ -123,7 +123,7 @@ impl<'a> Eval<'a> {
             Val::Int(number) => int(number.checked_neg()),
             Val::Double(number) => Val::Double(-number),
             Val::Duration(nanos) => duration(-(nanos as i128)),
-            _ => self.unfit("-_", operand, operand),
+            _ => operand.refused(),
         }
     }
 

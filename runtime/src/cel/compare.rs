@@ -167,18 +167,15 @@ impl<'a> Eval<'a> {
         // Looking on past an error keeps the result the same in any order of keys.
         let mut result = Val::Bool(true);
         for (key, json) in map {
-            let other = match right {
-                Val::JsonMap(others, _) if ty.child(key).is_none() => {
-                    // The server compares an unknown field only where both sides have it.
-                    match others.get(key) {
-                        Some(other) if other != json => return Val::Bool(false),
-                        _ => continue,
-                    }
+            if let (None, Val::JsonMap(others, _)) = (ty.child(key), right) {
+                // The server compares an unknown field only where both sides have it.
+                match others.get(key) {
+                    Some(other) if other != json => return Val::Bool(false),
+                    _ => continue,
                 }
-                Val::JsonMap(others, ty) => self.entry(others, ty, key),
-                _ => self.look_up(right, Val::Str(key)),
-            };
-            match (self.entry(map, ty, key), other) {
+            }
+            let name = Val::Str(key);
+            match (self.look_up(Val::JsonMap(map, ty), name), self.look_up(right, name)) {
                 (None, None) => {}
                 (Some(value), Some(other)) => match self.equal(value, other) {
                     Val::Bool(true) => {}

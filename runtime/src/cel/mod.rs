@@ -3,6 +3,9 @@
 //! A rule is a function over [`Val`]. Each operator and library function is a method of [`Eval`],
 //! which charges its cost. As in CEL, an error is a value that most operations pass on.
 
+// Much of this module serves parts that a crate may not have.
+#![allow(dead_code)]
+
 mod access;
 #[cfg(feature = "cel-arithmetic")]
 mod arithmetic;

@@ -27,6 +27,10 @@ impl<'a> Eval<'a> {
                 Some(nanos) => Val::Duration(nanos),
                 None => self.unconvertible("google.protobuf.Duration"),
             },
+            // The server declares this overload, and does not have it.
+            Val::Int(_) => {
+                Val::Error("type conversion error from 'int' to 'google.protobuf.Duration'")
+            }
             _ => self.mismatch("duration", &[value]),
         })
     }

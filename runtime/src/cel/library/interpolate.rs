@@ -21,11 +21,11 @@ impl<'a> Eval<'a> {
                 rest = after;
                 continue;
             }
-            if clause.is_empty() {
-                return Val::Error("unexpected end of string");
-            }
             if used == items.len() {
                 return self.error(format_args!("index {used} out of range"));
+            }
+            if clause.is_empty() {
+                return Val::Error("unexpected end of string");
             }
             let (precision, verb);
             (precision, verb, rest) = match parse_clause(clause) {
@@ -137,6 +137,10 @@ fn parse_clause(mut clause: &str) -> Result<(usize, char, &str), String> {
     let mut precision = 6;
     if let Some(after) = clause.strip_prefix('.') {
         clause = after.trim_start_matches(|c: char| c.is_ascii_digit());
+        if clause.is_empty() {
+            let why = "error while parsing precision: could not find end of precision specifier";
+            return Err(why.to_owned());
+        }
         let digits = &after[..after.len() - clause.len()];
         precision = digits.parse().map_err(|_| {
             format!(
@@ -145,12 +149,11 @@ fn parse_clause(mut clause: &str) -> Result<(usize, char, &str), String> {
             )
         })?;
     }
-    match clause.chars().next() {
-        Some(verb @ ('s' | 'd' | 'f' | 'e' | 'b' | 'x' | 'X' | 'o')) => {
+    match clause.bytes().next().map_or('%', char::from) {
+        verb @ ('s' | 'd' | 'f' | 'e' | 'b' | 'x' | 'X' | 'o') => {
             Ok((precision.min(MOST_DIGITS), verb, &clause[1..]))
         }
-        Some(verb) => Err(format!("unrecognized formatting clause \"{verb}\"")),
-        None => Err("could not find end of precision specifier".to_owned()),
+        verb => Err(format!("unrecognized formatting clause \"{verb}\"")),
     }
 }
 
@@ -181,7 +184,7 @@ fn localised(number: f64, verb: char, precision: usize) -> String {
         let digits = format!("{size:.6e}");
         let (mantissa, exponent) = digits.split_once('e').unwrap_or_default();
         let minus = if exponent.starts_with('-') { "⁻" } else { "" };
-        let mut text = format!("{sign}{mantissa}\u{202f}×\u{202f}10{minus}");
+        let mut text = format!("{sign}{mantissa}×10{minus}");
         for digit in format!("{:0>2}", exponent.trim_start_matches('-')).bytes() {
             text.extend("⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(usize::from(digit - b'0')));
         }
