@@ -7,6 +7,7 @@ mod action;
 mod compare;
 mod functions;
 mod links;
+mod moves;
 mod rule;
 mod table;
 mod tree;

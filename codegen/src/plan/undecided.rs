@@ -3,15 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::action::fitting_change;
-use super::compare::{Differences, Field, Form, form};
+use super::compare::{Differences, Field, form};
+use super::moves::likely_moves;
 use super::rule::scope_of;
 use super::{Action, KindPlan, Link, Path};
 use crate::TypeChange;
-use crate::schema::{Type, Version};
+use crate::schema::Version;
 use crate::settings::{Segment, path_text};
-
-/// Past this many pairs of fields in one scope, none is suggested as a rename.
-const MOST_PAIRS: usize = 100_000;
 
 /// A field that cannot be converted until the settings say how.
 pub(crate) struct UndecidedField<'a> {
@@ -88,7 +86,10 @@ pub(super) fn find<'a>(
                 let other = &versions[1 - side].name;
                 let reason = format!("is not in {other}, where it may have another name or place");
                 let suggestion = match moved {
-                    Some([from, to]) => writer.rule([Some(from), Some(to)], ""),
+                    Some([from, to]) if form(from.schema) == form(to.schema) => {
+                        writer.rule([Some(from), Some(to)], "")
+                    }
+                    Some([from, to]) => writer.rule([Some(from), Some(to)], TO_LIST),
                     None => writer.rule([0, 1].map(|at| (at == side).then_some(*field)), CARRY),
                 };
                 note(side, field, reason, suggestion);
@@ -99,65 +100,13 @@ pub(super) fn find<'a>(
 }
 
 /// Fields pass between `status` and the rest of an object only under the same name.
-fn could_be_same(a: &Field<'_>, b: &Field<'_>) -> bool {
+pub(super) fn could_be_same(a: &Field<'_>, b: &Field<'_>) -> bool {
     let is_status = |field: &Field<'_>| matches!(field.position.first(), Some(Segment::Key(key)) if key == "status");
     is_status(a) == is_status(b) || a.source.path.last() == b.source.path.last()
 }
 
-/// Pairs fields of one type, the most alike first. No field is in two pairs.
-fn likely_moves<'a>(doubtful: &[Vec<&Field<'a>>; 2]) -> Vec<[Field<'a>; 2]> {
-    let candidates = doubtful.each_ref().map(|fields| {
-        let mut candidates = Vec::new();
-        fields.iter().for_each(|field| with_nested((*field).clone(), false, &mut candidates));
-        candidates
-    });
-    if candidates[0].len().saturating_mul(candidates[1].len()) > MOST_PAIRS {
-        return Vec::new();
-    }
-    let mut pairs = Vec::new();
-    for (a, a_is_nested) in &candidates[0] {
-        for (b, b_is_nested) in &candidates[1] {
-            let [a_path, b_path] = [a, b].map(|field| &field.source.path);
-            let likeness = |a: &[Segment], b: &[Segment]| {
-                strsim::jaro_winkler(&path_text(a).to_lowercase(), &path_text(b).to_lowercase())
-            };
-            let is_named = [a_path, b_path].iter().all(|path| path.last() != Some(&Segment::Each));
-            if is_named
-                && form(a.schema) == form(b.schema)
-                && could_be_same(a, b)
-                && !(*a_is_nested && *b_is_nested)
-            {
-                let names = likeness(&a_path[a_path.len() - 1..], &b_path[b_path.len() - 1..]);
-                pairs.push((names + likeness(a_path, b_path), [a, b]));
-            }
-        }
-    }
-    pairs.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-    let mut moves = Vec::<[Field<'a>; 2]>::new();
-    for (_, pair) in pairs {
-        let overlaps = |taken: &Field<'_>, new: &Field<'_>| {
-            let (taken, new) = (&taken.source.path, &new.source.path);
-            taken.starts_with(new) || new.starts_with(taken)
-        };
-        if !moves.iter().any(|[a, b]| overlaps(a, pair[0]) || overlaps(b, pair[1])) {
-            moves.push(pair.map(Field::clone));
-        }
-    }
-    moves
-}
-
-/// Adds a field and those in its nested objects, each with whether it is one of the latter.
-fn with_nested<'a>(field: Field<'a>, is_nested: bool, all: &mut Vec<(Field<'a>, bool)>) {
-    all.push((field.clone(), is_nested));
-    if form(field.schema) == Form::Of(Type::Object) {
-        for (key, schema) in &field.schema.properties {
-            let source = field.source.child(&Segment::Key(key.clone()));
-            with_nested(Field { source, schema, position: field.position.clone() }, true, all);
-        }
-    }
-}
-
 const CARRY: &str = "carry = true\n";
+const TO_LIST: &str = "change = \"list\"\n";
 
 /// Writes rules as TOML.
 struct Writer<'a> {
@@ -168,11 +117,13 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn retyping(&self, pair: [&Field<'_>; 2]) -> String {
         // A property that is a map's value in the other version has no counterpart to name.
-        let [a, b] = pair.map(|field| field.source.path.iter().filter(|s| **s == Segment::Each));
+        let [a, b] = pair.map(|field| {
+            field.source.path.iter().rev().enumerate().filter(|(_, s)| **s == Segment::Each)
+        });
         let change = fitting_change(pair.map(|field| field.schema)).filter(|_| a.eq(b));
         let action = match change {
             Some(TypeChange::Scalar) => "change = \"scalar\"\n",
-            Some(TypeChange::List) => "change = \"list\"\n",
+            Some(TypeChange::List) => TO_LIST,
             None => return self.rule([Some(pair[0]), None], CARRY),
         };
         self.rule(pair.map(Some), action)
