@@ -15,6 +15,7 @@ mod cel;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod diagnostic;
+pub mod diff;
 mod emit;
 mod load;
 mod markdown;
@@ -25,6 +26,7 @@ mod pattern;
 mod plan;
 mod schema;
 mod settings;
+mod webhook;
 
 pub use builder::Builder;
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
@@ -32,7 +34,7 @@ pub use load::Input;
 pub use output::{Change, ChangeKind, Generated};
 pub use settings::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
 pub use settings::{Exchange, QueryType, Subresource, Verb};
-pub use settings::{Layout, Override, Runtime, Settings, SettingsText};
+pub use settings::{Layout, Override, Runtime, Settings, SettingsText, Webhook};
 
 /// Reads the inputs and generates their code in memory. Nothing is written.
 ///
@@ -47,14 +49,19 @@ pub fn generate(settings: &Settings) -> Result<Generated, Diagnostics> {
 fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
     let mut diagnostics = Diagnostics::default();
     let loaded = load::load(&settings.inputs, &mut diagnostics);
-    let crds = schema::check(loaded.manifests, &mut diagnostics);
+    let mut crds = schema::check(loaded.manifests, &mut diagnostics);
+    let deployment = webhook::Deployment::check(settings, &mut diagnostics);
+    if let Some(deployment) = &deployment {
+        crds.iter_mut().for_each(|crd| deployment.attach(crd));
+    }
     diagnostics.stop_on_error()?;
 
     let model = model::build(&crds, settings, &mut diagnostics);
     let rules = cel::compile(&model, &mut diagnostics);
     let plan = plan::build(&crds, &model, &mut diagnostics);
+    webhook::check_coverage(&model, &plan, &mut diagnostics);
     diagnostics.stop_on_error()?;
 
     let code = emit::emit(&model, &plan, &rules);
-    Ok(output::render(code, &model, &plan, loaded.read, diagnostics))
+    Ok(output::render(code, &model, &plan, deployment.as_ref(), loaded.read, diagnostics))
 }

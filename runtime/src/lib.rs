@@ -15,6 +15,8 @@ pub mod pattern;
 pub mod prelude;
 pub mod resource;
 pub mod validate;
+#[cfg(feature = "webhook")]
+pub mod webhook;
 pub mod wire;
 
 #[cfg(feature = "bytes")]

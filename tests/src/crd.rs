@@ -5,6 +5,16 @@ use serde_json::{Value, json};
 
 /// A namespaced CRD in `example.com` whose one version, `v1`, has this root schema.
 pub fn crd(kind: &str, schema: Value) -> Value {
+    versioned(kind, [("v1", schema)])
+}
+
+/// The same with any versions and their root schemas. The first is the storage version.
+pub fn versioned<'a>(kind: &str, versions: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    let version = |(index, (name, schema))| {
+        let schema = json!({ "openAPIV3Schema": schema });
+        json!({ "name": name, "served": true, "storage": index == 0, "schema": schema })
+    };
+    let versions: Value = versions.into_iter().enumerate().map(version).collect();
     let plural = format!("{}s", kind.to_lowercase());
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
@@ -14,9 +24,7 @@ pub fn crd(kind: &str, schema: Value) -> Value {
             "group": "example.com",
             "names": { "kind": kind, "plural": plural },
             "scope": "Namespaced",
-            "versions": [
-                { "name": "v1", "served": true, "storage": true, "schema": { "openAPIV3Schema": schema } },
-            ],
+            "versions": versions,
         },
     })
 }

@@ -9,7 +9,7 @@ use super::host::{self, Host};
 use super::summary::{Summary, count};
 use super::{Terminal, source::Source, workspace};
 use crate::model::is_identifier;
-use crate::{Change, Diagnostic, Diagnostics, Layout, Place, Runtime, Settings};
+use crate::{Change, Diagnostic, Diagnostics, Layout, Place, Runtime, Settings, Webhook};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,6 +38,9 @@ pub(super) struct Generate {
     /// Give each kind a cargo feature
     #[arg(long, help_heading = "Output")]
     kind_features: bool,
+    /// Add a conversion webhook, with a Containerfile and Kubernetes manifests
+    #[arg(long, help_heading = "Output")]
+    webhook: bool,
     /// Where the code finds the runtime [default: copy]
     #[arg(long, group = "runtime-source", help_heading = "Output")]
     runtime: Option<RuntimeName>,
@@ -122,6 +125,7 @@ impl Generate {
         let name = self.name.clone().or(settings.name.take());
         settings.name = name.or_else(|| crate_name(out));
         settings.kind_features |= self.kind_features;
+        settings.webhook = settings.webhook.take().or(self.webhook.then(Webhook::default));
         settings.layout = match self.layout {
             Some(LayoutName::Crate) => Layout::Crate,
             Some(LayoutName::Module) => Layout::Module,

@@ -1,6 +1,7 @@
 //! The command line that `crdsmith` and `cargo crdsmith` share, with one file for each subcommand.
 
 mod completions;
+mod diff;
 mod generate;
 mod host;
 mod source;
@@ -19,6 +20,7 @@ Examples:
   crdsmith generate crds/ --out my-crds   Write a crate for the CRDs in a folder
   cargo crdsmith                          Regenerate what crdsmith.toml describes
   cargo crdsmith --check                  Fail if the generated code is stale
+  crdsmith diff old.yaml new.yaml         Show what a change to a CRD breaks
 
 Each command has more examples under --help.";
 
@@ -36,6 +38,8 @@ struct Arguments {
 enum Command {
     /// Write a crate or a module for CRDs
     Generate(Box<generate::Generate>),
+    /// Show what changed between versions or revisions of CRDs, and what that breaks
+    Diff(diff::Diff),
     /// Print a script that completes this command in a shell
     Completions(completions::Completions),
 }
@@ -81,6 +85,7 @@ fn execute(name: &'static str, arguments: Vec<OsString>) -> ExitCode {
         };
     let outcome = match command {
         Command::Generate(generate) => generate.run(&terminal),
+        Command::Diff(diff) => Ok(diff.run(&terminal)),
         Command::Completions(completions) => Ok(completions.run(&terminal)),
     };
     outcome.unwrap_or_else(|diagnostics| {

@@ -30,6 +30,11 @@ impl Source {
         self.inputs.is_empty() && self.config.is_none()
     }
 
+    /// Whether the inputs are in the arguments, and not in a config.
+    pub fn names_inputs(&self) -> bool {
+        !self.inputs.is_empty()
+    }
+
     /// The settings of the named config file, or else of the nearest, under these arguments.
     pub fn settings(&self) -> Result<Settings, Diagnostics> {
         if !self.is_implied() {
@@ -46,18 +51,19 @@ impl Source {
         let options = SettingsText::unnamed(options.to_string());
         let mut settings = Settings::from_layers(config.as_deref(), vec![options])?;
         if !self.inputs.is_empty() {
-            settings.inputs = self.inputs()?;
+            settings.inputs = inputs(&self.inputs)?;
         }
         Ok(settings)
     }
+}
 
-    fn inputs(&self) -> Result<Vec<Input>, Diagnostics> {
-        let input = |path: &PathBuf| if path == "-" { Input::Stdin } else { path.into() };
-        let inputs: Vec<_> = self.inputs.iter().map(input).collect();
-        if inputs.contains(&Input::Stdin) && io::stdin().is_terminal() {
-            let error = Place::default().error("the input is `-`, but nothing is piped in");
-            return Err(error.help("pipe YAML or JSON in, or name a file").into());
-        }
-        Ok(inputs)
+/// The inputs that some arguments name.
+pub(super) fn inputs(paths: &[PathBuf]) -> Result<Vec<Input>, Diagnostics> {
+    let input = |path: &PathBuf| if path == "-" { Input::Stdin } else { path.into() };
+    let inputs: Vec<_> = paths.iter().map(input).collect();
+    if inputs.contains(&Input::Stdin) && io::stdin().is_terminal() {
+        let error = Place::default().error("the input is `-`, but nothing is piped in");
+        return Err(error.help("pipe YAML or JSON in, or name a file").into());
     }
+    Ok(inputs)
 }

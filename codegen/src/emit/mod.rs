@@ -21,6 +21,7 @@ use quote::quote;
 
 use self::scope::feature_gate;
 pub(crate) use self::scope::{Scope, ident};
+pub(crate) use self::validation::formats::find as find_format;
 use crate::Layout;
 use crate::cel::Rules;
 use crate::model::{Model, Presence, Ty, Unit};

@@ -13,6 +13,7 @@ mod subresources;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use self::names::{Style, fingerprint, is_identifier};
+pub(crate) use self::select::select;
 pub(crate) use self::shape::{Body, Field, Home, Presence, Shape, ShapeId, Ty};
 pub(crate) use self::subresources::declared as declared_subresources;
 use self::{lower::Lowering, overrides::Overrides, select::named};

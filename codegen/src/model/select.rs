@@ -14,7 +14,7 @@ const ROOT_MODULES: &[&str] =
     &["any_resource", "bin", "conversions", "lib", "main", "prelude", "runtime", "tables"];
 
 /// The CRDs that have a chosen version, with those versions.
-pub(super) fn select<'a>(
+pub(crate) fn select<'a>(
     crds: &'a [Crd],
     settings: &Settings,
     diagnostics: &mut Diagnostics,

@@ -2,7 +2,7 @@
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, TomlError, Value, value};
 
-use super::{File, Ownership, embedded, runtime::Parts};
+use super::{File, Ownership, embedded, runtime::Parts, webhook};
 use crate::model::Model;
 use crate::{Runtime, Settings};
 
@@ -37,13 +37,14 @@ pub(super) fn file(model: &Model<'_>, dependencies: Table, parts: &Parts) -> Fil
         embedded::template("manifest.toml", &values).parse().expect("the template is TOML");
     let features: Vec<_> = model.units.iter().filter_map(|unit| unit.feature.as_deref()).collect();
     if !features.is_empty() {
-        let mut all = Array::from_iter(&mut features.iter().copied());
-        all.iter_mut().for_each(|feature| feature.decor_mut().set_prefix("\n    "));
-        all.set_trailing(",\n");
+        let all = one_a_line(features.iter().copied());
         let mut table =
             Table::from_iter([("default", Array::from_iter(["all-kinds"])), ("all-kinds", all)]);
         table.extend(features.into_iter().map(|feature| (feature, Array::new())));
         manifest["features"] = table.into();
+    }
+    if model.settings.webhook.is_some() {
+        webhook::extend_manifest(&mut manifest, model.settings, parts);
     }
     File {
         path: "Cargo.toml".to_owned(),
@@ -52,9 +53,22 @@ pub(super) fn file(model: &Model<'_>, dependencies: Table, parts: &Parts) -> Fil
     }
 }
 
+pub(super) fn one_a_line(entries: impl IntoIterator<Item = impl Into<Value>>) -> Array {
+    let mut list = Array::from_iter(entries);
+    list.iter_mut().for_each(|entry| entry.decor_mut().set_prefix("\n    "));
+    list.set_trailing_comma(true);
+    list.set_trailing("\n");
+    list
+}
+
 /// Adds to an edited manifest what the code now needs and it lacks. Nothing else changes, except
-/// `all-kinds`, which has to list the kinds that exist.
-pub(super) fn merge(edited: &str, fresh: &str) -> Result<String, TomlError> {
+/// `all-kinds`, which has to list the kinds that exist, and the entries for the webhook.
+/// `was_generated` tells whether the last run wrote a file.
+pub(super) fn merge(
+    edited: &str,
+    fresh: &str,
+    was_generated: impl Fn(&str) -> bool,
+) -> Result<String, TomlError> {
     let (mut manifest, fresh): (DocumentMut, DocumentMut) = (edited.parse()?, fresh.parse()?);
     let before = manifest.to_string();
     for section in ["dependencies", "features"] {
@@ -75,12 +89,13 @@ pub(super) fn merge(edited: &str, fresh: &str) -> Result<String, TomlError> {
             }
         }
     }
+    webhook::merge_manifest(&mut manifest, &fresh, was_generated);
     // toml_edit rewrites line endings, so an unchanged manifest is returned as it came.
     let after = manifest.to_string();
     Ok(if after == before { edited.to_owned() } else { after })
 }
 
-fn strings(list: &Item) -> Vec<&str> {
+pub(super) fn strings(list: &Item) -> Vec<&str> {
     list.as_array().into_iter().flatten().filter_map(Value::as_str).collect()
 }
 

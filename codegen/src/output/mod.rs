@@ -8,6 +8,7 @@ mod print;
 mod readme;
 mod runtime;
 mod sync;
+mod webhook;
 
 use std::path::{Path, PathBuf};
 
@@ -16,6 +17,7 @@ pub use self::sync::{Change, ChangeKind};
 use crate::emit::Code;
 use crate::model::Model;
 use crate::plan::Plan;
+use crate::webhook::Deployment;
 use crate::{Diagnostics, Layout};
 
 /// The first line of every file that regeneration may overwrite holds this.
@@ -123,11 +125,13 @@ pub(crate) fn render(
     code: Code,
     model: &Model<'_>,
     plan: &Plan<'_>,
+    deployment: Option<&Deployment>,
     read: Vec<PathBuf>,
     warnings: Diagnostics,
 ) -> Generated {
     let settings = model.settings;
-    let parts = runtime::Parts::resolve(&code.runtime_features);
+    let parts =
+        runtime::Parts::resolve(&code.runtime_features, deployment.map(|_| webhook::FEATURE));
     let dependencies = manifest::dependencies(settings, &parts);
     let mut files = modules::files(code.root, model);
     if settings.copies_runtime() {
@@ -138,6 +142,9 @@ pub(crate) fn render(
         files.push(readme::file(model));
     }
     files.extend(conversions::seed(plan, settings));
+    if let Some(deployment) = deployment {
+        files.extend(webhook::files(deployment, model));
+    }
     files.sort_by(|a, b| a.path.cmp(&b.path));
     Generated {
         files,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use quote::ToTokens;
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, Value};
 
 use super::{File, embedded, print};
@@ -13,10 +14,12 @@ pub(super) struct Parts {
     pub requested: Vec<&'static str>,
     /// Those, and every entry that they turn on: features, `dep:name` and `name/feature`.
     enabled: BTreeSet<String>,
+    /// One more, which a copy keeps behind a feature of the same name.
+    optional: Option<&'static str>,
 }
 
 impl Parts {
-    pub fn resolve(requested: &BTreeSet<&'static str>) -> Self {
+    pub fn resolve(requested: &BTreeSet<&'static str>, optional: Option<&'static str>) -> Self {
         let text = embedded::file("runtime-manifest.toml").unwrap_or_default();
         let manifest: DocumentMut = text.parse().expect("cargo has read this manifest");
         let mut enabled = BTreeSet::new();
@@ -27,7 +30,18 @@ impl Parts {
                 waiting.extend(implied.into_iter().flatten().filter_map(Value::as_str));
             }
         }
-        Self { requested: requested.iter().copied().collect(), enabled, manifest }
+        Self { requested: requested.iter().copied().collect(), enabled, optional, manifest }
+    }
+
+    /// The entries of one of the runtime's features.
+    pub fn implied_by(&self, feature: &str) -> impl Iterator<Item = &str> {
+        let entries = self.manifest["features"][feature].as_array();
+        entries.into_iter().flatten().filter_map(Value::as_str)
+    }
+
+    /// How the runtime declares one of its dependencies.
+    pub fn declaration(&self, dependency: &str) -> Item {
+        self.manifest["dependencies"][dependency].clone()
     }
 
     /// The version that the runtime requires of one of its dependencies.
@@ -88,10 +102,12 @@ impl Parts {
                 syn::Item::Use(item) => &mut item.attrs,
                 _ => return true,
             };
-            let gates: Vec<_> =
-                attributes.extract_if(.., |attribute| attribute.path().is_ident("cfg")).collect();
+            let is_settled = |attribute: &mut syn::Attribute| {
+                gate(attribute).is_some_and(|(feature, _)| self.optional != Some(&feature))
+            };
+            let gates: Vec<_> = attributes.extract_if(.., is_settled).collect();
             has_gates |= !gates.is_empty();
-            gates.iter().all(|gate| self.opens(gate))
+            gates.iter().filter_map(gate).all(|(feature, on)| self.enabled.contains(&feature) == on)
         });
         if has_gates {
             text = print::file(&syntax);
@@ -107,13 +123,18 @@ impl Parts {
             }
         }
     }
+}
 
-    fn opens(&self, gate: &syn::Attribute) -> bool {
-        const FORM: &str = "the runtime's gates are `feature = \"name\"`, or `not` of that";
-        let (condition, wanted) = match gate.parse_args().expect(FORM) {
-            syn::Meta::NameValue(condition) => (condition, true),
-            not => (not.require_list().and_then(syn::MetaList::parse_args).expect(FORM), false),
-        };
-        matches!(condition.value, syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(name), .. }) if self.enabled.contains(&name.value()) == wanted)
+/// The feature that a `#[cfg]` names, and whether it has to be on or off.
+fn gate(attribute: &syn::Attribute) -> Option<(String, bool)> {
+    const FORM: &str = "the runtime's gates are `feature = \"name\"`, or `not` of that";
+    if !attribute.path().is_ident("cfg") {
+        return None;
     }
+    let (condition, wanted) = match attribute.parse_args().expect(FORM) {
+        syn::Meta::NameValue(condition) => (condition, true),
+        not => (not.require_list().and_then(syn::MetaList::parse_args).expect(FORM), false),
+    };
+    let name: syn::LitStr = syn::parse2(condition.value.to_token_stream()).expect(FORM);
+    Some((name.value(), wanted))
 }

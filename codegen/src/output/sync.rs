@@ -109,7 +109,8 @@ impl<'a> Plan<'a> {
                         .error(format!("the manifest is not valid TOML: {error}"))
                         .help("correct it, or delete it to get a new one")
                 };
-                Cow::from(manifest::merge(old, &file.text).map_err(invalid)?)
+                let was_generated = |path: &str| old_record.lines().any(|line| line == path);
+                Cow::from(manifest::merge(old, &file.text, was_generated).map_err(invalid)?)
             }
             (Some(_), _) => {
                 let help = "move it away or choose another output folder; to generate into an existing crate, use `layout = \"module\"`";

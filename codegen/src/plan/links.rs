@@ -13,7 +13,7 @@ fn names(selector: &str, crd: &Crd) -> bool {
 }
 
 /// Reports the kinds and versions in the settings that no CRD has.
-pub(super) fn check_selectors(crds: &[Crd], settings: &Settings, diagnostics: &mut Diagnostics) {
+pub(crate) fn check_selectors(crds: &[Crd], settings: &Settings, diagnostics: &mut Diagnostics) {
     let conversion = &settings.conversion;
     let hubs = conversion.hubs.iter().map(|(kind, hub)| (kind, std::slice::from_ref(hub)));
     let rules = conversion.rules.iter().map(|rule| (&rule.kind, rule.versions.as_slice()));

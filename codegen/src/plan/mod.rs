@@ -17,6 +17,7 @@ use self::tree::Tree;
 pub(crate) use self::{
     action::{Action, Function},
     functions::{USER_MODULE, UserFunction},
+    links::check_selectors,
     rule::{Path, Rule},
     table::Node,
     tree::Source,

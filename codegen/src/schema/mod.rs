@@ -38,9 +38,14 @@ impl Crd {
         format!("{}.{}", self.plural, self.group)
     }
 
+    /// A version's entry in `spec.versions`.
+    pub fn entry(&self, version: &Version) -> &Value {
+        merge::entry(&self.manifest, &version.name)
+    }
+
     /// The source of a version's schema.
     pub fn schema_json(&self, version: &Version) -> &Value {
-        &merge::entry(&self.manifest, &version.name)["schema"]["openAPIV3Schema"]
+        &self.entry(version)["schema"]["openAPIV3Schema"]
     }
 
     /// The `apiVersion` of objects of one of its versions.

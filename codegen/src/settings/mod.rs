@@ -5,6 +5,7 @@ mod file;
 mod overrides;
 mod path;
 mod subresource;
+mod webhook;
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -16,6 +17,7 @@ pub use self::file::SettingsText;
 pub use self::overrides::Override;
 pub(crate) use self::path::{Segment, parse_path, path_text, selectors, selects};
 pub use self::subresource::{Exchange, QueryType, Subresource, Verb};
+pub use self::webhook::Webhook;
 use crate::Input;
 
 /// What to generate, and how.
@@ -53,6 +55,8 @@ pub struct Settings {
     /// Subresources beyond status and scale.
     #[serde(rename = "subresource")]
     pub subresources: Vec<Subresource>,
+    /// Adds a conversion webhook to the crate.
+    pub webhook: Option<Webhook>,
     /// The text that these settings were read from, for error messages.
     #[serde(skip)]
     sources: file::Sources,

@@ -7,3 +7,4 @@ mod errors;
 mod names;
 mod random_crds;
 mod regeneration;
+mod webhook;

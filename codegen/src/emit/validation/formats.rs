@@ -13,7 +13,7 @@ const PARTS: [(&str, &[&str]); 8] = [
 ];
 
 /// The part and the function that check a format. The server ignores hyphens, but not case.
-pub(super) fn find(format: &str) -> Option<(&'static str, &'static str)> {
+pub(crate) fn find(format: &str) -> Option<(&'static str, &'static str)> {
     let name = format.replace('-', "");
     PARTS.into_iter().find_map(|(part, functions)| {
         Some((part, *functions.iter().find(|function| **function == name)?))

@@ -1,6 +1,6 @@
 //! The tables that validation and defaulting walk, and the methods that call them.
 
-mod formats;
+pub(super) mod formats;
 mod keywords;
 mod methods;
 mod statics;

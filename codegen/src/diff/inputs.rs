@@ -1,0 +1,88 @@
+//! Sorts the inputs into an older and a newer side.
+
+use std::{collections::BTreeSet, slice};
+
+use super::Baseline;
+use crate::load::{Manifest, load};
+use crate::schema::{self, Crd};
+use crate::{Diagnostics, Input, Place, Settings, Severity, model, plan, webhook::Deployment};
+
+/// The CRDs to compare, with only their chosen versions.
+pub(super) struct Sides {
+    /// There is none when versions are compared.
+    pub old: Option<Vec<Crd>>,
+    pub new: Vec<Crd>,
+}
+
+impl Sides {
+    pub fn read(
+        settings: &Settings,
+        baseline: &Baseline,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Diagnostics> {
+        let (old, new) = manifests(settings, baseline, diagnostics);
+        let mut past_problems = Diagnostics::default();
+        let old = old.map(|old| schema::check(old, &mut past_problems));
+        // The older revision can no longer be improved, so warnings about it help nobody.
+        diagnostics.extend(past_problems.into_iter().filter(|it| it.severity == Severity::Error));
+        let mut crds = schema::check(new, diagnostics);
+        let deployment = Deployment::check(settings, diagnostics);
+        diagnostics.stop_on_error()?;
+        plan::check_selectors(&crds, settings, diagnostics);
+
+        // A selector need only match on one side: what it names may be new, or gone.
+        let (new_count, has_old) = (crds.len(), old.is_some());
+        crds.extend(old.into_iter().flatten());
+        if let Some(deployment) = &deployment {
+            crds.iter_mut().for_each(|crd| deployment.attach(crd));
+        }
+        keep_chosen_versions(&mut crds, settings, diagnostics);
+        diagnostics.stop_on_error()?;
+        let old = crds.split_off(new_count);
+        let chosen =
+            |crds: Vec<Crd>| crds.into_iter().filter(|it| !it.versions.is_empty()).collect();
+        Ok(Self { old: has_old.then(|| chosen(old)), new: chosen(crds) })
+    }
+}
+
+fn manifests(
+    settings: &Settings,
+    baseline: &Baseline,
+    diagnostics: &mut Diagnostics,
+) -> (Option<Vec<Manifest>>, Vec<Manifest>) {
+    let older = if let Baseline::Revision(older) = baseline { older.as_slice() } else { &[] };
+    if older.iter().chain(&settings.inputs).filter(|input| **input == Input::Stdin).count() > 1 {
+        let error = Place::default().error("standard input can be read only once");
+        diagnostics.push(error.help("put one of the revisions in a file"));
+        return (None, Vec::new());
+    }
+    let mut read = |inputs: &[Input]| load(inputs, diagnostics).manifests;
+    match (baseline, settings.inputs.as_slice()) {
+        (Baseline::Revision(old), new) => (Some(read(old)), read(new)),
+        (Baseline::Inferred, [first, second]) => {
+            let [mut first, second] = [first, second].map(|input| read(slice::from_ref(input)));
+            if !kinds(&first).is_disjoint(&kinds(&second)) {
+                return (Some(first), second);
+            }
+            first.extend(second);
+            (None, first)
+        }
+        (_, inputs) => (None, read(inputs)),
+    }
+}
+
+fn kinds(manifests: &[Manifest]) -> BTreeSet<[Option<&str>; 2]> {
+    let specs = manifests.iter().map(|manifest| &manifest.value["spec"]);
+    specs.map(|spec| [spec["group"].as_str(), spec["names"]["kind"].as_str()]).collect()
+}
+
+fn keep_chosen_versions(crds: &mut [Crd], settings: &Settings, diagnostics: &mut Diagnostics) {
+    let mut chosen = BTreeSet::new();
+    for (crd, versions) in model::select(crds, settings, diagnostics) {
+        chosen.extend(versions.iter().map(|version| (crd.name(), version.name.clone())));
+    }
+    for crd in crds {
+        let name = crd.name();
+        crd.versions.retain(|version| chosen.contains(&(name.clone(), version.name.clone())));
+    }
+}

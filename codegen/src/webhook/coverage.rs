@@ -1,0 +1,65 @@
+//! Checks that the webhook can convert whatever the API server may send it.
+
+use std::collections::BTreeSet;
+
+use crate::plan::{KindPlan, Plan};
+use crate::{Diagnostics, Place, model::Model, schema::Crd};
+
+/// The most fields that one warning names.
+const MOST_LISTED: usize = 5;
+
+/// One object that fails to convert fails every list that holds it, so a known gap is an error.
+pub(crate) fn check_coverage(model: &Model<'_>, plan: &Plan<'_>, diagnostics: &mut Diagnostics) {
+    if model.settings.webhook.is_none() {
+        return;
+    }
+    for kind in model.kinds() {
+        let is_generated = |name| kind.resources.iter().any(|it| it.version.name == name);
+        for version in kind.crd.versions.iter().filter(|it| !is_generated(it.name.as_str())) {
+            let error = version.origin.error("the webhook needs this version, which is left out");
+            diagnostics
+                .push(error.help("let `include` and `exclude` take or leave the whole kind"));
+        }
+    }
+    if model.kinds().all(|kind| kind.crd.versions.len() == 1) {
+        let warning = Place::default()
+            .warning("no kind has several versions, so the webhook has nothing to convert");
+        diagnostics.push(warning.help("remove `[webhook]` or `--webhook` until one has"));
+    }
+    for kind in &plan.kinds {
+        for field in kind.undecided() {
+            let help = format!(
+                "a webhook has to convert every object; `crdsmith diff` suggests all the rules, \
+                 and this one is:\n{}",
+                field.suggestion.trim_end()
+            );
+            diagnostics.push(field.version.origin.error(field.describe()).help(help));
+        }
+        check_storage(kind, diagnostics);
+    }
+}
+
+/// What the storage version cannot hold lives in annotations, where no schema protects it.
+fn check_storage(kind: &KindPlan<'_>, diagnostics: &mut Diagnostics) {
+    let Some(storage) = kind.versions.iter().position(|version| version.storage) else { return };
+    let lacking: Vec<BTreeSet<_>> = (0..kind.versions.len())
+        .map(|index| kind.lacks(index).into_iter().map(|(_, path)| path).collect())
+        .collect();
+    // Of equals, the first is the version of the highest priority.
+    let richest = (0..lacking.len()).min_by_key(|&index| lacking[index].len()).unwrap_or(storage);
+    if lacking[richest].len() == lacking[storage].len() {
+        return;
+    }
+    let (Crd { kind: name, .. }, stored) = (kind.crd, kind.versions[storage]);
+    let mut fields: Vec<_> = lacking[storage].iter().map(|path| format!("`{path}`")).collect();
+    if fields.len() > MOST_LISTED {
+        fields.splice(MOST_LISTED.., ["…".to_owned()]);
+    }
+    let warning = stored.origin.key("storage").warning(format!(
+        "{} is not the richest version of {name}, so these are stored in annotations: {}",
+        stored.name,
+        fields.join(", ")
+    ));
+    let help = format!("make {} the storage version", kind.versions[richest].name);
+    diagnostics.push(warning.help(help));
+}

@@ -1,0 +1,9 @@
+//! The generated webhook program: its own guards, and a real API server calling it.
+
+#![cfg(unix)]
+
+mod api_server;
+mod guards;
+mod lifecycle;
+mod manifests;
+mod support;

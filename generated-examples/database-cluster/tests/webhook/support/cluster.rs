@@ -1,0 +1,43 @@
+//! A real API server that calls the program to convert DatabaseClusters.
+
+use crdsmith_tests::server::{Server, eventually};
+use database_cluster::infra_example_com::v1::DatabaseCluster;
+use k8s_openapi::ByteString;
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
+use kube::{Api, Client};
+
+use super::{GROUP, Program};
+
+pub struct Cluster {
+    pub program: Program,
+    client: Client,
+    _server: Server,
+}
+
+impl Cluster {
+    /// Installs the generated CRD, with this storage version and loopback in place of the Service.
+    pub async fn start(storage: &str) -> Option<Self> {
+        let (server, program) = (Server::start()?, Program::start(&[]));
+        let mut crd = DatabaseCluster::crd();
+        for version in &mut crd.spec.versions {
+            version.storage = version.name == storage;
+        }
+        let webhook = crd.spec.conversion.as_mut().unwrap().webhook.as_mut().unwrap();
+        let config = webhook.client_config.as_mut().unwrap();
+        let path = config.service.take().unwrap().path.unwrap();
+        config.url = Some(format!("https://{}{path}", program.address()));
+        config.ca_bundle = Some(ByteString(program.authority.pem().into()));
+        server.install([crd]).await;
+
+        let cluster = Self { program, client: server.client().await, _server: server };
+        let list = async || cluster.api(storage).list(&Default::default()).await.ok();
+        eventually("the kind is served", list).await;
+        Some(cluster)
+    }
+
+    /// A client that knows nothing but one version.
+    pub fn api(&self, version: &str) -> Api<DynamicObject> {
+        let kind = ApiResource::from_gvk(&GroupVersionKind::gvk(GROUP, version, "DatabaseCluster"));
+        Api::default_namespaced_with(self.client.clone(), &kind)
+    }
+}

@@ -1,0 +1,64 @@
+//! A bare HTTPS client, which can stop at any byte of a request.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::time::Duration;
+
+use rustls::{ClientConnection, StreamOwned};
+
+use super::Authority;
+
+pub struct Connection(BufReader<StreamOwned<ClientConnection, TcpStream>>);
+
+impl Connection {
+    /// Connects, and completes the handshake.
+    pub fn open(address: SocketAddr, authority: &Authority) -> io::Result<Self> {
+        let mut socket = TcpStream::connect(address)?;
+        socket.set_nodelay(true)?;
+        socket.set_read_timeout(Some(Duration::from_secs(60)))?;
+        let mut tls = ClientConnection::new(authority.client(), address.ip().into()).unwrap();
+        tls.complete_io(&mut socket)?;
+        Ok(Self(BufReader::new(StreamOwned::new(tls, socket))))
+    }
+
+    pub fn send(&mut self, text: &str) -> io::Result<()> {
+        self.0.get_mut().write_all(text.as_bytes())?;
+        self.0.get_mut().flush()
+    }
+
+    /// Sends the headers of a request to convert, and waits until the server asks for its body.
+    pub fn begin(&mut self, length: usize) {
+        self.announce(length);
+        assert_eq!(self.response().0, 100);
+    }
+
+    pub fn announce(&mut self, length: usize) {
+        let headers = format!("host: webhook\r\nexpect: 100-continue\r\ncontent-length: {length}");
+        self.send(&format!("POST /convert HTTP/1.1\r\n{headers}\r\n\r\n")).unwrap();
+    }
+
+    pub fn request(&mut self, method_and_path: &str, body: &str) -> (u16, String) {
+        let headers = format!("host: webhook\r\ncontent-length: {}", body.len());
+        self.send(&format!("{method_and_path} HTTP/1.1\r\n{headers}\r\n\r\n{body}")).unwrap();
+        self.response()
+    }
+
+    /// The next response's status and body.
+    pub fn response(&mut self) -> (u16, String) {
+        let lines = (&mut self.0).lines().map(Result::unwrap);
+        let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+        let length = head.iter().find_map(|line| line.strip_prefix("content-length: "));
+        let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
+        self.0.read_exact(&mut body).unwrap();
+        (head[0].split(' ').nth(1).unwrap().parse().unwrap(), String::from_utf8(body).unwrap())
+    }
+
+    /// Reads until the server closes the connection, and counts the bytes.
+    pub fn until_closed(&mut self) -> usize {
+        let mut rest = Vec::new();
+        if let Err(error) = self.0.read_to_end(&mut rest) {
+            assert_ne!(error.kind(), io::ErrorKind::WouldBlock, "the connection stayed open");
+        }
+        rest.len()
+    }
+}

@@ -1,0 +1,34 @@
+//! `crdsmith::diff`: what it finds, and whom it says that this breaks.
+
+mod command;
+mod fields;
+mod revisions;
+mod suggestions;
+
+use crdsmith::diff::{Baseline, Difference, Report, diff};
+use crdsmith::{Input, Settings};
+use serde_json::Value;
+
+fn input(crds: &[Value]) -> Input {
+    Input::Text { name: "crds.json".into(), text: Value::from(crds).to_string() }
+}
+
+fn report(inputs: Vec<Input>, config: &str) -> Report {
+    let mut settings = Settings::from_toml("crdsmith.toml", config).unwrap();
+    settings.inputs = inputs;
+    diff(&settings, &Baseline::Inferred).unwrap()
+}
+
+fn revisions(old: &Value, new: &Value) -> Report {
+    report([old, new].map(|crd| input(std::slice::from_ref(crd))).into(), "")
+}
+
+/// Each difference as its sort, its field or else its keyword, and whom it breaks.
+fn summary(report: &Report) -> String {
+    let line = |Difference { change, path, keyword, breaks, .. }: &Difference| {
+        let whom = [(breaks.objects, " objects"), (breaks.clients, " clients")];
+        let whom: String = whom.into_iter().filter_map(|(is, word)| is.then_some(word)).collect();
+        format!("{change} {}{whom}", path.as_deref().unwrap_or(keyword))
+    };
+    Vec::from_iter(report.differences().map(line)).join("; ")
+}
