@@ -1,0 +1,61 @@
+//! Validation and defaults: against recorded answers, against a real API server, and as an API.
+
+mod api;
+mod differential;
+mod patterns;
+mod random;
+mod recorded;
+mod robustness;
+
+mod crds {
+    crdsmith_tests::include_fixture!("validation");
+}
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::{env, fs};
+
+use serde_json::{Value, json};
+
+/// Each cause's reason, field and message. The server's order varies, so they are a set.
+type Causes = BTreeSet<[String; 3]>;
+
+fn causes(list: &Value) -> Causes {
+    let texts = |cause: &Value| {
+        ["reason", "field", "message"].map(|key| cause[key].as_str().unwrap_or("").to_owned())
+    };
+    list.as_array().into_iter().flatten().map(texts).collect()
+}
+
+fn causes_of(verdict: Result<(), crds::ValidationErrors>) -> Causes {
+    causes(&json!(verdict.err()))
+}
+
+fn read_crds(file: &Path) -> Vec<Value> {
+    serde_saphyr::from_multiple(&fs::read_to_string(file).unwrap()).unwrap()
+}
+
+/// The CRDs that were written for random objects, and the recorded cases that have most checks.
+fn crds_with_checks() -> Vec<Value> {
+    let files = [
+        "validation/formats.yaml",
+        "validation/roots.yaml",
+        "validation/scalars.yaml",
+        "validation/structures.yaml",
+        "cases/schema-rules/crds.yaml",
+    ];
+    files.iter().flat_map(|file| read_crds(&crdsmith_tests::fixture(file))).collect()
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
+}
+
+/// How many times the usual amount of random input to try.
+fn scale() -> u64 {
+    setting("CRDSMITH_FUZZ", 1)
+}
+
+fn rng() -> fastrand::Rng {
+    fastrand::Rng::with_seed(setting("CRDSMITH_SEED", 1))
+}
