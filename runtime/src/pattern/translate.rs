@@ -7,6 +7,8 @@ use std::fmt;
 /// The most copies that Go lets counted repetitions make, nested ones multiplied.
 const MOST_COPIES: u32 = 1000;
 
+const MOST_WRAPS: u32 = 1000;
+
 const NOTHING: &str = r"[^\x00-\x{10FFFF}]";
 
 const POSIX_CLASSES: [&str; 14] = [
@@ -42,6 +44,8 @@ pub fn translate(pattern: &str) -> Result<String, SyntaxError> {
         operand: None,
         group: Group { start: 0, copies: 1 },
         outer: Vec::new(),
+        wraps: 0,
+        posix_tail: pattern.rfind(":]").map_or(usize::MAX, |at| pattern.len() - at),
     };
     let mut repetition = None;
     while let Some(c) = translator.rest.chars().next() {
@@ -95,6 +99,10 @@ struct Translator<'a> {
     operand: Option<(Group, bool)>,
     group: Group,
     outer: Vec<Group>,
+    /// How many repetitions have been repeated. Each moves the output along, so they are limited.
+    wraps: u32,
+    /// The length of the pattern from its last `:]` on. No search for one need start after that.
+    posix_tail: usize,
 }
 
 impl<'a> Translator<'a> {
@@ -193,6 +201,10 @@ impl<'a> Translator<'a> {
             return Err(error("invalid repeat count", self.since(start)));
         }
         if is_repeated {
+            self.wraps += 1;
+            if self.wraps > MOST_WRAPS {
+                return Err(error("expression nests too deeply", self.since(start)));
+            }
             self.out.insert_str(operand.start, "(?:");
             self.out.push(')');
         }
@@ -356,6 +368,7 @@ impl<'a> Translator<'a> {
     fn member(&mut self, class: &'a str) -> Parsed<String> {
         let start = self.rest;
         if self.eat("[:")
+            && self.rest.len() >= self.posix_tail
             && let Some(name) = self.until(":]")
         {
             return match POSIX_CLASSES.contains(&name.strip_prefix('^').unwrap_or(name)) {

@@ -4,7 +4,7 @@ use k8s_openapi::jiff;
 
 use super::super::{Object, Value};
 use super::names::{self, LABEL_VALUE, Report, SUBDOMAIN};
-use super::{Additional, Cause, Format, Literal, Node, Path, Reason, Schema, Type, Walk};
+use super::{Additional, Cause, Format, Literal, Node, Path, Reason, Schema, Type, Walk, go};
 
 const ANNOTATION_BYTES: usize = 256 << 10;
 
@@ -70,15 +70,44 @@ pub(super) static SCHEMA: Schema = Schema {
     ..Schema::ANY
 };
 
+/// Go's reading of RFC 3339, which takes an hour of one digit and a comma for a point.
 fn is_time(text: &str) -> bool {
-    // jiff also reads the shorter forms of ISO 8601, which Go does not.
-    let [_, _, _, _, b'-', _, _, b'-', _, _, b'T', _, _, b':', _, _, b':', b'0'..=b'5', end @ ..] =
-        text.as_bytes()
+    let (Some(day), time) = names::cut(text, b'T') else { return false };
+    let ([b'0'..=b'1', b'0'..=b'9', b':', time @ ..]
+    | [b'2', b'0'..=b'3', b':', time @ ..]
+    | [b'0'..=b'9', b':', time @ ..]) = time.as_bytes()
     else {
         return false;
     };
-    matches!(end, [.., b'Z'] | [.., b'+' | b'-', _, _, b':', _, _])
-        && text.parse::<jiff::Timestamp>().is_ok()
+    let [b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', end @ ..] = time else {
+        return false;
+    };
+    let mut zone = end;
+    if let [b'.' | b',', b'0'..=b'9', ..] = zone {
+        while let [_, rest @ ..] = zone {
+            zone = rest;
+            if !matches!(zone, [b'0'..=b'9', ..]) {
+                break;
+            }
+        }
+    }
+    let has_zone = match *zone {
+        [
+            b'+' | b'-',
+            h1 @ b'0'..=b'9',
+            h2 @ b'0'..=b'9',
+            b':',
+            m1 @ b'0'..=b'9',
+            m2 @ b'0'..=b'9',
+        ] => {
+            matches!((h1, h2), (..=b'1', _) | (b'2', ..=b'4'))
+                && matches!((m1, m2), (..=b'5', _) | (b'6', b'0'))
+        }
+        _ => matches!(zone, b"Z"),
+    };
+    has_zone
+        && matches!(day.as_bytes(), [_, _, _, _, b'-', _, _, b'-', _, _])
+        && day.parse::<jiff::civil::Date>().is_ok()
 }
 
 /// Whether the server leaves a field out when it writes metadata back.
@@ -133,6 +162,22 @@ pub(super) fn generated_name(metadata: &Value) -> Option<String> {
     }
     let (prefix, _) = prefix.split_at(prefix.floor_char_boundary(GENERATED_PREFIX_BYTES));
     Some(format!("{prefix}xxxxx"))
+}
+
+/// Owners as JSON, with their keys in the order of the server's struct.
+fn owners_json(owners: &[Value]) -> String {
+    let mut out = String::new();
+    for owner in owners {
+        let mut before = if out.is_empty() { "{" } else { ",{" };
+        for &key in &["apiVersion", "kind", "name", "uid", "controller", "blockOwnerDeletion"] {
+            if !owner[key].is_null() {
+                out += &format!("{before}\"{key}\":{}", go::json(&owner[key]));
+                before = ",";
+            }
+        }
+        out += "}";
+    }
+    out
 }
 
 /// Checks one `metadata`.
@@ -236,8 +281,8 @@ impl Checker<'_> {
     }
 
     fn owners(&mut self) {
-        let mut controller = None;
-        for owner in items(self.metadata, "ownerReferences") {
+        let (owners, mut controller) = (items(self.metadata, "ownerReferences"), None);
+        for owner in owners {
             let (group, version) = names::cut(text(owner, "apiVersion"), b'/');
             if version.is_empty() || names::cut(version, b'/').0.is_some() {
                 let (key, why) = ("ownerReferences.apiVersion", "version must not be empty");
@@ -251,7 +296,7 @@ impl Checker<'_> {
             }
             if matches!((group, version, text(owner, "kind")), (None | Some(""), "v1", "Event")) {
                 let why = "/v1, Kind=Event is disallowed from being an owner";
-                self.fail(Reason::Invalid, "ownerReferences", owner, why);
+                self.refuse_owners(&owners_json(std::slice::from_ref(owner)), why);
             }
             match (controller, &owner["controller"]) {
                 (None, Value::Bool(true)) => controller = Some(owner),
@@ -265,12 +310,17 @@ impl Checker<'_> {
                         text(owner, "kind"),
                         text(owner, "name"),
                     );
-                    let owners = &self.metadata["ownerReferences"];
-                    self.fail(Reason::Invalid, "ownerReferences", owners, &why);
+                    self.refuse_owners(&format!("[{}]", owners_json(owners)), &why);
                 }
                 _ => {}
             }
         }
+    }
+
+    fn refuse_owners(&mut self, shown: &str, why: &str) {
+        let field = format!("{:#}.ownerReferences", self.path);
+        let message = format!("Invalid value: {shown}: {why}");
+        self.causes.push(Cause { reason: Reason::Invalid, field, message });
     }
 
     /// What an update may not change. A field that it leaves out keeps its old value.

@@ -45,6 +45,7 @@ fn any_pattern_generates() {
         "(".repeat(100_000),
         format!("{}a{}", "(".repeat(20_000), ")*".repeat(20_000)),
         format!("a{}", "*(?i)".repeat(5_000)),
+        "[:".repeat(100_000),
         "((a{1000}){1000}){1000}".to_owned(),
         "a{99999999999999999999}".to_owned(),
         r"\x{ffffffffffff}".to_owned(),
