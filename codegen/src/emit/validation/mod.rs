@@ -73,6 +73,8 @@ pub(super) fn module(
     let (import, statics) = (scope.use_runtime(), statics.finish());
     let mut module =
         Module::private(MODULE, "Each version's schema. Equal nodes are one `static`.");
+    // A limit or a default may well be 3.14.
+    module.attributes = quote!(#[allow(clippy::approx_constant)]);
     module.items = quote! {
         #import
         use self::rt::validate::*;
