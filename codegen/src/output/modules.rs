@@ -19,10 +19,13 @@ pub(super) fn files(mut root: Module, model: &Model<'_>) -> Vec<File> {
     let copy_attributes = quote!(#[allow(dead_code)] #[rustfmt::skip]);
     let runtime = match settings.layout {
         _ if settings.copies_runtime() => quote!(#copy_attributes pub mod runtime;),
+        // rustfmt would sort this among the imports that follow it.
         Layout::Crate => quote!(
+            #[rustfmt::skip]
             pub use crdsmith_runtime as runtime;
         ),
         Layout::Module | Layout::Inline => quote!(
+            #[rustfmt::skip]
             pub use ::crdsmith_runtime as runtime;
         ),
     };
