@@ -14,6 +14,7 @@ mod tables;
 #[rustfmt::skip]
 pub mod prelude;
 
+#[rustfmt::skip]
 pub use crdsmith_runtime as runtime;
 pub use self::any_resource::AnyResource;
 pub use self::runtime::ValidationErrors;

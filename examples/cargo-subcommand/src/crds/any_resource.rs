@@ -96,6 +96,19 @@ impl AnyResource {
         }
     }
 
+    /// Converts JSON to another version of its kind, given as `group/version`.
+    ///
+    /// The object may be partial, and unknown fields stay. What that version cannot hold
+    /// travels in annotations, and is restored on the way back.
+    #[inline]
+    pub fn convert_value(
+        object: rt::Value,
+        api_version: &str,
+    ) -> Result<rt::Value, rt::convert::ConversionError> {
+        let is_generated = Self::table_of(&object).is_ok();
+        rt::convert::unchanged(object, is_generated, api_version)
+    }
+
     fn as_wire(&self) -> &dyn rt::wire::Wire {
         match *self {
             Self::ExampleComV1Backup(ref object) => &**object,

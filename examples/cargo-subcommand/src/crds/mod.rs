@@ -18,11 +18,19 @@ pub mod example_com;
 mod any_resource;
 
 #[rustfmt::skip]
+mod tables;
+
+#[rustfmt::skip]
 pub mod prelude;
 
 #[rustfmt::skip]
-mod tables;
-
 pub use ::crdsmith_runtime as runtime;
 pub use self::any_resource::AnyResource;
 pub use self::runtime::ValidationErrors;
+pub use self::runtime::convert::{ConversionError, ConversionReview};
+
+/// Answers the API server's request to convert objects: the heart of a conversion webhook.
+#[inline]
+pub fn convert_review(review: ConversionReview) -> ConversionReview {
+    runtime::convert::review(review, AnyResource::convert_value)
+}

@@ -2,5 +2,6 @@
 
 //! The constant tables that the runtime walks.
 
+#[allow(clippy::approx_constant)]
 pub(crate) mod validation;
 pub(crate) mod conversion;

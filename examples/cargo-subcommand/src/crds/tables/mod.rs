@@ -2,4 +2,5 @@
 
 //! The constant tables that the runtime walks.
 
+#[allow(clippy::approx_constant)]
 pub(crate) mod validation;
