@@ -83,7 +83,8 @@ impl StatusCondition {
 
 impl<C: ConditionItem> From<C> for StatusCondition {
     fn from(item: C) -> Self {
-        Self(json(&item))
+        // An item of a list without a type can be any value.
+        Self(Some(json(&item)).filter(Value::is_object).unwrap_or_default())
     }
 }
 

@@ -34,7 +34,7 @@ fn each_mistake_has_its_line_and_a_way_out() {
         (twice, 6, "two subresource methods named `a`"),
     ];
     for (config, line, words) in mistakes {
-        let error = generate("database-cluster", &config).err().expect(&config).to_string();
+        let error = generate("database-cluster", &config).expect_err(&config).to_string();
         let has_line = error.contains(&format!("crdsmith.toml:{line}: "));
         assert!(has_line && error.contains(words), "{config}{error}");
     }
