@@ -45,7 +45,11 @@ impl<'a> Eval<'a> {
         match parent {
             Val::Error(_) => parent,
             Val::Optional(Some(inner)) => self.has_field(*inner, name),
-            _ => Val::Bool(self.look_up(parent, Val::Str(name)).is_some()),
+            // A value that does not fit its schema fails even a test of its presence.
+            _ => match self.look_up(parent, Val::Str(name)) {
+                Some(error @ Val::Error(_)) => error,
+                found => Val::Bool(found.is_some()),
+            },
         }
     }
 
