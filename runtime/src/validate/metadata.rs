@@ -4,7 +4,7 @@ use k8s_openapi::jiff;
 
 use super::super::{Object, Value};
 use super::names::{self, LABEL_VALUE, Report, SUBDOMAIN};
-use super::{Additional, Cause, Format, Literal, Node, Path, Reason, Schema, Type, Walk, go};
+use super::{Additional, Cause, Check, Literal, Node, Path, Reason, Schema, Type, Walk, go};
 
 const ANNOTATION_BYTES: usize = 256 << 10;
 
@@ -15,7 +15,7 @@ static TEXT: Schema = Schema { ty: Type::String, ..Schema::ANY };
 static TEXT_OR_BLANK: Schema = Schema { default: Some(&Literal::Text("")), ..TEXT };
 static TEXT_MAP: Schema =
     Schema { ty: Type::Object, additional: Additional::Schema(&TEXT_OR_BLANK), ..Schema::ANY };
-static TIME: Schema = Schema { format: Some(Format("date-time", is_time)), ..TEXT };
+static TIME: Schema = Schema { checks: &[&Time], ..TEXT };
 static INTEGER: Schema = Schema { ty: Type::Integer, ..Schema::ANY };
 static FLAG: Schema = Schema { ty: Type::Boolean, ..Schema::ANY };
 static OWNER: Schema = Schema {
@@ -70,6 +70,19 @@ pub(super) static SCHEMA: Schema = Schema {
     ..Schema::ANY
 };
 
+/// A timestamp. Unlike a `format`, this lets no list pass for a string.
+struct Time;
+
+impl Check for Time {
+    fn check(&self, node: &Node<'_>, walk: &mut Walk) {
+        if let Value::String(text) = node.value
+            && !is_time(text)
+        {
+            walk.should(node.path, node.value, format_args!("be a time in RFC 3339"));
+        }
+    }
+}
+
 /// Go's reading of RFC 3339, which takes an hour of one digit and a comma for a point.
 fn is_time(text: &str) -> bool {
     let (Some(day), time) = names::cut(text, b'T') else { return false };
@@ -113,7 +126,7 @@ fn is_time(text: &str) -> bool {
 /// Whether the server leaves a field out when it writes metadata back.
 fn is_blank(schema: &Schema, value: &Value) -> bool {
     match (schema.ty, value) {
-        (Type::String, Value::String(text)) => text.is_empty() && schema.format.is_none(),
+        (Type::String, Value::String(text)) => text.is_empty() && schema.checks.is_empty(),
         (Type::Array, Value::Array(items)) => items.is_empty(),
         (Type::Object, Value::Object(entries)) => entries.is_empty(),
         _ => false,

@@ -87,12 +87,10 @@ pub(super) fn check_path_segment(text: &str, is_whole: bool, report: Report<'_>)
 /// The text before the first `separator`, if there is one, and the rest.
 // `split_once` would add the standard library's searchers to the build of every generated crate.
 pub(super) fn cut(text: &str, separator: u8) -> (Option<&str>, &str) {
-    let mut at = 0;
-    for &byte in text.as_bytes() {
+    for (at, &byte) in text.as_bytes().iter().enumerate() {
         if byte == separator {
             return (Some(text.split_at(at).0), text.split_at(at + 1).1);
         }
-        at += 1;
     }
     (None, text)
 }

@@ -43,6 +43,8 @@ fn fate(schema: &Schema, is_root: bool, key: &str, value: &Value, mode: Mode) ->
             Fate::DropNull
         }
         _ if is_standard && key == "metadata" => Fate::Metadata(child),
+        // The server refuses a null `kind` or `apiVersion` before a default could replace it.
+        _ if is_standard && value.is_null() => Fate::Keep,
         (Some(child), _) => Fate::Descend(child, Mode::Prune),
         (None, _) if is_standard => Fate::Keep,
         (None, _) if !matches!(schema.additional, Additional::Unset) => {
@@ -141,11 +143,17 @@ fn prepare_entries(
 ) {
     let mut dropped = Vec::new();
     for (key, value) in &mut *entries {
-        let path = &Path::Property(parent, key);
+        let path = &match schema.additional {
+            Additional::Schema(_) => Path::Key(parent, key),
+            _ => Path::Property(parent, key),
+        };
         match fate(schema, matches!(parent, Path::Root), key, value, mode) {
             Fate::Keep => {}
             Fate::Descend(child, mode) => prepare(child, value, path, mode, unknown),
             Fate::Metadata(own) => {
+                // Only for a field that is unknown to metadata does the server bracket map keys.
+                let field = if unknown.is_some() { format!("{path:#}") } else { String::new() };
+                let path = &Path::Property(&Path::Root, &field);
                 prepare(&metadata::SCHEMA, value, path, Mode::Prune, unknown);
                 metadata::tidy(value);
                 prepare(own.unwrap_or(&UNDESCRIBED), value, path, Mode::DefaultsOnly, unknown);

@@ -111,6 +111,19 @@ fn defaults_nest_and_remove_nothing() {
 }
 
 #[test]
+fn embedded_resources_are_decoded_before_they_are_defaulted() {
+    let strict = |resource| {
+        let template = object("Template", json!({"byName": {"a": resource}}));
+        fields(AnyResource::validate_value_strict(&template, None))
+    };
+    assert_eq!(strict(json!({"apiVersion": "v1"})), [""; 0]);
+    assert_eq!(strict(json!({"apiVersion": "v1", "kind": null})), ["spec.byName[a].kind"]);
+    let with = |key: &str| json!({"apiVersion": "v1", "metadata": {"name": "a", key: []}});
+    assert_eq!(strict(with("other")), ["spec.byName[a].metadata.other"]);
+    assert_eq!(strict(with("creationTimestamp")), ["spec.byName.a.metadata.creationTimestamp"]);
+}
+
+#[test]
 fn what_is_not_a_known_object_is_refused() {
     let create = |object| fields(AnyResource::validate_value(&object, None));
     assert_eq!(create(json!([1])), ["apiVersion"]);

@@ -32,7 +32,7 @@ fn causes_of(verdict: Result<(), crds::ValidationErrors>) -> Causes {
 }
 
 fn read_crds(file: &Path) -> Vec<Value> {
-    serde_saphyr::from_multiple(&fs::read_to_string(file).unwrap()).unwrap()
+    serde_saphyr::from_str_multiple(&fs::read_to_string(file).unwrap()).unwrap()
 }
 
 /// The CRDs that were written for random objects, and the recorded cases that have most checks.
