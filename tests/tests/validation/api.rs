@@ -117,7 +117,8 @@ fn embedded_resources_are_decoded_before_they_are_defaulted() {
         fields(AnyResource::validate_value_strict(&template, None))
     };
     assert_eq!(strict(json!({"apiVersion": "v1"})), [""; 0]);
-    assert_eq!(strict(json!({"apiVersion": "v1", "kind": null})), ["spec.byName[a].kind"]);
+    let null_kind = strict(json!({"apiVersion": "v1", "kind": null}));
+    assert_eq!(null_kind, ["spec.byName.a.kind", "spec.byName[a].kind"]);
     let with = |key: &str| json!({"apiVersion": "v1", "metadata": {"name": "a", key: []}});
     assert_eq!(strict(with("other")), ["spec.byName[a].metadata.other"]);
     assert_eq!(strict(with("creationTimestamp")), ["spec.byName.a.metadata.creationTimestamp"]);
