@@ -70,9 +70,11 @@ pub fn float(float: f64) -> String {
 fn with_exponent(float: f64) -> String {
     let mut text = format!("{float:e}");
     // Where two last digits are equally near, Go takes the even one, as a fixed precision does.
-    let even = format!("{float:.16e}");
-    if even.len() == text.len() {
-        text = even;
+    for precision in &[15, 16] {
+        let even = format!("{float:.precision$e}");
+        if even.len() == text.len() && even.parse() == Ok(float) {
+            text = even;
+        }
     }
     if float.abs() >= 1.0 {
         let mut at = text.len();

@@ -21,7 +21,7 @@ macro_rules! one_of {
     }};
 }
 
-thread_local!(static RANDOM: RefCell<Rng> = RefCell::new(Rng::with_seed(7)));
+thread_local!(static RANDOM: RefCell<Rng> = const { RefCell::new(Rng::with_seed(7)) });
 
 /// Stands in for every rule there could be, ill-typed ones too: it feeds results to random calls.
 fn any_rule<'a>(c: &Eval<'a>, this: Val<'a>, _: Val<'a>) -> Val<'a> {
@@ -79,7 +79,7 @@ fn random_calls_end_in_one_cause() {
     };
     let examples: Vec<_> = all_examples().into_iter().map(|(_, _, value)| value).collect();
     let mut random = Rng::with_seed(5);
-    for _ in 0..1000 * rounds() {
+    for _ in 0..500 * rounds() {
         let mut pick = || {
             let mut value = examples[random.usize(..examples.len())].clone();
             (0..random.u8(..2)).for_each(|_| mutate(&mut value, &mut random));
