@@ -62,6 +62,12 @@ fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
     webhook::check_coverage(&model, &plan, &mut diagnostics);
     diagnostics.stop_on_error()?;
 
-    let code = emit::emit(&model, &plan, &rules);
-    Ok(output::render(code, &model, &plan, deployment.as_ref(), loaded.read, diagnostics))
+    let (frame, kind_files) = parallel::join(
+        || {
+            let code = emit::emit(&model, &plan, &rules);
+            output::render(code, &model, &plan, deployment.as_ref(), loaded.read, diagnostics)
+        },
+        || output::kind_files(&model),
+    );
+    Ok(frame.with(kind_files))
 }

@@ -28,3 +28,17 @@ pub(crate) fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync)
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
 }
+
+/// Runs `here` on this thread and `beside` at the same time on others.
+pub(crate) fn join<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().spawn_scoped(scope, &beside);
+        let first = here();
+        match worker {
+            Ok(worker) => {
+                (first, worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
+            }
+            Err(_) => (first, beside()),
+        }
+    })
+}

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::Module;
 use super::resource::{self, Root};
 use super::scope::{feature_gate, ident};
-use super::{Asset, Module};
 use crate::Layout;
 use crate::markdown::code;
 use crate::model::{Kind, Model};
@@ -15,6 +15,11 @@ use crate::model::{Kind, Model};
 /// The constant in a group's module that holds a CRD as JSON.
 pub(super) fn crd_constant(kind: &Kind<'_>) -> String {
     format!("CRD_{}", kind.module.to_uppercase())
+}
+
+/// The file beside a group's `mod.rs` that holds a CRD as JSON.
+pub(crate) fn crd_file(kind: &Kind<'_>) -> String {
+    format!("{}.crd.json", kind.module)
 }
 
 pub(super) fn modules(model: &Model<'_>) -> Vec<Module> {
@@ -43,16 +48,23 @@ pub(super) fn modules(model: &Model<'_>) -> Vec<Module> {
 
 fn embed_crd(model: &Model<'_>, kind: &Kind<'_>, gate: TokenStream, group: &mut Module) {
     let name = ident(&crd_constant(kind));
-    let json = kind.crd.manifest.to_string();
     let value = if model.settings.layout == Layout::Inline {
+        let json = kind.crd.json();
         quote!(#json)
     } else {
-        let file = format!("{}.crd.json", kind.module);
-        let value = quote!(include_str!(#file));
-        group.assets.push(Asset { file, json });
-        value
+        let file = crd_file(kind);
+        quote!(include_str!(#file))
     };
     group.items.extend(quote!(#gate const #name: &str = #value;));
+}
+
+fn kind_docs(root: &Root<'_>) -> String {
+    format!("{} and the types inside it.", code(&root.resource.crd.kind))
+}
+
+/// The module that [`modules`] declares for a root type and leaves empty.
+pub(crate) fn kind_module(root: &Root<'_>) -> Module {
+    Module { items: resource::items(root), ..Module::public(&root.kind.module, &kind_docs(root)) }
 }
 
 fn version(name: &str, roots: &[Root<'_>]) -> Module {
@@ -63,15 +75,15 @@ fn version(name: &str, roots: &[Root<'_>]) -> Module {
     let exports = exports(roots);
     for (root, exported) in roots.iter().zip(exports) {
         let resource = root.resource;
-        let mut module = Module::public(
-            &root.kind.module,
-            &format!("{} and the types inside it.", code(&resource.crd.kind)),
-        );
+        let mut module = Module::public(&root.kind.module, &kind_docs(root));
         module.attributes = feature_gate(resource.feature.as_ref());
         if resource.version.deprecation.is_some() {
             module.attributes.extend(quote!(#[allow(deprecated)]));
         }
-        module.items = resource::items(root);
+        match root.model.settings.layout {
+            Layout::Inline => module.items = resource::items(root),
+            Layout::Crate | Layout::Module => module.is_emitted_apart = true,
+        }
         let (attributes, path) = (&module.attributes, ident(&module.name));
         let names = match exported.iter().map(|name| ident(name)).collect::<Vec<_>>().as_slice() {
             [name] => quote!(#name),

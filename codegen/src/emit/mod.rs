@@ -19,6 +19,8 @@ use std::collections::BTreeSet;
 use proc_macro2::TokenStream;
 use quote::quote;
 
+pub(crate) use self::groups::{crd_file, kind_module};
+pub(crate) use self::resource::Root;
 use self::scope::feature_gate;
 pub(crate) use self::scope::{Scope, ident};
 pub(crate) use self::validation::formats::find as find_format;
@@ -37,14 +39,9 @@ pub(crate) struct Module {
     pub attributes: TokenStream,
     pub items: TokenStream,
     pub children: Vec<Module>,
-    /// Files beside the module's `mod.rs`.
-    pub assets: Vec<Asset>,
-}
-
-/// A JSON object that generated code includes.
-pub(crate) struct Asset {
-    pub file: String,
-    pub json: String,
+    /// Whether only its declaration is here. Tokens cannot cross threads, so the kinds' modules,
+    /// which are most of the output, are each emitted on the thread that prints them.
+    pub is_emitted_apart: bool,
 }
 
 impl Module {
@@ -56,7 +53,7 @@ impl Module {
             attributes: TokenStream::new(),
             items: TokenStream::new(),
             children: Vec::new(),
-            assets: Vec::new(),
+            is_emitted_apart: false,
         }
     }
 

@@ -20,7 +20,7 @@ pub(crate) struct Root<'a> {
 }
 
 impl<'a> Root<'a> {
-    pub(super) fn new(
+    pub fn new(
         model: &'a Model<'a>,
         unit: &'a Unit<'a>,
         kind: &'a Kind<'a>,

@@ -12,6 +12,7 @@ mod webhook;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use self::modules::kind_files;
 pub(crate) use self::sync::RECORD_FILE;
 pub use self::sync::{Change, ChangeKind};
 use crate::emit::Code;
@@ -37,7 +38,7 @@ enum Ownership {
 }
 
 #[derive(Debug)]
-struct File {
+pub(crate) struct File {
     /// Relative to the output folder, with `/` between its parts.
     path: String,
     text: String,
@@ -68,6 +69,13 @@ pub struct Generated {
 impl Generated {
     /// The name of the one file of [`Layout::Inline`].
     pub const INLINE_FILE: &str = "crds.rs";
+
+    /// Adds the last files, and puts them all in order.
+    pub(crate) fn with(mut self, files: Vec<File>) -> Self {
+        self.files.extend(files);
+        self.files.sort_by(|a, b| a.path.cmp(&b.path));
+        self
+    }
 
     /// Each file's relative path and text, sorted by path.
     pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -121,6 +129,7 @@ impl Generated {
     }
 }
 
+/// Everything but the [`kind_files`].
 pub(crate) fn render(
     code: Code,
     model: &Model<'_>,
@@ -145,7 +154,6 @@ pub(crate) fn render(
     if let Some(deployment) = deployment {
         files.extend(webhook::files(deployment, model));
     }
-    files.sort_by(|a, b| a.path.cmp(&b.path));
     Generated {
         files,
         warnings,

@@ -4,9 +4,9 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::{File, Generated, MARKER, Ownership, print};
-use crate::emit::{Module, ident};
-use crate::model::{Model, fingerprint};
-use crate::{Layout, Settings};
+use crate::emit::{self, Module, Root, ident};
+use crate::model::{Kind, Model, fingerprint};
+use crate::{Layout, Settings, parallel};
 
 /// The folder of the root module, with a final `/` unless it is the output folder itself.
 pub(super) fn source_folder(settings: &Settings) -> &'static str {
@@ -62,6 +62,38 @@ pub(super) fn files(mut root: Module, model: &Model<'_>) -> Vec<File> {
     files
 }
 
+/// The files of each kind, where the layout has files: its versions' modules and its CRD.
+pub(crate) fn kind_files(model: &Model<'_>) -> Vec<File> {
+    if model.settings.layout == Layout::Inline {
+        return Vec::new();
+    }
+    let kinds = model.units.iter().flat_map(|unit| unit.kinds.iter().map(move |kind| (unit, kind)));
+    let files = parallel::map(kinds.collect(), |(unit, kind)| {
+        let roots = kind.resources.iter().map(|resource| Root::new(model, unit, kind, resource));
+        let modules = roots.flat_map(|root| module_file(&root));
+        Vec::from_iter(modules.chain([crd_file(kind, model.settings)]))
+    });
+    files.into_iter().flatten().collect()
+}
+
+/// The file of one version of one kind.
+fn module_file(root: &Root<'_>) -> Vec<File> {
+    let path = format!("{}{}", source_folder(root.model.settings), root.resource.module.join("/"));
+    let mut files = Vec::new();
+    lay_out(emit::kind_module(root), &format!("{path}/"), format!("{path}.rs"), None, &mut files);
+    files
+}
+
+/// The JSON that a kind's `crd()` reads.
+fn crd_file(kind: &Kind<'_>, settings: &Settings) -> File {
+    File {
+        path: format!("{}{}/{}", source_folder(settings), kind.group_module, emit::crd_file(kind)),
+        // Readers of a CRD pass over a key that they do not know.
+        text: format!("{{\"//\":\"{MARKER}\",\n{}\n", &kind.crd.json()[1..]),
+        ownership: Ownership::Generated,
+    }
+}
+
 /// A name that differs between two outputs in one module, and stays while their kinds do.
 fn inline_name(model: &Model<'_>) -> Ident {
     let modules: Vec<_> = model.resources().map(|resource| resource.module.join("/")).collect();
@@ -111,17 +143,9 @@ fn lay_out(
         path,
         &print::tokens(quote!(#docs #root_attributes #(#skip #headings;)* #items)),
     ));
-    for asset in module.assets {
-        files.push(File {
-            path: format!("{folder}{}", asset.file),
-            // Readers of a CRD pass over a key that they do not know.
-            text: format!("{{\"//\":\"{MARKER}\",\n{}\n", &asset.json[1..]),
-            ownership: Ownership::Generated,
-        });
-    }
-    for child in module.children {
+    for child in module.children.into_iter().filter(|child| !child.is_emitted_apart) {
         let inner = format!("{folder}{}/", child.name);
-        let is_leaf = child.children.is_empty() && child.assets.is_empty();
+        let is_leaf = child.children.is_empty();
         let path =
             if is_leaf { format!("{folder}{}.rs", child.name) } else { format!("{inner}mod.rs") };
         lay_out(child, &inner, path, None, files);

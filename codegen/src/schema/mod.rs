@@ -43,6 +43,12 @@ impl Crd {
         merge::entry(&self.manifest, &version.name)
     }
 
+    /// The manifest as compact JSON.
+    pub fn json(&self) -> String {
+        // Several times faster than `Display`, which goes through a formatter.
+        serde_json::to_string(&self.manifest).expect("a `Value` is always JSON")
+    }
+
     /// The source of a version's schema.
     pub fn schema_json(&self, version: &Version) -> &Value {
         &self.entry(version)["schema"]["openAPIV3Schema"]
