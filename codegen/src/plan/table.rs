@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Source;
 use super::compare::{same_surface, same_throughout};
 use super::tree::Tree;
-use crate::schema::Schema;
+use crate::schema::{ListType, Schema};
 use crate::settings::Segment;
 
 /// A place at or below which a version differs from another.
@@ -16,6 +16,8 @@ pub(crate) struct Node {
     /// The places in all versions that lead here, if rules make them other than those
     /// found by following the same key from the places of the parent.
     pub sources: Option<Vec<Source>>,
+    /// Another version's list-map keys for a list here, if rules have renamed them.
+    pub keys: Option<Vec<String>>,
     pub children: BTreeMap<Segment, Node>,
 }
 
@@ -41,6 +43,7 @@ impl Walk {
         if !is_opened && (differs || agree(same_throughout)) {
             return node.differs.then_some(node);
         }
+        node.keys = trees.iter().find_map(|tree| renamed_keys(tree));
         let children: Vec<_> = trees.iter().map(|tree| tree.children()).collect();
         for segment in children.iter().flat_map(|children| children.keys()).collect::<BTreeSet<_>>()
         {
@@ -64,6 +67,20 @@ impl Walk {
         }
         Some(node)
     }
+}
+
+fn renamed_keys(list: &Tree<'_>) -> Option<Vec<String>> {
+    let ListType::Map(keys) = &list.schema?.list_type else { return None };
+    let item = list.find(&[Segment::Each]).filter(Tree::is_opened)?;
+    let fields = item.children();
+    let new_name = |key: &String| {
+        let source = item.source.as_ref()?.child(&Segment::Key(key.clone()));
+        match fields.iter().find(|(_, field)| field.source.as_ref() == Some(&source))? {
+            (Segment::Key(name), _) => Some(name.clone()),
+            (Segment::Each, _) => None,
+        }
+    };
+    keys.iter().map(new_name).collect::<Option<_>>().filter(|renamed| renamed != keys)
 }
 
 fn child_of<'a>(schema: &'a Schema, segment: &Segment) -> Option<&'a Schema> {

@@ -24,6 +24,8 @@ pub struct Node {
     /// The places in all versions that lead here, each as a version and a path.
     /// Without them, they are found by following the same key from the places of the parent.
     pub sources: Option<&'static [(usize, &'static [Step])]>,
+    /// Another version's list-map keys for a list here, if rules have renamed them.
+    pub keys: Option<&'static [&'static str]>,
     /// Sorted by key.
     pub fields: &'static [(&'static str, Node)],
     /// The node of the items of a list, or of the values of a map.
@@ -32,7 +34,8 @@ pub struct Node {
 
 impl Node {
     /// A place that agrees, from which other nodes take their unset fields.
-    pub const SAME: Self = Self { differs: false, sources: None, fields: &[], each: None };
+    pub const SAME: Self =
+        Self { differs: false, sources: None, keys: None, fields: &[], each: None };
     /// A place that differs.
     pub const DIFFERS: Self = Self { differs: true, ..Self::SAME };
 }
@@ -41,6 +44,8 @@ impl Node {
 #[derive(Clone, Copy)]
 pub(super) enum Hold {
     Typed(&'static Schema),
+    /// As `Typed`, for an item of a list that preserves unknown fields.
+    Open(&'static Schema),
     /// It keeps anything.
     Free,
     /// It keeps the value, but none of the fields of an object.
@@ -50,18 +55,23 @@ pub(super) enum Hold {
 
 impl Hold {
     pub fn schema(self) -> Option<&'static Schema> {
-        if let Self::Typed(schema) = self { Some(schema) } else { None }
+        if let Self::Typed(schema) | Self::Open(schema) = self { Some(schema) } else { None }
     }
 
     pub fn field(self, key: &str) -> Self {
         match self {
-            Self::Typed(schema) if schema.embedded && ENVELOPE.contains(&key) => Self::Free,
+            Self::Typed(schema) | Self::Open(schema)
+                if schema.embedded && ENVELOPE.contains(&key) =>
+            {
+                Self::Free
+            }
             Self::Typed(schema) => match (schema.child(key), schema.additional) {
                 (Some(child), _) => Self::Typed(child),
                 (None, _) if schema.preserve_unknown => Self::Free,
                 (None, Additional::Allowed) => Self::Emptied,
                 (None, _) => Self::Pruned,
             },
+            Self::Open(schema) => schema.child(key).map_or(Self::Free, Self::Typed),
             Self::Free => Self::Free,
             Self::Emptied | Self::Pruned => Self::Pruned,
         }
@@ -69,21 +79,23 @@ impl Hold {
 
     pub fn item(self) -> Self {
         match self {
-            Self::Typed(schema) => schema.items.map_or(Self::Free, Self::Typed),
+            Self::Typed(schema) if !schema.preserve_unknown => {
+                schema.items.map_or(Self::Free, Self::Typed)
+            }
+            Self::Typed(schema) | Self::Open(schema) => schema.items.map_or(Self::Free, Self::Open),
             other => other,
         }
     }
 
     /// Whether the value has the right type, and so have the items of a list.
     pub fn fits(self, value: &Value) -> bool {
-        match (self, value) {
-            (Self::Pruned, _) => false,
-            (Self::Free | Self::Emptied, _) => true,
-            (Self::Typed(schema), Value::Null) => schema.nullable,
-            (Self::Typed(schema), Value::Array(items)) => {
+        let Some(schema) = self.schema() else { return !matches!(self, Self::Pruned) };
+        match value {
+            Value::Null => schema.nullable,
+            Value::Array(items) => {
                 has_type(schema, value) && items.iter().all(|item| self.item().fits(item))
             }
-            (Self::Typed(schema), _) => has_type(schema, value),
+            _ => has_type(schema, value),
         }
     }
 }
@@ -139,8 +151,8 @@ impl Place {
     }
 
     pub fn item(&self) -> Self {
-        self.below(self.node.and_then(|node| node.each), &|hold| match hold {
-            Hold::Typed(schema) if !matches!(schema.ty, Type::Array | Type::Any) => Hold::Pruned,
+        self.below(self.node.and_then(|node| node.each), &|hold| match hold.schema() {
+            Some(schema) if !matches!(schema.ty, Type::Array | Type::Any) => Hold::Pruned,
             _ => hold.item(),
         })
     }
@@ -169,7 +181,7 @@ impl Place {
         for &hold in &self.sources {
             match follow(hold) {
                 Hold::Pruned => {}
-                Hold::Typed(_) if listed.is_some() => {}
+                Hold::Typed(_) | Hold::Open(_) if listed.is_some() => {}
                 followed => sources.push(followed),
             }
         }
@@ -194,7 +206,9 @@ impl Place {
     /// How the items of a list here are told apart, in this version and then in each other one.
     pub fn list_types(&self) -> Vec<ListType> {
         let mut list_types = Vec::new();
-        for hold in [self.own].iter().chain(&self.sources) {
+        list_types.extend(self.own.schema().map(|schema| schema.list_type));
+        list_types.extend(self.node.and_then(|node| node.keys).map(ListType::Map));
+        for hold in &self.sources {
             list_types.extend(hold.schema().map(|schema| schema.list_type));
         }
         list_types
@@ -259,8 +273,8 @@ impl Place {
 
 /// What holds the items of a list or the values of a map.
 fn each(hold: Hold) -> Hold {
-    match hold {
-        Hold::Typed(Schema { additional: Additional::Schema(values), .. }) => Hold::Typed(values),
+    match hold.schema() {
+        Some(Schema { additional: Additional::Schema(values), .. }) => Hold::Typed(values),
         _ => hold.item(),
     }
 }

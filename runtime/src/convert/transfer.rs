@@ -35,9 +35,17 @@ pub(super) fn transfer(
             }
         }
     }
+    // A value that changes into nothing must not take along an object that both versions have.
+    let mut vacated = Vec::new();
     for (rule, values) in group.rules.iter().zip(&mut values) {
-        if let Some(change) = &rule.change {
-            *values = Changer { group, rule, change, crossing }.run(object, values)?;
+        let Some(change) = &rule.change else { continue };
+        let was_set = values.iter().any(Option::is_some);
+        *values = Changer { group, rule, change, crossing }.run(object, values)?;
+        let (is_set, parent) = (values.iter().any(Option::is_some), shared_parent(rule));
+        if was_set && !is_set {
+            vacated.push(parent);
+        } else if is_set && !was_set && get(object, parent) == Some(&Object::new().into()) {
+            take(object, parent, crossing.name(to));
         }
     }
     for depth in 1..=deepest {
@@ -49,7 +57,23 @@ pub(super) fn transfer(
             }
         }
     }
+    for parent in vacated {
+        if get(object, parent).is_none() {
+            put(object, parent, Some(Object::new().into()), crossing.name(from));
+        }
+    }
     Ok(())
+}
+
+/// The keys of the innermost object that holds the rule's first field in both versions.
+fn shared_parent(rule: &Rule) -> &'static [&'static str] {
+    let [a, b] = [0, 1].map(|side| rule.fields[side][0].split_last().map_or(&[][..], |(_, p)| p));
+    &a[..a.iter().zip(b).take_while(|(a, b)| a == b).count()]
+}
+
+fn get<'a>(object: &'a Object, keys: &[&str]) -> Option<&'a Value> {
+    let (first, rest) = keys.split_first()?;
+    rest.iter().try_fold(object.get(*first)?, |value, key| value.get(key))
 }
 
 /// Removes a field and the objects that this empties, and brings back what `put` set aside.

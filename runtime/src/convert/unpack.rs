@@ -143,7 +143,9 @@ impl<'a> Unpacker<'a> {
         let before = self.refused.len();
         let (value, is_allowed) = match (branch.children.values().next(), &branch.leaf) {
             (None, Some((Leaf { value, is_partial, .. }, _))) => {
-                let is_whole = *is_partial || !value.is_array() || place.is_complete(value);
+                let is_whole = *is_partial
+                    || value.as_object().is_some_and(Object::is_empty)
+                    || place.is_complete(value);
                 (value.clone(), is_whole && place.allows_throughout(value))
             }
             (Some(first), _) if first.step.is_string() => {

@@ -14,6 +14,9 @@ pub(super) fn node(node: &Node) -> TokenStream {
         let paths = sources.iter().map(|source| steps(&source.path));
         parts.push(quote!(sources: Some(&[#((#versions, #paths)),*])));
     }
+    if let Some(keys) = &node.keys {
+        parts.push(quote!(keys: Some(&[#(#keys),*])));
+    }
     let mut fields = Vec::new();
     for (segment, child) in &node.children {
         let child = self::node(child);

@@ -1,0 +1,137 @@
+//! Carried data meets edits, the server's defaults and its limits.
+
+use crdsmith_runtime::convert::Problem;
+use serde_json::{Value, json};
+
+use crate::support::{caravan, carried, convert, edited, remove, try_convert};
+
+#[test]
+fn keyed_items_keep_their_data_through_edits_and_reordering() {
+    let animals = json!({"animals": [{"name": "a", "age": 1}, {"name": "b", "age": 2}, {"name": "c", "age": 3}]});
+    let spec = edited("v2", animals, "v1", |spec| {
+        spec["camels"] = json!([{"nick": "new"}, {"nick": "c", "load": 9}, {"nick": "a"}]);
+    });
+    let expected =
+        json!([{"name": "new"}, {"name": "c", "load": 9, "age": 3}, {"name": "a", "age": 1}]);
+    assert_eq!(spec["animals"], expected);
+}
+
+#[test]
+fn other_items_are_matched_by_content_whatever_the_server_defaults() {
+    let stops = json!({"stops": [{"town": "a", "inn": "A"}, {"town": "b", "inn": "B"}, {"town": "c", "inn": "C"}]});
+    let spec = edited("v2", stops, "v1", |spec| {
+        spec["stops"] =
+            json!([{"town": "c", "nights": 1}, {"town": "b", "nights": 2}, {"town": "a"}]);
+    });
+    let expected = json!([
+        {"town": "c", "nights": 1, "inn": "C"},
+        {"town": "b", "nights": 2},
+        {"town": "a", "inn": "A"},
+    ]);
+    assert_eq!(spec["stops"], expected);
+}
+
+#[test]
+fn equal_items_keep_their_data_until_one_of_them_goes() {
+    let stops =
+        || json!({"stops": [{"town": "a", "inn": "first"}, {"town": "a", "inn": "second"}]});
+    assert_eq!(edited("v2", stops(), "v1", |_| {}), stops());
+    let spec = edited("v2", stops(), "v1", |spec| spec["stops"] = json!([{"town": "a"}]));
+    assert_eq!(spec["stops"], json!([{"town": "a"}]));
+}
+
+#[test]
+fn deleting_what_holds_carried_data_deletes_it() {
+    let mut old = convert(&caravan("v2", json!({"scout": {"rank": 1}})), "v1");
+    assert_eq!(old["spec"], json!({"scout": {}}));
+    remove(&mut old["spec"], "scout");
+    assert_eq!(convert(&old, "v2"), caravan("v2", json!({})));
+}
+
+#[test]
+fn a_null_left_by_server_side_apply_does_not() {
+    let scout = json!({"scout": {"name": "Cy", "rank": 1}});
+    let spec = edited("v2", scout, "v1", |spec| spec["scout"] = Value::Null);
+    assert_eq!(spec, json!({"scout": {"rank": 1}}));
+}
+
+#[test]
+fn an_edit_wins_over_a_carried_value_but_a_default_does_not() {
+    let permit = || json!({"permit": {"id": 4}});
+    assert_eq!(edited("v2", permit(), "v1", |spec| spec["permit"] = json!("none")), permit());
+
+    let mut old = convert(&caravan("v2", permit()), "v1");
+    old["spec"]["permit"] = json!("forged");
+    let new = convert(&old, "v2");
+    assert_eq!(new["spec"], json!({}));
+    assert_eq!(convert(&new, "v1"), caravan("v1", json!({"permit": "forged"})));
+}
+
+#[test]
+fn each_leaf_has_an_annotation_whose_key_does_not_depend_on_the_others() {
+    let keys = |guards: Value| {
+        carried(&convert(&caravan("v3", json!({"insurance": "basic", "guards": guards})), "v1"))
+    };
+    let all = keys(json!([{"id": 1, "shift": "day"}, {"id": 2, "shift": "night"}]));
+    let some = keys(json!([{"id": 2}]));
+    assert_eq!((all.len(), some.len()), (4, 1));
+    assert!(all.contains(&some[0]));
+}
+
+#[test]
+fn unknown_fields_are_kept() {
+    let mut object = caravan(
+        "v3",
+        json!({"insurance": "basic", "future": [1], "route": {"start": "a", "future": {"x": null}}}),
+    );
+    object["future"] = json!(true);
+    let old = convert(&object, "v1");
+    assert_eq!((&old["spec"], &old["future"]), (&json!({"future": [1]}), &json!(true)));
+    assert_eq!(convert(&old, "v3"), object);
+}
+
+#[test]
+fn what_only_one_version_preserves_is_carried() {
+    let spec = || json!({"crates": [{"label": "a", "free": 1}], "sacks": {"rice": {"kg": 2}}});
+    let returned = edited("v2", spec(), "v1", |spec| {
+        assert_eq!(spec["crates"], json!([{"label": "a"}]));
+        // The server empties an object under `additionalProperties: true`.
+        spec["sacks"]["rice"] = json!({});
+    });
+    assert_eq!(returned, spec());
+}
+
+#[test]
+fn an_object_may_lack_its_spec_and_its_metadata() {
+    let object = json!({"apiVersion": "trips.example.com/v3", "kind": "Caravan", "status": {"distance": 1.5}});
+    let old = convert(&object, "v1");
+    assert_eq!((old.get("spec"), &old["status"]), (None, &json!({})));
+    assert_eq!(convert(&old, "v3"), object);
+}
+
+#[test]
+fn annotations_may_fill_the_limit_but_not_pass_it() {
+    let with_padding = |bytes: usize| {
+        let mut object = caravan("v1", json!({"motto": "on"}));
+        object["metadata"]["annotations"] = json!({"p": "x".repeat(bytes)});
+        try_convert(&object, "v2")
+    };
+    let small = with_padding(0).unwrap();
+    let annotations = small["metadata"]["annotations"].as_object().unwrap().iter();
+    let used: usize = annotations.map(|(key, text)| key.len() + text.as_str().unwrap().len()).sum();
+    with_padding(262_144 - used).unwrap();
+    let error = with_padding(262_145 - used).unwrap_err();
+    assert_eq!(error.problem(), Problem::TooLarge);
+    assert!(error.to_string().contains("256 KiB"), "{error}");
+}
+
+#[test]
+fn data_too_wide_or_too_deep_to_carry_is_refused() {
+    let leaves: Value = (0..20_000).map(|index| (index.to_string(), index)).collect();
+    let wide = json!({"k".repeat(200_000): leaves});
+    let deep = json!({"deep": (0..125).fold(json!(1), |inner, _| json!([inner]))});
+    for extra in [wide, deep] {
+        let error = try_convert(&caravan("v2", json!({"extra": extra})), "v1").unwrap_err();
+        assert_eq!(error.problem(), Problem::TooLarge);
+    }
+}

@@ -1,0 +1,15 @@
+//! Conversion between versions: rules, carried data and the settings for both.
+
+mod carrying;
+mod damage;
+mod entry_points;
+mod format;
+mod functions;
+mod random_trips;
+mod rules;
+mod settings;
+mod support;
+
+mod crds {
+    crdsmith_tests::include_fixture!("conversion");
+}
