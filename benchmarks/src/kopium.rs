@@ -44,7 +44,9 @@ fn install(options: &Options) -> Result<PathBuf> {
         process::run(
             Command::new("cargo")
                 .args(["install", "kopium", "--version", VERSION, "--root"])
-                .arg(root),
+                .arg(root)
+                // The workspace's cargo config names a version that kopium's own build may not.
+                .env_remove("K8S_OPENAPI_ENABLED_VERSION"),
         )?;
     }
     Ok(binary)

@@ -51,6 +51,8 @@ pub fn cargo(folder: &Path, arguments: &[&str]) -> Command {
     command.current_dir(folder).args(arguments);
     command.env("CARGO_TARGET_DIR", target_dir());
     command.env("CARGO_INCREMENTAL", "0").env("CARGO_PROFILE_DEV_DEBUG", "false");
+    // The workspace's cargo config sets this, and a user's build has no such help.
+    command.env_remove("K8S_OPENAPI_ENABLED_VERSION");
     command.env("RUSTDOCFLAGS", "-D warnings");
     command
 }

@@ -84,7 +84,7 @@ impl Failure {
 
 impl Diff {
     pub fn run(self, terminal: &Terminal) -> ExitCode {
-        let report = match self.report() {
+        let report = match self.report(terminal) {
             Ok(report) => report,
             Err(problems) => {
                 terminal.report(&problems);
@@ -102,7 +102,7 @@ impl Diff {
         ExitCode::from(u8::from(self.fail_on.iter().any(|failure| failure.is_in(&report))))
     }
 
-    fn report(&self) -> Result<Report, Diagnostics> {
+    fn report(&self, terminal: &Terminal) -> Result<Report, Diagnostics> {
         let baseline = if !self.base.is_empty() {
             Baseline::Revision(source::inputs(&self.base)?)
         } else if self.versions || !self.source.names_inputs() {
@@ -111,6 +111,6 @@ impl Diff {
         } else {
             Baseline::Inferred
         };
-        diff(&self.source.settings()?, &baseline)
+        diff(&self.source.settings(terminal)?, &baseline)
     }
 }

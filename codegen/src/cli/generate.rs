@@ -16,6 +16,7 @@ Examples:
   crdsmith generate crds/ --out my-crds
   crdsmith generate crds.yaml --out src/crds --layout module
   helm template --include-crds chart/ | crdsmith generate - --out my-crds
+  crdsmith generate --group cert-manager.io --context staging --out cert-manager
   crdsmith generate --config crdsmith.toml --check";
 
 #[derive(Args)]
@@ -71,7 +72,7 @@ enum RuntimeName {
 impl Generate {
     pub fn run(self, terminal: &Terminal) -> Result<ExitCode, Diagnostics> {
         if !self.source.is_implied() || self.out.is_some() {
-            self.run_one(self.source.settings()?, terminal)?;
+            self.run_one(self.source.settings(terminal)?, terminal)?;
             return Ok(ExitCode::SUCCESS);
         }
         let configs = workspace::configs_to_regenerate();
@@ -80,7 +81,7 @@ impl Generate {
         }
         let mut outcome = ExitCode::SUCCESS;
         for config in configs {
-            let settings = self.source.settings_from(Some(config));
+            let settings = self.source.settings_from(Some(config), terminal);
             if let Err(problems) = settings.and_then(|settings| self.run_one(settings, terminal)) {
                 terminal.report(&problems);
                 outcome = ExitCode::FAILURE;

@@ -1,5 +1,6 @@
 //! The command line that `crdsmith` and `cargo crdsmith` share, with one file for each subcommand.
 
+mod cluster;
 mod completions;
 mod diff;
 mod generate;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::workspace;
+use super::{Terminal, cluster::Cluster, workspace};
 use crate::{Diagnostics, Input, Place, Settings, SettingsText};
 
 #[derive(Args)]
@@ -22,36 +22,46 @@ pub(super) struct Source {
     /// Leave out this kind or version; may be repeated
     #[arg(long, value_name = "KIND")]
     exclude: Vec<String>,
+    #[command(flatten)]
+    cluster: Cluster,
 }
 
 impl Source {
     /// Whether the arguments leave it to a search for `crdsmith.toml` to say what to read.
     pub fn is_implied(&self) -> bool {
-        self.inputs.is_empty() && self.config.is_none()
+        self.inputs.is_empty() && self.config.is_none() && !self.cluster.is_chosen()
     }
 
     /// Whether the inputs are in the arguments, and not in a config.
     pub fn names_inputs(&self) -> bool {
-        !self.inputs.is_empty()
+        !self.inputs.is_empty() || self.cluster.is_chosen()
     }
 
     /// The settings of the named config file, or else of the nearest, under these arguments.
-    pub fn settings(&self) -> Result<Settings, Diagnostics> {
+    pub fn settings(&self, terminal: &Terminal) -> Result<Settings, Diagnostics> {
         if !self.is_implied() {
-            return self.settings_from(self.config.clone());
+            return self.settings_from(self.config.clone(), terminal);
         }
-        self.settings_from(Some(workspace::nearest_config().ok_or_else(workspace::no_config)?))
+        self.settings_from(
+            Some(workspace::nearest_config().ok_or_else(workspace::no_config)?),
+            terminal,
+        )
     }
 
     /// The settings of a config file, under these arguments.
-    pub fn settings_from(&self, config: Option<PathBuf>) -> Result<Settings, Diagnostics> {
+    pub fn settings_from(
+        &self,
+        config: Option<PathBuf>,
+        terminal: &Terminal,
+    ) -> Result<Settings, Diagnostics> {
         let mut options = toml::Table::new();
         options.insert("include".into(), self.include.clone().into());
         options.insert("exclude".into(), self.exclude.clone().into());
         let options = SettingsText::unnamed(options.to_string());
         let mut settings = Settings::from_layers(config.as_deref(), vec![options])?;
-        if !self.inputs.is_empty() {
+        if self.names_inputs() {
             settings.inputs = inputs(&self.inputs)?;
+            settings.inputs.extend(self.cluster.fetch(terminal)?);
         }
         Ok(settings)
     }

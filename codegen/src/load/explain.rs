@@ -51,7 +51,25 @@ pub(super) fn fault(document: &Document, (fault, offset): Located) -> Option<Dia
             ("another document starts here".into(), "put `---` on a line of its own before it")
         }
     };
+    let near = document.text().get(..document.text().ceil_char_boundary(offset + 1));
+    let pasted = near
+        .filter(|_| !is_limit)
+        .and_then(|near| near.lines().rev().take(3).find_map(pasted_mark));
+    let help = place.source_line.as_deref().and_then(pasted_mark).or(pasted).unwrap_or(help);
     Some(place.error(message).help(help))
+}
+
+/// Advice for a line with a mark of having been copied from a web page or from source code.
+pub(crate) fn pasted_mark(line: &str) -> Option<&'static str> {
+    if line.starts_with("```") {
+        Some("remove the Markdown fence")
+    } else if line.trim_start().starts_with("//") {
+        Some("remove the `//` comment")
+    } else if line.contains('\u{a0}') {
+        Some("replace the no-break space (U+00A0) on or just before this line with a plain one")
+    } else {
+        None
+    }
 }
 
 /// Whether a document that does not parse is a CRD, and not a role or a policy that names one.

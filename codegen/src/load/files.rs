@@ -105,21 +105,19 @@ impl<'a> Reader<'a> {
         let text = match bytes.map(String::from_utf8) {
             // Folders hold other files too, such as a chart's values, and those need not be valid.
             Ok(Ok(text)) if found_in_folder && !may_hold_crds(&text) => return,
+            Ok(Ok(text)) if found_in_folder && crate::output::has_marker(&text) => return,
             Ok(Err(bad)) if found_in_folder && !may_hold_crds_in_any_encoding(bad.as_bytes()) => {
                 return;
             }
             Ok(text) => checked(text, &name),
             Err(error) => Err(error),
         };
-        let mut text = match text {
+        let text = match text {
             Ok(text) => text,
             Err(error) => return self.diagnostics.push(error),
         };
         if let Err(Overdrawn::Here(limit)) = self.budget.spend(Limit::Bytes, text.len()) {
             return self.diagnostics.push(limit.error(Place::file(name)));
-        }
-        if !text.contains('\n') {
-            text = text.replace('\r', "\n");
         }
         let milestones = OnceLock::new();
         self.sources.push(Arc::new(Source { name, text, found_in_folder, milestones }));
@@ -187,6 +185,7 @@ fn decode(reader: impl Read, expected_size: u64, name: &str) -> Result<Vec<u8>, 
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
         let size = decoder.take(most + 1).read_to_end(&mut bytes);
         if size.map_err(|error| unreadable(name.as_ref(), &error))? as u64 <= most {
+            bytes.shrink_to_fit();
             return Ok(bytes);
         }
     }
@@ -202,7 +201,11 @@ fn checked(
         Ok(valid) => (valid.as_bytes(), valid.find('\0')),
         Err(error) => (error.as_bytes(), Some(error.utf8_error().valid_up_to())),
     };
-    let Some(offset) = offset else { return Ok(text.unwrap_or_default()) };
+    let Some(offset) = offset else {
+        let text = text.unwrap_or_default();
+        let ends_lines_with_cr = !text.contains('\n') && text.contains('\r');
+        return Ok(if ends_lines_with_cr { text.replace('\r', "\n") } else { text });
+    };
     let position = Position::default().after(&bytes[..offset]);
     let mut place = Place::file(name);
     (place.line, place.column) = (Some(position.lines + 1), Some(position.characters + 1));

@@ -28,7 +28,7 @@ impl Limit {
         match self {
             Self::Bytes => 160 * MIB,
             Self::Documents => 100_000,
-            Self::Nodes => 8_000_000,
+            Self::Nodes => 5_000_000,
             Self::AliasedNodes => 500_000,
             Self::AliasedBytes => 32 * MIB,
         }

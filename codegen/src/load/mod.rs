@@ -16,6 +16,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use serde::Deserialize;
 use serde_json::Value;
 
+pub(crate) use self::explain::pasted_mark;
 pub(crate) use self::files::read_text;
 use self::limits::{Budget, Limit, Overdrawn};
 pub(crate) use self::origin::{Origin, Step};
@@ -94,7 +95,8 @@ pub(crate) fn load(inputs: &[Input], diagnostics: &mut Diagnostics) -> Loaded {
     // Every document is measured before any is expanded.
     let tapes = parse(documents, &budget, diagnostics);
     let (mut manifests, mut fragments, mut other_kinds) = (Vec::new(), Vec::new(), BTreeSet::new());
-    for found in parallel::map(tapes, |(document, tape)| extract::extract(&document, &tape)) {
+    for found in parallel::map_shallow(tapes, |(document, tape)| extract::extract(&document, &tape))
+    {
         manifests.extend(found.manifests);
         fragments.extend(found.fragments);
         other_kinds.extend(found.other_kinds);
@@ -116,7 +118,7 @@ fn parse(
     if budget.is_overdrawn() {
         return Vec::new();
     }
-    let results = parallel::map(documents, |document| {
+    let results = parallel::map_shallow(documents, |document| {
         if budget.is_overdrawn() {
             return Err(None);
         }

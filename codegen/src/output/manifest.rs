@@ -18,6 +18,8 @@ pub(super) fn dependencies(settings: &Settings, parts: &Parts) -> Table {
         Runtime::Path(path) => ("path", path.as_str()),
         Runtime::Git(url) => ("git", url.as_str()),
     }]);
+    // Cargo packages a crate only if each of its dependencies has a version.
+    runtime.insert("version", env!("CARGO_PKG_VERSION").into());
     runtime.insert("default-features", false.into());
     runtime.insert("features", Array::from_iter(parts.requested.iter().copied()).into());
     // Types that the settings put in place of ours are most often k8s-openapi's.

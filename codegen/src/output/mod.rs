@@ -13,8 +13,8 @@ mod webhook;
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::modules::kind_files;
-pub(crate) use self::sync::RECORD_FILE;
 pub use self::sync::{Change, ChangeKind};
+pub(crate) use self::sync::{RECORD_FILE, has_marker};
 use crate::emit::Code;
 use crate::model::Model;
 use crate::plan::Plan;

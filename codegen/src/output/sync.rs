@@ -184,7 +184,8 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn has_marker(text: &str) -> bool {
+/// Whether crdsmith wrote this text.
+pub(crate) fn has_marker(text: &str) -> bool {
     text.lines().next().is_some_and(|line| line.contains(MARKER))
 }
 

@@ -58,6 +58,7 @@ pub(super) fn read(value: &mut Value, origin: &Origin, diagnostics: &mut Diagnos
         steps: Vec::new(),
         usable_patterns: HashSet::new(),
         unknown_types: BTreeSet::new(),
+        unknown_keywords: BTreeSet::new(),
         diagnostics,
     };
     reader.schema(value)
@@ -70,6 +71,8 @@ struct Reader<'a> {
     usable_patterns: HashSet<String>,
     /// Each is reported once, as a schema that has one tends to have hundreds.
     unknown_types: BTreeSet<String>,
+    /// Likewise.
+    unknown_keywords: BTreeSet<String>,
     diagnostics: &'a mut Diagnostics,
 }
 
@@ -163,8 +166,18 @@ impl Reader<'_> {
             );
             return false;
         }
-        let Some(form) = form_of(keyword) else {
+        if matches!(keyword, "additionalProperties" | "default" | "example" | "items" | "not") {
             return true;
+        }
+        let Some(form) = form_of(keyword) else {
+            if self.unknown_keywords.insert(keyword.to_owned()) {
+                let message =
+                    format!("the API server knows no keyword `{keyword}`, so it is left out");
+                let help =
+                    "check its spelling and its indentation; a field belongs under `properties`";
+                self.diagnostics.push(self.at(keyword).warning(message).help(help));
+            }
+            return false;
         };
         let faults = form.faults(value);
         if !faults.is_empty() {

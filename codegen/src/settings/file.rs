@@ -83,7 +83,13 @@ impl Sources {
             (Some(("unknown variant", _)), Some(value)) => {
                 place.error(format!("unknown value `{value}`")).suggest(value, quoted)
             }
-            _ => place.error(error.message().trim_end()),
+            _ => {
+                let help = place.source_line.as_deref().and_then(load::pasted_mark);
+                Diagnostic {
+                    help: help.map(str::to_owned),
+                    ..place.error(error.message().trim_end())
+                }
+            }
         }
     }
 }

@@ -22,6 +22,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     await_condition(definitions, Backup::crd_name(), is_crd_established()).await?;
 
     let backup = Backup::new("nightly", BackupSpec::new("orders"));
+    backup.validate()?;
     let backups = Api::<Backup>::default_namespaced(client);
     let stored = backups.patch("nightly", &params, &Patch::Apply(backup)).await?;
     let days = stored.spec.keep_days.ok_or("the server should have filled in the default")?;

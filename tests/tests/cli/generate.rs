@@ -64,6 +64,15 @@ fn an_error_shows_its_source_line_in_colour_only_if_asked() {
 }
 
 #[test]
+fn output_within_the_input_folder_is_not_read_back() {
+    let scratch = with_widget();
+    succeed(&mut crdsmith!(scratch, "generate . --out . --name a"));
+    scratch.write("crds/widget.yaml", small_crd("Widget").replace("size", "weight"));
+    succeed(&mut crdsmith!(scratch, "generate . --out . --name a"));
+    assert_says(&scratch.read("src/example_com/v1/widget.rs"), &["pub weight:"]);
+}
+
+#[test]
 fn flags_go_over_the_config() {
     let scratch = with_widget();
     scratch.write("crds/more.yaml", small_crd("Gadget") + "---\n" + &small_crd("Gizmo"));

@@ -1,4 +1,5 @@
 //! `crdsmith` and `cargo crdsmith`, run as programs.
 
 mod cargo_subcommand;
+mod cluster;
 mod generate;

@@ -58,7 +58,7 @@ fn documents() {
 fn nodes() {
     assert_text_refused(
         &format!("[{}]", ":,".repeat(10_000_000)),
-        "limit of 8000000 keys and values",
+        "limit of 5000000 keys and values",
     );
 }
 
@@ -93,4 +93,13 @@ fn aliases() {
 fn aliased_text() {
     let text = format!("a: &a {}\nb: [{}]\n", "x".repeat(1 << 20), "*a,".repeat(5000));
     assert_text_refused(&text, "aliases expand to more than the limit of 32 MiB of text");
+}
+
+#[test]
+fn the_deepest_document_that_is_allowed_is_read() {
+    // The schema of `spec` is at the eighth level.
+    let deep = format!("{}{}", "{a: ".repeat(118), "}".repeat(118));
+    let crd =
+        format!("{}            example: {deep}\n", small_crd("Widget").replace("size:", "y:"));
+    assert_eq!(generate([text(&crd)]).unwrap().kinds(), 1);
 }

@@ -36,6 +36,24 @@ fn a_yaml_error_names_its_line_in_the_file_once() {
 }
 
 #[test]
+fn marks_of_pasted_text_are_named() {
+    let crd = small_crd("Widget");
+    assert_says(&only_error(&format!("```yaml\n{crd}```\n")), &["remove the Markdown fence"]);
+    assert_says(&only_error(&crd.replace("scope: ", "scope:\u{a0}")), &["no-break space"]);
+    assert_says(&only_error("// A CRD.\n{\n  \"kind\": \"a\"\n}"), &["remove the `//` comment"]);
+    let config = crdsmith::Settings::from_toml("c.toml", "name\u{a0}= 'a'").unwrap_err();
+    assert_says(&config.to_string(), &["c.toml:1: ", "no-break space"]);
+}
+
+#[test]
+fn a_misspelt_keyword_is_a_warning() {
+    let generated =
+        generate([text(&(small_crd("Widget") + "            requried: [size]\n"))]).unwrap();
+    let warning = "in.yaml:24: the API server knows no keyword `requried`";
+    assert_says(&generated.warnings().to_string(), &[warning]);
+}
+
+#[test]
 fn each_broken_document_is_reported() {
     let errors = generate([text("a: 'b\n---\né: é\n---\né: *c\n")]).map(drop).unwrap_err();
     let places: Vec<_> = errors.iter().map(|it| (it.place.line, it.place.column)).collect();
