@@ -14,7 +14,7 @@ impl<T: DeserializeOwned> Foreign for T {
 /// Writes a field through its own `Serialize`, or leaves it out if it is `None`.
 pub fn write_foreign<T: Serialize>(out: &mut Writer<'_>, key: &str, field: Option<&T>) {
     match field.map(serde_json::to_value) {
-        Some(Ok(value)) => out.sink.entry(key, View::Any(&value)),
+        Some(Ok(value)) => out.sink.entry(key, &View::Any(&value)),
         Some(Err(error)) => out.sink.fail(&format_args!("{key}: {error}")),
         None => {}
     }

@@ -39,7 +39,7 @@ struct Search<'a> {
 
 impl Sink for Search<'_> {
     #[inline]
-    fn entry(&mut self, key: &str, value: View<'_>) {
+    fn entry(&mut self, key: &str, &value: &View<'_>) {
         if key == self.key {
             self.found = lookup(value, self.rest);
         }

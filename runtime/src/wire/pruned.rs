@@ -8,7 +8,7 @@ use super::{View, Writer, write::Sink};
 #[inline]
 pub fn first_pruned(value: View<'_>) -> Option<String> {
     let mut search = Search(None);
-    search.entry("", value);
+    search.entry("", &value);
     let path = search.0?;
     Some(path.trim_start_matches('.').to_owned())
 }
@@ -17,14 +17,14 @@ struct Search(Option<String>);
 
 impl Sink for Search {
     #[inline]
-    fn entry(&mut self, key: &str, value: View<'_>) {
+    fn entry(&mut self, key: &str, value: &View<'_>) {
         if self.0.is_some() {
             return;
         }
-        match value {
+        match *value {
             View::List(list) => {
                 for index in 0..list.count() {
-                    self.entry(&format!("{key}[{index}]"), list.item(index));
+                    self.entry(&format!("{key}[{index}]"), &list.item(index));
                 }
                 return;
             }

@@ -57,21 +57,13 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// Stores a scalar. This is not generic, so it is compiled once for all formats.
-    fn scalar(self, value: View<'_>) -> Result<Remainder, String> {
+    /// Stores a scalar, other than a string in a string or enum. This is not generic, so it is compiled once for all formats.
+    fn scalar(self, &value: &View<'_>) -> Result<Remainder, String> {
         if matches!(value, View::Null) && self.target.set_null() {
             return Ok(Remainder::Null);
         }
         let mut slot = self.target.slot();
         let stored = match (&mut slot, value) {
-            (Slot::String(slot), View::Text(text)) => {
-                **slot = text.to_owned();
-                true
-            }
-            (Slot::Enum(slot), View::Text(text)) => {
-                slot.set(text);
-                true
-            }
             (Slot::Bool(slot), View::Bool(value)) => {
                 **slot = value;
                 true
@@ -157,7 +149,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_unit<E: Error>(self) -> Result<Remainder, E> {
-        self.scalar(View::Null).map_err(E::custom)
+        self.scalar(&View::Null).map_err(E::custom)
     }
 
     fn visit_none<E: Error>(self) -> Result<Remainder, E> {
@@ -169,11 +161,11 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_bool<E: Error>(self, value: bool) -> Result<Remainder, E> {
-        self.scalar(View::Bool(value)).map_err(E::custom)
+        self.scalar(&View::Bool(value)).map_err(E::custom)
     }
 
     fn visit_i64<E: Error>(self, value: i64) -> Result<Remainder, E> {
-        self.scalar(View::Integer(value)).map_err(E::custom)
+        self.scalar(&View::Integer(value)).map_err(E::custom)
     }
 
     fn visit_u64<E: Error>(self, value: u64) -> Result<Remainder, E> {
@@ -189,13 +181,21 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_f64<E: Error>(self, value: f64) -> Result<Remainder, E> {
-        self.scalar(View::Float(value)).map_err(E::custom)
+        self.scalar(&View::Float(value)).map_err(E::custom)
     }
 
     fn visit_str<E: Error>(self, value: &str) -> Result<Remainder, E> {
-        self.scalar(View::Text(value)).map_err(E::custom)
+        // Most values are strings, so they skip the general case.
+        match self.target.slot() {
+            Slot::String(slot) => *slot = value.to_owned(),
+            Slot::Enum(slot) => slot.set(value),
+            _ => return self.scalar(&View::Text(value)).map_err(E::custom),
+        }
+        Ok(Remainder::Nothing)
     }
 
+    // Inlining these two would give every scalar their large frames.
+    #[inline(never)]
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Remainder, A::Error> {
         match self.target.slot() {
             Slot::List(list) => {
@@ -214,6 +214,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
         Ok(Remainder::Nothing)
     }
 
+    #[inline(never)]
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Remainder, A::Error> {
         match self.target.slot() {
             Slot::Struct(fields) => read_struct(fields, self.path, entries)?,

@@ -36,7 +36,7 @@ impl<'a> Writer<'a> {
     // Once this is inlined the call to `view` is direct, so an absent field costs one comparison.
     #[inline]
     pub fn field(&mut self, key: &str, value: &dyn Wire) {
-        match value.view() {
+        match &value.view() {
             View::Absent if self.skips_absent => {}
             view => self.sink.entry(key, view),
         }
@@ -45,16 +45,17 @@ impl<'a> Writer<'a> {
     /// Writes a field, as null if it is absent.
     #[inline]
     pub fn field_or_null(&mut self, key: &str, value: &dyn Wire) {
-        match value.view() {
-            View::Absent => self.sink.entry(key, View::Null),
+        match &value.view() {
+            View::Absent => self.sink.entry(key, &View::Null),
             view => self.sink.entry(key, view),
         }
     }
 }
 
 /// A `SerializeMap` without its type. It keeps the first error for its owner.
+// Views come by reference: copying one just after it was built stalls the processor.
 pub(super) trait Sink {
-    fn entry(&mut self, key: &str, value: View<'_>);
+    fn entry(&mut self, key: &str, value: &View<'_>);
     fn fail(&mut self, message: &dyn Display);
 }
 
@@ -77,9 +78,9 @@ impl<M: SerializeMap> Entries<M> {
 }
 
 impl<M: SerializeMap> Sink for Entries<M> {
-    fn entry(&mut self, key: &str, value: View<'_>) {
+    fn entry(&mut self, key: &str, value: &View<'_>) {
         if self.error.is_none()
-            && let Err(error) = self.map.serialize_entry(key, &value)
+            && let Err(error) = self.map.serialize_entry(key, value)
         {
             self.error = Some(error);
         }
@@ -93,7 +94,19 @@ impl<M: SerializeMap> Sink for Entries<M> {
 }
 
 impl Serialize for View<'_> {
+    /// Most values are strings, which are spared the large frame of the general case.
+    #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Text(value) => serializer.serialize_str(value),
+            _ => self.serialize_any(serializer),
+        }
+    }
+}
+
+impl View<'_> {
+    #[inline(never)]
+    fn serialize_any<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match *self {
             Self::Absent | Self::Null => serializer.serialize_unit(),
             Self::Bool(value) => serializer.serialize_bool(value),
@@ -136,15 +149,15 @@ pub(super) fn write_struct(fields: &dyn Struct, sink: &mut dyn Sink) {
     write_typed(fields, &mut Writer { sink: &mut merged, skips_absent: false });
     for (key, value) in unknown {
         if !merged.shadowed.contains(&key) {
-            merged.sink.entry(key, View::Any(value));
+            merged.sink.entry(key, &View::Any(value));
         }
     }
 }
 
 fn write_typed(fields: &dyn Struct, out: &mut Writer<'_>) {
     if let Some([api_version, kind]) = fields.layout().type_meta {
-        out.sink.entry("apiVersion", View::Text(api_version));
-        out.sink.entry("kind", View::Text(kind));
+        out.sink.entry("apiVersion", &View::Text(api_version));
+        out.sink.entry("kind", &View::Text(kind));
     }
     fields.write(out);
 }
@@ -157,8 +170,8 @@ struct Merged<'a> {
 }
 
 impl Sink for Merged<'_> {
-    fn entry(&mut self, key: &str, typed: View<'_>) {
-        let mut value = typed;
+    fn entry(&mut self, key: &str, typed: &View<'_>) {
+        let mut value = *typed;
         if let Some((key, original)) = self.unknown.get_key_value(key) {
             self.shadowed.push(key);
             // The reader keeps the original of a fraction that the server took for an integer.
@@ -174,7 +187,7 @@ impl Sink for Merged<'_> {
             }
         }
         if !matches!(value, View::Absent) {
-            self.sink.entry(key, value);
+            self.sink.entry(key, &value);
         }
     }
 
