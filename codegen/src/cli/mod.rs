@@ -40,7 +40,7 @@ enum Command {
     /// Write a crate or a module for CRDs
     Generate(Box<generate::Generate>),
     /// Show what changed between versions or revisions of CRDs, and what that breaks
-    Diff(diff::Diff),
+    Diff(Box<diff::Diff>),
     /// Print a script that completes this command in a shell
     Completions(completions::Completions),
 }
