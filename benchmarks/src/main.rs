@@ -40,7 +40,7 @@ struct Options {
     /// The project for the small and cold rows
     #[arg(long, value_name = "FOLDER", default_value_os_t = fixture("database-cluster"))]
     small: PathBuf,
-    /// A project with several versions of a kind, for the convert row
+    /// A project with several versions of a kind, for the convert and webhook rows
     #[arg(long, value_name = "FOLDER", default_value_os_t = fixture("versions-diverge"))]
     versions: PathBuf,
     /// The crdsmith binary to use [default: a release build of this checkout]

@@ -64,6 +64,25 @@ impl Program {
         Ok(program)
     }
 
+    /// A program that runs the webhook's server for `project`, and calls it.
+    pub fn over_webhook(options: &Options, source: &str, project: &Project) -> Result<Self> {
+        let config = toml! {
+            conversion = { undecided = "carry" }
+            [webhook]
+        };
+        let program =
+            Self::over_crdsmith(options, "webhook", source, project, Some(&config.to_string()))?;
+        let (types, mut dependencies) = (program.types_name(), program.typed_dependencies());
+        dependencies.extend(toml! {
+            generated = { package = types, path = "../types", features = ["webhook"] }
+            rcgen = "0.14"
+            rustls = { version = "0.23", default-features = false, features = ["ring", "std"] }
+            tokio = "1"
+        });
+        program.write(source, dependencies)?;
+        Ok(program)
+    }
+
     /// A program that is the same on either side, and finds the type of each of `kinds` in `kinds.rs`.
     pub fn over_kinds(
         options: &Options,

@@ -35,6 +35,8 @@ pub enum Row {
     Examples,
     /// Conversions a second, and the time to answer a long ConversionReview
     Convert,
+    /// The time to answer that review over TLS
+    Webhook,
 }
 
 impl Row {
@@ -46,7 +48,7 @@ impl Row {
             }
             Self::Validate if options.routes.is_none() => Some("`--routes`"),
             Self::Catalogue if options.catalogue.is_none() => Some("`--catalogue`"),
-            Self::Catalogue | Self::Examples | Self::Convert
+            Self::Catalogue | Self::Examples | Self::Convert | Self::Webhook
                 if options.side == Some(Side::Baseline) =>
             {
                 Some("crdsmith's side")
@@ -70,6 +72,7 @@ impl Row {
             Self::Catalogue => generate::catalogue(options, report),
             Self::Examples => compile::examples(options, report),
             Self::Convert => run::convert(options, report),
+            Self::Webhook => run::webhook(options, report),
         }
     }
 }

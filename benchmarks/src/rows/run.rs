@@ -170,21 +170,7 @@ pub fn validate(options: &Options, report: &mut Report) -> Result<()> {
 /// Each stored object to each other version of its kind, then one long list as a webhook gets it.
 pub fn convert(options: &Options, report: &Report) -> Result<()> {
     let project = Project::open(&options.versions)?;
-    let kinds = project.kinds()?;
-    let mut conversions = Vec::new();
-    for object in project.accepted()?.into_iter().map(Case::into_stored) {
-        let own =
-            kinds.iter().find(|kind| kind.describes(&object)).context("an object has no CRD")?;
-        let others = kinds.iter().filter(|kind| {
-            kind.group == own.group && kind.name == own.name && kind.version != own.version
-        });
-        conversions.extend(others.map(|other| (object.clone(), other.api_version())));
-    }
-    ensure!(
-        !conversions.is_empty(),
-        "{} has no object of a kind with several versions",
-        project.name
-    );
+    let conversions = conversions(&project)?;
     let inputs = ["conversions.json", "review.json"].map(|name| options.work.join(name));
     files::write(&inputs[0], &json!(conversions).to_string())?;
     files::write(&inputs[1], &review(&conversions).to_string())?;
@@ -201,6 +187,42 @@ pub fn convert(options: &Options, report: &Report) -> Result<()> {
     let measure = format!("A review of {REVIEW_SIZE} objects, JSON to JSON without HTTP: {name}");
     report.compare(&measure, Unit::Seconds, &reviewing, Target::None);
     Ok(())
+}
+
+/// The same long list, sent to the generated webhook's server.
+pub fn webhook(options: &Options, report: &Report) -> Result<()> {
+    let project = Project::open(&options.versions)?;
+    let file = options.work.join("review.json");
+    files::write(&file, &review(&conversions(&project)?).to_string())?;
+
+    let source = include_str!("../../programs/webhook.rs");
+    let build = Program::over_webhook(options, source, &project)?.build(Profile::Release)?;
+    let [latency] = best_of_rounds(&[Side::Crdsmith], |_| {
+        ask(Command::new(&build.executable).args([&file, &options.work]))
+    })?;
+    let measure = format!("Webhook latency for {REVIEW_SIZE} objects, over TLS: {}", project.name);
+    report.compare(&measure, Unit::Seconds, &latency, Target::None);
+    Ok(())
+}
+
+/// Each stored object, with each other `apiVersion` of its kind.
+fn conversions(project: &Project) -> Result<Vec<(Value, String)>> {
+    let kinds = project.kinds()?;
+    let mut conversions = Vec::new();
+    for object in project.accepted()?.into_iter().map(Case::into_stored) {
+        let own =
+            kinds.iter().find(|kind| kind.describes(&object)).context("an object has no CRD")?;
+        let others = kinds.iter().filter(|kind| {
+            kind.group == own.group && kind.name == own.name && kind.version != own.version
+        });
+        conversions.extend(others.map(|other| (object.clone(), other.api_version())));
+    }
+    ensure!(
+        !conversions.is_empty(),
+        "{} has no object of a kind with several versions",
+        project.name
+    );
+    Ok(conversions)
 }
 
 /// A ConversionReview that repeats the conversions which share the first one's kind and target.
