@@ -66,8 +66,9 @@ spec:
             requests:
               cpu: 50m
               memory: 64Mi
+            # Enough for as many bytes of requests as the program takes at once.
             limits:
-              memory: 4Gi
+              memory: 6Gi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

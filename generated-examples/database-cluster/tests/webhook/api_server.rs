@@ -214,9 +214,14 @@ async fn reorder(case: &Case) {
 
 async fn long_list(cluster: &Cluster) {
     let spec = |index: usize| {
-        let mut spec = contents()["spec"].take();
-        spec["backup"]["retentionDays"] = (index + 1).into();
-        spec
+        json!({
+            "engine": "MySQL",
+            "replicas": 1,
+            "deletionPolicy": "Retain",
+            "placement": {"region": "north"},
+            "storage": {"size": "20Gi"},
+            "backup": {"retentionDays": index + 1},
+        })
     };
     let new = cluster.api("v1");
     let create = async |index| {
