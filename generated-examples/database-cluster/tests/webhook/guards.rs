@@ -142,13 +142,14 @@ fn a_stalled_handshake_body_or_connection_is_cut_off() {
 
 /// Runs the server in this process, for conversions that the generated program does not have.
 fn with_server(
+    timeout_seconds: u64,
     convert: fn(ConversionReview) -> ConversionReview,
     test: fn(&dyn Fn() -> Connection),
 ) {
     let (authority, folder) = (Authority::new(), Scratch::default());
     authority.issue(&folder.path(""));
     let mut options = Options::new(folder.path("tls.crt"), folder.path("tls.key"));
-    (options.port, options.timeout) = (0, Duration::from_secs(2));
+    (options.port, options.timeout) = (0, Duration::from_secs(timeout_seconds));
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
     let server = runtime.block_on(Server::bind(options, convert)).unwrap();
@@ -164,7 +165,7 @@ fn a_slow_conversion_times_out_and_holds_nothing_else_up() {
         thread::sleep(Duration::from_secs(20));
         review
     };
-    with_server(slow, |connect| {
+    with_server(2, slow, |connect| {
         assert_eq!(connect().request("POST /convert", &review(vec![], "v1")).0, 408);
         assert_eq!(connect().request("GET /healthz", "").0, 200);
     });
@@ -173,6 +174,7 @@ fn a_slow_conversion_times_out_and_holds_nothing_else_up() {
 #[test]
 fn a_panic_fails_only_its_own_request() {
     with_server(
+        30,
         |_| panic!("a faulty conversion function"),
         |connect| {
             let mut connection = connect();
@@ -184,16 +186,17 @@ fn a_panic_fails_only_its_own_request() {
 
 #[test]
 fn a_client_that_does_not_read_its_answer_is_cut_off() {
-    const ANSWER: usize = 32 * MIB;
+    const ANSWER: usize = 16 * MIB;
     let large = |mut review: ConversionReview| {
         review.types.kind = "x".repeat(ANSWER);
         review
     };
-    with_server(large, |connect| {
+    with_server(8, large, |connect| {
         let (mut connection, request) = (connect(), review(vec![], "v1"));
         connection.begin(request.len());
         connection.send(&request).unwrap();
-        thread::sleep(Duration::from_secs(7));
+        connection.wait_for_answer();
+        thread::sleep(Duration::from_secs(12));
         assert!(connection.until_closed() < ANSWER);
     });
 }

@@ -53,6 +53,11 @@ impl Connection {
         (head[0].split(' ').nth(1).unwrap().parse().unwrap(), String::from_utf8(body).unwrap())
     }
 
+    /// Waits for a response to start, and reads no more than a buffer of it.
+    pub fn wait_for_answer(&mut self) {
+        assert!(self.0.fill_buf().unwrap().starts_with(b"HTTP/1.1 200"));
+    }
+
     /// Reads until the server closes the connection, and counts the bytes.
     pub fn until_closed(&mut self) -> usize {
         let mut rest = Vec::new();
