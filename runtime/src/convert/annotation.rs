@@ -14,6 +14,9 @@ pub(super) const PREFIX: &str = "v1.carried.crdsmith/";
 /// an object so that it can be undone exactly. It is carried as any other field is.
 pub(super) const NOTE: &str = "x-crdsmith/";
 
+/// What comes between the rest of an annotation's value and its hash.
+const SUM: &str = ",\"sum\":\"";
+
 /// The most steps in a path, and the most levels in a value. serde_json reads 128 levels.
 pub(super) const DEEPEST: usize = 120;
 
@@ -24,8 +27,6 @@ pub(super) struct Leaf {
     /// How many of the last steps lead through what was carried away, and so are to be created.
     pub carried: usize,
     pub value: Value,
-    /// Whether the value is a list with an item that lacks a required field.
-    pub is_partial: bool,
 }
 
 impl Leaf {
@@ -60,11 +61,15 @@ impl Leaf {
         write_list(carried, &mut text);
         text += ",\"value\":";
         write(&self.value, &mut text);
-        text + if self.is_partial { ",\"partial\":true}" } else { "}" }
+        [&text, SUM, &hash(&text), "\"}"].concat()
     }
 
     /// Reads an annotation, unless it is corrupt.
     pub fn read(key: &str, text: &str) -> Option<Self> {
+        let (summed, sum) = text.strip_suffix("\"}")?.rsplit_once(SUM)?;
+        if sum != hash(summed) {
+            return None;
+        }
         let Value::Object(mut fields) = text.parse().ok()? else { return None };
         let (Value::Array(mut path), Value::Array(carried)) =
             (fields.remove("in")?, fields.remove("at")?)
@@ -73,8 +78,7 @@ impl Leaf {
         };
         let count = carried.first()?.is_string().then_some(carried.len())?;
         path.extend(carried);
-        let is_partial = fields.get("partial") == Some(&Value::Bool(true));
-        let leaf = Self { path, carried: count, value: fields.remove("value")?, is_partial };
+        let leaf = Self { path, carried: count, value: fields.remove("value")? };
         (leaf.path.len() <= DEEPEST && leaf.key() == key).then_some(leaf)
     }
 }

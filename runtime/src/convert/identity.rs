@@ -1,6 +1,6 @@
 //! Tells the items of a list apart, in a way that outlasts reordering, pruning and defaulting.
 
-use std::collections::BTreeMap;
+use std::{cmp::Ordering, collections::BTreeMap};
 
 use super::super::validate::ListType;
 use super::super::{Object, Value};
@@ -124,9 +124,10 @@ pub(super) fn held_steps(items: &[Value], list: &Place) -> Vec<Value> {
         for indices in group(&contents).values() {
             for (nth, &index) in indices.iter().enumerate() {
                 let (nth, count) = (nth.into(), indices.len().into());
-                let entries = [("content", &contents[index]), ("nth", &nth), ("of", &count)];
+                let (content, at) = (&contents[index], index.into());
+                let entries = [("content", content), ("index", &at), ("nth", &nth), ("of", &count)];
                 if steps[index].is_null() {
-                    steps[index] = selector(&entries[..if indices.len() == 1 { 1 } else { 3 }]);
+                    steps[index] = selector(&entries[..if indices.len() == 1 { 2 } else { 4 }]);
                 }
             }
         }
@@ -181,12 +182,16 @@ pub(super) fn find_items(items: &[Value], steps: &[&Value], hold: Hold) -> Vec<O
         let indices = ways.get(way).and_then(|(_, groups)| groups.get(&identity));
         let indices = indices.map_or(&[][..], Vec::as_slice);
         let number = |name: &str, absent| step[name].as_u64().map_or(absent, |n| n as usize);
-        // Once one of several equal items has gone, nothing says whose data went with it.
-        let is_certain = match step.get("key") {
-            Some(_) => indices.len() == 1,
-            None => indices.len() >= number("of", 1),
-        };
-        found.push(indices.get(number("nth", 0)).copied().filter(|_| is_certain));
+        let (count, nth) = (number("of", 1), indices.get(number("nth", 0)).copied());
+        let index = number("index", usize::MAX);
+        found.push(match indices.len().cmp(&count) {
+            // Once one of several equal items has gone, nothing says whose data went with it.
+            Ordering::Less => None,
+            Ordering::Equal => nth,
+            // Another item has come to look the same, and only its position tells it apart.
+            Ordering::Greater if count == 1 => indices.binary_search(&index).ok().map(|_| index),
+            Ordering::Greater => nth.filter(|nth| *nth == index),
+        });
     }
     found
 }

@@ -22,7 +22,7 @@ pub(super) fn pack(object: &mut Value, root: &Place, version: &str) -> Result<()
     if object.get("metadata").is_none() {
         // So that the way back can remove the metadata that is made for the annotations.
         let path = vec!["metadata".into()];
-        packer.leaves.push(Leaf { path, carried: 1, value: Value::Null, is_partial: false });
+        packer.leaves.push(Leaf { path, carried: 1, value: Value::Null });
     }
     let annotations = object_at(object_at(object, "metadata")?, "annotations")?;
     let mut written = std::collections::BTreeSet::new();
@@ -175,8 +175,7 @@ impl Packer<'_> {
             _ => {}
         }
         if self.leaves.len() == first {
-            let is_partial = value.is_array() && !place.is_complete(&value);
-            self.leaves.push(Leaf { path: Vec::new(), carried: 0, value, is_partial });
+            self.leaves.push(Leaf { path: Vec::new(), carried: 0, value });
         }
     }
 

@@ -219,12 +219,12 @@ impl Place {
         !self.is_known() || self.sources.iter().any(|hold| hold.schema().is_none_or(test))
     }
 
-    /// Whether some version allows the value, leaving aside what is inside an object or list.
+    /// Whether some version has the value's type, leaving aside what is inside an object or list.
+    /// Constraints do not count: the server keeps a value that was stored before they were added.
     pub fn allows(&self, value: &Value) -> bool {
         self.any_source(&|schema| match value {
             Value::Null => schema.nullable,
-            Value::Object(_) | Value::Array(_) => has_type(schema, value),
-            _ => schema.accepts(value),
+            _ => matches!(schema.ty, Type::Any) || schema.ty.holds(value),
         })
     }
 
@@ -238,8 +238,7 @@ impl Place {
                 }),
                 Value::Array(items) => {
                     let place = self.item();
-                    self.any_source(&|list| Schema { items: None, ..*list }.accepts(value))
-                        && items.iter().all(|item| place.allows_throughout(item))
+                    items.iter().all(|item| place.allows_throughout(item))
                 }
                 _ => true,
             }
@@ -253,21 +252,6 @@ impl Place {
                     || schema.property(key).is_some_and(|p| p.default.is_some())
             })
         })
-    }
-
-    /// Whether every object in the value has the fields that some version requires of it.
-    pub fn is_complete(&self, value: &Value) -> bool {
-        match value {
-            Value::Object(fields) => {
-                self.has_required(value)
-                    && fields.iter().all(|(key, value)| self.field(key).is_complete(value))
-            }
-            Value::Array(items) => {
-                let place = self.item();
-                items.iter().all(|item| place.is_complete(item))
-            }
-            _ => true,
-        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::super::{Object, Value};
 use super::annotation::{canonical, note};
 use super::change::Failure;
-use super::identity::essence;
+use super::identity::{essence, is_default};
 use super::place::{Hold, Place, Step};
 use super::{Change, ConversionError, Crossing, Group, Problem, Rule};
 
@@ -151,7 +151,17 @@ impl Changer<'_> {
     }
 
     fn apply(&self, from: usize, values: &Values) -> Result<Values, Failure> {
-        self.change.apply(from, values, self.rule.fields[1 - from].len(), self.rule.each)
+        let count = self.rule.fields[1 - from].len();
+        let is_valid = |place: &Place, value: &Value| {
+            place.own.schema().is_none_or(|schema| schema.accepts(value))
+        };
+        match self.change.apply(from, values, count, self.rule.each) {
+            // A function need not take a partial value, nor one that its schema no longer allows.
+            Err(Failure::Unreadable(_)) if !self.all(from, values, &is_valid) => {
+                Ok(vec![None; count])
+            }
+            result => result,
+        }
     }
 
     fn forward(&self, given: &Values) -> Result<Values, ConversionError> {
@@ -163,13 +173,6 @@ impl Changer<'_> {
                 }
                 _ => return Ok(changed),
             },
-            // A partial object, or a third version's value, need not be what the function takes.
-            Err(Failure::Unreadable(_))
-                if !self
-                    .all(from, given, &|place, v| place.own.fits(v) && place.is_complete(v)) =>
-            {
-                return Ok(vec![None; self.rule.fields[to].len()]);
-            }
             Err(Failure::Unreadable(why)) => format!("the function cannot take the value: {why}"),
             Err(Failure::Refused(why)) => why,
         };
@@ -180,7 +183,7 @@ impl Changer<'_> {
         note(self.crossing.name(side), "original", &self.rule.fields[side][0].join("."))
     }
 
-    /// The values that a note keeps, if a schema allows them.
+    /// The values that a note keeps, if they are of the right types.
     fn read_note(&self, note: Value) -> Option<Values> {
         let (Value::Array(fields), to) = (note, self.crossing.to()) else { return None };
         let mut values = Values::new();
@@ -195,12 +198,15 @@ impl Changer<'_> {
     /// Whether nobody has edited the values since they were made from `original`.
     fn still_leads_to(&self, original: &Values, given: &Values) -> bool {
         let Ok(made) = self.apply(self.crossing.to(), original) else { return false };
+        // Some clients add empty objects of their own accord. One is an edit only if nothing is lost.
+        let is_empty = original.iter().flatten().all(|v| essence(v, Hold::Free, true).is_null());
         made.iter().zip(given).enumerate().all(|(index, (made, given))| {
             let hold = self.place(self.crossing.from, index).own;
             let essence = |value: &Option<Value>| {
                 value.as_ref().map_or(Value::Null, |value| essence(value, hold, true))
             };
-            essence(made) == essence(given)
+            let is_set = given.as_ref().is_some_and(|v| !v.is_null() && !is_default(v, hold));
+            essence(made) == essence(given) && !(is_empty && made.is_none() && is_set)
         })
     }
 

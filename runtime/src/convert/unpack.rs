@@ -1,7 +1,7 @@
 //! Moves carried data from annotations back into an object.
 //!
 //! Each annotation meets one of three ends. It is restored and removed. Or an edit has made it
-//! stale, and it is only removed. Or it is corrupt, or no schema allows its value, and it is left.
+//! stale, and it is only removed. Or it is corrupt, or no schema has its type, and it is left.
 
 use std::collections::BTreeMap;
 
@@ -138,15 +138,12 @@ impl<'a> Unpacker<'a> {
         }
     }
 
-    /// Puts a carried value together again, from the leaves that a schema allows.
+    /// Puts a carried value together again, from the leaves that are of the right type.
     fn build(&mut self, branch: &'a Branch, place: &Place) -> Option<Value> {
         let before = self.refused.len();
         let (value, is_allowed) = match (branch.children.values().next(), &branch.leaf) {
-            (None, Some((Leaf { value, is_partial, .. }, _))) => {
-                let is_whole = *is_partial
-                    || value.as_object().is_some_and(Object::is_empty)
-                    || place.is_complete(value);
-                (value.clone(), is_whole && place.allows_throughout(value))
+            (None, Some((Leaf { value, .. }, _))) => {
+                (value.clone(), place.allows_throughout(value))
             }
             (Some(first), _) if first.step.is_string() => {
                 let object = self.build_object(branch, place)?;

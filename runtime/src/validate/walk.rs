@@ -170,7 +170,7 @@ impl Schema {
 
 impl Type {
     /// Whether a value has this type. None has the type `Any`.
-    pub(super) fn holds(self, value: &Value) -> bool {
+    pub(crate) fn holds(self, value: &Value) -> bool {
         match (self, value) {
             (Self::Integer | Self::IntOrString, Value::Number(number)) => {
                 number.is_i64() || wire::as_integer(go::to_float(number)).is_some()

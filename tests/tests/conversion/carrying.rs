@@ -3,7 +3,7 @@
 use crdsmith_runtime::convert::Problem;
 use serde_json::{Value, json};
 
-use crate::support::{caravan, carried, convert, edited, remove, try_convert};
+use crate::support::{VERSIONS, caravan, carried, convert, edited, remove, try_convert};
 
 #[test]
 fn keyed_items_keep_their_data_through_edits_and_reordering() {
@@ -38,6 +38,34 @@ fn equal_items_keep_their_data_until_one_of_them_goes() {
     assert_eq!(edited("v2", stops(), "v1", |_| {}), stops());
     let spec = edited("v2", stops(), "v1", |spec| spec["stops"] = json!([{"town": "a"}]));
     assert_eq!(spec["stops"], json!([{"town": "a"}]));
+}
+
+#[test]
+fn an_item_edited_to_look_like_another_does_not_take_its_data() {
+    let stops = json!({"stops": [{"town": "b", "inn": "B"}, {"town": "a", "inn": "A"}]});
+    let spec = edited("v2", stops, "v1", |spec| spec["stops"][0]["town"] = json!("a"));
+    assert_eq!(spec["stops"], json!([{"town": "a"}, {"town": "a", "inn": "A"}]));
+
+    let stops = json!({"stops": [{"inn": "A"}, {"town": "b"}, {"inn": "C"}]});
+    let spec = edited("v2", stops, "v1", |spec| spec["stops"][1] = json!({}));
+    assert_eq!(spec["stops"], json!([{"inn": "A"}, {}, {}]));
+}
+
+#[test]
+fn a_stored_value_that_its_schema_no_longer_allows_returns() {
+    let wells = json!([{"depth": 1}, {"depth": 2}, {"depth": 3}, {}]);
+    for (home, spec) in [
+        ("v2", json!({"animals": [{"name": "a", "age": -1}]})),
+        ("v3", json!({"insurance": "basic", "wells": wells, "guards": [{"id": 1}, {"id": 1}]})),
+        // One function gives nothing for its value, and the other cannot take its own.
+        ("v2", json!({"water": "plenty"})),
+        ("v1", json!({"water": 300})),
+    ] {
+        let object = caravan(home, spec);
+        for through in VERSIONS {
+            assert_eq!(convert(&convert(&object, through), home), object);
+        }
+    }
 }
 
 #[test]

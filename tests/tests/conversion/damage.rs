@@ -19,8 +19,26 @@ fn rich() -> Value {
     caravan("v3", spec)
 }
 
+/// The text of an annotation with these members, and the sum that goes with them.
+fn sealed(entry: &Value) -> String {
+    let text = format!(r#"{{"in":{},"at":{},"value":{}"#, entry["in"], entry["at"], entry["value"]);
+    let sum = text.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |sum, byte| {
+        (sum ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+    });
+    format!(r#"{text},"sum":"{sum:016x}"}}"#)
+}
+
+/// Why the server would refuse the object in v2 or v3, once an annotation has this text.
+fn faults(old: &Value, key: &str, text: &str) -> String {
+    let mut damaged = old.clone();
+    damaged["metadata"]["annotations"][key] = text.into();
+    let verdict = |version| AnyResource::validate_value_strict(&convert(&damaged, version), None);
+    let errors = ["v2", "v3"].into_iter().filter_map(|version| verdict(version).err());
+    errors.map(|errors| errors.to_string()).collect()
+}
+
 #[test]
-fn no_edit_of_an_annotation_fails_a_conversion_or_makes_the_object_invalid() {
+fn damage_leaves_the_object_valid_and_a_forged_sum_gives_no_wrong_type() {
     let old = convert(&rich(), "v1");
     let four_wells = json!([{"depth": 1}, {"depth": 2}, {"depth": 3}, {"depth": 4}]);
     let values = json!([
@@ -29,21 +47,22 @@ fn no_edit_of_an_annotation_fails_a_conversion_or_makes_the_object_invalid() {
     ]);
     for key in carried(&old) {
         let text = old["metadata"]["annotations"][&key].as_str().unwrap();
-        let with = |field: &str, value: &Value| {
-            let mut entry: Value = text.parse().unwrap();
-            entry[field] = value.clone();
-            entry.to_string()
-        };
-        let values = values.as_array().unwrap().iter();
-        let edits =
-            values.flat_map(|v| [with("value", v), with("in", v), with("at", v), v.to_string()]);
-        for edit in edits.chain([String::new(), text[..text.len() - 1].to_owned()]) {
-            let mut damaged = old.clone();
-            damaged["metadata"]["annotations"][&key] = edit.as_str().into();
-            for version in ["v2", "v3"] {
-                let verdict = AnyResource::validate_value_strict(&convert(&damaged, version), None);
-                assert!(verdict.is_ok(), "{key} = {edit}: {verdict:?}");
+        let entry: Value = text.parse().unwrap();
+        assert_eq!(sealed(&entry), text);
+        for value in values.as_array().unwrap() {
+            for member in ["in", "at", "value"] {
+                let mut edited = entry.clone();
+                edited[member] = value.clone();
+                let forged = sealed(&edited);
+                let found = faults(&old, &key, &forged);
+                assert!(!found.contains("must be of type"), "{key} = {forged}: {found}");
+                let unsealed = [&forged[..forged.len() - 18], &text[text.len() - 18..]].concat();
+                assert_eq!(faults(&old, &key, &unsealed), "", "{key} = {unsealed}");
             }
+            assert_eq!(faults(&old, &key, &value.to_string()), "");
+        }
+        for cut_short in ["", &text[..text.len() - 1]] {
+            assert_eq!(faults(&old, &key, cut_short), "");
         }
     }
 }
@@ -53,7 +72,7 @@ fn a_refused_annotation_is_left_and_the_others_are_restored() {
     let mut old =
         convert(&caravan("v2", json!({"animals": [{"name": "a", "age": 1}], "port": 80})), "v1");
     let key = carried(&old).into_iter().find(|key| key.contains("age")).unwrap();
-    let text = old["metadata"]["annotations"][&key].as_str().unwrap().replace(":1}", ":-1}");
+    let text = old["metadata"]["annotations"][&key].as_str().unwrap().replace(":1,", ":2,");
     old["metadata"]["annotations"][&key] = text.as_str().into();
     let new = convert(&old, "v2");
     assert_eq!(new["spec"], json!({"animals": [{"name": "a"}], "port": 80}));

@@ -24,3 +24,11 @@ pub fn split_address(address: String) -> Result<Endpoint, Infallible> {
 pub fn join_address((host, port): Endpoint) -> Result<Option<String>, Infallible> {
     Ok(host.map(|host| port.map_or(host.clone(), |port| format!("{host}:{port}"))))
 }
+
+pub fn water_from_litres(litres: u8) -> Result<String, Infallible> {
+    Ok(format!("{litres}l"))
+}
+
+pub fn litres_from_water(water: String) -> Result<Option<u8>, Infallible> {
+    Ok(water.strip_suffix('l').and_then(|litres| litres.parse().ok()))
+}

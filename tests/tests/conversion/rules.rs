@@ -79,6 +79,9 @@ fn what_a_rule_would_lose_returns_unless_the_field_is_edited() {
     let scouts = json!({"insurance": "basic", "scouts": [{"name": "a"}, {"name": "b"}]});
     let replaced = edited("v3", scouts, "v2", |spec| spec["scout"]["name"] = json!("c"));
     assert_eq!(replaced["scouts"], json!([{"name": "c"}]));
+
+    let none = json!({"insurance": "basic", "scouts": []});
+    assert_eq!(edited("v3", none, "v2", |spec| spec["scout"] = json!({}))["scouts"], json!([{}]));
 }
 
 #[test]
