@@ -1,11 +1,13 @@
 //! Checks what a rule does to the values of its fields.
 
+use std::cmp::Ordering;
+
 use serde_json::Value;
 use toml::Spanned;
 
 use super::compare::{Form, form};
 use super::rule::RuleField;
-use crate::schema::{Schema, Type};
+use crate::schema::{Bound, Schema, Type};
 use crate::{ConversionRule, Diagnostic, Layout, Place, Settings, TypeChange};
 
 /// What a rule does. In each pair, the first converts from the first version.
@@ -174,7 +176,36 @@ fn plain_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-/// Checks the types, enums and field names of a value from the settings.
+/// The keyword of a bound or a size that the value breaks.
+fn broken_limit(value: &Value, schema: &Schema) -> Option<&'static str> {
+    let size = |size: usize, keywords, [min, max]: [Option<i64>; 2]| {
+        let size = size as i64;
+        (keywords, [min.is_some_and(|min| size < min), max.is_some_and(|max| size > max)])
+    };
+    let (keywords, broken) = match value {
+        Value::Number(number) => {
+            let number = number.as_f64()?;
+            let is_past = |bound: Option<Bound>, side: Ordering| {
+                bound.is_some_and(|Bound { value, exclusive }| {
+                    number.partial_cmp(&value) == Some(side) || exclusive && number == value
+                })
+            };
+            let below = is_past(schema.minimum, Ordering::Less);
+            (["minimum", "maximum"], [below, is_past(schema.maximum, Ordering::Greater)])
+        }
+        Value::String(text) => {
+            let limits = [schema.min_length, schema.max_length];
+            size(text.chars().count(), ["minLength", "maxLength"], limits)
+        }
+        Value::Array(items) => {
+            size(items.len(), ["minItems", "maxItems"], [schema.min_items, schema.max_items])
+        }
+        _ => return None,
+    };
+    keywords.into_iter().zip(broken).find_map(|(keyword, is_broken)| is_broken.then_some(keyword))
+}
+
+/// Checks the types, enums, limits and field names of a value from the settings.
 fn check_value(value: &Value, schema: &Schema, place: &Place) -> Result<(), Diagnostic> {
     let error = |message: String| place.clone().error(message);
     if !form(schema).holds(value) {
@@ -184,6 +215,10 @@ fn check_value(value: &Value, schema: &Schema, place: &Place) -> Result<(), Diag
     if !schema.allowed.is_empty() && !schema.allowed.contains(value) {
         let error = error(format!("the field's enum does not list `{value}`"));
         return Err(error.suggest(&plain_text(value), schema.allowed.iter().map(plain_text)));
+    }
+    if let Some(keyword) = broken_limit(value, schema) {
+        let error = error(format!("`{value}` breaks the field's `{keyword}`"));
+        return Err(error.help("write a value that the schema allows"));
     }
     if let (Value::Array(items), Some(item_schema)) = (value, &schema.items) {
         items.iter().try_for_each(|item| check_value(item, item_schema, place))?;

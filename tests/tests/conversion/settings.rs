@@ -44,6 +44,8 @@ fn a_rule_is_checked_against_both_schemas() {
         ("from = 'spec.pace'; to = 'spec.pace'; values = { slw = 'Slow' }", "did you mean `slow`?"),
         ("from = 'spec.pace'; to = 'spec.pace'; values = { slow = 1 }", "`1` is not a string"),
         ("to = 'spec.port'; supply = '80'", "is not an integer"),
+        ("to = 'spec.animals'; supply = [{ age = -1 }]", "`-1` breaks the field's `minimum`"),
+        ("from = 'spec.water'; supply = 256", "breaks the field's `maximum`"),
         ("to = 'spec.crew'; supply = { sise = 1 }", "did you mean `size`?"),
         ("to = 'spec.left'; supply = 'a'", "has a place for `spec.left`"),
         ("from = 'spec.left'; carry = true", "has a place for `spec.left`"),
