@@ -2,7 +2,7 @@
 
 use std::env;
 
-use crdsmith_tests::crd::{crd, generate, object};
+use crdsmith_tests::crd::{crd, generate, object, versioned};
 use crdsmith_tests::scratch::{Scratch, cargo, succeed};
 use serde_json::json;
 
@@ -62,6 +62,35 @@ fn a_program_picks_its_own_kubernetes_version_and_kinds() {
     succeed(&mut check("Widget"));
     let without_feature = check("Gadget").output().unwrap();
     assert!(String::from_utf8_lossy(&without_feature.stderr).contains("example-com-gadget"));
+}
+
+#[test]
+fn conversions_need_their_functions_and_then_give_a_clean_crate() {
+    let root = |fields| object(json!({ "spec": object(fields) }));
+    let (text, number) = (json!({ "type": "string" }), json!({ "type": "integer" }));
+    let (new, old) = (root(json!({ "size": text })), root(json!({ "size": number })));
+    let crds = [
+        versioned("Widget", [("v2", new), ("v1", old.clone())]),
+        versioned("Gadget", [("v2", old), ("v1", root(json!({})))]),
+    ];
+    let config = "name = 'trips'\nkind-features = true\n[[conversion.rule]]\nkind = 'Widget'\n\
+        versions = ['v1', 'v2']\nfrom = 'spec.size'\nto = 'spec.size'\nfunctions = ['show', 'parse']";
+    let scratch = Scratch::default();
+    let out = scratch.path("trips");
+    generate(&crds, config).unwrap().write(&out).unwrap();
+    let failure = cargo(&out, CLIPPY).output().unwrap();
+    let message = String::from_utf8_lossy(&failure.stderr);
+    assert!(!failure.status.success() && message.contains("`show` in module"), "{message}");
+
+    scratch.write(
+        "trips/src/conversions.rs",
+        "pub fn show(size: i64) -> Result<String, String> {\n    Ok(size.to_string())\n}\n\n\
+         pub fn parse(size: String) -> Result<Option<i64>, String> {\n    Ok(size.parse().ok())\n}\n",
+    );
+    succeed(&mut cargo(&out, CLIPPY));
+    succeed(&mut cargo(&out, &[&["clippy", "--no-default-features"], &CLIPPY[1..]].concat()));
+    succeed(&mut cargo(&out, &["fmt", "--check"]));
+    succeed(&mut cargo(&out, &["doc", "--quiet", "--no-deps"]));
 }
 
 #[test]
