@@ -14,6 +14,9 @@ use std::{ffi::OsString, process::ExitCode};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+/// The commands' allocator. With the system's, allocation is nearly half of a run.
+pub use mimalloc::MiMalloc as Allocator;
+
 use self::terminal::Terminal;
 
 const EXAMPLES: &str = "\

@@ -6,17 +6,24 @@ use quote::quote;
 use crate::markdown::{code, prose};
 use crate::model::Field;
 
+/// Where the printer starts a new line of a doc comment. Text from a CRD never holds it, as
+/// Markdown leaves control characters out and string literals escape them.
+pub(crate) const DOC_LINE_BREAK: &str = "\u{1f}";
+
 /// Doc attributes for Markdown that we wrote ourselves.
 pub(crate) fn doc(markdown: &str) -> TokenStream {
     lines(markdown.lines())
 }
 
+/// One attribute for all the lines is much quicker to parse and print than one for each.
 fn lines<S: AsRef<str>>(lines: impl IntoIterator<Item = S>) -> TokenStream {
-    let lines = lines.into_iter().map(|line| match line.as_ref() {
-        "" => String::new(),
-        line => format!(" {line}"),
-    });
-    quote!(#(#[doc = #lines])*)
+    let mut text = String::new();
+    for line in lines {
+        let line = line.as_ref();
+        text.extend([if line.is_empty() { "" } else { " " }, line, DOC_LINE_BREAK]);
+    }
+    let text = text.strip_suffix(DOC_LINE_BREAK).into_iter();
+    quote!(#(#[doc = #text])*)
 }
 
 /// A description from a CRD, or else `fallback`, followed by a paragraph for `facts`.

@@ -19,6 +19,7 @@ use std::collections::BTreeSet;
 use proc_macro2::TokenStream;
 use quote::quote;
 
+pub(crate) use self::docs::DOC_LINE_BREAK;
 pub(crate) use self::groups::{crd_file, kind_module};
 pub(crate) use self::resource::Root;
 use self::scope::feature_gate;

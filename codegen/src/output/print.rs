@@ -2,11 +2,14 @@
 
 use proc_macro2::TokenStream;
 
+use crate::emit::DOC_LINE_BREAK;
+
 pub(super) fn tokens(items: TokenStream) -> String {
     file(&syn::parse2(items).expect("the emitters write valid Rust"))
 }
 
 /// prettyplease writes items back to back, so this also puts a blank line between them.
+/// It breaks doc comments into their lines as well.
 pub(super) fn file(file: &syn::File) -> String {
     let dense = join_receivers(prettyplease::unparse(file));
     let mut spaced = String::with_capacity(dense.len() + dense.len() / 32);
@@ -16,7 +19,17 @@ pub(super) fn file(file: &syn::File) -> String {
         if needs_gap(previous, current) {
             spaced.push('\n');
         }
-        spaced += line;
+        if current.starts_with("///") {
+            let start = &line[..line.len() - line.trim_start().len() + "///".len()];
+            for (index, part) in line.split(DOC_LINE_BREAK).enumerate() {
+                if index > 0 {
+                    spaced.extend(["\n", start]);
+                }
+                spaced += part;
+            }
+        } else {
+            spaced += line;
+        }
         previous = current;
     }
     spaced

@@ -2,6 +2,9 @@
 
 use std::{env, process::ExitCode};
 
+#[global_allocator]
+static ALLOCATOR: crdsmith::cli::Allocator = crdsmith::cli::Allocator;
+
 fn main() -> ExitCode {
     if env::args_os().nth(1).is_some_and(|first| first == "crdsmith") {
         crdsmith::cli::run_as_cargo_subcommand(env::args_os())
