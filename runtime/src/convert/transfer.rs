@@ -22,6 +22,11 @@ pub(super) fn transfer(
     let (mut values, mut deepest) = (Vec::<Values>::new(), 0);
     for rule in group.rules {
         values.push(vec![None; rule.fields[from].len()]);
+        // An original goes with the object that held it, though its note lies further out.
+        let parent = shared_parent(rule);
+        if rule.change.is_some() && !parent.is_empty() && get(object, parent).is_none() {
+            object.remove(&original_note(rule, crossing, to));
+        }
         for keys in rule.fields[0].iter().chain(rule.fields[1]) {
             deepest = deepest.max(keys.len());
         }
@@ -69,6 +74,11 @@ pub(super) fn transfer(
 fn shared_parent(rule: &Rule) -> &'static [&'static str] {
     let [a, b] = [0, 1].map(|side| rule.fields[side][0].split_last().map_or(&[][..], |(_, p)| p));
     &a[..a.iter().zip(b).take_while(|(a, b)| a == b).count()]
+}
+
+/// The key of the note that keeps the values of one side of a rule.
+fn original_note(rule: &Rule, crossing: Crossing, side: usize) -> String {
+    note(crossing.name(side), "original", &rule.fields[side][0].join("."))
 }
 
 fn get<'a>(object: &'a Object, keys: &[&str]) -> Option<&'a Value> {
@@ -134,7 +144,8 @@ impl Changer<'_> {
     /// Where the way back would not give the same values, they are kept in a note.
     fn run(&self, object: &mut Object, given: &Values) -> Result<Values, ConversionError> {
         let (from, to) = (self.crossing.from, self.crossing.to());
-        let original = object.remove(&self.note(to)).and_then(|note| self.read_note(note));
+        let note = |side| original_note(self.rule, self.crossing, side);
+        let original = object.remove(&note(to)).and_then(|note| self.read_note(note));
         let changed = match original {
             Some(original) if self.still_leads_to(&original, given) => original,
             Some(original) if self.rule.each > 0 => self.reuse_items(&original, given)?,
@@ -145,7 +156,7 @@ impl Changer<'_> {
             for value in given {
                 kept.push(Value::Array(value.as_slice().to_vec()));
             }
-            object.insert(self.note(from), Value::Array(kept));
+            object.insert(note(from), Value::Array(kept));
         }
         Ok(changed)
     }
@@ -177,10 +188,6 @@ impl Changer<'_> {
             Err(Failure::Refused(why)) => why,
         };
         Err(ConversionError::new(Problem::Function, format!("`{}`: {message}", self.path(from))))
-    }
-
-    fn note(&self, side: usize) -> String {
-        note(self.crossing.name(side), "original", &self.rule.fields[side][0].join("."))
     }
 
     /// The values that a note keeps, if they are of the right types.

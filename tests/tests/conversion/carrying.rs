@@ -77,6 +77,14 @@ fn deleting_what_holds_carried_data_deletes_it() {
 }
 
 #[test]
+fn deleting_what_held_a_value_without_an_equal_deletes_it() {
+    let mut old = convert(&caravan("v2", json!({"weight": "plenty"})), "v1");
+    remove(&mut old, "spec");
+    let new = convert(&old, "v2");
+    assert_eq!((new.get("spec"), carried(&new)), (None, vec![]));
+}
+
+#[test]
 fn a_null_left_by_server_side_apply_does_not() {
     let scout = json!({"scout": {"name": "Cy", "rank": 1}});
     let spec = edited("v2", scout, "v1", |spec| spec["scout"] = Value::Null);

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::crds::trips_example_com::v1::Caravan;
 use crate::support::{VERSIONS, caravan, carried, convert};
 
-const SEEDS: u64 = 400;
+const SEEDS: u64 = 1000;
 
 fn schema(version: &str) -> &'static Value {
     static CRD: LazyLock<Value> = LazyLock::new(|| json!(Caravan::crd()));
