@@ -25,14 +25,43 @@ pub struct Rules {
     pub schema: &'static Schema,
     /// The part of it that leads to rules.
     pub root: &'static Node,
+    /// Whether the version has the status subresource, so that an update keeps the stored status.
+    pub keeps_status: bool,
 }
 
 impl validate::Rules for Rules {
     fn check(&self, object: &Value, old: Option<&Value>, causes: &mut Vec<Cause>) {
-        let mut walk = Walk { causes, arena: Bump::new(), budget: Some(BUDGET), effort: 0 };
-        let old = old.map(|old| (old, self.schema));
-        walk.enter(self.root, &Path::Root, object, old, None);
+        self.walk(self.root, object, old, causes);
+        // Only a rule on the root can hold the rest of an update against the stored status.
+        if self.keeps_status
+            && !self.root.rules.is_empty()
+            && let Some(old) = old
+            && let Some(update) = with_stored_status(object, old)
+        {
+            self.walk(&Node { properties: &[], ..*self.root }, &update, Some(old), causes);
+        }
     }
+}
+
+impl Rules {
+    fn walk(&self, root: &Node, object: &Value, old: Option<&Value>, causes: &mut Vec<Cause>) {
+        let mut walk = Walk { causes, arena: Bump::new(), budget: Some(BUDGET), effort: 0 };
+        walk.enter(root, &Path::Root, object, old.map(|old| (old, self.schema)), None);
+    }
+}
+
+/// What the server makes of an update that changes both the status and something else.
+fn with_stored_status(object: &Value, old: &Value) -> Option<Value> {
+    if object["status"] == old["status"] {
+        return None;
+    }
+    let mut update = object.as_object()?.clone();
+    match old.get("status") {
+        Some(status) => update.insert("status".to_owned(), status.clone()),
+        None => update.remove("status"),
+    };
+    let update = Value::Object(update);
+    (update != *old).then_some(update)
 }
 
 /// An old value, with its schema.

@@ -64,7 +64,7 @@ fn any_rule<'a>(c: &Eval<'a>, this: Val<'a>, _: Val<'a>) -> Val<'a> {
 
 fn causes(root: &'static Node, object: &Value) -> Vec<Cause> {
     let mut causes = Vec::new();
-    Rules { schema: &Schema::ANY, root }.check(object, None, &mut causes);
+    Rules { schema: &Schema::ANY, root, keeps_status: false }.check(object, None, &mut causes);
     causes
 }
 
@@ -134,6 +134,7 @@ fn work_that_the_server_leaves_free_is_bounded() {
 fn a_rule_that_was_not_compiled_fails_even_an_unchanged_object() {
     static ROOT: Node = Node { rules: &[Rule::uncompiled("no such function")], ..Node::EMPTY };
     let mut causes = Vec::new();
-    Rules { schema: &Schema::ANY, root: &ROOT }.check(&json!({}), Some(&json!({})), &mut causes);
+    let rules = Rules { schema: &Schema::ANY, root: &ROOT, keeps_status: false };
+    rules.check(&json!({}), Some(&json!({})), &mut causes);
     assert!(causes[0].message.ends_with("rule compile error: no such function"), "{causes:?}");
 }

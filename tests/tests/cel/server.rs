@@ -35,6 +35,15 @@ impl Judge {
         Api::namespaced_with(self.client.clone(), "default", &ApiResource::from_gvk(&kind))
     }
 
+    /// Stores a `Transition` without its rules, and reads it back.
+    async fn store(&self, name: &str, mut object: Value) -> Value {
+        object["apiVersion"] = json!("cel.example.com/lax");
+        object["metadata"]["name"] = json!(name);
+        let object = serde_json::from_value(object).unwrap();
+        self.api("Transition", "lax").create(&PostParams::default(), &object).await.unwrap();
+        json!(self.api("Transition", "v1").get(name).await.unwrap())
+    }
+
     /// `wording` gives the part of a message that must agree.
     async fn compare(&mut self, new: &Value, old: Option<&Value>, wording: fn(&str) -> &str) {
         let api = self.api(new["kind"].as_str().unwrap(), "v1");
@@ -142,21 +151,32 @@ async fn transitions_and_ratcheting() {
         let specs: Vec<_> =
             values.iter().map(|value| json!({ &key: value })).chain([json!({})]).collect();
         for (index, spec) in specs.iter().enumerate() {
-            let mut stored = object("Transition", spec.clone());
+            let stored = object("Transition", spec.clone());
             judge.compare(&stored, None, all_but_ipv6).await;
 
             let name = format!("{}-{index}", key.to_lowercase());
-            stored["apiVersion"] = json!("cel.example.com/lax");
-            stored["metadata"]["name"] = json!(name);
-            let stored = serde_json::from_value(stored).unwrap();
-            judge.api("Transition", "lax").create(&PostParams::default(), &stored).await.unwrap();
-            let old = json!(judge.api("Transition", "v1").get(&name).await.unwrap());
+            let old = judge.store(&name, stored).await;
             for spec in &specs {
                 let mut new = old.clone();
                 new["spec"] = spec.clone();
                 judge.compare(&new, Some(&old), all_but_ipv6).await;
             }
         }
+    }
+    judge.finish();
+}
+
+#[tokio::test]
+async fn a_root_rule_sees_the_stored_status_in_an_update() {
+    let Some(mut judge) = Judge::new().await else { return };
+    let mut stored = object("Transition", json!({ "number": 3 }));
+    stored["status"] = json!({ "done": true });
+    let old = judge.store("with-status", stored).await;
+    for spec in [json!({}), json!({ "number": 4 })] {
+        let mut new = old.clone();
+        new["spec"] = spec;
+        new.as_object_mut().unwrap().remove("status");
+        judge.compare(&new, Some(&old), all_but_ipv6).await;
     }
     judge.finish();
 }

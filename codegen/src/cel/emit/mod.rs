@@ -28,7 +28,10 @@ impl Emitted {
     /// The runtime's `cel::Rules` for a version that has any, as a sibling module writes it.
     pub fn of(&self, resource: &Resource<'_>, schema: &impl ToTokens) -> Option<TokenStream> {
         let (module, root) = (ident(MODULE), self.roots.get(&resource.variant)?);
-        Some(quote!(&rt::cel::Rules { schema: &#schema, root: &super::#module::#root }))
+        let keeps_status = resource.version.status;
+        Some(quote! {
+            &rt::cel::Rules { schema: &#schema, root: &super::#module::#root, keeps_status: #keeps_status }
+        })
     }
 }
 
