@@ -8,10 +8,8 @@ use crate::schema::{ListType, Schema, Type};
 /// The runtime's `cel::Type`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum View {
-    /// A variant without fields that the JSON's own type is enough for.
+    /// A variant without fields.
     Simple(&'static str),
-    Double,
-    Opaque,
     /// The name of a constant, and the runtime part that has it.
     Formatted(&'static str, &'static str),
     List(Box<View>),
@@ -47,15 +45,18 @@ impl Uses {
 
     fn within(&self, schema: &Schema, is_root: bool, is_whole: bool) -> View {
         let inner = |schema: Option<&Schema>| {
-            Box::new(schema.map_or(View::Opaque, |schema| self.within(schema, false, is_whole)))
+            Box::new(
+                schema
+                    .map_or(View::Simple("Opaque"), |schema| self.within(schema, false, is_whole)),
+            )
         };
         match (schema.evident_type(), schema.format.as_deref()) {
             _ if is_root => self.object(Object { schema, is_resource: true }, is_whole),
             _ if schema.int_or_string => View::Simple("IntOrString"),
-            (None, _) => View::Opaque,
+            (None, _) => View::Simple("Opaque"),
             (Some(Type::Boolean), _) => View::Simple("Bool"),
             (Some(Type::Integer), _) => View::Simple("Int"),
-            (Some(Type::Number), _) => View::Double,
+            (Some(Type::Number), _) => View::Simple("Double"),
             (Some(Type::String), Some("byte")) => View::Formatted("BYTES", "cel-bytes"),
             (Some(Type::String), Some("duration")) => View::Formatted("DURATION", "cel-duration"),
             (Some(Type::String), Some("date")) => View::Formatted("DATE", "cel-timestamp"),
@@ -90,21 +91,8 @@ impl Uses {
         let property = |key: &str| {
             let is_read = read.is_some_and(|keys| keys.contains(key));
             let schema = object.property(key).filter(|_| is_read || is_whole)?;
-            let view = self.within(schema, false, is_whole);
-            (is_read || is_open || !view.is_plain()).then(|| (key.to_owned(), view))
+            Some((key.to_owned(), self.within(schema, false, is_whole)))
         };
         View::Object { properties: object.keys().filter_map(property).collect(), is_open }
-    }
-}
-
-impl View {
-    /// Whether valid JSON reads the same without this.
-    fn is_plain(&self) -> bool {
-        match self {
-            Self::Simple(_) => true,
-            Self::List(items) => items.is_plain(),
-            Self::Object { properties, is_open } => !is_open && properties.is_empty(),
-            _ => false,
-        }
     }
 }

@@ -119,7 +119,7 @@ pub enum Type {
     Unordered(Unordered),
     /// An object with `additionalProperties`.
     Map(&'static Type),
-    /// An object, with those of its properties that the rules read and may not be plain.
+    /// An object, with those of its properties that the rules read or compare.
     Object(&'static [(&'static str, &'static Type)]),
     /// An object that may hold other keys than these, which rules cannot read.
     Open(&'static [(&'static str, &'static Type)]),

@@ -195,8 +195,6 @@ impl Items {
     fn view(&mut self, view: &View, hint: &str) -> TokenStream {
         let (name, arguments) = match view {
             View::Simple(name) => (*name, None),
-            View::Double => ("Double", None),
-            View::Opaque => ("Opaque", None),
             View::Formatted(name, part) => {
                 self.parts.insert(part);
                 (*name, None)
