@@ -11,6 +11,9 @@ const ANNOTATION_BYTES: usize = 256 << 10;
 /// The server adds five random characters to at most this much of `generateName`.
 const GENERATED_PREFIX_BYTES: usize = 58;
 
+/// Each cause for a further controller quotes every owner, so without a limit they grow as a square.
+const MOST_RIVAL_CONTROLLERS: usize = 8;
+
 static TEXT: Schema = Schema { ty: Type::String, ..Schema::ANY };
 static TEXT_OR_BLANK: Schema = Schema { default: Some(&Literal::Text("")), ..TEXT };
 static TEXT_MAP: Schema =
@@ -295,6 +298,7 @@ impl Checker<'_> {
 
     fn owners(&mut self) {
         let (owners, mut controller) = (items(self.metadata, "ownerReferences"), None);
+        let mut rivals = 0;
         for owner in owners {
             let (group, version) = names::cut(text(owner, "apiVersion"), b'/');
             if version.is_empty() || names::cut(version, b'/').0.is_some() {
@@ -314,7 +318,10 @@ impl Checker<'_> {
             match (controller, &owner["controller"]) {
                 (None, Value::Bool(true)) => controller = Some(owner),
                 // The server drops an exact repeat.
-                (Some(first), Value::Bool(true)) if first != owner => {
+                (Some(first), Value::Bool(true))
+                    if first != owner && rivals < MOST_RIVAL_CONTROLLERS =>
+                {
+                    rivals += 1;
                     let why = format!(
                         "Only one reference can have Controller set to true. \
                          Found \"true\" in references for {}/{} and {}/{}",

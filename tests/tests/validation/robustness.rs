@@ -107,6 +107,14 @@ fn long_lists_are_paired_and_searched_without_comparing_every_pair() {
 }
 
 #[test]
+fn many_controllers_do_not_each_quote_all_the_others() {
+    let owner = |id| json!({"apiVersion": "v1", "kind": "Pod", "name": format!("p{id}"), "uid": "u", "controller": true});
+    let object = json!({"apiVersion": "checks.example.com/v1", "kind": "Scalar",
+        "metadata": {"name": "a", "ownerReferences": Vec::from_iter((0..2_000).map(owner))}});
+    assert_eq!(AnyResource::validate_value(&object, None).unwrap_err().causes().len(), 8);
+}
+
+#[test]
 fn nested_branches_are_not_tried_twice_at_each_level() {
     let mut schema: &Schema = &Schema { ty: Type::String, ..Schema::ANY };
     for _ in 0..100 {
