@@ -1,10 +1,10 @@
 //! The metadata of an object, or of a resource embedded in one.
 
-use k8s_openapi::jiff;
-
 use super::super::{Object, Value};
-use super::names::{self, LABEL_VALUE, Report, SUBDOMAIN};
-use super::{Additional, Cause, Check, Literal, Node, Path, Reason, Schema, Type, Walk, go};
+use super::names::{self, LABEL_VALUE, Report};
+use super::{
+    Additional, Cause, Check, Literal, Node, Path, Reason, Schema, Type, Walk, go, rfc3339,
+};
 
 const ANNOTATION_BYTES: usize = 256 << 10;
 
@@ -79,51 +79,11 @@ struct Time;
 impl Check for Time {
     fn check(&self, node: &Node<'_>, walk: &mut Walk) {
         if let Value::String(text) = node.value
-            && !is_time(text)
+            && rfc3339::parse(text).is_none()
         {
             walk.should(node.path, node.value, format_args!("be a time in RFC 3339"));
         }
     }
-}
-
-/// Go's reading of RFC 3339, which takes an hour of one digit and a comma for a point.
-fn is_time(text: &str) -> bool {
-    let (Some(day), time) = names::cut(text, b'T') else { return false };
-    let ([b'0'..=b'1', b'0'..=b'9', b':', time @ ..]
-    | [b'2', b'0'..=b'3', b':', time @ ..]
-    | [b'0'..=b'9', b':', time @ ..]) = time.as_bytes()
-    else {
-        return false;
-    };
-    let [b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', end @ ..] = time else {
-        return false;
-    };
-    let mut zone = end;
-    if let [b'.' | b',', b'0'..=b'9', ..] = zone {
-        while let [_, rest @ ..] = zone {
-            zone = rest;
-            if !matches!(zone, [b'0'..=b'9', ..]) {
-                break;
-            }
-        }
-    }
-    let has_zone = match *zone {
-        [
-            b'+' | b'-',
-            h1 @ b'0'..=b'9',
-            h2 @ b'0'..=b'9',
-            b':',
-            m1 @ b'0'..=b'9',
-            m2 @ b'0'..=b'9',
-        ] => {
-            matches!((h1, h2), (..=b'1', _) | (b'2', ..=b'4'))
-                && matches!((m1, m2), (..=b'5', _) | (b'6', b'0'))
-        }
-        _ => matches!(zone, b"Z"),
-    };
-    has_zone
-        && matches!(day.as_bytes(), [_, _, _, _, b'-', _, _, b'-', _, _])
-        && day.parse::<jiff::civil::Date>().is_ok()
 }
 
 /// Whether the server leaves a field out when it writes metadata back.
@@ -237,13 +197,9 @@ impl Checker<'_> {
 
     /// The names of a new object.
     pub fn dns_names(&mut self) {
-        self.field("name", |name, report| SUBDOMAIN.check(name, "", report));
-        self.field("generateName", |prefix, report| match prefix.as_bytes() {
-            // To allow a final dash, the server swaps it and the byte before it for a letter.
-            [.., before, b'-'] if before.is_ascii() => {
-                SUBDOMAIN.check(&format!("{}a", prefix.split_at(prefix.len() - 2).0), "", report);
-            }
-            _ => SUBDOMAIN.check(prefix, "", report),
+        self.field("name", names::check_subdomain);
+        self.field("generateName", |prefix, report| {
+            names::check_prefix(prefix, names::check_subdomain, report);
         });
     }
 

@@ -12,6 +12,7 @@ pub(super) mod names;
 mod path;
 mod prepare;
 pub(super) mod ratchet;
+pub(super) mod rfc3339;
 mod schema;
 mod version;
 mod walk;

@@ -7,7 +7,7 @@ pub(crate) struct Form {
     pub rule: &'static str,
 }
 
-pub(crate) const SUBDOMAIN: Form = Form {
+const SUBDOMAIN: Form = Form {
     longest: 253,
     allows: is_subdomain,
     rule: r"a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character (e.g. 'example.com', regex used for validation is '[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*')",
@@ -17,6 +17,12 @@ const DNS_LABEL: Form = Form {
     longest: 63,
     allows: is_dns_label,
     rule: "a lowercase RFC 1123 label must consist of lower case alphanumeric characters or '-', and must start and end with an alphanumeric character (e.g. 'my-name',  or '123-abc', regex used for validation is '[a-z0-9]([-a-z0-9]*[a-z0-9])?')",
+};
+
+pub(crate) const DNS_1035_LABEL: Form = Form {
+    longest: 63,
+    allows: |text| is_dns_label(text) && text.as_bytes()[0].is_ascii_lowercase(),
+    rule: "a DNS-1035 label must consist of lower case alphanumeric characters or '-', start with an alphabetic character, and end with an alphanumeric character (e.g. 'my-name',  or 'abc-123', regex used for validation is '[a-z]([-a-z0-9]*[a-z0-9])?')",
 };
 
 const DOTTED_DNS_LABEL: Form = Form { rule: "must not contain dots", ..DNS_LABEL };
@@ -51,6 +57,21 @@ impl Form {
 pub(crate) fn check_namespace(text: &str, report: Report<'_>) {
     let form = if is_subdomain(text) { &DOTTED_DNS_LABEL } else { &DNS_LABEL };
     form.check(text, "", report);
+}
+
+/// The start of a name. To allow a final dash, the server swaps it and the byte before it for a
+/// letter.
+pub(crate) fn check_prefix(text: &str, check: fn(&str, Report<'_>), report: Report<'_>) {
+    match text.as_bytes() {
+        [.., before, b'-'] if before.is_ascii() => {
+            check(&format!("{}a", text.split_at(text.len() - 2).0), report);
+        }
+        _ => check(text, report),
+    }
+}
+
+pub(crate) fn check_subdomain(text: &str, report: Report<'_>) {
+    SUBDOMAIN.check(text, "", report);
 }
 
 /// The key of a label or an annotation, or a finalizer: a name, perhaps after `subdomain/`.
@@ -105,7 +126,7 @@ fn is_subdomain(mut text: &str) -> bool {
     is_dns_label(text)
 }
 
-pub(crate) fn is_dns_label(text: &str) -> bool {
+fn is_dns_label(text: &str) -> bool {
     is_word(text, |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 

@@ -1,17 +1,10 @@
 //! The named formats.
 
-use super::super::super::validate::formats;
-use super::super::super::validate::names::{self, Form, Report};
+use super::super::super::validate::formats::{self, uri::check_request};
+use super::super::super::validate::names::{self, DNS_1035_LABEL, Report};
 use super::super::{Eval, LibraryType, Val};
-use super::url::check_request;
 
 static FORMAT: LibraryType = LibraryType { name: "kubernetes.NamedFormat", order: None };
-
-const DNS_1035_LABEL: Form = Form {
-    longest: 63,
-    allows: |text| names::is_dns_label(text) && !text.starts_with(|c: char| c.is_ascii_digit()),
-    rule: "a DNS-1035 label must consist of lower case alphanumeric characters or '-', start with an alphabetic character, and end with an alphanumeric character (e.g. 'my-name',  or 'abc-123', regex used for validation is '[a-z]([-a-z0-9]*[a-z0-9])?')",
-};
 
 #[derive(Clone, Copy)]
 struct Format {
@@ -26,7 +19,7 @@ fn named(name: &str) -> Option<Format> {
     let stem = name.strip_suffix("Prefix").filter(|stem| stem.starts_with("dns"));
     let (pattern_size, check): (_, fn(&str, Report<'_>)) = match stem.unwrap_or(name) {
         "dns1123Label" => (30, names::check_namespace),
-        "dns1123Subdomain" => (60, |text, report| names::SUBDOMAIN.check(text, "", report)),
+        "dns1123Subdomain" => (60, names::check_subdomain),
         "dns1035Label" => (30, |text, report| DNS_1035_LABEL.check(text, "", report)),
         "qualifiedName" => (60, names::check_qualified),
         "labelValue" => (40, |text, report| names::LABEL_VALUE.check(text, "", report)),
@@ -78,12 +71,10 @@ impl<'a> Eval<'a> {
         self.charge(Self::traversal(1 + self.weight(text)) * pattern_size.div_ceil(4));
         let mut faults = Vec::new();
         let report = &mut |fault: &str| faults.push(self.new_text(fault));
-        match string.as_bytes() {
-            // To allow a final dash, the server swaps it and the byte before it for a letter.
-            [.., before, b'-'] if is_prefix && before.is_ascii() => {
-                check(&format!("{}a", &string[..string.len() - 2]), report);
-            }
-            _ => check(string, report),
+        if is_prefix {
+            names::check_prefix(string, check, report);
+        } else {
+            check(string, report);
         }
         if faults.is_empty() {
             return Val::Optional(None);

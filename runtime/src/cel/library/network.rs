@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
+use super::super::super::validate::formats::address::parse_address;
 use super::super::super::validate::go::quote;
 use super::super::{Eval, LibraryType, Val};
 
@@ -225,45 +226,4 @@ fn parse_cidr(text: &str) -> Result<Cidr, String> {
         return Err(fail("prefix length out of range"));
     }
     Ok(Cidr { address: unmapped(address, text)?, length: length as u32 })
-}
-
-/// An address, and whether it has a zone. std decides, and the rest only words the error.
-pub(super) fn parse_address(text: &str) -> Result<(IpAddr, bool), String> {
-    if let Ok(address) = text.parse() {
-        return Ok((address, false));
-    }
-    if let Some((address, zone)) = text.split_once('%')
-        && let (Ok(address), false) = (address.parse::<Ipv6Addr>(), zone.is_empty())
-    {
-        return Ok((address.into(), true));
-    }
-    let why = match text.matches(['.', ':', '%']).next() {
-        Some(".") => ipv4_problem(text),
-        Some(":") => "invalid IPv6 address".to_owned(),
-        Some(_) => "missing IPv6 address".to_owned(),
-        None => "unable to parse IP".to_owned(),
-    };
-    Err(format!("ParseAddr({}): {why}", quote(text)))
-}
-
-fn ipv4_problem(text: &str) -> String {
-    let mut start = 0;
-    for (index, field) in text.split('.').enumerate() {
-        let digits = field.bytes().take_while(u8::is_ascii_digit).count();
-        let at = |offset: usize| quote(&text[offset..]);
-        if field.is_empty() {
-            let offset = if start == text.len() { start - 1 } else { start };
-            return format!("IPv4 field must have at least one digit (at {})", at(offset));
-        } else if index == 4 {
-            return "IPv4 address too long".to_owned();
-        } else if digits > 1 && field.starts_with('0') {
-            return "IPv4 field has octet with leading zero".to_owned();
-        } else if digits > 0 && field[..digits].parse::<u8>().is_err() {
-            return "IPv4 field has value >255".to_owned();
-        } else if digits < field.len() {
-            return format!("unexpected character (at {})", at(start + digits));
-        }
-        start += field.len() + 1;
-    }
-    "IPv4 address too short".to_owned()
 }

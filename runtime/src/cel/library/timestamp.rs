@@ -1,8 +1,6 @@
-//! Reads timestamps as Go's layouts do, which are stricter than jiff's parser in most places.
+//! Timestamps, from fields and from conversions.
 
-use k8s_openapi::jiff::civil::DateTime;
-
-use super::super::super::validate::go;
+use super::super::super::validate::{go, rfc3339};
 use super::super::{Eval, Instant, TextFormat, Type, Val};
 use super::convert::EPOCH;
 
@@ -25,10 +23,13 @@ fn read_date_time<'a>(eval: &Eval<'a>, text: &'a str) -> Val<'a> {
         return Val::Timestamp(time);
     }
     // The server reports how its last layout failed, which is the one without a zone.
-    let mut rest = text;
-    let problem = match civil(&mut rest) {
-        Some(_) => format!(": extra text: {}", go::quote(rest)),
-        None => format!(" as \"2006-01-02T15:04:05\": cannot parse {} as \"T\"", go::quote(rest)),
+    let mut rest = text.as_bytes();
+    let time = rfc3339::civil(&mut rest);
+    let rest = go::quote(&text[text.len() - rest.len()..]);
+    let problem = if time.is_some() {
+        format!(": extra text: {rest}")
+    } else {
+        format!(" as \"2006-01-02T15:04:05\": cannot parse {rest} as \"T\"")
     };
     let quoted = go::quote(text);
     eval.error(format_args!(
@@ -75,49 +76,9 @@ fn within_range(time: Instant) -> Val<'static> {
     }
 }
 
-fn parse(mut rest: &str) -> Option<Instant> {
-    let time = civil(&mut rest)?;
-    let offset = if rest == "Z" {
-        0
-    } else {
-        let sign = if rest.starts_with('-') { -1 } else { 1 };
-        rest = rest.strip_prefix(['+', '-'])?;
-        let (hours, minutes) = (number(&mut rest, "", 2, 2)?, number(&mut rest, ":", 2, 2)?);
-        if !rest.is_empty() || hours > 24 || minutes > 60 {
-            return None;
-        }
-        sign * (hours * 3600 + minutes * 60)
-    };
+fn parse(text: &str) -> Option<Instant> {
+    let (time, offset) = rfc3339::parse(text)?;
     let whole = time.with().subsec_nanosecond(0).build().ok()?;
     let seconds = whole.duration_since(EPOCH).as_secs() - offset as i64;
     Some(Instant { seconds, nanos: time.subsec_nanosecond(), offset })
-}
-
-/// Takes a date and time without a zone from the start of the text.
-fn civil(rest: &mut &str) -> Option<DateTime> {
-    let year = number(rest, "", 4, 4)? as i16;
-    let (month, day) = (number(rest, "-", 2, 2)? as i8, number(rest, "-", 2, 2)? as i8);
-    let hour = number(rest, "T", 1, 2)? as i8;
-    let (minute, second) = (number(rest, ":", 2, 2)? as i8, number(rest, ":", 2, 2)? as i8);
-    let mut nanos = 0;
-    if let Some(mut fraction) = rest.strip_prefix(['.', ',']) {
-        let before = fraction.len();
-        nanos = number(&mut fraction, "", 1, 9)?;
-        nanos *= 10_i32.pow((9 + fraction.len() - before) as u32);
-        *rest = fraction.trim_start_matches(|c: char| c.is_ascii_digit());
-    }
-    DateTime::new(year, month, day, hour, minute, second, nanos).ok()
-}
-
-fn number(rest: &mut &str, prefix: &str, fewest: usize, most: usize) -> Option<i32> {
-    let text = rest.strip_prefix(prefix)?;
-    let (mut length, mut number) = (0, 0);
-    while length < most
-        && let Some(digit @ b'0'..=b'9') = text.as_bytes().get(length)
-    {
-        number = number * 10 + (digit - b'0') as i32;
-        length += 1;
-    }
-    *rest = &text[length..];
-    (length >= fewest).then_some(number)
 }

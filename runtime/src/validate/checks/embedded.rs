@@ -2,14 +2,8 @@
 
 use super::super::super::Value;
 use super::super::metadata::Checker;
-use super::super::names::{self, Form};
+use super::super::names::{self, DNS_1035_LABEL};
 use super::super::{Cause, Check, Node, Path, Reason, Walk, go};
-
-const KIND: Form = Form {
-    longest: 63,
-    allows: |text| names::is_dns_label(text) && text.as_bytes()[0].is_ascii_lowercase(),
-    rule: "a DNS-1035 label must consist of lower case alphanumeric characters or '-', start with an alphabetic character, and end with an alphanumeric character (e.g. 'my-name',  or 'abc-123', regex used for validation is '[a-z]([-a-z0-9]*[a-z0-9])?')",
-};
 
 /// An object that needs an `apiVersion` and a `kind`, and may have metadata.
 pub struct EmbeddedResource;
@@ -48,7 +42,7 @@ fn type_fault(key: &str, value: &Value) -> Option<String> {
         (_, Some("")) => Some("must not be empty".to_owned()),
         ("kind", Some(kind)) => {
             let mut faults = Vec::new();
-            KIND.check(&kind.to_lowercase(), "", &mut |why| faults.push(why.to_owned()));
+            DNS_1035_LABEL.check(&kind.to_lowercase(), "", &mut |why| faults.push(why.to_owned()));
             let start = "may have mixed case, but should otherwise match";
             (!faults.is_empty()).then(|| format!("{start}: {}", faults.join(",")))
         }

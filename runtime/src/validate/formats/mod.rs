@@ -1,7 +1,7 @@
 //! The string formats that the server checks, each as lenient or as strict as the server is.
 
 #[cfg(feature = "format-address")]
-mod address;
+pub(crate) mod address;
 #[cfg(feature = "format-code")]
 mod code;
 #[cfg(feature = "format-duration")]
@@ -15,7 +15,7 @@ mod hostname;
 #[cfg(feature = "format-time")]
 mod time;
 #[cfg(feature = "format-uri")]
-mod uri;
+pub(crate) mod uri;
 
 #[cfg(feature = "format-address")]
 pub use self::address::{cidr, ipv4, ipv6, mac};

@@ -1,75 +1,146 @@
-//! URIs. The `url` crate follows the browsers' standard, which accepts other text than Go does.
+//! URLs as Go reads them. The `url` crate follows browsers, which take and rewrite much more.
 
-use std::net::Ipv6Addr;
+use super::super::go::quote;
+use super::address::parse_address;
 
 /// What Go accepts as the target of a request: an absolute URI, an absolute path, or `*`.
 pub fn uri(text: &str) -> bool {
-    if text.bytes().any(|byte| byte.is_ascii_control()) {
-        return false;
+    parse(text, true).is_ok()
+}
+
+#[derive(Default)]
+pub(crate) struct Url<'a> {
+    pub scheme: String,
+    /// What follows a scheme that no `/` follows.
+    pub opaque: &'a str,
+    pub user: Option<&'a str>,
+    pub host: String,
+    /// As written.
+    pub path: &'a str,
+    pub query: Option<&'a str>,
+    pub fragment: &'a str,
+}
+
+/// Checks that text could be the target of a request: an absolute URL or path, where `#` is plain.
+pub(crate) fn check_request(text: &str) -> Result<(), String> {
+    parse(text, true).map(drop).map_err(|why| format!("parse {}: {why}", quote(text)))
+}
+
+/// Reads a URL whose `#` starts a fragment.
+pub(crate) fn parse_reference(text: &str) -> Result<Url<'_>, String> {
+    let (rest, fragment) = text.split_once('#').unwrap_or((text, ""));
+    let url = parse(rest, false).map_err(|why| format!("parse {}: {why}", quote(rest)))?;
+    unescape(fragment).map_err(|why| format!("parse {}: {why}", quote(text)))?;
+    Ok(Url { fragment, ..url })
+}
+
+fn parse(text: &str, is_request: bool) -> Result<Url<'_>, String> {
+    let mut url = Url::default();
+    match text {
+        "" => return Err("empty url".to_owned()),
+        "*" => return Ok(Url { path: text, ..url }),
+        _ if text.contains(|c: char| c.is_ascii_control()) => {
+            return Err("net/url: invalid control character in URL".to_owned());
+        }
+        _ if text.starts_with(':') => return Err("missing protocol scheme".to_owned()),
+        _ => {}
     }
-    let (target, _query) = text.split_once('?').unwrap_or((text, ""));
-    let Some((_, rest)) = target.split_once(':').filter(|(scheme, _)| is_scheme(scheme)) else {
-        return text == "*" || (target.starts_with('/') && is_escaped(target, |_| true, |_| true));
-    };
-    let (authority, path) = match rest.strip_prefix("//") {
-        Some(rest) => rest.split_once('/').unwrap_or((rest, "")),
-        None if rest.starts_with('/') => ("", rest),
-        None => return true,
-    };
-    let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
-    is_escaped(user, |byte| is_plain(byte) || byte == b'@', |_| true)
-        && is_host(host)
-        && is_escaped(path, |_| true, |_| true)
-}
-
-fn is_scheme(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
-}
-
-/// A host with an optional port.
-fn is_host(text: &str) -> bool {
-    let is_port = |port: &str| port.bytes().all(|byte| byte.is_ascii_digit());
-    let Some((_, bracketed)) = text.rsplit_once('[') else {
-        return text.rsplit_once(':').is_none_or(|(_, port)| is_port(port))
-            && is_escaped(text, is_in_host, |byte| !byte.is_ascii() || byte == b'%');
-    };
-    let Some((literal, port)) = bracketed.rsplit_once(']') else { return false };
-    let is_zone = |zone: &str| {
-        !zone.is_empty()
-            && is_escaped(zone, is_in_host, |byte| {
-                byte.is_ascii() && (is_in_host(byte) || b" %".contains(&byte))
-            })
-    };
-    let address = match literal.split_once("%25") {
-        Some((address, zone)) if is_zone(zone) => address,
-        _ => literal,
-    };
-    address.parse::<Ipv6Addr>().is_ok()
-        && (port.is_empty() || port.strip_prefix(':').is_some_and(is_port))
-}
-
-fn is_plain(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"-._~!$&'()*+,;=:".contains(&byte)
-}
-
-fn is_in_host(byte: u8) -> bool {
-    is_plain(byte) || !byte.is_ascii() || b"[]<>\"".contains(&byte)
-}
-
-/// Whether every byte is one that may stand bare, or a `%XX` of one that may be escaped.
-fn is_escaped(text: &str, may_be_bare: fn(u8) -> bool, may_be_escaped: fn(u8) -> bool) -> bool {
-    let digit = |byte: u8| char::from(byte).to_digit(16);
-    let mut rest = text.as_bytes();
-    loop {
-        rest = match *rest {
-            [] => return true,
-            [b'%', high, low, ref after @ ..] => match (digit(high), digit(low)) {
-                (Some(high), Some(low)) if may_be_escaped((high * 16 + low) as u8) => after,
-                _ => return false,
-            },
-            [byte, ref after @ ..] if byte != b'%' && may_be_bare(byte) => after,
-            _ => return false,
-        };
+    let mut rest = text;
+    if let Some((scheme, after)) = text.split_once(':')
+        && scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+        && scheme.bytes().all(|byte| is_one_of(byte, "+-."))
+    {
+        (url.scheme, rest) = (scheme.to_ascii_lowercase(), after);
     }
+    if let Some((before, query)) = rest.split_once('?') {
+        (rest, url.query) = (before, Some(query));
+    }
+    if !rest.starts_with('/') {
+        if url.scheme.is_empty() {
+            return Err("invalid URI for request".to_owned());
+        }
+        return Ok(Url { opaque: rest, ..url });
+    }
+    if let Some(after) = rest.strip_prefix("//")
+        && (!url.scheme.is_empty() || !is_request && !after.starts_with('/'))
+    {
+        let mut host;
+        (host, rest) = after.split_at(after.find('/').unwrap_or(after.len()));
+        if let Some((user, after)) = host.rsplit_once('@') {
+            (url.user, host) = (Some(user), after);
+        }
+        url.host = parse_host(host)?;
+        let user = url.user.unwrap_or_default();
+        if !user.bytes().all(|byte| is_one_of(byte, "-._:~!$&'()*+,;=%@")) {
+            return Err("net/url: invalid userinfo".to_owned());
+        }
+        unescape(user)?;
+    }
+    unescape(rest)?;
+    Ok(Url { path: rest, ..url })
+}
+
+fn parse_host(host: &str) -> Result<String, String> {
+    let check_port = |port: &str| match port.strip_prefix(':') {
+        Some(digits) if digits.bytes().all(|byte| byte.is_ascii_digit()) => Ok(()),
+        None if port.is_empty() => Ok(()),
+        _ => Err(format!("invalid port {} after host", quote(port))),
+    };
+    let Some((_, bracketed)) = host.rsplit_once('[') else {
+        check_port(host.rfind(':').map_or("", |at| &host[at..]))?;
+        return unescape_host(host, false);
+    };
+    let (inner, port) = bracketed.rsplit_once(']').ok_or("missing ']' in host")?;
+    check_port(port)?;
+    let (address, zone) = inner.split_at(inner.find("%25").unwrap_or(inner.len()));
+    let name = unescape_host(address, false)? + &unescape_host(zone, true)?;
+    match parse_address(&name) {
+        Ok((address, _)) if address.is_ipv6() => Ok(format!("[{name}]{port}")),
+        Ok(_) => Err("invalid IP-literal".to_owned()),
+        Err(why) => Err(format!("invalid host: {why}")),
+    }
+}
+
+/// A host may escape only what is not ASCII, and a zone only what a host could hold as it is.
+fn unescape_host(text: &str, is_zone: bool) -> Result<String, String> {
+    let is_plain = |byte| is_one_of(byte, "-_.~!$&'()*+,;=:[]<>\"");
+    for (at, byte) in text.bytes().enumerate() {
+        if byte == b'%' {
+            let is_allowed = match escape_at(text, at)? {
+                b'%' => true,
+                byte if is_zone => byte == b' ' || is_plain(byte),
+                byte => !byte.is_ascii(),
+            };
+            if !is_allowed {
+                return Err(invalid_escape(text, at));
+            }
+        } else if byte.is_ascii() && !is_plain(byte) {
+            return Err(format!("invalid character {} in host name", quote(&text[at..=at])));
+        }
+    }
+    Ok(String::from_utf8_lossy(&unescape(text)?).into_owned())
+}
+
+/// Whether a byte is a letter, a digit or one of `others`.
+pub(crate) fn is_one_of(byte: u8, others: &str) -> bool {
+    byte.is_ascii_alphanumeric() || others.as_bytes().contains(&byte)
+}
+
+pub(crate) fn unescape(text: &str) -> Result<Vec<u8>, String> {
+    let (mut bytes, mut at) = (Vec::new(), 0);
+    while let Some(&byte) = text.as_bytes().get(at) {
+        bytes.push(if byte == b'%' { escape_at(text, at)? } else { byte });
+        at += if byte == b'%' { 3 } else { 1 };
+    }
+    Ok(bytes)
+}
+
+fn escape_at(text: &str, at: usize) -> Result<u8, String> {
+    let digits = text.get(at + 1..at + 3).filter(|digits| !digits.starts_with('+'));
+    let byte = digits.and_then(|digits| u8::from_str_radix(digits, 16).ok());
+    byte.ok_or_else(|| invalid_escape(text, at))
+}
+
+fn invalid_escape(text: &str, at: usize) -> String {
+    format!("invalid URL escape {}", quote(&text[at..text.ceil_char_boundary(at + 3)]))
 }
