@@ -131,6 +131,21 @@ fn work_that_the_server_leaves_free_is_bounded() {
 }
 
 #[test]
+fn a_long_needle_is_not_read_for_each_short_text() {
+    fn search<'a>(c: &Eval<'a>, this: Val<'a>, _: Val<'a>) -> Val<'a> {
+        let (needle, zero) = (c.field(this, "needle"), Val::Int(0));
+        c.all(c.field(this, "texts"), &|turn| {
+            let text = c.join(c.split(c.replace(turn.each, needle, needle), needle));
+            let first = c.add(c.index_of(text, needle), c.index_of_from(text, needle, zero));
+            c.eq(c.add(first, c.last_index_of(text, needle)), Val::Int(-3))
+        })
+    }
+    static ROOT: Node = Node { rules: &[Rule::new(search, "found")], ..Node::EMPTY };
+    let object = json!({ "needle": "ab".repeat(1 << 19), "texts": vec!["a"; 30_000] });
+    assert_eq!(causes(&ROOT, &object), []);
+}
+
+#[test]
 fn a_rule_that_was_not_compiled_fails_even_an_unchanged_object() {
     static ROOT: Node = Node { rules: &[Rule::uncompiled("no such function")], ..Node::EMPTY };
     let mut causes = Vec::new();

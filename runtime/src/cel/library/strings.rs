@@ -41,7 +41,7 @@ impl<'a> Eval<'a> {
     pub fn index_of(&self, whole: Val<'a>, part: Val<'a>) -> Val<'a> {
         self.charge_scan(whole);
         match (whole, part, whole.items()) {
-            (Val::Str(text), Val::Str(part), _) => position(text, text.find(part)),
+            (Val::Str(text), Val::Str(part), _) => position(text, find(text, part)),
             (_, _, Some(items)) if !part.is_error() => self.place(items, part, false),
             _ => self.mismatch("indexOf", &[whole, part]),
         }
@@ -52,7 +52,7 @@ impl<'a> Eval<'a> {
     pub fn last_index_of(&self, whole: Val<'a>, part: Val<'a>) -> Val<'a> {
         self.charge_scan(whole);
         match (whole, part, whole.items()) {
-            (Val::Str(text), Val::Str(part), _) => position(text, text.rfind(part)),
+            (Val::Str(text), Val::Str(part), _) => position(text, find_last(text, part)),
             (_, _, Some(items)) if !part.is_error() => self.place(items, part, true),
             _ => self.mismatch("lastIndexOf", &[whole, part]),
         }
@@ -105,7 +105,7 @@ impl<'a> Eval<'a> {
             (Val::Str(_), Val::Str(_), Val::Int(start @ ..0)) => self.out_of_range(start),
             (Val::Str(text), Val::Str(part), Val::Int(start)) => {
                 let start = self.offset(text, start).unwrap_or(text.len());
-                position(text, text[start..].find(part).map(|at| start + at))
+                position(text, find(&text[start..], part).map(|at| start + at))
             }
             _ => self.mismatch("indexOf", &[text, part, start]),
         }
@@ -121,7 +121,7 @@ impl<'a> Eval<'a> {
             (Val::Str(text), Val::Str(part), Val::Int(start)) => match self.offset(text, start) {
                 Some(start) if start < text.len() => {
                     let end = text.floor_char_boundary(start + part.len());
-                    position(text, text[..end].rfind(part))
+                    position(text, find_last(&text[..end], part))
                 }
                 _ => Val::Int(-1),
             },
@@ -207,6 +207,9 @@ impl<'a> Eval<'a> {
         else {
             return self.mismatch("replace", &[text, old, new, limit]);
         };
+        if old.len() > text.len() {
+            return Val::Str(text);
+        }
         let count = text.matches(old).take(at_most(limit)).count();
         if !self.exert(count.saturating_mul(new.len())) {
             return Val::HALTED;
@@ -240,7 +243,7 @@ impl<'a> Eval<'a> {
             let end = if separator.is_empty() {
                 Some(rest.ceil_char_boundary(1)).filter(|end| *end < rest.len())
             } else {
-                rest.find(separator)
+                find(rest, separator)
             };
             let Some(end) = end else { break };
             parts.push(Val::Str(&rest[..end]));
@@ -302,6 +305,17 @@ impl<'a> Eval<'a> {
 /// A negative limit is none.
 fn at_most(limit: i64) -> usize {
     usize::try_from(limit).unwrap_or(usize::MAX)
+}
+
+/// A search costs by its text alone, while std reads all of `part` first, however long it is.
+#[inline]
+fn find(text: &str, part: &str) -> Option<usize> {
+    if part.len() > text.len() { None } else { text.find(part) }
+}
+
+#[inline]
+fn find_last(text: &str, part: &str) -> Option<usize> {
+    if part.len() > text.len() { None } else { text.rfind(part) }
 }
 
 fn position(text: &str, byte: Option<usize>) -> Val<'static> {
