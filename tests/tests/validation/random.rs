@@ -210,7 +210,7 @@ impl Random {
                     self.change(child, &mut entries[&key]);
                 } else if let (true, Value::Object(more)) = (self.chance(70), self.value(schema)) {
                     more.into_iter()
-                        .for_each(|(key, value)| drop(entries.entry(key).or_insert(value)));
+                        .for_each(|(key, value)| _ = entries.entry(key).or_insert(value));
                 } else {
                     entries.remove(&key);
                 }
