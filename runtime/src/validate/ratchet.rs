@@ -59,7 +59,7 @@ pub(crate) fn is_unchanged(schema: &Schema, new: &Value, old: &Value) -> bool {
     let (Value::Array(items), Some(item_schema), Some(old_items)) =
         (new, schema.items, OldItems::of(schema, Some(old)))
     else {
-        return new == old;
+        return is_same(new, old);
     };
     for item in items {
         match old_items.pair(item) {
@@ -68,4 +68,30 @@ pub(crate) fn is_unchanged(schema: &Schema, new: &Value, old: &Value) -> bool {
         }
     }
     items.len() == old_items.items.len()
+}
+
+/// Plain equality, but for an integer beyond 64 signed bits, which the server reads as a float.
+fn is_same(new: &Value, old: &Value) -> bool {
+    match (new, old) {
+        (Value::Number(a), Value::Number(b)) if !a.is_i64() && !b.is_i64() => {
+            a.as_f64() == b.as_f64()
+        }
+        (Value::Array(new), Value::Array(old)) if new.len() == old.len() => {
+            let mut index = 0;
+            while index < new.len() && is_same(&new[index], &old[index]) {
+                index += 1;
+            }
+            index == new.len()
+        }
+        (Value::Object(new), Value::Object(old)) if new.len() == old.len() => {
+            for (key, value) in new {
+                match old.get(key.as_str()) {
+                    Some(old) if is_same(value, old) => {}
+                    _ => return false,
+                }
+            }
+            true
+        }
+        _ => new == old,
+    }
 }

@@ -57,6 +57,14 @@ fn an_update_is_forgiven_only_what_it_leaves_alone() {
 }
 
 #[test]
+fn an_integer_too_large_for_the_server_equals_the_float_that_it_stored() {
+    let [new, old] = [json!(u64::MAX), json!(u64::MAX as f64)]
+        .map(|huge| object("Scalar", json!({"huge": huge})));
+    assert_eq!(fields(AnyResource::validate_value(&new, None)), ["spec.huge"]);
+    assert_eq!(AnyResource::validate_value(&new, Some(&old)), Ok(()));
+}
+
+#[test]
 fn an_update_keeps_the_name_and_adds_no_finalizer_during_deletion() {
     let with = |metadata| json!({"apiVersion": "checks.example.com/v1", "kind": "Scalar", "metadata": metadata});
     let time = "2024-01-01T00:00:00Z";
