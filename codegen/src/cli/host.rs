@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use toml_edit::{DocumentMut, Item};
 
 use super::workspace;
+use crate::output::runtime_features_enabled_by;
 use crate::{Diagnostic, Place};
 
 /// The first edition in which the copy of the runtime compiles.
@@ -69,10 +70,30 @@ impl Host {
         let inherited = (own.get("workspace").and(self.workspace.as_ref()))
             .and_then(|workspace| workspace.get("dependencies")?.get(name));
         let lists = [Some(own), inherited].map(|entry| entry?.get("features")?.as_array());
-        let present: Vec<_> = lists.into_iter().flatten().flatten().map(|f| f.as_str()).collect();
-        let mut wanted = wanted.get("features").and_then(Item::as_array).into_iter().flatten();
-        wanted.all(|feature| present.contains(&feature.as_str()))
+        let mut listed: Vec<_> =
+            lists.into_iter().flatten().flatten().filter_map(toml::Value::as_str).collect();
+        let keeps_defaults = |entry: &toml::Value| entry.get("default-features")?.as_bool();
+        if keeps_defaults(own) == Some(true)
+            || keeps_defaults(inherited.unwrap_or(own)) != Some(false)
+        {
+            listed.push("default");
+        }
+        let wanted = wanted.get("features").and_then(Item::as_array).into_iter().flatten();
+        wanted
+            .filter_map(|feature| feature.as_str())
+            .all(|feature| turns_on(name, &listed, feature))
     }
+}
+
+/// Whether the `listed` features of a crate amount to `wanted`, which generated code asks of it.
+fn turns_on(name: &str, listed: &[&str], wanted: &str) -> bool {
+    let superset = match (name, wanted) {
+        ("crdsmith-runtime", _) => return runtime_features_enabled_by(listed).contains(wanted),
+        ("kube", "client") | ("regex" | "unicode-properties", _) => "default",
+        ("tokio", _) => "full",
+        _ => wanted,
+    };
+    listed.contains(&wanted) || listed.contains(&superset)
 }
 
 /// A path from the root, without `.` or `..`. It need not exist.

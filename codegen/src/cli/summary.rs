@@ -57,6 +57,7 @@ impl Summary<'_> {
         let needed = self.generated.dependencies();
         let missing = match self.host {
             Some(host) => host.missing_dependencies(needed),
+            None if self.changes.is_empty() => Vec::new(),
             None => needed.lines().collect(),
         };
         let name = host::absolute(self.out).file_name()?.to_string_lossy().into_owned();

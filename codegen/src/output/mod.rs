@@ -13,6 +13,8 @@ mod webhook;
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::modules::kind_files;
+#[cfg(feature = "cli")]
+pub(crate) use self::runtime::runtime_features_enabled_by;
 pub use self::sync::{Change, ChangeKind};
 pub(crate) use self::sync::{RECORD_FILE, has_marker};
 use crate::emit::Code;

@@ -18,18 +18,32 @@ pub(super) struct Parts {
     optional: Option<&'static str>,
 }
 
+fn manifest() -> DocumentMut {
+    let text = embedded::file("runtime-manifest.toml").unwrap_or_default();
+    text.parse().expect("cargo has read this manifest")
+}
+
+fn enabled_by<'a>(manifest: &'a DocumentMut, mut waiting: Vec<&'a str>) -> BTreeSet<String> {
+    let mut enabled = BTreeSet::new();
+    while let Some(entry) = waiting.pop() {
+        if enabled.insert(entry.to_owned()) {
+            let implied = manifest["features"].get(entry).and_then(Item::as_array);
+            waiting.extend(implied.into_iter().flatten().filter_map(Value::as_str));
+        }
+    }
+    enabled
+}
+
+/// Some features of the runtime crate, and all that they turn on.
+#[cfg(feature = "cli")]
+pub(crate) fn runtime_features_enabled_by(features: &[&str]) -> BTreeSet<String> {
+    enabled_by(&manifest(), features.to_vec())
+}
+
 impl Parts {
     pub fn resolve(requested: &BTreeSet<&'static str>, optional: Option<&'static str>) -> Self {
-        let text = embedded::file("runtime-manifest.toml").unwrap_or_default();
-        let manifest: DocumentMut = text.parse().expect("cargo has read this manifest");
-        let mut enabled = BTreeSet::new();
-        let mut waiting: Vec<&str> = requested.iter().copied().collect();
-        while let Some(entry) = waiting.pop() {
-            if enabled.insert(entry.to_owned()) {
-                let implied = manifest["features"].get(entry).and_then(Item::as_array);
-                waiting.extend(implied.into_iter().flatten().filter_map(Value::as_str));
-            }
-        }
+        let manifest = manifest();
+        let enabled = enabled_by(&manifest, requested.iter().copied().collect());
         Self { requested: requested.iter().copied().collect(), enabled, optional, manifest }
     }
 

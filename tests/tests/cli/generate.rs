@@ -107,6 +107,38 @@ fn a_module_comes_with_the_dependencies_that_its_crate_lacks() {
 }
 
 #[test]
+fn a_module_asks_for_no_feature_that_is_on_already() {
+    let scratch = Scratch::default();
+    let crd = small_crd("Widget")
+        .replace("type: integer", "{type: string, pattern: '^a+b', maxLength: 9}")
+        .replace("    served:", "    subresources: {status: {}}\n    served:");
+    scratch.write("crd.yaml", crd);
+    let summary = |flags: &str| {
+        let arguments = format!("generate crd.yaml --out src/crds --layout module {flags}");
+        stderr(&succeed(&mut crdsmith!(scratch, &arguments)))
+    };
+    let depend_on = |lines: &str| {
+        let start = "[package]\nname = 'a'\nedition = '2024'\n[dependencies]\nk8s-openapi = '0.29'";
+        scratch.write("Cargo.toml", format!("{start}\n{lines}"));
+    };
+    const DONE: &str = "Up to date: 1 kind (1 version) in src/crds\n";
+    assert_says(&summary(""), &["\nkube = ", "\"client\"", "\nregex = ", "\ntokio = "]);
+    assert_eq!(summary(""), DONE, "there is no manifest to compare with");
+
+    depend_on(
+        "http = '1'\nkube = '5'\nregex = '1'\nserde = '1'
+        serde_json = { version = '1', features = ['float_roundtrip'] }
+        tokio = { version = '1', features = ['full'] }",
+    );
+    assert_eq!(summary(""), DONE);
+
+    depend_on("crdsmith-runtime = { path = 'rt', default-features = false }");
+    assert_says(&summary("--runtime-path rt"), &["\ncrdsmith-runtime = ", "check-pattern"]);
+    depend_on("crdsmith-runtime = { path = 'rt' }");
+    assert_eq!(summary("--runtime-path rt"), DONE);
+}
+
+#[test]
 fn a_module_for_an_older_edition_needs_the_runtime_crate() {
     let scratch = with_widget();
     scratch.write("Cargo.toml", "[workspace.package]\nedition = '2021'\n");
