@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::Terminal;
 use super::host::{self, Host};
+use crate::model::is_identifier;
 use crate::output::RECORD_FILE;
 use crate::{Change, ChangeKind, Generated, Layout, Settings};
 
@@ -61,7 +62,7 @@ impl Summary<'_> {
             None => needed.lines().collect(),
         };
         let name = host::absolute(self.out).file_name()?.to_string_lossy().into_owned();
-        let mut steps = Vec::from_iter(is_new.then(|| format!("declare `mod {name};`")));
+        let mut steps = Vec::from_iter(is_new.then(|| format!("declare `{}`", declaration(&name))));
         if !missing.is_empty() {
             let mut step = format!("add to [dependencies]:\n{}", missing.join("\n"));
             if missing.iter().any(|line| line.starts_with("k8s-openapi")) {
@@ -72,6 +73,14 @@ impl Summary<'_> {
         }
         (!steps.is_empty()).then(|| steps.join(" and "))
     }
+}
+
+/// The item that makes a folder a module.
+fn declaration(folder: &str) -> String {
+    if is_identifier(folder) {
+        return format!("mod {folder};");
+    }
+    format!("#[path = {:?}] mod crds;", format!("{folder}/mod.rs"))
 }
 
 /// `1 kind`, `2 kinds`.

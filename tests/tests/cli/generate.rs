@@ -139,6 +139,13 @@ fn a_module_asks_for_no_feature_that_is_on_already() {
 }
 
 #[test]
+fn a_folder_whose_name_is_no_identifier_is_declared_by_path() {
+    let scratch = with_widget();
+    let output = succeed(&mut crdsmith!(scratch, "generate crds --out my-crds --layout module"));
+    assert_says(&stderr(&output), &["declare `#[path = \"my-crds/mod.rs\"] mod crds;`"]);
+}
+
+#[test]
 fn a_module_for_an_older_edition_needs_the_runtime_crate() {
     let scratch = with_widget();
     scratch.write("Cargo.toml", "[workspace.package]\nedition = '2021'\n");
