@@ -10,7 +10,7 @@ mod summary;
 mod terminal;
 mod workspace;
 
-use std::{ffi::OsString, process::ExitCode};
+use std::{ffi::OsString, path::Path, process::ExitCode};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
@@ -69,8 +69,12 @@ pub fn run_as_cargo_subcommand(
             || argument.as_encoded_bytes().starts_with(b"--color=")
     };
     let implied = arguments.iter().find(|argument| !is_global(argument)).is_none_or(|first| {
-        first.as_encoded_bytes().starts_with(b"-")
-            && !is_one_of(first, &["-h", "--help", "-V", "--version"])
+        // Any other word is left to be reported as a misspelt subcommand.
+        let is_for_generate =
+            first.as_encoded_bytes().starts_with(b"-") || Path::new(first).exists();
+        is_for_generate
+            && !is_one_of(first, &["-h", "--help", "help", "-V", "--version"])
+            && !first.to_str().is_some_and(Command::has_subcommand)
     });
     let start = [program].into_iter().chain(implied.then(|| "generate".into()));
     execute("cargo crdsmith", start.chain(arguments).collect())

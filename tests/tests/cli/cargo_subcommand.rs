@@ -52,6 +52,17 @@ fn it_takes_the_same_arguments_as_crdsmith() {
 }
 
 #[test]
+fn an_input_implies_generate() {
+    let scratch = workspace();
+    succeed(&mut crdsmith!(scratch, "crdsmith b/crd.yaml --out b/types"));
+    assert_eq!(generated(&scratch), [false, true, false]);
+
+    scratch.write("generate/note.txt", "");
+    succeed(&mut crdsmith!(scratch, "crdsmith generate b/crd.yaml --out b/types --check"));
+    assert_says(&fail(&mut crdsmith!(scratch, "crdsmith genrate")), &["similar subcommand"]);
+}
+
+#[test]
 fn a_config_outside_the_workspace_is_not_used() {
     let scratch = Scratch::default();
     scratch.write("crdsmith.toml", CONFIG);
