@@ -6,12 +6,12 @@ use std::{collections::BTreeSet, error::Error, time::Duration};
 use clap::Args;
 use indicatif::ProgressBar;
 use kube::api::{GetParams, ListParams};
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::config::KubeConfigOptions;
 use kube::core::Request;
 use kube::{Client, Config};
 use serde_json::Value;
 
-use super::{Terminal, summary::count};
+use super::{Terminal, kubeconfig, summary::count};
 use crate::{Diagnostic, Diagnostics, Input, Place};
 
 const API_VERSION: &str = "apiextensions.k8s.io/v1";
@@ -73,15 +73,13 @@ impl Cluster {
 
     async fn connect(&self) -> Result<Connection, Diagnostic> {
         let place = || self.kubeconfig.as_ref().map(Place::file).unwrap_or_default();
-        let unusable = |error: &dyn Error| {
-            // A parser's message goes on to quote the file, credentials and all.
-            let reason = error.to_string().lines().next().unwrap_or_default().to_owned();
+        let unusable = |error: &(dyn Error + 'static)| {
+            let reason = kubeconfig::without_secrets(error);
             let error = place().error(format!("cannot use the kubeconfig: {reason}"));
             error.help("check that kubectl works with it, or name another with `--kubeconfig`")
         };
         let kubeconfig =
-            self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
-        let kubeconfig = kubeconfig.map_err(|error| unusable(&error))?;
+            kubeconfig::read(self.kubeconfig.as_deref()).map_err(|error| unusable(&error))?;
 
         let context = self.context.clone().or(kubeconfig.current_context.clone());
         let context = context.filter(|name| !name.is_empty()).ok_or_else(|| {
@@ -96,6 +94,11 @@ impl Cluster {
         let options = KubeConfigOptions { context: Some(context.clone()), ..Default::default() };
         let config = Config::from_custom_kubeconfig(kubeconfig, &options).await;
         let mut config = config.map_err(|error| unusable(&error))?;
+        if kubeconfig::has_broken_token(&config) {
+            let message =
+                format!("the token of context `{context}` has a line break or a control character");
+            return Err(place().error(message).help("write the token on one line, without `|`"));
+        }
         (config.connect_timeout, config.read_timeout) = (Some(CONNECT_TIMEOUT), Some(READ_TIMEOUT));
         config.default_retry = false;
         let client = Client::try_from(config).map_err(|error| unusable(&error))?;
@@ -215,14 +218,10 @@ impl Connection {
                 ),
             ),
             kube::Error::Api(status) => (status.message.clone(), "try again".to_owned()),
-            _ => {
-                let causes = std::iter::successors(Some(error as &dyn Error), |it| (*it).source());
-                let reason = causes.last().map(ToString::to_string).unwrap_or_default();
-                (
-                    reason,
-                    "check that it is running and in reach, as with `kubectl get crd`".to_owned(),
-                )
-            }
+            _ => (
+                kubeconfig::root_cause_without_secrets(error),
+                "check that it is running and in reach, as with `kubectl get crd`".to_owned(),
+            ),
         };
         let message =
             format!("cannot read from the cluster of context `{}`: {reason}", self.context);

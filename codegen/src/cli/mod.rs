@@ -5,6 +5,7 @@ mod completions;
 mod diff;
 mod generate;
 mod host;
+mod kubeconfig;
 mod source;
 mod summary;
 mod terminal;

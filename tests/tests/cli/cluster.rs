@@ -69,8 +69,4 @@ fn chosen_crds_come_from_the_cluster_of_a_context() {
     ] {
         assert_says(&fail(&mut generate(arguments)), &phrases);
     }
-
-    scratch.write("broken", "users:\n- name: a\n  user:\n    token: hunter2\n   bad: [\n");
-    let error = fail(&mut generate("--all-crds --kubeconfig broken"));
-    assert!(error.contains("cannot use the kubeconfig") && !error.contains("hunter2"), "{error}");
 }

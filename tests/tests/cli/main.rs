@@ -3,3 +3,4 @@
 mod cargo_subcommand;
 mod cluster;
 mod generate;
+mod kubeconfig;
