@@ -85,7 +85,7 @@ pub enum Runtime {
     Copy,
     /// In the `crdsmith-runtime` crate of this version.
     Crate,
-    /// In the `crdsmith-runtime` crate at this path, which is relative to the output.
+    /// In the `crdsmith-runtime` crate at this path, counted from the manifest that names it.
     Path(String),
     /// In the `crdsmith-runtime` crate of this git repository.
     Git(String),
