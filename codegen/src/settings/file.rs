@@ -86,11 +86,24 @@ impl Sources {
             _ => {
                 let help = place.source_line.as_deref().and_then(load::pasted_mark);
                 Diagnostic {
-                    help: help.map(str::to_owned),
+                    help: help.or(how_to_write(error.message())).map(str::to_owned),
                     ..place.error(error.message().trim_end())
                 }
             }
         }
+    }
+}
+
+/// The TOML for what serde says that it expected.
+fn how_to_write(message: &str) -> Option<&'static str> {
+    if message.ends_with("map, expected a sequence") {
+        Some("this is a list of tables: write `[[name]]` above each, or `[{ … }]`")
+    } else if message.ends_with("expected a sequence") {
+        Some("write a list, even of one: `[\"…\"]`")
+    } else if message.ends_with("expected newtype variant") {
+        Some("this choice takes a value: write it as `{ choice = \"…\" }`")
+    } else {
+        None
     }
 }
 

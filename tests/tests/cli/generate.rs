@@ -90,6 +90,20 @@ fn flags_go_over_the_config() {
 }
 
 #[test]
+fn a_setting_of_the_wrong_shape_is_shown_the_right_one() {
+    let scratch = with_widget();
+    for (config, help) in [
+        ("inputs = 'crds'", "write a list"),
+        ("[override]\nkind = 'Widget'", "`[[name]]`"),
+        ("runtime = 'git'", "takes a value"),
+    ] {
+        scratch.write("crdsmith.toml", config);
+        let error = fail(&mut crdsmith!(scratch, "generate --out out"));
+        assert_says(&error, &["crdsmith.toml:1", help]);
+    }
+}
+
+#[test]
 fn a_module_comes_with_the_dependencies_that_its_crate_lacks() {
     let scratch = with_widget();
     let manifest =
