@@ -55,6 +55,9 @@ impl<'a> Plan<'a> {
         let mut plan = Self { out, steps: Vec::new() };
         let mut diagnostics = Diagnostics::default();
         let old_record = plan.read(RECORD_FILE)?;
+        if old_record.as_deref().is_some_and(|text| !has_marker(text)) {
+            return Err(not_ours(Place::file(out.join(RECORD_FILE))).into());
+        }
         // The record goes first, so that a run which is cut short leaves no file unaccounted for.
         plan.put(RECORD_FILE, old_record.as_deref(), record(files).into());
         let old_record = old_record.unwrap_or_default();
@@ -112,12 +115,7 @@ impl<'a> Plan<'a> {
                 let was_generated = |path: &str| old_record.lines().any(|line| line == path);
                 Cow::from(manifest::merge(old, &file.text, was_generated).map_err(invalid)?)
             }
-            (Some(_), _) => {
-                let help = "move it away or choose another output folder; to generate into an existing crate, use `layout = \"module\"`";
-                return Err(place
-                    .error("crdsmith did not write this file, and will not overwrite it")
-                    .help(help));
-            }
+            (Some(_), _) => return Err(not_ours(place)),
         };
         self.put(&file.path, old.as_deref(), text);
         Ok(())
@@ -182,6 +180,11 @@ impl<'a> Plan<'a> {
         }
         Ok(())
     }
+}
+
+fn not_ours(place: Place) -> Diagnostic {
+    let help = "move it away or choose another output folder; to generate into an existing crate, use `layout = \"module\"`";
+    place.error("crdsmith did not write this file, and will not overwrite it").help(help)
 }
 
 /// Whether crdsmith wrote this text.

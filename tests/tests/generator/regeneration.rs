@@ -61,7 +61,7 @@ fn stale_files_of_ours_go_and_the_users_stay() {
 
 #[test]
 fn a_strangers_file_stops_the_whole_write() {
-    for path in ["out/src/lib.rs", "out/Cargo.toml"] {
+    for path in ["out/src/lib.rs", "out/Cargo.toml", "out/.crdsmith"] {
         let scratch = Scratch::default();
         scratch.write(path, "# Mine.\n");
         let error = write(&scratch, &[widget()]).unwrap_err().to_string();
