@@ -37,6 +37,7 @@ pub(super) fn items(root: &Root<'_>) -> TokenStream {
     let import = scope.use_runtime();
     let declaration = declaration(root);
     let constructor = constructor(root);
+    let allow = structs::constructor_lints(&resource.name);
     let definition = definition(root);
     let validation = super::validation::root_methods(root);
     let kube_traits = kube_traits(root);
@@ -48,6 +49,7 @@ pub(super) fn items(root: &Root<'_>) -> TokenStream {
     quote! {
         #import
         #declaration
+        #allow
         impl #name {
             #constructor
             #definition

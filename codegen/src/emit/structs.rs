@@ -42,7 +42,7 @@ pub(super) fn definition(
     let status_impls = super::status::impls(model, id, scope);
     let wire = wire_impl(model, id, &Wiring { blank, ..Wiring::default() });
     let foreign_traits = types::foreign_traits(model, id, scope);
-    let allow = (name == "New").then(|| quote!(#[allow(clippy::self_named_constructors)]));
+    let allow = constructor_lints(&model.home(id).name);
     quote! {
         #docs
         #declaration
@@ -52,6 +52,12 @@ pub(super) fn definition(
         #wire
         #foreign_traits
     }
+}
+
+/// Allows what clippy would say of `New::new`.
+pub(super) fn constructor_lints(type_name: &str) -> Option<TokenStream> {
+    let is_self_named = type_name.replace('_', "").eq_ignore_ascii_case("new");
+    is_self_named.then(|| quote!(#[allow(clippy::self_named_constructors)]))
 }
 
 /// The struct itself. `leading` is for fields that the schema does not supply.

@@ -111,6 +111,7 @@ const KINDS: &[&str] = &[
     "With-Dash",
     "Con",
     "Sized",
+    "New",
 ];
 
 const PROSE: &[&str] = &[
