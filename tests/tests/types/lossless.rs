@@ -35,6 +35,33 @@ fn what_the_server_can_hold_is_written_back_as_it_came() {
 }
 
 #[test]
+fn an_embedded_resource_keeps_all_the_metadata_that_the_server_stores() {
+    let time = "2019-12-31T23:00:00Z";
+    let metadata = json!({
+        "annotations": { "a": "" },
+        "creationTimestamp": time,
+        "deletionGracePeriodSeconds": 0,
+        "deletionTimestamp": time,
+        "finalizers": ["a.io/b"],
+        "generateName": "a-",
+        "generation": i64::MAX,
+        "labels": { "a": "" },
+        "managedFields": [{ "fieldsType": "FieldsV1", "fieldsV1": { "f:a": {} }, "time": time }],
+        "name": "a",
+        "namespace": "b",
+        "ownerReferences": [{ "apiVersion": "v1", "kind": "A", "name": "b", "uid": "" }],
+        "resourceVersion": "1",
+        "selfLink": "/a",
+        "uid": "c",
+    });
+    for metadata in [metadata, json!({})] {
+        let child = json!({ "apiVersion": "v1", "kind": "A", "metadata": metadata, "data": [1] });
+        let object = object(json!({ "tier": "Web", "child": child }));
+        assert_eq!(json!(read(&object).unwrap()), object);
+    }
+}
+
+#[test]
 fn a_typed_value_wins_over_an_unknown_field_of_its_name() {
     let mut workload =
         read(&object(json!({ "tier": "Web", "revision": 1_000_000_000_000.5 }))).unwrap();
