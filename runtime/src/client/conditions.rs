@@ -3,6 +3,7 @@
 use kube::Resource;
 use kube::core::object::HasStatus;
 
+use super::super::Value;
 use super::super::wire::{self, Struct, View};
 use super::condition::json;
 use super::{ConditionItem, StatusCondition};
@@ -60,6 +61,12 @@ fn position<C: ConditionItem>(list: &[C], type_: &str) -> Option<usize> {
     list.iter().position(|item| json(item)["type"] == type_)
 }
 
+/// Some CRDs keep a generation in a string.
+#[inline]
+fn generation(value: &Value) -> Option<i64> {
+    value.as_i64().or_else(|| value.as_str()?.parse().ok())
+}
+
 /// An object whose status has a list of conditions.
 pub trait ResourceConditions: Resource + HasStatus<Status: Conditions> + Sized {
     /// The status's condition of this type.
@@ -82,8 +89,10 @@ pub trait ResourceConditions: Resource + HasStatus<Status: Conditions> + Sized {
             let (Some(status), Some(item)) = (object.status(), object.condition(type_)) else {
                 return false;
             };
-            let of_status = wire::lookup(View::Struct(status), &["observedGeneration"]).as_i64();
-            let observed = json(item)["observedGeneration"].as_i64().or(of_status);
+            let of_status = wire::lookup(View::Struct(status), &["observedGeneration"]);
+            // Generations start at 1. A condition holds 0 where it must have one and got none.
+            let own = generation(&json(item)["observedGeneration"]).filter(|own| *own != 0);
+            let observed = own.or(generation(&of_status));
             item.is_true() && (observed.is_none() || observed >= object.meta().generation)
         }
     }

@@ -14,6 +14,8 @@ mod generation;
 mod no_scale;
 #[cfg(not(feature = "status"))]
 mod no_status;
+#[cfg(feature = "status")]
+mod nulled;
 #[cfg(feature = "scale")]
 mod scale;
 #[cfg(feature = "status")]

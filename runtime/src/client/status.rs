@@ -5,12 +5,12 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use kube::api::{Patch, PatchParams, PostParams};
-use kube::core::{Status, object::HasStatus};
+use kube::core::object::HasStatus;
 use kube::{Api, Error, Resource, Result};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::super::{Object, Value, wire::Struct};
-use super::StatusPatch;
+use super::{StatusPatch, nulled};
 
 /// A version of a kind that declares the status subresource.
 #[diagnostic::on_unimplemented(
@@ -53,6 +53,10 @@ pub trait StatusApi<K> {
     ///
     /// When another write comes between, this waits briefly and starts again, so `change` may
     /// run more than once. The 32nd conflict in a row, after about six seconds, is returned.
+    /// It also runs again, on trial values, if it leaves an [empty status] with required numbers
+    /// or booleans as it was: that shows whether it set one of them to zero or false.
+    ///
+    /// [empty status]: StatusSubresource::empty_status
     fn update_status(
         &self,
         name: &str,
@@ -83,11 +87,37 @@ impl<K: Struct> StatusApi<K> for Api<K> {
         K: StatusSubresource,
     {
         let mut status = serde_json::to_value(status).map_err(Error::SerdeError)?;
+        let (mut attempt, mut read_before) = (1, None::<K>);
         loop {
             let body = intent(&K::api_version(&()), &K::kind(&()), name, status.clone());
-            match self.patch_status(name, params, &Patch::Apply(body)).await {
-                Err(Error::Api(error)) if drop_nulled(&mut status, "status", &error) => {}
+            let error = match self.patch_status(name, params, &Patch::Apply(body)).await {
+                Err(Error::Api(error)) => error,
                 result => return result,
+            };
+            if nulled::drop_from_intent(&mut status, "status", &error) {
+                continue;
+            }
+            if !nulled::is_only_fault(&error) || params.dry_run || attempt == ATTEMPTS {
+                return Err(Error::Api(error));
+            }
+            // The refusal is known to describe an object only if that was read before it, and
+            // is still current when it is written back.
+            if let Some(object) = read_before {
+                let Some(object) = nulled::emptied(&object, &status, &error) else {
+                    return Err(Error::Api(error));
+                };
+                let params =
+                    PostParams { dry_run: false, field_manager: params.field_manager.clone() };
+                match self.replace_status(name, &params, &object).await {
+                    Err(Error::Api(error)) if error.is_conflict() => {
+                        tokio::time::sleep(backoff(attempt)).await;
+                    }
+                    result => drop(result?),
+                }
+                read_before = None;
+                attempt += 1;
+            } else {
+                read_before = Some(self.get_status(name).await?);
             }
         }
     }
@@ -152,32 +182,6 @@ fn intent(api_version: &str, kind: &str, name: &str, status: Value) -> Value {
         body["status"] = status;
     }
     body
-}
-
-/// When an apply removes the last field of an object that the body still names as `{}`, the
-/// server turns that object into null and then refuses it. This takes such objects out of the
-/// body, and says whether it found any.
-#[inline]
-fn drop_nulled(value: &mut Value, path: &str, error: &Status) -> bool {
-    let mut found = false;
-    if let Value::Array(items) = value {
-        for (index, item) in items.iter_mut().enumerate() {
-            found |= drop_nulled(item, &format!("{path}[{index}]"), error);
-        }
-    } else if let (Value::Object(fields), Some(details)) = (value, &error.details) {
-        fields.retain(|key, field| {
-            let path = format!("{path}.{key}");
-            found |= drop_nulled(field, &path, error);
-            let is_nulled = *field == Value::Object(Object::new())
-                && details
-                    .causes
-                    .iter()
-                    .any(|it| it.field == path && it.message.contains("\"null\""));
-            found |= is_nulled;
-            !is_nulled
-        });
-    }
-    found
 }
 
 #[inline]

@@ -159,10 +159,11 @@ impl Changes {
         self.cleared.push(key.to_owned());
     }
 
-    /// A merge patch cannot store a null, and would mix an object with the one that it replaces.
+    /// A merge patch drops nulls, even in a list's items, and would mix an object with the one
+    /// that it replaces.
     #[inline]
     fn can_merge(&self) -> bool {
-        !self.values.values().any(|value| value.is_object() || value.is_null())
+        !self.values.values().any(|value| value.is_object() || holds_null(value))
     }
 
     #[inline]
@@ -203,5 +204,14 @@ impl Changes {
             push("add", Some(key), value.clone());
         }
         Value::Array(operations)
+    }
+}
+
+#[inline]
+fn holds_null(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(holds_null),
+        Value::Object(fields) => fields.values().any(holds_null),
+        other => other.is_null(),
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::crds::cases_example_com::v1::{KettleStatus, LampStatus, ToasterStatus};
 use crate::crds::odd_example_com::v1::ledger::status::Branches;
 use crate::crds::odd_example_com::v1::{
-    BorrowerStatus, Ledger, LedgerStatus, RelicStatus, SketchStatus,
+    BorrowerStatus, Ledger, LedgerStatus, Relic, RelicStatus, Sketch, SketchStatus,
 };
 use crate::crds::prelude::*;
 use crate::typed;
@@ -126,4 +126,19 @@ fn removing_from_an_absent_list_leaves_it_absent() {
     let mut status = LampStatus::new();
     assert!(!status.remove_condition("Ready"));
     assert_eq!(status, LampStatus::new());
+}
+
+#[test]
+fn waiting_reads_a_generation_in_a_string_and_takes_zero_for_none() {
+    let is_ready = |observed: &str| {
+        let ready = json!({"type": "Ready", "status": true, "message": "", "lastUpdateTime": ""});
+        let status = json!({"ready": true, "observedGeneration": observed, "health": [ready]});
+        let relic = json!({"metadata": {"generation": 2}, "status": status});
+        Relic::until_condition_true("Ready")(Some(&serde_json::from_value(relic).unwrap()))
+    };
+    assert!(is_ready("2") && !is_ready("1"));
+
+    let ready = json!({"type": "Ready", "status": "True", "observedGeneration": 0});
+    let sketch = json!({"metadata": {"generation": 2}, "status": {"conditions": [ready]}});
+    assert!(Sketch::until_condition_true("Ready")(Some(&serde_json::from_value(sketch).unwrap())));
 }

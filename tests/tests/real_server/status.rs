@@ -66,6 +66,45 @@ async fn a_sole_manager_can_empty_anything_that_it_applied() {
 }
 
 #[tokio::test]
+async fn a_manager_can_take_the_last_member_from_what_another_owns() {
+    let ready = json!([{"type": "Ready", "status": "True"}]);
+    // What another manager made, and what this one then applies and gives up.
+    let cases = [
+        ("last-item", json!({"conditions": [], "note": "n"}), json!({"conditions": ready})),
+        ("last-field", json!({"audit": {}, "totals": {}}), json!({"audit": {"by": "a"}})),
+        ("last-of-all", json!({}), json!({"count": 1})),
+    ];
+    for (name, others, ours) in cases {
+        let Some(api) = create::<Ledger>(name, json!({})).await else { return };
+        let made = Patch::Merge(json!({"status": others}));
+        api.patch_status(name, &PatchParams::default(), &made).await.unwrap();
+        let (params, nothing) = (PatchParams::apply("m"), LedgerStatus::new());
+        let ours = serde_json::from_value(ours).unwrap();
+        let full = api.apply_status(name, &params, &ours).await.unwrap();
+
+        refusal(api.apply_status(name, &params.clone().dry_run(), &nothing).await);
+        let invalid = LedgerStatus { count: Some(-1), ..LedgerStatus::new() };
+        refusal(api.apply_status(name, &params, &invalid).await);
+        assert_eq!(api.get(name).await.unwrap(), full, "{name}");
+
+        let ledger = api.apply_status(name, &params, &nothing).await.unwrap();
+        assert_eq!(status_of(&ledger), others, "{name}");
+    }
+}
+
+#[tokio::test]
+async fn a_null_that_was_applied_empties_nothing() {
+    let Some(api) = create::<Ledger>("sent-null", json!({})).await else { return };
+    let totals = |status: &mut LedgerStatus| status.totals = Some([("a".into(), 1)].into());
+    let before = api.update_status("sent-null", totals).await.unwrap();
+    let mut status = LedgerStatus::new();
+    status.unknown_fields.insert("totals".into(), json!(null));
+    // Whether the server refuses this or ignores it, the other manager's entry must stay.
+    let _ = api.apply_status("sent-null", &PatchParams::apply("m"), &status).await;
+    assert_eq!(api.get("sent-null").await.unwrap().status, before.status);
+}
+
+#[tokio::test]
 async fn two_managers_conditions_coexist() {
     let Some(api) = create::<Lamp>("shared", json!({})).await else { return };
     let apply = async |manager: &str, type_: &str, is_true: bool| {
