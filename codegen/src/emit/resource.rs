@@ -43,7 +43,7 @@ pub(super) fn items(root: &Root<'_>) -> TokenStream {
     let kube_traits = kube_traits(root);
     let spec_and_status = spec_and_status(root);
     let subresources = super::subresources::items(root);
-    let wire = structs::wire_impl(model, resource.root, &wiring(root));
+    let wire = structs::wire_impl(model, resource.root, &wiring(root), scope);
     let foreign_traits = types::foreign_traits(model, resource.root, scope);
     let inner_types = types::inner_types(model, resource.root, scope);
     quote! {

@@ -40,7 +40,7 @@ pub(super) fn definition(
         (constructor, quote!(Self::new(#(#blanks),*)))
     };
     let status_impls = super::status::impls(model, id, scope);
-    let wire = wire_impl(model, id, &Wiring { blank, ..Wiring::default() });
+    let wire = wire_impl(model, id, &Wiring { blank, ..Wiring::default() }, scope);
     let foreign_traits = types::foreign_traits(model, id, scope);
     let allow = constructor_lints(&model.home(id).name);
     quote! {
@@ -190,7 +190,12 @@ pub(super) struct Wiring {
     pub has_metadata: bool,
 }
 
-pub(super) fn wire_impl(model: &Model<'_>, id: ShapeId, wiring: &Wiring) -> TokenStream {
+pub(super) fn wire_impl(
+    model: &Model<'_>,
+    id: ShapeId,
+    wiring: &Wiring,
+    scope: &Scope,
+) -> TokenStream {
     let (shape, name) = (model.shape(id), ident(&model.home(id).name));
     let Wiring { blank, layout, has_metadata } = wiring;
     let required: Vec<_> = shape
@@ -208,17 +213,15 @@ pub(super) fn wire_impl(model: &Model<'_>, id: ShapeId, wiring: &Wiring) -> Toke
         }
     });
 
-    let (mut arms, mut writes) = (Vec::new(), Vec::new());
+    let (mut arms, mut foreign_arms, mut writes) = (Vec::new(), Vec::new(), Vec::new());
     if *has_metadata {
         arms.push(quote!("metadata" => &mut self.metadata,));
         writes.push(quote!(out.field("metadata", &self.metadata);));
     }
     for field in shape.fields() {
         let (key, name) = (field.key, ident(&field.names.field));
-        arms.push(match is_foreign(field) {
-            true => quote!(#key => return rt::wire::Field::Foreign(&mut self.#name),),
-            false => quote!(#key => &mut self.#name,),
-        });
+        let arms = if is_foreign(field) { &mut foreign_arms } else { &mut arms };
+        arms.push(quote!(#key => &mut self.#name,));
         writes.push(match (is_foreign(field), field.presence) {
             (false, Presence::RequiredOrNull) => quote!(out.field_or_null(#key, &self.#name);),
             (false, _) => quote!(out.field(#key, &self.#name);),
@@ -231,19 +234,10 @@ pub(super) fn wire_impl(model: &Model<'_>, id: ShapeId, wiring: &Wiring) -> Toke
             (true, _) => quote!(rt::wire::write_foreign(out, #key, Some(&self.#name));),
         });
     }
-    let (key, out) =
-        if arms.is_empty() { (quote!(_), quote!(_)) } else { (quote!(key), quote!(out)) };
-    let lookup = if arms.is_empty() {
-        quote!(rt::wire::Field::Unknown)
-    } else if !has_metadata && shape.fields().iter().all(is_foreign) {
-        let arms = shape.fields().iter().map(|field| {
-            let (key, name) = (field.key, ident(&field.names.field));
-            quote!(#key => rt::wire::Field::Foreign(&mut self.#name),)
-        });
-        quote!(match key { #(#arms)* _ => rt::wire::Field::Unknown })
-    } else {
-        quote!(rt::wire::Field::Typed(match key { #(#arms)* _ => return rt::wire::Field::Unknown }))
-    };
+    let out = if writes.is_empty() { quote!(_) } else { quote!(out) };
+    let field_mut = lookup(quote!(field_mut), quote!(Wire), &arms, scope);
+    let foreign_field_mut = (!foreign_arms.is_empty())
+        .then(|| lookup(quote!(foreign_field_mut), quote!(Foreign), &foreign_arms, scope));
     let unknown = ident(UNKNOWN_FIELDS);
     quote! {
         impl rt::wire::Struct for #name {
@@ -251,9 +245,8 @@ pub(super) fn wire_impl(model: &Model<'_>, id: ShapeId, wiring: &Wiring) -> Toke
                 #blank
             }
             #layout
-            fn field_mut(&mut self, #key: &str) -> rt::wire::Field<'_> {
-                #lookup
-            }
+            #field_mut
+            #foreign_field_mut
             fn write(&self, #out: &mut rt::wire::Writer<'_>) {
                 #(#writes)*
             }
@@ -263,6 +256,25 @@ pub(super) fn wire_impl(model: &Model<'_>, id: ShapeId, wiring: &Wiring) -> Toke
             fn unknown_fields_mut(&mut self) -> &mut rt::Object {
                 &mut self.#unknown
             }
+        }
+    }
+}
+
+/// A method that finds a field by its key, as a trait object.
+fn lookup(
+    method: TokenStream,
+    object: TokenStream,
+    arms: &[TokenStream],
+    scope: &Scope,
+) -> TokenStream {
+    let option = scope.std(Std::Option);
+    let (key, body) = match arms {
+        [] => (quote!(_), quote!(None)),
+        _ => (quote!(key), quote!(Some(match key { #(#arms)* _ => return None }))),
+    };
+    quote! {
+        fn #method(&mut self, #key: &str) -> #option<&mut dyn rt::wire::#object> {
+            #body
         }
     }
 }

@@ -3,7 +3,7 @@
 use kube::Resource;
 use kube::core::object::HasStatus;
 
-use super::super::wire::{self, Field, Slot, Struct, View};
+use super::super::wire::{self, Slot, Struct, View};
 use super::super::{ObjectMeta, Value};
 
 const KEY: &str = "observedGeneration";
@@ -28,7 +28,7 @@ pub trait ObservedGeneration: Struct + Sized {
 
 #[inline]
 fn record(status: &mut dyn Struct, metadata: &ObjectMeta) {
-    if let (Some(generation), Field::Typed(field)) = (metadata.generation, status.field_mut(KEY)) {
+    if let (Some(generation), Some(field)) = (metadata.generation, status.field_mut(KEY)) {
         match field.slot() {
             Slot::Integer(slot) => *slot = generation,
             Slot::String(slot) => *slot = generation.to_string(),

@@ -53,8 +53,13 @@ pub trait Struct {
         Layout::required(&[])
     }
 
-    /// The field with this JSON key.
-    fn field_mut(&mut self, key: &str) -> Field<'_>;
+    /// The field with this JSON key, if its type is generated or built in.
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn Wire>;
+
+    /// The field with this JSON key, if the user chose its type.
+    fn foreign_field_mut(&mut self, _key: &str) -> Option<&mut dyn Foreign> {
+        None
+    }
 
     /// Passes each typed field to `out`.
     fn write(&self, out: &mut Writer<'_>);
@@ -121,16 +126,6 @@ impl Layout {
         self.nullable_status = true;
         self
     }
-}
-
-/// The field that a JSON key belongs to.
-pub enum Field<'a> {
-    /// A field of a generated or built-in type.
-    Typed(&'a mut dyn Wire),
-    /// A field whose type the user chose.
-    Foreign(&'a mut dyn Foreign),
-    /// The schema does not name the key.
-    Unknown,
 }
 
 /// A borrowed value on its way out.

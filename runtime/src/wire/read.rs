@@ -5,12 +5,12 @@ use std::{borrow::Cow, fmt};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use super::{Field, List, ObjectMeta, Slot, Struct, Value, View, Wire, as_integer};
+use super::{List, ObjectMeta, Slot, Struct, Value, View, Wire, as_integer};
 
 /// Deserialises a generated type. Errors name the path of the field at fault.
 pub fn deserialize<'de, T: Wire, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
     let mut value = T::blank();
-    deserializer.deserialize_any(Reader { target: &mut value, path: &Path::Root })?;
+    deserializer.deserialize_any(&mut Reader::new(&mut value, &Path::Root))?;
     Ok(value)
 }
 
@@ -51,16 +51,25 @@ enum Remainder {
     Fraction(f64),
 }
 
+/// serde is given a reference to this, which unlike the struct fits a register.
 struct Reader<'a> {
     target: &'a mut dyn Wire,
     path: &'a Path<'a>,
+    /// Kept here so that what serde passes back up is only an error, which fits a register too.
+    remainder: Remainder,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    #[inline]
+    fn new(target: &'a mut dyn Wire, path: &'a Path<'a>) -> Self {
+        Self { target, path, remainder: Remainder::Nothing }
+    }
+
     /// Stores a scalar, other than a string in a string or enum. This is not generic, so it is compiled once for all formats.
-    fn scalar(self, &value: &View<'_>) -> Result<Remainder, String> {
+    fn scalar(&mut self, &value: &View<'_>) -> Result<(), String> {
         if matches!(value, View::Null) && self.target.set_null() {
-            return Ok(Remainder::Null);
+            self.remainder = Remainder::Null;
+            return Ok(());
         }
         let mut slot = self.target.slot();
         let stored = match (&mut slot, value) {
@@ -86,15 +95,17 @@ impl Reader<'_> {
             _ => false,
         };
         if stored {
-            return Ok(Remainder::Nothing);
+            return Ok(());
         }
         if let View::Float(float) = value
             && let Some(integer) = as_integer(float)
             && (float.fract() == 0.0 || matches!(self.path, Path::Key(..)))
             && store_integer(&mut slot, integer)
         {
-            let whole = float.fract() == 0.0;
-            return Ok(if whole { Remainder::Nothing } else { Remainder::Fraction(float) });
+            if float.fract() != 0.0 {
+                self.remainder = Remainder::Fraction(float);
+            }
+            return Ok(());
         }
         let found = match value {
             View::Bool(value) => value.to_string(),
@@ -133,70 +144,70 @@ fn mismatch(path: &Path<'_>, slot: &Slot<'_>, found: &str) -> String {
     path.describe(&format_args!("expected {expected}, found {found}"))
 }
 
-impl<'de> DeserializeSeed<'de> for Reader<'_> {
-    type Value = Remainder;
+impl<'de> DeserializeSeed<'de> for &mut Reader<'_> {
+    type Value = ();
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Remainder, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         deserializer.deserialize_any(self)
     }
 }
 
-impl<'de> Visitor<'de> for Reader<'_> {
-    type Value = Remainder;
+impl<'de> Visitor<'de> for &mut Reader<'_> {
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a JSON value")
     }
 
-    fn visit_unit<E: Error>(self) -> Result<Remainder, E> {
+    fn visit_unit<E: Error>(self) -> Result<(), E> {
         self.scalar(&View::Null).map_err(E::custom)
     }
 
-    fn visit_none<E: Error>(self) -> Result<Remainder, E> {
+    fn visit_none<E: Error>(self) -> Result<(), E> {
         self.visit_unit()
     }
 
-    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Remainder, D::Error> {
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         deserializer.deserialize_any(self)
     }
 
-    fn visit_bool<E: Error>(self, value: bool) -> Result<Remainder, E> {
+    fn visit_bool<E: Error>(self, value: bool) -> Result<(), E> {
         self.scalar(&View::Bool(value)).map_err(E::custom)
     }
 
-    fn visit_i64<E: Error>(self, value: i64) -> Result<Remainder, E> {
+    fn visit_i64<E: Error>(self, value: i64) -> Result<(), E> {
         self.scalar(&View::Integer(value)).map_err(E::custom)
     }
 
-    fn visit_u64<E: Error>(self, value: u64) -> Result<Remainder, E> {
+    fn visit_u64<E: Error>(self, value: u64) -> Result<(), E> {
         if let Ok(value) = i64::try_from(value) {
             return self.visit_i64(value);
         }
         if let Slot::Any(slot) = self.target.slot() {
             *slot = value.into();
-            return Ok(Remainder::Nothing);
+            return Ok(());
         }
         // Beyond i64, the server holds a float too.
         self.visit_f64(value as f64)
     }
 
-    fn visit_f64<E: Error>(self, value: f64) -> Result<Remainder, E> {
+    fn visit_f64<E: Error>(self, value: f64) -> Result<(), E> {
         self.scalar(&View::Float(value)).map_err(E::custom)
     }
 
-    fn visit_str<E: Error>(self, value: &str) -> Result<Remainder, E> {
+    fn visit_str<E: Error>(self, value: &str) -> Result<(), E> {
         // Most values are strings, so they skip the general case.
         match self.target.slot() {
             Slot::String(slot) => *slot = value.to_owned(),
             Slot::Enum(slot) => slot.set(value),
             _ => return self.scalar(&View::Text(value)).map_err(E::custom),
         }
-        Ok(Remainder::Nothing)
+        Ok(())
     }
 
     // Inlining these two would give every scalar their large frames.
     #[inline(never)]
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Remainder, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
         match self.target.slot() {
             Slot::List(list) => {
                 list.reset();
@@ -211,21 +222,20 @@ impl<'de> Visitor<'de> for Reader<'_> {
             Slot::Any(slot) => *slot = Value::deserialize(SeqAccessDeserializer::new(items))?,
             slot => return Err(Error::custom(mismatch(self.path, &slot, "a list"))),
         }
-        Ok(Remainder::Nothing)
+        Ok(())
     }
 
     #[inline(never)]
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Remainder, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
         match self.target.slot() {
             Slot::Struct(fields) => read_struct(fields, self.path, entries)?,
             Slot::Map(map) => {
                 map.reset();
                 while let Some(key) = entries.next_key_seed(Key)? {
                     let path = &Path::Key(self.path, &key);
-                    let target = map.entry_or_blank(&key);
-                    if let Remainder::Fraction(_) =
-                        entries.next_value_seed(Reader { target, path })?
-                    {
+                    let mut reader = Reader::new(map.entry_or_blank(&key), path);
+                    entries.next_value_seed(&mut reader)?;
+                    if let Remainder::Fraction(_) = reader.remainder {
                         let problem = "expected an integer, found a fraction";
                         return Err(Error::custom(path.describe(&problem)));
                     }
@@ -244,7 +254,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
             }
             slot => return Err(Error::custom(mismatch(self.path, &slot, "an object"))),
         }
-        Ok(Remainder::Nothing)
+        Ok(())
     }
 }
 
@@ -258,27 +268,30 @@ fn read_struct<'de, A: MapAccess<'de>>(
     while let Some(key) = entries.next_key_seed(Key)? {
         let path = &Path::Key(parent, &key);
         seen.mark(layout.required, &key);
-        let kept = match fields.field_mut(&key) {
-            Field::Typed(target) => match entries.next_value_seed(Reader { target, path })? {
+        let kept = if let Some(target) = fields.field_mut(&key) {
+            let mut reader = Reader::new(target, path);
+            entries.next_value_seed(&mut reader)?;
+            match reader.remainder {
                 Remainder::Fraction(float) => Value::from(float),
                 Remainder::Null if layout.nullable_status && key == "status" => Value::Null,
                 _ => continue,
-            },
-            Field::Foreign(target) => match target.read(entries.next_value()?) {
+            }
+        } else if let (Some([expected, _]), "apiVersion") | (Some([_, expected]), "kind") =
+            (layout.type_meta, &*key)
+        {
+            let found = entries.next_value_seed(Key)?;
+            if found != *expected {
+                let problem = format_args!("expected {expected:?}, found {found:?}");
+                return Err(Error::custom(path.describe(&problem)));
+            }
+            continue;
+        } else if let Some(target) = fields.foreign_field_mut(&key) {
+            match target.read(entries.next_value()?) {
                 Ok(()) => continue,
                 Err(error) => return Err(Error::custom(path.describe(&error))),
-            },
-            Field::Unknown => match (layout.type_meta, &*key) {
-                (Some([expected, _]), "apiVersion") | (Some([_, expected]), "kind") => {
-                    let found = entries.next_value_seed(Key)?;
-                    if found != *expected {
-                        let problem = format_args!("expected {expected:?}, found {found:?}");
-                        return Err(Error::custom(path.describe(&problem)));
-                    }
-                    continue;
-                }
-                _ => entries.next_value()?,
-            },
+            }
+        } else {
+            entries.next_value()?
         };
         fields.unknown_fields_mut().insert(key.into_owned(), kept);
     }
@@ -298,7 +311,11 @@ struct Seen {
 impl Seen {
     #[inline]
     fn mark(&mut self, required: &[&str], key: &str) {
-        match required.iter().position(|required| *required == key) {
+        // Keys are short, so this beats a call to `memcmp`.
+        let is_key = |other: &&str| {
+            other.len() == key.len() && other.bytes().zip(key.bytes()).all(|(a, b)| a == b)
+        };
+        match required.iter().position(is_key) {
             Some(index @ ..64) => self.first |= 1 << index,
             Some(index) => self.rest.push(index),
             None => {}
@@ -325,8 +342,7 @@ impl<'de> DeserializeSeed<'de> for NextItem<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_any(Reader { target: self.list.push_blank(), path: self.path })?;
-        Ok(())
+        deserializer.deserialize_any(&mut Reader::new(self.list.push_blank(), self.path))
     }
 }
 
@@ -336,6 +352,7 @@ struct Key;
 impl<'de> DeserializeSeed<'de> for Key {
     type Value = Cow<'de, str>;
 
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
         deserializer.deserialize_str(self)
     }

@@ -105,6 +105,10 @@ impl<T: Wire> List for Vec<T> {
     }
 
     fn push_blank(&mut self) -> &mut dyn Wire {
+        // Most lists of structs have one item, and room for four large ones is slow to allocate.
+        if size_of::<T>() > 128 && self.is_empty() {
+            self.reserve_exact(1);
+        }
         self.push_mut(T::blank())
     }
 }

@@ -140,11 +140,17 @@ impl View<'_> {
     }
 }
 
+#[inline]
 pub(super) fn write_struct(fields: &dyn Struct, sink: &mut dyn Sink) {
     let unknown = fields.unknown_fields();
     if unknown.is_empty() {
-        return write_typed(fields, &mut Writer::new(sink));
+        write_typed(fields, &mut Writer::new(sink));
+    } else {
+        write_merged(fields, unknown, sink);
     }
+}
+
+fn write_merged(fields: &dyn Struct, unknown: &Object, sink: &mut dyn Sink) {
     let mut merged = Merged { sink, unknown, shadowed: Vec::new() };
     write_typed(fields, &mut Writer { sink: &mut merged, skips_absent: false });
     for (key, value) in unknown {
@@ -154,6 +160,7 @@ pub(super) fn write_struct(fields: &dyn Struct, sink: &mut dyn Sink) {
     }
 }
 
+#[inline]
 fn write_typed(fields: &dyn Struct, out: &mut Writer<'_>) {
     if let Some([api_version, kind]) = fields.layout().type_meta {
         out.sink.entry("apiVersion", &View::Text(api_version));

@@ -154,13 +154,13 @@ impl rt::wire::Struct for DatabaseCluster {
             .of_type(&["infra.example.com/v1", "DatabaseCluster"])
     }
 
-    fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-        rt::wire::Field::Typed(
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        Some(
             match key {
                 "metadata" => &mut self.metadata,
                 "spec" => &mut self.spec,
                 "status" => &mut self.status,
-                _ => return rt::wire::Field::Unknown,
+                _ => return None,
             },
         )
     }
@@ -262,8 +262,8 @@ impl rt::wire::Struct for DatabaseClusterSpec {
         )
     }
 
-    fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-        rt::wire::Field::Typed(
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        Some(
             match key {
                 "backup" => &mut self.backup,
                 "deletionPolicy" => &mut self.deletion_policy,
@@ -274,7 +274,7 @@ impl rt::wire::Struct for DatabaseClusterSpec {
                 "storage" => &mut self.storage,
                 "users" => &mut self.users,
                 "version" => &mut self.version,
-                _ => return rt::wire::Field::Unknown,
+                _ => return None,
             },
         )
     }
@@ -341,12 +341,12 @@ pub mod spec {
             Self::default()
         }
 
-        fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-            rt::wire::Field::Typed(
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+            Some(
                 match key {
                     "retentionDays" => &mut self.retention_days,
                     "schedule" => &mut self.schedule,
-                    _ => return rt::wire::Field::Unknown,
+                    _ => return None,
                 },
             )
         }
@@ -578,13 +578,13 @@ pub mod spec {
             rt::wire::Layout::required(&["day"])
         }
 
-        fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-            rt::wire::Field::Typed(
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+            Some(
                 match key {
                     "day" => &mut self.day,
                     "durationMinutes" => &mut self.duration_minutes,
                     "hour" => &mut self.hour,
-                    _ => return rt::wire::Field::Unknown,
+                    _ => return None,
                 },
             )
         }
@@ -654,12 +654,12 @@ pub mod spec {
             rt::wire::Layout::required(&["region"])
         }
 
-        fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-            rt::wire::Field::Typed(
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+            Some(
                 match key {
                     "region" => &mut self.region,
                     "zones" => &mut self.zones,
-                    _ => return rt::wire::Field::Unknown,
+                    _ => return None,
                 },
             )
         }
@@ -720,12 +720,12 @@ pub mod spec {
             Self::default()
         }
 
-        fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-            rt::wire::Field::Typed(
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+            Some(
                 match key {
                     "className" => &mut self.class_name,
                     "size" => &mut self.size,
-                    _ => return rt::wire::Field::Unknown,
+                    _ => return None,
                 },
             )
         }
@@ -797,13 +797,13 @@ pub mod spec {
             rt::wire::Layout::required(&["name"])
         }
 
-        fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-            rt::wire::Field::Typed(
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+            Some(
                 match key {
                     "connectionLimit" => &mut self.connection_limit,
                     "name" => &mut self.name,
                     "role" => &mut self.role,
-                    _ => return rt::wire::Field::Unknown,
+                    _ => return None,
                 },
             )
         }
@@ -983,15 +983,15 @@ impl rt::wire::Struct for DatabaseClusterStatus {
         Self::default()
     }
 
-    fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-        rt::wire::Field::Typed(
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        Some(
             match key {
                 "endpoints" => &mut self.endpoints,
                 "lastBackup" => &mut self.last_backup,
                 "phase" => &mut self.phase,
                 "readyReplicas" => &mut self.ready_replicas,
                 "replicas" => &mut self.replicas,
-                _ => return rt::wire::Field::Unknown,
+                _ => return None,
             },
         )
     }

@@ -194,13 +194,13 @@ impl rt::wire::Struct for DatabaseCluster {
             .of_type(&["infra.example.com/v1alpha1", "DatabaseCluster"])
     }
 
-    fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-        rt::wire::Field::Typed(
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        Some(
             match key {
                 "metadata" => &mut self.metadata,
                 "spec" => &mut self.spec,
                 "status" => &mut self.status,
-                _ => return rt::wire::Field::Unknown,
+                _ => return None,
             },
         )
     }
@@ -274,14 +274,14 @@ impl rt::wire::Struct for DatabaseClusterSpec {
         rt::wire::Layout::required(&["engine", "region", "replicas"])
     }
 
-    fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-        rt::wire::Field::Typed(
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        Some(
             match key {
                 "engine" => &mut self.engine,
                 "region" => &mut self.region,
                 "replicas" => &mut self.replicas,
                 "storageGB" => &mut self.storage_gb,
-                _ => return rt::wire::Field::Unknown,
+                _ => return None,
             },
         )
     }
@@ -362,13 +362,13 @@ impl rt::wire::Struct for DatabaseClusterStatus {
         Self::default()
     }
 
-    fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-        rt::wire::Field::Typed(
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        Some(
             match key {
                 "endpoint" => &mut self.endpoint,
                 "phase" => &mut self.phase,
                 "replicas" => &mut self.replicas,
-                _ => return rt::wire::Field::Unknown,
+                _ => return None,
             },
         )
     }

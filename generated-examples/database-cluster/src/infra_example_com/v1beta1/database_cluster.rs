@@ -154,13 +154,13 @@ impl rt::wire::Struct for DatabaseCluster {
             .of_type(&["infra.example.com/v1beta1", "DatabaseCluster"])
     }
 
-    fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-        rt::wire::Field::Typed(
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        Some(
             match key {
                 "metadata" => &mut self.metadata,
                 "spec" => &mut self.spec,
                 "status" => &mut self.status,
-                _ => return rt::wire::Field::Unknown,
+                _ => return None,
             },
         )
     }
@@ -244,8 +244,8 @@ impl rt::wire::Struct for DatabaseClusterSpec {
         rt::wire::Layout::required(&["engine", "region", "replicas"])
     }
 
-    fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-        rt::wire::Field::Typed(
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        Some(
             match key {
                 "engine" => &mut self.engine,
                 "maintenanceWindows" => &mut self.maintenance_windows,
@@ -254,7 +254,7 @@ impl rt::wire::Struct for DatabaseClusterSpec {
                 "storage" => &mut self.storage,
                 "users" => &mut self.users,
                 "version" => &mut self.version,
-                _ => return rt::wire::Field::Unknown,
+                _ => return None,
             },
         )
     }
@@ -408,12 +408,12 @@ pub mod spec {
             rt::wire::Layout::required(&["day"])
         }
 
-        fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-            rt::wire::Field::Typed(
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+            Some(
                 match key {
                     "day" => &mut self.day,
                     "hour" => &mut self.hour,
-                    _ => return rt::wire::Field::Unknown,
+                    _ => return None,
                 },
             )
         }
@@ -483,12 +483,12 @@ pub mod spec {
             rt::wire::Layout::required(&["name"])
         }
 
-        fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-            rt::wire::Field::Typed(
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+            Some(
                 match key {
                     "name" => &mut self.name,
                     "role" => &mut self.role,
-                    _ => return rt::wire::Field::Unknown,
+                    _ => return None,
                 },
             )
         }
@@ -580,14 +580,14 @@ impl rt::wire::Struct for DatabaseClusterStatus {
         Self::default()
     }
 
-    fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-        rt::wire::Field::Typed(
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        Some(
             match key {
                 "endpoint" => &mut self.endpoint,
                 "phase" => &mut self.phase,
                 "readyReplicas" => &mut self.ready_replicas,
                 "replicas" => &mut self.replicas,
-                _ => return rt::wire::Field::Unknown,
+                _ => return None,
             },
         )
     }

@@ -130,12 +130,12 @@ impl rt::wire::Struct for Backup {
         rt::wire::Layout::required(&["spec"]).of_type(&["example.com/v1", "Backup"])
     }
 
-    fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-        rt::wire::Field::Typed(
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        Some(
             match key {
                 "metadata" => &mut self.metadata,
                 "spec" => &mut self.spec,
-                _ => return rt::wire::Field::Unknown,
+                _ => return None,
             },
         )
     }
@@ -202,12 +202,12 @@ impl rt::wire::Struct for BackupSpec {
         rt::wire::Layout::required(&["database"])
     }
 
-    fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-        rt::wire::Field::Typed(
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        Some(
             match key {
                 "database" => &mut self.database,
                 "keepDays" => &mut self.keep_days,
-                _ => return rt::wire::Field::Unknown,
+                _ => return None,
             },
         )
     }

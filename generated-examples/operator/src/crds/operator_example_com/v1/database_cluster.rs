@@ -154,13 +154,13 @@ impl rt::wire::Struct for DatabaseCluster {
             .of_type(&["operator.example.com/v1", "DatabaseCluster"])
     }
 
-    fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-        rt::wire::Field::Typed(
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        Some(
             match key {
                 "metadata" => &mut self.metadata,
                 "spec" => &mut self.spec,
                 "status" => &mut self.status,
-                _ => return rt::wire::Field::Unknown,
+                _ => return None,
             },
         )
     }
@@ -225,12 +225,12 @@ impl rt::wire::Struct for DatabaseClusterSpec {
         rt::wire::Layout::required(&["engine", "replicas"])
     }
 
-    fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-        rt::wire::Field::Typed(
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        Some(
             match key {
                 "engine" => &mut self.engine,
                 "replicas" => &mut self.replicas,
-                _ => return rt::wire::Field::Unknown,
+                _ => return None,
             },
         )
     }
@@ -412,14 +412,14 @@ impl rt::wire::Struct for DatabaseClusterStatus {
         Self::default()
     }
 
-    fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-        rt::wire::Field::Typed(
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        Some(
             match key {
                 "conditions" => &mut self.conditions,
                 "observedGeneration" => &mut self.observed_generation,
                 "phase" => &mut self.phase,
                 "replicas" => &mut self.replicas,
-                _ => return rt::wire::Field::Unknown,
+                _ => return None,
             },
         )
     }
@@ -528,8 +528,8 @@ pub mod status {
             )
         }
 
-        fn field_mut(&mut self, key: &str) -> rt::wire::Field<'_> {
-            rt::wire::Field::Typed(
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+            Some(
                 match key {
                     "lastTransitionTime" => &mut self.last_transition_time,
                     "message" => &mut self.message,
@@ -537,7 +537,7 @@ pub mod status {
                     "reason" => &mut self.reason,
                     "status" => &mut self.status,
                     "type" => &mut self.r#type,
-                    _ => return rt::wire::Field::Unknown,
+                    _ => return None,
                 },
             )
         }
