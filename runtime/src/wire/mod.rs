@@ -5,6 +5,7 @@
 
 #[cfg(feature = "foreign")]
 mod foreign;
+mod fractions;
 #[cfg(feature = "lookup")]
 mod lookup;
 mod pruned;

@@ -5,6 +5,7 @@ use std::{borrow::Cow, fmt};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
+use super::fractions::Fractions;
 use super::{List, ObjectMeta, Slot, Struct, Value, View, Wire, as_integer};
 
 /// Deserialises a generated type. Errors name the path of the field at fault.
@@ -42,33 +43,26 @@ impl fmt::Display for Path<'_> {
     }
 }
 
-/// What a field's type could not show of the value that it was given.
-#[derive(Clone, Copy)]
-enum Remainder {
-    Nothing,
-    Null,
-    /// A float such as 1000000000000.5, which the server accepts as an integer.
-    Fraction(f64),
-}
-
 /// serde is given a reference to this, which unlike the struct fits a register.
 struct Reader<'a> {
     target: &'a mut dyn Wire,
     path: &'a Path<'a>,
-    /// Kept here so that what serde passes back up is only an error, which fits a register too.
-    remainder: Remainder,
+    // What the type cannot show is kept here, so that serde passes back only an error.
+    was_null: bool,
+    fractions: Option<Box<Fractions>>,
 }
 
 impl<'a> Reader<'a> {
     #[inline]
     fn new(target: &'a mut dyn Wire, path: &'a Path<'a>) -> Self {
-        Self { target, path, remainder: Remainder::Nothing }
+        Self { target, path, was_null: false, fractions: None }
     }
 
-    /// Stores a scalar, other than a string in a string or enum. This is not generic, so it is compiled once for all formats.
+    /// Stores a scalar, other than a string in a string or enum.
+    /// This is not generic, so it is compiled once for all formats.
     fn scalar(&mut self, &value: &View<'_>) -> Result<(), String> {
         if matches!(value, View::Null) && self.target.set_null() {
-            self.remainder = Remainder::Null;
+            self.was_null = true;
             return Ok(());
         }
         let mut slot = self.target.slot();
@@ -99,11 +93,10 @@ impl<'a> Reader<'a> {
         }
         if let View::Float(float) = value
             && let Some(integer) = as_integer(float)
-            && (float.fract() == 0.0 || matches!(self.path, Path::Key(..)))
             && store_integer(&mut slot, integer)
         {
             if float.fract() != 0.0 {
-                self.remainder = Remainder::Fraction(float);
+                self.fractions = Some(Fractions::one(float));
             }
             return Ok(());
         }
@@ -212,10 +205,13 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
             Slot::List(list) => {
                 list.reset();
                 let mut index = 0;
-                while let Some(()) = items.next_element_seed(NextItem {
+                while let Some(inner) = items.next_element_seed(NextItem {
                     list: &mut *list,
                     path: &Path::Index(self.path, index),
                 })? {
+                    if let Some(inner) = inner {
+                        inner.add_to(&mut self.fractions, &index.to_string());
+                    }
                     index += 1;
                 }
             }
@@ -235,9 +231,8 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
                     let path = &Path::Key(self.path, &key);
                     let mut reader = Reader::new(map.entry_or_blank(&key), path);
                     entries.next_value_seed(&mut reader)?;
-                    if let Remainder::Fraction(_) = reader.remainder {
-                        let problem = "expected an integer, found a fraction";
-                        return Err(Error::custom(path.describe(&problem)));
+                    if let Some(inner) = reader.fractions {
+                        inner.add_to(&mut self.fractions, &key);
                     }
                 }
             }
@@ -271,10 +266,10 @@ fn read_struct<'de, A: MapAccess<'de>>(
         let kept = if let Some(target) = fields.field_mut(&key) {
             let mut reader = Reader::new(target, path);
             entries.next_value_seed(&mut reader)?;
-            match reader.remainder {
-                Remainder::Fraction(float) => Value::from(float),
-                Remainder::Null if layout.nullable_status && key == "status" => Value::Null,
-                _ => continue,
+            match reader.fractions {
+                Some(fractions) => fractions.original(reader.target.view()),
+                None if reader.was_null && layout.nullable_status && key == "status" => Value::Null,
+                None => continue,
             }
         } else if let (Some([expected, _]), "apiVersion") | (Some([_, expected]), "kind") =
             (layout.type_meta, &*key)
@@ -339,10 +334,12 @@ struct NextItem<'a> {
 }
 
 impl<'de> DeserializeSeed<'de> for NextItem<'_> {
-    type Value = ();
+    type Value = Option<Box<Fractions>>;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_any(&mut Reader::new(self.list.push_blank(), self.path))
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        let mut reader = Reader::new(self.list.push_blank(), self.path);
+        deserializer.deserialize_any(&mut reader)?;
+        Ok(reader.fractions)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
 
-use super::{Object, Struct, Value, View, Wire, as_integer};
+use super::{Object, Struct, Value, View, Wire, fractions};
 
 /// Serialises a generated type.
 pub fn serialize<S: Serializer>(value: &dyn Wire, serializer: S) -> Result<S::Ok, S::Error> {
@@ -181,16 +181,14 @@ impl Sink for Merged<'_> {
         let mut value = *typed;
         if let Some((key, original)) = self.unknown.get_key_value(key) {
             self.shadowed.push(key);
-            // The reader keeps the original of a fraction that the server took for an integer.
-            // It stands only while the typed field is untouched.
-            let rounded =
-                original.as_f64().filter(|float| float.fract() != 0.0).and_then(as_integer);
-            match (value, rounded) {
-                (View::Absent, None) => value = View::Any(original),
-                (View::Integer(typed), Some(rounded)) if typed == rounded => {
-                    value = View::Any(original)
-                }
-                _ => {}
+            let mut as_read = original.clone();
+            let stands = if fractions::truncate(&mut as_read) {
+                serde_json::to_value(typed).is_ok_and(|typed| typed == as_read)
+            } else {
+                matches!(typed, View::Absent)
+            };
+            if stands {
+                value = View::Any(original);
             }
         }
         if !matches!(value, View::Absent) {

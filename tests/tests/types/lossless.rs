@@ -79,6 +79,16 @@ fn clearing_a_field_also_clears_the_fraction_kept_for_it() {
 }
 
 #[test]
+fn fractions_in_lists_and_maps_of_integers_last_until_the_field_changes() {
+    let shards = json!({ "a/b": [1, 3.0000000000000004], "c": [1_000_000_000_000.5] });
+    let stored = object(json!({ "tier": "Web", "shards": shards }));
+    let mut workload = read(&stored).unwrap();
+    assert_eq!(json!(workload), stored);
+    workload.spec.shards.as_mut().unwrap().remove("c");
+    assert_eq!(json!(workload.spec)["shards"], json!({ "a/b": [1, 3] }));
+}
+
+#[test]
 fn errors_name_the_path() {
     let containers =
         |items| object(json!({ "tier": "Web", "template": { "spec": { "containers": items } } }));
