@@ -48,7 +48,8 @@ impl Place {
 
     /// The kind, version and path as one phrase, if any is known.
     pub fn subject(&self) -> Option<String> {
-        let path = self.path.as_ref().map(|path| format!("at {path}"));
+        let at = if self.kind.is_some() || self.version.is_some() { "at " } else { "" };
+        let path = self.path.as_ref().map(|path| format!("{at}{path}"));
         let words: Vec<_> =
             [&self.kind, &self.version, &path].into_iter().flatten().map(String::as_str).collect();
         (!words.is_empty()).then(|| words.join(" "))

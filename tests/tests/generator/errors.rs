@@ -31,6 +31,7 @@ fn one_run_reports_every_error_with_its_place_and_a_remedy() {
     };
     assert!(matches!(find("`spec.scope` is missing"), ("0.yaml", 5, _)));
     assert!(matches!(find("`spec.names` is missing"), ("1.yaml", 5, _)));
+    assert_eq!(find("`spec.names` is missing").2.place.subject().unwrap(), "spec.names");
     assert!(matches!(find("YAML"), ("5.yaml", 3.., _)));
     let (name, line, error) = find("expected a number");
     assert_eq!(
