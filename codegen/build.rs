@@ -1,5 +1,7 @@
-//! Lists the runtime's sources and the templates, so that the library can embed them, and points
-//! it at the runtime's pattern translator.
+//! Lists the sources of the runtime and the engine, and the templates, for the library to embed.
+//!
+//! They are reached through the links in `embed/`, which `cargo package` replaces with the files.
+//! It leaves out any folder that holds a `Cargo.toml`, so the manifests are linked by other names.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -8,13 +10,12 @@ fn main() -> io::Result<()> {
     let embed = Path::new(&env::var_os("CARGO_MANIFEST_DIR").expect("set by cargo")).join("embed");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("set by cargo"));
     let mut files = Vec::new();
-    for name in ["runtime", "runtime-manifest.toml", "templates"] {
+    for name in ["engine", "engine-manifest.toml", "runtime", "runtime-manifest.toml", "templates"]
+    {
         let path = follow(embed.join(name))?;
         println!("cargo::rerun-if-changed={}", path.display());
         list(name.to_owned(), &path, &mut files)?;
     }
-    let translator = follow(embed.join("runtime"))?.join("pattern/translate.rs");
-    fs::write(out.join("shared.rs"), format!("#[path = {translator:?}]\npub mod translate;"))?;
     files.sort();
     let entries: String =
         files.iter().map(|(name, path)| format!("({name:?}, include_str!({path:?})),\n")).collect();

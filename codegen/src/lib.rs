@@ -19,6 +19,7 @@ pub mod diff;
 mod emit;
 mod load;
 mod markdown;
+mod marker;
 mod model;
 mod output;
 mod parallel;

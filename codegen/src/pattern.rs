@@ -1,13 +1,10 @@
-//! Checks patterns, and translates them with the runtime's own translator.
+//! Checks patterns, and translates them with the engine's translator.
 
-mod shared {
-    // build.rs declares the runtime's `pattern/translate.rs` as the module `translate`.
-    include!(concat!(env!("OUT_DIR"), "/shared.rs"));
-}
+use crdsmith_engine::pattern;
 
 /// A pattern in Go's syntax as `regex` must be given it, or else why it cannot be used.
 pub(crate) fn translate(pattern: &str) -> Result<String, String> {
-    let translation = shared::translate::translate(pattern).map_err(|error| error.to_string())?;
+    let translation = pattern::translate(pattern).map_err(|error| error.to_string())?;
     let problem = match regex_syntax::parse(&translation) {
         Ok(_) => return Ok(translation),
         Err(regex_syntax::Error::Parse(error)) => error.kind().to_string(),

@@ -96,11 +96,6 @@ impl Generate {
             error.help("name one with `--out <DIR>`, or with `out` in crdsmith.toml")
         })?;
         let host = self.apply_flags(&mut settings, &out);
-        if let Some(host) = &host
-            && settings.copies_runtime()
-        {
-            host.check_edition()?;
-        }
 
         let progress = terminal.progress("Reading CRDs and generating code");
         let generated = crate::generate(&settings)?;

@@ -5,11 +5,6 @@ use std::path::{Component, Path, PathBuf};
 use toml_edit::{DocumentMut, Item};
 
 use super::workspace;
-use crate::output::runtime_features_enabled_by;
-use crate::{Diagnostic, Place};
-
-/// The first edition in which the copy of the runtime compiles.
-const RUNTIME_EDITION: &str = "2024";
 
 pub(super) struct Host {
     /// The absolute path of the manifest's folder.
@@ -30,28 +25,6 @@ impl Host {
         let workspace = (manifest.get("workspace").cloned())
             .or_else(|| manifests.find_map(|(_, mut outer)| outer.remove("workspace")));
         Some(Self { folder: folder.to_owned(), manifest, workspace })
-    }
-
-    fn edition(&self) -> &str {
-        let Some(stated) = self.manifest["package"].get("edition") else { return "2015" };
-        let inherited = || self.workspace.as_ref()?.get("package")?.get("edition")?.as_str();
-        stated.as_str().or_else(inherited).unwrap_or(RUNTIME_EDITION)
-    }
-
-    /// Refuses to put a copy of the runtime where it would not compile.
-    pub fn check_edition(&self) -> Result<(), Diagnostic> {
-        let edition = self.edition();
-        if edition >= RUNTIME_EDITION {
-            return Ok(());
-        }
-        let message = format!(
-            "this crate is in edition {edition}, and the module's copy of the runtime needs edition {RUNTIME_EDITION}"
-        );
-        let help = format!(
-            "set `edition = \"{RUNTIME_EDITION}\"`, or keep edition 2021 and depend on crdsmith-runtime \
-             with `--runtime-git <URL>` or `--runtime-path <DIR>` (`runtime` in crdsmith.toml)"
-        );
-        Err(Place::file(self.folder.join("Cargo.toml")).error(message).help(help))
     }
 
     /// The lines of `needed` whose crate, or one of whose features, the manifest lacks.
@@ -88,7 +61,7 @@ impl Host {
 /// Whether the `listed` features of a crate amount to `wanted`, which generated code asks of it.
 fn turns_on(name: &str, listed: &[&str], wanted: &str) -> bool {
     let superset = match (name, wanted) {
-        ("crdsmith-runtime", _) => return runtime_features_enabled_by(listed).contains(wanted),
+        ("crdsmith-runtime", _) => "default",
         ("kube", "client") | ("regex" | "unicode-properties", _) => "default",
         ("tokio", _) => "full",
         _ => wanted,

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::Terminal;
 use super::host::{self, Host};
+use crate::marker::RECORD_FILE;
 use crate::model::is_identifier;
-use crate::output::RECORD_FILE;
 use crate::{Change, ChangeKind, Generated, Layout, Settings};
 
 pub(super) struct Summary<'a> {

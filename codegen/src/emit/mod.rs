@@ -27,7 +27,7 @@ pub(crate) use self::scope::{Scope, ident};
 pub(crate) use self::validation::formats::find as find_format;
 use crate::Layout;
 use crate::cel::Rules;
-use crate::model::{Model, Presence, Ty, Unit};
+use crate::model::{Model, Unit};
 use crate::plan::Plan;
 
 /// A generated module that gets a file of its own, where the layout has files.
@@ -75,8 +75,9 @@ pub(crate) struct Code {
 pub(crate) fn emit(model: &Model<'_>, plan: &Plan<'_>, rules: &Rules) -> Code {
     let mut root =
         Module::public("", "Typed Kubernetes custom resources, at `<group>::<version>::<Kind>`.");
-    let mut runtime_features = type_features(model);
-    status::features(model, &mut runtime_features);
+    let mut runtime_features = BTreeSet::new();
+    let has_json_schema = model.shapes().iter().any(|shape| shape.json_schema.is_some());
+    runtime_features.extend(has_json_schema.then_some("schemars"));
     subresources::features(model, &mut runtime_features);
     root.children = groups::modules(model);
     root.children.push(any_resource::module(model));
@@ -94,6 +95,7 @@ pub(crate) fn emit(model: &Model<'_>, plan: &Plan<'_>, rules: &Rules) -> Code {
         root.items.extend(quote! { pub use self::runtime::prelude; });
     }
     root.items.extend(conversion::root_items(model, plan));
+    let runtime_features = runtime_features.into_iter().filter_map(feature_of).collect();
     Code { root, runtime_features }
 }
 
@@ -145,24 +147,13 @@ fn tables(
     (!tables.children.is_empty()).then_some(tables)
 }
 
-/// The runtime features that the types of fields need.
-fn type_features(model: &Model<'_>) -> BTreeSet<&'static str> {
-    let mut features = BTreeSet::new();
-    for shape in model.shapes() {
-        features.extend(shape.json_schema.as_ref().map(|_| "schemars"));
-        for field in shape.fields() {
-            features.extend((field.presence == Presence::OptionalOrNull).then_some("nullable"));
-            features.extend(match field.ty.innermost() {
-                Ty::Number => Some("number"),
-                Ty::Timestamp | Ty::Date => Some("time"),
-                Ty::Duration => Some("duration"),
-                Ty::Bytes => Some("bytes"),
-                Ty::IntOrString => Some("int-or-string"),
-                Ty::Quantity => Some("quantity"),
-                Ty::Foreign(_) => Some("foreign"),
-                _ => None,
-            });
-        }
+/// The feature of the runtime that holds a part, unless the part is always compiled.
+fn feature_of(part: &'static str) -> Option<&'static str> {
+    match part {
+        "cel" | "client" | "exec" | "schemars" => Some(part),
+        "cel-regex" | "cel-regex-dynamic" | "check-pattern" | "pattern" => Some("regex"),
+        "cel-zones" => Some("time-zones"),
+        "format-hostname" => Some("hostname"),
+        _ => None,
     }
-    features
 }

@@ -10,13 +10,6 @@ use super::{docs::doc, types};
 use crate::markdown::code;
 use crate::model::{Field, Model, Presence, ShapeId, Ty};
 
-pub(super) fn features(model: &Model<'_>, features: &mut BTreeSet<&'static str>) {
-    for roles in model.status_roles.values() {
-        features.extend(roles.conditions.map(|_| "conditions"));
-        features.extend(roles.observes_generation.then_some("generation"));
-    }
-}
-
 /// The impls that go beside a struct's definition.
 pub(super) fn impls(model: &Model<'_>, id: ShapeId, scope: &Scope) -> TokenStream {
     let Some(roles) = model.status_roles.get(&id) else { return quote!() };

@@ -14,10 +14,9 @@ use crate::settings::{Exchange, QueryType, Subresource};
 
 pub(super) fn features(model: &Model<'_>, features: &mut BTreeSet<&'static str>) {
     for Resource { crd, version, .. } in model.resources() {
-        features.extend(version.status.then_some("status"));
-        features.extend(version.scale.as_ref().map(|_| "scale"));
+        features.extend((version.status || version.scale.is_some()).then_some("client"));
         for (_, entry) in declared_subresources(crd, version, model.settings) {
-            features.insert(if entry.exchange == Exchange::Exec { "exec" } else { "exchange" });
+            features.insert(if entry.exchange == Exchange::Exec { "exec" } else { "client" });
         }
     }
 }

@@ -105,7 +105,7 @@ impl<'a> Reader<'a> {
         let text = match bytes.map(String::from_utf8) {
             // Folders hold other files too, such as a chart's values, and those need not be valid.
             Ok(Ok(text)) if found_in_folder && !may_hold_crds(&text) => return,
-            Ok(Ok(text)) if found_in_folder && crate::output::has_marker(&text) => return,
+            Ok(Ok(text)) if found_in_folder && crate::marker::has_marker(&text) => return,
             Ok(Err(bad)) if found_in_folder && !may_hold_crds_in_any_encoding(bad.as_bytes()) => {
                 return;
             }
@@ -163,7 +163,7 @@ fn may_hold_crds_in_any_encoding(bytes: &[u8]) -> bool {
 
 /// Generated crates and cargo's target folders hold copies of CRDs that may be stale.
 fn is_output(path: &Path) -> bool {
-    [crate::output::RECORD_FILE, "CACHEDIR.TAG"].iter().any(|marker| path.join(marker).exists())
+    [crate::marker::RECORD_FILE, "CACHEDIR.TAG"].iter().any(|marker| path.join(marker).exists())
 }
 
 /// Reads a UTF-8 file, or a UTF-16 one that starts with a byte-order mark.

@@ -8,6 +8,13 @@ pub(super) fn file(path: &str) -> Option<String> {
     Some(text.replace("\r\n", "\n"))
 }
 
+/// Every file under an embedded folder, with its path from there.
+pub(super) fn folder(name: &str) -> impl Iterator<Item = (&'static str, String)> {
+    FILES.iter().filter_map(move |(path, text)| {
+        Some((path.strip_prefix(name)?.strip_prefix('/')?, text.replace("\r\n", "\n")))
+    })
+}
+
 /// A file of `templates/`, with each `{{name}}` replaced. Values are never searched for names.
 pub(super) fn template(name: &str, values: &[(&str, &str)]) -> String {
     let text = file(&format!("templates/{name}")).expect("every template is embedded");

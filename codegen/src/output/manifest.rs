@@ -1,38 +1,44 @@
 //! The generated crate's `Cargo.toml`.
 
+use std::collections::BTreeSet;
+
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, TomlError, Value, value};
 
-use super::{File, Ownership, embedded, runtime::Parts, webhook};
+use super::{File, Ownership, embedded, runtime, webhook};
 use crate::model::Model;
 use crate::{Runtime, Settings};
 
 /// How the template begins. It tells our manifest from a stranger's where the record is lost.
 pub(super) const HEADING: &str = "# Written by crdsmith";
 
-pub(super) fn dependencies(settings: &Settings, parts: &Parts) -> Table {
-    if settings.copies_runtime() {
-        return parts.dependencies();
-    }
-    let mut runtime = InlineTable::from_iter([match &settings.runtime {
-        Runtime::Copy | Runtime::Crate => ("version", env!("CARGO_PKG_VERSION")),
-        Runtime::Path(path) => ("path", path.as_str()),
-        Runtime::Git(url) => ("git", url.as_str()),
-    }]);
+pub(super) fn dependencies(settings: &Settings, features: &BTreeSet<&'static str>) -> Table {
+    let mut runtime = InlineTable::from_iter(match &settings.runtime {
+        Runtime::Copy if settings.copies_runtime() => vec![
+            ("package", format!("{}-crdsmith-runtime", settings.crate_name())),
+            ("path", runtime::FOLDER.to_owned()),
+        ],
+        Runtime::Copy | Runtime::Crate => vec![],
+        Runtime::Path(path) => vec![("path", path.clone())],
+        Runtime::Git(url) => vec![("git", url.clone())],
+    });
     // Cargo packages a crate only if each of its dependencies has a version.
-    runtime.insert("version", env!("CARGO_PKG_VERSION").into());
+    runtime.insert("version", concat!("=", env!("CARGO_PKG_VERSION")).into());
     runtime.insert("default-features", false.into());
-    runtime.insert("features", Array::from_iter(parts.requested.iter().copied()).into());
-    // Types that the settings put in place of ours are most often k8s-openapi's.
+    runtime.insert("features", Array::from_iter(features.iter().copied()).into());
     let mut table = Table::from_iter([("crdsmith-runtime", runtime)]);
-    table["k8s-openapi"] = value(parts.version_of("k8s-openapi"));
+    let all = ["k8s-openapi", "kube", "serde", "serde_json"];
+    for name in if settings.layout == crate::Layout::Crate { &all[..] } else { &all[..1] } {
+        table[name] = runtime::manifest("runtime")["dependencies"][name].clone();
+    }
     table
 }
 
-pub(super) fn file(model: &Model<'_>, dependencies: Table, parts: &Parts) -> File {
+pub(super) fn file(model: &Model<'_>, dependencies: Table) -> File {
+    let k8s_openapi = dependencies["k8s-openapi"].as_str().unwrap_or_default();
     let values = [
         ("name", model.settings.crate_name()),
         ("rust-version", env!("CARGO_PKG_RUST_VERSION")),
-        ("k8s-openapi", parts.version_of("k8s-openapi")),
+        ("k8s-openapi", k8s_openapi),
         ("dependencies", &dependencies.to_string()),
     ];
     let mut manifest: DocumentMut =
@@ -46,7 +52,7 @@ pub(super) fn file(model: &Model<'_>, dependencies: Table, parts: &Parts) -> Fil
         manifest["features"] = table.into();
     }
     if model.settings.webhook.is_some() {
-        webhook::extend_manifest(&mut manifest, model.settings, parts);
+        webhook::extend_manifest(&mut manifest, model.settings);
     }
     File {
         path: "Cargo.toml".to_owned(),

@@ -15,10 +15,7 @@ pub(super) fn source_folder(settings: &Settings) -> &'static str {
 
 pub(super) fn files(mut root: Module, model: &Model<'_>) -> Vec<File> {
     let settings = model.settings;
-    // A copy lacks the parts that the code does not need, which leaves a few private items unused.
-    let copy_attributes = quote!(#[allow(dead_code)] #[rustfmt::skip]);
     let runtime = match settings.layout {
-        _ if settings.copies_runtime() => quote!(#copy_attributes pub mod runtime;),
         // rustfmt would sort this among the imports that follow it.
         Layout::Crate => quote!(
             #[rustfmt::skip]

@@ -6,12 +6,10 @@
 use std::path::{Component, Path, PathBuf};
 use std::{borrow::Cow, fmt, fs, io};
 
-use super::{File, MARKER, Ownership, manifest};
+use super::{File, Ownership, manifest};
+use crate::marker::{MARKER, RECORD_FILE, has_marker};
 use crate::model::fingerprint;
 use crate::{Diagnostic, Diagnostics, Place};
-
-/// The name of the record in the output folder.
-pub(crate) const RECORD_FILE: &str = ".crdsmith";
 
 /// What happens to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,6 +94,9 @@ impl<'a> Plan<'a> {
             (None, Ownership::User) if self.has_grown_into_folder(&file.path) => return Ok(()),
             (None, _) => Cow::from(&file.text),
             (Some(old), Ownership::Generated | Ownership::Offered) if has_marker(old) => {
+                Cow::from(&file.text)
+            }
+            (Some(_), Ownership::Copied) if old_record.lines().any(|line| line == file.path) => {
                 Cow::from(&file.text)
             }
             (Some(_), Ownership::Offered | Ownership::User) => return Ok(()),
@@ -185,11 +186,6 @@ impl<'a> Plan<'a> {
 fn not_ours(place: Place) -> Diagnostic {
     let help = "move it away or choose another output folder; to generate into an existing crate, use `layout = \"module\"`";
     place.error("crdsmith did not write this file, and will not overwrite it").help(help)
-}
-
-/// Whether crdsmith wrote this text.
-pub(crate) fn has_marker(text: &str) -> bool {
-    text.lines().next().is_some_and(|line| line.contains(MARKER))
 }
 
 fn manifest_line(path: &str, text: &str) -> String {

@@ -1,45 +1,39 @@
 //! Typed access to subresources, and helpers for what a status holds.
 
-#[cfg(feature = "conditions")]
 mod condition;
-#[cfg(feature = "conditions")]
 mod conditions;
-#[cfg(feature = "exchange")]
+#[cfg(feature = "client")]
 mod exchange;
 #[cfg(feature = "exec")]
 mod exec;
-#[cfg(feature = "generation")]
 mod generation;
-#[cfg(not(feature = "scale"))]
+#[cfg(not(feature = "client"))]
 mod no_scale;
-#[cfg(not(feature = "status"))]
+#[cfg(not(feature = "client"))]
 mod no_status;
-#[cfg(feature = "status")]
+#[cfg(feature = "client")]
 mod nulled;
-#[cfg(feature = "scale")]
+#[cfg(feature = "client")]
 mod scale;
-#[cfg(feature = "status")]
+#[cfg(feature = "client")]
 mod status;
-#[cfg(feature = "status")]
+#[cfg(feature = "client")]
 mod status_patch;
 
-#[cfg(feature = "conditions")]
 pub use self::condition::{ConditionItem, StatusCondition};
-#[cfg(feature = "conditions")]
 pub use self::conditions::{Conditions, ResourceConditions};
-#[cfg(feature = "exchange")]
+#[cfg(feature = "client")]
 pub use self::exchange::Exchange;
-#[cfg(feature = "generation")]
 pub use self::generation::{ObservedGeneration, ResourceGeneration};
-#[cfg(not(feature = "scale"))]
+#[cfg(not(feature = "client"))]
 pub use self::no_scale::{ScaleApi, ScaleSubresource};
-#[cfg(not(feature = "status"))]
+#[cfg(not(feature = "client"))]
 pub use self::no_status::{StatusApi, StatusSubresource};
-#[cfg(feature = "scale")]
+#[cfg(feature = "client")]
 pub use self::scale::{Replicas, ScaleApi, ScaleSubresource};
-#[cfg(feature = "status")]
+#[cfg(feature = "client")]
 pub use self::status::{StatusApi, StatusSubresource};
-#[cfg(feature = "status")]
+#[cfg(feature = "client")]
 pub use self::status_patch::{
     OptionalField, RequiredField, StatusField, StatusMap, StatusPatch, field,
 };

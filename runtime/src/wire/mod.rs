@@ -3,19 +3,15 @@
 //! Generated types describe themselves through the object-safe traits here. A program therefore
 //! compiles serde's machinery once for each data format, instead of once for each format and type.
 
-#[cfg(feature = "foreign")]
 mod foreign;
 mod fractions;
-#[cfg(feature = "lookup")]
 mod lookup;
 mod pruned;
 mod read;
 mod std_types;
 mod write;
 
-#[cfg(feature = "foreign")]
 pub use self::foreign::write_foreign;
-#[cfg(feature = "lookup")]
 pub use self::lookup::lookup;
 pub use self::pruned::first_pruned;
 pub use self::read::deserialize;

@@ -6,30 +6,13 @@ use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, value};
 use super::{FEATURE, PROGRAM_FILE, program_name};
 use crate::Settings;
 use crate::output::manifest::{one_a_line, strings};
-use crate::output::runtime::Parts;
 
 /// The program needs some version, and any will do: it reads objects as plain JSON.
 const KUBERNETES_VERSION: &str = "k8s-openapi/latest";
 
 /// Adds the program and its feature to a fresh manifest.
-pub(in crate::output) fn extend_manifest(
-    manifest: &mut DocumentMut,
-    settings: &Settings,
-    parts: &Parts,
-) {
-    let mut needs = Vec::new();
-    if settings.copies_runtime() {
-        for need in parts.implied_by(FEATURE) {
-            match need.strip_prefix("dep:") {
-                Some(name) if manifest["dependencies"].get(name).is_some() => continue,
-                Some(name) => manifest["dependencies"][name] = parts.declaration(name),
-                None => {}
-            }
-            needs.push(need.to_owned());
-        }
-    } else {
-        needs.push(format!("crdsmith-runtime/{FEATURE}"));
-    }
+pub(in crate::output) fn extend_manifest(manifest: &mut DocumentMut, settings: &Settings) {
+    let mut needs = vec![format!("crdsmith-runtime/{FEATURE}")];
     needs.extend(settings.kind_features.then(|| "all-kinds".to_owned()));
     needs.push(KUBERNETES_VERSION.to_owned());
     manifest.entry("features").or_insert(toml_edit::table())[FEATURE] = value(one_a_line(needs));

@@ -1,7 +1,5 @@
 //! Rewrites a pattern from Go's syntax (RE2) to that of the `regex` crate.
 
-// The generator compiles this file too, so it uses nothing but the standard library.
-
 use std::fmt;
 
 /// The most copies that Go lets counted repetitions make, nested ones multiplied.
