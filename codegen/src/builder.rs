@@ -1,11 +1,12 @@
 //! The front end for build scripts.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-use std::{env, fs};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{env, fmt, fs};
 
 use crate::diagnostic::printable;
-use crate::{Diagnostic, Diagnostics, Generated, Input, Layout, Place, Settings, SettingsText};
+use crate::{Diagnostic, Diagnostics, Generated, Input, Layout, Place};
+use crate::{OptionValue, Options, Settings};
 
 /// Generates code in a build script, for one `include!`.
 ///
@@ -27,8 +28,21 @@ use crate::{Diagnostic, Diagnostics, Generated, Input, Layout, Place, Settings, 
 pub struct Builder {
     inputs: Vec<Input>,
     config: Option<PathBuf>,
-    options: Vec<SettingsText>,
+    options: Options,
+    /// The first syntax error in a call of [`Builder::options`], which has no way to return it.
+    syntax_error: Option<Diagnostics>,
+    adjustments: Vec<Adjustment>,
     file: Option<String>,
+}
+
+/// A closure given to [`Builder::adjust`].
+#[derive(Clone)]
+struct Adjustment(Arc<dyn Fn(&mut Settings) + Send + Sync>);
+
+impl fmt::Debug for Adjustment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Adjustment")
+    }
 }
 
 impl Builder {
@@ -51,27 +65,29 @@ impl Builder {
 
     /// Generates only this kind or version, and any others that are named the same way.
     pub fn include(self, kind: &str) -> Self {
-        self.option("include", vec![kind])
+        self.option("include", OptionValue::list([kind]))
     }
 
     /// Leaves out a kind or version.
     pub fn exclude(self, kind: &str) -> Self {
-        self.option("exclude", vec![kind])
+        self.option("exclude", OptionValue::list([kind]))
     }
 
     /// Names the module of an API group.
     pub fn group(self, group: &str, module: &str) -> Self {
-        self.option("groups", toml::Table::from_iter([(group.to_owned(), module.into())]))
+        let mut groups = Options::new();
+        groups.add(group, OptionValue::from(module));
+        self.option("groups", OptionValue::Table(groups))
     }
 
     /// Derives a trait on every generated struct and enum.
     pub fn derive(self, path: &str) -> Self {
-        self.option("derives", vec![path])
+        self.option("derives", OptionValue::list([path]))
     }
 
     /// Puts an attribute on every generated struct and enum.
     pub fn attribute(self, attribute: &str) -> Self {
-        self.option("attributes", vec![attribute])
+        self.option("attributes", OptionValue::list([attribute]))
     }
 
     /// Adds any options, in the syntax of `crdsmith.toml`.
@@ -83,7 +99,27 @@ impl Builder {
     ///     .generate();
     /// ```
     pub fn options(mut self, toml: impl Into<String>) -> Self {
-        self.options.push(SettingsText::new("<options in the build script>", toml));
+        match Options::from_toml("<options in the build script>", &toml.into()) {
+            Ok(options) => self.options.add_all(options),
+            Err(error) => self.syntax_error = self.syntax_error.or(Some(error)),
+        }
+        self
+    }
+
+    /// Changes the settings in Rust, after the config and every other option have been applied.
+    ///
+    /// ```no_run
+    /// use crdsmith::{Builder, Override};
+    ///
+    /// Builder::new()
+    ///     .input("crds")
+    ///     .adjust(|settings| {
+    ///         settings.overrides.push(Override::new("Widget").path("spec.url").field_name("link"));
+    ///     })
+    ///     .generate();
+    /// ```
+    pub fn adjust(mut self, change: impl Fn(&mut Settings) + Send + Sync + 'static) -> Self {
+        self.adjustments.push(Adjustment(Arc::new(change)));
         self
     }
 
@@ -119,11 +155,15 @@ impl Builder {
         let is_implied = self.inputs.is_empty() && implied.exists();
         let config = self.config.or_else(|| is_implied.then(|| implied.to_owned()));
         watch(config.as_slice(), &out_dir);
+        if let Some(error) = self.syntax_error {
+            return Err(error);
+        }
         let mut settings = Settings::from_layers(config.as_deref(), self.options)?;
-        settings.layout = Layout::Inline;
         if !self.inputs.is_empty() {
             settings.inputs = self.inputs;
         }
+        self.adjustments.iter().for_each(|adjustment| adjustment.0(&mut settings));
+        settings.layout = Layout::Inline;
 
         let generated = crate::generate(&settings).inspect_err(|_| {
             // A script that carries on without the code must still rerun when the input is mended.
@@ -141,9 +181,8 @@ impl Builder {
         Ok(path)
     }
 
-    fn option(mut self, key: &str, value: impl Into<toml::Value>) -> Self {
-        let table = toml::Table::from_iter([(key.to_owned(), value.into())]);
-        self.options.push(SettingsText::unnamed(table.to_string()));
+    fn option(mut self, key: &str, value: OptionValue) -> Self {
+        self.options.add(key, value);
         self
     }
 }

@@ -35,7 +35,7 @@ pub use load::Input;
 pub use output::{Change, ChangeKind, Generated};
 pub use settings::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
 pub use settings::{Exchange, QueryType, Subresource, Verb};
-pub use settings::{Layout, Override, Runtime, Settings, SettingsText, Webhook};
+pub use settings::{Layout, Located, OptionValue, Options, Override, Runtime, Settings, Webhook};
 
 /// Reads the inputs and generates their code in memory. Nothing is written.
 ///

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use crdsmith::Place;
 use proc_macro::{Delimiter, Span, TokenStream, TokenTree};
 
-use crate::{Error, option::TomlOption};
+use crate::{Error, options::MacroOptions};
 
 #[derive(Default)]
 pub(crate) struct Arguments {
     pub inputs: Vec<PathArgument>,
     pub config: Option<PathArgument>,
-    pub options: Vec<TomlOption>,
+    pub options: MacroOptions,
 }
 
 pub(crate) struct PathArgument {
@@ -47,7 +47,7 @@ impl Arguments {
                     let message = format!("`{name}` does not apply to a macro; remove it");
                     return Err(Error::new(key.span(), message));
                 }
-                _ => arguments.options.push(TomlOption::new(arguments.options.len(), key, value)?),
+                _ => arguments.options.add(key, value)?,
             }
         }
         let implied = package.join("crdsmith.toml");
@@ -59,7 +59,7 @@ impl Arguments {
 
     /// The argument that led to `place`. A place within an option is cleared: the span says it all.
     pub fn blame(&self, place: &mut Place) -> Span {
-        if let Some(span) = self.options.iter().find_map(|option| option.span_at(place)) {
+        if let Some(span) = self.options.span_at(place) {
             (place.file, place.line) = (None, None);
             return span;
         }

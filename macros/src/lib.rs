@@ -2,7 +2,7 @@
 
 mod arguments;
 mod error;
-mod option;
+mod options;
 
 use std::path::{Path, PathBuf};
 
@@ -74,8 +74,7 @@ fn expand(arguments: &Arguments, package: &Path) -> Result<TokenStream, Vec<Erro
 
 fn run(arguments: &Arguments) -> Result<Generated, Diagnostics> {
     let config = arguments.config.as_ref().map(|config| config.path.as_path());
-    let options = arguments.options.iter().map(option::TomlOption::settings_text).collect();
-    let mut settings = Settings::from_layers(config, options)?;
+    let mut settings = Settings::from_layers(config, arguments.options.values.clone())?;
     settings.layout = Layout::Inline;
     if !arguments.inputs.is_empty() {
         settings.inputs = arguments.inputs.iter().map(|input| (&input.path).into()).collect();

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::{Terminal, cluster::Cluster, workspace};
-use crate::{Diagnostics, Input, Place, Settings, SettingsText};
+use crate::{Diagnostics, Input, Place, Settings};
 
 #[derive(Args)]
 pub(super) struct Source {
@@ -54,11 +54,10 @@ impl Source {
         config: Option<PathBuf>,
         terminal: &Terminal,
     ) -> Result<Settings, Diagnostics> {
-        let mut options = toml::Table::new();
-        options.insert("include".into(), self.include.clone().into());
-        options.insert("exclude".into(), self.exclude.clone().into());
-        let options = SettingsText::unnamed(options.to_string());
-        let mut settings = Settings::from_layers(config.as_deref(), vec![options])?;
+        let mut settings =
+            config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
+        settings.include.extend(self.include.iter().map(|kind| kind.as_str().into()));
+        settings.exclude.extend(self.exclude.iter().map(|kind| kind.as_str().into()));
         if self.names_inputs() {
             settings.inputs = inputs(&self.inputs)?;
             settings.inputs.extend(self.cluster.fetch(terminal)?);

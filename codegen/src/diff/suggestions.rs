@@ -109,10 +109,10 @@ impl Suggestion {
 
     /// Each field that it names, as its version, the rule's other version, and its path.
     fn fields(&self) -> impl Iterator<Item = [&str; 3]> {
-        let [first, second] = self.rule.versions.each_ref().map(|name| name.get_ref().as_str());
+        let [first, second] = self.rule.versions.each_ref().map(|name| name.as_str());
         let sides = [(&self.rule.from, first, second), (&self.rule.to, second, first)];
         sides.into_iter().flat_map(|(paths, version, other)| {
-            let paths = paths.iter().flat_map(|paths| paths.get_ref().as_slice());
+            let paths = paths.iter().flat_map(|paths| paths.as_slice());
             paths.map(move |path| [version, other, path.trim_end_matches("[*]")])
         })
     }

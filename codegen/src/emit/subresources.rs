@@ -8,6 +8,7 @@ use quote::quote;
 use super::docs::doc;
 use super::resource::Root;
 use super::scope::{Scope, Std, checked_tokens, ident};
+use crate::Located;
 use crate::markdown::code;
 use crate::model::{Body, Model, Resource, Style, Ty, declared_subresources};
 use crate::settings::{Exchange, QueryType, Subresource};
@@ -107,7 +108,7 @@ fn declared(root @ Root { model, resource, .. }: &Root<'_>) -> Option<TokenStrea
 /// A method as the trait declares it, and as the impl defines it.
 fn method(root: &Root<'_>, name: &str, entry: &Subresource) -> (TokenStream, TokenStream) {
     let is_exec = entry.exchange == Exchange::Exec;
-    let (path, verb) = (entry.name.get_ref(), entry.verb());
+    let (path, verb) = (entry.name.as_str(), entry.verb_or_default());
     let http_method = if is_exec { "GET" } else { verb.http_method() };
     let mut parameters = quote!(&self, name: &str);
     let mut call = quote!(rt::client::Exchange::new(self, #http_method, #path, name));
@@ -161,9 +162,9 @@ fn method(root: &Root<'_>, name: &str, entry: &Subresource) -> (TokenStream, Tok
 fn payload(
     root: &Root<'_>,
     entry: &Subresource,
-    given: Option<&toml::Spanned<String>>,
+    given: Option<&Located<String>>,
 ) -> Option<TokenStream> {
-    Some(match given.map(|ty| ty.get_ref().as_str()) {
+    Some(match given.map(|ty| ty.as_str()) {
         Some("()") => return None,
         Some("Self") => checked_tokens(&root.resource.name),
         Some(ty) => checked_tokens(ty),

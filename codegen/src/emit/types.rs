@@ -141,7 +141,7 @@ pub(super) fn attributes(model: &Model<'_>, shape: &Shape<'_>, built_in: &[&str]
         }
     }
     let derives = derives.into_iter().map(checked_tokens);
-    let global = model.settings.attributes.iter().map(|attribute| attribute.get_ref().as_str());
+    let global = model.settings.attributes.iter().map(|attribute| attribute.as_str());
     let attributes = global.chain(shape.attributes.iter().copied()).map(checked_tokens);
     quote!(#[derive(#(#derives),*)] #(#attributes)*)
 }

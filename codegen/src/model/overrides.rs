@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use syn::parse::Parser;
-use toml::Spanned;
 
 use super::names::is_identifier;
 use crate::schema::{Crd, Schema, Type, Version};
 use crate::settings::{Segment, parse_path, selectors, selects};
-use crate::{Diagnostic, Diagnostics, Override, Settings};
+use crate::{Diagnostic, Diagnostics, Located, Override, Settings};
 
 /// What the settings say about one field and those below it.
 #[derive(Default)]
@@ -33,22 +32,20 @@ static NONE: Overrides<'static> = Overrides {
     below: BTreeMap::new(),
 };
 
-fn texts(values: &[Spanned<String>]) -> impl Iterator<Item = &str> {
-    values.iter().map(|value| value.get_ref().as_str())
+fn texts(values: &[Located<String>]) -> impl Iterator<Item = &str> {
+    values.iter().map(|value| value.as_str())
 }
 
 impl<'a> Overrides<'a> {
     pub fn of(crd: &Crd, version: &Version, settings: &'a Settings) -> Self {
         let mut root = Self::default();
         root.derives.extend(texts(&settings.derives));
-        for entry in
-            settings.overrides.iter().filter(|entry| selects(entry.kind.get_ref(), crd, version))
-        {
-            let Ok((keys, depth)) = resolve(entry, &version.schema, settings) else { continue };
+        for entry in settings.overrides.iter().filter(|entry| selects(&entry.kind, crd, version)) {
+            let Ok((keys, depth)) = resolve(entry, &version.schema) else { continue };
             let target = keys
                 .into_iter()
                 .fold(&mut root, |parent, key| parent.below.entry(key).or_default());
-            let text = |value: &'a Option<Spanned<String>>| texts(value.as_slice()).next();
+            let text = |value: &'a Option<Located<String>>| texts(value.as_slice()).next();
             target.field_name = text(&entry.field_name).or(target.field_name);
             target.type_name = text(&entry.type_name).or(target.type_name);
             target.replace = text(&entry.replace).map(|ty| (depth, ty)).or(target.replace);
@@ -70,16 +67,12 @@ pub(super) fn is_json_schema(derive: &str) -> bool {
 }
 
 /// The keys of an override's path, and the count of `[*]` after the last one.
-fn resolve(
-    entry: &Override,
-    root: &Schema,
-    settings: &Settings,
-) -> Result<(Vec<String>, usize), Diagnostic> {
+fn resolve(entry: &Override, root: &Schema) -> Result<(Vec<String>, usize), Diagnostic> {
     let Some(path) = &entry.path else {
         return Ok((Vec::new(), 0));
     };
-    let error = |message: String| settings.place(path.span()).error(message);
-    let segments = parse_path(path.get_ref()).ok_or_else(|| {
+    let error = |message: String| path.place().error(message);
+    let segments = parse_path(path).ok_or_else(|| {
         error(format!("`{path}` is not a path"))
             .help("write it like `spec.containers[*].resources`")
     })?;
@@ -133,18 +126,15 @@ fn resolve(
 pub(super) fn check(crds: &[Crd], settings: &Settings, diagnostics: &mut Diagnostics) {
     check_rust(settings, diagnostics);
     for entry in &settings.overrides {
-        let place = || settings.place(entry.kind.span());
+        let place = || entry.kind.place();
         let versions = crds.iter().flat_map(|crd| {
-            crd.versions.iter().filter(|version| selects(entry.kind.get_ref(), crd, version))
+            crd.versions.iter().filter(|version| selects(&entry.kind, crd, version))
         });
-        match versions
-            .map(|version| resolve(entry, &version.schema, settings))
-            .min_by_key(Result::is_err)
-        {
+        match versions.map(|version| resolve(entry, &version.schema)).min_by_key(Result::is_err) {
             None => diagnostics.push(
                 place()
                     .error(format!("no kind or version matches `{}`", entry.kind))
-                    .suggest(entry.kind.get_ref(), selectors(crds)),
+                    .suggest(&entry.kind, selectors(crds)),
             ),
             Some(Err(error)) => diagnostics.push(error),
             Some(Ok(_)) => {}
@@ -165,9 +155,9 @@ pub(super) fn check(crds: &[Crd], settings: &Settings, diagnostics: &mut Diagnos
 
 fn check_rust(settings: &Settings, diagnostics: &mut Diagnostics) {
     let mut check =
-        |values: &[Spanned<String>], is_valid: &dyn Fn(&str) -> bool, what: &str, example: &str| {
-            for value in values.iter().filter(|value| !is_valid(value.get_ref())) {
-                let error = settings.place(value.span()).error(format!("`{value}` is not {what}"));
+        |values: &[Located<String>], is_valid: &dyn Fn(&str) -> bool, what: &str, example: &str| {
+            for value in values.iter().filter(|value| !is_valid(value)) {
+                let error = value.place().error(format!("`{value}` is not {what}"));
                 diagnostics.push(error.help(format!("write one like `{example}`")));
             }
         };

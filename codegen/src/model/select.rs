@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use toml::Spanned;
-
 use super::names::{Style, is_identifier};
 use crate::schema::{Crd, Version};
 use crate::settings::{selectors, selects};
-use crate::{Diagnostics, Place, Settings};
+use crate::{Diagnostics, Located, Place, Settings};
 
 /// The other modules at the root of the output.
 const ROOT_MODULES: &[&str] =
@@ -22,17 +20,15 @@ pub(crate) fn select<'a>(
     for selector in settings.include.iter().chain(&settings.exclude) {
         if !crds
             .iter()
-            .any(|crd| crd.versions.iter().any(|version| selects(selector.get_ref(), crd, version)))
+            .any(|crd| crd.versions.iter().any(|version| selects(selector, crd, version)))
         {
-            let error = settings
-                .place(selector.span())
-                .error(format!("no kind or version matches `{selector}`"));
-            diagnostics.push(error.suggest(selector.get_ref(), selectors(crds)));
+            let error = selector.place().error(format!("no kind or version matches `{selector}`"));
+            diagnostics.push(error.suggest(selector, selectors(crds)));
         }
     }
     let chosen = |crd: &'a Crd| {
-        let any = |list: &[Spanned<String>], version| {
-            list.iter().any(|selector| selects(selector.get_ref(), crd, version))
+        let any = |list: &[Located<String>], version| {
+            list.iter().any(|selector| selects(selector, crd, version))
         };
         let is_chosen = |version: &&'a Version| {
             (settings.include.is_empty() || any(&settings.include, version))
@@ -62,21 +58,20 @@ pub(super) fn group_modules<'a>(
     let mut modules = BTreeMap::new();
     let mut taken = ROOT_MODULES.to_vec();
     for (group, name) in &settings.groups {
-        let text = name.get_ref().as_str();
+        let text = name.as_str();
         if !is_identifier(text) || Style::Module.plain(text) != text || taken.contains(&text) {
-            let error = settings
-                .place(name.span())
-                .error(format!("`{name}` cannot be the name of a group's module"));
+            let error =
+                name.place().error(format!("`{name}` cannot be the name of a group's module"));
             diagnostics.push(error.help("choose a snake_case name that no other module has"));
         }
         taken.push(text);
-        match groups.take(group.get_ref().as_str()) {
+        match groups.take(group.as_str()) {
             Some(group) => drop(modules.insert(group, text.to_owned())),
             None => diagnostics.push(
-                settings
-                    .place(group.span())
+                group
+                    .place()
                     .error(format!("no CRD has the group `{group}`"))
-                    .suggest(group.get_ref(), &groups),
+                    .suggest(group, &groups),
             ),
         }
     }

@@ -23,28 +23,28 @@ pub(crate) fn declared<'a>(
     settings: &'a Settings,
 ) -> Vec<(String, &'a Subresource)> {
     let entries = settings.subresources.iter();
-    let entries = entries.filter(|entry| selects(entry.kind.get_ref(), crd, version));
+    let entries = entries.filter(|entry| selects(&entry.kind, crd, version));
     entries.map(|entry| (method(entry), entry)).collect()
 }
 
 fn method(entry: &Subresource) -> String {
     match &entry.method {
-        Some(method) => method.get_ref().clone(),
-        None => Style::Field.plain(entry.name.get_ref()),
+        Some(method) => method.to_string(),
+        None => Style::Field.plain(&entry.name),
     }
 }
 
 pub(super) fn check(crds: &[Crd], settings: &Settings, diagnostics: &mut Diagnostics) {
     let versions = || crds.iter().flat_map(|crd| crd.versions.iter().map(move |it| (crd, it)));
     for entry in &settings.subresources {
-        let kind = entry.kind.get_ref();
+        let kind = entry.kind.as_str();
         if !versions().any(|(crd, version)| selects(kind, crd, version)) {
             let message = format!("no kind or version matches `{kind}`");
-            let error = settings.place(entry.kind.span()).error(message);
+            let error = entry.kind.place().error(message);
             diagnostics.push(error.suggest(kind, selectors(crds)));
         }
         let rules = [check_name, check_method, check_verb, check_types];
-        diagnostics.extend(rules.iter().filter_map(|rule| rule(entry, settings).err()));
+        diagnostics.extend(rules.iter().filter_map(|rule| rule(entry).err()));
     }
     for (crd, version) in versions() {
         let mut seen = BTreeSet::new();
@@ -52,15 +52,15 @@ pub(super) fn check(crds: &[Crd], settings: &Settings, diagnostics: &mut Diagnos
             if let Some(method) = seen.replace(method) {
                 let message =
                     format!("`{}` has two subresource methods named `{method}`", crd.kind);
-                let error = settings.place(entry.name.span()).error(message);
+                let error = entry.name.place().error(message);
                 diagnostics.push(error.help("give one of them another name with `method`"));
             }
         }
     }
 }
 
-fn check_name(entry: &Subresource, settings: &Settings) -> Result<(), Diagnostic> {
-    let (name, place) = (entry.name.get_ref(), settings.place(entry.name.span()));
+fn check_name(entry: &Subresource) -> Result<(), Diagnostic> {
+    let (name, place) = (entry.name.as_str(), entry.name.place());
     let is_segment = |text: &str| {
         text.starts_with(|c: char| c.is_ascii_alphanumeric())
             && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
@@ -76,8 +76,8 @@ fn check_name(entry: &Subresource, settings: &Settings) -> Result<(), Diagnostic
     Ok(())
 }
 
-fn check_method(entry: &Subresource, settings: &Settings) -> Result<(), Diagnostic> {
-    let place = settings.place(entry.method.as_ref().unwrap_or(&entry.name).span());
+fn check_method(entry: &Subresource) -> Result<(), Diagnostic> {
+    let place = entry.method.as_ref().unwrap_or(&entry.name).place();
     let name = method(entry);
     if entry.method.is_some() && (!is_identifier(&name) || Style::Field.plain(&name) != name) {
         let error = place.error(format!("{name:?} cannot be the name of a method"));
@@ -90,9 +90,9 @@ fn check_method(entry: &Subresource, settings: &Settings) -> Result<(), Diagnost
     Ok(())
 }
 
-fn check_verb(entry: &Subresource, settings: &Settings) -> Result<(), Diagnostic> {
+fn check_verb(entry: &Subresource) -> Result<(), Diagnostic> {
     let Some(verb) = &entry.verb else { return Ok(()) };
-    let (message, help) = match (entry.exchange, verb.get_ref()) {
+    let (message, help) = match (entry.exchange, **verb) {
         // RBAC calls it `create`, although a WebSocket always opens with a GET.
         (Exchange::Exec, Verb::Update | Verb::Patch | Verb::Delete) => {
             ("an exec exchange opens a WebSocket, which this verb cannot", "remove `verb`")
@@ -100,20 +100,21 @@ fn check_verb(entry: &Subresource, settings: &Settings) -> Result<(), Diagnostic
         (Exchange::Text, Verb::Patch) => ("a patch cannot be text", "write `exchange = \"json\"`"),
         _ => return Ok(()),
     };
-    Err(settings.place(verb.span()).error(message).help(help))
+    Err(verb.place().error(message).help(help))
 }
 
-fn check_types(entry: &Subresource, settings: &Settings) -> Result<(), Diagnostic> {
+fn check_types(entry: &Subresource) -> Result<(), Diagnostic> {
     for (key, ty) in [("request", &entry.request), ("response", &entry.response)] {
         let Some(ty) = ty else { continue };
-        let (text, place) = (ty.get_ref(), settings.place(ty.span()));
+        let (text, place) = (ty.as_str(), ty.place());
         let is_nothing = text == "()";
         if entry.exchange == Exchange::Exec || entry.exchange == Exchange::Text && !is_nothing {
             let error = place.error(format!("only a JSON exchange has a `{key}` type"));
             return Err(error.help("remove it, or write `exchange = \"json\"`"));
         }
-        if key == "request" && !is_nothing && !entry.verb().has_body() {
-            let error = place.error(format!("a {} has no body", entry.verb().http_method()));
+        if key == "request" && !is_nothing && !entry.verb_or_default().has_body() {
+            let error =
+                place.error(format!("a {} has no body", entry.verb_or_default().http_method()));
             return Err(
                 error.help("remove `request`, or set `verb` to `create`, `update` or `patch`")
             );

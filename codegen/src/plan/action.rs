@@ -3,12 +3,11 @@
 use std::cmp::Ordering;
 
 use serde_json::Value;
-use toml::Spanned;
 
 use super::compare::{Form, form};
 use super::rule::RuleField;
 use crate::schema::{Bound, Schema, Type};
-use crate::{ConversionRule, Diagnostic, Layout, Place, Settings, TypeChange};
+use crate::{ConversionRule, Diagnostic, Layout, Located, Place, Settings, TypeChange};
 
 /// What a rule does. In each pair, the first converts from the first version.
 pub(crate) enum Action {
@@ -66,8 +65,8 @@ pub(super) fn check(
     match (fields[0].as_slice(), fields[1].as_slice(), &entry.supply, &entry.functions) {
         ([], [], ..) => error("the rule names no field", "add `from`, `to` or both"),
         ([field], [], Some(value), _) | ([], [field], Some(value), _) if field.each == 0 => {
-            check_value(value.get_ref(), field.schema, &settings.place(value.span()))?;
-            Ok(Action::Supply(value.get_ref().clone()))
+            check_value(value, field.schema, &value.place())?;
+            Ok(Action::Supply(Value::clone(value)))
         }
         (_, _, Some(_), _) => error(
             "`supply` is for one field that only one version has",
@@ -80,7 +79,7 @@ pub(super) fn check(
             error("only `functions` take several fields", "write one rule for each field")
         }
         _ if entry.carry => Ok(Action::Carry),
-        ([from], [to], ..) => between(entry, [from, to], place, settings),
+        ([from], [to], ..) => between(entry, [from, to], place),
         _ => error(
             "the rule needs both `from` and `to`",
             "name the field in each version, or else add `carry = true` or `supply`",
@@ -93,14 +92,13 @@ fn between(
     entry: &ConversionRule,
     fields: [&RuleField<'_>; 2],
     place: &Place,
-    settings: &Settings,
 ) -> Result<Action, Diagnostic> {
     let schemas = fields.map(|field| field.schema);
     let [from, to] = schemas.map(form);
     if let Some(values) = &entry.values {
-        return value_tables(values.get_ref(), schemas, &settings.place(values.span()));
+        return value_tables(values, schemas, &values.place());
     }
-    let asked = entry.change.as_ref().map(|change| *change.get_ref());
+    let asked = entry.change.as_ref().map(|change| **change);
     let fitting = fitting_change(schemas);
     match asked {
         None if !from.conflicts_with(to) && fields[0].path == fields[1].path => {
@@ -236,28 +234,28 @@ fn check_value(value: &Value, schema: &Schema, place: &Place) -> Result<(), Diag
     Ok(())
 }
 
-fn function(name: &Spanned<String>, settings: &Settings) -> Result<Function, Diagnostic> {
+fn function(name: &Located<String>, settings: &Settings) -> Result<Function, Diagnostic> {
     // `self` and `super` would be counted from a module that the user never sees.
     let is_plain = |part: &syn::PathSegment| {
         part.arguments.is_none() && part.ident != "self" && part.ident != "super"
     };
-    let checked = |text: &Spanned<String>| match syn::parse_str::<syn::Path>(text.get_ref()) {
+    let checked = |text: &Located<String>| match syn::parse_str::<syn::Path>(text) {
         Ok(path) if path.segments.iter().all(is_plain) => Ok(path),
-        _ => Err(settings
-            .place(text.span())
+        _ => Err(text
+            .place()
             .error(format!("`{text}` is not a Rust name or absolute path"))
             .help("write it like `size_from_gb` or `crate::conversions`")),
     };
     let Some(ident) = checked(name)?.get_ident().map(ToString::to_string) else {
-        return Ok(Function::Path(name.get_ref().clone()));
+        return Ok(Function::Path(name.to_string()));
     };
     match &settings.conversion.module {
         Some(module) => {
             let parts = checked(module)?;
             Ok(Function::Path(quote::quote!(#parts::).to_string() + &ident))
         }
-        None if settings.layout == Layout::Inline => Err(settings
-            .place(name.span())
+        None if settings.layout == Layout::Inline => Err(name
+            .place()
             .error(format!("a build script or macro has no `conversions` module for `{name}`"))
             .help("name yours under `[conversion]`, as in `module = \"crate::conversions\"`")),
         None => Ok(Function::Local(ident)),

@@ -2,7 +2,7 @@
 
 use super::KindPlan;
 use crate::schema::Crd;
-use crate::{ConversionRule, Diagnostics, Settings};
+use crate::{ConversionRule, Diagnostics, Located, Settings};
 
 /// Whether `selector` is the CRD's `[group/]Kind`.
 fn names(selector: &str, crd: &Crd) -> bool {
@@ -18,13 +18,13 @@ pub(crate) fn check_selectors(crds: &[Crd], settings: &Settings, diagnostics: &m
     let hubs = conversion.hubs.iter().map(|(kind, hub)| (kind, std::slice::from_ref(hub)));
     let rules = conversion.rules.iter().map(|rule| (&rule.kind, rule.versions.as_slice()));
     for (kind, versions) in hubs.chain(rules) {
-        let place = || settings.place(kind.span());
-        let named: Vec<_> = crds.iter().filter(|crd| names(kind.get_ref(), crd)).collect();
+        let place = || kind.place();
+        let named: Vec<_> = crds.iter().filter(|crd| names(kind, crd)).collect();
         let crd = match named.as_slice() {
             [crd] => crd,
             [] => {
                 let error = place().error(format!("no CRD has the kind `{kind}`"));
-                diagnostics.push(error.suggest(kind.get_ref(), crds.iter().map(|crd| &crd.kind)));
+                diagnostics.push(error.suggest(kind, crds.iter().map(|crd| &crd.kind)));
                 continue;
             }
             [first, ..] => {
@@ -34,16 +34,14 @@ pub(crate) fn check_selectors(crds: &[Crd], settings: &Settings, diagnostics: &m
             }
         };
         let known = || crd.versions.iter().map(|version| &version.name);
-        for version in versions.iter().filter(|name| !known().any(|known| known == name.get_ref()))
-        {
-            let error =
-                settings.place(version.span()).error(format!("{kind} has no version `{version}`"));
-            diagnostics.push(error.suggest(version.get_ref(), known()));
+        for version in versions.iter().filter(|name| !known().any(|known| known == name.as_str())) {
+            let error = version.place().error(format!("{kind} has no version `{version}`"));
+            diagnostics.push(error.suggest(version, known()));
         }
         if let [first, second] = versions
             && first == second
         {
-            let error = settings.place(second.span()).error("a rule needs two different versions");
+            let error = second.place().error("a rule needs two different versions");
             diagnostics.push(error.help("name the version of `from`, and then that of `to`"));
         }
     }
@@ -55,10 +53,10 @@ pub(super) fn choose<'s>(
     settings: &'s Settings,
     diagnostics: &mut Diagnostics,
 ) -> Vec<([usize; 2], Vec<&'s ConversionRule>)> {
-    let mut index_of = |name: &toml::Spanned<String>| {
-        let index = plan.versions.iter().position(|version| version.name == *name.get_ref());
-        if index.is_none() && plan.crd.versions.iter().any(|known| known.name == *name.get_ref()) {
-            let error = settings.place(name.span()).error(format!(
+    let mut index_of = |name: &Located<String>| {
+        let index = plan.versions.iter().position(|version| version.name == **name);
+        if index.is_none() && plan.crd.versions.iter().any(|known| known.name == **name) {
+            let error = name.place().error(format!(
                 "{} converts through `{name}`, which is not generated",
                 plan.crd.kind
             ));
@@ -67,12 +65,12 @@ pub(super) fn choose<'s>(
         index
     };
     let conversion = &settings.conversion;
-    let hub = conversion.hubs.iter().find(|(kind, _)| names(kind.get_ref(), plan.crd));
+    let hub = conversion.hubs.iter().find(|(kind, _)| names(kind, plan.crd));
     let hub = hub
         .and_then(|(_, version)| index_of(version))
         .or(plan.versions.iter().position(|version| version.storage))
         .unwrap_or(0);
-    let entries = conversion.rules.iter().filter(|rule| names(rule.kind.get_ref(), plan.crd));
+    let entries = conversion.rules.iter().filter(|rule| names(&rule.kind, plan.crd));
     let entries: Vec<_> =
         entries.map(|entry| (entry.versions.each_ref().map(&mut index_of), entry)).collect();
 
@@ -88,7 +86,7 @@ pub(super) fn choose<'s>(
             links.push(([a, b], vec![entry]));
         } else if a != b {
             let [first, second] = &entry.versions;
-            let error = settings.place(first.span()).error(format!(
+            let error = first.place().error(format!(
                 "earlier rules already lead from `{first}` to `{second}` through another version"
             ));
             diagnostics.push(error.help("write this rule for one of the steps on that way"));

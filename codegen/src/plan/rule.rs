@@ -2,13 +2,11 @@
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
-use toml::Spanned;
-
 use super::compare::Differences;
 use super::{Action, KindPlan, Tree, action};
 use crate::schema::{Schema, Version};
 use crate::settings::{Segment, parse_path, path_text};
-use crate::{ConversionRule, Diagnostic, Diagnostics, FieldPaths, Place, Settings};
+use crate::{ConversionRule, Diagnostic, Diagnostics, FieldPaths, Located, Place, Settings};
 
 /// A path from the root of an object.
 pub(crate) type Path = Vec<Segment>;
@@ -109,14 +107,13 @@ fn check<'a>(
     mut versions: [&'a Version; 2],
     settings: &Settings,
 ) -> Result<Rule<'a>, Diagnostic> {
-    let is_reversed = *entry.versions[0].get_ref() != versions[0].name;
+    let is_reversed = *entry.versions[0] != versions[0].name;
     if is_reversed {
         versions.reverse();
     }
-    let span = entry.from.as_ref().or(entry.to.as_ref()).map_or(entry.kind.span(), Spanned::span);
-    let place = settings.place(span);
-    let mut fields =
-        [resolve(&entry.from, versions[0], settings)?, resolve(&entry.to, versions[1], settings)?];
+    let place =
+        entry.from.as_ref().or(entry.to.as_ref()).map_or(entry.kind.place(), Located::place);
+    let mut fields = [resolve(&entry.from, versions[0])?, resolve(&entry.to, versions[1])?];
     let mut action = action::check(entry, &fields, &place, settings)?;
     if is_reversed {
         fields.reverse();
@@ -130,13 +127,12 @@ fn check<'a>(
 }
 
 fn resolve<'a>(
-    paths: &Option<Spanned<FieldPaths>>,
+    paths: &Option<Located<FieldPaths>>,
     version: &'a Version,
-    settings: &Settings,
 ) -> Result<Vec<RuleField<'a>>, Diagnostic> {
     let Some(paths) = paths else { return Ok(Vec::new()) };
-    let place = settings.place(paths.span());
-    paths.get_ref().as_slice().iter().map(|text| field(text, version, &place)).collect()
+    let place = paths.place();
+    paths.as_slice().iter().map(|text| field(text, version, &place)).collect()
 }
 
 fn field<'a>(text: &str, version: &'a Version, place: &Place) -> Result<RuleField<'a>, Diagnostic> {

@@ -1,125 +1,12 @@
-//! Reads `crdsmith.toml`, and finds places in it.
+//! Reads the syntax of `crdsmith.toml` into [`Options`], keeping the place of each key and value.
 
-use std::{ops::Range, path::Path};
+use std::path::Path;
 
-use serde::Deserialize;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue, Deserializer};
+use toml::de::{DeTable, DeValue};
 
-use super::Settings;
+use super::{Located, OptionValue, Options, Settings};
 use crate::{Diagnostic, Diagnostics, Input, Place, load};
-
-/// Settings in the syntax of `crdsmith.toml`.
-#[derive(Clone, Debug)]
-pub struct SettingsText {
-    name: Option<String>,
-    text: String,
-}
-
-impl SettingsText {
-    /// Text that messages point into, with `name` as the file.
-    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: Some(name.into()), text: text.into() }
-    }
-
-    /// Text that a front end made up, and which would mean nothing in a message.
-    pub fn unnamed(text: impl Into<String>) -> Self {
-        Self { name: None, text: text.into() }
-    }
-
-    fn place(&self, offset: usize) -> Place {
-        let Some(mut place) = self.name.as_ref().map(Place::file) else { return Place::default() };
-        if let Some(before) = self.text.get(..offset) {
-            let start = before.rfind('\n').map_or(0, |newline| newline + 1);
-            place.line = Some(before.matches('\n').count() + 1);
-            place.column = Some(before[start..].chars().count() + 1);
-            place.source_line = self.text[start..].lines().next().map(str::to_owned);
-        }
-        place
-    }
-}
-
-/// The texts of one set of settings. Spans count through them all, with a gap of one after each.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Sources(Vec<SettingsText>);
-
-impl Sources {
-    fn place(&self, mut offset: usize) -> Place {
-        for source in &self.0 {
-            match offset.checked_sub(source.text.len() + 1) {
-                Some(beyond) => offset = beyond,
-                None => return source.place(offset),
-            }
-        }
-        Place::default()
-    }
-
-    fn read(self) -> Result<Settings, Diagnostics> {
-        // Leading spaces move each text's spans past those of the texts before it.
-        let mut start = 0;
-        let padded: Vec<_> = (self.0.iter())
-            .map(|source| {
-                let text = " ".repeat(start) + &source.text;
-                start = text.len() + 1;
-                text
-            })
-            .collect();
-        let mut table = DeTable::new();
-        for text in &padded {
-            merge(&mut table, DeTable::parse(text).map_err(|e| self.explain(&e))?.into_inner());
-        }
-        let settings = Settings::deserialize(Deserializer::from(Spanned::new(0..0, table)));
-        Ok(Settings { sources: self.clone(), ..settings.map_err(|error| self.explain(&error))? })
-    }
-
-    fn explain(&self, error: &toml::de::Error) -> Diagnostic {
-        let place = self.place(error.span().map_or(0, |span| span.start));
-        // serde words these as "unknown field `a`, expected one of `b`, `c`".
-        let mut quoted = error.message().split('`').skip(1).step_by(2);
-        match (error.message().split_once(" `"), quoted.next()) {
-            (Some(("unknown field", _)), Some(key)) => {
-                place.error(format!("unknown key `{key}`")).suggest(key, quoted)
-            }
-            (Some(("unknown variant", _)), Some(value)) => {
-                place.error(format!("unknown value `{value}`")).suggest(value, quoted)
-            }
-            _ => {
-                let help = place.source_line.as_deref().and_then(load::pasted_mark);
-                Diagnostic {
-                    help: help.or(how_to_write(error.message())).map(str::to_owned),
-                    ..place.error(error.message().trim_end())
-                }
-            }
-        }
-    }
-}
-
-/// The TOML for what serde says that it expected.
-fn how_to_write(message: &str) -> Option<&'static str> {
-    if message.ends_with("map, expected a sequence") {
-        Some("this is a list of tables: write `[[name]]` above each, or `[{ … }]`")
-    } else if message.ends_with("expected a sequence") {
-        Some("write a list, even of one: `[\"…\"]`")
-    } else if message.ends_with("expected newtype variant") {
-        Some("this choice takes a value: write it as `{ choice = \"…\" }`")
-    } else {
-        None
-    }
-}
-
-/// Lists are joined and tables merged. Any other value of `later` replaces the one before it.
-fn merge<'i>(table: &mut DeTable<'i>, later: DeTable<'i>) {
-    for (key, value) in later {
-        let span = value.span();
-        match (table.get_mut(&key).map(Spanned::get_mut), value.into_inner()) {
-            (Some(DeValue::Table(inner)), DeValue::Table(more)) => merge(inner, more),
-            (Some(DeValue::Array(items)), DeValue::Array(more)) => {
-                more.into_iter().for_each(|item| items.push(item))
-            }
-            (_, value) => drop(table.insert(key, Spanned::new(span, value))),
-        }
-    }
-}
 
 impl Settings {
     /// Reads a `crdsmith.toml`. Its `inputs` and `out` are relative to its own folder.
@@ -128,23 +15,22 @@ impl Settings {
     ///
     /// If the file cannot be read, is not TOML, or has an unknown key or a value of the wrong type.
     pub fn from_file(path: &Path) -> Result<Self, Diagnostics> {
-        Self::from_layers(Some(path), Vec::new())
+        Self::from_layers(Some(path), Options::new())
     }
 
-    /// Reads a `crdsmith.toml`, if there is one, and then more options. Later lists and tables
-    /// add to earlier ones, and other values replace them. Paths are relative to the file's folder.
+    /// Reads a `crdsmith.toml`, if there is one, and lays `options` over it. Their lists and tables
+    /// add to the file's, and other values replace them. Paths are relative to the file's folder.
     ///
     /// # Errors
     ///
     /// As for [`Settings::from_file`].
-    pub fn from_layers(
-        config: Option<&Path>,
-        mut options: Vec<SettingsText>,
-    ) -> Result<Self, Diagnostics> {
-        if let Some(path) = config {
-            options.insert(0, SettingsText::new(path.to_string_lossy(), load::read_text(path)?));
-        }
-        let mut settings = Sources(options).read()?;
+    pub fn from_layers(config: Option<&Path>, options: Options) -> Result<Self, Diagnostics> {
+        let mut layered = match config {
+            Some(path) => Options::from_toml(&path.to_string_lossy(), &load::read_text(path)?)?,
+            None => Options::new(),
+        };
+        layered.add_all(options);
+        let mut settings = layered.into_settings()?;
         let folder = config.and_then(Path::parent).unwrap_or(Path::new(""));
         for input in &mut settings.inputs {
             if let Input::Path(path) = input {
@@ -161,11 +47,78 @@ impl Settings {
     ///
     /// If the text is not TOML, or has an unknown key or a value of the wrong type.
     pub fn from_toml(name: &str, text: &str) -> Result<Self, Diagnostics> {
-        Sources(vec![SettingsText::new(name, text)]).read()
+        Ok(Options::from_toml(name, text)?.into_settings()?)
+    }
+}
+
+impl Options {
+    /// Reads text in the syntax of `crdsmith.toml`. Places give `name` as the file.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not TOML.
+    pub fn from_toml(name: &str, text: &str) -> Result<Self, Diagnostics> {
+        let newlines = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        let file = File { name, text, newlines };
+        let table = DeTable::parse(text).map_err(|error| {
+            let place = file.place(error.span().map_or(0, |span| span.start));
+            let help = place.source_line.as_deref().and_then(load::pasted_mark).map(str::to_owned);
+            Diagnostic { help, ..place.error(error.message().trim_end()) }
+        })?;
+        Ok(file.table(table.into_inner())?)
+    }
+}
+
+/// TOML text, with what it takes to turn a byte offset into a [`Place`].
+struct File<'a> {
+    name: &'a str,
+    text: &'a str,
+    /// The offset of each line feed.
+    newlines: Vec<usize>,
+}
+
+impl File<'_> {
+    fn place(&self, offset: usize) -> Place {
+        let mut place = Place::file(self.name);
+        let above = &self.newlines[..self.newlines.partition_point(|newline| *newline < offset)];
+        let start = above.last().map_or(0, |newline| newline + 1);
+        if let Some(before) = self.text.get(start..offset) {
+            place.line = Some(above.len() + 1);
+            place.column = Some(before.chars().count() + 1);
+            place.source_line = self.text[start..].lines().next().map(str::to_owned);
+        }
+        place
     }
 
-    /// Where a value of these settings was written.
-    pub(crate) fn place(&self, span: Range<usize>) -> Place {
-        self.sources.place(span.start)
+    fn table(&self, table: DeTable<'_>) -> Result<Options, Diagnostic> {
+        let entries = table.into_iter().map(|(key, value)| {
+            let place = self.place(key.span().start);
+            Ok((Located::new(key.into_inner().into_owned(), place), self.value(value)?))
+        });
+        entries.collect::<Result<_, _>>().map(Options)
+    }
+
+    fn value(&self, value: Spanned<DeValue<'_>>) -> Result<Located<OptionValue>, Diagnostic> {
+        let place = self.place(value.span().start);
+        let too_large = || place.clone().error("this number does not fit in 64 bits");
+        let value = match value.into_inner() {
+            DeValue::String(text) => OptionValue::Text(text.into_owned()),
+            // JSON has no dates, and Kubernetes writes them as strings.
+            DeValue::Datetime(time) => OptionValue::Text(time.to_string()),
+            DeValue::Integer(number) => OptionValue::Integer(
+                i64::from_str_radix(number.as_str(), number.radix()).map_err(|_| too_large())?,
+            ),
+            DeValue::Float(number) => {
+                let is_spelt_infinite = number.as_str().ends_with("inf");
+                let fits = |number: &f64| !number.is_infinite() || is_spelt_infinite;
+                OptionValue::Float(number.as_str().parse().ok().filter(fits).ok_or_else(too_large)?)
+            }
+            DeValue::Boolean(flag) => OptionValue::Boolean(flag),
+            DeValue::Array(items) => OptionValue::List(
+                items.into_iter().map(|item| self.value(item)).collect::<Result<_, _>>()?,
+            ),
+            DeValue::Table(table) => OptionValue::Table(self.table(table)?),
+        };
+        Ok(Located::new(value, place))
     }
 }

@@ -1,7 +1,14 @@
 //! The one settings type, which is also the format of `crdsmith.toml`.
+//!
+//! A file and a front end's own arguments each become [`Options`], a tree of unchecked keys and
+//! values. The trees are laid over one another, and the result is deserialized into [`Settings`].
+//! Values that a later stage may reject are [`Located`], so that its error can point at them.
 
 mod conversion;
+mod deserialize;
 mod file;
+mod located;
+mod options;
 mod overrides;
 mod path;
 mod subresource;
@@ -10,10 +17,10 @@ mod webhook;
 use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::Deserialize;
-use toml::Spanned;
 
 pub use self::conversion::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
-pub use self::file::SettingsText;
+pub use self::located::Located;
+pub use self::options::{OptionValue, Options};
 pub use self::overrides::Override;
 pub(crate) use self::path::{Segment, parse_path, path_text, selectors, selects};
 pub use self::subresource::{Exchange, QueryType, Subresource, Verb};
@@ -21,7 +28,21 @@ pub use self::webhook::Webhook;
 use crate::Input;
 
 /// What to generate, and how.
-#[derive(Clone, Debug, Default, Deserialize)]
+///
+/// Read it from a file with [`Settings::from_file`], or start from the default and fill it in.
+/// [`Override`], [`Conversion`], [`Subresource`] and [`Webhook`] each have a constructor.
+///
+/// ```
+/// use crdsmith::{Layout, Override, Settings};
+///
+/// let mut settings = Settings::default();
+/// settings.inputs.push("crds".into());
+/// settings.layout = Layout::Module;
+/// settings.exclude.push("v1alpha1".into());
+/// settings.groups.insert("infra.example.com".into(), "infra".into());
+/// settings.overrides.push(Override::new("Widget").derive("Eq"));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Settings {
@@ -38,15 +59,15 @@ pub struct Settings {
     /// Gives each kind a cargo feature.
     pub kind_features: bool,
     /// Generates only these kinds or versions.
-    pub include: Vec<Spanned<String>>,
+    pub include: Vec<Located<String>>,
     /// Leaves out these kinds or versions.
-    pub exclude: Vec<Spanned<String>>,
+    pub exclude: Vec<Located<String>>,
     /// Module names for API groups.
-    pub groups: BTreeMap<Spanned<String>, Spanned<String>>,
+    pub groups: BTreeMap<Located<String>, Located<String>>,
     /// Traits to derive on every generated struct and enum.
-    pub derives: Vec<Spanned<String>>,
+    pub derives: Vec<Located<String>>,
     /// Attributes to put on every generated struct and enum.
-    pub attributes: Vec<Spanned<String>>,
+    pub attributes: Vec<Located<String>>,
     /// Changes to single kinds and fields.
     #[serde(rename = "override")]
     pub overrides: Vec<Override>,
@@ -57,9 +78,6 @@ pub struct Settings {
     pub subresources: Vec<Subresource>,
     /// Adds a conversion webhook to the crate.
     pub webhook: Option<Webhook>,
-    /// The text that these settings were read from, for error messages.
-    #[serde(skip)]
-    sources: file::Sources,
 }
 
 /// The form of the output.

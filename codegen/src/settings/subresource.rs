@@ -3,28 +3,45 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use toml::Spanned;
+
+use super::located::{Located, text};
 
 /// A subresource that an aggregated API server has, and that a CRD cannot declare.
-#[derive(Clone, Debug, Deserialize)]
+///
+/// ```
+/// use crdsmith::{Exchange, QueryType, Settings, Subresource};
+///
+/// let logs = Subresource::new("Widget", "logs")
+///     .exchange(Exchange::Text)
+///     .query("tailLines", QueryType::Integer);
+///
+/// let toml = "[[subresource]]
+///     kind = 'Widget'
+///     name = 'logs'
+///     exchange = 'text'
+///     query = { tailLines = 'integer' }";
+/// assert_eq!([logs], *Settings::from_toml("crdsmith.toml", toml)?.subresources);
+/// # Ok::<(), crdsmith::Diagnostics>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Subresource {
     /// The kind, as `[group/]Kind[/version]`.
-    pub kind: Spanned<String>,
+    pub kind: Located<String>,
     /// The end of the URL's path, such as `logs`.
-    pub name: Spanned<String>,
+    pub name: Located<String>,
     /// What the method does to the subresource. The default is `get`.
-    pub verb: Option<Spanned<Verb>>,
+    pub verb: Option<Located<Verb>>,
     /// What is sent and received. The default is JSON.
     #[serde(default)]
     pub exchange: Exchange,
     /// The name of the Rust method. The default is `name` in snake case.
-    pub method: Option<Spanned<String>>,
+    pub method: Option<Located<String>>,
     /// The Rust type of a JSON request, or `()` for no body.
-    pub request: Option<Spanned<String>>,
+    pub request: Option<Located<String>>,
     /// The Rust type of a JSON response, or `()` to discard it.
-    pub response: Option<Spanned<String>>,
+    pub response: Option<Located<String>>,
     /// The query parameters, all of them optional.
     #[serde(default)]
     pub query: BTreeMap<String, QueryType>,
@@ -74,8 +91,64 @@ pub enum QueryType {
 }
 
 impl Subresource {
-    pub(crate) fn verb(&self) -> Verb {
-        self.verb.as_ref().map_or(Verb::Get, |verb| *verb.get_ref())
+    /// The subresource `name` of `[group/]Kind[/version]`, from which a `get` reads JSON.
+    pub fn new(kind: impl Into<String>, name: impl Into<String>) -> Self {
+        Self {
+            kind: text(kind),
+            name: text(name),
+            verb: None,
+            exchange: Exchange::default(),
+            method: None,
+            request: None,
+            response: None,
+            query: BTreeMap::new(),
+        }
+    }
+
+    /// Sets what the method does to the subresource.
+    #[must_use]
+    pub fn verb(mut self, verb: Verb) -> Self {
+        self.verb = Some(verb.into());
+        self
+    }
+
+    /// Sets what is sent and received.
+    #[must_use]
+    pub fn exchange(mut self, exchange: Exchange) -> Self {
+        self.exchange = exchange;
+        self
+    }
+
+    /// Names the Rust method.
+    #[must_use]
+    pub fn method(mut self, name: impl Into<String>) -> Self {
+        self.method = Some(text(name));
+        self
+    }
+
+    /// Sets the Rust type of a JSON request, or `()` for no body.
+    #[must_use]
+    pub fn request(mut self, rust_type: impl Into<String>) -> Self {
+        self.request = Some(text(rust_type));
+        self
+    }
+
+    /// Sets the Rust type of a JSON response, or `()` to discard it.
+    #[must_use]
+    pub fn response(mut self, rust_type: impl Into<String>) -> Self {
+        self.response = Some(text(rust_type));
+        self
+    }
+
+    /// Adds an optional query parameter.
+    #[must_use]
+    pub fn query(mut self, name: impl Into<String>, query_type: QueryType) -> Self {
+        self.query.insert(name.into(), query_type);
+        self
+    }
+
+    pub(crate) fn verb_or_default(&self) -> Verb {
+        self.verb.as_ref().map_or(Verb::Get, |verb| **verb)
     }
 }
 

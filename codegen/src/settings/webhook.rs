@@ -3,19 +3,66 @@
 use std::num::NonZeroU16;
 
 use serde::Deserialize;
-use toml::Spanned;
+
+use super::located::{Located, text};
 
 /// How the conversion webhook is deployed.
-#[derive(Clone, Debug, Default, Deserialize)]
+///
+/// ```
+/// use crdsmith::{Settings, Webhook};
+///
+/// let mut settings = Settings::default();
+/// settings.webhook = Some(Webhook::new().namespace("infra").image("example.com/webhook:1.0"));
+///
+/// let toml = "webhook = { namespace = 'infra', image = 'example.com/webhook:1.0' }";
+/// assert_eq!(settings, Settings::from_toml("crdsmith.toml", toml)?);
+/// # Ok::<(), crdsmith::Diagnostics>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Webhook {
     /// The name of its Service and Deployment. The default is `<crate>-webhook`.
-    pub name: Option<Spanned<String>>,
+    pub name: Option<Located<String>>,
     /// Their namespace. The default is `default`.
-    pub namespace: Option<Spanned<String>>,
+    pub namespace: Option<Located<String>>,
     /// The container image. The default is `<name>:dev`.
-    pub image: Option<Spanned<String>>,
+    pub image: Option<Located<String>>,
     /// The number of pods. The default is 2.
     pub replicas: Option<NonZeroU16>,
+}
+
+impl Webhook {
+    /// A webhook with the default name, namespace, image and number of pods.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Names its Service and Deployment.
+    #[must_use]
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.name = Some(text(name));
+        self
+    }
+
+    /// Sets their namespace.
+    #[must_use]
+    pub fn namespace(mut self, namespace: impl Into<String>) -> Self {
+        self.namespace = Some(text(namespace));
+        self
+    }
+
+    /// Sets the container image.
+    #[must_use]
+    pub fn image(mut self, image: impl Into<String>) -> Self {
+        self.image = Some(text(image));
+        self
+    }
+
+    /// Sets the number of pods.
+    #[must_use]
+    pub fn replicas(mut self, replicas: NonZeroU16) -> Self {
+        self.replicas = Some(replicas);
+        self
+    }
 }

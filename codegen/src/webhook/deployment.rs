@@ -1,10 +1,9 @@
 //! Where the webhook runs, and how CRDs point to it.
 
 use serde_json::json;
-use toml::Spanned;
 
 use crate::schema::Crd;
-use crate::{Diagnostics, Layout, Place, Settings};
+use crate::{Diagnostics, Layout, Located, Place, Settings};
 
 /// The longest name of a Service or a namespace.
 const MAX_LABEL: usize = 63;
@@ -26,13 +25,13 @@ impl Deployment {
             diagnostics
                 .push(error.help("generate one with the command line, or remove `[webhook]`"));
         }
-        let mut checked = |value: &Option<Spanned<String>>, form: Form| {
+        let mut checked = |value: &Option<Located<String>>, form: Form| {
             let value = value.as_ref()?;
-            if !(form.fits)(value.get_ref()) {
-                let message = format!("{:?} cannot be {}", value.get_ref(), form.what);
-                diagnostics.push(settings.place(value.span()).error(message).help(form.help));
+            if !(form.fits)(value) {
+                let message = format!("{value:?} cannot be {}", form.what);
+                diagnostics.push(value.place().error(message).help(form.help));
             }
-            Some(value.get_ref().clone())
+            Some(value.to_string())
         };
         let name = checked(&webhook.name, NAME).unwrap_or_else(|| name_for(settings.crate_name()));
         Some(Self {

@@ -1,5 +1,7 @@
 //! Choosing kinds, and mistakes in `crdsmith.toml`. `types/overrides.rs` compiles its effects.
 
+use crdsmith::{Conversion, ConversionRule, Exchange, Options, Override, QueryType, Settings};
+use crdsmith::{Subresource, TypeChange, Undecided, Verb, Webhook};
 use crdsmith_tests::crd::{crd, generate, object};
 use serde_json::{Value, json};
 
@@ -61,4 +63,102 @@ fn a_name_cannot_be_given_twice() {
         |path| format!("[[override]]\nkind = 'Widget'\npath = '{path}'\nfield-name = 'same'\n");
     let errors = generate(&crds(), &(rename("spec.size") + &rename("spec.parts"))).unwrap_err();
     assert!(errors.to_string().contains("`same` to two things"), "{errors}");
+}
+
+#[test]
+fn a_value_of_the_wrong_shape_is_shown_where_it_stands() {
+    for (config, position, words) in [
+        ("include = ['Widget', 3]", (1, 22), "expected a string"),
+        ("name = 'é'\nkind-features = 'yes'", (2, 17), "expected a boolean"),
+        ("runtime = 'git'", (1, 11), "this choice takes a value"),
+        ("runtime = { gti = 'x' }", (1, 13), "unknown value `gti`"),
+        ("layout = 3", (1, 10), "expected one of `crate`, `module`"),
+        ("\n[[override]]\npath = 'spec'", (2, 1), "missing field `kind`"),
+        ("[override]\nkind = 'Widget'", (1, 1), "write `[[name]]` above each"),
+        ("[webhook]\nreplicas = 0", (2, 12), "expected a nonzero u16"),
+        ("[webhook]\nreplicas = 99999999999999999999", (2, 12), "does not fit in 64 bits"),
+        ("[[conversion.rule]]\nfrom = 1", (2, 8), "expected a path such as"),
+        ("\nname = ", (2, 8), "quoted"),
+    ] {
+        let errors = Settings::from_toml("crdsmith.toml", config).unwrap_err();
+        let place = &errors.iter().next().unwrap().place;
+        assert_eq!(place.line.zip(place.column), Some(position), "{config}\n{errors}");
+        assert!(errors.to_string().contains(words), "{config}\n{errors}");
+    }
+}
+
+#[test]
+fn a_later_layer_adds_to_lists_and_tables_and_replaces_other_values() {
+    let earlier = "name = 'a'\nderives = ['Eq']\ngroups = { x = 'old', y = 'kept' }";
+    let later = "\nname = 'b'\nderives = ['Hash']\ngroups = { x = 'new' }";
+    let mut options = Options::from_toml("earlier", earlier).unwrap();
+    options.add_all(Options::from_toml("later", later).unwrap());
+    let settings = Settings::from_layers(None, options).unwrap();
+
+    let joined = "name = 'b'\nderives = ['Eq', 'Hash']\ngroups = { x = 'new', y = 'kept' }";
+    assert_eq!(settings, Settings::from_toml("joined", joined).unwrap());
+    let places = settings.derives.iter().chain(settings.groups.values()).map(|it| it.place());
+    assert_eq!(
+        Vec::from_iter(places.map(|it| format!("{}:{}", it.file.unwrap(), it.line.unwrap()))),
+        ["earlier:2", "later:3", "later:4", "earlier:3"]
+    );
+}
+
+#[test]
+fn the_constructors_reach_every_key() {
+    let mut settings = Settings::default();
+    let field = Override::new("K").path("p").field_name("f").type_name("T").replace("R");
+    settings.overrides.push(field.derive("D").attribute("a").field_attribute("b"));
+    let backup = Subresource::new("K", "n").verb(Verb::Create).exchange(Exchange::Text);
+    let backup = backup.method("m").request("Q").response("A").query("q", QueryType::Boolean);
+    settings.subresources.push(backup);
+    let webhook = Webhook::new().name("n").namespace("s").image("i");
+    settings.webhook = Some(webhook.replicas(3.try_into().unwrap()));
+    let rule = ConversionRule::new("K", ["v1", "v2"]).from("a").to(["b", "c"]).carry();
+    let rule = rule.value("x", 1).value("y", "z").change(TypeChange::List).supply(0.5);
+    let conversion = Conversion::new().undecided(Undecided::Carry).hub("K", "v2").module("m");
+    settings.conversion = conversion.rule(rule.functions("f", "g"));
+
+    let config = "
+        webhook = { name = 'n', namespace = 's', image = 'i', replicas = 3 }
+        [[override]]
+        kind = 'K'
+        path = 'p'
+        field-name = 'f'
+        type-name = 'T'
+        replace = 'R'
+        derives = ['D']
+        attributes = ['a']
+        field-attributes = ['b']
+        [[subresource]]
+        kind = 'K'
+        name = 'n'
+        verb = 'create'
+        exchange = 'text'
+        method = 'm'
+        request = 'Q'
+        response = 'A'
+        query = { q = 'boolean' }
+        [conversion]
+        undecided = 'carry'
+        hubs = { K = 'v2' }
+        module = 'm'
+        [[conversion.rule]]
+        kind = 'K'
+        versions = ['v1', 'v2']
+        from = 'a'
+        to = ['b', 'c']
+        carry = true
+        values = { x = 1, y = 'z' }
+        change = 'list'
+        supply = 0.5
+        functions = ['f', 'g']";
+    assert_eq!(settings, Settings::from_toml("crdsmith.toml", config).unwrap());
+}
+
+#[test]
+fn settings_deserialize_from_other_formats_without_places() {
+    let settings: Settings = serde_json::from_value(json!({ "include": ["Widget"] })).unwrap();
+    assert_eq!(settings.include, ["Widget".into()]);
+    assert_eq!(settings.include[0].place(), crdsmith::Place::default());
 }
