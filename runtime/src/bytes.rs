@@ -3,10 +3,19 @@
 use base64::Engine;
 use base64::engine::{GeneralPurpose, general_purpose};
 
-use super::{ParseError, text::text_type};
+use crate::{ParseError, text::text_type};
 
 text_type! {
     /// A string of format `byte`. It keeps its base64 text, and compares by it.
+    ///
+    /// ```
+    /// use crdsmith_runtime::Bytes;
+    ///
+    /// assert_eq!(Bytes::encode("hi").as_str(), "aGk=");
+    /// assert_eq!(Bytes::from_text("aG\nk=").decode()?, b"hi");
+    /// assert!(Bytes::from_text("aGk").decode().is_err());
+    /// # Ok::<(), crdsmith_runtime::ParseError>(())
+    /// ```
     Bytes
 }
 

@@ -2,12 +2,20 @@
 
 use k8s_openapi::jiff::SignedDuration;
 
-use super::{ParseError, text::text_type};
+use crate::{ParseError, text::text_type};
 
 const SECOND: i64 = 1_000_000_000;
 
 text_type! {
     /// A string of format `duration`. It keeps its text, and compares by it.
+    ///
+    /// ```
+    /// use crdsmith_runtime::Duration;
+    ///
+    /// assert_eq!(Duration::from_text("1h30m").parse()?.as_mins(), 90);
+    /// assert_eq!(Duration::from(std::time::Duration::from_millis(1500)).as_str(), "1.5s");
+    /// # Ok::<(), crdsmith_runtime::ParseError>(())
+    /// ```
     Duration
 }
 

@@ -5,9 +5,17 @@ use std::{fmt, num::TryFromIntError};
 use k8s_openapi::apimachinery::pkg::util::intstr;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::wire::{self, Scalar, Slot, View, Wire};
+use crate::wire::{self, Scalar, Slot, View, Wire};
 
 /// A field marked `x-kubernetes-int-or-string`. Unlike k8s-openapi's type, it holds 64 bits.
+///
+/// ```
+/// use crdsmith_runtime::IntOrString;
+///
+/// assert_eq!(IntOrString::from(8080).as_int(), Some(8080));
+/// assert_eq!(IntOrString::from("25%").as_str(), Some("25%"));
+/// assert_ne!(IntOrString::from(8080), IntOrString::from("8080"));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum IntOrString {
     /// An integer, such as a port number.
@@ -129,5 +137,28 @@ impl Serialize for IntOrString {
 impl<'de> Deserialize<'de> for IntOrString {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         wire::deserialize(deserializer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_reads_integers_and_strings_and_nothing_else() {
+        let read = serde_json::from_str::<IntOrString>;
+        assert_eq!(read("4294967296").unwrap(), IntOrString::Int(1 << 32));
+        assert_eq!(read("4.0").unwrap(), IntOrString::Int(4));
+        assert_eq!(read(r#""4""#).unwrap(), "4".into());
+        for json in ["4.5", "true", "null", "[]"] {
+            let error = read(json).unwrap_err().to_string();
+            assert!(error.starts_with("expected an integer or a string"), "{error}");
+        }
+    }
+
+    #[test]
+    fn k8s_openapis_type_takes_only_32_bits() {
+        assert_eq!(IntOrString::Int(80).try_into(), Ok(intstr::IntOrString::Int(80)));
+        assert!(intstr::IntOrString::try_from(IntOrString::Int(1 << 32)).is_err());
     }
 }

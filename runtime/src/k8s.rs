@@ -5,16 +5,32 @@ use std::fmt;
 use k8s_openapi::jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Value, wire::Wire};
+use crate::Value;
+use crate::wire::{self, Wire};
 
 /// Converts a generated type, or a list or map of one, to and from a type with the same JSON form.
 ///
 /// k8s-openapi's types drop unknown fields, invent missing required ones and round timestamps.
 /// Here each of those is an error.
+///
+/// ```
+/// use crdsmith_runtime::{K8sConversion, K8sConversionError, Value};
+/// use k8s_openapi::api::core::v1::EnvVar;
+/// use serde_json::json;
+///
+/// // Free-form JSON stands in for a generated struct here.
+/// let mut variable: Value = json!({"name": "MODE", "value": "fast"});
+/// assert_eq!(variable.to_k8s::<EnvVar>()?.name, "MODE");
+///
+/// variable["colour"] = "blue".into();
+/// let lost = variable.to_k8s::<EnvVar>();
+/// assert!(matches!(lost, Err(K8sConversionError::Lost(path)) if path == "colour"));
+/// # Ok::<(), K8sConversionError>(())
+/// ```
 pub trait K8sConversion: Serialize + DeserializeOwned {
     /// This value as a k8s-openapi type, such as `PodTemplateSpec`.
     fn to_k8s<T: Serialize + DeserializeOwned>(&self) -> Result<T, K8sConversionError> {
-        convert(self, |_| None)
+        convert(self)
     }
 
     /// A k8s-openapi value as this type. A field that the CRD lacks is an error, since the
@@ -24,11 +40,15 @@ pub trait K8sConversion: Serialize + DeserializeOwned {
 
 impl<W: Wire + Serialize + DeserializeOwned> K8sConversion for W {
     fn from_k8s<T: Serialize>(value: &T) -> Result<Self, K8sConversionError> {
-        convert(value, |converted: &W| super::wire::first_pruned(converted.view()))
+        let converted: W = convert(value)?;
+        match wire::first_pruned(converted.view()) {
+            Some(path) => Err(K8sConversionError::Lost(path)),
+            None => Ok(converted),
+        }
     }
 }
 
-/// Why a value could not cross to or from a k8s-openapi type unchanged.
+/// Why a value could not be converted to or from a k8s-openapi type unchanged.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum K8sConversionError {
@@ -52,22 +72,18 @@ impl fmt::Display for K8sConversionError {
 
 impl std::error::Error for K8sConversionError {}
 
+/// Converts through JSON, and writes the result as JSON again to see what the target changed.
 fn convert<S: Serialize, T: Serialize + DeserializeOwned>(
     source: &S,
-    first_pruned: fn(&T) -> Option<String>,
 ) -> Result<T, K8sConversionError> {
     let before = serde_json::to_value(source).map_err(K8sConversionError::Mismatch)?;
     let target = T::deserialize(&before).map_err(K8sConversionError::Mismatch)?;
     let after = serde_json::to_value(&target).map_err(K8sConversionError::Mismatch)?;
     compare(&before, &after, "")?;
-    match first_pruned(&target) {
-        Some(path) => Err(K8sConversionError::Lost(path)),
-        None => Ok(target),
-    }
+    Ok(target)
 }
 
-// Inline, so that only programs which convert compile it.
-#[inline]
+/// Finds the first place below `path` where `after` means something other than `before`.
 fn compare(before: &Value, after: &Value, path: &str) -> Result<(), K8sConversionError> {
     let same = match (before, after) {
         (Value::Object(old), Value::Object(new)) => {
@@ -102,4 +118,43 @@ fn compare(before: &Value, after: &Value, path: &str) -> Result<(), K8sConversio
         Value::Null => K8sConversionError::Invented(path),
         _ => K8sConversionError::Lost(path),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixture::Pump;
+
+    #[test]
+    fn a_respelling_is_no_change() {
+        for (before, after) in [
+            (json!({"a": 2}), json!({"a": "2"})),
+            (json!([2]), json!([2.0])),
+            (json!("2024-01-02T13:00:00+01:00"), json!("2024-01-02T12:00:00Z")),
+            (json!({"a": null}), json!({})),
+        ] {
+            assert!(compare(&before, &after, "").is_ok(), "{before} {after}");
+        }
+    }
+
+    #[test]
+    fn a_change_is_named_by_its_path() {
+        let fault = |before, after| format!("{:?}", compare(&before, &after, "").unwrap_err());
+        assert_eq!(fault(json!({"a": [{"b": 1}]}), json!({"a": [{}]})), r#"Lost("a[0].b")"#);
+        assert_eq!(fault(json!({}), json!({"name": ""})), r#"Invented("name")"#);
+        let (exact, rounded) = (9_007_199_254_740_993_i64, 9_007_199_254_740_992.0);
+        assert_eq!(fault(json!({"n": exact}), json!({"n": rounded})), r#"Lost("n")"#);
+    }
+
+    #[test]
+    fn a_field_that_the_server_would_prune_is_refused() {
+        let mut json = json!({"apiVersion": "example.com/v1", "kind": "Pump", "metadata": {}});
+        json["status"] = json!({"preserved": 1});
+        assert!(Pump::from_k8s(&json).is_ok());
+        json["spec"] = json!({"valves": [{"name": "a"}, {"name": "b", "size": 2}]});
+        let error = Pump::from_k8s(&json).unwrap_err();
+        assert_eq!(error.to_string(), "the target type would drop or change `spec.valves[1].size`");
+    }
 }

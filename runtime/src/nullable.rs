@@ -2,9 +2,19 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::wire::{Slot, View, Wire};
+use crate::wire::{Slot, View, Wire};
 
 /// An optional field that may be null. The server stores a null, and gives it no default.
+///
+/// ```
+/// use crdsmith_runtime::Nullable;
+///
+/// let mut tags = Nullable::<Vec<&str>>::Null;
+/// assert!(tags.as_ref().is_none() && !tags.is_absent());
+///
+/// tags.get_or_insert_default().push("blue");
+/// assert_eq!(tags, Nullable::Value(vec!["blue"]));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Nullable<T> {
     /// The field is left out.
@@ -60,11 +70,6 @@ impl<T> Nullable<T> {
     /// Whether the field is `null`.
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
-    }
-
-    /// The value or the null, unless the field is left out.
-    pub fn if_present(&self) -> Option<&Self> {
-        (!self.is_absent()).then_some(self)
     }
 }
 

@@ -4,12 +4,21 @@ use std::{cmp::Ordering, fmt};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::wire::{self, Scalar, Slot, View, Wire};
+use crate::wire::{self, Scalar, Slot, View, Wire};
 
 /// A field of type `number`.
 ///
 /// An `f64` would not do: the server keeps all 64 bits of an integer, and judges `4` and `4.0`
 /// differently. Numbers compare by value, so those two are equal here.
+///
+/// ```
+/// use crdsmith_runtime::Number;
+///
+/// let (whole, float) = (Number::from(4), Number::from(4.0));
+/// assert_eq!(whole, float);
+/// assert_eq!(serde_json::to_string(&[whole, float])?, "[4,4.0]");
+/// # Ok::<(), serde_json::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub enum Number {
     /// Written without a fraction or exponent.
@@ -20,7 +29,6 @@ pub enum Number {
 
 impl Number {
     /// The nearest `f64`.
-    #[inline]
     pub fn as_f64(self) -> f64 {
         match self {
             Self::Integer(value) => value as f64,

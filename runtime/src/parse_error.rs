@@ -10,7 +10,7 @@ pub struct ParseError {
 
 impl ParseError {
     /// An error for text that is not what `expected` describes, such as "a date".
-    pub const fn expected(expected: &'static str) -> Self {
+    pub(crate) const fn expected(expected: &'static str) -> Self {
         Self { expected }
     }
 }

@@ -5,11 +5,20 @@ use std::fmt;
 use k8s_openapi::apimachinery::pkg::api::resource;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::wire::{Slot, View, Wire};
-use super::{IntOrString, ParseError};
+use crate::wire::{Slot, View, Wire};
+use crate::{IntOrString, ParseError};
 
 /// An int-or-string field with Kubernetes' quantity pattern. It keeps the value as it was
 /// written, and compares by that: use the accessors to compare amounts.
+///
+/// ```
+/// use crdsmith_runtime::Quantity;
+///
+/// assert_eq!(Quantity::from("2Ki").to_i64()?, 2048);
+/// assert_eq!(Quantity::from("0.5").to_millis()?, 500);
+/// assert_ne!(Quantity::from("0.5"), Quantity::from("500m"));
+/// # Ok::<(), crdsmith_runtime::ParseError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Quantity(pub IntOrString);
 

@@ -3,13 +3,12 @@
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1 as apiextensions;
 use serde::de::Error;
 
-use super::wire::{self, Wire};
-use super::{ObjectMeta, Value};
+use crate::wire::{self, Wire};
+use crate::{ObjectMeta, Value};
 
 pub use apiextensions::CustomResourceDefinition;
 
 /// Metadata that holds only a name.
-#[inline]
 pub fn named(name: &str) -> ObjectMeta {
     ObjectMeta { name: Some(name.to_owned()), ..ObjectMeta::default() }
 }
@@ -19,7 +18,8 @@ pub fn named(name: &str) -> ObjectMeta {
 /// # Panics
 ///
 /// If the text is not a CRD, which means that a generated file was edited.
-// Inline, so that only programs which call `crd()` compile k8s-openapi's large CRD reader.
+// k8s-openapi's CRD reader is generic and very large. An inline function is compiled only where it
+// is called, so programs that never call `crd()` are spared it.
 #[inline]
 pub fn definition(json: &str) -> CustomResourceDefinition {
     serde_json::from_str(json).expect("the generated CRD was edited; generate it again")

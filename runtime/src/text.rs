@@ -25,18 +25,18 @@ macro_rules! text_type {
             }
         }
 
-        impl super::wire::Wire for $name {
+        impl crate::wire::Wire for $name {
             fn blank() -> Self {
                 Self(String::new())
             }
 
             #[inline]
-            fn view(&self) -> super::wire::View<'_> {
-                super::wire::View::Text(&self.0)
+            fn view(&self) -> crate::wire::View<'_> {
+                crate::wire::View::Text(&self.0)
             }
 
-            fn slot(&mut self) -> super::wire::Slot<'_> {
-                super::wire::Slot::String(&mut self.0)
+            fn slot(&mut self) -> crate::wire::Slot<'_> {
+                crate::wire::Slot::String(&mut self.0)
             }
         }
 
@@ -54,4 +54,4 @@ macro_rules! text_type {
     };
 }
 
-pub(super) use text_type;
+pub(crate) use text_type;

@@ -3,11 +3,21 @@
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff;
 
-use super::{ParseError, text::text_type};
+use crate::{ParseError, text::text_type};
 
 text_type! {
     /// A string of format `date-time`. It keeps its text, offset and precision included, and
     /// compares by it: use [`Timestamp::parse`] to compare instants.
+    ///
+    /// ```
+    /// use crdsmith_runtime::Timestamp;
+    ///
+    /// let paris = Timestamp::from_text("2024-01-02T13:00:00+01:00");
+    /// let utc = Timestamp::from_text("2024-01-02T12:00:00Z");
+    /// assert_ne!(paris, utc);
+    /// assert_eq!(paris.parse()?, utc.parse()?);
+    /// # Ok::<(), crdsmith_runtime::ParseError>(())
+    /// ```
     Timestamp
 }
 
@@ -54,6 +64,14 @@ impl TryFrom<&Timestamp> for Time {
 
 text_type! {
     /// A string of format `date`. It keeps its text.
+    ///
+    /// ```
+    /// use crdsmith_runtime::Date;
+    ///
+    /// assert_eq!(Date::from_text("2024-02-29").parse()?.month(), 2);
+    /// assert!(Date::from_text("2023-02-29").parse().is_err());
+    /// # Ok::<(), crdsmith_runtime::ParseError>(())
+    /// ```
     Date
 }
 
@@ -67,5 +85,17 @@ impl Date {
 impl From<jiff::civil::Date> for Date {
     fn from(date: jiff::civil::Date) -> Self {
         Self(date.to_string())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_seconds_become_k8s_openapis_time() {
+        let time = |text| Time::try_from(&Timestamp::from_text(text)).map(Timestamp::from);
+        assert_eq!(time("2024-01-02T13:00:00+01:00").unwrap().as_str(), "2024-01-02T12:00:00Z");
+        assert!(time("2024-01-02T12:00:00.5Z").unwrap_err().to_string().contains("whole seconds"));
     }
 }

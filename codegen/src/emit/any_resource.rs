@@ -22,7 +22,7 @@ pub(crate) fn for_each(
     model.resources().map(gated).collect()
 }
 
-/// The pattern that matches a resource in the result of `rt::resource::type_of`.
+/// The pattern that matches a resource in the result of `rt::private::resource::type_of`.
 pub(crate) fn type_pattern(resource: &Resource<'_>) -> TokenStream {
     let (api_version, kind) = (resource.crd.api_version(resource.version), &resource.crd.kind);
     quote!((#api_version, #kind))
@@ -72,7 +72,7 @@ pub(super) fn module(model: &Model<'_>) -> Module {
     });
     let readers = for_each(model, |resource| {
         let (pattern, variant) = (type_pattern(resource), ident(&resource.variant));
-        quote!(#pattern => rt::resource::read(object, Self::#variant),)
+        quote!(#pattern => rt::private::resource::read(object, Self::#variant),)
     });
     let metadata = dispatch(model, quote!(ref object), quote!(&object.metadata));
     let metadata_mut = dispatch(model, quote!(ref mut object), quote!(&mut object.metadata));
@@ -97,21 +97,21 @@ pub(super) fn module(model: &Model<'_>) -> Module {
             }
             #validation
             #conversion
-            fn as_wire(&self) -> &dyn rt::wire::Wire {
+            fn as_wire(&self) -> &dyn rt::private::wire::Wire {
                 #wire
             }
         }
         impl rt::serde::Serialize for AnyResource {
             fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-                rt::wire::serialize(self.as_wire(), output)
+                rt::private::wire::serialize(self.as_wire(), output)
             }
         }
         impl<'de> rt::serde::Deserialize<'de> for AnyResource {
             fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
                 let object = &<rt::Value as rt::serde::Deserialize>::deserialize(input)?;
-                match rt::resource::type_of(object) {
+                match rt::private::resource::type_of(object) {
                     #readers
-                    _ => Err(rt::serde::de::Error::custom(rt::resource::unknown_type(object))),
+                    _ => Err(rt::serde::de::Error::custom(rt::private::resource::unknown_type(object))),
                 }
             }
         }

@@ -63,15 +63,16 @@ pub(super) fn definition(
                 f.pad(self.as_str())
             }
         }
-        impl rt::wire::Wire for #name {
+        #[doc(hidden)]
+        impl rt::private::wire::Wire for #name {
             fn blank() -> Self {
                 Self::#catch_all(#string::new())
             }
-            fn view(&self) -> rt::wire::View<'_> {
-                rt::wire::View::Text(self.as_str())
+            fn view(&self) -> rt::private::wire::View<'_> {
+                rt::private::wire::View::Text(self.as_str())
             }
-            fn slot(&mut self) -> rt::wire::Slot<'_> {
-                rt::wire::Slot::Enum(self)
+            fn slot(&mut self) -> rt::private::wire::Slot<'_> {
+                rt::private::wire::Slot::Enum(self)
             }
         }
         #foreign_traits

@@ -40,7 +40,7 @@ pub(super) fn implementation(model: &Model<'_>, id: ShapeId, scope: &Scope) -> T
                 #full_name.into()
             }
             fn json_schema(#generator: &mut rt::schemars::SchemaGenerator) -> rt::schemars::Schema {
-                rt::json_schema::assemble(#json, &[#(#inner),*])
+                rt::private::assemble_schema(#json, &[#(#inner),*])
             }
         }
     }

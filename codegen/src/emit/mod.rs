@@ -96,7 +96,14 @@ pub(crate) fn emit(model: &Model<'_>, plan: &Plan<'_>, rules: &Rules) -> Code {
     }
     root.items.extend(conversion::root_items(model, plan));
     let runtime_features = runtime_features.into_iter().filter_map(feature_of).collect();
+    root.items.extend(runtime_check(&runtime_features));
     Code { root, runtime_features }
+}
+
+/// Has the runtime refuse to compile the code unless it is of our release and has these features.
+fn runtime_check(features: &BTreeSet<&'static str>) -> TokenStream {
+    let release = env!("CARGO_PKG_VERSION");
+    quote!(self::runtime::private::require! { release = #release, features = [#(#features),*] })
 }
 
 fn prelude(own_traits: TokenStream) -> Module {

@@ -116,19 +116,22 @@ fn constructor(Root { model, resource, scope, .. }: &Root<'_>) -> TokenStream {
         #[doc = " Makes an object with this name."]
         #allow
         pub fn new(#name: &str, #(#parameters),*) -> Self {
-            Self { metadata: rt::resource::named(#name), #values }
+            Self { metadata: rt::private::resource::named(#name), #values }
         }
     }
 }
 
 /// `crd()`, which users would otherwise need a trait in scope for.
+///
+/// It is inline, as is the trait's, so that k8s-openapi's very large CRD reader is compiled only
+/// in programs that call it.
 fn definition(Root { kind, resource, scope, .. }: &Root<'_>) -> TokenStream {
     let json = scope.item(&resource.module[..1], &groups::crd_constant(kind));
     quote! {
         #[doc = " The whole CRD, with every version, ready to install."]
         #[inline]
-        pub fn crd() -> rt::resource::CustomResourceDefinition {
-            rt::resource::definition(#json)
+        pub fn crd() -> rt::private::resource::CustomResourceDefinition {
+            rt::private::resource::definition(#json)
         }
     }
 }
@@ -145,7 +148,7 @@ fn wiring(Root { model, resource, scope, .. }: &Root<'_>) -> Wiring {
         version.schema.properties.get("status").is_some_and(|status| status.nullable);
     let nullable_status = has_nullable_status.then(|| quote!(.with_nullable_status()));
     Wiring {
-        blank: quote!(Self { metadata: rt::wire::blank(), #(#blanks,)* #unknown: rt::Object::new() }),
+        blank: quote!(Self { metadata: rt::private::wire::blank(), #(#blanks,)* #unknown: rt::Object::new() }),
         layout: quote!(.of_type(&[#api_version, #kind]) #nullable_status),
         has_metadata: true,
     }
@@ -182,13 +185,12 @@ fn kube_traits(Root { resource, .. }: &Root<'_>) -> TokenStream {
         }
         impl rt::kube::CustomResourceExt for #name {
             #[inline]
-            fn crd() -> rt::resource::CustomResourceDefinition {
+            fn crd() -> rt::private::resource::CustomResourceDefinition {
                 Self::crd()
             }
             fn crd_name() -> &'static str {
                 #crd_name
             }
-            #[inline]
             fn api_resource() -> rt::kube::core::ApiResource {
                 rt::kube::core::ApiResource::erase::<Self>(&())
             }

@@ -39,7 +39,7 @@ fn field_constants(model: &Model<'_>, id: ShapeId, scope: &Scope) -> TokenStream
         let docs = doc(&format!("Names {} in a `StatusPatch`.", code(key)));
         let allow = matches!(&field.ty, Ty::List(inner) | Ty::Map(inner) if **inner != *inner.innermost())
             .then(|| quote!(#[allow(clippy::type_complexity)]));
-        quote!(#docs #allow pub const #name: rt::client::#class<Self, #ty> = rt::client::field(#key);)
+        quote!(#docs #allow pub const #name: rt::client::#class<Self, #ty> = rt::private::status_field(#key);)
     });
     let name = ident(&model.home(id).name);
     quote!(impl #name { #(#constants)* })
@@ -81,7 +81,7 @@ fn condition_item(model: &Model<'_>, id: ShapeId) -> TokenStream {
         impl rt::client::ConditionItem for #name {
             const FIELDS: &'static [&'static str] = &[#(#keys),*];
             fn placeholder() -> Self {
-                rt::wire::blank()
+                rt::private::wire::blank()
             }
         }
     }

@@ -173,7 +173,7 @@ pub(super) fn blank_argument(field: &Field<'_>, scope: &Scope) -> TokenStream {
     } else if is_foreign(field) {
         quote!(std::default::Default::default())
     } else {
-        quote!(rt::wire::blank())
+        quote!(rt::private::wire::blank())
     }
 }
 
@@ -207,8 +207,8 @@ pub(super) fn wire_impl(
     let open = is_open(shape).then(|| quote!(.open()));
     let layout = (!required.is_empty() || open.is_some() || !layout.is_empty()).then(|| {
         quote! {
-            fn layout(&self) -> rt::wire::Layout {
-                rt::wire::Layout::required(&[#(#required),*]) #open #layout
+            fn layout(&self) -> rt::private::wire::Layout {
+                rt::private::wire::Layout::required(&[#(#required),*]) #open #layout
             }
         }
     });
@@ -226,12 +226,12 @@ pub(super) fn wire_impl(
             (false, Presence::RequiredOrNull) => quote!(out.field_or_null(#key, &self.#name);),
             (false, _) => quote!(out.field(#key, &self.#name);),
             (true, Presence::Optional) => {
-                quote!(rt::wire::write_foreign(out, #key, self.#name.as_ref());)
+                quote!(rt::private::wire::write_foreign(out, #key, self.#name.as_ref());)
             }
             (true, Presence::OptionalOrNull) => {
-                quote!(rt::wire::write_foreign(out, #key, self.#name.if_present());)
+                quote!(rt::private::wire::write_foreign(out, #key, rt::private::wire::if_present(&self.#name));)
             }
-            (true, _) => quote!(rt::wire::write_foreign(out, #key, Some(&self.#name));),
+            (true, _) => quote!(rt::private::wire::write_foreign(out, #key, Some(&self.#name));),
         });
     }
     let out = if writes.is_empty() { quote!(_) } else { quote!(out) };
@@ -240,14 +240,15 @@ pub(super) fn wire_impl(
         .then(|| lookup(quote!(foreign_field_mut), quote!(Foreign), &foreign_arms, scope));
     let unknown = ident(UNKNOWN_FIELDS);
     quote! {
-        impl rt::wire::Struct for #name {
+        #[doc(hidden)]
+        impl rt::private::wire::Struct for #name {
             fn blank() -> Self {
                 #blank
             }
             #layout
             #field_mut
             #foreign_field_mut
-            fn write(&self, #out: &mut rt::wire::Writer<'_>) {
+            fn write(&self, #out: &mut rt::private::wire::Writer<'_>) {
                 #(#writes)*
             }
             fn unknown_fields(&self) -> &rt::Object {
@@ -273,7 +274,7 @@ fn lookup(
         _ => (quote!(key), quote!(Some(match key { #(#arms)* _ => return None }))),
     };
     quote! {
-        fn #method(&mut self, #key: &str) -> #option<&mut dyn rt::wire::#object> {
+        fn #method(&mut self, #key: &str) -> #option<&mut dyn rt::private::wire::#object> {
             #body
         }
     }

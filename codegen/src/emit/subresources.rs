@@ -53,7 +53,7 @@ fn status(Root { model, resource, .. }: &Root<'_>) -> Option<TokenStream> {
     };
     let empty = match field.ty {
         Ty::List(_) => quote!(std::vec::Vec::new()),
-        _ => quote!(rt::wire::blank()),
+        _ => quote!(rt::private::wire::blank()),
     };
     let empty_status = (!reads_empty_object).then(|| {
         quote! {
@@ -111,7 +111,7 @@ fn method(root: &Root<'_>, name: &str, entry: &Subresource) -> (TokenStream, Tok
     let (path, verb) = (entry.name.as_str(), entry.verb_or_default());
     let http_method = if is_exec { "GET" } else { verb.http_method() };
     let mut parameters = quote!(&self, name: &str);
-    let mut call = quote!(rt::client::Exchange::new(self, #http_method, #path, name));
+    let mut call = quote!(rt::private::Exchange::new(self, #http_method, #path, name));
 
     if is_exec {
         parameters.extend(quote!(, command: &[&str], params: &rt::kube::api::AttachParams));

@@ -158,12 +158,12 @@ pub(super) fn foreign_traits(model: &Model<'_>, id: ShapeId, scope: &Scope) -> T
     quote! {
         impl rt::serde::Serialize for #name {
             fn serialize<S: rt::serde::Serializer>(&self, output: S) -> #result<S::Ok, S::Error> {
-                rt::wire::serialize(self, output)
+                rt::private::wire::serialize(self, output)
             }
         }
         impl<'de> rt::serde::Deserialize<'de> for #name {
             fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> #result<Self, D::Error> {
-                rt::wire::deserialize(input)
+                rt::private::wire::deserialize(input)
             }
         }
         #json_schema

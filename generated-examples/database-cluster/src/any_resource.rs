@@ -120,7 +120,7 @@ impl AnyResource {
     fn table_of(
         object: &rt::Value,
     ) -> Result<&'static rt::validate::Version, rt::ValidationErrors> {
-        match rt::resource::type_of(object) {
+        match rt::private::resource::type_of(object) {
             ("infra.example.com/v1", "DatabaseCluster") => {
                 Ok(&crate::tables::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER)
             }
@@ -147,7 +147,7 @@ impl AnyResource {
         object: rt::Value,
         api_version: &str,
     ) -> Result<rt::Value, rt::convert::ConversionError> {
-        match rt::resource::type_of(&object) {
+        match rt::private::resource::type_of(&object) {
             ("infra.example.com/v1", "DatabaseCluster")
             | ("infra.example.com/v1beta1", "DatabaseCluster")
             | ("infra.example.com/v1alpha1", "DatabaseCluster") => {
@@ -161,7 +161,7 @@ impl AnyResource {
         }
     }
 
-    fn as_wire(&self) -> &dyn rt::wire::Wire {
+    fn as_wire(&self) -> &dyn rt::private::wire::Wire {
         match *self {
             Self::InfraExampleComV1DatabaseCluster(ref object) => &**object,
             Self::InfraExampleComV1beta1DatabaseCluster(ref object) => &**object,
@@ -172,24 +172,39 @@ impl AnyResource {
 
 impl rt::serde::Serialize for AnyResource {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self.as_wire(), output)
+        rt::private::wire::serialize(self.as_wire(), output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for AnyResource {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let object = &<rt::Value as rt::serde::Deserialize>::deserialize(input)?;
-        match rt::resource::type_of(object) {
+        match rt::private::resource::type_of(object) {
             ("infra.example.com/v1", "DatabaseCluster") => {
-                rt::resource::read(object, Self::InfraExampleComV1DatabaseCluster)
+                rt::private::resource::read(
+                    object,
+                    Self::InfraExampleComV1DatabaseCluster,
+                )
             }
             ("infra.example.com/v1beta1", "DatabaseCluster") => {
-                rt::resource::read(object, Self::InfraExampleComV1beta1DatabaseCluster)
+                rt::private::resource::read(
+                    object,
+                    Self::InfraExampleComV1beta1DatabaseCluster,
+                )
             }
             ("infra.example.com/v1alpha1", "DatabaseCluster") => {
-                rt::resource::read(object, Self::InfraExampleComV1alpha1DatabaseCluster)
+                rt::private::resource::read(
+                    object,
+                    Self::InfraExampleComV1alpha1DatabaseCluster,
+                )
             }
-            _ => Err(rt::serde::de::Error::custom(rt::resource::unknown_type(object))),
+            _ => {
+                Err(
+                    rt::serde::de::Error::custom(
+                        rt::private::resource::unknown_type(object),
+                    ),
+                )
+            }
         }
     }
 }

@@ -27,3 +27,6 @@ mod conversions;
 pub fn convert_review(review: ConversionReview) -> ConversionReview {
     runtime::convert::review(review, AnyResource::convert_value)
 }
+self::runtime::private::require! {
+    release = "0.2.0", features = ["client"]
+}

@@ -1,10 +1,16 @@
 //! One condition, whichever of the usual fields its CRD gives it.
+//!
+//! CRDs agree on `type` and `status`, and on little else: a field may be missing, required, or of
+//! another type. So a condition is edited as JSON, one field at a time, and each edit is kept only
+//! if the CRD's own type can read the result. The times follow apimachinery's
+//! `meta.SetStatusCondition`.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use k8s_openapi::jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
+use serde_json::json;
 
-use super::super::{Object, Value};
+use crate::{Object, Value};
 
 const TRANSITION_TIME: &str = "lastTransitionTime";
 
@@ -16,6 +22,15 @@ const STANDARD: &[&str] =
 const UPDATE_TIMES: &[&str] = &["lastHeartbeatTime", "lastProbeTime", "lastUpdateTime"];
 
 /// A condition to set on a status of any kind. Fields that the kind's conditions lack are left out.
+///
+/// ```
+/// use crdsmith_runtime::prelude::*;
+///
+/// fn report(status: &mut impl Conditions, healthy: usize) -> bool {
+///     let ready = StatusCondition::new("Ready", healthy > 0, "Counted");
+///     status.set_condition(ready.message(&format!("{healthy} members are healthy")))
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct StatusCondition(pub(super) Value);
@@ -29,15 +44,10 @@ impl StatusCondition {
             Some(false) => "False",
             None => "Unknown",
         };
-        let mut fields = Value::Null;
-        fields["type"] = type_.into();
-        fields["status"] = status.into();
-        fields["reason"] = reason.into();
-        Self(fields)
+        Self(json!({"type": type_, "status": status, "reason": reason}))
     }
 
     /// Adds an explanation for people.
-    #[inline]
     pub fn message(mut self, message: &str) -> Self {
         self.0["message"] = message.into();
         self
@@ -53,6 +63,7 @@ impl StatusCondition {
     pub(super) fn onto<C: ConditionItem>(&self, old: Option<&C>) -> C {
         let (new, mut item) = (&self.0, old.cloned().unwrap_or_else(C::placeholder));
         let before = old.map_or(Value::Null, json);
+        // A standard field that the new condition lacks is cleared. Any other field stays.
         for key in C::FIELDS {
             if STANDARD.contains(key) && *key != TRANSITION_TIME {
                 put_standard(&mut item, key, &new[key]);
@@ -89,11 +100,22 @@ impl<C: ConditionItem> From<C> for StatusCondition {
 }
 
 /// An item of a list of conditions.
+///
+/// ```
+/// use crdsmith_runtime::prelude::*;
+///
+/// // Free-form JSON stands in for a generated struct here.
+/// let item = serde_json::json!({"type": "Ready", "status": true});
+/// assert!(item.is_true());
+/// assert_eq!(item.to_condition().status, "True");
+/// ```
 pub trait ConditionItem: Clone + PartialEq + Serialize + DeserializeOwned {
     /// The JSON keys of its fields.
+    #[doc(hidden)]
     const FIELDS: &'static [&'static str] = STANDARD;
 
     /// An item with only its required fields, all of them empty.
+    #[doc(hidden)]
     fn placeholder() -> Self;
 
     /// Whether its status is `True`.
@@ -114,7 +136,6 @@ pub trait ConditionItem: Clone + PartialEq + Serialize + DeserializeOwned {
 }
 
 impl ConditionItem for Condition {
-    #[inline]
     fn placeholder() -> Self {
         standard(&Value::Null)
     }
@@ -122,7 +143,6 @@ impl ConditionItem for Condition {
 
 /// For a list whose items are free-form.
 impl ConditionItem for Object {
-    #[inline]
     fn placeholder() -> Self {
         Self::new()
     }
@@ -130,13 +150,13 @@ impl ConditionItem for Object {
 
 /// For a list whose items have no type.
 impl ConditionItem for Value {
-    #[inline]
     fn placeholder() -> Self {
         Object::new().into()
     }
 }
 
-/// Only a number that is not finite cannot be written, and then the item matches no type.
+/// An item as JSON. Only a number that is not finite cannot be written, and then
+/// the item matches no type.
 pub(super) fn json<C: Serialize>(item: &C) -> Value {
     serde_json::to_value(item).unwrap_or_default()
 }
@@ -164,7 +184,7 @@ fn put_standard<C: ConditionItem>(item: &mut C, key: &str, value: &Value) {
     }
 }
 
-#[inline]
+/// A condition's status as a boolean, in any of the spellings that CRDs use.
 fn truth(status: &Value) -> Option<bool> {
     match status.as_str() {
         Some("True" | "true") => Some(true),
@@ -173,7 +193,7 @@ fn truth(status: &Value) -> Option<bool> {
     }
 }
 
-#[inline]
+/// A condition's JSON as k8s-openapi's type, with whatever is missing left empty.
 fn standard(fields: &Value) -> Condition {
     let text = |key: &str| fields[key].as_str().unwrap_or_default().to_owned();
     let status = match truth(&fields["status"]) {

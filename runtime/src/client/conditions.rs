@@ -3,12 +3,22 @@
 use kube::Resource;
 use kube::core::object::HasStatus;
 
-use super::super::Value;
-use super::super::wire::{self, Struct, View};
 use super::condition::json;
 use super::{ConditionItem, StatusCondition};
+use crate::Value;
+use crate::wire::{self, Struct, View};
 
 /// A status, or a part of one, that has a list of conditions.
+///
+/// ```
+/// use crdsmith_runtime::prelude::*;
+///
+/// /// Says whether the status changed, and so has to be written.
+/// fn finish(status: &mut impl Conditions) -> bool {
+///     let removed = status.remove_condition("Progressing");
+///     status.set_condition(StatusCondition::new("Ready", true, "RolledOut")) || removed
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no list of conditions",
     note = "that is a list whose items have a `type` and a `status`"
@@ -62,12 +72,19 @@ fn position<C: ConditionItem>(list: &[C], type_: &str) -> Option<usize> {
 }
 
 /// Some CRDs keep a generation in a string.
-#[inline]
 fn generation(value: &Value) -> Option<i64> {
     value.as_i64().or_else(|| value.as_str()?.parse().ok())
 }
 
 /// An object whose status has a list of conditions.
+///
+/// ```
+/// use crdsmith_runtime::client::ResourceConditions;
+///
+/// fn count_ready<K: ResourceConditions>(objects: &[K]) -> usize {
+///     objects.iter().filter(|object| object.is_condition_true("Ready")).count()
+/// }
+/// ```
 pub trait ResourceConditions: Resource + HasStatus<Status: Conditions> + Sized {
     /// The status's condition of this type.
     fn condition(&self, type_: &str) -> Option<&<Self::Status as Conditions>::Condition> {
@@ -99,3 +116,55 @@ pub trait ResourceConditions: Resource + HasStatus<Status: Conditions> + Sized {
 }
 
 impl<K: Resource + HasStatus<Status: Conditions>> ResourceConditions for K {}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixture::{Pump, Status, read};
+
+    const LONG_AGO: &str = "2001-01-01T00:00:00Z";
+
+    fn ready() -> Value {
+        json!({"type": "Ready", "status": "True", "lastTransitionTime": LONG_AGO, "extra": 1})
+    }
+
+    #[test]
+    fn the_transition_time_moves_only_with_the_status() {
+        let mut status: Status = read(json!({"conditions": [ready()]}));
+        let still =
+            StatusCondition::new("Ready", true, "Still").message("the CRD has no such field");
+        assert!(status.set_condition(still.clone()));
+        assert!(!status.set_condition(still));
+        let mut expected = ready();
+        expected["reason"] = "Still".into();
+        assert_eq!(status.conditions(), [read(expected)]);
+
+        assert!(status.set_condition(StatusCondition::new("Ready", None, "Lost")));
+        let item = status.condition("Ready").unwrap();
+        assert_eq!(item.status, "Unknown");
+        assert!(item.last_transition_time.as_ref().unwrap().as_str() > LONG_AGO);
+    }
+
+    #[test]
+    fn removing_from_an_absent_list_leaves_it_absent() {
+        let mut status: Status = read(json!({}));
+        assert!(!status.remove_condition("Ready"));
+        assert_eq!(status.conditions, None);
+        assert!(status.set_condition(StatusCondition::new("Ready", true, "Up")));
+        assert!(status.remove_condition("Ready"));
+        assert_eq!(status.conditions, Some(Vec::new()));
+    }
+
+    #[test]
+    fn waiting_ignores_a_condition_from_an_older_spec() {
+        let is_ready = Pump::until_condition_true("Ready");
+        for (observed, expected) in [(None, true), (Some(1), false), (Some(2), true)] {
+            let status = json!({"conditions": [ready()], "observedGeneration": observed});
+            let pump = read(json!({"metadata": {"generation": 2}, "status": status}));
+            assert_eq!(is_ready(Some(&pump)), expected, "{observed:?}");
+        }
+        assert!(!is_ready(None));
+    }
+}

@@ -1,4 +1,7 @@
 //! Requests to the subresources that only the settings declare.
+//!
+//! A generated method is one chain of calls, such as
+//! `Exchange::new(api, "GET", "logs", name).query("tailLines", tail_lines).text().await`.
 
 use http::Method;
 use http::header::{ACCEPT, CONTENT_TYPE, HeaderValue};
@@ -78,6 +81,7 @@ impl Exchange {
         self.text().await.map(drop)
     }
 
+    /// The request with its query, or the first fault in building it.
     pub(super) fn finish(self) -> Result<(Client, http::Request<Vec<u8>>)> {
         let mut request = self.request?;
         if !self.query.is_empty() {

@@ -1,14 +1,24 @@
-//! `status.observedGeneration`.
+//! `status.observedGeneration`, by which a controller says which spec its status describes.
 
 use kube::Resource;
 use kube::core::object::HasStatus;
 
-use super::super::wire::{self, Slot, Struct, View};
-use super::super::{ObjectMeta, Value};
+use crate::wire::{self, Slot, Struct, View};
+use crate::{ObjectMeta, Value};
 
 const KEY: &str = "observedGeneration";
 
 /// A status that records which generation of its object the controller last saw.
+///
+/// ```
+/// use crdsmith_runtime::prelude::*;
+///
+/// fn acknowledge<K: StatusSubresource<Status: ObservedGeneration>>(seen: &K, status: &mut K::Status) {
+///     if !seen.is_caught_up() {
+///         status.observe(seen);
+///     }
+/// }
+/// ```
 #[diagnostic::on_unimplemented(message = "`{Self}` has no `observedGeneration` field")]
 pub trait ObservedGeneration: Struct + Sized {
     /// The generation that this status describes. Some CRDs keep it in a string.
@@ -26,7 +36,7 @@ pub trait ObservedGeneration: Struct + Sized {
     }
 }
 
-#[inline]
+/// Stores the generation in whichever type the CRD gives the field.
 fn record(status: &mut dyn Struct, metadata: &ObjectMeta) {
     if let (Some(generation), Some(field)) = (metadata.generation, status.field_mut(KEY)) {
         match field.slot() {
@@ -54,3 +64,23 @@ pub trait ResourceGeneration: Resource + HasStatus<Status: ObservedGeneration> +
 }
 
 impl<K: Resource + HasStatus<Status: ObservedGeneration>> ResourceGeneration for K {}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixture::{Pump, read};
+
+    #[test]
+    fn an_object_is_caught_up_until_its_generation_moves() {
+        let mut pump: Pump = read(json!({"status": {}}));
+        assert!(!pump.is_caught_up(), "no generation has been observed");
+        pump.metadata.generation = Some(4);
+        let seen = pump.clone();
+        pump.status.as_mut().unwrap().observe(&seen);
+        assert!(pump.is_caught_up());
+        pump.metadata.generation = Some(5);
+        assert!(!pump.is_caught_up());
+    }
+}

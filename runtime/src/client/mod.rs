@@ -1,16 +1,24 @@
 //! Typed access to subresources, and helpers for what a status holds.
+//!
+//! Generated code implements these traits for the kinds whose CRDs allow it, and its `prelude`
+//! brings them into scope. Name them as bounds to write one function for many kinds.
+//!
+//! | The CRD has | Bound | Methods |
+//! |---|---|---|
+//! | `subresources.status` | [`StatusSubresource`] | [`StatusApi`] on `kube::Api` |
+//! | `subresources.scale` | [`ScaleSubresource`] | Its own, and [`ScaleApi`] on `kube::Api` |
+//! | A list of conditions in its status | [`Conditions`] | Its own, and [`ResourceConditions`] |
+//! | `status.observedGeneration` | [`ObservedGeneration`] | Its own, and [`ResourceGeneration`] |
+//!
+//! The methods on `kube::Api` need the `client` feature.
 
 mod condition;
 mod conditions;
 #[cfg(feature = "client")]
-mod exchange;
+pub(crate) mod exchange;
 #[cfg(feature = "exec")]
 mod exec;
 mod generation;
-#[cfg(not(feature = "client"))]
-mod no_scale;
-#[cfg(not(feature = "client"))]
-mod no_status;
 #[cfg(feature = "client")]
 mod nulled;
 #[cfg(feature = "client")]
@@ -18,22 +26,18 @@ mod scale;
 #[cfg(feature = "client")]
 mod status;
 #[cfg(feature = "client")]
-mod status_patch;
+pub(crate) mod status_patch;
+mod subresources;
 
 pub use self::condition::{ConditionItem, StatusCondition};
 pub use self::conditions::{Conditions, ResourceConditions};
-#[cfg(feature = "client")]
-pub use self::exchange::Exchange;
 pub use self::generation::{ObservedGeneration, ResourceGeneration};
+#[cfg(feature = "client")]
+pub use self::scale::{Replicas, ScaleApi};
+#[cfg(feature = "client")]
+pub use self::status::StatusApi;
+#[cfg(feature = "client")]
+pub use self::status_patch::{OptionalField, RequiredField, StatusField, StatusMap, StatusPatch};
 #[cfg(not(feature = "client"))]
-pub use self::no_scale::{ScaleApi, ScaleSubresource};
-#[cfg(not(feature = "client"))]
-pub use self::no_status::{StatusApi, StatusSubresource};
-#[cfg(feature = "client")]
-pub use self::scale::{Replicas, ScaleApi, ScaleSubresource};
-#[cfg(feature = "client")]
-pub use self::status::{StatusApi, StatusSubresource};
-#[cfg(feature = "client")]
-pub use self::status_patch::{
-    OptionalField, RequiredField, StatusField, StatusMap, StatusPatch, field,
-};
+pub use self::subresources::without_client::{ScaleApi, StatusApi};
+pub use self::subresources::{ScaleSubresource, StatusSubresource};

@@ -1,72 +1,15 @@
-//! The scale subresource.
-
-use std::fmt::Debug;
+//! Requests to the scale subresource.
+//!
+//! The server presents every kind's replicas as an `autoscaling/v1` `Scale`, built from the paths in
+//! the CRD (`scaleFromCustomResource` in apiextensions-apiserver's `registry/customresource`).
 
 use k8s_openapi::api::autoscaling::v1::Scale;
 use kube::api::{Patch, PatchParams};
-use kube::{Api, Error, Resource, Result};
-use serde::de::DeserializeOwned;
+use kube::{Api, Error, Result};
+use serde_json::json;
 
-use super::super::wire::{self, Struct, Wire};
-use super::super::{Object, Value};
-
-/// A version of a kind that declares the scale subresource.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no scale subresource",
-    note = "this version of its CRD does not declare `subresources.scale`"
-)]
-pub trait ScaleSubresource:
-    Resource<DynamicType = ()> + Struct + Clone + Debug + DeserializeOwned + Send + Sync + 'static
-{
-    /// The keys of `specReplicasPath`.
-    const SPEC_REPLICAS_PATH: &'static [&'static str];
-    /// The keys of `statusReplicasPath`.
-    const STATUS_REPLICAS_PATH: &'static [&'static str];
-    /// The keys of `labelSelectorPath`, if the CRD gives one.
-    const LABEL_SELECTOR_PATH: Option<&'static [&'static str]> = None;
-
-    /// The replicas that the spec asks for, unless it leaves them unset.
-    fn desired_replicas(&self) -> Option<i64> {
-        wire::lookup(self.view(), Self::SPEC_REPLICAS_PATH).as_i64()
-    }
-
-    /// The replicas that the status reports. Unset is 0, as it is to the server.
-    fn current_replicas(&self) -> i64 {
-        wire::lookup(self.view(), Self::STATUS_REPLICAS_PATH).as_i64().unwrap_or(0)
-    }
-
-    /// The label selector for the object's pods, if it has one.
-    fn label_selector(&self) -> Option<String> {
-        match wire::lookup(self.view(), Self::LABEL_SELECTOR_PATH?) {
-            Value::String(selector) if !selector.is_empty() => Some(selector),
-            _ => None,
-        }
-    }
-
-    /// Sets the replicas that the spec asks for, in this value only.
-    ///
-    /// Missing parents of the field are made. If one of them has other required fields, this
-    /// fails and changes nothing.
-    fn set_desired_replicas(&mut self, replicas: i64) -> serde_json::Result<()> {
-        let mut object = wire::to_value(self)?;
-        *place(&mut object, Self::SPEC_REPLICAS_PATH)? = replicas.into();
-        *self = serde_json::from_value(object)?;
-        Ok(())
-    }
-}
-
-#[inline]
-fn place<'a>(mut value: &'a mut Value, path: &[&str]) -> serde_json::Result<&'a mut Value> {
-    for key in path {
-        if !value.is_null() && !value.is_object() {
-            return Err(serde::de::Error::custom(format!(
-                "the parent of `{key}` is not an object"
-            )));
-        }
-        value = &mut value[key];
-    }
-    Ok(value)
-}
+use super::ScaleSubresource;
+use crate::{Value, wire::Struct};
 
 /// An object's replicas, as the scale subresource reports them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,7 +36,6 @@ impl Replicas {
         }
     }
 
-    #[inline]
     fn of_scale(scale: Scale) -> Self {
         let status = scale.status.unwrap_or_default();
         Self {
@@ -107,6 +49,17 @@ impl Replicas {
 }
 
 /// Typed reads and writes of the scale subresource.
+///
+/// ```no_run
+/// use crdsmith_runtime::prelude::*;
+///
+/// async fn add_one<K: ScaleSubresource>(api: &kube::Api<K>, name: &str) -> kube::Result<()> {
+///     let Replicas { desired, resource_version, .. } = api.replicas(name).await?;
+///     // A conflict if anything wrote to the object since the read.
+///     api.scale_if_unchanged(name, desired.unwrap_or(0) + 1, &resource_version).await?;
+///     Ok(())
+/// }
+/// ```
 pub trait ScaleApi<K> {
     /// Reads the replicas. Where the spec leaves them unset, this also reads the object itself.
     fn replicas(&self, name: &str) -> impl Future<Output = Result<Replicas>> + Send
@@ -131,6 +84,7 @@ pub trait ScaleApi<K> {
 }
 
 // The bound is on each method, because rustc shows our message only for a bound there.
+// `Struct` limits the impl to this runtime's kinds, as it does for `StatusApi`.
 impl<K: Struct> ScaleApi<K> for Api<K> {
     async fn replicas(&self, name: &str) -> Result<Replicas>
     where
@@ -171,10 +125,8 @@ impl<K: Struct> ScaleApi<K> for Api<K> {
 }
 
 /// A merge patch, because the server answers an apply to this subresource with a 500.
-#[inline]
 fn patch(replicas: i64, resource_version: Option<&str>) -> Result<Patch<Value>> {
-    let mut patch = Value::Object(Object::new());
-    patch["spec"]["replicas"] = replicas.into();
+    let mut patch = json!({"spec": {"replicas": replicas}});
     match resource_version {
         // The server would take these as no condition at all.
         Some(blank @ ("" | "0")) => {
@@ -185,4 +137,23 @@ fn patch(replicas: i64, resource_version: Option<&str>) -> Result<Patch<Value>> 
         None => {}
     }
     Ok(Patch::Merge(patch))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_condition_that_the_server_would_ignore_is_refused() {
+        let body = json!({"metadata": {"resourceVersion": "7"}, "spec": {"replicas": 0}});
+        assert!(matches!(patch(0, Some("7")), Ok(Patch::Merge(sent)) if sent == body));
+        for blank in ["", "0"] {
+            assert!(matches!(patch(0, Some(blank)), Err(Error::BuildRequest(_))));
+        }
+    }
+
+    #[test]
+    fn a_scale_without_replicas_means_zero() {
+        assert_eq!(Replicas::of_scale(Scale::default()).desired, Some(0));
+    }
 }

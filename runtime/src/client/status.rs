@@ -1,42 +1,51 @@
-//! The status subresource.
+//! Writes to the status subresource.
+//!
+//! Each method is one request as a rule, or a read and a write. The loops are for the exceptions.
+//!
+//! **`update_status`** reads the object, edits it and sends it back with its `resourceVersion`. If
+//! someone wrote in between, the server answers 409, and it starts again after a [`backoff`].
+//!
+//! **`apply_status`** works around a fault of the server that [`nulled`] describes. Say that a
+//! manager applied `{conditions: [Ready]}` and now applies an empty status, while another manager
+//! also owns the list itself:
+//!
+//! 1. The apply is refused: without its last item, `status.conditions` has become null.
+//! 2. The client reads the object and applies again. Only now does it hold an object that the
+//!    refusal is known to be about.
+//! 3. It writes that object back with `conditions: []`. A conflict here means that the object has
+//!    changed, so that the refusal may be out of date, and it goes back to step 1.
+//! 4. It applies once more. Nothing is left to remove, so this succeeds.
+//!
+//! **`patch_status_fields`** may have to send a JSON patch, which must be right about whether the
+//! object has a status. It assumes so at first, and tries the other form if the patch misses.
 
-use std::fmt::Debug;
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use kube::api::{Patch, PatchParams, PostParams};
-use kube::core::object::HasStatus;
-use kube::{Api, Error, Resource, Result};
-use serde::{Serialize, de::DeserializeOwned};
+use kube::{Api, Error, Result};
+use serde_json::json;
 
-use super::super::{Object, Value, wire::Struct};
-use super::{StatusPatch, nulled};
-
-/// A version of a kind that declares the status subresource.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no status subresource",
-    note = "this version of its CRD does not declare `subresources.status`"
-)]
-pub trait StatusSubresource:
-    Resource<DynamicType = ()>
-    + HasStatus<Status: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync>
-    + Struct
-    + Clone
-    + Debug
-    + Serialize
-    + DeserializeOwned
-    + Send
-    + Sync
-    + 'static
-{
-    /// What [`StatusApi::update_status`] starts from when an object has no status: no optional
-    /// field is set, and required ones are empty, zero or false.
-    fn empty_status() -> serde_json::Result<Self::Status> {
-        serde_json::from_str("{}")
-    }
-}
+use super::{StatusPatch, StatusSubresource, nulled};
+use crate::{Object, Value, wire::Struct};
 
 /// Typed writes to the status subresource. Each returns the object as the server now has it.
+///
+/// ```no_run
+/// use crdsmith_runtime::prelude::*;
+/// use kube::{Api, ResourceExt};
+///
+/// async fn mark_ready<K>(api: &Api<K>, seen: &K) -> kube::Result<K>
+/// where
+///     K: StatusSubresource<Status: Conditions>,
+/// {
+///     let ready = StatusCondition::new("Ready", true, "Configured").observing(seen);
+///     api.update_status(&seen.name_any(), |status| {
+///         status.set_condition(ready.clone());
+///     })
+///     .await
+/// }
+/// ```
 pub trait StatusApi<K> {
     /// Server-side apply: `status` is all that this field manager has to say. What the manager
     /// set before and now leaves out is removed, unless another manager owns it too.
@@ -53,10 +62,9 @@ pub trait StatusApi<K> {
     ///
     /// When another write comes between, this waits briefly and starts again, so `change` may
     /// run more than once. The 32nd conflict in a row, after about six seconds, is returned.
-    /// It also runs again, on trial values, if it leaves an [empty status] with required numbers
-    /// or booleans as it was: that shows whether it set one of them to zero or false.
     ///
-    /// [empty status]: StatusSubresource::empty_status
+    /// An object with no status starts from an empty one. If that has required fields, they start
+    /// as `""`, `0` or `false`, and are written even if `change` leaves them so.
     fn update_status(
         &self,
         name: &str,
@@ -171,12 +179,8 @@ impl<K: Struct> StatusApi<K> for Api<K> {
 }
 
 /// The body of an apply. It holds no other metadata, which the server would refuse or claim.
-#[inline]
 fn intent(api_version: &str, kind: &str, name: &str, status: Value) -> Value {
-    let mut body = Value::Object(Object::new());
-    body["apiVersion"] = api_version.into();
-    body["kind"] = kind.into();
-    body["metadata"]["name"] = name.into();
+    let mut body = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}});
     // A manager gives up all its fields by leaving the key out. `status: {}` would be a 422.
     if !is_nothing(&status) {
         body["status"] = status;
@@ -184,7 +188,7 @@ fn intent(api_version: &str, kind: &str, name: &str, status: Value) -> Value {
     body
 }
 
-#[inline]
+/// Whether a status has no field at all.
 fn is_nothing(status: &Value) -> bool {
     status.is_null() || status.as_object().is_some_and(Object::is_empty)
 }
@@ -192,7 +196,7 @@ fn is_nothing(status: &Value) -> bool {
 /// Runs `change` on the object's status, and says whether that must be written.
 fn edit<K: StatusSubresource>(
     object: &mut K,
-    change: &mut dyn FnMut(&mut K::Status),
+    change: impl FnOnce(&mut K::Status),
 ) -> serde_json::Result<bool> {
     if let Some(status) = object.status_mut() {
         let before = status.clone();
@@ -210,8 +214,38 @@ fn edit<K: StatusSubresource>(
 }
 
 /// A random wait below a limit that doubles from 8 ms to 512 ms.
-#[inline]
 fn backoff(attempt: u32) -> Duration {
     let limit = 4_000 << attempt.min(7);
     Duration::from_micros(RandomState::new().hash_one(attempt) % limit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixture::{Pump, read};
+
+    #[test]
+    fn an_empty_status_is_left_out_of_an_apply() {
+        let body = |status| intent("example.com/v1", "Pump", "north", status);
+        let bare =
+            json!({"apiVersion": "example.com/v1", "kind": "Pump", "metadata": {"name": "north"}});
+        assert_eq!(body(json!({})), bare);
+        assert_eq!(body(json!({"a": 0}))["status"], json!({"a": 0}));
+    }
+
+    #[test]
+    fn only_an_edit_that_changes_something_is_written() {
+        let mut pump: Pump = read(json!({}));
+        assert!(!edit(&mut pump, |_| {}).unwrap());
+        assert_eq!(pump.status, None);
+        assert!(edit(&mut pump, |status| status.observed_generation = Some(0)).unwrap());
+        assert!(!edit(&mut pump, |status| status.observed_generation = Some(0)).unwrap());
+        assert!(edit(&mut pump, |status| status.observed_generation = None).unwrap());
+    }
+
+    #[test]
+    fn waits_stay_below_their_limits() {
+        assert!(backoff(1) < Duration::from_millis(8));
+        assert!((1..=ATTEMPTS).all(|attempt| backoff(attempt) < Duration::from_millis(512)));
+    }
 }

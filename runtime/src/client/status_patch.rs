@@ -1,4 +1,8 @@
 //! Typed changes to single fields of a status.
+//!
+//! A patch goes out as a merge patch (RFC 7386) where it can, since that works whether or not the
+//! object has a status yet. But a merge patch cannot store a null, and it mixes an object with the
+//! one that it should replace. Those changes go out as a JSON patch (RFC 6902).
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -9,8 +13,9 @@ use kube::api::{Patch, PatchParams, Request};
 use kube::core::Status;
 use kube::{Error, Result};
 use serde::Serialize;
+use serde_json::json;
 
-use super::super::{Object, Value};
+use crate::{Object, Value};
 
 /// Names a field of the status `S` that holds a `T`. A generated status has one such constant
 /// for each of its fields.
@@ -23,7 +28,9 @@ pub type OptionalField<S, T> = StatusField<S, T, true>;
 pub type RequiredField<S, T> = StatusField<S, T, false>;
 
 /// The field with this JSON key.
-pub const fn field<S, T, const OPTIONAL: bool>(key: &'static str) -> StatusField<S, T, OPTIONAL> {
+pub const fn status_field<S, T, const OPTIONAL: bool>(
+    key: &'static str,
+) -> StatusField<S, T, OPTIONAL> {
     StatusField(key, PhantomData)
 }
 
@@ -50,6 +57,19 @@ impl<T: Serialize> StatusMap for BTreeMap<String, T> {
 }
 
 /// Fields of the status `S` to set and to clear, for `patch_status_fields`.
+///
+/// A generated status has a constant for each field, as in `.set(PumpStatus::PHASE, Phase::Ready)`
+/// and `.clear(PumpStatus::MESSAGE)`. A status that is free-form or a map takes keys instead:
+///
+/// ```no_run
+/// use crdsmith_runtime::{Object, prelude::*};
+/// use kube::{Api, api::PatchParams};
+///
+/// async fn finish<K: StatusSubresource<Status = Object>>(api: &Api<K>) -> kube::Result<K> {
+///     let patch = StatusPatch::new().set_key("phase", "Done").clear_key("progress");
+///     api.patch_status_fields("north", &PatchParams::default(), &patch).await
+/// }
+/// ```
 #[must_use]
 pub struct StatusPatch<S>(Changes, PhantomData<fn(S)>);
 
@@ -93,6 +113,7 @@ impl<S> StatusPatch<S> {
         self
     }
 
+    /// The request for an object that is assumed to have a status already, or not to.
     pub(super) fn request(
         &self,
         url: &str,
@@ -135,6 +156,7 @@ impl<S> fmt::Debug for StatusPatch<S> {
     }
 }
 
+/// A patch without its status's type.
 #[derive(Default)]
 struct Changes {
     values: Object,
@@ -144,7 +166,6 @@ struct Changes {
 }
 
 impl Changes {
-    #[inline]
     fn set(&mut self, key: &str, value: serde_json::Result<Value>) {
         match value {
             Ok(value) => drop(self.values.insert(key.to_owned(), value)),
@@ -153,7 +174,6 @@ impl Changes {
     }
 
     /// Fields are cleared before any is set, so only this order of calls needs care.
-    #[inline]
     fn clear(&mut self, key: &str) {
         self.values.remove(key);
         self.cleared.push(key.to_owned());
@@ -161,37 +181,28 @@ impl Changes {
 
     /// A merge patch drops nulls, even in a list's items, and would mix an object with the one
     /// that it replaces.
-    #[inline]
     fn can_merge(&self) -> bool {
         !self.values.values().any(|value| value.is_object() || holds_null(value))
     }
 
-    #[inline]
     fn merge_patch(&self) -> Value {
         let mut status = self.values.clone();
         for key in &self.cleared {
             status.entry(key).or_insert(Value::Null);
         }
-        let mut patch = Value::Object(Object::new());
-        if !status.is_empty() {
-            patch["status"] = status.into();
-        }
-        patch
+        if status.is_empty() { json!({}) } else { json!({"status": status}) }
     }
 
     /// Unlike a merge patch, this fails unless it is right about whether there is a status.
-    #[inline]
     fn json_patch(&self, has_status: bool) -> Value {
         let mut operations = Vec::new();
         let mut push = |name: &str, key: Option<&String>, value: Value| {
             let key = key.map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1")));
-            let mut operation = Value::Null;
-            operation["op"] = name.into();
-            operation["path"] = format!("/status{}", key.unwrap_or_default()).into();
-            operation["value"] = value;
-            operations.push(operation);
+            let path = format!("/status{}", key.unwrap_or_default());
+            operations.push(json!({"op": name, "path": path, "value": value}));
         };
         if !has_status {
+            // The test keeps the next step from wiping a status that has just been created.
             push("test", None, Value::Null);
             push("add", None, Object::new().into());
         }
@@ -207,11 +218,44 @@ impl Changes {
     }
 }
 
-#[inline]
 fn holds_null(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().any(holds_null),
         Value::Object(fields) => fields.values().any(holds_null),
         other => other.is_null(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The media type and the body of a patch's request.
+    fn sent(patch: &StatusPatch<Value>, has_status: bool) -> (String, Value) {
+        let request =
+            patch.request("/pumps", "north", &PatchParams::default(), has_status).unwrap();
+        let media_type = request.headers()[CONTENT_TYPE].to_str().unwrap().to_owned();
+        (media_type, serde_json::from_slice(request.body()).unwrap())
+    }
+
+    #[test]
+    fn scalars_are_merged_and_the_last_change_to_a_field_wins() {
+        let patch =
+            StatusPatch::new().set_key("a", 1).clear_key("a").clear_key("b").set_key("b", 2);
+        let body = json!({"status": {"a": null, "b": 2}});
+        assert_eq!(sent(&patch, true), ("application/merge-patch+json".into(), body));
+        assert_eq!(sent(&StatusPatch::new(), true).1, json!({}));
+    }
+
+    #[test]
+    fn an_object_or_a_null_takes_a_json_patch() {
+        for value in [json!({"x": 1}), json!([null])] {
+            let patch = StatusPatch::new().set_key("a/b", value.clone());
+            let add = json!({"op": "add", "path": "/status/a~1b", "value": value});
+            assert_eq!(sent(&patch, true), ("application/json-patch+json".into(), json!([add])));
+            let test = json!({"op": "test", "path": "/status", "value": null});
+            let create = json!({"op": "add", "path": "/status", "value": {}});
+            assert_eq!(sent(&patch, false).1, json!([test, create, add]));
+        }
     }
 }

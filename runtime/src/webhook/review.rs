@@ -33,6 +33,7 @@ impl fmt::Display for Malformed {
     }
 }
 
+/// The JSON of the answer to a request's body. A failed conversion is an answer too.
 pub(super) fn answer(body: Vec<u8>, convert: Convert) -> Result<Vec<u8>, Malformed> {
     let (start, bytes) = (Instant::now(), body.len());
     let review = read(body)?;
@@ -64,6 +65,7 @@ fn read(body: Vec<u8>) -> Result<ConversionReview, Malformed> {
         .map_err(|error| Malformed::NotAReview { line: error.line(), column: error.column() })
 }
 
+/// Counts brackets outside strings, so that the depth is known before anything recurses.
 fn is_too_deep(json: &[u8]) -> bool {
     let (mut depth, mut in_string) = (0_usize, false);
     let mut bytes = json.iter();
@@ -78,4 +80,24 @@ fn is_too_deep(json: &[u8]) -> bool {
         }
     }
     false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn depth_is_counted_outside_strings() {
+        let open = "[".repeat(MAX_DEPTH);
+        assert!(!is_too_deep(open.as_bytes()));
+        assert!(is_too_deep(format!("{open}{{").as_bytes()));
+        assert!(!is_too_deep(format!(r#"{open}"\"[""#).as_bytes()));
+        assert!(is_too_deep(format!(r#"{open}"\\"["#).as_bytes()));
+    }
+
+    #[test]
+    fn a_refusal_quotes_nothing_of_the_body() {
+        let refusal = answer(br#""secret""#.to_vec(), |review| review).unwrap_err();
+        assert_eq!(refusal.to_string(), "the body is not a ConversionReview, at line 1 column 8");
+    }
 }

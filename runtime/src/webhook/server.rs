@@ -24,6 +24,25 @@ const BUFFER_BYTES: usize = 64 << 10;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// Serves `POST /convert` and `GET /healthz` over TLS.
+///
+/// ```no_run
+/// use crdsmith_runtime::webhook::{Options, Server};
+/// # let convert_review = |review| review;
+///
+/// let runtime = tokio::runtime::Builder::new_multi_thread()
+///     .enable_all()
+///     .thread_stack_size(Server::STACK_SIZE)
+///     .build()?;
+/// runtime.block_on(async {
+///     let mut options = Options::new("tls/tls.crt", "tls/tls.key");
+///     options.port = 9443;
+///     // `convert_review` is at the root of the generated code.
+///     let server = Server::bind(options, convert_review).await?;
+///     server.serve(async { drop(tokio::signal::ctrl_c().await) }).await;
+///     Ok::<(), Box<dyn std::error::Error>>(())
+/// })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Server {
     listener: TcpListener,
     address: SocketAddr,

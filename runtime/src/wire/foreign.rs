@@ -2,7 +2,8 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Foreign, Value, View, Writer};
+use super::{Foreign, View, Writer};
+use crate::{Nullable, Value};
 
 impl<T: DeserializeOwned> Foreign for T {
     fn read(&mut self, value: Value) -> serde_json::Result<()> {
@@ -18,4 +19,9 @@ pub fn write_foreign<T: Serialize>(out: &mut Writer<'_>, key: &str, field: Optio
         Some(Err(error)) => out.sink.fail(&format_args!("{key}: {error}")),
         None => {}
     }
+}
+
+/// The argument of [`write_foreign`] for a nullable field, whose null must be written too.
+pub fn if_present<T>(field: &Nullable<T>) -> Option<&Nullable<T>> {
+    (!field.is_absent()).then_some(field)
 }

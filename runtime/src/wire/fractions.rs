@@ -2,8 +2,13 @@
 //!
 //! The typed field gets the whole part. The struct keeps the field's original JSON among its
 //! unknown fields, and writes that for as long as the typed field is unchanged.
+//!
+//! Only a struct has unknown fields. So a fraction inside a list or map, as in
+//! `{"sizes": [1, 3.0000000000000004]}`, is handed up to the nearest struct with its position
+//! (`/1`), and that struct keeps the whole of `sizes`.
 
-use super::{Value, View, as_integer};
+use super::{View, as_integer};
+use crate::Value;
 
 /// The fractions below a value, each with its JSON pointer.
 #[derive(Default)]

@@ -3,12 +3,12 @@
 use std::fmt::Display;
 
 use super::write::{Sink, write_struct};
-use super::{Value, View, Writer};
+use super::{View, Writer};
+use crate::Value;
 
 /// The integer or string at a path of keys, through structs, maps and free-form values.
 /// Anything else, and anything missing, is null.
-#[inline]
-pub fn lookup(value: View<'_>, path: &[&str]) -> Value {
+pub(crate) fn lookup(value: View<'_>, path: &[&str]) -> Value {
     let [key, rest @ ..] = path else {
         return match value {
             View::Integer(integer) => integer.into(),
@@ -31,6 +31,7 @@ pub fn lookup(value: View<'_>, path: &[&str]) -> Value {
     search.found
 }
 
+/// Is offered each entry of a struct or map as if it were being written, and follows one.
 struct Search<'a> {
     key: &'a str,
     rest: &'a [&'a str],
@@ -38,13 +39,11 @@ struct Search<'a> {
 }
 
 impl Sink for Search<'_> {
-    #[inline]
     fn entry(&mut self, key: &str, &value: &View<'_>) {
         if key == self.key {
             self.found = lookup(value, self.rest);
         }
     }
 
-    #[inline]
     fn fail(&mut self, _: &dyn Display) {}
 }

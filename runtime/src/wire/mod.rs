@@ -1,7 +1,18 @@
 //! Reads and writes every generated type through one visitor and one serialiser.
 //!
-//! Generated types describe themselves through the object-safe traits here. A program therefore
-//! compiles serde's machinery once for each data format, instead of once for each format and type.
+//! With `#[derive(Deserialize)]`, a program compiles a visitor for each pair of type and data
+//! format, which for a large CRD is most of its build. Here a generated type only describes itself,
+//! through object-safe traits, and serde's machinery is compiled once for each format:
+//!
+//! - [`Wire`] is any field's type. It lends its value as a [`View`] to be written, and a [`Slot`]
+//!   for a value to be read into.
+//! - [`Struct`] is a generated struct. It finds a field by its JSON key, and lists its fields.
+//! - [`List`], [`Map`], [`Enum`] and [`Scalar`] are what a slot can hold without knowing its type.
+//!
+//! [`read`] and [`mod@write`] each walk through an example.
+//!
+//! Small functions that run once for each field are `#[inline]`, here and in the field types. Their
+//! callers are compiled in the generated crate, and a call across crates costs more than they do.
 
 mod foreign;
 mod fractions;
@@ -11,13 +22,13 @@ mod read;
 mod std_types;
 mod write;
 
-pub use self::foreign::write_foreign;
-pub use self::lookup::lookup;
-pub use self::pruned::first_pruned;
+pub use self::foreign::{if_present, write_foreign};
+pub(crate) use self::lookup::lookup;
+pub(crate) use self::pruned::first_pruned;
 pub use self::read::deserialize;
 pub use self::write::{Writer, serialize, to_value};
 
-use super::{Object, ObjectMeta, Value};
+use crate::{Object, ObjectMeta, Value};
 
 /// A type that can be a field of a generated struct.
 pub trait Wire {
@@ -38,14 +49,14 @@ pub trait Wire {
     }
 }
 
-/// A generated struct.
+/// A generated struct, which thereby implements [`Wire`].
 pub trait Struct {
     /// A placeholder for the reader to overwrite.
     fn blank() -> Self
     where
         Self: Sized;
 
-    /// What the reader checks beyond the types of the fields.
+    /// Its required keys, and whatever else the types of the fields do not say.
     fn layout(&self) -> Layout {
         Layout::required(&[])
     }
@@ -87,7 +98,7 @@ pub fn blank<T: Wire>() -> T {
     T::blank()
 }
 
-/// What the reader checks of a struct beyond the types of its fields.
+/// What the runtime must know of a struct beyond the types of its fields.
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
     required: &'static [&'static str],

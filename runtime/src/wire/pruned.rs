@@ -5,18 +5,18 @@ use std::fmt::Display;
 use super::{View, Writer, write::Sink};
 
 /// The path of the first unknown field outside the structs that preserve them.
-#[inline]
-pub fn first_pruned(value: View<'_>) -> Option<String> {
+pub(crate) fn first_pruned(value: View<'_>) -> Option<String> {
     let mut search = Search(None);
     search.entry("", &value);
     let path = search.0?;
     Some(path.trim_start_matches('.').to_owned())
 }
 
+/// Is offered each entry as if it were being written. Once it has found a field, it builds the
+/// path from the inside out: each level puts its own key in front as the search unwinds.
 struct Search(Option<String>);
 
 impl Sink for Search {
-    #[inline]
     fn entry(&mut self, key: &str, value: &View<'_>) {
         if self.0.is_some() {
             return;
@@ -40,6 +40,5 @@ impl Sink for Search {
         }
     }
 
-    #[inline]
     fn fail(&mut self, _: &dyn Display) {}
 }

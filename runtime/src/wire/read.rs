@@ -1,4 +1,22 @@
-//! The one visitor. It fills a value in place, so large structs are never moved while being read.
+//! The one visitor, which reads any generated type from any self-describing format.
+//!
+//! A derived `Deserialize` builds a value from its parts. This starts from a placeholder and
+//! overwrites it in place, so it needs no code for each type and never moves a large struct.
+//!
+//! Take `{"valves": [{"name": "in", "size": 2}]}`, where the schema does not name `size`:
+//!
+//! 1. [`deserialize`] makes a blank spec, and a [`Reader`] that points at it.
+//! 2. The input has an object, and the spec's [`Slot`] is a struct. [`read_struct`] asks that for
+//!    the field `valves`, and points a new reader there.
+//! 3. The input has a list. Asking the `Option<Vec<_>>` for its slot turns it into `Some`. For
+//!    each item [`NextItem`] pushes a blank valve, and points a reader at that.
+//! 4. `name` is a string, and so is its slot. No field has the key `size`, so its value goes into
+//!    the valve's unknown fields.
+//! 5. At the end of the valve, [`Seen`] confirms that every required key came. Otherwise a
+//!    placeholder would pass for a value.
+//!
+//! Where the input and the slot disagree, the error names the [`Path`], as in
+//! `valves[0].name: expected a string, found 3`.
 
 use std::{borrow::Cow, fmt};
 
@@ -6,7 +24,8 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::fractions::Fractions;
-use super::{List, ObjectMeta, Slot, Struct, Value, View, Wire, as_integer};
+use super::{List, Slot, Struct, View, Wire, as_integer};
+use crate::{ObjectMeta, Value};
 
 /// Deserialises a generated type. Errors name the path of the field at fault.
 pub fn deserialize<'de, T: Wire, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
@@ -43,12 +62,16 @@ impl fmt::Display for Path<'_> {
     }
 }
 
-/// serde is given a reference to this, which unlike the struct fits a register.
+/// Reads one value into `target`.
+///
+/// The visitor is `&mut Reader`, which unlike the struct fits a register. It returns `()`, and
+/// leaves what the enclosing struct must know in its fields.
 struct Reader<'a> {
     target: &'a mut dyn Wire,
     path: &'a Path<'a>,
-    // What the type cannot show is kept here, so that serde passes back only an error.
+    /// Whether the input was null, which an `Option` does not tell from absent.
     was_null: bool,
+    /// The floats in the input that were read as integers.
     fractions: Option<Box<Fractions>>,
 }
 
@@ -112,6 +135,7 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// Stores an integer, or returns `false` if the slot takes none.
 fn store_integer(slot: &mut Slot<'_>, integer: i64) -> bool {
     match slot {
         Slot::Integer(slot) => {
@@ -123,6 +147,7 @@ fn store_integer(slot: &mut Slot<'_>, integer: i64) -> bool {
     }
 }
 
+/// The message for input that does not fit a slot.
 #[cold]
 fn mismatch(path: &Path<'_>, slot: &Slot<'_>, found: &str) -> String {
     let expected = match slot {
@@ -244,6 +269,7 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
                 match (slot, Value::deserialize(MapAccessDeserializer::new(entries))?) {
                     (Slot::Any(slot), value) => *slot = value,
                     (Slot::Object(slot), Value::Object(object)) => *slot = object,
+                    // serde_json's `arbitrary_precision` feature presents a number as a map.
                     (slot, _) => return Err(Error::custom(mismatch(self.path, &slot, "a number"))),
                 }
             }
@@ -253,6 +279,7 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
     }
 }
 
+/// Sends each entry to its typed field, or else keeps it among the unknown fields.
 fn read_struct<'de, A: MapAccess<'de>>(
     fields: &mut dyn Struct,
     parent: &Path<'_>,
@@ -263,6 +290,7 @@ fn read_struct<'de, A: MapAccess<'de>>(
     while let Some(key) = entries.next_key_seed(Key)? {
         let path = &Path::Key(parent, &key);
         seen.mark(layout.required, &key);
+        // Each branch either is done with the entry, or gives JSON for the unknown fields.
         let kept = if let Some(target) = fields.field_mut(&key) {
             let mut reader = Reader::new(target, path);
             entries.next_value_seed(&mut reader)?;
@@ -299,7 +327,9 @@ fn read_struct<'de, A: MapAccess<'de>>(
 /// Which of a struct's required keys have been read. Only those past the 64th cost an allocation.
 #[derive(Default)]
 struct Seen {
+    /// A bit for each of the first 64 keys.
     first: u64,
+    /// The positions of any later keys.
     rest: Vec<usize>,
 }
 
@@ -372,5 +402,63 @@ impl<'de> Visitor<'de> for Key {
 
     fn visit_string<E: Error>(self, text: String) -> Result<Self::Value, E> {
         Ok(Cow::Owned(text))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::Nullable;
+    use crate::fixture::{Pump, Spec, read};
+
+    #[test]
+    fn an_error_names_the_path_and_never_quotes_a_string() {
+        for (json, message) in [
+            (
+                json!({"spec": {"valves": [{"name": "a"}, {}]}}),
+                "spec.valves[1].name: missing required field",
+            ),
+            (
+                json!({"spec": {"replicas": "secret"}}),
+                "spec.replicas: expected an integer, found a string",
+            ),
+            (json!({"spec": {"replicas": 1.5}}), "spec.replicas: expected an integer, found 1.5"),
+            (
+                json!({"spec": {"limits": {"a": null}}}),
+                "spec.limits.a: expected an integer, found null",
+            ),
+            (json!({"spec": {"valves": {}}}), "spec.valves: expected a list, found an object"),
+            (json!({"kind": "Tap"}), r#"kind: expected "Pump", found "Tap""#),
+            (json!([]), "expected an object, found a list"),
+        ] {
+            assert_eq!(serde_json::from_value::<Pump>(json).unwrap_err().to_string(), message);
+        }
+    }
+
+    #[test]
+    fn only_a_nullable_field_tells_null_from_absent() {
+        let spec: Spec = read(json!({"note": null, "replicas": null}));
+        assert_eq!((spec.note, spec.replicas), (Nullable::Null, None));
+        assert_eq!(read::<Spec>(json!({})).note, Nullable::Absent);
+    }
+
+    #[test]
+    fn a_repeated_key_replaces_a_list_or_map() {
+        let text =
+            r#"{"limits": {"a": 1}, "valves": [{"name": "a"}], "limits": {"b": 2}, "valves": []}"#;
+        let spec: Spec = serde_json::from_str(text).unwrap();
+        assert_eq!(spec, read(json!({"limits": {"b": 2}, "valves": []})));
+    }
+
+    #[test]
+    fn required_keys_are_counted_past_the_64th() {
+        let keys = Vec::from_iter((0..70).map(|index| index.to_string()));
+        let keys = Vec::from_iter(keys.iter().map(String::as_str));
+        for missing in [Some("0"), Some("63"), Some("64"), Some("69"), None] {
+            let mut seen = super::Seen::default();
+            keys.iter().filter(|key| Some(**key) != missing).for_each(|key| seen.mark(&keys, key));
+            assert_eq!(seen.first_missing(&keys), missing);
+        }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{List, Map, Object, ObjectMeta, Slot, Value, View, Wire, Writer};
+use super::{List, Map, Slot, View, Wire, Writer};
+use crate::{Object, ObjectMeta, Value};
 
 macro_rules! leaf {
     ($type:ty, $slot:ident, |$value:ident| $view:expr) => {

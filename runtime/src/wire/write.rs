@@ -1,10 +1,29 @@
-//! The one serialiser.
+//! The one serialiser, which writes any generated type to any format.
+//!
+//! A struct cannot call serde itself: `Serializer` is generic, so every struct would be compiled
+//! again for every format. Instead it passes its fields to a [`Writer`], which hides the format
+//! behind `dyn` [`Sink`].
+//!
+//! Take a valve with `name: "in"`, `port: None` and the unknown field `size`:
+//!
+//! 1. [`serialize`] takes the valve's [`View`], which is a struct. It opens a serde map and wraps
+//!    that in [`Entries`], the sink that does the writing.
+//! 2. The generated [`Struct::write`] calls `out.field("name", …)` and `out.field("port", …)`.
+//!    The first view is text, and becomes an entry. The second is absent, and is left out.
+//! 3. The unknown fields follow, which gives `{"name": "in", "size": 2}`.
+//!
+//! A key can be both a typed field and an unknown one, because the reader keeps there what a type
+//! cannot hold: a [fraction](fractions), or `status: null`. So a struct that has unknown fields is
+//! written through [`Merged`], which picks one of the two.
+//!
+//! Other sinks write nothing, and use the same walk to search a value.
 
 use std::fmt::Display;
 
 use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
 
-use super::{Object, Struct, Value, View, Wire, fractions};
+use super::{Struct, View, Wire, fractions};
+use crate::{Object, Value};
 
 /// Serialises a generated type.
 pub fn serialize<S: Serializer>(value: &dyn Wire, serializer: S) -> Result<S::Ok, S::Error> {
@@ -14,7 +33,6 @@ pub fn serialize<S: Serializer>(value: &dyn Wire, serializer: S) -> Result<S::Ok
 /// A generated type as JSON.
 ///
 /// Fails on a number that is not finite, and where a type that the user chose fails.
-#[inline]
 pub fn to_value(value: &dyn Wire) -> serde_json::Result<Value> {
     serde_json::to_value(value.view())
 }
@@ -52,13 +70,17 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// A `SerializeMap` without its type. It keeps the first error for its owner.
+/// Receives the entries of one object. It is a `SerializeMap` without generics or results.
 // Views come by reference: copying one just after it was built stalls the processor.
 pub(super) trait Sink {
+    /// Takes one entry.
     fn entry(&mut self, key: &str, value: &View<'_>);
+
+    /// Hears that a field could not be turned into a view.
     fn fail(&mut self, message: &dyn Display);
 }
 
+/// Writes entries to a serde map. It keeps the first error, and ignores what comes after.
 struct Entries<M: SerializeMap> {
     map: M,
     error: Option<M::Error>,
@@ -140,6 +162,7 @@ impl View<'_> {
     }
 }
 
+/// Passes every entry of a struct to `sink`: the typed fields, and then the unknown ones.
 #[inline]
 pub(super) fn write_struct(fields: &dyn Struct, sink: &mut dyn Sink) {
     let unknown = fields.unknown_fields();
@@ -160,6 +183,7 @@ fn write_merged(fields: &dyn Struct, unknown: &Object, sink: &mut dyn Sink) {
     }
 }
 
+/// The typed fields, after the `apiVersion` and `kind` that a root type implies.
 #[inline]
 fn write_typed(fields: &dyn Struct, out: &mut Writer<'_>) {
     if let Some([api_version, kind]) = fields.layout().type_meta {
@@ -170,9 +194,13 @@ fn write_typed(fields: &dyn Struct, out: &mut Writer<'_>) {
 }
 
 /// Keeps a key from being written twice where a typed and an unknown field both have it.
+///
+/// The unknown field wins if the typed one is absent, or if it holds fractions and the typed one
+/// still has the integers that they were read as. Otherwise the program has set the typed field.
 struct Merged<'a> {
     sink: &'a mut dyn Sink,
     unknown: &'a Object,
+    /// The unknown keys that a typed field has dealt with.
     shadowed: Vec<&'a String>,
 }
 
@@ -182,12 +210,12 @@ impl Sink for Merged<'_> {
         if let Some((key, original)) = self.unknown.get_key_value(key) {
             self.shadowed.push(key);
             let mut as_read = original.clone();
-            let stands = if fractions::truncate(&mut as_read) {
+            let keeps_original = if fractions::truncate(&mut as_read) {
                 serde_json::to_value(typed).is_ok_and(|typed| typed == as_read)
             } else {
                 matches!(typed, View::Absent)
             };
-            if stands {
+            if keeps_original {
                 value = View::Any(original);
             }
         }
@@ -198,5 +226,52 @@ impl Sink for Merged<'_> {
 
     fn fail(&mut self, message: &dyn Display) {
         self.sink.fail(message);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{json, to_string, to_value};
+
+    use crate::fixture::{Pump, Spec, read};
+
+    #[test]
+    fn what_was_read_is_written_back() {
+        let json = json!({
+            "apiVersion": "example.com/v1",
+            "kind": "Pump",
+            "metadata": {"name": "north"},
+            "spec": {"flow": 4.0, "note": null, "valves": [{"name": "in", "port": "http", "size": 2}]},
+            "newer": [null, {"a": u64::MAX}],
+        });
+        assert_eq!(to_value(read::<Pump>(json.clone())).unwrap(), json);
+    }
+
+    #[test]
+    fn a_near_integer_is_kept_until_its_field_changes() {
+        let json = json!({"limits": {"a/b": 3.0000000000000004, "c": 1}});
+        let mut spec: Spec = read(json.clone());
+        assert_eq!(spec.limits.as_ref().unwrap()["a/b"], 3);
+        assert_eq!(to_value(&spec).unwrap(), json);
+
+        spec.limits.as_mut().unwrap().remove("c");
+        assert_eq!(to_string(&spec).unwrap(), r#"{"limits":{"a/b":3}}"#);
+        spec.limits = None;
+        assert_eq!(to_string(&spec).unwrap(), "{}");
+    }
+
+    #[test]
+    fn a_typed_field_that_is_set_hides_an_unknown_one_of_its_name() {
+        let mut spec: Spec = read(json!({}));
+        spec.unknown_fields.insert("replicas".into(), "many".into());
+        assert_eq!(to_string(&spec).unwrap(), r#"{"replicas":"many"}"#);
+        spec.replicas = Some(2);
+        assert_eq!(to_string(&spec).unwrap(), r#"{"replicas":2}"#);
+    }
+
+    #[test]
+    fn a_number_that_json_lacks_is_an_error() {
+        let spec = Spec { flow: Some(f64::NAN.into()), ..read(json!({})) };
+        assert_eq!(to_string(&spec).unwrap_err().to_string(), "JSON has no NaN or infinity");
     }
 }

@@ -2,6 +2,7 @@
 
 mod build_script;
 mod proc_macro;
+mod runtime_check;
 
 use std::process::Command;
 

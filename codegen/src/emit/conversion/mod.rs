@@ -107,7 +107,7 @@ pub(super) fn any_resource_method(model: &Model<'_>, scope: &Scope) -> TokenStre
         rt::convert::unchanged(object, is_generated, api_version)
     };
     if !arms.is_empty() {
-        body = quote!(match rt::resource::type_of(&object) { #arms _ => { #body } });
+        body = quote!(match rt::private::resource::type_of(&object) { #arms _ => { #body } });
     }
     quote! {
         #[doc = " Converts JSON to another version of its kind, given as `group/version`."]

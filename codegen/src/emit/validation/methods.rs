@@ -64,7 +64,7 @@ pub(crate) fn any_resource_methods(model: &Model<'_>, scope: &Scope) -> TokenStr
         }
         #[inline]
         fn table_of(object: &rt::Value) -> Result<&'static rt::validate::Version, rt::ValidationErrors> {
-            match rt::resource::type_of(object) {
+            match rt::private::resource::type_of(object) {
                 #by_type
                 _ => Err(rt::validate::unknown_type(object)),
             }

@@ -88,7 +88,7 @@ impl AnyResource {
     fn table_of(
         object: &rt::Value,
     ) -> Result<&'static rt::validate::Version, rt::ValidationErrors> {
-        match rt::resource::type_of(object) {
+        match rt::private::resource::type_of(object) {
             ("example.com/v1", "Backup") => {
                 Ok(&super::tables::validation::EXAMPLE_COM__V1__BACKUP)
             }
@@ -109,7 +109,7 @@ impl AnyResource {
         rt::convert::unchanged(object, is_generated, api_version)
     }
 
-    fn as_wire(&self) -> &dyn rt::wire::Wire {
+    fn as_wire(&self) -> &dyn rt::private::wire::Wire {
         match *self {
             Self::ExampleComV1Backup(ref object) => &**object,
         }
@@ -118,18 +118,24 @@ impl AnyResource {
 
 impl rt::serde::Serialize for AnyResource {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self.as_wire(), output)
+        rt::private::wire::serialize(self.as_wire(), output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for AnyResource {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let object = &<rt::Value as rt::serde::Deserialize>::deserialize(input)?;
-        match rt::resource::type_of(object) {
+        match rt::private::resource::type_of(object) {
             ("example.com/v1", "Backup") => {
-                rt::resource::read(object, Self::ExampleComV1Backup)
+                rt::private::resource::read(object, Self::ExampleComV1Backup)
             }
-            _ => Err(rt::serde::de::Error::custom(rt::resource::unknown_type(object))),
+            _ => {
+                Err(
+                    rt::serde::de::Error::custom(
+                        rt::private::resource::unknown_type(object),
+                    ),
+                )
+            }
         }
     }
 }

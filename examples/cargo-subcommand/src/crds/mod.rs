@@ -34,3 +34,6 @@ pub use self::runtime::convert::{ConversionError, ConversionReview};
 pub fn convert_review(review: ConversionReview) -> ConversionReview {
     runtime::convert::review(review, AnyResource::convert_value)
 }
+self::runtime::private::require! {
+    release = "0.2.0", features = []
+}

@@ -94,7 +94,7 @@ impl AnyResource {
     fn table_of(
         object: &rt::Value,
     ) -> Result<&'static rt::validate::Version, rt::ValidationErrors> {
-        match rt::resource::type_of(object) {
+        match rt::private::resource::type_of(object) {
             ("operator.example.com/v1", "DatabaseCluster") => {
                 Ok(
                     &super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
@@ -117,7 +117,7 @@ impl AnyResource {
         rt::convert::unchanged(object, is_generated, api_version)
     }
 
-    fn as_wire(&self) -> &dyn rt::wire::Wire {
+    fn as_wire(&self) -> &dyn rt::private::wire::Wire {
         match *self {
             Self::OperatorExampleComV1DatabaseCluster(ref object) => &**object,
         }
@@ -126,18 +126,27 @@ impl AnyResource {
 
 impl rt::serde::Serialize for AnyResource {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self.as_wire(), output)
+        rt::private::wire::serialize(self.as_wire(), output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for AnyResource {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let object = &<rt::Value as rt::serde::Deserialize>::deserialize(input)?;
-        match rt::resource::type_of(object) {
+        match rt::private::resource::type_of(object) {
             ("operator.example.com/v1", "DatabaseCluster") => {
-                rt::resource::read(object, Self::OperatorExampleComV1DatabaseCluster)
+                rt::private::resource::read(
+                    object,
+                    Self::OperatorExampleComV1DatabaseCluster,
+                )
             }
-            _ => Err(rt::serde::de::Error::custom(rt::resource::unknown_type(object))),
+            _ => {
+                Err(
+                    rt::serde::de::Error::custom(
+                        rt::private::resource::unknown_type(object),
+                    ),
+                )
+            }
         }
     }
 }

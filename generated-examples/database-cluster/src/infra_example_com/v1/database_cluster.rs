@@ -21,7 +21,7 @@ impl DatabaseCluster {
     /// Makes an object with this name.
     pub fn new(name: &str, spec: DatabaseClusterSpec) -> Self {
         Self {
-            metadata: rt::resource::named(name),
+            metadata: rt::private::resource::named(name),
             spec: Some(spec),
             status: None,
             unknown_fields: rt::Object::new(),
@@ -30,8 +30,8 @@ impl DatabaseCluster {
 
     /// The whole CRD, with every version, ready to install.
     #[inline]
-    pub fn crd() -> rt::resource::CustomResourceDefinition {
-        rt::resource::definition(super::super::CRD_DATABASE_CLUSTER)
+    pub fn crd() -> rt::private::resource::CustomResourceDefinition {
+        rt::private::resource::definition(super::super::CRD_DATABASE_CLUSTER)
     }
 
     /// Says what the API server would say to this as a new object, status included.
@@ -90,7 +90,7 @@ impl rt::k8s_openapi::Metadata for DatabaseCluster {
 
 impl rt::kube::CustomResourceExt for DatabaseCluster {
     #[inline]
-    fn crd() -> rt::resource::CustomResourceDefinition {
+    fn crd() -> rt::private::resource::CustomResourceDefinition {
         Self::crd()
     }
 
@@ -98,7 +98,6 @@ impl rt::kube::CustomResourceExt for DatabaseCluster {
         "databaseclusters.infra.example.com"
     }
 
-    #[inline]
     fn api_resource() -> rt::kube::core::ApiResource {
         rt::kube::core::ApiResource::erase::<Self>(&())
     }
@@ -139,22 +138,23 @@ impl rt::client::ScaleSubresource for DatabaseCluster {
     const STATUS_REPLICAS_PATH: &'static [&'static str] = &["status", "replicas"];
 }
 
-impl rt::wire::Struct for DatabaseCluster {
+#[doc(hidden)]
+impl rt::private::wire::Struct for DatabaseCluster {
     fn blank() -> Self {
         Self {
-            metadata: rt::wire::blank(),
-            spec: rt::wire::blank(),
-            status: rt::wire::blank(),
+            metadata: rt::private::wire::blank(),
+            spec: rt::private::wire::blank(),
+            status: rt::private::wire::blank(),
             unknown_fields: rt::Object::new(),
         }
     }
 
-    fn layout(&self) -> rt::wire::Layout {
-        rt::wire::Layout::required(&[])
+    fn layout(&self) -> rt::private::wire::Layout {
+        rt::private::wire::Layout::required(&[])
             .of_type(&["infra.example.com/v1", "DatabaseCluster"])
     }
 
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
         Some(
             match key {
                 "metadata" => &mut self.metadata,
@@ -165,7 +165,7 @@ impl rt::wire::Struct for DatabaseCluster {
         )
     }
 
-    fn write(&self, out: &mut rt::wire::Writer<'_>) {
+    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
         out.field("metadata", &self.metadata);
         out.field("spec", &self.spec);
         out.field("status", &self.status);
@@ -182,13 +182,13 @@ impl rt::wire::Struct for DatabaseCluster {
 
 impl rt::serde::Serialize for DatabaseCluster {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self, output)
+        rt::private::wire::serialize(self, output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for DatabaseCluster {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::wire::deserialize(input)
+        rt::private::wire::deserialize(input)
     }
 }
 
@@ -246,23 +246,24 @@ impl DatabaseClusterSpec {
     }
 }
 
-impl rt::wire::Struct for DatabaseClusterSpec {
+#[doc(hidden)]
+impl rt::private::wire::Struct for DatabaseClusterSpec {
     fn blank() -> Self {
         Self::new(
-            rt::wire::blank(),
-            rt::wire::blank(),
-            rt::wire::blank(),
-            rt::wire::blank(),
+            rt::private::wire::blank(),
+            rt::private::wire::blank(),
+            rt::private::wire::blank(),
+            rt::private::wire::blank(),
         )
     }
 
-    fn layout(&self) -> rt::wire::Layout {
-        rt::wire::Layout::required(
+    fn layout(&self) -> rt::private::wire::Layout {
+        rt::private::wire::Layout::required(
             &["deletionPolicy", "engine", "placement", "replicas"],
         )
     }
 
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
         Some(
             match key {
                 "backup" => &mut self.backup,
@@ -279,7 +280,7 @@ impl rt::wire::Struct for DatabaseClusterSpec {
         )
     }
 
-    fn write(&self, out: &mut rt::wire::Writer<'_>) {
+    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
         out.field("backup", &self.backup);
         out.field("deletionPolicy", &self.deletion_policy);
         out.field("engine", &self.engine);
@@ -302,13 +303,13 @@ impl rt::wire::Struct for DatabaseClusterSpec {
 
 impl rt::serde::Serialize for DatabaseClusterSpec {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self, output)
+        rt::private::wire::serialize(self, output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterSpec {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::wire::deserialize(input)
+        rt::private::wire::deserialize(input)
     }
 }
 
@@ -336,12 +337,13 @@ pub mod spec {
         }
     }
 
-    impl rt::wire::Struct for Backup {
+    #[doc(hidden)]
+    impl rt::private::wire::Struct for Backup {
         fn blank() -> Self {
             Self::default()
         }
 
-        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
             Some(
                 match key {
                     "retentionDays" => &mut self.retention_days,
@@ -351,7 +353,7 @@ pub mod spec {
             )
         }
 
-        fn write(&self, out: &mut rt::wire::Writer<'_>) {
+        fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
             out.field("retentionDays", &self.retention_days);
             out.field("schedule", &self.schedule);
         }
@@ -370,7 +372,7 @@ pub mod spec {
             &self,
             output: S,
         ) -> Result<S::Ok, S::Error> {
-            rt::wire::serialize(self, output)
+            rt::private::wire::serialize(self, output)
         }
     }
 
@@ -378,7 +380,7 @@ pub mod spec {
         fn deserialize<D: rt::serde::Deserializer<'de>>(
             input: D,
         ) -> Result<Self, D::Error> {
-            rt::wire::deserialize(input)
+            rt::private::wire::deserialize(input)
         }
     }
 
@@ -428,17 +430,18 @@ pub mod spec {
         }
     }
 
-    impl rt::wire::Wire for DeletionPolicy {
+    #[doc(hidden)]
+    impl rt::private::wire::Wire for DeletionPolicy {
         fn blank() -> Self {
             Self::Unlisted(String::new())
         }
 
-        fn view(&self) -> rt::wire::View<'_> {
-            rt::wire::View::Text(self.as_str())
+        fn view(&self) -> rt::private::wire::View<'_> {
+            rt::private::wire::View::Text(self.as_str())
         }
 
-        fn slot(&mut self) -> rt::wire::Slot<'_> {
-            rt::wire::Slot::Enum(self)
+        fn slot(&mut self) -> rt::private::wire::Slot<'_> {
+            rt::private::wire::Slot::Enum(self)
         }
     }
 
@@ -447,7 +450,7 @@ pub mod spec {
             &self,
             output: S,
         ) -> Result<S::Ok, S::Error> {
-            rt::wire::serialize(self, output)
+            rt::private::wire::serialize(self, output)
         }
     }
 
@@ -455,7 +458,7 @@ pub mod spec {
         fn deserialize<D: rt::serde::Deserializer<'de>>(
             input: D,
         ) -> Result<Self, D::Error> {
-            rt::wire::deserialize(input)
+            rt::private::wire::deserialize(input)
         }
     }
 
@@ -509,17 +512,18 @@ pub mod spec {
         }
     }
 
-    impl rt::wire::Wire for Engine {
+    #[doc(hidden)]
+    impl rt::private::wire::Wire for Engine {
         fn blank() -> Self {
             Self::Unlisted(String::new())
         }
 
-        fn view(&self) -> rt::wire::View<'_> {
-            rt::wire::View::Text(self.as_str())
+        fn view(&self) -> rt::private::wire::View<'_> {
+            rt::private::wire::View::Text(self.as_str())
         }
 
-        fn slot(&mut self) -> rt::wire::Slot<'_> {
-            rt::wire::Slot::Enum(self)
+        fn slot(&mut self) -> rt::private::wire::Slot<'_> {
+            rt::private::wire::Slot::Enum(self)
         }
     }
 
@@ -528,7 +532,7 @@ pub mod spec {
             &self,
             output: S,
         ) -> Result<S::Ok, S::Error> {
-            rt::wire::serialize(self, output)
+            rt::private::wire::serialize(self, output)
         }
     }
 
@@ -536,7 +540,7 @@ pub mod spec {
         fn deserialize<D: rt::serde::Deserializer<'de>>(
             input: D,
         ) -> Result<Self, D::Error> {
-            rt::wire::deserialize(input)
+            rt::private::wire::deserialize(input)
         }
     }
 
@@ -569,16 +573,17 @@ pub mod spec {
         }
     }
 
-    impl rt::wire::Struct for MaintenanceWindows {
+    #[doc(hidden)]
+    impl rt::private::wire::Struct for MaintenanceWindows {
         fn blank() -> Self {
             Self::new(String::new())
         }
 
-        fn layout(&self) -> rt::wire::Layout {
-            rt::wire::Layout::required(&["day"])
+        fn layout(&self) -> rt::private::wire::Layout {
+            rt::private::wire::Layout::required(&["day"])
         }
 
-        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
             Some(
                 match key {
                     "day" => &mut self.day,
@@ -589,7 +594,7 @@ pub mod spec {
             )
         }
 
-        fn write(&self, out: &mut rt::wire::Writer<'_>) {
+        fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
             out.field("day", &self.day);
             out.field("durationMinutes", &self.duration_minutes);
             out.field("hour", &self.hour);
@@ -609,7 +614,7 @@ pub mod spec {
             &self,
             output: S,
         ) -> Result<S::Ok, S::Error> {
-            rt::wire::serialize(self, output)
+            rt::private::wire::serialize(self, output)
         }
     }
 
@@ -617,7 +622,7 @@ pub mod spec {
         fn deserialize<D: rt::serde::Deserializer<'de>>(
             input: D,
         ) -> Result<Self, D::Error> {
-            rt::wire::deserialize(input)
+            rt::private::wire::deserialize(input)
         }
     }
 
@@ -645,16 +650,17 @@ pub mod spec {
         }
     }
 
-    impl rt::wire::Struct for Placement {
+    #[doc(hidden)]
+    impl rt::private::wire::Struct for Placement {
         fn blank() -> Self {
             Self::new(String::new())
         }
 
-        fn layout(&self) -> rt::wire::Layout {
-            rt::wire::Layout::required(&["region"])
+        fn layout(&self) -> rt::private::wire::Layout {
+            rt::private::wire::Layout::required(&["region"])
         }
 
-        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
             Some(
                 match key {
                     "region" => &mut self.region,
@@ -664,7 +670,7 @@ pub mod spec {
             )
         }
 
-        fn write(&self, out: &mut rt::wire::Writer<'_>) {
+        fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
             out.field("region", &self.region);
             out.field("zones", &self.zones);
         }
@@ -683,7 +689,7 @@ pub mod spec {
             &self,
             output: S,
         ) -> Result<S::Ok, S::Error> {
-            rt::wire::serialize(self, output)
+            rt::private::wire::serialize(self, output)
         }
     }
 
@@ -691,7 +697,7 @@ pub mod spec {
         fn deserialize<D: rt::serde::Deserializer<'de>>(
             input: D,
         ) -> Result<Self, D::Error> {
-            rt::wire::deserialize(input)
+            rt::private::wire::deserialize(input)
         }
     }
 
@@ -715,12 +721,13 @@ pub mod spec {
         }
     }
 
-    impl rt::wire::Struct for Storage {
+    #[doc(hidden)]
+    impl rt::private::wire::Struct for Storage {
         fn blank() -> Self {
             Self::default()
         }
 
-        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
             Some(
                 match key {
                     "className" => &mut self.class_name,
@@ -730,7 +737,7 @@ pub mod spec {
             )
         }
 
-        fn write(&self, out: &mut rt::wire::Writer<'_>) {
+        fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
             out.field("className", &self.class_name);
             out.field("size", &self.size);
         }
@@ -749,7 +756,7 @@ pub mod spec {
             &self,
             output: S,
         ) -> Result<S::Ok, S::Error> {
-            rt::wire::serialize(self, output)
+            rt::private::wire::serialize(self, output)
         }
     }
 
@@ -757,7 +764,7 @@ pub mod spec {
         fn deserialize<D: rt::serde::Deserializer<'de>>(
             input: D,
         ) -> Result<Self, D::Error> {
-            rt::wire::deserialize(input)
+            rt::private::wire::deserialize(input)
         }
     }
 
@@ -788,16 +795,17 @@ pub mod spec {
         }
     }
 
-    impl rt::wire::Struct for Users {
+    #[doc(hidden)]
+    impl rt::private::wire::Struct for Users {
         fn blank() -> Self {
             Self::new(String::new())
         }
 
-        fn layout(&self) -> rt::wire::Layout {
-            rt::wire::Layout::required(&["name"])
+        fn layout(&self) -> rt::private::wire::Layout {
+            rt::private::wire::Layout::required(&["name"])
         }
 
-        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
             Some(
                 match key {
                     "connectionLimit" => &mut self.connection_limit,
@@ -808,7 +816,7 @@ pub mod spec {
             )
         }
 
-        fn write(&self, out: &mut rt::wire::Writer<'_>) {
+        fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
             out.field("connectionLimit", &self.connection_limit);
             out.field("name", &self.name);
             out.field("role", &self.role);
@@ -828,7 +836,7 @@ pub mod spec {
             &self,
             output: S,
         ) -> Result<S::Ok, S::Error> {
-            rt::wire::serialize(self, output)
+            rt::private::wire::serialize(self, output)
         }
     }
 
@@ -836,7 +844,7 @@ pub mod spec {
         fn deserialize<D: rt::serde::Deserializer<'de>>(
             input: D,
         ) -> Result<Self, D::Error> {
-            rt::wire::deserialize(input)
+            rt::private::wire::deserialize(input)
         }
     }
 
@@ -894,17 +902,18 @@ pub mod spec {
             }
         }
 
-        impl rt::wire::Wire for Role {
+        #[doc(hidden)]
+        impl rt::private::wire::Wire for Role {
             fn blank() -> Self {
                 Self::Unlisted(String::new())
             }
 
-            fn view(&self) -> rt::wire::View<'_> {
-                rt::wire::View::Text(self.as_str())
+            fn view(&self) -> rt::private::wire::View<'_> {
+                rt::private::wire::View::Text(self.as_str())
             }
 
-            fn slot(&mut self) -> rt::wire::Slot<'_> {
-                rt::wire::Slot::Enum(self)
+            fn slot(&mut self) -> rt::private::wire::Slot<'_> {
+                rt::private::wire::Slot::Enum(self)
             }
         }
 
@@ -913,7 +922,7 @@ pub mod spec {
                 &self,
                 output: S,
             ) -> Result<S::Ok, S::Error> {
-                rt::wire::serialize(self, output)
+                rt::private::wire::serialize(self, output)
             }
         }
 
@@ -921,7 +930,7 @@ pub mod spec {
             fn deserialize<D: rt::serde::Deserializer<'de>>(
                 input: D,
             ) -> Result<Self, D::Error> {
-                rt::wire::deserialize(input)
+                rt::private::wire::deserialize(input)
             }
         }
     }
@@ -953,37 +962,38 @@ impl DatabaseClusterStatus {
 
 impl DatabaseClusterStatus {
     /// Names `endpoints` in a `StatusPatch`.
-    pub const ENDPOINTS: rt::client::OptionalField<Self, Vec<String>> = rt::client::field(
+    pub const ENDPOINTS: rt::client::OptionalField<Self, Vec<String>> = rt::private::status_field(
         "endpoints",
     );
 
     /// Names `lastBackup` in a `StatusPatch`.
-    pub const LAST_BACKUP: rt::client::OptionalField<Self, String> = rt::client::field(
+    pub const LAST_BACKUP: rt::client::OptionalField<Self, String> = rt::private::status_field(
         "lastBackup",
     );
 
     /// Names `phase` in a `StatusPatch`.
-    pub const PHASE: rt::client::OptionalField<Self, String> = rt::client::field(
+    pub const PHASE: rt::client::OptionalField<Self, String> = rt::private::status_field(
         "phase",
     );
 
     /// Names `readyReplicas` in a `StatusPatch`.
-    pub const READY_REPLICAS: rt::client::OptionalField<Self, i64> = rt::client::field(
+    pub const READY_REPLICAS: rt::client::OptionalField<Self, i64> = rt::private::status_field(
         "readyReplicas",
     );
 
     /// Names `replicas` in a `StatusPatch`.
-    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::client::field(
+    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::private::status_field(
         "replicas",
     );
 }
 
-impl rt::wire::Struct for DatabaseClusterStatus {
+#[doc(hidden)]
+impl rt::private::wire::Struct for DatabaseClusterStatus {
     fn blank() -> Self {
         Self::default()
     }
 
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
         Some(
             match key {
                 "endpoints" => &mut self.endpoints,
@@ -996,7 +1006,7 @@ impl rt::wire::Struct for DatabaseClusterStatus {
         )
     }
 
-    fn write(&self, out: &mut rt::wire::Writer<'_>) {
+    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
         out.field("endpoints", &self.endpoints);
         out.field("lastBackup", &self.last_backup);
         out.field("phase", &self.phase);
@@ -1015,12 +1025,12 @@ impl rt::wire::Struct for DatabaseClusterStatus {
 
 impl rt::serde::Serialize for DatabaseClusterStatus {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self, output)
+        rt::private::wire::serialize(self, output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterStatus {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::wire::deserialize(input)
+        rt::private::wire::deserialize(input)
     }
 }

@@ -21,7 +21,7 @@ impl DatabaseCluster {
     /// Makes an object with this name.
     pub fn new(name: &str, spec: DatabaseClusterSpec) -> Self {
         Self {
-            metadata: rt::resource::named(name),
+            metadata: rt::private::resource::named(name),
             spec: Some(spec),
             status: None,
             unknown_fields: rt::Object::new(),
@@ -30,8 +30,8 @@ impl DatabaseCluster {
 
     /// The whole CRD, with every version, ready to install.
     #[inline]
-    pub fn crd() -> rt::resource::CustomResourceDefinition {
-        rt::resource::definition(super::super::CRD_DATABASE_CLUSTER)
+    pub fn crd() -> rt::private::resource::CustomResourceDefinition {
+        rt::private::resource::definition(super::super::CRD_DATABASE_CLUSTER)
     }
 
     /// Says what the API server would say to this as a new object, status included.
@@ -90,7 +90,7 @@ impl rt::k8s_openapi::Metadata for DatabaseCluster {
 
 impl rt::kube::CustomResourceExt for DatabaseCluster {
     #[inline]
-    fn crd() -> rt::resource::CustomResourceDefinition {
+    fn crd() -> rt::private::resource::CustomResourceDefinition {
         Self::crd()
     }
 
@@ -98,7 +98,6 @@ impl rt::kube::CustomResourceExt for DatabaseCluster {
         "databaseclusters.infra.example.com"
     }
 
-    #[inline]
     fn api_resource() -> rt::kube::core::ApiResource {
         rt::kube::core::ApiResource::erase::<Self>(&())
     }
@@ -165,36 +164,37 @@ impl SubresourceApi for rt::kube::Api<DatabaseCluster> {
         name: &str,
         tail_lines: Option<i64>,
     ) -> rt::kube::Result<String> {
-        rt::client::Exchange::new(self, "GET", "logs", name)
+        rt::private::Exchange::new(self, "GET", "logs", name)
             .query("tailLines", tail_lines)
             .text()
             .await
     }
 
     async fn backup(&self, name: &str, body: &rt::Value) -> rt::kube::Result<rt::Value> {
-        rt::client::Exchange::new(self, "POST", "backup", name)
+        rt::private::Exchange::new(self, "POST", "backup", name)
             .json_body(body)
             .json()
             .await
     }
 }
 
-impl rt::wire::Struct for DatabaseCluster {
+#[doc(hidden)]
+impl rt::private::wire::Struct for DatabaseCluster {
     fn blank() -> Self {
         Self {
-            metadata: rt::wire::blank(),
-            spec: rt::wire::blank(),
-            status: rt::wire::blank(),
+            metadata: rt::private::wire::blank(),
+            spec: rt::private::wire::blank(),
+            status: rt::private::wire::blank(),
             unknown_fields: rt::Object::new(),
         }
     }
 
-    fn layout(&self) -> rt::wire::Layout {
-        rt::wire::Layout::required(&[])
+    fn layout(&self) -> rt::private::wire::Layout {
+        rt::private::wire::Layout::required(&[])
             .of_type(&["infra.example.com/v1alpha1", "DatabaseCluster"])
     }
 
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
         Some(
             match key {
                 "metadata" => &mut self.metadata,
@@ -205,7 +205,7 @@ impl rt::wire::Struct for DatabaseCluster {
         )
     }
 
-    fn write(&self, out: &mut rt::wire::Writer<'_>) {
+    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
         out.field("metadata", &self.metadata);
         out.field("spec", &self.spec);
         out.field("status", &self.status);
@@ -222,13 +222,13 @@ impl rt::wire::Struct for DatabaseCluster {
 
 impl rt::serde::Serialize for DatabaseCluster {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self, output)
+        rt::private::wire::serialize(self, output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for DatabaseCluster {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::wire::deserialize(input)
+        rt::private::wire::deserialize(input)
     }
 }
 
@@ -265,16 +265,17 @@ impl DatabaseClusterSpec {
     }
 }
 
-impl rt::wire::Struct for DatabaseClusterSpec {
+#[doc(hidden)]
+impl rt::private::wire::Struct for DatabaseClusterSpec {
     fn blank() -> Self {
-        Self::new(rt::wire::blank(), String::new(), rt::wire::blank())
+        Self::new(rt::private::wire::blank(), String::new(), rt::private::wire::blank())
     }
 
-    fn layout(&self) -> rt::wire::Layout {
-        rt::wire::Layout::required(&["engine", "region", "replicas"])
+    fn layout(&self) -> rt::private::wire::Layout {
+        rt::private::wire::Layout::required(&["engine", "region", "replicas"])
     }
 
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
         Some(
             match key {
                 "engine" => &mut self.engine,
@@ -286,7 +287,7 @@ impl rt::wire::Struct for DatabaseClusterSpec {
         )
     }
 
-    fn write(&self, out: &mut rt::wire::Writer<'_>) {
+    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
         out.field("engine", &self.engine);
         out.field("region", &self.region);
         out.field("replicas", &self.replicas);
@@ -304,13 +305,13 @@ impl rt::wire::Struct for DatabaseClusterSpec {
 
 impl rt::serde::Serialize for DatabaseClusterSpec {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self, output)
+        rt::private::wire::serialize(self, output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterSpec {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::wire::deserialize(input)
+        rt::private::wire::deserialize(input)
     }
 }
 
@@ -342,27 +343,28 @@ impl DatabaseClusterStatus {
 
 impl DatabaseClusterStatus {
     /// Names `endpoint` in a `StatusPatch`.
-    pub const ENDPOINT: rt::client::OptionalField<Self, String> = rt::client::field(
+    pub const ENDPOINT: rt::client::OptionalField<Self, String> = rt::private::status_field(
         "endpoint",
     );
 
     /// Names `phase` in a `StatusPatch`.
-    pub const PHASE: rt::client::OptionalField<Self, String> = rt::client::field(
+    pub const PHASE: rt::client::OptionalField<Self, String> = rt::private::status_field(
         "phase",
     );
 
     /// Names `replicas` in a `StatusPatch`.
-    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::client::field(
+    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::private::status_field(
         "replicas",
     );
 }
 
-impl rt::wire::Struct for DatabaseClusterStatus {
+#[doc(hidden)]
+impl rt::private::wire::Struct for DatabaseClusterStatus {
     fn blank() -> Self {
         Self::default()
     }
 
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
         Some(
             match key {
                 "endpoint" => &mut self.endpoint,
@@ -373,7 +375,7 @@ impl rt::wire::Struct for DatabaseClusterStatus {
         )
     }
 
-    fn write(&self, out: &mut rt::wire::Writer<'_>) {
+    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
         out.field("endpoint", &self.endpoint);
         out.field("phase", &self.phase);
         out.field("replicas", &self.replicas);
@@ -390,12 +392,12 @@ impl rt::wire::Struct for DatabaseClusterStatus {
 
 impl rt::serde::Serialize for DatabaseClusterStatus {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self, output)
+        rt::private::wire::serialize(self, output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterStatus {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::wire::deserialize(input)
+        rt::private::wire::deserialize(input)
     }
 }

@@ -21,7 +21,7 @@ impl DatabaseCluster {
     /// Makes an object with this name.
     pub fn new(name: &str, spec: DatabaseClusterSpec) -> Self {
         Self {
-            metadata: rt::resource::named(name),
+            metadata: rt::private::resource::named(name),
             spec: Some(spec),
             status: None,
             unknown_fields: rt::Object::new(),
@@ -30,8 +30,8 @@ impl DatabaseCluster {
 
     /// The whole CRD, with every version, ready to install.
     #[inline]
-    pub fn crd() -> rt::resource::CustomResourceDefinition {
-        rt::resource::definition(super::super::CRD_DATABASE_CLUSTER)
+    pub fn crd() -> rt::private::resource::CustomResourceDefinition {
+        rt::private::resource::definition(super::super::CRD_DATABASE_CLUSTER)
     }
 
     /// Says what the API server would say to this as a new object, status included.
@@ -90,7 +90,7 @@ impl rt::k8s_openapi::Metadata for DatabaseCluster {
 
 impl rt::kube::CustomResourceExt for DatabaseCluster {
     #[inline]
-    fn crd() -> rt::resource::CustomResourceDefinition {
+    fn crd() -> rt::private::resource::CustomResourceDefinition {
         Self::crd()
     }
 
@@ -98,7 +98,6 @@ impl rt::kube::CustomResourceExt for DatabaseCluster {
         "databaseclusters.infra.example.com"
     }
 
-    #[inline]
     fn api_resource() -> rt::kube::core::ApiResource {
         rt::kube::core::ApiResource::erase::<Self>(&())
     }
@@ -139,22 +138,23 @@ impl rt::client::ScaleSubresource for DatabaseCluster {
     const STATUS_REPLICAS_PATH: &'static [&'static str] = &["status", "replicas"];
 }
 
-impl rt::wire::Struct for DatabaseCluster {
+#[doc(hidden)]
+impl rt::private::wire::Struct for DatabaseCluster {
     fn blank() -> Self {
         Self {
-            metadata: rt::wire::blank(),
-            spec: rt::wire::blank(),
-            status: rt::wire::blank(),
+            metadata: rt::private::wire::blank(),
+            spec: rt::private::wire::blank(),
+            status: rt::private::wire::blank(),
             unknown_fields: rt::Object::new(),
         }
     }
 
-    fn layout(&self) -> rt::wire::Layout {
-        rt::wire::Layout::required(&[])
+    fn layout(&self) -> rt::private::wire::Layout {
+        rt::private::wire::Layout::required(&[])
             .of_type(&["infra.example.com/v1beta1", "DatabaseCluster"])
     }
 
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
         Some(
             match key {
                 "metadata" => &mut self.metadata,
@@ -165,7 +165,7 @@ impl rt::wire::Struct for DatabaseCluster {
         )
     }
 
-    fn write(&self, out: &mut rt::wire::Writer<'_>) {
+    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
         out.field("metadata", &self.metadata);
         out.field("spec", &self.spec);
         out.field("status", &self.status);
@@ -182,13 +182,13 @@ impl rt::wire::Struct for DatabaseCluster {
 
 impl rt::serde::Serialize for DatabaseCluster {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self, output)
+        rt::private::wire::serialize(self, output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for DatabaseCluster {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::wire::deserialize(input)
+        rt::private::wire::deserialize(input)
     }
 }
 
@@ -235,16 +235,17 @@ impl DatabaseClusterSpec {
     }
 }
 
-impl rt::wire::Struct for DatabaseClusterSpec {
+#[doc(hidden)]
+impl rt::private::wire::Struct for DatabaseClusterSpec {
     fn blank() -> Self {
-        Self::new(rt::wire::blank(), String::new(), rt::wire::blank())
+        Self::new(rt::private::wire::blank(), String::new(), rt::private::wire::blank())
     }
 
-    fn layout(&self) -> rt::wire::Layout {
-        rt::wire::Layout::required(&["engine", "region", "replicas"])
+    fn layout(&self) -> rt::private::wire::Layout {
+        rt::private::wire::Layout::required(&["engine", "region", "replicas"])
     }
 
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
         Some(
             match key {
                 "engine" => &mut self.engine,
@@ -259,7 +260,7 @@ impl rt::wire::Struct for DatabaseClusterSpec {
         )
     }
 
-    fn write(&self, out: &mut rt::wire::Writer<'_>) {
+    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
         out.field("engine", &self.engine);
         out.field("maintenanceWindows", &self.maintenance_windows);
         out.field("region", &self.region);
@@ -280,13 +281,13 @@ impl rt::wire::Struct for DatabaseClusterSpec {
 
 impl rt::serde::Serialize for DatabaseClusterSpec {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self, output)
+        rt::private::wire::serialize(self, output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterSpec {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::wire::deserialize(input)
+        rt::private::wire::deserialize(input)
     }
 }
 
@@ -344,17 +345,18 @@ pub mod spec {
         }
     }
 
-    impl rt::wire::Wire for Engine {
+    #[doc(hidden)]
+    impl rt::private::wire::Wire for Engine {
         fn blank() -> Self {
             Self::Unlisted(String::new())
         }
 
-        fn view(&self) -> rt::wire::View<'_> {
-            rt::wire::View::Text(self.as_str())
+        fn view(&self) -> rt::private::wire::View<'_> {
+            rt::private::wire::View::Text(self.as_str())
         }
 
-        fn slot(&mut self) -> rt::wire::Slot<'_> {
-            rt::wire::Slot::Enum(self)
+        fn slot(&mut self) -> rt::private::wire::Slot<'_> {
+            rt::private::wire::Slot::Enum(self)
         }
     }
 
@@ -363,7 +365,7 @@ pub mod spec {
             &self,
             output: S,
         ) -> Result<S::Ok, S::Error> {
-            rt::wire::serialize(self, output)
+            rt::private::wire::serialize(self, output)
         }
     }
 
@@ -371,7 +373,7 @@ pub mod spec {
         fn deserialize<D: rt::serde::Deserializer<'de>>(
             input: D,
         ) -> Result<Self, D::Error> {
-            rt::wire::deserialize(input)
+            rt::private::wire::deserialize(input)
         }
     }
 
@@ -399,16 +401,17 @@ pub mod spec {
         }
     }
 
-    impl rt::wire::Struct for MaintenanceWindows {
+    #[doc(hidden)]
+    impl rt::private::wire::Struct for MaintenanceWindows {
         fn blank() -> Self {
             Self::new(String::new())
         }
 
-        fn layout(&self) -> rt::wire::Layout {
-            rt::wire::Layout::required(&["day"])
+        fn layout(&self) -> rt::private::wire::Layout {
+            rt::private::wire::Layout::required(&["day"])
         }
 
-        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
             Some(
                 match key {
                     "day" => &mut self.day,
@@ -418,7 +421,7 @@ pub mod spec {
             )
         }
 
-        fn write(&self, out: &mut rt::wire::Writer<'_>) {
+        fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
             out.field("day", &self.day);
             out.field("hour", &self.hour);
         }
@@ -437,7 +440,7 @@ pub mod spec {
             &self,
             output: S,
         ) -> Result<S::Ok, S::Error> {
-            rt::wire::serialize(self, output)
+            rt::private::wire::serialize(self, output)
         }
     }
 
@@ -445,7 +448,7 @@ pub mod spec {
         fn deserialize<D: rt::serde::Deserializer<'de>>(
             input: D,
         ) -> Result<Self, D::Error> {
-            rt::wire::deserialize(input)
+            rt::private::wire::deserialize(input)
         }
     }
 
@@ -474,16 +477,17 @@ pub mod spec {
         }
     }
 
-    impl rt::wire::Struct for Users {
+    #[doc(hidden)]
+    impl rt::private::wire::Struct for Users {
         fn blank() -> Self {
             Self::new(String::new())
         }
 
-        fn layout(&self) -> rt::wire::Layout {
-            rt::wire::Layout::required(&["name"])
+        fn layout(&self) -> rt::private::wire::Layout {
+            rt::private::wire::Layout::required(&["name"])
         }
 
-        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
             Some(
                 match key {
                     "name" => &mut self.name,
@@ -493,7 +497,7 @@ pub mod spec {
             )
         }
 
-        fn write(&self, out: &mut rt::wire::Writer<'_>) {
+        fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
             out.field("name", &self.name);
             out.field("role", &self.role);
         }
@@ -512,7 +516,7 @@ pub mod spec {
             &self,
             output: S,
         ) -> Result<S::Ok, S::Error> {
-            rt::wire::serialize(self, output)
+            rt::private::wire::serialize(self, output)
         }
     }
 
@@ -520,7 +524,7 @@ pub mod spec {
         fn deserialize<D: rt::serde::Deserializer<'de>>(
             input: D,
         ) -> Result<Self, D::Error> {
-            rt::wire::deserialize(input)
+            rt::private::wire::deserialize(input)
         }
     }
 
@@ -555,32 +559,33 @@ impl DatabaseClusterStatus {
 
 impl DatabaseClusterStatus {
     /// Names `endpoint` in a `StatusPatch`.
-    pub const ENDPOINT: rt::client::OptionalField<Self, String> = rt::client::field(
+    pub const ENDPOINT: rt::client::OptionalField<Self, String> = rt::private::status_field(
         "endpoint",
     );
 
     /// Names `phase` in a `StatusPatch`.
-    pub const PHASE: rt::client::OptionalField<Self, String> = rt::client::field(
+    pub const PHASE: rt::client::OptionalField<Self, String> = rt::private::status_field(
         "phase",
     );
 
     /// Names `readyReplicas` in a `StatusPatch`.
-    pub const READY_REPLICAS: rt::client::OptionalField<Self, i64> = rt::client::field(
+    pub const READY_REPLICAS: rt::client::OptionalField<Self, i64> = rt::private::status_field(
         "readyReplicas",
     );
 
     /// Names `replicas` in a `StatusPatch`.
-    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::client::field(
+    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::private::status_field(
         "replicas",
     );
 }
 
-impl rt::wire::Struct for DatabaseClusterStatus {
+#[doc(hidden)]
+impl rt::private::wire::Struct for DatabaseClusterStatus {
     fn blank() -> Self {
         Self::default()
     }
 
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
         Some(
             match key {
                 "endpoint" => &mut self.endpoint,
@@ -592,7 +597,7 @@ impl rt::wire::Struct for DatabaseClusterStatus {
         )
     }
 
-    fn write(&self, out: &mut rt::wire::Writer<'_>) {
+    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
         out.field("endpoint", &self.endpoint);
         out.field("phase", &self.phase);
         out.field("readyReplicas", &self.ready_replicas);
@@ -610,12 +615,12 @@ impl rt::wire::Struct for DatabaseClusterStatus {
 
 impl rt::serde::Serialize for DatabaseClusterStatus {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self, output)
+        rt::private::wire::serialize(self, output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterStatus {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::wire::deserialize(input)
+        rt::private::wire::deserialize(input)
     }
 }

@@ -19,7 +19,7 @@ impl Backup {
     /// Makes an object with this name.
     pub fn new(name: &str, spec: BackupSpec) -> Self {
         Self {
-            metadata: rt::resource::named(name),
+            metadata: rt::private::resource::named(name),
             spec,
             unknown_fields: rt::Object::new(),
         }
@@ -27,8 +27,8 @@ impl Backup {
 
     /// The whole CRD, with every version, ready to install.
     #[inline]
-    pub fn crd() -> rt::resource::CustomResourceDefinition {
-        rt::resource::definition(super::super::CRD_BACKUP)
+    pub fn crd() -> rt::private::resource::CustomResourceDefinition {
+        rt::private::resource::definition(super::super::CRD_BACKUP)
     }
 
     /// Says what the API server would say to this as a new object, status included.
@@ -87,7 +87,7 @@ impl rt::k8s_openapi::Metadata for Backup {
 
 impl rt::kube::CustomResourceExt for Backup {
     #[inline]
-    fn crd() -> rt::resource::CustomResourceDefinition {
+    fn crd() -> rt::private::resource::CustomResourceDefinition {
         Self::crd()
     }
 
@@ -95,7 +95,6 @@ impl rt::kube::CustomResourceExt for Backup {
         "backups.example.com"
     }
 
-    #[inline]
     fn api_resource() -> rt::kube::core::ApiResource {
         rt::kube::core::ApiResource::erase::<Self>(&())
     }
@@ -117,20 +116,22 @@ impl rt::kube::core::object::HasSpec for Backup {
     }
 }
 
-impl rt::wire::Struct for Backup {
+#[doc(hidden)]
+impl rt::private::wire::Struct for Backup {
     fn blank() -> Self {
         Self {
-            metadata: rt::wire::blank(),
-            spec: rt::wire::blank(),
+            metadata: rt::private::wire::blank(),
+            spec: rt::private::wire::blank(),
             unknown_fields: rt::Object::new(),
         }
     }
 
-    fn layout(&self) -> rt::wire::Layout {
-        rt::wire::Layout::required(&["spec"]).of_type(&["example.com/v1", "Backup"])
+    fn layout(&self) -> rt::private::wire::Layout {
+        rt::private::wire::Layout::required(&["spec"])
+            .of_type(&["example.com/v1", "Backup"])
     }
 
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
         Some(
             match key {
                 "metadata" => &mut self.metadata,
@@ -140,7 +141,7 @@ impl rt::wire::Struct for Backup {
         )
     }
 
-    fn write(&self, out: &mut rt::wire::Writer<'_>) {
+    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
         out.field("metadata", &self.metadata);
         out.field("spec", &self.spec);
     }
@@ -156,13 +157,13 @@ impl rt::wire::Struct for Backup {
 
 impl rt::serde::Serialize for Backup {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self, output)
+        rt::private::wire::serialize(self, output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for Backup {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::wire::deserialize(input)
+        rt::private::wire::deserialize(input)
     }
 }
 
@@ -193,16 +194,17 @@ impl BackupSpec {
     }
 }
 
-impl rt::wire::Struct for BackupSpec {
+#[doc(hidden)]
+impl rt::private::wire::Struct for BackupSpec {
     fn blank() -> Self {
         Self::new(String::new())
     }
 
-    fn layout(&self) -> rt::wire::Layout {
-        rt::wire::Layout::required(&["database"])
+    fn layout(&self) -> rt::private::wire::Layout {
+        rt::private::wire::Layout::required(&["database"])
     }
 
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
         Some(
             match key {
                 "database" => &mut self.database,
@@ -212,7 +214,7 @@ impl rt::wire::Struct for BackupSpec {
         )
     }
 
-    fn write(&self, out: &mut rt::wire::Writer<'_>) {
+    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
         out.field("database", &self.database);
         out.field("keepDays", &self.keep_days);
     }
@@ -228,12 +230,12 @@ impl rt::wire::Struct for BackupSpec {
 
 impl rt::serde::Serialize for BackupSpec {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self, output)
+        rt::private::wire::serialize(self, output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for BackupSpec {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::wire::deserialize(input)
+        rt::private::wire::deserialize(input)
     }
 }

@@ -21,7 +21,7 @@ impl DatabaseCluster {
     /// Makes an object with this name.
     pub fn new(name: &str, spec: DatabaseClusterSpec) -> Self {
         Self {
-            metadata: rt::resource::named(name),
+            metadata: rt::private::resource::named(name),
             spec,
             status: None,
             unknown_fields: rt::Object::new(),
@@ -30,8 +30,8 @@ impl DatabaseCluster {
 
     /// The whole CRD, with every version, ready to install.
     #[inline]
-    pub fn crd() -> rt::resource::CustomResourceDefinition {
-        rt::resource::definition(super::super::CRD_DATABASE_CLUSTER)
+    pub fn crd() -> rt::private::resource::CustomResourceDefinition {
+        rt::private::resource::definition(super::super::CRD_DATABASE_CLUSTER)
     }
 
     /// Says what the API server would say to this as a new object, status included.
@@ -90,7 +90,7 @@ impl rt::k8s_openapi::Metadata for DatabaseCluster {
 
 impl rt::kube::CustomResourceExt for DatabaseCluster {
     #[inline]
-    fn crd() -> rt::resource::CustomResourceDefinition {
+    fn crd() -> rt::private::resource::CustomResourceDefinition {
         Self::crd()
     }
 
@@ -98,7 +98,6 @@ impl rt::kube::CustomResourceExt for DatabaseCluster {
         "databaseclusters.operator.example.com"
     }
 
-    #[inline]
     fn api_resource() -> rt::kube::core::ApiResource {
         rt::kube::core::ApiResource::erase::<Self>(&())
     }
@@ -139,22 +138,23 @@ impl rt::client::ScaleSubresource for DatabaseCluster {
     const STATUS_REPLICAS_PATH: &'static [&'static str] = &["status", "replicas"];
 }
 
-impl rt::wire::Struct for DatabaseCluster {
+#[doc(hidden)]
+impl rt::private::wire::Struct for DatabaseCluster {
     fn blank() -> Self {
         Self {
-            metadata: rt::wire::blank(),
-            spec: rt::wire::blank(),
-            status: rt::wire::blank(),
+            metadata: rt::private::wire::blank(),
+            spec: rt::private::wire::blank(),
+            status: rt::private::wire::blank(),
             unknown_fields: rt::Object::new(),
         }
     }
 
-    fn layout(&self) -> rt::wire::Layout {
-        rt::wire::Layout::required(&["spec"])
+    fn layout(&self) -> rt::private::wire::Layout {
+        rt::private::wire::Layout::required(&["spec"])
             .of_type(&["operator.example.com/v1", "DatabaseCluster"])
     }
 
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
         Some(
             match key {
                 "metadata" => &mut self.metadata,
@@ -165,7 +165,7 @@ impl rt::wire::Struct for DatabaseCluster {
         )
     }
 
-    fn write(&self, out: &mut rt::wire::Writer<'_>) {
+    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
         out.field("metadata", &self.metadata);
         out.field("spec", &self.spec);
         out.field("status", &self.status);
@@ -182,13 +182,13 @@ impl rt::wire::Struct for DatabaseCluster {
 
 impl rt::serde::Serialize for DatabaseCluster {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self, output)
+        rt::private::wire::serialize(self, output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for DatabaseCluster {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::wire::deserialize(input)
+        rt::private::wire::deserialize(input)
     }
 }
 
@@ -216,16 +216,17 @@ impl DatabaseClusterSpec {
     }
 }
 
-impl rt::wire::Struct for DatabaseClusterSpec {
+#[doc(hidden)]
+impl rt::private::wire::Struct for DatabaseClusterSpec {
     fn blank() -> Self {
-        Self::new(rt::wire::blank(), rt::wire::blank())
+        Self::new(rt::private::wire::blank(), rt::private::wire::blank())
     }
 
-    fn layout(&self) -> rt::wire::Layout {
-        rt::wire::Layout::required(&["engine", "replicas"])
+    fn layout(&self) -> rt::private::wire::Layout {
+        rt::private::wire::Layout::required(&["engine", "replicas"])
     }
 
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
         Some(
             match key {
                 "engine" => &mut self.engine,
@@ -235,7 +236,7 @@ impl rt::wire::Struct for DatabaseClusterSpec {
         )
     }
 
-    fn write(&self, out: &mut rt::wire::Writer<'_>) {
+    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
         out.field("engine", &self.engine);
         out.field("replicas", &self.replicas);
     }
@@ -251,13 +252,13 @@ impl rt::wire::Struct for DatabaseClusterSpec {
 
 impl rt::serde::Serialize for DatabaseClusterSpec {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self, output)
+        rt::private::wire::serialize(self, output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterSpec {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::wire::deserialize(input)
+        rt::private::wire::deserialize(input)
     }
 }
 
@@ -315,17 +316,18 @@ pub mod spec {
         }
     }
 
-    impl rt::wire::Wire for Engine {
+    #[doc(hidden)]
+    impl rt::private::wire::Wire for Engine {
         fn blank() -> Self {
             Self::Unlisted(String::new())
         }
 
-        fn view(&self) -> rt::wire::View<'_> {
-            rt::wire::View::Text(self.as_str())
+        fn view(&self) -> rt::private::wire::View<'_> {
+            rt::private::wire::View::Text(self.as_str())
         }
 
-        fn slot(&mut self) -> rt::wire::Slot<'_> {
-            rt::wire::Slot::Enum(self)
+        fn slot(&mut self) -> rt::private::wire::Slot<'_> {
+            rt::private::wire::Slot::Enum(self)
         }
     }
 
@@ -334,7 +336,7 @@ pub mod spec {
             &self,
             output: S,
         ) -> Result<S::Ok, S::Error> {
-            rt::wire::serialize(self, output)
+            rt::private::wire::serialize(self, output)
         }
     }
 
@@ -342,7 +344,7 @@ pub mod spec {
         fn deserialize<D: rt::serde::Deserializer<'de>>(
             input: D,
         ) -> Result<Self, D::Error> {
-            rt::wire::deserialize(input)
+            rt::private::wire::deserialize(input)
         }
     }
 }
@@ -373,22 +375,22 @@ impl DatabaseClusterStatus {
 
 impl DatabaseClusterStatus {
     /// Names `conditions` in a `StatusPatch`.
-    pub const CONDITIONS: rt::client::OptionalField<Self, Vec<status::Conditions>> = rt::client::field(
+    pub const CONDITIONS: rt::client::OptionalField<Self, Vec<status::Conditions>> = rt::private::status_field(
         "conditions",
     );
 
     /// Names `observedGeneration` in a `StatusPatch`.
-    pub const OBSERVED_GENERATION: rt::client::OptionalField<Self, i64> = rt::client::field(
+    pub const OBSERVED_GENERATION: rt::client::OptionalField<Self, i64> = rt::private::status_field(
         "observedGeneration",
     );
 
     /// Names `phase` in a `StatusPatch`.
-    pub const PHASE: rt::client::OptionalField<Self, status::Phase> = rt::client::field(
+    pub const PHASE: rt::client::OptionalField<Self, status::Phase> = rt::private::status_field(
         "phase",
     );
 
     /// Names `replicas` in a `StatusPatch`.
-    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::client::field(
+    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::private::status_field(
         "replicas",
     );
 }
@@ -407,12 +409,13 @@ impl rt::client::Conditions for DatabaseClusterStatus {
     }
 }
 
-impl rt::wire::Struct for DatabaseClusterStatus {
+#[doc(hidden)]
+impl rt::private::wire::Struct for DatabaseClusterStatus {
     fn blank() -> Self {
         Self::default()
     }
 
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
         Some(
             match key {
                 "conditions" => &mut self.conditions,
@@ -424,7 +427,7 @@ impl rt::wire::Struct for DatabaseClusterStatus {
         )
     }
 
-    fn write(&self, out: &mut rt::wire::Writer<'_>) {
+    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
         out.field("conditions", &self.conditions);
         out.field("observedGeneration", &self.observed_generation);
         out.field("phase", &self.phase);
@@ -442,13 +445,13 @@ impl rt::wire::Struct for DatabaseClusterStatus {
 
 impl rt::serde::Serialize for DatabaseClusterStatus {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::wire::serialize(self, output)
+        rt::private::wire::serialize(self, output)
     }
 }
 
 impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterStatus {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::wire::deserialize(input)
+        rt::private::wire::deserialize(input)
     }
 }
 
@@ -507,28 +510,29 @@ pub mod status {
         ];
 
         fn placeholder() -> Self {
-            rt::wire::blank()
+            rt::private::wire::blank()
         }
     }
 
-    impl rt::wire::Struct for Conditions {
+    #[doc(hidden)]
+    impl rt::private::wire::Struct for Conditions {
         fn blank() -> Self {
             Self::new(
-                rt::wire::blank(),
+                rt::private::wire::blank(),
                 String::new(),
                 String::new(),
-                rt::wire::blank(),
+                rt::private::wire::blank(),
                 String::new(),
             )
         }
 
-        fn layout(&self) -> rt::wire::Layout {
-            rt::wire::Layout::required(
+        fn layout(&self) -> rt::private::wire::Layout {
+            rt::private::wire::Layout::required(
                 &["lastTransitionTime", "message", "reason", "status", "type"],
             )
         }
 
-        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::wire::Wire> {
+        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
             Some(
                 match key {
                     "lastTransitionTime" => &mut self.last_transition_time,
@@ -542,7 +546,7 @@ pub mod status {
             )
         }
 
-        fn write(&self, out: &mut rt::wire::Writer<'_>) {
+        fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
             out.field("lastTransitionTime", &self.last_transition_time);
             out.field("message", &self.message);
             out.field("observedGeneration", &self.observed_generation);
@@ -565,7 +569,7 @@ pub mod status {
             &self,
             output: S,
         ) -> Result<S::Ok, S::Error> {
-            rt::wire::serialize(self, output)
+            rt::private::wire::serialize(self, output)
         }
     }
 
@@ -573,7 +577,7 @@ pub mod status {
         fn deserialize<D: rt::serde::Deserializer<'de>>(
             input: D,
         ) -> Result<Self, D::Error> {
-            rt::wire::deserialize(input)
+            rt::private::wire::deserialize(input)
         }
     }
 
@@ -631,17 +635,18 @@ pub mod status {
             }
         }
 
-        impl rt::wire::Wire for Status {
+        #[doc(hidden)]
+        impl rt::private::wire::Wire for Status {
             fn blank() -> Self {
                 Self::Unlisted(String::new())
             }
 
-            fn view(&self) -> rt::wire::View<'_> {
-                rt::wire::View::Text(self.as_str())
+            fn view(&self) -> rt::private::wire::View<'_> {
+                rt::private::wire::View::Text(self.as_str())
             }
 
-            fn slot(&mut self) -> rt::wire::Slot<'_> {
-                rt::wire::Slot::Enum(self)
+            fn slot(&mut self) -> rt::private::wire::Slot<'_> {
+                rt::private::wire::Slot::Enum(self)
             }
         }
 
@@ -650,7 +655,7 @@ pub mod status {
                 &self,
                 output: S,
             ) -> Result<S::Ok, S::Error> {
-                rt::wire::serialize(self, output)
+                rt::private::wire::serialize(self, output)
             }
         }
 
@@ -658,7 +663,7 @@ pub mod status {
             fn deserialize<D: rt::serde::Deserializer<'de>>(
                 input: D,
             ) -> Result<Self, D::Error> {
-                rt::wire::deserialize(input)
+                rt::private::wire::deserialize(input)
             }
         }
     }
@@ -713,17 +718,18 @@ pub mod status {
         }
     }
 
-    impl rt::wire::Wire for Phase {
+    #[doc(hidden)]
+    impl rt::private::wire::Wire for Phase {
         fn blank() -> Self {
             Self::Unlisted(String::new())
         }
 
-        fn view(&self) -> rt::wire::View<'_> {
-            rt::wire::View::Text(self.as_str())
+        fn view(&self) -> rt::private::wire::View<'_> {
+            rt::private::wire::View::Text(self.as_str())
         }
 
-        fn slot(&mut self) -> rt::wire::Slot<'_> {
-            rt::wire::Slot::Enum(self)
+        fn slot(&mut self) -> rt::private::wire::Slot<'_> {
+            rt::private::wire::Slot::Enum(self)
         }
     }
 
@@ -732,7 +738,7 @@ pub mod status {
             &self,
             output: S,
         ) -> Result<S::Ok, S::Error> {
-            rt::wire::serialize(self, output)
+            rt::private::wire::serialize(self, output)
         }
     }
 
@@ -740,7 +746,7 @@ pub mod status {
         fn deserialize<D: rt::serde::Deserializer<'de>>(
             input: D,
         ) -> Result<Self, D::Error> {
-            rt::wire::deserialize(input)
+            rt::private::wire::deserialize(input)
         }
     }
 }

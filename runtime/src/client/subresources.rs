@@ -1,0 +1,169 @@
+//! The traits that say which subresources a kind has. They make no requests.
+
+use std::fmt::Debug;
+
+use kube::Resource;
+use kube::core::object::HasStatus;
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::Value;
+use crate::wire::{self, Struct, Wire};
+
+/// A version of a kind that declares the status subresource.
+///
+/// As a bound, it gives `kube::Api<K>` the methods of [`StatusApi`](super::StatusApi).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no status subresource",
+    note = "this version of its CRD does not declare `subresources.status`"
+)]
+pub trait StatusSubresource:
+    Resource<DynamicType = ()>
+    + HasStatus<Status: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync>
+    + Struct
+    + Clone
+    + Debug
+    + Serialize
+    + DeserializeOwned
+    + Send
+    + Sync
+    + 'static
+{
+    /// What `update_status` starts from when an object has no status: no optional field is set,
+    /// and required ones are empty, zero or false.
+    #[doc(hidden)]
+    fn empty_status() -> serde_json::Result<Self::Status> {
+        serde_json::from_str("{}")
+    }
+}
+
+/// A version of a kind that declares the scale subresource.
+///
+/// Its methods follow the CRD's three paths through the object at hand. As a bound, it also gives
+/// `kube::Api<K>` the methods of [`ScaleApi`](super::ScaleApi).
+///
+/// ```
+/// use crdsmith_runtime::prelude::*;
+///
+/// fn is_settled(object: &impl ScaleSubresource) -> bool {
+///     object.desired_replicas() == Some(object.current_replicas())
+/// }
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no scale subresource",
+    note = "this version of its CRD does not declare `subresources.scale`"
+)]
+pub trait ScaleSubresource:
+    Resource<DynamicType = ()> + Struct + Clone + Debug + DeserializeOwned + Send + Sync + 'static
+{
+    /// The keys of `specReplicasPath`.
+    #[doc(hidden)]
+    const SPEC_REPLICAS_PATH: &'static [&'static str];
+    /// The keys of `statusReplicasPath`.
+    #[doc(hidden)]
+    const STATUS_REPLICAS_PATH: &'static [&'static str];
+    /// The keys of `labelSelectorPath`, if the CRD gives one.
+    #[doc(hidden)]
+    const LABEL_SELECTOR_PATH: Option<&'static [&'static str]> = None;
+
+    /// The replicas that the spec asks for, unless it leaves them unset.
+    fn desired_replicas(&self) -> Option<i64> {
+        wire::lookup(self.view(), Self::SPEC_REPLICAS_PATH).as_i64()
+    }
+
+    /// The replicas that the status reports. Unset is 0, as it is to the server.
+    fn current_replicas(&self) -> i64 {
+        wire::lookup(self.view(), Self::STATUS_REPLICAS_PATH).as_i64().unwrap_or(0)
+    }
+
+    /// The label selector for the object's pods, if it has one.
+    fn label_selector(&self) -> Option<String> {
+        match wire::lookup(self.view(), Self::LABEL_SELECTOR_PATH?) {
+            Value::String(selector) if !selector.is_empty() => Some(selector),
+            _ => None,
+        }
+    }
+
+    /// Sets the replicas that the spec asks for, in this value only.
+    ///
+    /// Missing parents of the field are made. If one of them has other required fields, this
+    /// fails and changes nothing.
+    fn set_desired_replicas(&mut self, replicas: i64) -> serde_json::Result<()> {
+        let mut object = wire::to_value(self)?;
+        *place(&mut object, Self::SPEC_REPLICAS_PATH)? = replicas.into();
+        *self = serde_json::from_value(object)?;
+        Ok(())
+    }
+}
+
+/// The value at a path of keys, which is made, with any missing parents, as null.
+fn place<'a>(mut value: &'a mut Value, path: &[&str]) -> serde_json::Result<&'a mut Value> {
+    for key in path {
+        if !value.is_null() && !value.is_object() {
+            return Err(serde::de::Error::custom(format!(
+                "the parent of `{key}` is not an object"
+            )));
+        }
+        value = &mut value[key];
+    }
+    Ok(value)
+}
+
+/// Where no kind has a subresource the `client` feature is off, and the real traits cannot be
+/// declared. Without these, a call to one of their methods would get only "no method named …".
+/// With them, rustc reports the unmet bound in the words of the traits above.
+#[cfg(not(feature = "client"))]
+pub(super) mod without_client {
+    /// Needs the `client` feature, which generated code turns on if a kind has a subresource.
+    pub trait StatusApi {
+        #[doc(hidden)]
+        fn apply_status(&self) {}
+        #[doc(hidden)]
+        fn update_status(&self) {}
+        #[doc(hidden)]
+        fn patch_status_fields(&self) {}
+    }
+
+    impl<T: super::StatusSubresource> StatusApi for T {}
+
+    /// Needs the `client` feature, which generated code turns on if a kind has a subresource.
+    pub trait ScaleApi {
+        #[doc(hidden)]
+        fn replicas(&self) {}
+        #[doc(hidden)]
+        fn scale_to(&self) {}
+        #[doc(hidden)]
+        fn scale_if_unchanged(&self) {}
+    }
+
+    impl<T: super::ScaleSubresource> ScaleApi for T {}
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixture::{Pump, read};
+
+    #[test]
+    fn the_scale_paths_lead_through_typed_and_unknown_fields() {
+        let scale = |json| {
+            let pump: Pump = read(json);
+            (pump.desired_replicas(), pump.current_replicas(), pump.label_selector())
+        };
+        let full =
+            json!({"spec": {"replicas": 0}, "status": {"pods": {"count": 2}, "selector": "a=b"}});
+        assert_eq!(scale(full), (Some(0), 2, Some("a=b".into())));
+        assert_eq!(scale(json!({"status": {"pods": [], "selector": ""}})), (None, 0, None));
+    }
+
+    #[test]
+    fn setting_the_replicas_makes_missing_parents_but_replaces_none() {
+        let mut pump: Pump = read(json!({}));
+        pump.set_desired_replicas(3).unwrap();
+        assert_eq!(pump, read(json!({"spec": {"replicas": 3}})));
+
+        let error = place(&mut json!({"spec": "text"}), &["spec", "replicas"]).unwrap_err();
+        assert_eq!(error.to_string(), "the parent of `replicas` is not an object");
+    }
+}

@@ -1,0 +1,161 @@
+//! A small kind for the unit tests, written as the generator would write it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
+
+use crate::client::{ConditionItem, Conditions, ObservedGeneration};
+use crate::client::{ScaleSubresource, StatusSubresource};
+use crate::wire::{self, Layout, Struct, Wire, Writer};
+use crate::{IntOrString, Nullable, Number, Object, ObjectMeta, Timestamp, Value};
+
+macro_rules! generated_struct {
+    ($name:ident, $layout:expr, { $($key:literal => $field:ident: $type:ty,)* }) => {
+        #[derive(Clone, Debug, PartialEq)]
+        pub(crate) struct $name {
+            $(pub $field: $type,)*
+            pub unknown_fields: Object,
+        }
+
+        impl Struct for $name {
+            fn blank() -> Self {
+                Self { $($field: wire::blank(),)* unknown_fields: Object::new() }
+            }
+
+            fn layout(&self) -> Layout {
+                $layout
+            }
+
+            fn field_mut(&mut self, key: &str) -> Option<&mut dyn Wire> {
+                match key {
+                    $($key => Some(&mut self.$field),)*
+                    _ => None,
+                }
+            }
+
+            fn write(&self, out: &mut Writer<'_>) {
+                $(out.field($key, &self.$field);)*
+            }
+
+            fn unknown_fields(&self) -> &Object {
+                &self.unknown_fields
+            }
+
+            fn unknown_fields_mut(&mut self) -> &mut Object {
+                &mut self.unknown_fields
+            }
+        }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+                wire::serialize(self, output)
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+                wire::deserialize(input)
+            }
+        }
+    };
+}
+
+generated_struct!(Pump, Layout::required(&[]).of_type(&["example.com/v1", "Pump"]), {
+    "metadata" => metadata: ObjectMeta,
+    "spec" => spec: Option<Spec>,
+    "status" => status: Option<Status>,
+});
+
+generated_struct!(Spec, Layout::required(&[]), {
+    "flow" => flow: Option<Number>,
+    "limits" => limits: Option<BTreeMap<String, i64>>,
+    "note" => note: Nullable<String>,
+    "replicas" => replicas: Option<i64>,
+    "valves" => valves: Option<Vec<Valve>>,
+});
+
+generated_struct!(Valve, Layout::required(&["name"]), {
+    "name" => name: String,
+    "port" => port: Option<IntOrString>,
+});
+
+generated_struct!(Status, Layout::required(&[]).open(), {
+    "conditions" => conditions: Option<Vec<Condition>>,
+    "observedGeneration" => observed_generation: Option<i64>,
+});
+
+generated_struct!(Condition, Layout::required(&["status", "type"]), {
+    "lastTransitionTime" => last_transition_time: Option<Timestamp>,
+    "reason" => reason: Option<String>,
+    "status" => status: String,
+    "type" => r#type: String,
+});
+
+impl k8s_openapi::Resource for Pump {
+    const API_VERSION: &'static str = "example.com/v1";
+    const GROUP: &'static str = "example.com";
+    const KIND: &'static str = "Pump";
+    const VERSION: &'static str = "v1";
+    const URL_PATH_SEGMENT: &'static str = "pumps";
+    type Scope = k8s_openapi::ClusterResourceScope;
+}
+
+impl k8s_openapi::Metadata for Pump {
+    type Ty = ObjectMeta;
+
+    fn metadata(&self) -> &ObjectMeta {
+        &self.metadata
+    }
+
+    fn metadata_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.metadata
+    }
+}
+
+impl kube::core::object::HasStatus for Pump {
+    type Status = Status;
+
+    fn status(&self) -> Option<&Status> {
+        self.status.as_ref()
+    }
+
+    fn status_mut(&mut self) -> &mut Option<Status> {
+        &mut self.status
+    }
+}
+
+impl StatusSubresource for Pump {}
+
+impl ScaleSubresource for Pump {
+    const SPEC_REPLICAS_PATH: &'static [&'static str] = &["spec", "replicas"];
+    const STATUS_REPLICAS_PATH: &'static [&'static str] = &["status", "pods", "count"];
+    const LABEL_SELECTOR_PATH: Option<&'static [&'static str]> = Some(&["status", "selector"]);
+}
+
+impl ObservedGeneration for Status {}
+
+impl Conditions for Status {
+    type Condition = Condition;
+
+    fn conditions(&self) -> &[Condition] {
+        self.conditions.as_deref().unwrap_or_default()
+    }
+
+    fn conditions_mut(&mut self) -> &mut Vec<Condition> {
+        self.conditions.get_or_insert_default()
+    }
+}
+
+impl ConditionItem for Condition {
+    const FIELDS: &'static [&'static str] = &["lastTransitionTime", "reason", "status", "type"];
+
+    fn placeholder() -> Self {
+        wire::blank()
+    }
+}
+
+/// Reads JSON that must fit.
+#[track_caller]
+pub(crate) fn read<T: DeserializeOwned>(json: Value) -> T {
+    serde_json::from_value(json).unwrap()
+}
