@@ -112,7 +112,7 @@ fn a_damaged_crd_is_an_error_or_gives_a_readable_definition() {
             let Ok(generated) = generate(&[&damaged], "runtime = 'crate'") else { continue };
             let (_, json) =
                 generated.files().find(|(path, _)| path.ends_with(".crd.json")).unwrap();
-            crdsmith_runtime::resource::definition(json);
+            crdsmith_runtime::private::resource::definition(json);
             generated_count += 1;
         }
     }

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use crdsmith::Settings;
-use crdsmith_runtime::resource::{CustomResourceDefinition, definition};
+use crdsmith_runtime::private::resource::{CustomResourceDefinition, definition};
 use crdsmith_tests::fixture;
 use crdsmith_tests::server::eventually;
 use futures::{StreamExt, TryStreamExt};
