@@ -137,7 +137,13 @@ impl Program {
     pub fn rebuild(&mut self) -> Result<Build> {
         let mut attempt = || {
             let mut clean = cargo::command("clean", &self.folder.join("program"), &self.target);
-            process::run(clean.args(["--package", &self.name, "--package", &self.types_name()]))?;
+            let mut packages = vec![self.name.clone(), self.types_name()];
+            // The copy of the runtime is part of what crdsmith's output costs to compile.
+            if self.kopium.is_none() {
+                let copy = |name| format!("{}-crdsmith-{name}", self.types_name());
+                packages.extend(["runtime", "engine"].map(copy));
+            }
+            process::run(clean.args(packages.iter().flat_map(|name| ["--package", name])))?;
             self.build(Profile::Debug)
         };
         let first = attempt()?;

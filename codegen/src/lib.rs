@@ -32,7 +32,7 @@ mod webhook;
 pub use builder::Builder;
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
 pub use load::Input;
-pub use output::{Change, ChangeKind, Generated};
+pub use output::{Advice, Change, ChangeKind, Generated};
 pub use settings::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
 pub use settings::{Exchange, QueryType, Subresource, Verb};
 pub use settings::{Layout, Located, OptionValue, Options, Override, Runtime, Settings, Webhook};

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
+use path_clean::PathClean;
 
-use super::host::{self, Host};
 use super::summary::{Summary, count};
 use super::{Terminal, source::Source, workspace};
 use crate::model::is_identifier;
+use crate::output::{package_around, paths};
 use crate::{Change, Diagnostic, Diagnostics, Layout, Place, Runtime, Settings, Webhook};
 
 const EXAMPLES: &str = "\
@@ -63,9 +64,9 @@ enum LayoutName {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum RuntimeName {
-    /// A copy of the parts that it needs
+    /// A copy of it, which the crates of a workspace share
     Copy,
-    /// The crdsmith-runtime crate of this version
+    /// The crdsmith-runtime crate of this release, which must be published in your registry
     Crate,
 }
 
@@ -95,7 +96,7 @@ impl Generate {
             let error = Place::default().error("there is no output folder");
             error.help("name one with `--out <DIR>`, or with `out` in crdsmith.toml")
         })?;
-        let host = self.apply_flags(&mut settings, &out);
+        self.apply_flags(&mut settings, &out)?;
 
         let progress = terminal.progress("Reading CRDs and generating code");
         let generated = crate::generate(&settings)?;
@@ -106,18 +107,20 @@ impl Generate {
 
         if self.check && !changes.is_empty() {
             for change in &changes {
-                terminal.print(Change { path: out.join(&change.path), kind: change.kind });
+                terminal.print(Change { path: out.join(&change.path).clean(), kind: change.kind });
             }
             return Err(stale(&out, changes.len()).into());
         }
-        let (generated, host) = (&generated, host.as_ref());
-        Summary { settings: &settings, generated, changes: &changes, out: &out, host }
+        let advice = generated.advice(&out)?;
+        terminal.report(&advice.warnings);
+        let (generated, advice) = (&generated, &advice);
+        Summary { settings: &settings, generated, changes: &changes, out: &out, advice }
             .print(terminal);
         Ok(())
     }
 
-    /// Puts the flags over the config. Returns the crate that a module goes into.
-    fn apply_flags(&self, settings: &mut Settings, out: &Path) -> Option<Host> {
+    /// Puts the flags over the config.
+    fn apply_flags(&self, settings: &mut Settings, out: &Path) -> Result<(), Diagnostic> {
         let name = self.name.clone().or(settings.name.take());
         settings.name = name.or_else(|| crate_name(out));
         settings.kind_features |= self.kind_features;
@@ -127,14 +130,14 @@ impl Generate {
             Some(LayoutName::Module) => Layout::Module,
             None => settings.layout,
         };
-        let host = (settings.layout == Layout::Module).then(|| Host::around(out)).flatten();
+        let host = if settings.layout == Layout::Module { package_around(out)? } else { None };
         // The path ends up in a manifest, and cargo counts from there.
-        let manifest_folder = host.as_ref().map_or(out, |host| &host.folder);
+        let manifest_folder = host.as_deref().unwrap_or(out);
         let from_manifest = |path: &Path| {
             Runtime::Path(if path.is_absolute() {
                 path.display().to_string()
             } else {
-                host::relative(path, manifest_folder)
+                paths::relative(path, manifest_folder)
             })
         };
         settings.runtime = match (self.runtime, &self.runtime_path, &self.runtime_git) {
@@ -144,7 +147,7 @@ impl Generate {
             (.., Some(url)) => Runtime::Git(url.clone()),
             (None, None, None) => settings.runtime.clone(),
         };
-        host
+        Ok(())
     }
 }
 
@@ -171,7 +174,7 @@ fn crate_name(out: &Path) -> Option<String> {
         "std",
         "test",
     ];
-    let folder = deunicode::deunicode(&host::absolute(out).file_name()?.to_string_lossy());
+    let folder = deunicode::deunicode(&paths::absolute(out).file_name()?.to_string_lossy());
     let words = folder.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let words: Vec<_> =
         words.map(|word| word.trim_matches('_')).filter(|w| !w.is_empty()).collect();

@@ -4,7 +4,6 @@ mod cluster;
 mod completions;
 mod diff;
 mod generate;
-mod host;
 mod kubeconfig;
 mod source;
 mod summary;

@@ -3,17 +3,17 @@
 use std::path::Path;
 
 use super::Terminal;
-use super::host::{self, Host};
 use crate::marker::RECORD_FILE;
 use crate::model::is_identifier;
-use crate::{Change, ChangeKind, Generated, Layout, Settings};
+use crate::output::paths;
+use crate::{Advice, Change, ChangeKind, Generated, Layout, Settings};
 
 pub(super) struct Summary<'a> {
     pub settings: &'a Settings,
     pub generated: &'a Generated,
     pub changes: &'a [Change],
     pub out: &'a Path,
-    pub host: Option<&'a Host>,
+    pub advice: &'a Advice,
 }
 
 impl Summary<'_> {
@@ -39,39 +39,37 @@ impl Summary<'_> {
                 format_args!("{contents}, changing {}{next}", count(changed, "file")),
             ),
         }
+        if let Some(version) = self.advice.guessed_version.as_ref().filter(|_| is_new) {
+            let note = "if a member chooses another version feature, generate again";
+            terminal.status(
+                "Note:",
+                format_args!("the crate turns on `k8s-openapi/{version}`; {note}"),
+            );
+        }
     }
 
     fn next_step(&self, is_new: bool) -> Option<String> {
-        if self.settings.layout == Layout::Crate {
-            let path = if self.out.is_absolute() {
-                self.out.display().to_string()
-            } else {
-                host::relative(self.out, Path::new("."))
-            };
-            let command = match path.as_str() {
-                "." => "cargo doc --open".to_owned(),
-                spaced if spaced.contains(' ') => format!("cargo add --path \"{spaced}\""),
-                path => format!("cargo add --path {path}"),
-            };
-            return is_new.then(|| format!("run `{command}`"));
-        }
-        let needed = self.generated.dependencies();
-        let missing = match self.host {
-            Some(host) => host.missing_dependencies(needed),
-            None if self.changes.is_empty() => Vec::new(),
-            None => needed.lines().collect(),
-        };
-        let name = host::absolute(self.out).file_name()?.to_string_lossy().into_owned();
-        let mut steps = Vec::from_iter(is_new.then(|| format!("declare `{}`", declaration(&name))));
-        if !missing.is_empty() {
-            let mut step = format!("add to [dependencies]:\n{}", missing.join("\n"));
-            if missing.iter().any(|line| line.starts_with("k8s-openapi")) {
-                step +=
-                    "\n# A program also gives k8s-openapi a version feature, such as \"latest\".";
-            }
-            steps.push(step);
-        }
+        let first = is_new.then(|| self.first_use()).flatten();
+        let mut steps = Vec::from_iter(first.as_deref());
+        let advised = self.advice.steps.iter().map(String::as_str);
+        // A crate is listed before it is used. A module's step ends in lines of TOML, so it is last.
+        let position = if self.settings.layout == Layout::Crate { 0 } else { steps.len() };
+        steps.splice(position..position, advised);
         (!steps.is_empty()).then(|| steps.join(" and "))
+    }
+
+    /// How a program comes to use new output.
+    fn first_use(&self) -> Option<String> {
+        if self.settings.layout != Layout::Crate {
+            let out = paths::absolute(self.out);
+            return Some(format!("declare `{}`", declaration(&out.file_name()?.to_string_lossy())));
+        }
+        let command = match &*paths::shown(self.out, self.out).to_string_lossy() {
+            "." => "cargo doc --open".to_owned(),
+            spaced if spaced.contains(' ') => format!("cargo add --path \"{spaced}\""),
+            path => format!("cargo add --path {path}"),
+        };
+        Some(format!("run `{command}`"))
     }
 }
 

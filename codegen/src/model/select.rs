@@ -8,8 +8,17 @@ use crate::settings::{selectors, selects};
 use crate::{Diagnostics, Located, Place, Settings};
 
 /// The other modules at the root of the output.
-const ROOT_MODULES: &[&str] =
-    &["any_resource", "bin", "conversions", "lib", "main", "prelude", "runtime", "tables"];
+const ROOT_MODULES: &[&str] = &[
+    "any_resource",
+    "bin",
+    "conversions",
+    "handwritten",
+    "lib",
+    "main",
+    "prelude",
+    "runtime",
+    "tables",
+];
 
 /// The CRDs that have a chosen version, with those versions.
 pub(crate) fn select<'a>(

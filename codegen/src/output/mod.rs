@@ -1,25 +1,40 @@
 //! Tokens to formatted files and scaffolding. This is the only stage that writes.
+//!
+//! It works in two steps. [`render`] prints the code, which is the same wherever it goes. The
+//! manifest and the copy of the runtime are not: they depend on the workspace around the output
+//! folder. So they are made when [`Generated`] is given that folder, from a [`Package`], which says
+//! what the code needs, and a [`Site`], which says what is there.
 
+mod advice;
+mod cargo;
 mod conversions;
+mod copy;
 mod embedded;
+mod handwritten;
 mod manifest;
 mod modules;
+pub(crate) mod paths;
 mod print;
 mod readme;
-mod runtime;
+mod site;
 mod sync;
 mod webhook;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+pub use self::advice::Advice;
 pub(crate) use self::modules::kind_files;
+use self::site::Site;
+#[cfg(feature = "cli")]
+pub(crate) use self::site::package_around;
 pub use self::sync::{Change, ChangeKind};
 use crate::emit::Code;
 use crate::marker::MARKER;
 use crate::model::Model;
 use crate::plan::Plan;
 use crate::webhook::Deployment;
-use crate::{Diagnostics, Layout};
+use crate::{Diagnostics, Layout, Runtime};
 
 /// What regeneration does with a file that is already there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +45,7 @@ enum Ownership {
     Offered,
     /// Adds what is missing from it, if the user has edited it.
     Manifest,
-    /// Overwrites it if the record lists it. It is a copy, and so has no marker.
+    /// Overwrites it unless the user has edited it, and then stops. A copy has no marker.
     Copied,
     /// Never touches it. It is written only where it is missing.
     User,
@@ -52,12 +67,45 @@ impl File {
             ownership: Ownership::Generated,
         }
     }
+
+    /// The same file, as it is reached from the folder above `folder`.
+    fn within(self, folder: &str) -> Self {
+        Self { path: format!("{folder}/{}", self.path), ..self }
+    }
+}
+
+/// What the code needs of cargo.
+#[derive(Debug)]
+struct Package {
+    /// The crate's name.
+    name: String,
+    layout: Layout,
+    runtime: Runtime,
+    /// The features of the runtime that the code uses.
+    runtime_features: BTreeSet<String>,
+    /// The crate's feature for each kind, if kinds have features.
+    kind_features: Vec<String>,
+    has_webhook: bool,
+}
+
+impl Package {
+    /// The files of the output folder that depend on its site.
+    fn files(&self, site: &Site) -> Vec<File> {
+        if self.layout != Layout::Crate {
+            return Vec::new();
+        }
+        let config = site.own_copy().map(|copy| copy.cargo_config());
+        config.into_iter().chain([manifest::file(self, site)]).collect()
+    }
 }
 
 /// The result of [`generate`](crate::generate): files in memory.
 #[derive(Debug)]
 pub struct Generated {
     files: Vec<File>,
+    package: Package,
+    /// What joins `files` in a folder that has no package or workspace around it.
+    files_if_alone: Vec<File>,
     warnings: Diagnostics,
     read: Vec<PathBuf>,
     kinds: usize,
@@ -77,8 +125,14 @@ impl Generated {
     }
 
     /// Each file's relative path and text, sorted by path.
+    ///
+    /// These are the files of an output that stands alone. In a workspace [`Generated::write`]
+    /// fits the manifest to it, and puts the copy of the runtime where the members can share it.
     pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.files.iter().map(|file| (file.path.as_str(), file.text.as_str()))
+        let files = self.files.iter().chain(&self.files_if_alone);
+        let mut files: Vec<_> = files.map(|file| (&*file.path, &*file.text)).collect();
+        files.sort_unstable();
+        files.into_iter()
     }
 
     /// The problems that did not stop generation.
@@ -101,30 +155,59 @@ impl Generated {
         self.versions
     }
 
-    /// What the code needs under `[dependencies]`, as TOML.
+    /// What the code needs under `[dependencies]`, as TOML, where it stands alone.
+    /// [`Generated::advice`] says what a given package still lacks.
     pub fn dependencies(&self) -> &str {
         &self.dependencies
     }
 
-    /// What [`Generated::write`] would change in `out`. Nothing is written.
+    /// What [`Generated::write`] would change in `out` and in the copy of the runtime.
+    /// Nothing is written.
     ///
     /// # Errors
     ///
     /// If a file that crdsmith did not write is in the way, or one cannot be read.
     pub fn check(&self, out: &Path) -> Result<Vec<Change>, Diagnostics> {
-        Ok(sync::Plan::new(&self.files, out)?.changes())
+        Ok(self.plan(out)?.changes())
     }
 
     /// Brings `out` up to date, and returns what changed. Unchanged files are not touched.
+    ///
+    /// In a workspace this also writes the shared copy of the runtime, in the workspace's root.
     ///
     /// # Errors
     ///
     /// As for [`Generated::check`], or if a file cannot be written. Every file is written under
     /// a temporary name before the first one is put in place.
     pub fn write(&self, out: &Path) -> Result<Vec<Change>, Diagnostics> {
-        let plan = sync::Plan::new(&self.files, out)?;
+        let plan = self.plan(out)?;
         plan.apply()?;
         Ok(plan.changes())
+    }
+
+    /// What the user has left to do once the output is in `out`. Nothing is written.
+    ///
+    /// # Errors
+    ///
+    /// If a manifest above `out` cannot be read.
+    pub fn advice(&self, out: &Path) -> Result<Advice, Diagnostics> {
+        Ok(advice::advise(&self.package, &Site::survey(&self.package, out)?, out))
+    }
+
+    fn plan(&self, out: &Path) -> Result<sync::Plan, Diagnostics> {
+        let site = Site::survey(&self.package, out)?;
+        let mut plan = sync::Plan::new(out);
+        // The copy goes first, so that no manifest is ever in place without the runtime it names.
+        if let Some(copy) = &site.copy {
+            plan.fill_copy(&copy.folder, &Vec::from_iter(&copy.files()))?;
+        }
+        let for_site = self.package.files(&site);
+        plan.fill_output(&Vec::from_iter(self.files.iter().chain(&for_site)))?;
+        // A shared copy is never removed, since other crates may use it.
+        if site.own_copy().is_none() {
+            plan.clear_copy(&site.out.join(copy::RUNTIME));
+        }
+        plan.finish()
     }
 }
 
@@ -138,13 +221,22 @@ pub(crate) fn render(
     warnings: Diagnostics,
 ) -> Generated {
     let settings = model.settings;
-    let dependencies = manifest::dependencies(settings, &code.runtime_features);
+    let package = Package {
+        name: settings.crate_name().to_owned(),
+        layout: settings.layout,
+        runtime: settings.runtime.clone(),
+        runtime_features: code.runtime_features.iter().map(|name| (*name).to_owned()).collect(),
+        kind_features: model.units.iter().filter_map(|unit| unit.feature.clone()).collect(),
+        has_webhook: settings.webhook.is_some(),
+    };
+    let alone = Site::alone(&package, Path::new("."));
+    let copy = alone.copy.iter().flat_map(|copy| copy.files());
+    let files_if_alone =
+        copy.map(|file| file.within(copy::RUNTIME)).chain(package.files(&alone)).collect();
+
     let mut files = modules::files(code.root, model);
-    if settings.copies_runtime() {
-        files.extend(runtime::copy(settings.crate_name()));
-    }
     if settings.layout == Layout::Crate {
-        files.push(manifest::file(model, dependencies.clone()));
+        files.push(handwritten::seed());
         files.push(readme::file(model));
     }
     files.extend(conversions::seed(plan, settings));
@@ -153,10 +245,12 @@ pub(crate) fn render(
     }
     Generated {
         files,
+        files_if_alone,
         warnings,
         read,
         kinds: model.kinds().count(),
         versions: model.resources().count(),
-        dependencies: dependencies.to_string(),
+        dependencies: manifest::dependencies(&package, &alone).to_string(),
+        package,
     }
 }

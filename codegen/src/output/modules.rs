@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::{File, Generated, MARKER, Ownership, print};
+use super::{File, Generated, MARKER, Ownership, handwritten, print};
 use crate::emit::{self, Module, Root, ident};
 use crate::model::{Kind, Model, fingerprint};
 use crate::{Layout, Settings, parallel};
@@ -16,9 +16,7 @@ pub(super) fn source_folder(settings: &Settings) -> &'static str {
 pub(super) fn files(mut root: Module, model: &Model<'_>) -> Vec<File> {
     let settings = model.settings;
     let runtime = match settings.layout {
-        // rustfmt would sort this among the imports that follow it.
         Layout::Crate => quote!(
-            #[rustfmt::skip]
             pub use crdsmith_runtime as runtime;
         ),
         Layout::Module | Layout::Inline => quote!(
@@ -36,6 +34,8 @@ pub(super) fn files(mut root: Module, model: &Model<'_>) -> Vec<File> {
         clippy::pedantic,
         clippy::nursery
     ));
+    // The user's rustfmt settings must not make the root's file stale either.
+    let unformatted = quote!(#![cfg_attr(rustfmt, rustfmt::skip)]);
     let mut files = Vec::new();
     match settings.layout {
         Layout::Inline => {
@@ -49,10 +49,12 @@ pub(super) fn files(mut root: Module, model: &Model<'_>) -> Vec<File> {
             };
             files.push(File::rust(Generated::INLINE_FILE.to_owned(), &print::tokens(items)));
         }
-        Layout::Crate => lay_out(root, "src/", "src/lib.rs".to_owned(), Some(quote!()), &mut files),
+        Layout::Crate => {
+            root.items.extend(handwritten::declaration());
+            lay_out(root, "src/", "src/lib.rs".to_owned(), Some(unformatted), &mut files)
+        }
         Layout::Module => {
-            // The host's rustfmt settings must not make this file stale either.
-            let attributes = quote!(#![#guest_lints] #![cfg_attr(rustfmt, rustfmt::skip)]);
+            let attributes = quote!(#![#guest_lints] #unformatted);
             lay_out(root, "", "mod.rs".to_owned(), Some(attributes), &mut files)
         }
     }

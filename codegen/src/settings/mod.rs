@@ -98,10 +98,10 @@ pub enum Layout {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Runtime {
-    /// In a copy of the parts that it needs.
+    /// In a copy of it, which the crates of a workspace share.
     #[default]
     Copy,
-    /// In the `crdsmith-runtime` crate of this version.
+    /// In the `crdsmith-runtime` crate of this release, which must be published in a registry.
     Crate,
     /// In the `crdsmith-runtime` crate at this path, counted from the manifest that names it.
     Path(String),
@@ -113,10 +113,5 @@ impl Settings {
     /// The crate's name.
     pub(crate) fn crate_name(&self) -> &str {
         self.name.as_deref().unwrap_or("crds")
-    }
-
-    /// Whether the output holds a copy of the runtime.
-    pub(crate) fn copies_runtime(&self) -> bool {
-        self.runtime == Runtime::Copy && self.layout != Layout::Inline
     }
 }

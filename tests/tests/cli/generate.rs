@@ -104,74 +104,10 @@ fn a_setting_of_the_wrong_shape_is_shown_the_right_one() {
 }
 
 #[test]
-fn a_module_comes_with_the_dependencies_that_its_crate_lacks() {
-    let scratch = with_widget();
-    let manifest =
-        "[package]\nname = 'a'\nedition = '2024'\n[dependencies]\nkube = '5'\nserde_json = '1'\n";
-    scratch.write("Cargo.toml", manifest);
-    let output = succeed(&mut crdsmith!(scratch, "generate crds --out src/crds --layout module"));
-    let summary = stderr(&output);
-    assert_says(
-        &summary,
-        &["declare `mod crds;`", "\nk8s-openapi = ", "\nserde = ", "float_roundtrip"],
-    );
-    assert!(!summary.contains("\nkube = "), "{summary}");
-    assert!(scratch.path("src/crds/mod.rs").exists());
-    assert_eq!(scratch.read("Cargo.toml"), manifest);
-}
-
-#[test]
-fn a_module_asks_for_no_feature_that_is_on_already() {
-    let scratch = Scratch::default();
-    let crd = small_crd("Widget")
-        .replace("type: integer", "{type: string, pattern: '^a+b', maxLength: 9}")
-        .replace("    served:", "    subresources: {status: {}}\n    served:");
-    scratch.write("crd.yaml", crd);
-    let summary = |flags: &str| {
-        let arguments = format!("generate crd.yaml --out src/crds --layout module {flags}");
-        stderr(&succeed(&mut crdsmith!(scratch, &arguments)))
-    };
-    let depend_on = |lines: &str| {
-        let start = "[package]\nname = 'a'\nedition = '2024'\n[dependencies]\nk8s-openapi = '0.29'";
-        scratch.write("Cargo.toml", format!("{start}\n{lines}"));
-    };
-    const DONE: &str = "Up to date: 1 kind (1 version) in src/crds\n";
-    assert_says(&summary(""), &["\nkube = ", "\"client\"", "\nregex = ", "\ntokio = "]);
-    assert_eq!(summary(""), DONE, "there is no manifest to compare with");
-
-    depend_on(
-        "http = '1'\nkube = '5'\nregex = '1'\nserde = '1'
-        serde_json = { version = '1', features = ['float_roundtrip'] }
-        tokio = { version = '1', features = ['full'] }",
-    );
-    assert_eq!(summary(""), DONE);
-
-    depend_on("crdsmith-runtime = { path = 'rt', default-features = false }");
-    assert_says(&summary("--runtime-path rt"), &["\ncrdsmith-runtime = ", "check-pattern"]);
-    depend_on("crdsmith-runtime = { path = 'rt' }");
-    assert_eq!(summary("--runtime-path rt"), DONE);
-}
-
-#[test]
 fn a_folder_whose_name_is_no_identifier_is_declared_by_path() {
     let scratch = with_widget();
     let output = succeed(&mut crdsmith!(scratch, "generate crds --out my-crds --layout module"));
     assert_says(&stderr(&output), &["declare `#[path = \"my-crds/mod.rs\"] mod crds;`"]);
-}
-
-#[test]
-fn a_module_for_an_older_edition_needs_the_runtime_crate() {
-    let scratch = with_widget();
-    scratch.write("Cargo.toml", "[workspace.package]\nedition = '2021'\n");
-    scratch.write("app/Cargo.toml", "[package]\nname = 'app'\nedition.workspace = true\n");
-    let command = || crdsmith!(scratch, "generate crds --out app/src/crds --layout module");
-    assert_says(
-        &fail(&mut command()),
-        &["is in edition 2021", "edition = \"2024\"", "--runtime-git"],
-    );
-    assert!(!scratch.path("app/src").exists());
-    let summary = stderr(&succeed(command().args(["--runtime-path", "rt"])));
-    assert_says(&summary, &["crdsmith-runtime = { path = \"../rt\""]);
 }
 
 #[test]

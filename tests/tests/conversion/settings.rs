@@ -126,10 +126,6 @@ fn the_users_file_is_seeded_once_and_never_touched() {
 #[test]
 fn a_single_version_brings_no_conversion_code() {
     let generated = generate("include = ['v2']", Layout::Crate).unwrap();
-    let files: Vec<_> =
-        generated.files().map(|(path, _)| path).filter(|p| p.contains("conver")).collect();
-    assert_eq!(
-        files,
-        ["error", "mod", "review"].map(|name| format!("src/runtime/convert/{name}.rs"))
-    );
+    let mut paths = generated.files().map(|(path, _)| path);
+    assert_eq!(paths.find(|path| path.starts_with("src/") && path.contains("conver")), None);
 }

@@ -11,9 +11,9 @@ fn widget() -> Value {
     crd("Widget", object(json!({ "size": { "type": "integer" } })))
 }
 
-/// Its bytes field needs one more dependency.
+/// Its pattern needs one more feature of the runtime.
 fn gadget() -> Value {
-    crd("Gadget", object(json!({ "blob": { "type": "string", "format": "byte" } })))
+    crd("Gadget", object(json!({ "name": { "type": "string", "pattern": "^a+$" } })))
 }
 
 fn write(scratch: &Scratch, crds: &[Value]) -> Result<Vec<Change>, Diagnostics> {
@@ -40,7 +40,7 @@ fn stale_files_of_ours_go_and_the_users_stay() {
     write(&scratch, &[widget(), gadget()]).unwrap();
     let copy = scratch
         .write("out/src/example_com/v1/copy.rs", scratch.read("out/src/example_com/v1/gadget.rs"));
-    let taken_over = scratch.write("out/src/runtime/bytes.rs", "// Mine now.\n");
+    let taken_over = scratch.write("out/src/example_com/gadget.crd.json", "Mine now.\n");
     let readme = scratch.write("out/README.md", "Mine too.\n");
 
     let changes = write(&scratch, &[widget()]).unwrap();
@@ -50,11 +50,10 @@ fn stale_files_of_ours_go_and_the_users_stay() {
             .any(|change| change.kind == ChangeKind::Remove && change.path.ends_with("gadget.rs"))
     );
     assert!(!scratch.path("out/src/example_com/v1/gadget.rs").exists());
-    assert!(!scratch.path("out/src/example_com/gadget.crd.json").exists());
     assert!(copy.exists() && taken_over.exists());
     assert_eq!(fs::read_to_string(readme).unwrap(), "Mine too.\n");
     assert!(
-        !scratch.read("out/Cargo.toml").contains("base64"),
+        !scratch.read("out/Cargo.toml").contains("regex"),
         "an unedited manifest follows the code"
     );
 }
@@ -72,7 +71,7 @@ fn a_strangers_file_stops_the_whole_write() {
 }
 
 #[test]
-fn edits_to_the_manifest_survive_and_new_dependencies_arrive() {
+fn edits_to_the_manifest_survive_and_new_features_arrive() {
     let scratch = Scratch::default();
     write(&scratch, &[widget()]).unwrap();
     let edited = scratch
@@ -84,11 +83,8 @@ fn edits_to_the_manifest_survive_and_new_dependencies_arrive() {
 
     write(&scratch, &[widget(), gadget()]).unwrap();
     let merged = scratch.read("out/Cargo.toml");
-    assert!(merged.contains("base64"));
-    assert!(
-        merged.lines().filter(|line| !line.starts_with("base64")).eq(edited.lines()),
-        "{merged}"
-    );
+    let without_feature = merged.replace(", features = [\"regex\"]", "");
+    assert!(merged != edited && without_feature == edited, "{merged}");
     write(&scratch, &[widget()]).unwrap();
     assert_eq!(scratch.read("out/Cargo.toml"), merged);
 }

@@ -74,7 +74,7 @@ fn it_is_turned_on_and_off_in_an_edited_manifest() {
     write(&scratch, "");
     let manifest = scratch.read("out/Cargo.toml");
     assert!(manifest.contains("tool.rs") && !manifest.contains("webhook.rs"), "{manifest}");
-    for gone in ["src/bin", "src/runtime/webhook", "deploy", "Containerfile"] {
+    for gone in ["src/bin", "deploy", "Containerfile"] {
         assert!(!scratch.path("out").join(gone).exists(), "{gone}");
     }
     succeed(&mut cargo(&scratch.path("out"), &["fmt", "--check"]));

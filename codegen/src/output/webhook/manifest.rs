@@ -4,21 +4,24 @@
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, value};
 
 use super::{FEATURE, PROGRAM_FILE, program_name};
-use crate::Settings;
-use crate::output::manifest::{one_a_line, strings};
+use crate::output::cargo::is_version_feature;
+use crate::output::copy::RUNTIME;
+use crate::output::manifest::{ALL_KINDS, VERSION_FEATURE, at, at_mut, one_a_line, strings};
 
-/// The program needs some version, and any will do: it reads objects as plain JSON.
-const KUBERNETES_VERSION: &str = "k8s-openapi/latest";
+/// Outside a workspace the program needs some version, and any will do: it reads plain JSON.
+const ANY_VERSION: &str = "k8s-openapi/latest";
 
-/// Adds the program and its feature to a fresh manifest.
-pub(in crate::output) fn extend_manifest(manifest: &mut DocumentMut, settings: &Settings) {
-    let mut needs = vec![format!("crdsmith-runtime/{FEATURE}")];
-    needs.extend(settings.kind_features.then(|| "all-kinds".to_owned()));
-    needs.push(KUBERNETES_VERSION.to_owned());
-    manifest.entry("features").or_insert(toml_edit::table())[FEATURE] = value(one_a_line(needs));
+/// Adds the program and its feature to a fresh manifest that has its other features.
+pub(in crate::output) fn extend_manifest(manifest: &mut DocumentMut, crate_name: &str) {
+    let declared = |name| at(manifest.as_item(), &["features", name]).map(|_| name);
+    let server = format!("{RUNTIME}/{FEATURE}");
+    let version = declared(VERSION_FEATURE).unwrap_or(ANY_VERSION);
+    let needs =
+        one_a_line([Some(&*server), declared(ALL_KINDS), Some(version)].into_iter().flatten());
+    manifest.entry("features").or_insert(toml_edit::table())[FEATURE] = value(needs);
 
     let program = Table::from_iter([
-        ("name", value(program_name(settings))),
+        ("name", value(program_name(crate_name))),
         ("path", value(PROGRAM_FILE)),
         ("required-features", value(Array::from_iter([FEATURE]))),
     ]);
@@ -28,8 +31,8 @@ pub(in crate::output) fn extend_manifest(manifest: &mut DocumentMut, settings: &
 /// Fits the program into an edited manifest that has been given the missing dependencies and
 /// features of a fresh one, or takes it out if the fresh one has none.
 pub(in crate::output) fn merge_manifest(
-    manifest: &mut DocumentMut,
-    fresh: &DocumentMut,
+    manifest: &mut Item,
+    fresh: &Item,
     was_generated: impl Fn(&str) -> bool,
 ) {
     let program = fresh.get("bin").and_then(Item::as_array_of_tables).and_then(|all| all.get(0));
@@ -41,7 +44,7 @@ pub(in crate::output) fn merge_manifest(
     }
 }
 
-fn set_program(manifest: &mut DocumentMut, wanted: Option<&Table>) {
+fn set_program(manifest: &mut Item, wanted: Option<&Table>) {
     let is_ours = |table: &Table| table.get("path").and_then(Item::as_str) == Some(PROGRAM_FILE);
     let listed = manifest.get("bin").cloned().and_then(|all| all.into_array_of_tables().ok());
     let mut programs = listed.unwrap_or_default();
@@ -56,57 +59,34 @@ fn set_program(manifest: &mut DocumentMut, wanted: Option<&Table>) {
     manifest["bin"] = programs.into();
 }
 
-fn merge_feature(manifest: &mut DocumentMut, fresh: &DocumentMut) {
+fn merge_feature(manifest: &mut Item, fresh: &Item) {
     let snapshot = manifest.clone();
-    let present = strings_at(&snapshot, &["features", FEATURE]);
+    let present = strings(&snapshot, &["features", FEATURE]);
     let mut entries = present.clone();
-    let wanted = strings_at(fresh, &["features", FEATURE]);
+    let wanted = strings(fresh, &["features", FEATURE]);
     entries.extend(wanted.into_iter().filter(|entry| !present.contains(entry)));
-
-    // Cargo refuses `dep:` for a dependency that is always there, as the user's or the library's is.
-    entries.retain(|entry| {
-        let Some(name) = entry.strip_prefix("dep:") else { return true };
-        if is_optional(fresh, name) == Some(false)
-            && is_optional(manifest, name) == Some(true)
-            && let Some(dependency) = manifest["dependencies"][name].as_table_like_mut()
-        {
-            dependency.remove("optional");
-        }
-        is_optional(manifest, name) != Some(false)
-    });
 
     // k8s-openapi refuses two versions, so one that the user has chosen takes the place of ours.
     let chosen = chosen_version(&snapshot).map(|version| format!("k8s-openapi/{version}"));
-    if let Some(chosen) = &chosen {
-        entries.retain(|entry| *entry != KUBERNETES_VERSION);
+    if let Some(chosen) = chosen.as_ref().filter(|_| entries.contains(&ANY_VERSION)) {
+        entries.retain(|entry| *entry != ANY_VERSION);
         if !entries.contains(&chosen.as_str()) {
             entries.push(chosen);
         }
     }
     if entries != present
-        && let Some(features) = manifest["features"].as_table_like_mut()
+        && let Some(feature) = at_mut(manifest, &["features", FEATURE])
     {
-        features.insert(FEATURE, value(one_a_line(entries)));
+        *feature = value(one_a_line(entries));
     }
 }
 
 /// The version feature of k8s-openapi, other than `latest`, that a manifest names.
-fn chosen_version(manifest: &DocumentMut) -> Option<&str> {
-    let in_feature = strings_at(manifest, &["features", FEATURE]);
+fn chosen_version(manifest: &Item) -> Option<&str> {
+    let in_feature = strings(manifest, &["features", FEATURE]);
     let in_dependencies = ["dependencies", "dev-dependencies"]
-        .map(|section| strings_at(manifest, &[section, "k8s-openapi", "features"]));
+        .map(|section| strings(manifest, &[section, "k8s-openapi", "features"]));
     (in_feature.into_iter().filter_map(|entry| entry.strip_prefix("k8s-openapi/")))
         .chain(in_dependencies.into_iter().flatten())
-        .find(|feature| feature.starts_with("v1_") || *feature == "earliest")
-}
-
-/// Returns nothing if there is no such dependency.
-fn is_optional(manifest: &DocumentMut, name: &str) -> Option<bool> {
-    let dependency = manifest.get("dependencies")?.get(name)?;
-    Some(dependency.get("optional").and_then(Item::as_bool) == Some(true))
-}
-
-fn strings_at<'a>(manifest: &'a DocumentMut, keys: &[&str]) -> Vec<&'a str> {
-    let list = keys.iter().try_fold(manifest.as_item(), |item, key| item.get(key));
-    list.map(strings).unwrap_or_default()
+        .find(|feature| is_version_feature(feature) && *feature != "latest")
 }

@@ -6,15 +6,15 @@ use serde_json::Value;
 
 pub(super) use self::manifest::{extend_manifest, merge_manifest};
 use super::{File, MARKER, Ownership, embedded};
-use crate::{Settings, model::Model, webhook::Deployment};
+use crate::{model::Model, webhook::Deployment};
 
 /// The runtime's feature for the server, and the generated crate's for the program.
 pub(super) const FEATURE: &str = "webhook";
 
 const PROGRAM_FILE: &str = "src/bin/webhook.rs";
 
-fn program_name(settings: &Settings) -> String {
-    format!("{}-webhook", settings.crate_name())
+fn program_name(crate_name: &str) -> String {
+    format!("{crate_name}-webhook")
 }
 
 pub(super) fn files(deployment: &Deployment, model: &Model<'_>) -> Vec<File> {
@@ -24,7 +24,7 @@ pub(super) fn files(deployment: &Deployment, model: &Model<'_>) -> Vec<File> {
         ("crate", crate_name),
         ("library", &crate_name.replace('-', "_")),
         ("feature", FEATURE),
-        ("program", &program_name(model.settings)),
+        ("program", &program_name(crate_name)),
         ("rust-version", env!("CARGO_PKG_RUST_VERSION")),
         ("name", &deployment.name),
         ("namespace", &deployment.namespace),

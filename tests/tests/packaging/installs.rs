@@ -18,11 +18,19 @@ fn install_from_package(scratch: &Scratch) {
     // Installing builds the package, which is all that verifying it would do.
     let arguments = ["package", "--workspace", "--no-verify", "--allow-dirty"];
     succeed(&mut scratch::cargo(repository(), &arguments));
-    let name = concat!("crdsmith-", env!("CARGO_PKG_VERSION"));
-    let archive = scratch::target_dir().join(format!("package/{name}.crate"));
-    succeed(Command::new("tar").arg("-xzf").arg(archive).current_dir(scratch.path("")));
-    install(scratch, "package", &["--path", name]);
-    fs::remove_dir_all(scratch.path(name)).unwrap();
+    let [generator, engine] =
+        ["crdsmith", "crdsmith-engine"].map(|name| format!("{name}-{}", env!("CARGO_PKG_VERSION")));
+    for name in [&generator, &engine] {
+        let archive = scratch::target_dir().join(format!("package/{name}.crate"));
+        succeed(Command::new("tar").arg("-xzf").arg(archive).current_dir(scratch.path("")));
+    }
+    // No registry has the engine, so its package is patched in.
+    let patch =
+        format!("patch.crates-io.crdsmith-engine.path = '{}'", scratch.path(&engine).display());
+    install(scratch, "package", &["--path", &generator, "--config", &patch]);
+    for name in [generator, engine] {
+        fs::remove_dir_all(scratch.path(&name)).unwrap();
+    }
 }
 
 /// Commits the working tree, as it is now, to a repository of its own.

@@ -1,0 +1,23 @@
+//! Paths as cargo treats them: by their text, without following links. They need not exist.
+
+use std::path::{Path, PathBuf};
+
+use path_clean::PathClean;
+
+/// A path from the root, without `.` or `..`.
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    // The empty path, which is the folder of a bare file name, has no absolute form of its own.
+    std::path::absolute(Path::new(".").join(path)).unwrap_or_default().clean()
+}
+
+/// `path` as it is reached from `folder`, with `/` between its parts as a manifest has them.
+pub(crate) fn relative(path: &Path, folder: &Path) -> String {
+    let path = absolute(path);
+    let steps = pathdiff::diff_paths(&path, absolute(folder)).unwrap_or(path).clean();
+    steps.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// `path` in the style in which the user gave `out`: absolute, or from the current folder.
+pub(crate) fn shown(path: &Path, out: &Path) -> PathBuf {
+    if out.is_absolute() { absolute(path) } else { relative(path, Path::new(".")).into() }
+}

@@ -1,0 +1,128 @@
+//! Where an output folder lies among the user's packages, and so where its runtime goes.
+//!
+//! | The output is | Its copy of the runtime is |
+//! |---|---|
+//! | A crate in a workspace | Shared, at the workspace's root |
+//! | A module of a package | Shared, at the root of that package's workspace, or else of the package |
+//! | Anything else | Its own, in the output folder |
+
+use std::path::{Path, PathBuf};
+
+use super::cargo::{Choice, Manifest, Workspace};
+use super::copy::{self, RuntimeCopy, Sharing};
+use super::{Package, paths};
+use crate::{Diagnostic, Layout, Runtime};
+
+/// The surroundings of an output folder.
+#[derive(Debug)]
+pub(super) struct Site {
+    /// The absolute path of the output folder.
+    pub out: PathBuf,
+    /// The manifest on disk that depends on the runtime: the crate's own, or a module's package.
+    pub host: Option<Manifest>,
+    /// The workspace, and the Kubernetes version that it builds for.
+    pub workspace: Option<(Workspace, Choice)>,
+    /// The copy of the runtime, if the settings ask for one.
+    pub copy: Option<RuntimeCopy>,
+}
+
+impl Site {
+    /// The site of output that has nothing around it. This reads no file.
+    pub fn alone(package: &Package, out: &Path) -> Self {
+        let out = paths::absolute(out);
+        let copy = package.copies_runtime().then(|| RuntimeCopy::own(&out, &package.name));
+        Self { out, host: None, workspace: None, copy }
+    }
+
+    /// Looks at what is around `out`, which need not exist yet.
+    pub fn survey(package: &Package, out: &Path) -> Result<Self, Diagnostic> {
+        let mut site = Self::alone(package, out);
+        let workspace = match package.layout {
+            Layout::Inline => None,
+            Layout::Crate => {
+                // If it is broken, `sync` says so with better advice.
+                site.host = Manifest::read(out).ok().flatten();
+                // An empty `[workspace]` is how a user keeps a crate out of the one around it.
+                Workspace::of(out, site.host.as_ref())?.filter(|Workspace { root, .. }| {
+                    root.folder != site.out || root.get(&["workspace", "members"]).is_some()
+                })
+            }
+            Layout::Module => {
+                site.host = Manifest::around(out)?;
+                match &site.host {
+                    Some(host) => Workspace::of(&host.folder, Some(host))?
+                        .or_else(|| Some(Workspace::rooted_at(host.clone()))),
+                    None => None,
+                }
+            }
+        };
+        if let Some(workspace) = workspace {
+            site.join(package, workspace);
+        }
+        if let Some(copy) = &mut site.copy {
+            copy.keep_registry();
+        }
+        Ok(site)
+    }
+
+    fn join(&mut self, package: &Package, workspace: Workspace) {
+        let folder = workspace.root.folder.join(copy::shared_folder());
+        let existing = Manifest::read(&folder).ok().flatten();
+        let others = Vec::from_iter(self.host.iter().chain(&existing));
+        let choice = Choice::of(&workspace, &others, &copy::k8s_openapi_series());
+        if package.copies_runtime() {
+            let is_default = existing
+                .as_ref()
+                .is_some_and(|copy| !copy.strings(&["features", "default"]).is_empty());
+            let sharing = Sharing {
+                version_feature: choice.feature.clone(),
+                // A generated crate turns it on in every build of the workspace anyway. Modules do
+                // not, and their package must stay free to choose another version later.
+                is_default: is_default || package.layout == Layout::Crate,
+            };
+            let owner = self.owner(package, &workspace, existing.as_ref());
+            self.copy = Some(RuntimeCopy::shared(folder, &owner, sharing));
+        }
+        self.workspace = Some((workspace, choice));
+    }
+
+    /// The name that a shared copy's packages begin with.
+    ///
+    /// A workspace has no name, and its folder's differs from one checkout to the next. So the first
+    /// output lends its name, and the copy keeps it for as long as anything remembers it: renaming
+    /// the copy would break every other crate that depends on it.
+    fn owner(&self, package: &Package, workspace: &Workspace, copy: Option<&Manifest>) -> String {
+        let root = &workspace.root;
+        let manifests = workspace.members.iter().chain(&self.host);
+        let in_use = manifests.flat_map(|it| it.all_dependencies(root)).map(|it| it.package);
+        let mut known = copy.and_then(Manifest::name).into_iter().chain(in_use);
+        let host = self.host.as_ref().filter(|_| package.layout == Layout::Module);
+        let first = root.name().or(host.and_then(Manifest::name)).unwrap_or(&package.name);
+        known.find_map(copy::owner_of_shared).unwrap_or(first).to_owned()
+    }
+
+    /// The folder that paths in the dependency on the runtime count from.
+    pub fn manifest_folder(&self, package: &Package) -> &Path {
+        match &self.host {
+            Some(host) if package.layout == Layout::Module => &host.folder,
+            _ => &self.out,
+        }
+    }
+
+    /// The copy of the runtime, if the output has it to itself.
+    pub fn own_copy(&self) -> Option<&RuntimeCopy> {
+        self.copy.as_ref().filter(|_| self.workspace.is_none())
+    }
+}
+
+impl Package {
+    fn copies_runtime(&self) -> bool {
+        self.runtime == Runtime::Copy && self.layout != Layout::Inline
+    }
+}
+
+/// The folder of the package that a module in `out` belongs to.
+#[cfg(feature = "cli")]
+pub(crate) fn package_around(out: &Path) -> Result<Option<PathBuf>, Diagnostic> {
+    Ok(Manifest::around(out)?.map(|manifest| manifest.folder))
+}
