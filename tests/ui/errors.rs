@@ -11,3 +11,5 @@ generate!("good.yaml", include = "Widget");
 generate!("good.yaml", include = ["Widget", "Wigdet"]);
 generate!("good.yaml", override = [{ kind = "Widget", path = "spec.sise", field_name = "a" }]);
 generate!("good.yaml", out = "src");
+generate!("good.yaml", override = [{ kind = "Widget", kind = "Gadget" }]);
+generate!("good.yaml", override = [{ path = "spec" }]);

@@ -109,7 +109,9 @@ fn runtime_check(features: &BTreeSet<&'static str>) -> TokenStream {
 fn prelude(own_traits: TokenStream) -> Module {
     let mut module =
         Module::public("prelude", "The extension traits. Import them with `prelude::*`.");
+    // Inlined, the traits that are exported as `_` would share one page of that name.
     module.items = quote!(
+        #[doc(no_inline)]
         pub use super::runtime::prelude::*;
     );
     module.items.extend(own_traits);

@@ -2,5 +2,6 @@
 
 //! The extension traits. Import them with `prelude::*`.
 
+#[doc(no_inline)]
 pub use super::runtime::prelude::*;
 pub use crate::infra_example_com::v1alpha1::database_cluster::SubresourceApi as _;

@@ -16,6 +16,7 @@ const SCRIPT: &str = r#"fn main() {
         .input("gadget.yaml")
         .group("example.com", "tools")
         .options("override = [{ kind = 'Gadget', path = 'spec.size', field-name = 'width' }]")
+        .adjust(|it| it.overrides.push(crdsmith::Override::new("Gadget").path("spec").type_name("Plan")))
         .file("gadget.rs")
         .generate();
 }"#;
@@ -27,7 +28,7 @@ include!(concat!(env!("OUT_DIR"), "/gadget.rs"));
 use prelude::*;
 
 fn main() {
-    let spec = tools::v1::GadgetSpec { width: Some(2), ..Default::default() };
+    let spec = tools::v1::Plan { width: Some(2), ..Default::default() };
     println!("{} {:?}", example_com::v1::Widget::crd().spec.scope, spec.width);
 }"#;
 
@@ -99,13 +100,15 @@ fn problems_are_cargo_messages_and_never_directives() {
         "build.rs",
         "fn main() { for file in [\"a.rs\", \"a.rs\", \"../b.rs\"] {
             crdsmith::Builder::new().input(\"crds\").file(file).generate()
-        } }",
+        }
+        crdsmith::Builder::new().input(\"crds\").options(\"\\nderives = [\").generate() }",
     );
     let errors = fail(&mut cargo(&package, &["build"]));
     assert_says(
         &errors,
         &["two builders write `a.rs`", "\"../b.rs\" is not the name of a file in OUT_DIR"],
     );
+    assert_says(&errors, &["<options in the build script>:2: unclosed array"]);
 }
 
 #[test]

@@ -2,4 +2,5 @@
 
 //! The extension traits. Import them with `prelude::*`.
 
+#[doc(no_inline)]
 pub use super::runtime::prelude::*;
