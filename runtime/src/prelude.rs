@@ -2,13 +2,26 @@
 
 // Two generated crates may each have their own copy of this crate. Where a program imports both
 // preludes, a name that both export is ambiguous and no longer brings its trait into scope. So
-// every trait with methods is also exported as `_`, which cannot clash.
-
+// every trait with methods is exported as `_`, which cannot clash.
+pub use crate::K8sConversion as _;
 pub use crate::client::{
-    ConditionItem, ConditionItem as _, Conditions, Conditions as _, ObservedGeneration,
-    ObservedGeneration as _, ResourceConditions as _, ResourceGeneration as _, ScaleApi as _,
-    ScaleSubresource, StatusApi as _, StatusCondition, StatusSubresource,
+    ConditionItem as _, Conditions as _, ObservedGeneration as _, ResourceConditions as _,
+    ResourceGeneration as _, ScaleApi as _, StatusApi as _,
 };
 #[cfg(feature = "client")]
-pub use crate::client::{Replicas, ScaleSubresource as _, StatusPatch, StatusSubresource as _};
-pub use crate::{K8sConversion, K8sConversion as _};
+pub use crate::client::{ScaleSubresource as _, StatusSubresource as _};
+
+// rustc warns of a method call if the first import of its trait that it finds is ambiguous. It
+// finds what a glob brings in last, so the names come through one.
+pub use self::names::*;
+
+/// What programs name in bounds and expressions.
+mod names {
+    pub use crate::K8sConversion;
+    pub use crate::client::{
+        ConditionItem, Conditions, ObservedGeneration, ScaleSubresource, StatusCondition,
+        StatusSubresource,
+    };
+    #[cfg(feature = "client")]
+    pub use crate::client::{Replicas, StatusPatch};
+}
