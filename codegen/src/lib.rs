@@ -10,10 +10,13 @@
 //! # Ok::<(), crdsmith::Diagnostics>(())
 //! ```
 
+mod arena;
 mod builder;
 mod cel;
 #[cfg(feature = "cli")]
 pub mod cli;
+mod compile;
+mod compiled;
 mod diagnostic;
 pub mod diff;
 mod emit;
@@ -23,9 +26,10 @@ mod marker;
 mod model;
 mod output;
 mod parallel;
-mod pattern;
+
 mod plan;
 mod schema;
+mod select;
 mod settings;
 mod webhook;
 
@@ -50,23 +54,20 @@ pub fn generate(settings: &Settings) -> Result<Generated, Diagnostics> {
 fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
     let mut diagnostics = Diagnostics::default();
     let loaded = load::load(&settings.inputs, &mut diagnostics);
-    let mut crds = schema::check(loaded.manifests, &mut diagnostics);
+    let crds = schema::check(loaded.manifests, &mut diagnostics);
     let deployment = webhook::Deployment::check(settings, &mut diagnostics);
-    if let Some(deployment) = &deployment {
-        crds.iter_mut().for_each(|crd| deployment.attach(crd));
-    }
     diagnostics.stop_on_error()?;
 
-    let model = model::build(&crds, settings, &mut diagnostics);
-    let rules = cel::compile(&model, &mut diagnostics);
-    let plan = plan::build(&crds, &model, &mut diagnostics);
-    webhook::check_coverage(&model, &plan, &mut diagnostics);
+    let arena = arena::Arena::default();
+    let kinds = compiled::kinds(&crds, settings, &arena, &mut diagnostics);
+    webhook::check_coverage(&kinds, settings, &mut diagnostics);
+    let model = model::build(&crds, &kinds, deployment.as_ref(), settings, &mut diagnostics);
     diagnostics.stop_on_error()?;
 
     let (frame, kind_files) = parallel::join(
         || {
-            let code = emit::emit(&model, &plan, &rules);
-            output::render(code, &model, &plan, deployment.as_ref(), loaded.read, diagnostics)
+            let code = emit::emit(&model);
+            output::render(code, &model, deployment.as_ref(), loaded.read, diagnostics)
         },
         || output::kind_files(&model),
     );

@@ -1,6 +1,69 @@
-//! What the Kubernetes API server does with a custom resource, as data and the code that runs it.
+//! What the Kubernetes API server does to a custom object, as plain data and the code that runs it.
 //!
-//! This crate depends on neither kube nor k8s-openapi, so both the generator and the runtime use it.
+//! crdsmith compiles each CRD once, to the types in this crate. Generated code holds that data as
+//! constants, and the generator holds the same data in an arena, which is why every type has a
+//! lifetime. Both then run the same code:
+//!
+//! | Data | Code |
+//! |---|---|
+//! | [`schema::Schema`] | Pruning ([`retention`]), defaults and validation ([`validate`]) |
+//! | `cel::Expr` | The interpreter of `x-kubernetes-validations`, in `cel` |
+//! | [`convert::Kind`] | Conversion between versions, in [`convert`] |
+//!
+//! ```
+//! use crdsmith_engine::schema::{Check, Schema, Type};
+//! use serde_json::json;
+//!
+//! static NAME: Schema = Schema { ty: Type::String, checks: &[Check::MaxLength(3)], ..Schema::ANY };
+//!
+//! assert!(NAME.accepts(&json!("abc")));
+//! assert!(!NAME.accepts(&json!("abcd")));
+//! ```
+//!
+//! Programs do not call this crate. They call generated code, which reaches it through
+//! `crdsmith-runtime`.
 
+#[cfg(feature = "cel")]
+pub mod cel;
+pub mod convert;
+pub mod go;
+mod location;
+pub mod path;
 #[cfg(feature = "regex")]
 pub mod pattern;
+pub mod retention;
+pub mod schema;
+pub mod validate;
+
+use serde_json::Value;
+
+pub use crate::location::Location;
+
+/// A JSON object.
+type Object = serde_json::Map<String, Value>;
+
+/// The keys that every resource has, whatever its schema says.
+pub const ENVELOPE: [&str; 3] = ["apiVersion", "kind", "metadata"];
+
+/// The `apiVersion` and `kind` of an object, each empty where it is missing.
+pub fn type_of(object: &Value) -> (&str, &str) {
+    let text = |key| object[key].as_str().unwrap_or_default();
+    (text("apiVersion"), text("kind"))
+}
+
+/// Says that no generated type has this object's `apiVersion` and `kind`.
+pub fn unknown_type(object: &Value) -> String {
+    match type_of(object) {
+        ("", _) => "apiVersion: missing required field".to_owned(),
+        (_, "") => "kind: missing required field".to_owned(),
+        (version, kind) => format!("no type was generated for kind {kind:?} in {version:?}"),
+    }
+}
+
+/// 64-bit FNV-1a. Unlike the standard library's hashers it is the same in every release, which it
+/// has to be: it is part of the annotations in users' clusters, and of generated names.
+pub fn fingerprint(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3)
+    })
+}

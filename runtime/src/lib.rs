@@ -14,19 +14,18 @@
 //! Generated code needs the runtime of the release that generated it. Another release, or one that
 //! lacks a cargo feature which the code uses, is a compile error that says what to change.
 
-#[cfg(feature = "cel")]
-pub mod cel;
 pub mod client;
-pub mod convert;
+
 pub mod prelude;
 #[doc(hidden)]
 pub mod private;
-pub mod validate;
+
 #[cfg(feature = "webhook")]
 pub mod webhook;
 
 mod bytes;
 mod compatibility;
+mod conversion;
 mod duration;
 #[cfg(test)]
 mod fixture;
@@ -41,6 +40,8 @@ mod quantity;
 mod resource;
 mod text;
 mod time;
+mod validate;
+mod validation_errors;
 mod wire;
 
 pub use self::bytes::Bytes;
@@ -52,15 +53,22 @@ pub use self::number::Number;
 pub use self::parse_error::ParseError;
 pub use self::quantity::Quantity;
 pub use self::time::{Date, Timestamp};
-pub use self::validate::{Cause, Reason, ValidationErrors};
+pub use self::validation_errors::ValidationErrors;
 
-#[cfg(feature = "regex")]
-pub use crdsmith_engine::pattern;
+#[doc(inline)]
+pub use crdsmith_engine::validate::{Cause, Reason};
 pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 #[cfg(feature = "schemars")]
 pub use k8s_openapi::schemars;
 pub use serde_json::Value;
 pub use {k8s_openapi, kube, serde, serde_json};
+
+/// What goes into a conversion between versions, and what can come out of one.
+pub mod convert {
+    #[doc(inline)]
+    pub use crdsmith_engine::convert::{ConversionError, Problem};
+    pub use kube::core::conversion::ConversionReview;
+}
 
 /// A free-form JSON object. Every generated struct keeps its unknown fields in one.
 pub type Object = serde_json::Map<String, Value>;

@@ -8,6 +8,19 @@ pub use crate::compatibility::features;
 #[cfg(feature = "schemars")]
 pub use crate::json_schema::assemble_schema;
 
+/// The types of the tables, which are constants in generated code.
+pub use crdsmith_engine as engine;
+
+/// What `TryFrom`, `convert_value` and `convert_review` call.
+pub mod convert {
+    pub use crate::conversion::*;
+}
+
+/// What `validate` and its relatives call.
+pub mod validate {
+    pub use crate::validate::*;
+}
+
 /// What root types and `AnyResource` have in common.
 pub mod resource {
     pub use crate::resource::*;

@@ -7,6 +7,7 @@ use crate::wire::{self, Wire};
 use crate::{ObjectMeta, Value};
 
 pub use apiextensions::CustomResourceDefinition;
+pub use crdsmith_engine::{type_of, unknown_type};
 
 /// Metadata that holds only a name.
 pub fn named(name: &str) -> ObjectMeta {
@@ -25,25 +26,10 @@ pub fn definition(json: &str) -> CustomResourceDefinition {
     serde_json::from_str(json).expect("the generated CRD was edited; generate it again")
 }
 
-/// The `apiVersion` and `kind` of an object, each empty where it is missing.
-pub fn type_of(object: &Value) -> (&str, &str) {
-    let text = |key| object[key].as_str().unwrap_or_default();
-    (text("apiVersion"), text("kind"))
-}
-
 /// Reads an object into its variant of `AnyResource`.
 pub fn read<K: Wire, T, E: Error>(object: &Value, variant: fn(Box<K>) -> T) -> Result<T, E> {
     match wire::deserialize(object) {
         Ok(typed) => Ok(variant(Box::new(typed))),
         Err(error) => Err(E::custom(error)),
-    }
-}
-
-/// Says that no generated type has this object's `apiVersion` and `kind`.
-pub fn unknown_type(object: &Value) -> String {
-    match type_of(object) {
-        ("", _) => "apiVersion: missing required field".to_owned(),
-        (_, "") => "kind: missing required field".to_owned(),
-        (version, kind) => format!("no type was generated for kind {kind:?} in {version:?}"),
     }
 }

@@ -1,14 +1,14 @@
-//! A rule's `fieldPath`.
+//! A rule's `fieldPath`, in the server's own small grammar: `ValidFieldPath` in `schema/cel`.
 
-use crate::schema::Schema;
+use crdsmith_engine::schema::Schema;
 
 /// The path as the server prints it: `a.b` for properties, and `[key]` for the keys of a map.
-pub(super) fn normalize(path: &str, mut schema: &Schema) -> Result<String, String> {
+pub(super) fn normalize(path: &str, mut schema: &Schema<'_>) -> Result<String, String> {
     let (mut printed, mut rest) = (String::new(), path);
     while !rest.is_empty() {
         let name;
         (name, rest) = step(rest).ok_or("it is not made of `.name` and `['name']`")?;
-        if let Some(property) = schema.properties.get(&name) {
+        if let Some(property) = schema.property(&name) {
             printed += if printed.is_empty() { "" } else { "." };
             printed += &name;
             schema = property;

@@ -1,20 +1,24 @@
-//! The functions that Kubernetes 1.34 accepts in a CRD, and the runtime method of each.
+//! The functions that Kubernetes 1.34 accepts in a CRD, and what the interpreter calls each.
 
+use crdsmith_engine::cel::Function::{self, *};
+
+use self::Callee::Call;
 use super::ty::Ty;
 
-/// A method of the runtime's `Eval`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Callee {
-    pub method: &'static str,
-    /// The runtime part that has it.
-    pub part: &'static str,
+/// What a call becomes.
+#[derive(Clone, Copy)]
+pub(super) enum Callee {
+    Call(Function),
+    /// These two do not always evaluate their argument, so each is an expression of its own.
+    OrElse,
+    OrValue,
 }
 
-/// The way a rule writes a call, the runtime method, and the overloads.
+/// The way a rule writes a call, what it becomes, and the overloads.
 ///
 /// A call on a value starts with a dot, and that value is its first argument. Overloads are
 /// separated by `|`. In them `T` is any one type, and a name in `GROUPS` is any one of its group.
-type Function = (&'static str, &'static str, &'static str);
+type Signature = (&'static str, Callee, &'static str);
 
 const GROUPS: [(&str, &[&str]); 4] = [
     ("Number", &["int", "uint", "double"]),
@@ -31,179 +35,160 @@ const SETS: &str = "list:T list:T > bool";
 const COMPARISON: &str = "quantity quantity > bool | semver semver > bool";
 
 #[rustfmt::skip]
-const PARTS: &[(&str, &[Function])] = &[
-    ("cel", &[
-        ("_==_", "eq", "T T > bool"),
-        ("_!=_", "ne", "T T > bool"),
-        ("_<_", "lt", ORDER),
-        ("_<=_", "le", ORDER),
-        ("_>_", "gt", ORDER),
-        ("_>=_", "ge", ORDER),
-        ("!_", "not", "bool > bool"),
-        ("@in", "is_in", "T list:T > bool | dyn map:dyn > bool"),
-        ("size", "size", SIZE),
-        (".size", "size", SIZE),
-    ]),
-    ("cel-arithmetic", &[
-        ("_+_", "add", "Summable Summable > Summable | string string > string | bytes bytes > bytes \
-            | list:T list:T > list:T | timestamp duration > timestamp | duration timestamp > timestamp"),
-        ("_-_", "subtract", "Summable Summable > Summable | timestamp duration > timestamp \
-            | timestamp timestamp > duration"),
-        ("_*_", "multiply", "Number Number > Number"),
-        ("_/_", "divide", "Number Number > Number"),
-        ("_%_", "remainder", "int int > int | uint uint > uint"),
-        ("-_", "negate", "int > int | double > double"),
-    ]),
-    ("cel-convert", &[
-        ("dyn", "dynamic", "T > dyn"),
-        ("type", "type_of", "T > type"),
-        ("int", "int", "Number > int | Time > int | string > int"),
-        ("uint", "uint", "Number > uint | string > uint"),
-        ("double", "double", "Number > double | string > double"),
-        ("bool", "bool", "bool > bool | string > bool"),
-        ("bytes", "bytes", "bytes > bytes | string > bytes"),
-        ("string", "string", "Ordered > string | ip > string | cidr > string"),
-    ]),
-    ("cel-duration", &[
-        ("duration", "duration", "duration > duration | string > duration | int > duration"),
-    ]),
-    ("cel-timestamp", &[
-        ("timestamp", "timestamp", "timestamp > timestamp | string > timestamp | int > timestamp"),
-    ]),
-    ("cel-calendar", &[
-        (".getFullYear", "full_year", "timestamp > int | timestamp string > int"),
-        (".getMonth", "month", "timestamp > int | timestamp string > int"),
-        (".getDayOfYear", "day_of_year", "timestamp > int | timestamp string > int"),
-        (".getDayOfMonth", "day_of_month", "timestamp > int | timestamp string > int"),
-        (".getDate", "date", "timestamp > int | timestamp string > int"),
-        (".getDayOfWeek", "day_of_week", "timestamp > int | timestamp string > int"),
-        (".getHours", "hours", "Time > int | timestamp string > int"),
-        (".getMinutes", "minutes", "Time > int | timestamp string > int"),
-        (".getSeconds", "seconds", "Time > int | timestamp string > int"),
-        (".getMilliseconds", "milliseconds", "Time > int | timestamp string > int"),
-    ]),
-    ("cel-search", &[
-        (".startsWith", "starts_with", "string string > bool"),
-        (".endsWith", "ends_with", "string string > bool"),
-        (".contains", "contains", "string string > bool"),
-    ]),
-    ("cel-strings", &[
-        (".charAt", "char_at", "string int > string"),
-        (".indexOf", "index_of", INDEX_OF),
-        (".indexOf", "index_of_from", "string string int > int"),
-        (".lastIndexOf", "last_index_of", INDEX_OF),
-        (".lastIndexOf", "last_index_of_from", "string string int > int"),
-        (".lowerAscii", "lower_ascii", "string > string"),
-        (".upperAscii", "upper_ascii", "string > string"),
-        (".trim", "trim", "string > string"),
-        (".substring", "substring_from", "string int > string"),
-        (".substring", "substring", "string int int > string"),
-        (".replace", "replace", "string string string > string"),
-        (".replace", "replace_n", "string string string int > string"),
-        (".split", "split", "string string > list:string"),
-        (".split", "split_n", "string string int > list:string"),
-        (".join", "join", "list:string > string"),
-        (".join", "join_with", "list:string string > string"),
-        ("strings.quote", "quote", "string > string"),
-    ]),
-    ("cel-interpolate", &[(".format", "format", "string list:dyn > string")]),
-    ("cel-regex-dynamic", &[
-        (".matches", "matches_dynamic", "string string > bool"),
-        ("matches", "matches_globally_dynamic", "string string > bool"),
-        (".find", "find_dynamic", "string string > string"),
-        (".findAll", "find_all_dynamic", "string string > list:string | string string int > list:string"),
-    ]),
-    ("cel-lists", &[
-        (".isSorted", "is_sorted", "list:Ordered > bool"),
-        (".sum", "sum", "list:Summable > Summable"),
-        (".min", "min", "list:Ordered > Ordered"),
-        (".max", "max", "list:Ordered > Ordered"),
-    ]),
-    ("cel-sets", &[
-        ("sets.contains", "sets_contains", SETS),
-        ("sets.equivalent", "sets_equivalent", SETS),
-        ("sets.intersects", "sets_intersects", SETS),
-    ]),
-    ("cel-optional", &[
-        ("optional.none", "optional_none", "> optional:dyn"),
-        ("optional.of", "optional_of", "T > optional:T"),
-        ("optional.ofNonZeroValue", "optional_of_non_zero", "T > optional:T"),
-        ("optional.unwrap", "unwrap_all", "list:optional:T > list:T"),
-        (".unwrapOpt", "unwrap_all", "list:optional:T > list:T"),
-        (".hasValue", "has_value", "optional:T > bool"),
-        (".value", "value", "optional:T > T"),
-        (".or", "or_else", "optional:T optional:T > optional:T"),
-        (".orValue", "or_value", "optional:T T > T"),
-        (".first", "first", "list:T > optional:T"),
-        (".last", "last", "list:T > optional:T"),
-    ]),
-    ("cel-url", &[
-        ("isURL", "is_url", "string > bool"),
-        ("url", "url", "string > url"),
-        (".getScheme", "scheme", "url > string"),
-        (".getHost", "host", "url > string"),
-        (".getHostname", "hostname", "url > string"),
-        (".getPort", "port", "url > string"),
-        (".getEscapedPath", "escaped_path", "url > string"),
-        (".getQuery", "query", "url > map:list:string"),
-    ]),
-    ("cel-network", &[
-        ("isIP", "is_ip", "string > bool"),
-        ("ip", "ip", "string > ip"),
-        ("ip.isCanonical", "is_canonical", "string > bool"),
-        (".family", "family", "ip > int"),
-        (".isUnspecified", "is_unspecified", "ip > bool"),
-        (".isLoopback", "is_loopback", "ip > bool"),
-        (".isLinkLocalMulticast", "is_link_local_multicast", "ip > bool"),
-        (".isLinkLocalUnicast", "is_link_local_unicast", "ip > bool"),
-        (".isGlobalUnicast", "is_global_unicast", "ip > bool"),
-        ("isCIDR", "is_cidr", "string > bool"),
-        ("cidr", "cidr", "string > cidr"),
-        (".containsIP", "contains_ip", "cidr ip > bool | cidr string > bool"),
-        (".containsCIDR", "contains_cidr", "cidr cidr > bool | cidr string > bool"),
-        (".ip", "cidr_ip", "cidr > ip"),
-        (".masked", "masked", "cidr > cidr"),
-        (".prefixLength", "prefix_length", "cidr > int"),
-    ]),
-    ("cel-objects", &[
-        (".compareTo", "compare_to", "quantity quantity > int | semver semver > int"),
-        (".isLessThan", "is_less_than", COMPARISON),
-        (".isGreaterThan", "is_greater_than", COMPARISON),
-    ]),
-    ("cel-quantity", &[
-        ("isQuantity", "is_quantity", "string > bool"),
-        ("quantity", "quantity", "string > quantity"),
-        ("sign", "sign", "quantity > int"),
-        (".isInteger", "is_integer", "quantity > bool"),
-        (".asInteger", "as_integer", "quantity > int"),
-        (".asApproximateFloat", "as_approximate_float", "quantity > double"),
-        (".add", "quantity_add", "quantity quantity > quantity | quantity int > quantity"),
-        (".sub", "quantity_sub", "quantity quantity > quantity | quantity int > quantity"),
-    ]),
-    ("cel-semver", &[
-        ("isSemver", "is_semver", "string > bool | string bool > bool"),
-        ("semver", "semver", "string > semver | string bool > semver"),
-        (".major", "major", "semver > int"),
-        (".minor", "minor", "semver > int"),
-        (".patch", "patch", "semver > int"),
-    ]),
-    ("cel-formats", &[
-        ("format.named", "format_named", "string > optional:format"),
-        (".validate", "validate", "format string > optional:list:string"),
-        ("format.dns1123Label", "known_format", "> format"),
-        ("format.dns1123LabelPrefix", "known_format", "> format"),
-        ("format.dns1123Subdomain", "known_format", "> format"),
-        ("format.dns1123SubdomainPrefix", "known_format", "> format"),
-        ("format.dns1035Label", "known_format", "> format"),
-        ("format.dns1035LabelPrefix", "known_format", "> format"),
-        ("format.qualifiedName", "known_format", "> format"),
-        ("format.labelValue", "known_format", "> format"),
-        ("format.uri", "known_format", "> format"),
-        ("format.uuid", "known_format", "> format"),
-        ("format.byte", "known_format", "> format"),
-        ("format.date", "known_format", "> format"),
-        ("format.datetime", "known_format", "> format"),
-    ]),
+const SIGNATURES: &[Signature] = &[
+    ("_==_", Call(Equal), "T T > bool"),
+    ("_!=_", Call(NotEqual), "T T > bool"),
+    ("_<_", Call(Less), ORDER),
+    ("_<=_", Call(LessOrEqual), ORDER),
+    ("_>_", Call(Greater), ORDER),
+    ("_>=_", Call(GreaterOrEqual), ORDER),
+    ("!_", Call(Not), "bool > bool"),
+    ("@in", Call(In), "T list:T > bool | dyn map:dyn > bool"),
+    ("size", Call(Size), SIZE),
+    (".size", Call(Size), SIZE),
+
+    ("_+_", Call(Add), "Summable Summable > Summable | string string > string | bytes bytes > bytes \
+        | list:T list:T > list:T | timestamp duration > timestamp | duration timestamp > timestamp"),
+    ("_-_", Call(Subtract), "Summable Summable > Summable | timestamp duration > timestamp \
+        | timestamp timestamp > duration"),
+    ("_*_", Call(Multiply), "Number Number > Number"),
+    ("_/_", Call(Divide), "Number Number > Number"),
+    ("_%_", Call(Remainder), "int int > int | uint uint > uint"),
+    ("-_", Call(Negate), "int > int | double > double"),
+
+    ("dyn", Call(Dyn), "T > dyn"),
+    ("type", Call(TypeOf), "T > type"),
+    ("int", Call(ToInt), "Number > int | Time > int | string > int"),
+    ("uint", Call(ToUint), "Number > uint | string > uint"),
+    ("double", Call(ToDouble), "Number > double | string > double"),
+    ("bool", Call(ToBool), "bool > bool | string > bool"),
+    ("bytes", Call(ToBytes), "bytes > bytes | string > bytes"),
+    ("string", Call(ToString), "Ordered > string | ip > string | cidr > string"),
+
+    ("duration", Call(ToDuration), "duration > duration | string > duration | int > duration"),
+
+    ("timestamp", Call(ToTimestamp), "timestamp > timestamp | string > timestamp | int > timestamp"),
+
+    (".getFullYear", Call(FullYear), "timestamp > int | timestamp string > int"),
+    (".getMonth", Call(Month), "timestamp > int | timestamp string > int"),
+    (".getDayOfYear", Call(DayOfYear), "timestamp > int | timestamp string > int"),
+    (".getDayOfMonth", Call(DayOfMonth), "timestamp > int | timestamp string > int"),
+    (".getDate", Call(Date), "timestamp > int | timestamp string > int"),
+    (".getDayOfWeek", Call(DayOfWeek), "timestamp > int | timestamp string > int"),
+    (".getHours", Call(Hours), "Time > int | timestamp string > int"),
+    (".getMinutes", Call(Minutes), "Time > int | timestamp string > int"),
+    (".getSeconds", Call(Seconds), "Time > int | timestamp string > int"),
+    (".getMilliseconds", Call(Milliseconds), "Time > int | timestamp string > int"),
+
+    (".startsWith", Call(StartsWith), "string string > bool"),
+    (".endsWith", Call(EndsWith), "string string > bool"),
+    (".contains", Call(Contains), "string string > bool"),
+
+    (".charAt", Call(CharAt), "string int > string"),
+    (".indexOf", Call(IndexOf), INDEX_OF),
+    (".indexOf", Call(IndexOfFrom), "string string int > int"),
+    (".lastIndexOf", Call(LastIndexOf), INDEX_OF),
+    (".lastIndexOf", Call(LastIndexOfFrom), "string string int > int"),
+    (".lowerAscii", Call(LowerAscii), "string > string"),
+    (".upperAscii", Call(UpperAscii), "string > string"),
+    (".trim", Call(Trim), "string > string"),
+    (".substring", Call(SubstringFrom), "string int > string"),
+    (".substring", Call(Substring), "string int int > string"),
+    (".replace", Call(Replace), "string string string > string"),
+    (".replace", Call(ReplaceN), "string string string int > string"),
+    (".split", Call(Split), "string string > list:string"),
+    (".split", Call(SplitN), "string string int > list:string"),
+    (".join", Call(Join), "list:string > string"),
+    (".join", Call(JoinWith), "list:string string > string"),
+    ("strings.quote", Call(Quote), "string > string"),
+
+    (".format", Call(Format), "string list:dyn > string"),
+    (".matches", Call(Matches), "string string > bool"),
+    ("matches", Call(MatchesGlobally), "string string > bool"),
+    (".find", Call(Find), "string string > string"),
+    (".findAll", Call(FindAll), "string string > list:string | string string int > list:string"),
+
+    (".isSorted", Call(IsSorted), "list:Ordered > bool"),
+    (".sum", Call(Sum), "list:Summable > Summable"),
+    (".min", Call(Min), "list:Ordered > Ordered"),
+    (".max", Call(Max), "list:Ordered > Ordered"),
+
+    ("sets.contains", Call(SetsContains), SETS),
+    ("sets.equivalent", Call(SetsEquivalent), SETS),
+    ("sets.intersects", Call(SetsIntersects), SETS),
+
+    ("optional.none", Call(OptionalNone), "> optional:dyn"),
+    ("optional.of", Call(OptionalOf), "T > optional:T"),
+    ("optional.ofNonZeroValue", Call(OptionalOfNonZero), "T > optional:T"),
+    ("optional.unwrap", Call(UnwrapAll), "list:optional:T > list:T"),
+    (".unwrapOpt", Call(UnwrapAll), "list:optional:T > list:T"),
+    (".hasValue", Call(HasValue), "optional:T > bool"),
+    (".value", Call(Value), "optional:T > T"),
+    (".or", Callee::OrElse, "optional:T optional:T > optional:T"),
+    (".orValue", Callee::OrValue, "optional:T T > T"),
+    (".first", Call(First), "list:T > optional:T"),
+    (".last", Call(Last), "list:T > optional:T"),
+
+    ("isURL", Call(IsUrl), "string > bool"),
+    ("url", Call(Url), "string > url"),
+    (".getScheme", Call(Scheme), "url > string"),
+    (".getHost", Call(Host), "url > string"),
+    (".getHostname", Call(Hostname), "url > string"),
+    (".getPort", Call(Port), "url > string"),
+    (".getEscapedPath", Call(EscapedPath), "url > string"),
+    (".getQuery", Call(Query), "url > map:list:string"),
+
+    ("isIP", Call(IsIp), "string > bool"),
+    ("ip", Call(Ip), "string > ip"),
+    ("ip.isCanonical", Call(IsCanonical), "string > bool"),
+    (".family", Call(Family), "ip > int"),
+    (".isUnspecified", Call(IsUnspecified), "ip > bool"),
+    (".isLoopback", Call(IsLoopback), "ip > bool"),
+    (".isLinkLocalMulticast", Call(IsLinkLocalMulticast), "ip > bool"),
+    (".isLinkLocalUnicast", Call(IsLinkLocalUnicast), "ip > bool"),
+    (".isGlobalUnicast", Call(IsGlobalUnicast), "ip > bool"),
+    ("isCIDR", Call(IsCidr), "string > bool"),
+    ("cidr", Call(Cidr), "string > cidr"),
+    (".containsIP", Call(ContainsIp), "cidr ip > bool | cidr string > bool"),
+    (".containsCIDR", Call(ContainsCidr), "cidr cidr > bool | cidr string > bool"),
+    (".ip", Call(CidrIp), "cidr > ip"),
+    (".masked", Call(Masked), "cidr > cidr"),
+    (".prefixLength", Call(PrefixLength), "cidr > int"),
+
+    (".compareTo", Call(CompareTo), "quantity quantity > int | semver semver > int"),
+    (".isLessThan", Call(IsLessThan), COMPARISON),
+    (".isGreaterThan", Call(IsGreaterThan), COMPARISON),
+
+    ("isQuantity", Call(IsQuantity), "string > bool"),
+    ("quantity", Call(Quantity), "string > quantity"),
+    ("sign", Call(Sign), "quantity > int"),
+    (".isInteger", Call(IsInteger), "quantity > bool"),
+    (".asInteger", Call(AsInteger), "quantity > int"),
+    (".asApproximateFloat", Call(AsApproximateFloat), "quantity > double"),
+    (".add", Call(QuantityAdd), "quantity quantity > quantity | quantity int > quantity"),
+    (".sub", Call(QuantitySub), "quantity quantity > quantity | quantity int > quantity"),
+
+    ("isSemver", Call(IsSemver), "string > bool | string bool > bool"),
+    ("semver", Call(Semver), "string > semver | string bool > semver"),
+    (".major", Call(Major), "semver > int"),
+    (".minor", Call(Minor), "semver > int"),
+    (".patch", Call(Patch), "semver > int"),
+
+    ("format.named", Call(FormatNamed), "string > optional:format"),
+    (".validate", Call(Validate), "format string > optional:list:string"),
+    ("format.dns1123Label", Call(KnownFormat), "> format"),
+    ("format.dns1123LabelPrefix", Call(KnownFormat), "> format"),
+    ("format.dns1123Subdomain", Call(KnownFormat), "> format"),
+    ("format.dns1123SubdomainPrefix", Call(KnownFormat), "> format"),
+    ("format.dns1035Label", Call(KnownFormat), "> format"),
+    ("format.dns1035LabelPrefix", Call(KnownFormat), "> format"),
+    ("format.qualifiedName", Call(KnownFormat), "> format"),
+    ("format.labelValue", Call(KnownFormat), "> format"),
+    ("format.uri", Call(KnownFormat), "> format"),
+    ("format.uuid", Call(KnownFormat), "> format"),
+    ("format.byte", Call(KnownFormat), "> format"),
+    ("format.date", Call(KnownFormat), "> format"),
+    ("format.datetime", Call(KnownFormat), "> format"),
 ];
 
 /// A function that takes the arguments of a call.
@@ -214,21 +199,17 @@ pub(super) struct Resolved<'a> {
     pub result: Ty<'a>,
 }
 
-fn functions() -> impl Iterator<Item = (&'static str, &'static Function)> {
-    PARTS.iter().flat_map(|(part, functions)| functions.iter().map(|function| (*part, function)))
-}
-
 pub(super) fn is_known(name: &str) -> bool {
-    functions().any(|(_, function)| function.0 == name)
+    SIGNATURES.iter().any(|signature| signature.0 == name)
 }
 
 /// Where `dyn` arguments suit overloads with unequal results, the result is `dyn`.
 pub(super) fn resolve<'a>(name: &str, arguments: &[Ty<'a>]) -> Option<Resolved<'a>> {
-    let named = functions().filter(|(_, function)| function.0 == name);
-    named.into_iter().find_map(|(part, &(name, method, overloads))| {
+    let named = SIGNATURES.iter().filter(|signature| signature.0 == name);
+    named.into_iter().find_map(|&(name, callee, overloads)| {
         let results = overloads.split('|').filter_map(|overload| apply(overload, arguments));
         let result = results.reduce(|a, b| a.unify(&b).unwrap_or(Ty::Dyn))?;
-        Some(Resolved { name, callee: Callee { method, part }, result })
+        Some(Resolved { name, callee, result })
     })
 }
 

@@ -1,41 +1,125 @@
-//! Compiles `x-kubernetes-validations` to Rust that calls the runtime's `cel` module.
+//! Compiles `x-kubernetes-validations` to the engine's expression trees.
 //!
-//! A rule is parsed (`parse`), checked against its schema (`check`) and kept as an `expr::Expr`
-//! in a tree of the nodes that lead to rules (`tree`), which `emit` writes out.
+//! A rule is parsed (`parse`) and then checked against the schema of its node (`check`), which also
+//! chooses among the overloads in `library`. This mirrors `Compile` in apiextensions-apiserver's
+//! `pkg/apiserver/schema/cel`.
 
 mod check;
-mod emit;
-mod expr;
 mod field_path;
 mod library;
 mod parse;
-mod tree;
 mod ty;
-mod view;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
-pub(crate) use self::emit::Emitted;
-use crate::model::Model;
-use crate::{Diagnostics, parallel};
+use cel::common::ast::IdedExpr;
+use crdsmith_engine::cel::{Expr, OldSelf, Rule};
+use crdsmith_engine::schema as engine;
+use crdsmith_engine::validate::Reason;
 
-/// The rules of every version that has any.
-pub(crate) struct Rules {
-    /// By `Resource::variant`.
-    roots: BTreeMap<String, tree::Node>,
+use self::check::Checked;
+use self::ty::Ty;
+use crate::Diagnostics;
+use crate::arena::Arena;
+use crate::schema::{Schema, Validation};
+
+/// The reasons that a rule can choose.
+const REASONS: [Reason; 4] =
+    [Reason::Invalid, Reason::Forbidden, Reason::Required, Reason::Duplicate];
+
+/// Compiles rules. One that it cannot compile is a warning, and fails wherever it applies.
+pub(crate) struct Compiler<'a> {
+    arena: &'a Arena,
+    /// By text. Parsing is most of the work, and versions and kinds repeat their rules.
+    parsed: HashMap<&'a str, Result<IdedExpr, String>>,
 }
 
-/// Compiles every rule. One that cannot be compiled is a warning, and fails wherever it applies.
-pub(crate) fn compile(model: &Model<'_>, diagnostics: &mut Diagnostics) -> Rules {
-    let with_rules = model.resources().filter(|resource| tree::has_rules(&resource.version.schema));
-    let built = parallel::map(with_rules.collect(), |resource| {
-        let mut found = Diagnostics::default();
-        (resource.variant.clone(), tree::build(&resource.version.schema, &mut found), found)
-    });
-    let mut roots = BTreeMap::new();
-    for (variant, root, found) in built {
-        roots.extend(root.map(|root| (variant, root)));
-        diagnostics.extend(found);
+impl<'a> Compiler<'a> {
+    pub fn new(arena: &'a Arena) -> Self {
+        Self { arena, parsed: HashMap::new() }
     }
-    Rules { roots }
+
+    /// The rules of the node `source`, whose compiled form is `schema`.
+    pub fn rules(
+        &mut self,
+        source: &'a Schema,
+        schema: &'a engine::Schema<'a>,
+        diagnostics: &mut Diagnostics,
+    ) -> &'a [Rule<'a>] {
+        let mut rules = Vec::new();
+        for rule in source.rules.iter().filter(|rule| !rule.rule.trim().is_empty()) {
+            let compiled = self.rule(rule, schema, diagnostics);
+            rules.push(compiled.unwrap_or_else(|why| self.uncompiled(rule, &why, diagnostics)));
+        }
+        let mut within_branches: Vec<_> = source.branches().collect();
+        while let Some(branch) = within_branches.pop() {
+            within_branches.extend(branch.children().chain(branch.branches()));
+            let why = "the server allows no rule within allOf, anyOf, oneOf or not";
+            rules.extend(branch.rules.iter().map(|rule| self.uncompiled(rule, why, diagnostics)));
+        }
+        self.arena.list(rules)
+    }
+
+    fn rule(
+        &mut self,
+        rule: &'a Validation,
+        schema: &'a engine::Schema<'a>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Rule<'a>, String> {
+        let arena = self.arena;
+        let this = Ty::of(schema).ok_or("rules cannot see a value that has no type")?;
+        let old = if rule.optional_old_self { Ty::optional(this.clone()) } else { this.clone() };
+        let mut compile = |text: &'a str, result| -> Result<(&'a Expr<'a>, bool), String> {
+            let source = self.parsed.entry(text).or_insert_with(|| parse::parse(text));
+            let source = source.as_ref().map_err(String::clone)?;
+            let Checked { expr, uses_old } = check::check(source, &this, &old, &result, arena)?;
+            Ok((arena.keep(expr), uses_old))
+        };
+        let (check, uses_old) = compile(&rule.rule, Ty::BOOL)?;
+
+        // A fault in the rest changes how a failure is worded, and never the verdict.
+        let mut ignore = |key: &str, why: String| {
+            let warning = rule.origin.key(key).warning(format!("this `{key}` is ignored: {why}"));
+            diagnostics.push(warning.help("correct it, since the server refuses such a CRD"));
+        };
+        let message_expression = rule.message_expression.as_deref().and_then(|text| {
+            let compiled =
+                compile(text, Ty::STRING).map_err(|why| ignore("messageExpression", why));
+            Some((text.trim(), compiled.ok()?.0))
+        });
+        let field_path =
+            field_path::normalize(rule.field_path.as_deref().unwrap_or_default(), schema);
+        let field_path = field_path.map_err(|why| ignore("fieldPath", why)).unwrap_or_default();
+        let reason = rule.reason.as_deref().and_then(|name| {
+            let reason = REASONS.into_iter().find(|reason| reason.as_str() == name);
+            reason
+                .ok_or_else(|| ignore("reason", format!("a rule cannot have the reason `{name}`")))
+                .ok()
+        });
+        Ok(Rule {
+            message: rule.message.as_deref().map(str::trim).filter(|text| !text.is_empty()),
+            message_expression,
+            reason: reason.unwrap_or(Reason::Invalid),
+            field_path: arena.text(&field_path),
+            old_self: match (uses_old, rule.optional_old_self) {
+                (false, _) => OldSelf::Unused,
+                (true, false) => OldSelf::Required,
+                (true, true) => OldSelf::Optional,
+            },
+            ..Rule::new(rule.rule.trim(), check)
+        })
+    }
+
+    fn uncompiled(
+        &self,
+        rule: &'a Validation,
+        why: &str,
+        diagnostics: &mut Diagnostics,
+    ) -> Rule<'a> {
+        let warning =
+            rule.origin.key("rule").warning(format!("this rule cannot be compiled: {why}"));
+        diagnostics
+            .push(warning.help("correct it; until then no object that it applies to is valid"));
+        Rule::uncompiled(rule.rule.trim(), self.arena.text(why))
+    }
 }

@@ -35,7 +35,7 @@ pub(super) struct Written<'a> {
     pub arguments: Vec<&'a IdedExpr>,
 }
 
-/// Undoes the parser's expansion of a macro, since the runtime has the macros themselves.
+/// Undoes the parser's expansion of a macro, since the interpreter has the macros themselves.
 pub(super) fn unexpand(comprehension: &ComprehensionExpr) -> Option<Written<'_>> {
     let written = |name, arguments| Some(Written { name, arguments });
     match (&comprehension.accu_init.expr, operation(&comprehension.loop_step)?) {

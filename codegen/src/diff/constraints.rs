@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use crdsmith_engine::schema::Format;
 use serde_json::{Value, json};
 
-use super::fields::Values;
 use super::findings::{Findings, Pair, canonical};
 use super::{Breaks, Category, logic};
-use crate::emit::find_format;
+
 use crate::schema::{Additional, Bound, ListType, Schema, Type};
 
 pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut Findings) {
@@ -32,7 +32,7 @@ pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut Findings) {
 
 /// Whether a schema takes values of a type. A keyword for another type constrains nothing.
 fn takes(schema: &Schema, ty: Type) -> bool {
-    Values::of(schema).include(Values::Of(ty))
+    schema.ty.includes(ty)
 }
 
 /// Records a constraint that refuses more. That is harmless if an `enum` had already done so.
@@ -86,7 +86,7 @@ fn bounds(old: &Schema, new: &Schema, findings: &mut Findings) {
     if !takes(old, Type::Integer) {
         return;
     }
-    let only_integers = !takes(new, Type::Number) && Values::of(new) != Values::Any;
+    let only_integers = !takes(new, Type::Number) && new.ty != Type::Any;
     // With its sign turned, a maximum is a minimum.
     for (keyword, sign, was, is) in
         [("minimum", 1.0, old.minimum, new.minimum), ("maximum", -1.0, old.maximum, new.maximum)]
@@ -184,7 +184,7 @@ fn format(old: &Schema, new: &Schema, findings: &mut Findings) {
     let is_narrow = |format| matches!(format, Some("int32" | "float"));
     let checked = |format: Option<&str>| {
         // The server knows `password`, and takes any string for one.
-        find_format(format.filter(|name| *name != "password" && takes(old, Type::String))?)
+        Format::named(format?).filter(|it| *it != Format::Password && takes(old, Type::String))
     };
     // Clients choose their types by the format, so losing one can give them what they cannot read.
     match (checked(was), checked(is)) {

@@ -2,52 +2,16 @@
 
 use std::{collections::BTreeSet, sync::LazyLock};
 
+use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
 
 use super::findings::{Findings, Pair};
 use super::{Breaks, Category, constraints};
 use crate::schema::{Schema, Type};
-use crate::settings::{Segment, path_text};
 
 /// What the server keeps, unchecked, below `x-kubernetes-preserve-unknown-fields`.
 static ANYTHING: LazyLock<Schema> =
     LazyLock::new(|| Schema { preserve_unknown: true, ..Schema::default() });
-
-/// The values that a schema's type takes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Values {
-    Any,
-    IntOrString,
-    Of(Type),
-}
-
-impl Values {
-    pub fn of(schema: &Schema) -> Self {
-        match schema.evident_type() {
-            _ if schema.int_or_string => Self::IntOrString,
-            Some(ty) => Self::Of(ty),
-            None => Self::Any,
-        }
-    }
-
-    pub fn include(self, other: Self) -> bool {
-        self == other
-            || matches!(
-                (self, other),
-                (Self::Any, _)
-                    | (Self::IntOrString, Self::Of(Type::Integer | Type::String))
-                    | (Self::Of(Type::Number), Self::Of(Type::Integer))
-            )
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Any => "any value",
-            Self::IntOrString => "int-or-string",
-            Self::Of(ty) => ty.name(),
-        }
-    }
-}
 
 /// Compares the schemas of two whole objects.
 pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut Findings) {
@@ -57,25 +21,23 @@ pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut Findings) {
 
 struct Walk<'a> {
     findings: &'a mut Findings,
-    path: Vec<Segment>,
+    path: Vec<Step<'a>>,
 }
 
 impl Walk<'_> {
     fn here(&mut self) -> &mut Findings {
-        self.findings.path = Some(path_text(&self.path));
+        self.findings.path = Some(path::text(&self.path));
         self.findings
     }
 
-    fn below(&mut self, segment: Segment, compare: impl FnOnce(&mut Self)) {
-        self.path.push(segment);
-        compare(self);
-        self.path.pop();
+    fn below(&mut self, step: Step<'_>, compare: impl FnOnce(&mut Walk<'_>)) {
+        compare(&mut Walk { findings: self.findings, path: [&self.path[..], &[step]].concat() });
     }
 
     fn schema(&mut self, old: &Schema, new: &Schema) {
-        let (was, is) = (Values::of(old), Values::of(new));
+        let (was, is) = (old.ty, new.ty);
         if was != is && !self.path.is_empty() {
-            let is_wider = is.include(was);
+            let is_wider = is.includes(was);
             let breaks = if is_wider { Breaks::CLIENTS } else { Breaks::BOTH };
             let message = format!("was {}, now {}", type_name(old), type_name(new));
             let pair = Pair::new("type", type_name(old), type_name(new));
@@ -93,7 +55,7 @@ impl Walk<'_> {
         for key in keys {
             let is_resource =
                 self.path.is_empty() || old.embedded_resource && new.embedded_resource;
-            self.below(Segment::Key(key.clone()), |walk| {
+            self.below(Step::Key(key), |walk| {
                 match [old, new].map(|it| is_resource.then(|| envelope_field(it, key)).flatten()) {
                     [Some(old), Some(new)] => walk.schema(&old, &new),
                     _ => walk.property(key, old, new),
@@ -155,23 +117,23 @@ impl Walk<'_> {
 
     /// The items of a list, and the values under keys that `properties` does not name.
     fn elements(&mut self, old: &Schema, new: &Schema) {
-        if Values::of(old) == Values::Of(Type::Array) {
+        if old.ty == Type::Array {
             let [old, new] = [old, new].map(|it| it.items.as_deref().unwrap_or(&ANYTHING));
-            return self.below(Segment::Each, |walk| walk.schema(old, new));
+            return self.below(Step::Each, |walk| walk.schema(old, new));
         }
         let is_map = old.values().is_some() || new.values().is_some();
         let keyword =
             if is_map { "additionalProperties" } else { "x-kubernetes-preserve-unknown-fields" };
         match (unnamed(old), unnamed(new)) {
             (Some(old), Some(new)) if is_map => {
-                self.below(Segment::Each, |walk| walk.schema(old, new));
+                self.below(Step::Each, |walk| walk.schema(old, new));
             }
             (Some(_), None) => {
                 let message = "the server now drops keys that the schema does not name";
                 let pair = Pair::new(keyword, true, false);
                 self.here().explain(Category::Tightened, Breaks::BOTH, pair, message);
             }
-            (None, Some(_)) if Values::of(old) == Values::of(new) => {
+            (None, Some(_)) if old.ty == new.ty => {
                 let message = "the server now keeps keys that the schema does not name";
                 let pair = Pair::new(keyword, false, true);
                 self.here().explain(Category::Loosened, Breaks::NOTHING, pair, message);
@@ -188,9 +150,8 @@ fn unnamed(schema: &Schema) -> Option<&Schema> {
 
 /// A field that every resource has, whether or not its schema names it or its contents.
 fn envelope_field(resource: &Schema, key: &str) -> Option<Schema> {
-    let of = |ty| Schema { ty: Some(ty), ..Schema::default() };
-    let stated =
-        |ty| Schema { ty: Some(ty), ..resource.properties.get(key).cloned().unwrap_or_default() };
+    let of = |ty| Schema { ty, ..Schema::default() };
+    let stated = |ty| Schema { ty, ..resource.properties.get(key).cloned().unwrap_or_default() };
     match key {
         "apiVersion" | "kind" => Some(stated(Type::String)),
         "metadata" => {
@@ -206,14 +167,16 @@ fn envelope_field(resource: &Schema, key: &str) -> Option<Schema> {
 
 fn harms_objects(old: &Schema, new: &Schema) -> bool {
     let mut findings = Findings::default();
-    Walk { findings: &mut findings, path: vec![Segment::Each] }.schema(old, new);
+    Walk { findings: &mut findings, path: vec![Step::Each] }.schema(old, new);
     findings.differences.iter().any(|difference| difference.breaks.objects)
 }
 
 fn type_name(schema: &Schema) -> String {
-    match (Values::of(schema), schema.element()) {
-        (Values::Of(Type::Array), Some(item)) => format!("list of {}", type_name(item)),
-        (Values::Of(Type::Object), Some(value)) => format!("map of {}", type_name(value)),
-        (values, _) => values.name().to_owned(),
+    match (schema.ty, schema.element()) {
+        (Type::Array, Some(item)) => format!("list of {}", type_name(item)),
+        (Type::Object, Some(value)) => format!("map of {}", type_name(value)),
+        (Type::Any, _) => "any value".to_owned(),
+        (Type::IntOrString, _) => "int-or-string".to_owned(),
+        (ty, _) => ty.keyword().to_owned(),
     }
 }

@@ -5,13 +5,15 @@ use std::{collections::BTreeSet, slice};
 use super::Baseline;
 use crate::load::{Manifest, load};
 use crate::schema::{self, Crd};
-use crate::{Diagnostics, Input, Place, Settings, Severity, model, plan, webhook::Deployment};
+use crate::{Diagnostics, Input, Place, Settings, Severity, plan, select, webhook::Deployment};
 
 /// The CRDs to compare, with only their chosen versions.
 pub(super) struct Sides {
     /// There is none when versions are compared.
     pub old: Option<Vec<Crd>>,
     pub new: Vec<Crd>,
+    /// For the older and the newer side, the names of the CRDs that `[webhook]` is for.
+    pub with_our_webhook: [BTreeSet<String>; 2],
 }
 
 impl Sides {
@@ -33,15 +35,19 @@ impl Sides {
         // A selector need only match on one side: what it names may be new, or gone.
         let (new_count, has_old) = (crds.len(), old.is_some());
         crds.extend(old.into_iter().flatten());
-        if let Some(deployment) = &deployment {
-            crds.iter_mut().for_each(|crd| deployment.attach(crd));
-        }
+        let converts = |crd: &Crd| deployment.as_ref().is_some_and(|it| it.converts(crd));
+        let [served_new, served_old] = [&crds[..new_count], &crds[new_count..]]
+            .map(|crds| crds.iter().filter(|crd| converts(crd)).map(Crd::name).collect());
         keep_chosen_versions(&mut crds, settings, diagnostics);
         diagnostics.stop_on_error()?;
         let old = crds.split_off(new_count);
         let chosen =
             |crds: Vec<Crd>| crds.into_iter().filter(|it| !it.versions.is_empty()).collect();
-        Ok(Self { old: has_old.then(|| chosen(old)), new: chosen(crds) })
+        Ok(Self {
+            old: has_old.then(|| chosen(old)),
+            new: chosen(crds),
+            with_our_webhook: [served_old, served_new],
+        })
     }
 }
 
@@ -78,7 +84,7 @@ fn kinds(manifests: &[Manifest]) -> BTreeSet<[Option<&str>; 2]> {
 
 fn keep_chosen_versions(crds: &mut [Crd], settings: &Settings, diagnostics: &mut Diagnostics) {
     let mut chosen = BTreeSet::new();
-    for (crd, versions) in model::select(crds, settings, diagnostics) {
+    for (crd, versions) in select::select(crds, settings, diagnostics) {
         chosen.extend(versions.iter().map(|version| (crd.name(), version.name.clone())));
     }
     for crd in crds {

@@ -1,17 +1,25 @@
 //! Compares the constraints that are logic: `allOf`, `anyOf`, `oneOf`, `not` and CEL rules.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 use std::slice;
 
 use serde_json::Value;
 
 use super::findings::{Findings, Pair};
 use super::{Breaks, Category};
-use crate::schema::{Rule, Schema};
+use crate::Diagnostics;
+use crate::arena::Arena;
+use crate::compile::Compiler;
+use crate::schema::{Schema, Type, Validation};
 
 pub(super) fn branches(old: &Schema, new: &Schema, findings: &mut Findings) {
+    // Branches are compared in their compiled form, which has only what can change a verdict.
+    let (arena, mut warnings) = (Arena::default(), Diagnostics::default());
+    let mut compiler = Compiler::new(&arena, &mut warnings);
     for ((keyword, was), (_, is)) in junctors(old).into_iter().zip(junctors(new)) {
-        let [was, is] = [was, is].map(|branches| BTreeSet::from_iter(branches.iter().map(print)));
+        let [was, is] = [was, is].map(|branches| -> HashSet<_> {
+            branches.iter().map(|branch| compiler.branch(branch)).collect()
+        });
         let is_tighter = match keyword {
             _ if was == is => continue,
             _ if was.is_empty() || is.is_empty() => Some(was.is_empty()),
@@ -33,7 +41,7 @@ pub(super) fn branches(old: &Schema, new: &Schema, findings: &mut Findings) {
 fn junctors(schema: &Schema) -> [(&'static str, &[Schema]); 4] {
     // Generators spell an int-or-string's two types out as branches, which add nothing.
     let only_types = |branches: &[Schema]| {
-        schema.int_or_string && branches.iter().all(|branch| branch.ty.is_some())
+        schema.ty == Type::IntOrString && branches.iter().all(|branch| branch.ty != Type::Any)
     };
     [
         ("allOf", &schema.all_of),
@@ -41,12 +49,6 @@ fn junctors(schema: &Schema) -> [(&'static str, &[Schema]); 4] {
         ("oneOf", &schema.one_of),
         ("not", schema.not.as_deref().map(slice::from_ref).unwrap_or_default()),
     ]
-}
-
-/// Equal for equal branches. A branch may hold neither a description nor a rule, so no text
-/// that does not matter is in it.
-fn print(branch: &Schema) -> String {
-    format!("{branch:?}")
 }
 
 pub(super) fn rules(old: &Schema, new: &Schema, findings: &mut Findings) {
@@ -79,11 +81,11 @@ pub(super) fn rules(old: &Schema, new: &Schema, findings: &mut Findings) {
     }
 }
 
-fn describe(rule: &Rule, what: &str) -> String {
+fn describe(rule: &Validation, what: &str) -> String {
     format!("rule `{}` {what}", Vec::from_iter(rule.rule.split_whitespace()).join(" "))
 }
 
-fn wording(rule: &Rule) -> [&Option<String>; 4] {
+fn wording(rule: &Validation) -> [&Option<String>; 4] {
     [&rule.message, &rule.message_expression, &rule.reason, &rule.field_path]
 }
 

@@ -23,7 +23,7 @@ mod versions;
 
 use self::inputs::Sides;
 pub use self::report::{Breaks, Category, Comparison, Difference, Report, UndecidedField};
-use crate::{Diagnostics, Input, Settings};
+use crate::{Diagnostics, Input, Settings, parallel};
 
 /// What the inputs are compared with.
 #[derive(Clone, Debug, Default)]
@@ -45,10 +45,15 @@ pub enum Baseline {
 ///
 /// Returns every problem in the inputs or settings, if any of them is an error.
 pub fn diff(settings: &Settings, baseline: &Baseline) -> Result<Report, Diagnostics> {
+    // Checking a deeply nested rule takes more stack than the caller's thread may have.
+    parallel::map(vec![settings], |settings| compare(settings, baseline)).remove(0)
+}
+
+fn compare(settings: &Settings, baseline: &Baseline) -> Result<Report, Diagnostics> {
     let mut diagnostics = Diagnostics::default();
-    let Sides { old, new } = Sides::read(settings, baseline, &mut diagnostics)?;
+    let Sides { old, new, with_our_webhook } = Sides::read(settings, baseline, &mut diagnostics)?;
     let comparisons = match &old {
-        Some(old) => revisions::compare(old, &new),
+        Some(old) => revisions::compare(old, &new, &with_our_webhook),
         None => new.iter().flat_map(versions::in_turn).collect(),
     };
     let mut report = Report { comparisons, ..Report::default() };

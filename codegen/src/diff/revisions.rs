@@ -1,6 +1,6 @@
 //! Compares two revisions of a set of CRDs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -8,7 +8,11 @@ use super::findings::{Findings, Pair};
 use super::{Breaks, Category, Comparison, versions};
 use crate::schema::{Crd, Version};
 
-pub(super) fn compare(old: &[Crd], new: &[Crd]) -> Vec<Comparison> {
+pub(super) fn compare(
+    old: &[Crd],
+    new: &[Crd],
+    with_our_webhook: &[BTreeSet<String>; 2],
+) -> Vec<Comparison> {
     let mut kinds = BTreeMap::<_, [Option<&Crd>; 2]>::new();
     for (side, crds) in [old, new].into_iter().enumerate() {
         for crd in crds {
@@ -25,7 +29,11 @@ pub(super) fn compare(old: &[Crd], new: &[Crd]) -> Vec<Comparison> {
             [Some(old), Some(new)] => {
                 identity(old, new, &mut findings);
                 version_list(old, new, &mut findings);
-                storage(old, new, &mut findings);
+                let has_webhook = |side: usize, crd: &Crd| {
+                    with_our_webhook[side].contains(&crd.name())
+                        || crd.manifest["spec"]["conversion"]["strategy"] == "Webhook"
+                };
+                storage(old, new, [has_webhook(0, old), has_webhook(1, new)], &mut findings);
                 by_version = version_by_version(old, new);
             }
             [None, _] => {
@@ -107,9 +115,7 @@ fn version_list(old: &Crd, new: &Crd, findings: &mut Findings) {
 }
 
 /// Without a webhook the server converts by changing `apiVersion`, and prunes what does not fit.
-fn storage(old: &Crd, new: &Crd, findings: &mut Findings) {
-    let [had_webhook, has_webhook] =
-        [old, new].map(|crd| crd.manifest["spec"]["conversion"]["strategy"] == "Webhook");
+fn storage(old: &Crd, new: &Crd, [had_webhook, has_webhook]: [bool; 2], findings: &mut Findings) {
     let strategy = |is_webhook| if is_webhook { "Webhook" } else { "None" };
     if let Some(pair) =
         Pair::changed("conversion.strategy", strategy(had_webhook), strategy(has_webhook))

@@ -49,7 +49,7 @@ pub(super) fn modules(model: &Model<'_>) -> Vec<Module> {
 fn embed_crd(model: &Model<'_>, kind: &Kind<'_>, gate: TokenStream, group: &mut Module) {
     let name = ident(&crd_constant(kind));
     let value = if model.settings.layout == Layout::Inline {
-        let json = kind.crd.json();
+        let json = kind.manifest_json();
         quote!(#json)
     } else {
         let file = crd_file(kind);

@@ -1,6 +1,7 @@
 //! The model to tokens, with one file for each kind of output. This stage cannot fail.
 
 mod any_resource;
+mod constant;
 mod conversion;
 mod docs;
 mod enums;
@@ -23,12 +24,9 @@ pub(crate) use self::docs::DOC_LINE_BREAK;
 pub(crate) use self::groups::{crd_file, kind_module};
 pub(crate) use self::resource::Root;
 use self::scope::feature_gate;
-pub(crate) use self::scope::{Scope, ident};
-pub(crate) use self::validation::formats::find as find_format;
+pub(crate) use self::scope::ident;
 use crate::Layout;
-use crate::cel::Rules;
 use crate::model::{Model, Unit};
-use crate::plan::Plan;
 
 /// A generated module that gets a file of its own, where the layout has files.
 pub(crate) struct Module {
@@ -72,7 +70,7 @@ pub(crate) struct Code {
     pub runtime_features: BTreeSet<&'static str>,
 }
 
-pub(crate) fn emit(model: &Model<'_>, plan: &Plan<'_>, rules: &Rules) -> Code {
+pub(crate) fn emit(model: &Model<'_>) -> Code {
     let mut root =
         Module::public("", "Typed Kubernetes custom resources, at `<group>::<version>::<Kind>`.");
     let mut runtime_features = BTreeSet::new();
@@ -81,7 +79,7 @@ pub(crate) fn emit(model: &Model<'_>, plan: &Plan<'_>, rules: &Rules) -> Code {
     subresources::features(model, &mut runtime_features);
     root.children = groups::modules(model);
     root.children.push(any_resource::module(model));
-    root.children.extend(tables(model, plan, rules, &mut runtime_features));
+    root.children.extend(tables(model, &mut runtime_features));
     let own_traits = subresources::prelude_items(model);
     let shares_prelude = model.settings.layout == Layout::Inline && own_traits.is_empty();
     root.children.extend((!shares_prelude).then(|| prelude(own_traits)));
@@ -94,8 +92,8 @@ pub(crate) fn emit(model: &Model<'_>, plan: &Plan<'_>, rules: &Rules) -> Code {
         // Two outputs in one module then offer the same `prelude`, and it is not ambiguous.
         root.items.extend(quote! { pub use self::runtime::prelude; });
     }
-    root.items.extend(conversion::root_items(model, plan));
-    let runtime_features = runtime_features.into_iter().filter_map(feature_of).collect();
+    root.items.extend(conversion::root_items(model));
+
     root.items.extend(runtime_check(&runtime_features));
     Code { root, runtime_features }
 }
@@ -121,28 +119,19 @@ fn prelude(own_traits: TokenStream) -> Module {
 /// The modules at `unit.tables`.
 fn unit_tables(
     model: &Model<'_>,
-    plan: &Plan<'_>,
     unit: &Unit<'_>,
-    rules: &Rules,
     runtime_features: &mut BTreeSet<&'static str>,
 ) -> Vec<Module> {
-    let rules = rules.emit(model, unit, runtime_features);
-    let mut modules = vec![validation::module(model, unit, &rules, runtime_features)];
-    modules.extend(rules.module);
-    modules.extend(conversion::module(model, plan, unit, runtime_features));
+    let mut modules = vec![validation::module(model, unit, runtime_features)];
+    modules.extend(conversion::module(model, unit));
     modules
 }
 
-fn tables(
-    model: &Model<'_>,
-    plan: &Plan<'_>,
-    rules: &Rules,
-    runtime_features: &mut BTreeSet<&'static str>,
-) -> Option<Module> {
+fn tables(model: &Model<'_>, runtime_features: &mut BTreeSet<&'static str>) -> Option<Module> {
     const DOCS: &str = "The constant tables that the runtime walks.";
     let mut tables = Module::private(&model.units.first()?.tables[0], DOCS);
     for unit in &model.units {
-        let children = unit_tables(model, plan, unit, rules, runtime_features);
+        let children = unit_tables(model, unit, runtime_features);
         match unit.tables.get(1) {
             None => tables.children = children,
             Some(name) => {
@@ -154,15 +143,4 @@ fn tables(
         }
     }
     (!tables.children.is_empty()).then_some(tables)
-}
-
-/// The feature of the runtime that holds a part, unless the part is always compiled.
-fn feature_of(part: &'static str) -> Option<&'static str> {
-    match part {
-        "cel" | "client" | "exec" | "schemars" => Some(part),
-        "cel-regex" | "cel-regex-dynamic" | "check-pattern" | "pattern" => Some("regex"),
-        "cel-zones" => Some("time-zones"),
-        "format-hostname" => Some("hostname"),
-        _ => None,
-    }
 }

@@ -1,14 +1,12 @@
 //! What the structs in a status get: field constants, conditions and `observedGeneration`.
 
-use std::collections::BTreeSet;
-
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::scope::{Scope, Std, ident};
 use super::{docs::doc, types};
 use crate::markdown::code;
-use crate::model::{Field, Model, Presence, ShapeId, Ty};
+use crate::model::{Field, Model, NameSet, Presence, ShapeId, Ty};
 
 /// The impls that go beside a struct's definition.
 pub(super) fn impls(model: &Model<'_>, id: ShapeId, scope: &Scope) -> TokenStream {
@@ -24,14 +22,11 @@ pub(super) fn impls(model: &Model<'_>, id: ShapeId, scope: &Scope) -> TokenStrea
 }
 
 fn field_constants(model: &Model<'_>, id: ShapeId, scope: &Scope) -> TokenStream {
-    let mut taken = BTreeSet::new();
+    let mut taken = NameSet::default();
     let constants = model.shape(id).fields().iter().map(|field| {
-        let mut name = field.names.field.trim_start_matches("r#").to_uppercase();
         // Only names from the settings can differ in nothing but case.
-        while !taken.insert(name.clone()) {
-            name.push('_');
-        }
-        let (class, ty) = match field.presence.is_required() {
+let name = taken.claim(field.names.field.trim_start_matches("r#").to_uppercase());
+let (class, ty) = match field.presence.is_required() {
             true => (quote!(RequiredField), types::field_type(model, id, field, scope)),
             false => (quote!(OptionalField), types::value_type(model, id, field, scope)),
         };

@@ -19,7 +19,7 @@ use serde_json::Value;
 pub(crate) use self::explain::pasted_mark;
 pub(crate) use self::files::read_text;
 use self::limits::{Budget, Limit, Overdrawn};
-pub(crate) use self::origin::{Origin, Step};
+pub(crate) use self::origin::Origin;
 use self::{document::Document, files::Reader, tape::Tape};
 use crate::{Diagnostic, Diagnostics, Place, parallel};
 

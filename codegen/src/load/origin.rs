@@ -1,56 +1,83 @@
 //! Remembers where a value came from, and finds its line when a message needs it.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::{fmt, sync::Arc};
+
+use crdsmith_engine::Location;
 
 use super::tape::{Node, Tape};
 use super::{document::Document, limits::Budget};
 use crate::{Diagnostic, Place};
 
-/// One step of a path within a document.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Step {
-    Key(String),
+/// A position in an input document, with the kind and version that it belongs to.
+///
+/// Every node of a schema has one, so it shares all but its last step with its parent's. The
+/// default is nowhere, for a node that no input has.
+#[derive(Clone, Default)]
+pub(crate) struct Origin {
+    document: Option<Arc<Document>>,
+    /// `None` at the root of the document.
+    last: Option<Arc<Link>>,
+    kind: Option<Arc<str>>,
+    version: Option<Arc<str>>,
+}
+
+/// A [`Location`] that owns its steps.
+struct Link {
+    parent: Option<Arc<Link>>,
+    step: Step,
+}
+
+enum Step {
+    Key(Box<str>),
     Index(usize),
 }
 
-/// A position in an input document, with the kind and version that it belongs to.
-#[derive(Clone)]
-pub(crate) struct Origin {
-    document: Arc<Document>,
-    steps: Vec<Step>,
-    kind: Option<String>,
-    version: Option<String>,
+/// Calls `visit` with the location that ends in `link`.
+fn locate(link: Option<&Link>, visit: &mut dyn FnMut(&Location<'_>)) {
+    let Some(Link { parent, step }) = link else { return visit(&Location::Root) };
+    locate(parent.as_deref(), &mut |parent| match step {
+        Step::Key(key) => visit(&Location::Property(parent, key)),
+        Step::Index(index) => visit(&Location::Index(parent, *index)),
+    });
 }
 
 impl Origin {
     pub(super) fn new(document: Arc<Document>) -> Self {
-        Self { document, steps: Vec::new(), kind: None, version: None }
+        Self { document: Some(document), ..Self::default() }
     }
 
     /// A position below this one. It need not exist: its line is that of the nearest that does.
-    pub fn join(&self, steps: impl IntoIterator<Item = Step>) -> Self {
-        let mut origin = self.clone();
-        origin.steps.extend(steps);
-        origin
+    pub fn at(&self, location: &Location<'_>) -> Self {
+        match *location {
+            Location::Root => self.clone(),
+            Location::Property(parent, key) | Location::Key(parent, key) => {
+                self.at(parent).key(key)
+            }
+            Location::Index(parent, index) => self.at(parent).index(index),
+        }
     }
 
     pub fn key(&self, key: &str) -> Self {
-        self.join([Step::Key(key.to_owned())])
+        self.below(Step::Key(key.into()))
     }
 
     pub fn index(&self, index: usize) -> Self {
-        self.join([Step::Index(index)])
+        self.below(Step::Index(index))
     }
 
-    pub fn of_kind(mut self, kind: &str) -> Self {
-        self.kind = Some(kind.to_owned());
-        self
+    fn below(&self, step: Step) -> Self {
+        let mut origin = self.clone();
+        origin.last = Some(Arc::new(Link { parent: origin.last.take(), step }));
+        origin
     }
 
-    pub fn of_version(mut self, version: &str) -> Self {
-        self.version = Some(version.to_owned());
-        self
+    pub fn of_kind(self, kind: &str) -> Self {
+        Self { kind: Some(kind.into()), ..self }
+    }
+
+    pub fn of_version(self, version: &str) -> Self {
+        Self { version: Some(version.into()), ..self }
     }
 
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
@@ -62,16 +89,14 @@ impl Origin {
     }
 
     pub fn place(&self) -> Place {
-        let mut place = self.document.place(self.document.outline().offset(&self.steps));
-        let path: String = (self.steps.iter())
-            .map(|step| match step {
-                Step::Key(key) => format!(".{key}"),
-                Step::Index(index) => format!("[{index}]"),
-            })
-            .collect();
-        place.path = (!path.is_empty()).then(|| path.trim_start_matches('.').to_owned());
-        place.kind.clone_from(&self.kind);
-        place.version.clone_from(&self.version);
+        let mut place = Place::default();
+        let Some(document) = &self.document else { return place };
+        locate(self.last.as_deref(), &mut |location| {
+            place = document.place(document.outline().offset(location));
+            place.path = self.last.is_some().then(|| location.to_string());
+        });
+        place.kind = self.kind.as_deref().map(str::to_owned);
+        place.version = self.version.as_deref().map(str::to_owned);
         place
     }
 }
@@ -79,13 +104,8 @@ impl Origin {
 /// `file:line`.
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.document.source.name, self.place().line.unwrap_or(1))
-    }
-}
-
-impl fmt::Debug for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.steps.fmt(f)
+        let Place { file, line, .. } = self.place();
+        write!(f, "{}:{}", file.unwrap_or_default(), line.unwrap_or(1))
     }
 }
 
@@ -94,7 +114,7 @@ pub(super) struct Outline(Vec<(u64, usize)>);
 
 const ROOT: u64 = 0;
 
-fn below(parent: u64, step: &Step) -> u64 {
+fn below(parent: u64, step: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one((parent, step))
 }
 
@@ -111,10 +131,10 @@ impl Outline {
     fn add(&mut self, path: u64, offset: usize, node: Node<'_>) {
         self.0.push((path, offset));
         node.for_each_entry(&mut |key, value| {
-            self.add(below(path, &Step::Key(key.to_key())), key.offset, value);
+            self.add(below(path, key.to_key()), key.offset, value);
         });
         for (index, item) in node.items().take_while(|_| node.is_list()).enumerate() {
-            self.add(below(path, &Step::Index(index)), item.offset, item);
+            self.add(below(path, index), item.offset, item);
         }
     }
 
@@ -124,13 +144,24 @@ impl Outline {
         (*found == path).then_some(*offset)
     }
 
-    /// The offset of as much of a path as exists.
-    fn offset(&self, steps: &[Step]) -> usize {
-        let mut path = ROOT;
-        let offsets = steps.iter().map_while(|step| {
-            path = below(path, step);
-            self.find(path)
-        });
-        offsets.last().or(self.find(ROOT)).unwrap_or(0)
+    /// The offset of as much of a location as exists.
+    fn offset(&self, location: &Location<'_>) -> usize {
+        self.follow(location).1
+    }
+
+    /// The hash of a location, and its offset or that of the nearest around it.
+    fn follow(&self, location: &Location<'_>) -> (u64, usize) {
+        let (path, outer) = match *location {
+            Location::Root => (ROOT, 0),
+            Location::Property(parent, key) | Location::Key(parent, key) => {
+                let (parent, offset) = self.follow(parent);
+                (below(parent, key), offset)
+            }
+            Location::Index(parent, index) => {
+                let (parent, offset) = self.follow(parent);
+                (below(parent, index), offset)
+            }
+        };
+        (path, self.find(path).unwrap_or(outer))
     }
 }

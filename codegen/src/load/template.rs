@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Origin, Step};
+use super::Origin;
 use crate::{Diagnostic, Place};
+use crdsmith_engine::Location;
 
 const UNRENDERED: &str = "this is a Helm template that has not been rendered";
 pub(super) const HELP: &str = "render the chart first: `helm template --include-crds <CHART> | crdsmith generate - --out <DIR>`";
@@ -58,31 +59,33 @@ pub(super) fn action_near(text: &str, fault: usize) -> Option<usize> {
 ///
 /// One is an error where the server would refuse it, and a warning where any text is allowed.
 pub(super) fn check(crd: &Value, origin: &Origin) -> Option<Diagnostic> {
-    let at = |steps: Vec<Step>| origin.join(steps.into_iter().rev());
-    let is_action = |text: &str| text.contains("{{") && text.contains("}}");
+    let find = |skipped, test| find(crd, origin, &Location::Root, skipped, test);
+    let is_action: fn(&str) -> bool = |text| text.contains("{{") && text.contains("}}");
     let free_text = ["annotations", "schema", "validation", "managedFields", "status"];
     let free_text = [&free_text[..], &["additionalPrinterColumns", "deprecationWarning"]].concat();
-    if let Some(steps) = find(crd, &free_text, &is_action) {
-        return Some(unrendered(at(steps).place()));
+    if let Some(found) = find(&free_text, is_action) {
+        return Some(unrendered(found.place()));
     }
     let quoting = ["description", "example", "kubectl.kubernetes.io/last-applied-configuration"];
-    let steps = find(crd, &quoting, &has_helm_action)?;
-    Some(
-        at(steps).warning("this looks like a Helm template, and is taken as plain text").help(HELP),
-    )
+    let found = find(&quoting, has_helm_action)?;
+    Some(found.warning("this looks like a Helm template, and is taken as plain text").help(HELP))
 }
 
-/// The path to the first string that passes a test, from its last step to its first.
-fn find(value: &Value, skipped: &[&str], test: &dyn Fn(&str) -> bool) -> Option<Vec<Step>> {
-    let (mut steps, step) = match value {
-        Value::String(text) => return test(text).then(Vec::new),
+/// The first string that passes a test, in a value that lies `at` below `root`.
+fn find(
+    value: &Value,
+    root: &Origin,
+    at: &Location<'_>,
+    skipped: &[&str],
+    test: fn(&str) -> bool,
+) -> Option<Origin> {
+    match value {
+        Value::String(text) => test(text).then(|| root.at(at)),
         Value::Array(items) => (items.iter().enumerate())
-            .find_map(|(index, item)| Some((find(item, skipped, test)?, Step::Index(index))))?,
+            .find_map(|(index, item)| find(item, root, &Location::Index(at, index), skipped, test)),
         Value::Object(entries) => (entries.iter())
             .filter(|(key, _)| !skipped.contains(&key.as_str()))
-            .find_map(|(key, item)| Some((find(item, skipped, test)?, Step::Key(key.clone()))))?,
-        _ => return None,
-    };
-    steps.push(step);
-    Some(steps)
+            .find_map(|(key, item)| find(item, root, &Location::Property(at, key), skipped, test)),
+        _ => None,
+    }
 }

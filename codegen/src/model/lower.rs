@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
+use crdsmith_engine::ENVELOPE;
+use crdsmith_engine::schema::Format;
 use serde_json::Value;
 
 use super::facts::facts;
@@ -55,7 +57,7 @@ impl<'a> Lowering<'a> {
             overrides,
             derives: &overrides.derives,
         };
-        let mut fields = self.fields(position, &["apiVersion", "kind", "metadata"]);
+        let mut fields = self.fields(position, &ENVELOPE);
         if version.status && !version.schema.properties.contains_key("status") {
             fields.push(implied(
                 "status",
@@ -124,31 +126,31 @@ impl<'a> Lowering<'a> {
         if let Some((_, replacement)) = position.overrides.replace.filter(|(at, _)| *at == depth) {
             return Ty::Foreign(replacement.to_owned());
         }
-        if schema.int_or_string {
-            let is_quantity = schema
-                .pattern
-                .as_ref()
-                .is_some_and(|pattern| pattern.starts_with(QUANTITY_PATTERN));
-            return if is_quantity { Ty::Quantity } else { Ty::IntOrString };
-        }
-        match schema.evident_type() {
-            None => Ty::Any,
-            Some(Type::Boolean) => Ty::Bool,
-            Some(Type::Integer) => Ty::Integer,
-            Some(Type::Number) => Ty::Number,
-            Some(Type::String) => self.string(position),
-            Some(Type::Array) => Ty::List(self.element(position, "items", depth)),
-            Some(Type::Object) if schema.element().is_some() => {
+        match schema.ty {
+            Type::IntOrString => {
+                let is_quantity = schema
+                    .pattern
+                    .as_ref()
+                    .is_some_and(|pattern| pattern.starts_with(QUANTITY_PATTERN));
+                if is_quantity { Ty::Quantity } else { Ty::IntOrString }
+            }
+            Type::Any => Ty::Any,
+            Type::Boolean => Ty::Bool,
+            Type::Integer => Ty::Integer,
+            Type::Number => Ty::Number,
+            Type::String => self.string(position),
+            Type::Array => Ty::List(self.element(position, "items", depth)),
+            Type::Object if schema.element().is_some() => {
                 Ty::Map(self.element(position, "additionalProperties", depth))
             }
-            Some(Type::Object)
+            Type::Object
                 if schema.properties.is_empty()
                     && schema.keeps_unknown()
                     && !schema.embedded_resource =>
             {
                 Ty::Object
             }
-            Some(Type::Object) => self.object(position),
+            Type::Object => self.object(position),
         }
     }
 
@@ -171,12 +173,11 @@ impl<'a> Lowering<'a> {
         if !values.is_empty() {
             return self.intern(position, Body::Enum(values));
         }
-        // The server ignores hyphens in the name of a format.
-        match position.schema.format.as_ref().map(|format| format.replace('-', "")).as_deref() {
-            Some("datetime") => Ty::Timestamp,
-            Some("date") => Ty::Date,
-            Some("duration") => Ty::Duration,
-            Some("byte") => Ty::Bytes,
+        match position.schema.format.as_deref().and_then(Format::named) {
+            Some(Format::DateTime) => Ty::Timestamp,
+            Some(Format::Date) => Ty::Date,
+            Some(Format::Duration) => Ty::Duration,
+            Some(Format::Byte) => Ty::Bytes,
             _ => Ty::String,
         }
     }

@@ -1,23 +1,31 @@
 //! Schemas to interned shapes, with a name for every position.
 
 mod facts;
+mod functions;
 mod lower;
+mod modules;
 mod names;
 mod overrides;
 mod place;
-mod select;
+
 mod shape;
 mod status;
 mod subresources;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) use self::names::{Style, fingerprint, is_identifier};
-pub(crate) use self::select::select;
+use crdsmith_engine::{convert, validate};
+use serde_json::Value;
+
+pub(crate) use self::functions::{FunctionPath, USER_MODULE, UserFunction};
+pub(crate) use self::names::{NameSet, Style, is_identifier};
 pub(crate) use self::shape::{Body, Field, Home, Presence, Shape, ShapeId, Ty};
 pub(crate) use self::subresources::declared as declared_subresources;
-use self::{lower::Lowering, overrides::Overrides, select::named};
+use self::{lower::Lowering, modules::named, overrides::Overrides};
+use crate::compiled::CompiledKind;
 use crate::schema::{Crd, Version};
+use crate::webhook::Deployment;
 use crate::{Diagnostics, Layout, Place, Settings};
 
 /// The field in which every struct keeps what the schema does not name.
@@ -28,6 +36,10 @@ pub(crate) struct Model<'a> {
     pub settings: &'a Settings,
     pub units: Vec<Unit<'a>>,
     pub status_roles: BTreeMap<ShapeId, status::StatusRoles<'a>>,
+    /// The functions that conversion rules look for in [`USER_MODULE`].
+    pub user_functions: Vec<UserFunction>,
+    /// Where each function that a rule names is, by that name.
+    pub function_paths: BTreeMap<String, FunctionPath>,
     shapes: Vec<Shape<'a>>,
     homes: Vec<Home>,
 }
@@ -49,12 +61,26 @@ pub(crate) struct Kind<'a> {
     pub module: String,
     /// From the highest priority to the lowest.
     pub resources: Vec<Resource<'a>>,
+    /// What its `crd()` returns, which names the webhook if there is one.
+    pub manifest: Cow<'a, Value>,
+    /// How those convert, if there are several.
+    pub conversion: Option<convert::Kind<'a>>,
+}
+
+impl Kind<'_> {
+    /// The manifest as compact JSON.
+    pub fn manifest_json(&self) -> String {
+        // Several times faster than `Display`, which goes through a formatter.
+        serde_json::to_string(&self.manifest).expect("a `Value` is always JSON")
+    }
 }
 
 /// One version of one kind.
 pub(crate) struct Resource<'a> {
     pub crd: &'a Crd,
     pub version: &'a Version,
+    /// What validates it.
+    pub table: &'a validate::Version<'a>,
     /// The group's, the version's and the kind's module.
     pub module: Vec<String>,
     /// The name of the root type.
@@ -98,37 +124,40 @@ impl<'a> Model<'a> {
 /// Applies the settings to the CRDs.
 pub(crate) fn build<'a>(
     crds: &'a [Crd],
+    compiled: &[CompiledKind<'a>],
+    deployment: Option<&Deployment>,
     settings: &'a Settings,
     diagnostics: &mut Diagnostics,
 ) -> Model<'a> {
     check_crate(settings, diagnostics);
     overrides::check(crds, settings, diagnostics);
     subresources::check(crds, settings, diagnostics);
-    let groups = select::group_modules(crds, settings, diagnostics);
-    let selected = select::select(crds, settings, diagnostics);
+    let groups = modules::group_modules(crds, settings, diagnostics);
 
     let mut lowering = Lowering::default();
     let mut kinds = Vec::new();
-    for group in selected.chunk_by(|(a, _), (b, _)| a.group == b.group) {
-        let kind_names = || group.iter().map(|(crd, _)| crd.kind.as_str());
+    for group in compiled.chunk_by(|a, b| a.crd.group == b.crd.group) {
+        let kind_names = || group.iter().map(|kind| kind.crd.kind.as_str());
         let type_names = named(kind_names(), Style::Kind, &[]);
         let kind_modules = named(kind_names(), Style::Module, &[]);
         let version_modules = named(
-            group.iter().flat_map(|(_, versions)| versions).map(|version| version.name.as_str()),
+            group.iter().flat_map(|kind| &kind.versions).map(|version| version.name.as_str()),
             Style::Module,
             &[],
         );
-        for &(crd, ref versions) in group {
+        for kind in group {
+            let crd = kind.crd;
             if settings.kind_features {
                 lowering.start_unit();
             }
             let (group_module, module) =
                 (&groups[crd.group.as_str()], &kind_modules[crd.kind.as_str()]);
-            let resource = |version: &&'a Version| {
+            let resource = |(version, table): (&&'a Version, &&'a validate::Version<'a>)| {
                 let overrides = Overrides::of(crd, version, settings);
                 Resource {
                     crd,
                     version,
+                    table,
                     module: vec![
                         group_module.clone(),
                         version_modules[version.name.as_str()].clone(),
@@ -144,7 +173,9 @@ pub(crate) fn build<'a>(
                 crd,
                 group_module: group_module.clone(),
                 module: module.clone(),
-                resources: versions.iter().map(resource).collect(),
+                resources: kind.versions.iter().zip(&kind.tables).map(resource).collect(),
+                manifest: deployment.map_or(Cow::Borrowed(&crd.manifest), |it| it.manifest_of(crd)),
+                conversion: kind.conversion(),
             });
         }
     }
@@ -156,7 +187,8 @@ pub(crate) fn build<'a>(
         units.iter().flat_map(|unit| &unit.kinds).flat_map(|kind| &kind.resources).collect();
     let homes = place::place(&mut shapes, &resources, diagnostics);
     let status_roles = status::roles(&shapes, &resources);
-    Model { settings, units, status_roles, shapes, homes }
+    let (function_paths, user_functions) = functions::find(compiled, settings, diagnostics);
+    Model { settings, units, status_roles, user_functions, function_paths, shapes, homes }
 }
 
 fn check_crate(settings: &Settings, diagnostics: &mut Diagnostics) {

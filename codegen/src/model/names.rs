@@ -3,8 +3,9 @@
 //! A name depends only on its own text, unless a sibling's text gives the same name. Then the
 //! conventional spelling keeps it, and the others spell out their punctuation and case.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use crdsmith_engine::fingerprint;
 use heck::ToSnakeCase;
 
 const KEYWORDS: &[&str] = &[
@@ -125,11 +126,30 @@ pub(crate) fn is_identifier(name: &str) -> bool {
         && syn::parse_str::<syn::Ident>(name).is_ok()
 }
 
-/// FNV-1a, which unlike the standard library's hashers is the same in every release.
-pub(crate) fn fingerprint(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-        (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3)
-    })
+/// The names in one Rust scope, for items that come one at a time. Compare [`Style::assign`], whose
+/// names do not depend on the order.
+#[derive(Default)]
+pub(crate) struct NameSet {
+    /// How often each has been asked for.
+    claims: HashMap<String, usize>,
+}
+
+impl NameSet {
+    pub fn has(&self, name: &str) -> bool {
+        self.claims.contains_key(name)
+    }
+
+    /// The name if it is free, and otherwise that with a number.
+    pub fn claim(&mut self, mut name: String) -> String {
+        loop {
+            let count = self.claims.entry(name.clone()).or_default();
+            *count += 1;
+            if *count == 1 {
+                return name;
+            }
+            name = format!("{name}_{count}");
+        }
+    }
 }
 
 /// The lower-case ASCII words of `text`.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use syn::parse::Parser;
 
 use super::names::is_identifier;
-use crate::schema::{Crd, Schema, Type, Version};
-use crate::settings::{Segment, parse_path, selectors, selects};
+use crate::schema::{Crd, Type, Version};
+use crate::select::{selectors, selects};
 use crate::{Diagnostic, Diagnostics, Located, Override, Settings};
 
 /// What the settings say about one field and those below it.
@@ -41,7 +41,7 @@ impl<'a> Overrides<'a> {
         let mut root = Self::default();
         root.derives.extend(texts(&settings.derives));
         for entry in settings.overrides.iter().filter(|entry| selects(&entry.kind, crd, version)) {
-            let Ok((keys, depth)) = resolve(entry, &version.schema) else { continue };
+            let Ok((keys, depth)) = resolve(entry, crd, version) else { continue };
             let target = keys
                 .into_iter()
                 .fold(&mut root, |parent, key| parent.below.entry(key).or_default());
@@ -67,50 +67,32 @@ pub(super) fn is_json_schema(derive: &str) -> bool {
 }
 
 /// The keys of an override's path, and the count of `[*]` after the last one.
-fn resolve(entry: &Override, root: &Schema) -> Result<(Vec<String>, usize), Diagnostic> {
+fn resolve(
+    entry: &Override,
+    crd: &Crd,
+    version: &Version,
+) -> Result<(Vec<String>, usize), Diagnostic> {
     let Some(path) = &entry.path else {
         return Ok((Vec::new(), 0));
     };
     let error = |message: String| path.place().error(message);
-    let segments = parse_path(path).ok_or_else(|| {
-        error(format!("`{path}` is not a path"))
-            .help("write it like `spec.containers[*].resources`")
-    })?;
-    let (mut keys, mut depth, mut schema) = (Vec::new(), 0, root);
-    for segment in segments {
-        match segment {
-            Segment::Each => {
-                let misplaced = || {
-                    error(format!("`{path}` has a `[*]` where {} has no list or map", entry.kind))
-                        .help("remove it")
-                };
-                schema = schema.element().ok_or_else(misplaced)?;
-                depth += 1;
-            }
-            Segment::Key(key) => {
-                let parent = schema.innermost();
-                let is_fixed = (keys.is_empty() && ["apiVersion", "kind"].contains(&key.as_str()))
-                    || (key == "metadata" && (keys.is_empty() || parent.embedded_resource));
-                if is_fixed {
-                    return Err(error(format!("the `{key}` of a resource cannot be changed"))
-                        .help("remove this override"));
-                }
-                let missing = || {
-                    error(format!("{} has no field `{key}` in `{path}`", entry.kind))
-                        .suggest(&key, parent.properties.keys())
-                };
-                schema = parent.properties.get(&key).ok_or_else(missing)?;
-                keys.push(key);
-                depth = 0;
-            }
+    let field = crd.resolve(version, path, &path.place())?;
+    let keys = Vec::from_iter(field.path.iter().filter_map(|step| step.key()));
+    // An embedded resource's metadata is always `ObjectMeta`, whatever its schema says.
+    let mut parent = &version.schema;
+    for key in &keys {
+        if parent.embedded_resource && *key == "metadata" {
+            return Err(error("the `metadata` of a resource cannot be changed".to_owned())
+                .help("remove this override"));
         }
+        parent = parent.properties[*key].innermost();
     }
-    let inner = schema.innermost();
-    let has_type = match inner.evident_type() {
-        Some(Type::Object) => {
+    let inner = field.schema.innermost();
+    let has_type = match inner.ty {
+        Type::Object => {
             !inner.properties.is_empty() || !inner.keeps_unknown() || inner.embedded_resource
         }
-        Some(Type::String) => !inner.allowed.is_empty(),
+        Type::String => !inner.allowed.is_empty(),
         _ => false,
     };
     let changes_type =
@@ -119,7 +101,7 @@ fn resolve(entry: &Override, root: &Schema) -> Result<(Vec<String>, usize), Diag
         return Err(error(format!("no struct or enum is generated for `{path}`"))
             .help("remove `type-name`, `derives` and `attributes` from this override"));
     }
-    Ok((keys, depth))
+    Ok((keys.into_iter().map(str::to_owned).collect(), field.trailing_each()))
 }
 
 /// Reports malformed Rust, and each override that applies to no version.
@@ -127,10 +109,11 @@ pub(super) fn check(crds: &[Crd], settings: &Settings, diagnostics: &mut Diagnos
     check_rust(settings, diagnostics);
     for entry in &settings.overrides {
         let place = || entry.kind.place();
-        let versions = crds.iter().flat_map(|crd| {
-            crd.versions.iter().filter(|version| selects(&entry.kind, crd, version))
+        let resolved = crds.iter().flat_map(|crd| {
+            let versions = crd.versions.iter().filter(|version| selects(&entry.kind, crd, version));
+            versions.map(|version| resolve(entry, crd, version))
         });
-        match versions.map(|version| resolve(entry, &version.schema)).min_by_key(Result::is_err) {
+        match resolved.min_by_key(Result::is_err) {
             None => diagnostics.push(
                 place()
                     .error(format!("no kind or version matches `{}`", entry.kind))

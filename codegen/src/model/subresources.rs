@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::names::{Style, is_identifier};
 use crate::schema::{Crd, Version};
-use crate::settings::{Exchange, Subresource, Verb, selectors, selects};
+use crate::select::{selectors, selects};
+use crate::settings::{Exchange, Subresource, Verb};
 use crate::{Diagnostic, Diagnostics, Settings};
 
 /// The methods that `kube::Api` has for a generated kind, which would hide or clash with a new one.

@@ -1,8 +1,8 @@
 //! The first version of the file for the user's conversion functions.
 
 use super::{File, Ownership, modules};
-use crate::Settings;
-use crate::plan::{Plan, USER_MODULE, UserFunction};
+
+use crate::model::{Model, USER_MODULE, UserFunction};
 
 const HEADING: &str = "\
 //! The functions that conversion rules name. This file is yours: crdsmith never changes it.
@@ -12,8 +12,8 @@ const HEADING: &str = "\
 ";
 
 /// It holds only comments, so that each function is a compile error until it is written.
-pub(super) fn seed(plan: &Plan<'_>, settings: &Settings) -> Option<File> {
-    let functions = plan.user_functions();
+pub(super) fn seed(model: &Model<'_>) -> Option<File> {
+    let functions = &model.user_functions;
     let outlines = functions.iter().map(|UserFunction { name, fields, types: [takes, gives] }| {
         let [from, to] = fields.each_ref().map(|text| text.escape_debug());
         format!(
@@ -22,7 +22,7 @@ pub(super) fn seed(plan: &Plan<'_>, settings: &Settings) -> Option<File> {
         )
     });
     (!functions.is_empty()).then(|| File {
-        path: format!("{}{USER_MODULE}.rs", modules::source_folder(settings)),
+        path: format!("{}{USER_MODULE}.rs", modules::source_folder(model.settings)),
         text: HEADING.to_owned() + &outlines.collect::<String>(),
         ownership: Ownership::User,
     })

@@ -32,7 +32,6 @@ pub use self::sync::{Change, ChangeKind};
 use crate::emit::Code;
 use crate::marker::MARKER;
 use crate::model::Model;
-use crate::plan::Plan;
 use crate::webhook::Deployment;
 use crate::{Diagnostics, Layout, Runtime};
 
@@ -215,7 +214,6 @@ impl Generated {
 pub(crate) fn render(
     code: Code,
     model: &Model<'_>,
-    plan: &Plan<'_>,
     deployment: Option<&Deployment>,
     read: Vec<PathBuf>,
     warnings: Diagnostics,
@@ -239,7 +237,7 @@ pub(crate) fn render(
         files.push(handwritten::seed());
         files.push(readme::file(model));
     }
-    files.extend(conversions::seed(plan, settings));
+    files.extend(conversions::seed(model));
     if let Some(deployment) = deployment {
         files.extend(webhook::files(deployment, model));
     }

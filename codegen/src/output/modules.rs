@@ -5,8 +5,9 @@ use quote::{format_ident, quote};
 
 use super::{File, Generated, MARKER, Ownership, handwritten, print};
 use crate::emit::{self, Module, Root, ident};
-use crate::model::{Kind, Model, fingerprint};
+use crate::model::{Kind, Model};
 use crate::{Layout, Settings, parallel};
+use crdsmith_engine::fingerprint;
 
 /// The folder of the root module, with a final `/` unless it is the output folder itself.
 pub(super) fn source_folder(settings: &Settings) -> &'static str {
@@ -88,7 +89,7 @@ fn crd_file(kind: &Kind<'_>, settings: &Settings) -> File {
     File {
         path: format!("{}{}/{}", source_folder(settings), kind.group_module, emit::crd_file(kind)),
         // Readers of a CRD pass over a key that they do not know.
-        text: format!("{{\"//\":\"{MARKER}\",\n{}\n", &kind.crd.json()[1..]),
+        text: format!("{{\"//\":\"{MARKER}\",\n{}\n", &kind.manifest_json()[1..]),
         ownership: Ownership::Generated,
     }
 }

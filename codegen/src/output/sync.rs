@@ -15,8 +15,8 @@ use path_clean::PathClean;
 
 use super::{File, Ownership, manifest, paths};
 use crate::marker::{MARKER, RECORD_FILE, has_marker};
-use crate::model::fingerprint;
 use crate::{Diagnostic, Diagnostics, Place};
+use crdsmith_engine::fingerprint;
 
 /// What happens to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

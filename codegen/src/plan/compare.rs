@@ -1,65 +1,27 @@
 //! Finds the fields on which two versions disagree once the rules have been applied.
 
-use std::fmt;
+use crdsmith_engine::ENVELOPE;
+use crdsmith_engine::path::Step;
 
-use serde_json::Value;
-
-use super::tree::{ENVELOPE, Tree};
-use super::{Path, Source};
+use super::{Path, Source, Tree};
 use crate::schema::{Additional, Schema, Type};
-use crate::settings::Segment;
 
-/// The JSON values that a schema asks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Form {
-    Any,
-    IntOrString,
-    Of(Type),
+/// Whether two fields state unequal types.
+pub(super) fn conflict(a: &Schema, b: &Schema) -> bool {
+    a.ty != b.ty && a.ty != Type::Any && b.ty != Type::Any
 }
 
-pub(super) fn form(schema: &Schema) -> Form {
-    if schema.int_or_string {
-        Form::IntOrString
-    } else {
-        schema.evident_type().map_or(Form::Any, Form::Of)
-    }
-}
-
-impl Form {
-    pub fn conflicts_with(self, other: Self) -> bool {
-        self != other && self != Self::Any && other != Self::Any
-    }
-
-    pub fn is_scalar(self) -> bool {
-        !matches!(self, Self::Any | Self::Of(Type::Object | Type::Array))
-    }
-
-    pub fn holds(self, value: &Value) -> bool {
-        match self {
-            Self::Any => true,
-            Self::IntOrString => value.is_i64() || value.is_string(),
-            Self::Of(Type::Object) => value.is_object(),
-            Self::Of(Type::Array) => value.is_array(),
-            Self::Of(Type::String) => value.is_string(),
-            Self::Of(Type::Integer) => value.is_i64(),
-            Self::Of(Type::Number) => value.is_number(),
-            Self::Of(Type::Boolean) => value.is_boolean(),
-        }
-    }
-}
-
-impl fmt::Display for Form {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Any => "of any type",
-            Self::IntOrString => "an integer or string",
-            Self::Of(Type::Object) => "an object",
-            Self::Of(Type::Array) => "a list",
-            Self::Of(Type::String) => "a string",
-            Self::Of(Type::Integer) => "an integer",
-            Self::Of(Type::Number) => "a number",
-            Self::Of(Type::Boolean) => "a boolean",
-        })
+/// A type in words that can follow "is".
+pub(super) fn type_words(ty: Type) -> &'static str {
+    match ty {
+        Type::Any => "of any type",
+        Type::IntOrString => "an integer or string",
+        Type::Object => "an object",
+        Type::Array => "a list",
+        Type::String => "a string",
+        Type::Integer => "an integer",
+        Type::Number => "a number",
+        Type::Boolean => "a boolean",
     }
 }
 
@@ -67,7 +29,7 @@ impl fmt::Display for Form {
 pub(super) fn same_surface(a: &Schema, b: &Schema) -> bool {
     let surface = |schema: &Schema| {
         (
-            form(schema),
+            schema.ty,
             [schema.nullable, schema.preserve_unknown, schema.embedded_resource],
             [schema.items.is_some(), schema.values().is_some()],
             matches!(schema.additional, Additional::Allowed(true)),
@@ -89,10 +51,10 @@ pub(super) fn same_throughout(a: &Schema, b: &Schema) -> bool {
 /// A field of one version.
 #[derive(Clone)]
 pub(super) struct Field<'a> {
-    pub source: Source,
+    pub source: Source<'a>,
     pub schema: &'a Schema,
     /// Its path after the rules, by which fields of both versions can be compared.
-    pub position: Path,
+    pub position: Path<'a>,
 }
 
 /// One field, as each version has it.
@@ -103,37 +65,32 @@ pub(super) struct Retyped<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Differences<'a> {
+pub(super) struct Mismatches<'a> {
     /// For each version, the outermost fields that the other has no place for.
     pub unmatched: [Vec<Field<'a>>; 2],
     pub retyped: Vec<Retyped<'a>>,
 }
 
 /// Compares a version that rules have translated with the version that they lead to.
-pub(super) fn differences<'a>(translated: &Tree<'a>, target: &Tree<'a>) -> Differences<'a> {
-    let mut differences = Differences::default();
-    differences.compare([translated, target], &mut Vec::new());
-    differences
+pub(super) fn mismatches<'a>(translated: &Tree<'a>, target: &Tree<'a>) -> Mismatches<'a> {
+    let mut mismatches = Mismatches::default();
+    mismatches.compare([translated, target], &mut Vec::new());
+    mismatches
 }
 
-fn field<'a>(tree: &Tree<'a>, position: &Path) -> Option<Field<'a>> {
+fn field<'a>(tree: &Tree<'a>, position: &Path<'a>) -> Option<Field<'a>> {
     Some(Field { source: tree.source.clone()?, schema: tree.schema?, position: position.clone() })
 }
 
-impl<'a> Differences<'a> {
-    fn compare(&mut self, trees: [&Tree<'a>; 2], position: &mut Path) {
+impl<'a> Mismatches<'a> {
+    fn compare(&mut self, trees: [&Tree<'a>; 2], position: &mut Path<'a>) {
         if trees[0].is_converted {
             return;
         }
         let is_opened = trees.iter().any(|tree| tree.is_opened());
         if let [Some(a), Some(b)] = trees.map(|tree| field(tree, position)) {
-            let forms = [form(a.schema), form(b.schema)];
-            if forms[0].conflicts_with(forms[1]) {
-                let widens = matches!(
-                    forms,
-                    [Form::Of(Type::Integer), Form::Of(Type::Number)]
-                        | [Form::Of(Type::Integer | Type::String), Form::IntOrString]
-                );
+            if conflict(a.schema, b.schema) {
+                let widens = b.schema.ty.includes(a.schema.ty);
                 return self.retyped.push(Retyped { fields: [a, b], widens });
             }
             if !is_opened && same_throughout(a.schema, b.schema) {
@@ -142,14 +99,14 @@ impl<'a> Differences<'a> {
         }
         let children = trees.map(Tree::children);
         for (side, other) in [(0, 1), (1, 0)] {
-            for (segment, child) in children[side].iter().filter(|(_, child)| !child.is_shell) {
-                position.push(segment.clone());
-                let twin = children[other].get(segment);
-                match twin.or_else(|| children[other].get(&Segment::Each)) {
+            for (step, child) in children[side].iter().filter(|(_, child)| !child.is_emptied) {
+                position.push(*step);
+                let twin = children[other].get(step);
+                match twin.or_else(|| children[other].get(&Step::Each)) {
                     Some(twin) if side == 0 => self.compare([child, twin], position),
                     Some(values) if twin.is_none() => self.compare([values, child], position),
                     Some(_) => {}
-                    None if trees[other].schema.is_some_and(|other| keeps(other, segment)) => {}
+                    None if trees[other].schema.is_some_and(|other| keeps(other, step)) => {}
                     None => self.note_unmatched(side, child, position),
                 }
                 position.pop();
@@ -157,13 +114,13 @@ impl<'a> Differences<'a> {
         }
     }
 
-    fn note_unmatched(&mut self, side: usize, tree: &Tree<'a>, position: &mut Path) {
+    fn note_unmatched(&mut self, side: usize, tree: &Tree<'a>, position: &mut Path<'a>) {
         if !tree.is_opened() {
-            return self.unmatched[side].extend(field(tree, position).filter(|_| !tree.is_shell));
+            return self.unmatched[side].extend(field(tree, position).filter(|_| !tree.is_emptied));
         }
         // Rules have dealt with some of what is inside.
-        for (segment, child) in tree.children().iter() {
-            position.push(segment.clone());
+        for (step, child) in tree.children().iter() {
+            position.push(*step);
             self.note_unmatched(side, child, position);
             position.pop();
         }
@@ -171,10 +128,10 @@ impl<'a> Differences<'a> {
 }
 
 /// Whether a schema keeps a value that it does not describe.
-fn keeps(schema: &Schema, segment: &Segment) -> bool {
+fn keeps(schema: &Schema, step: &Step<'_>) -> bool {
     schema.keeps_unknown()
-        || match segment {
-            Segment::Key(key) => schema.embedded_resource && ENVELOPE.contains(&key.as_str()),
-            Segment::Each => form(schema) == Form::Of(Type::Array),
+        || match step {
+            Step::Key(key) => schema.embedded_resource && ENVELOPE.contains(key),
+            Step::Each => schema.ty == Type::Array,
         }
 }

@@ -1,36 +1,45 @@
-//! Versions and settings to the differences between versions, and the steps that bridge them.
+//! A kind's versions and the conversion rules, to the engine's data for converting between them.
 //!
 //! The versions of a kind form a tree. Two versions are linked where the settings have rules
-//! between them, and whatever that leaves apart is linked to the hub.
+//! between them, and whatever that leaves apart is linked to the hub (`links`). For each link:
+//!
+//! 1. `rule` and `action` check each rule against both schemas.
+//! 2. `tree` runs the engine's own moves on the first schema, to see where its fields end up.
+//! 3. `compare` holds the result against the second schema. What still differs is carried, or else
+//!    is `undecided` and gets a `suggestion`, for which `guess` looks for renames.
+//!
+//! Last, `differences` maps where each version differs from all the others.
 
 mod action;
 mod compare;
-mod functions;
+mod differences;
+mod guess;
 mod links;
-mod moves;
 mod rule;
-mod table;
+mod suggestion;
 mod tree;
 mod undecided;
+mod value;
 
-use self::tree::Tree;
-pub(crate) use self::{
-    action::{Action, Function},
-    functions::{USER_MODULE, UserFunction},
-    links::check_selectors,
-    rule::{Path, Rule},
-    table::Node,
-    tree::Source,
-    undecided::UndecidedField,
-};
-use crate::model::Model;
+use std::collections::BTreeSet;
+
+use crdsmith_engine::convert::moves::Direction;
+use crdsmith_engine::convert::{self, Group, Supply};
+use crdsmith_engine::path::{self, Step};
+use crdsmith_engine::validate;
+
+use self::action::Action;
+pub(crate) use self::links::check_selectors;
+pub(crate) use self::rule::{CheckedRule, RuleField};
+pub(crate) use self::suggestion::Suggestion;
+use self::tree::{Source, Tree};
+use self::undecided::UndecidedField;
+use crate::arena::Arena;
 use crate::schema::{Crd, Version};
 use crate::{Diagnostics, Settings, Undecided};
 
-/// The conversions of every generated kind that has several versions.
-pub(crate) struct Plan<'a> {
-    pub kinds: Vec<KindPlan<'a>>,
-}
+/// A path from the root of an object.
+type Path<'a> = Vec<Step<'a>>;
 
 /// The conversions of one kind.
 pub(crate) struct KindPlan<'a> {
@@ -38,37 +47,19 @@ pub(crate) struct KindPlan<'a> {
     /// From the highest priority to the lowest. Everything else refers to them by index.
     pub versions: Vec<&'a Version>,
     pub links: Vec<Link<'a>>,
+    arena: &'a Arena,
 }
 
 /// Two versions that convert directly. In every pair below, the first is of the first version.
 pub(crate) struct Link<'a> {
     pub versions: [usize; 2],
-    /// Those inside the most lists and maps come first.
-    pub rules: Vec<Rule<'a>>,
+    pub rules: Vec<CheckedRule<'a>>,
+    /// Those of the rules that move fields, as the engine takes them.
+    groups: &'a [Group<'a>],
+    /// Likewise those that supply a value.
+    supplies: [&'a [Supply<'a>]; 2],
     /// Empty under `undecided = "carry"`.
-    pub undecided: Vec<UndecidedField<'a>>,
-}
-
-impl<'a> Plan<'a> {
-    /// The plan of a kind, unless only one of its versions is generated.
-    pub fn of(&self, crd: &Crd) -> Option<&KindPlan<'a>> {
-        self.kinds.iter().find(|kind| std::ptr::eq(kind.crd, crd))
-    }
-}
-
-/// Checks the `[conversion]` settings against the schemas.
-pub(crate) fn build<'a>(
-    crds: &[Crd],
-    model: &Model<'a>,
-    diagnostics: &mut Diagnostics,
-) -> Plan<'a> {
-    links::check_selectors(crds, model.settings, diagnostics);
-    let several = model.kinds().filter(|kind| kind.resources.len() > 1);
-    let kinds = several.map(|kind| {
-        let versions = kind.resources.iter().map(|resource| resource.version).collect();
-        KindPlan::new(kind.crd, versions, model.settings, diagnostics)
-    });
-    Plan { kinds: kinds.collect() }
+    undecided: Vec<UndecidedField<'a>>,
 }
 
 impl<'a> KindPlan<'a> {
@@ -77,19 +68,24 @@ impl<'a> KindPlan<'a> {
         crd: &'a Crd,
         versions: Vec<&'a Version>,
         settings: &Settings,
+        arena: &'a Arena,
         diagnostics: &mut Diagnostics,
     ) -> Self {
-        let mut plan = Self { crd, versions, links: Vec::new() };
+        let mut plan = Self { crd, versions, links: Vec::new(), arena };
         for (versions, entries) in links::choose(&plan, settings, diagnostics) {
-            let mut link = Link { versions, rules: Vec::new(), undecided: Vec::new() };
             let mut faults = Diagnostics::default();
-            link.rules = rule::check_all(&plan, versions, &entries, settings, &mut faults);
+            let rules = rule::check_all(&plan, versions, &entries, &mut faults);
+            let mut link =
+                Link { versions, rules, groups: &[], supplies: [&[]; 2], undecided: Vec::new() };
+            link.supplies = [0, 1].map(|side| rule::supplies(&link.rules, side, arena));
+            value::check_supplies(&link, arena, &mut faults);
             if !faults.has_errors() {
-                let translated = plan.tree(versions[0]).translate(&plan, &link, 0);
-                let differences = compare::differences(&translated, &plan.tree(versions[1]));
-                rule::check_effects(&link.rules, &translated, &differences, &mut faults);
+                link.groups = rule::groups(&link.rules, arena);
+                let translated = plan.translate(plan.tree(versions[0]), &link, 0);
+                let mismatches = compare::mismatches(&translated, &plan.tree(versions[1]));
+                rule::check_effects(&link.rules, &translated, &mismatches, &mut faults);
                 if settings.conversion.undecided == Undecided::Error {
-                    link.undecided = undecided::find(&plan, &link, differences);
+                    link.undecided = undecided::find(&plan, &link, mismatches);
                 }
             }
             diagnostics.extend(faults);
@@ -98,36 +94,51 @@ impl<'a> KindPlan<'a> {
         plan
     }
 
+    /// The engine's data, given what validates each version.
+    pub fn compile(&self, tables: &[&'a validate::Version<'a>]) -> convert::Kind<'a> {
+        let arena = self.arena;
+        let versions = tables.iter().enumerate().map(|(index, table)| convert::Version {
+            table,
+            differences: differences::root(&self.tree(index), &self.others_as(index), arena),
+        });
+        let links = self.links.iter().map(|link| convert::Link {
+            versions: link.versions,
+            undecided: link.versions.map(|index| {
+                let own =
+                    link.undecided.iter().filter(|it| it.version.name == self.versions[index].name);
+                arena.list(own.map(|field| field.compile(arena)))
+            }),
+            groups: link.groups,
+            supplies: link.supplies,
+        });
+        convert::Kind { versions: arena.list(versions), links: arena.list(links) }
+    }
+
     /// The fields that need a rule and have none.
     pub fn undecided(&self) -> impl Iterator<Item = &UndecidedField<'a>> {
         self.links.iter().flat_map(|link| &link.undecided)
     }
 
-    /// The fields of other versions for which `versions[index]` has no place, even by a rule:
-    /// each as the version that has it, and its path there.
-    pub fn lacks(&self, index: usize) -> Vec<(&'a Version, String)> {
-        let mut lacking = Vec::new();
+    /// The paths of other versions' fields for which `versions[index]` has no place, even by a rule.
+    pub fn lacks(&self, index: usize) -> BTreeSet<String> {
+        let mut lacking = BTreeSet::new();
         for other in self.others_as(index) {
-            let differences = compare::differences(&other, &self.tree(index));
-            let retyped = differences.retyped.iter().filter(|pair| !pair.widens);
-            let fields = differences.unmatched[0].iter().chain(retyped.map(|pair| &pair.fields[0]));
-            lacking.extend(fields.map(|field| {
-                (
-                    self.versions[field.source.version],
-                    crate::settings::path_text(&field.source.path),
-                )
-            }));
+            let mismatches = compare::mismatches(&other, &self.tree(index));
+            let retyped = mismatches.retyped.iter().filter(|pair| !pair.widens);
+            let fields = mismatches.unmatched[0].iter().chain(retyped.map(|pair| &pair.fields[0]));
+            lacking.extend(fields.map(|field| path::text(&field.source.path)));
         }
         lacking
     }
 
-    /// Where `versions[index]` differs from any other version.
-    pub fn table(&self, index: usize) -> Node {
-        table::root(&self.tree(index), &self.others_as(index))
+    fn tree(&self, index: usize) -> Tree<'a> {
+        Tree::root(index, &self.versions[index].schema, self.arena)
     }
 
-    fn tree(&self, index: usize) -> Tree<'a> {
-        Tree::root(index, &self.versions[index].schema)
+    /// Takes a tree across a link, from one of its sides.
+    fn translate(&self, tree: Tree<'a>, link: &Link<'a>, from: usize) -> Tree<'a> {
+        let names = link.versions.map(|index| self.versions[index].name.as_str());
+        tree.translate(link, Direction { from, names })
     }
 
     /// Every other version, with its fields where the rules put them in `versions[index]`.
@@ -144,7 +155,7 @@ impl<'a> KindPlan<'a> {
                 if link.versions[1 - side] == index && neighbour != behind {
                     let far = self.beyond(neighbour, index);
                     let all = [self.tree(neighbour)].into_iter().chain(far);
-                    trees.extend(all.map(|tree| tree.translate(self, link, side)));
+                    trees.extend(all.map(|tree| self.translate(tree, link, side)));
                 }
             }
         }

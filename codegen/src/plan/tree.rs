@@ -1,62 +1,70 @@
 //! A schema whose fields can be moved, to see where the rules take them.
+//!
+//! The engine moves the fields of a [`Tree`] with the code that moves those of an object. A tree
+//! stands for every object of its version at once, so it has each field that any of them may have.
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::convert::Infallible;
 
-use super::rule::RuleField;
-use super::{Action, KindPlan, Link, Path, Rule};
+use crdsmith_engine::ENVELOPE;
+use crdsmith_engine::convert::moves::{self, Direction, Fields, Values};
+use crdsmith_engine::convert::{Change, Move};
+use crdsmith_engine::path::Step;
+
+use super::{Link, Path};
+use crate::arena::Arena;
 use crate::schema::Schema;
-use crate::settings::Segment;
-
-/// The keys at the root of an object that every version has.
-pub(super) const ENVELOPE: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
 /// A place in the schema of one version.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Source {
+pub(super) struct Source<'a> {
     pub version: usize,
-    pub path: Path,
+    pub path: Path<'a>,
 }
 
-impl Source {
-    pub(super) fn child(&self, segment: &Segment) -> Self {
-        let path = self.path.iter().chain([segment]).cloned().collect();
-        Self { version: self.version, path }
+impl<'a> Source<'a> {
+    pub fn child(&self, step: Step<'a>) -> Self {
+        Self { version: self.version, path: [&self.path[..], &[step]].concat() }
     }
 }
 
-pub(super) type Children<'a> = BTreeMap<Segment, Tree<'a>>;
+pub(super) type Children<'a> = BTreeMap<Step<'a>, Tree<'a>>;
 
 /// A field, with those inside it.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Tree<'a> {
     /// Where the field was before any rule moved it. Both are `None` for one that a rule makes.
-    pub source: Option<Source>,
+    pub source: Option<Source<'a>>,
     pub schema: Option<&'a Schema>,
-    /// Set once a rule reaches inside. Until then, they are the schema's own.
+    /// Set once a rule reaches inside. Until then they are the schema's own, and most never differ.
     opened: Option<Children<'a>>,
     /// Whether a rule gives the field its new type.
     pub is_converted: bool,
     /// Whether it stands only for an empty object, whose fields are accounted for elsewhere.
-    pub is_shell: bool,
-}
-
-/// The schemas inside one: its properties, and its items or other values.
-pub(super) fn inner(schema: &Schema) -> impl Iterator<Item = (Segment, &Schema)> {
-    let fields = schema.properties.iter().map(|(key, field)| (Segment::Key(key.clone()), field));
-    fields.chain(schema.items.as_deref().or(schema.values()).map(|each| (Segment::Each, each)))
+    pub is_emptied: bool,
+    /// For the keys of undo fields, which no schema has.
+    arena: &'a Arena,
 }
 
 impl<'a> Tree<'a> {
-    pub fn root(version: usize, schema: &'a Schema) -> Self {
-        let mut root = Self::new(Source { version, path: Vec::new() }, schema);
-        for key in ENVELOPE {
-            root.open().remove(&Segment::Key(key.to_owned()));
-        }
+    pub fn root(version: usize, schema: &'a Schema, arena: &'a Arena) -> Self {
+        let source = Some(Source { version, path: Vec::new() });
+        let mut root = Self { source, schema: Some(schema), ..Self::made(arena) };
+        root.open().retain(|step, _| !step.key().is_some_and(|key| ENVELOPE.contains(&key)));
         root
     }
 
-    fn new(source: Source, schema: &'a Schema) -> Self {
-        Self { source: Some(source), schema: Some(schema), ..Self::default() }
+    /// A field that a rule makes.
+    fn made(arena: &'a Arena) -> Self {
+        Self {
+            source: None,
+            schema: None,
+            opened: None,
+            is_converted: false,
+            is_emptied: false,
+            arena,
+        }
     }
 
     pub fn is_opened(&self) -> bool {
@@ -67,11 +75,13 @@ impl<'a> Tree<'a> {
         match (&self.opened, &self.source, self.schema) {
             (Some(children), ..) => Cow::Borrowed(children),
             (None, Some(source), Some(schema)) => {
-                let child = |(segment, schema)| {
-                    let tree = Self::new(source.child(&segment), schema);
-                    (segment, tree)
+                let fields = schema.properties.iter().map(|(key, field)| (Step::Key(key), field));
+                let each = schema.items.as_deref().or(schema.values()).map(|it| (Step::Each, it));
+                let child = |(step, schema)| {
+                    let source = Some(source.child(step));
+                    (step, Self { source, schema: Some(schema), ..Self::made(self.arena) })
                 };
-                Cow::Owned(inner(schema).map(child).collect())
+                Cow::Owned(fields.chain(each).map(child).collect())
             }
             _ => Cow::default(),
         }
@@ -82,110 +92,116 @@ impl<'a> Tree<'a> {
         self.opened.insert(children)
     }
 
-    pub fn find(&self, path: &[Segment]) -> Option<Self> {
+    pub fn find(&self, path: &[Step<'a>]) -> Option<Self> {
         match path.split_first() {
             Some((first, rest)) => self.children().get(first)?.find(rest),
             None => Some(self.clone()),
         }
     }
 
-    fn reach(&mut self, path: &[Segment]) -> Option<&mut Self> {
-        path.iter().try_fold(self, |tree, segment| tree.open().get_mut(segment))
+    fn reach(&mut self, path: &[Step<'a>]) -> Option<&mut Self> {
+        path.iter().try_fold(self, |tree, step| tree.open().get_mut(step))
     }
 
-    /// Does to the fields what the runtime does to their values, from one side of a link.
-    pub fn translate(mut self, plan: &KindPlan<'_>, link: &Link<'_>, side: usize) -> Self {
-        let version = &plan.versions[link.versions[side]].name;
-        // Notes about supplied values lie beside them, so the runtime has to look there.
+    /// Puts each field where the rules of a link put its values.
+    pub fn translate(mut self, link: &Link<'a>, direction: Direction<'_>) -> Self {
+        // A supplied value has undo fields beside it, so conversion has to look there.
         let open_supplied = |tree: &mut Self, side: usize| {
-            let supplies =
-                link.rules.iter().filter(|rule| matches!(rule.action, Action::Supply(_)));
-            for field in supplies.flat_map(|rule| &rule.fields[side]) {
-                tree.reach(&field.path[..field.path.len() - 1]).map(Self::open);
+            for supply in link.supplies[side] {
+                tree.reach(supply.parent).map(Self::open);
             }
         };
-        open_supplied(&mut self, side);
-        let rules: Vec<_> = link.rules.iter().filter(|rule| rule.transfers()).collect();
-        for rules in rules.chunk_by(|a, b| a.scopes() == b.scopes()) {
-            if let Some(scope) = self.reach(rules[0].scopes()[side]) {
-                scope.transfer(rules, side, version);
+        open_supplied(&mut self, direction.from);
+        for group in link.groups {
+            if let Some(scope) = self.reach(group.scopes[direction.from]) {
+                let Ok(()) = moves::apply(scope, group.moves, direction, |scope, rule, taken| {
+                    Ok::<_, Infallible>(scope.changed(rule, taken, direction))
+                });
             }
         }
-        open_supplied(&mut self, 1 - side);
+        open_supplied(&mut self, direction.to());
         self
     }
 
-    /// Takes every field that the rules name, innermost first, and then puts them, outermost first.
-    fn transfer(&mut self, rules: &[&Rule<'_>], side: usize, version: &str) {
-        let mut taken = vec![None; rules.len()];
-        for (index, field) in outermost_first(rules, side).into_iter().rev() {
-            let (parent, key) = split(field);
-            taken[index] = self.reach(parent).and_then(|parent| parent.open().remove(key));
-        }
-        for (index, field) in outermost_first(rules, 1 - side) {
-            let changed = match (&rules[index].action, taken[index].take()) {
-                (Action::Functions(_), _) => Some(Self { is_converted: true, ..Self::default() }),
-                (action, tree) => tree.map(|tree| tree.change(action, side, field.each)),
-            };
-            let (parent, key) = split(field);
-            let mut tree = &mut *self;
-            for segment in parent {
-                let children = tree.open();
-                if let Some(Self { source, schema, .. }) = children.get(segment) {
-                    let (source, schema) = (source.clone(), *schema);
-                    let shell = Self { source, schema, is_shell: true, ..Self::default() };
-                    children.insert(note(version, "wrapper", segment), shell);
-                }
-                tree = children.entry(segment.clone()).or_default();
+    /// What a move makes of the fields that it took.
+    fn changed(
+        &self,
+        rule: &Move<'_>,
+        taken: Values<Self>,
+        direction: Direction<'_>,
+    ) -> Values<Self> {
+        match rule.change {
+            None => taken,
+            Some(Change::Functions(_)) => {
+                let result = Self { is_converted: true, ..Self::made(self.arena) };
+                vec![Some(result); rule.fields[direction.to()].len()]
             }
-            let children = tree.open();
-            if let Some(occupant) = children.remove(key) {
-                children.insert(note(version, "aside", key), occupant);
+            Some(change) => {
+                let retype = |tree: Self| tree.retyped(change, direction.from, rule.each);
+                taken.into_iter().map(|tree| tree.map(retype)).collect()
             }
-            children.extend(changed.map(|tree| (key.clone(), tree)));
         }
     }
 
-    fn change(mut self, action: &Action, side: usize, each: usize) -> Self {
+    /// The field after a built-in change to the values that lie `each` lists or maps deep in it.
+    fn retyped(mut self, change: Change<'_>, from: usize, each: usize) -> Self {
         if each > 0 {
             let children = self.open();
-            let changed = children.remove(&Segment::Each).map(|t| t.change(action, side, each - 1));
-            children.extend(changed.map(|tree| (Segment::Each, tree)));
+            let changed = children.remove(&Step::Each).map(|it| it.retyped(change, from, each - 1));
+            children.extend(changed.map(|tree| (Step::Each, tree)));
             return self;
         }
-        match *action {
-            Action::List(list) if list == side => {
-                self.open().remove(&Segment::Each).unwrap_or(self)
+        match change {
+            Change::List(list) if list == from => self.open().remove(&Step::Each).unwrap_or(self),
+            Change::List(_) => {
+                let list = Self::made(self.arena);
+                Self { opened: Some([(Step::Each, self)].into()), ..list }
             }
-            Action::List(_) => {
-                Self { opened: Some([(Segment::Each, self)].into()), ..Self::default() }
-            }
-            Action::Values(_) | Action::Scalar => Self { is_converted: true, ..self },
-            _ => self,
+            _ => Self { is_converted: true, ..self },
         }
+    }
+
+    fn step(&self, key: &str) -> Step<'a> {
+        Step::Key(self.arena.text(key))
     }
 }
 
-/// The fields on one side of the rules, each with the index of its rule.
-fn outermost_first<'r>(rules: &[&'r Rule<'r>], side: usize) -> Vec<(usize, &'r RuleField<'r>)> {
-    let numbered = rules.iter().enumerate();
-    let mut fields: Vec<_> = numbered
-        .flat_map(|(index, rule)| rule.fields[side].iter().map(move |field| (index, field)))
-        .collect();
-    fields.sort_by_key(|(_, field)| field.path.len());
-    fields
-}
+impl Fields for Tree<'_> {
+    type Field = Self;
 
-/// The path from a field's scope to its parent, and its key.
-fn split<'f>(field: &'f RuleField<'_>) -> (&'f [Segment], &'f Segment) {
-    let last = field.path.len() - 1;
-    (&field.path[field.scope().len()..last], &field.path[last])
-}
+    fn has(&self, key: &str) -> bool {
+        self.children().contains_key(&self.step(key))
+    }
 
-/// The key under which the runtime sets aside a field that is in a rule's way.
-fn note(version: &str, sort: &str, segment: &Segment) -> Segment {
-    match segment {
-        Segment::Key(key) => Segment::Key(format!("x-crdsmith/{version}/{sort}/{key}")),
-        Segment::Each => Segment::Each,
+    fn take(&mut self, key: &str) -> Option<Self> {
+        let step = self.step(key);
+        self.open().remove(&step)
+    }
+
+    fn put(&mut self, key: &str, field: Self) {
+        let step = self.step(key);
+        self.open().insert(step, field);
+    }
+
+    /// An object that was empty from the start stays, so there is always one that may be here.
+    fn is_empty(&self) -> bool {
+        false
+    }
+
+    fn inner(&mut self, key: &str) -> Option<&mut Self> {
+        let step = self.step(key);
+        self.open().get_mut(&step)
+    }
+
+    /// The object that is there may be empty, and then it is set aside. So it is in both places.
+    fn make_inner(&mut self, key: &str) -> (&mut Self, Option<Self>) {
+        let (step, made) = (self.step(key), Self::made(self.arena));
+        let emptied = self.open().get(&step).map(|Self { source, schema, .. }| Self {
+            source: source.clone(),
+            schema: *schema,
+            is_emptied: true,
+            ..made.clone()
+        });
+        (self.open().entry(step).or_insert(made), emptied)
     }
 }

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use crdsmith_engine::convert;
+use crdsmith_engine::path::{self, Step};
+
 use super::action::fitting_change;
-use super::compare::{Differences, Field, form};
-use super::moves::likely_moves;
+use super::compare::{Field, Mismatches, type_words};
+use super::guess::likely_moves;
 use super::rule::scope_of;
-use super::{Action, KindPlan, Link, Path};
+use super::{Action, KindPlan, Link, Path, Suggestion};
 use crate::TypeChange;
+use crate::arena::Arena;
 use crate::schema::Version;
-use crate::settings::{Segment, path_text};
 
 /// A field that cannot be converted until the settings say how.
 pub(crate) struct UndecidedField<'a> {
@@ -17,18 +20,30 @@ pub(crate) struct UndecidedField<'a> {
     pub version: &'a Version,
     /// The version that it has no settled place in.
     pub other: &'a Version,
-    pub path: Path,
+    pub path: Path<'a>,
     /// Why it needs a rule, as the end of a sentence about it: "is an integer in v1".
     pub reason: String,
-    /// A `[[conversion.rule]]` table to append to the settings, with a final newline.
-    /// Two fields that one rule settles have the same text.
-    pub suggestion: String,
+    /// Two fields that one rule settles have the same suggestion.
+    pub suggestion: Suggestion,
 }
 
-impl UndecidedField<'_> {
+impl<'a> UndecidedField<'a> {
+    /// What makes the engine refuse an object that sets the field.
+    pub(super) fn compile(&self, arena: &'a Arena) -> convert::Undecided<'a> {
+        let message = format!(
+            "{}. Add a rule such as this to crdsmith.toml, and generate again:\n{}",
+            self.describe(),
+            self.suggestion
+        );
+        convert::Undecided {
+            path: arena.list(self.path.iter().copied()),
+            message: arena.text(&message),
+        }
+    }
+
     /// One sentence that names the field and the reason.
     pub fn describe(&self) -> String {
-        let path = path_text(&self.path);
+        let path = path::text(&self.path);
         format!("`{path}` of {} needs a conversion rule: it {}", self.version.name, self.reason)
     }
 }
@@ -36,12 +51,14 @@ impl UndecidedField<'_> {
 pub(super) fn find<'a>(
     plan: &KindPlan<'a>,
     link: &Link<'a>,
-    differences: Differences<'a>,
+    mismatches: Mismatches<'a>,
 ) -> Vec<UndecidedField<'a>> {
     let versions = link.versions.map(|index| plan.versions[index]);
-    let writer = Writer { kind: format!("{}/{}", plan.crd.group, plan.crd.kind), versions };
-    let is_settled = |side: usize, field: &Field<'_>| {
-        let rules = link.rules.iter().filter(|rule| !rule.transfers());
+    let suggest = |fields: [Option<&Field<'a>>; 2], change| {
+        Suggestion::new(plan.crd, versions, fields.map(|field| Some(&*field?.source.path)), change)
+    };
+    let is_settled = |side: usize, field: &Field<'a>| {
+        let rules = link.rules.iter().filter(|rule| !rule.moves());
         rules.flat_map(|rule| rule.fields[side].iter().map(move |named| (rule, named))).any(
             |(rule, named)| match rule.action {
                 Action::Carry => field.source.path.starts_with(&named.path),
@@ -50,24 +67,27 @@ pub(super) fn find<'a>(
         )
     };
     let mut undecided = Vec::new();
-    let mut note = |side: usize, field: &Field<'_>, reason: String, suggestion: String| {
+    let mut add = |side: usize, field: &Field<'a>, reason: String, suggestion: Suggestion| {
         let (version, other, path) =
             (versions[side], versions[1 - side], field.source.path.clone());
         undecided.push(UndecidedField { version, other, path, reason, suggestion });
     };
 
-    for pair in differences.retyped.iter().map(|pair| pair.fields.each_ref()) {
+    for pair in mismatches.retyped.iter().map(|pair| pair.fields.each_ref()) {
         if !is_settled(0, pair[0]) && !is_settled(1, pair[1]) {
+            let change = retyping(pair);
+            let suggestion = suggest([Some(pair[0]), change.map(|_| pair[1])], change);
             for (side, other) in [(0, 1), (1, 0)] {
-                let reason = format!("is {} in {}", form(pair[other].schema), versions[other].name);
-                note(side, pair[side], reason, writer.retyping(pair));
+                let reason =
+                    format!("is {} in {}", type_words(pair[other].schema.ty), versions[other].name);
+                add(side, pair[side], reason, suggestion.clone());
             }
         }
     }
 
     // No rule moves a value between list items, so only fields of one scope can be the same.
     let mut scopes = BTreeMap::<_, [Vec<_>; 2]>::new();
-    for (side, fields) in differences.unmatched.iter().enumerate() {
+    for (side, fields) in mismatches.unmatched.iter().enumerate() {
         for field in fields.iter().filter(|field| !is_settled(side, field)) {
             scopes.entry(scope_of(&field.position)).or_default()[side].push(field);
         }
@@ -86,13 +106,13 @@ pub(super) fn find<'a>(
                 let other = &versions[1 - side].name;
                 let reason = format!("is not in {other}, where it may have another name or place");
                 let suggestion = match moved {
-                    Some([from, to]) if form(from.schema) == form(to.schema) => {
-                        writer.rule([Some(from), Some(to)], "")
+                    Some([from, to]) => {
+                        let change = (from.schema.ty != to.schema.ty).then_some(TypeChange::List);
+                        suggest([Some(from), Some(to)], change)
                     }
-                    Some([from, to]) => writer.rule([Some(from), Some(to)], TO_LIST),
-                    None => writer.rule([0, 1].map(|at| (at == side).then_some(*field)), CARRY),
+                    None => suggest([0, 1].map(|at| (at == side).then_some(*field)), None),
                 };
-                note(side, field, reason, suggestion);
+                add(side, field, reason, suggestion);
             }
         }
     }
@@ -101,46 +121,15 @@ pub(super) fn find<'a>(
 
 /// Fields pass between `status` and the rest of an object only under the same name.
 pub(super) fn could_be_same(a: &Field<'_>, b: &Field<'_>) -> bool {
-    let is_status = |field: &Field<'_>| matches!(field.position.first(), Some(Segment::Key(key)) if key == "status");
+    let is_status = |field: &Field<'_>| field.position.first() == Some(&Step::Key("status"));
     is_status(a) == is_status(b) || a.source.path.last() == b.source.path.last()
 }
 
-const CARRY: &str = "carry = true\n";
-const TO_LIST: &str = "change = \"list\"\n";
-
-/// Writes rules as TOML.
-struct Writer<'a> {
-    kind: String,
-    versions: [&'a Version; 2],
-}
-
-impl Writer<'_> {
-    fn retyping(&self, pair: [&Field<'_>; 2]) -> String {
-        // A property that is a map's value in the other version has no counterpart to name.
-        let [a, b] = pair.map(|field| {
-            field.source.path.iter().rev().enumerate().filter(|(_, s)| **s == Segment::Each)
-        });
-        let change = fitting_change(pair.map(|field| field.schema)).filter(|_| a.eq(b));
-        let action = match change {
-            Some(TypeChange::Scalar) => "change = \"scalar\"\n",
-            Some(TypeChange::List) => TO_LIST,
-            None => return self.rule([Some(pair[0]), None], CARRY),
-        };
-        self.rule(pair.map(Some), action)
-    }
-
-    fn rule(&self, fields: [Option<&Field<'_>>; 2], action: &str) -> String {
-        let quoted = |text: &str| toml_edit::Value::from(text).to_string();
-        let [first, second] = self.versions.map(|version| quoted(&version.name));
-        let mut text = format!(
-            "[[conversion.rule]]\nkind = {}\nversions = [{first}, {second}]\n",
-            quoted(&self.kind)
-        );
-        for (key, field) in ["from", "to"].into_iter().zip(fields) {
-            if let Some(field) = field {
-                text += &format!("{key} = {}\n", quoted(&path_text(&field.source.path)));
-            }
-        }
-        text + action
-    }
+/// The built-in change that a rule could make to a field whose type differs.
+fn retyping(pair: [&Field<'_>; 2]) -> Option<TypeChange> {
+    // A property that is a map's value in the other version has no counterpart to name.
+    let [a, b] = pair.map(|field| {
+        field.source.path.iter().rev().enumerate().filter(|(_, step)| **step == Step::Each)
+    });
+    fitting_change(pair.map(|field| field.schema)).filter(|_| a.eq(b))
 }

@@ -1,11 +1,13 @@
 //! Checks the JSON types of a CRD's own fields, so that the generated `crd()` cannot fail.
 
+use crdsmith_engine::Location;
+use crdsmith_engine::schema::Format;
 use serde_json::Value;
 
 use crate::Diagnostics;
-use crate::load::{Origin, Step};
+use crate::load::Origin;
 
-/// The JSON type of a field. Keys that an object does not list can hold anything.
+/// The Go type that the server decodes a field of a CRD into. Keys that an object does not list can hold anything.
 #[derive(Clone, Copy)]
 pub(super) enum Form {
     Any,
@@ -104,55 +106,58 @@ pub(super) const CRD: Form = Object(&[
     ),
 ]);
 
-/// A value of the wrong type.
-pub(super) struct Fault {
-    /// From the value up to where the check began.
-    steps: Vec<Step>,
-    message: String,
-    help: &'static str,
-}
-
 impl Form {
-    /// Finds the values of the wrong type, and removes null fields as the server does.
-    pub fn faults(self, value: &mut Value) -> Vec<Fault> {
-        let mut faults = Vec::new();
-        let mut check = |form: Self, value: &mut Value, step: &dyn Fn() -> Step| {
-            for mut fault in form.faults(value) {
-                fault.steps.push(step());
-                faults.push(fault);
-            }
-        };
+    /// Reports the values of the wrong type, and removes null fields as the server's decoder does.
+    /// The value lies `at` below `origin`. Returns whether all was well.
+    pub fn check(
+        self,
+        value: &mut Value,
+        origin: &Origin,
+        at: &Location<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> bool {
+        let mut is_sound = true;
         match (self, value) {
             (List(form), Value::Array(items)) => {
                 for (index, item) in items.iter_mut().enumerate() {
-                    check(*form, item, &|| Step::Index(index));
+                    is_sound &= form.check(item, origin, &Location::Index(at, index), diagnostics);
                 }
             }
             (Map(form), Value::Object(entries)) => {
                 entries.retain(|_, value| !value.is_null());
                 for (key, value) in entries {
-                    check(*form, value, &|| Step::Key(key.clone()));
+                    is_sound &= form.check(value, origin, &Location::Key(at, key), diagnostics);
                 }
             }
             (Object(forms), Value::Object(entries)) => {
                 for (key, form) in forms {
+                    let at = &Location::Property(at, key);
                     match entries.get_mut(*key) {
                         Some(Value::Null) => entries.retain(|other, _| other != key),
-                        Some(value) => check(*form, value, &|| Step::Key((*key).to_owned())),
+                        Some(value) => is_sound &= form.check(value, origin, at, diagnostics),
                         None => {}
                     }
                 }
             }
-            (form, value) => faults.extend(form.mismatch(value)),
+            (form, value) => {
+                if let Some((message, help)) = form.mismatch(value) {
+                    diagnostics.push(origin.at(at).error(message).help(help));
+                    is_sound = false;
+                }
+            }
         }
-        faults
+        is_sound
     }
 
-    fn mismatch(self, value: &Value) -> Option<Fault> {
+    /// What is wrong with a value, and what to do about it.
+    fn mismatch(self, value: &Value) -> Option<(String, &'static str)> {
         let (fits, expected) = match self {
             Self::Any => return None,
             Text => (value.is_string(), "a string"),
-            Base64 => (value.as_str().is_some_and(is_base64), "base64"),
+            Base64 => (
+                value.as_str().is_some_and(|text| text.is_empty() || Format::Byte.accepts(text)),
+                "base64",
+            ),
             Flag => (value.is_boolean(), "`true` or `false`"),
             Self::Integer => (value.is_i64(), "an integer"),
             Int32 => (
@@ -163,27 +168,13 @@ impl Form {
             List(_) => (false, "a list"),
             Map(_) | Object(_) => (false, "a map"),
         };
-        (!fits).then(|| Fault {
-            steps: Vec::new(),
-            message: format!("expected {expected}, found {}", describe(value)),
-            help: match (self, value) {
-                (Text, Value::Bool(_) | Value::Number(_)) => "put it in quotes: YAML reads bare numbers, and words such as `yes` and `off`, as other types",
-                _ => "correct the value; the API server refuses it too",
-            },
-        })
-    }
-}
-
-fn is_base64(text: &str) -> bool {
-    let digits = text.strip_suffix("==").or(text.strip_suffix('=')).unwrap_or(text);
-    text.len().is_multiple_of(4)
-        && digits.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(&byte))
-}
-
-pub(super) fn report(faults: Vec<Fault>, origin: &Origin, diagnostics: &mut Diagnostics) {
-    for fault in faults {
-        let origin = origin.join(fault.steps.into_iter().rev());
-        diagnostics.push(origin.error(fault.message).help(fault.help));
+        let help = match (self, value) {
+            (Text, Value::Bool(_) | Value::Number(_)) => {
+                "put it in quotes: YAML reads bare numbers, and words such as `yes` and `off`, as other types"
+            }
+            _ => "correct the value; the API server refuses it too",
+        };
+        (!fits).then(|| (format!("expected {expected}, found {}", describe(value)), help))
     }
 }
 

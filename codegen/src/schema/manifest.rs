@@ -1,5 +1,6 @@
-//! Checks one CRD's names and scope, and removes what a server adds to it.
+//! Reads one CRD, checks its names and scope, and removes what a server adds to it.
 
+use crdsmith_engine::Location;
 use serde_json::{Value, json};
 
 use super::{Crd, envelope, legacy, version};
@@ -13,13 +14,12 @@ const V1BETA1: &str = "apiextensions.k8s.io/v1beta1";
 const MAX_DEPTH: usize = 127;
 
 /// Returns nothing if the CRD has errors.
-pub(super) fn check(manifest: Manifest, diagnostics: &mut Diagnostics) -> Option<Crd> {
+pub(super) fn read(manifest: Manifest, diagnostics: &mut Diagnostics) -> Option<Crd> {
     let Manifest { mut value, mut origin } = manifest;
     if let Some(kind) = value["spec"]["names"]["kind"].as_str() {
         origin = origin.of_kind(kind);
     }
-    let faults = envelope::CRD.faults(&mut value);
-    envelope::report(faults, &origin, diagnostics);
+    envelope::CRD.check(&mut value, &origin, &Location::Root, diagnostics);
     let is_legacy = is_legacy(&value, &origin, diagnostics);
     let at = origin.key("spec");
     let Value::Object(mut spec) = value["spec"].take() else {
@@ -38,7 +38,7 @@ pub(super) fn check(manifest: Manifest, diagnostics: &mut Diagnostics) -> Option
     let group = name(&spec["group"], Name::Group, &at.key("group"), diagnostics);
     let names = names(&spec["names"], &at.key("names"), diagnostics);
     let namespaced = is_namespaced(&spec["scope"], &at.key("scope"), diagnostics);
-    let versions = version::check_all(&mut spec["versions"], &at, shares_schema, diagnostics);
+    let versions = version::read_all(&mut spec["versions"], &at, shares_schema, diagnostics);
     if depth(&spec) + 1 > MAX_DEPTH {
         let error =
             at.error(format!("the CRD is nested deeper than the limit of {MAX_DEPTH} levels"));
@@ -61,9 +61,9 @@ pub(super) fn check(manifest: Manifest, diagnostics: &mut Diagnostics) -> Option
         manifest: json!({ "apiVersion": V1, "kind": "CustomResourceDefinition" }),
         origin,
     };
-    crd.manifest["metadata"] = metadata(&value["metadata"], &crd, diagnostics);
+    crd.manifest["metadata"] = metadata(&value["metadata"]);
     crd.manifest["spec"] = spec;
-    crd.manifest.sort_all_objects();
+
     Some(crd)
 }
 
@@ -186,16 +186,9 @@ fn apply_server_defaults(spec: &mut Value, kind: &str) {
     }
 }
 
-fn metadata(source: &Value, crd: &Crd, diagnostics: &mut Diagnostics) -> Value {
-    let name = crd.name();
-    if source["name"] != name {
-        let warning = crd.origin.key("metadata").key("name").warning(
-            "`metadata.name` is not the plural and the group, which the API server requires",
-        );
-        diagnostics
-            .push(warning.help(format!("rename it to `{name}`, as the generated `crd()` does")));
-    }
-    let mut metadata = json!({ "name": name });
+/// The metadata that a person writes.
+fn metadata(source: &Value) -> Value {
+    let mut metadata = json!({ "name": source["name"] });
     for key in ["annotations", "labels"] {
         let mut entries = source[key].as_object().cloned().unwrap_or_default();
         entries.remove("kubectl.kubernetes.io/last-applied-configuration");

@@ -24,7 +24,6 @@ pub(super) fn merge(crds: Vec<Crd>, diagnostics: &mut Diagnostics) -> Vec<Crd> {
     }
     for crd in &mut merged {
         crd.versions.sort_by_cached_key(|version| priority(&version.name));
-        settle_storage(crd, diagnostics);
     }
     check_plurals(&merged, diagnostics);
     merged
@@ -79,26 +78,6 @@ fn first_difference(left: &Value, right: &Value) -> Option<String> {
         }
         _ => Some(String::new()),
     }
-}
-
-fn settle_storage(crd: &mut Crd, diagnostics: &mut Diagnostics) {
-    let count = crd.versions.iter().filter(|version| version.storage).count();
-    if count == 1 {
-        return;
-    }
-    let chosen = crd.versions.iter().position(|version| version.storage).unwrap_or(0);
-    for (index, version) in crd.versions.iter_mut().enumerate() {
-        version.storage = index == chosen;
-    }
-    let version = &crd.versions[chosen];
-    for entry in crd.manifest["spec"]["versions"].as_array_mut().into_iter().flatten() {
-        entry["storage"] = (entry["name"] == version.name).into();
-    }
-    let warning = version.origin.warning(format!(
-        "{count} versions are marked `storage: true`, so `{}` is taken as the storage version",
-        version.name
-    ));
-    diagnostics.push(warning.help("mark exactly one"));
 }
 
 fn check_plurals(crds: &[Crd], diagnostics: &mut Diagnostics) {

@@ -1,4 +1,8 @@
 //! Manifests to one checked form: `apiextensions.k8s.io/v1`, with each kind defined once.
+//!
+//! There are three steps. Reading keeps what was written, with the place of every node, and fails
+//! only on what has no meaning. `repair` then mends what the server would refuse, with a warning for
+//! each. `merge` joins the definitions of one kind.
 
 mod envelope;
 mod keywords;
@@ -6,16 +10,20 @@ mod legacy;
 mod manifest;
 mod merge;
 mod node;
+mod repair;
+mod resolve;
 mod scale;
 mod version;
 
 use serde_json::Value;
 
-pub(crate) use self::node::{Additional, Bound, ListType, Rule, Schema, Type};
+pub(crate) use self::node::{Additional, Bound, ListType, Schema, Validation};
+pub(crate) use self::resolve::Resolved;
 pub(crate) use self::scale::Scale;
 pub(crate) use self::version::{Version, priority};
 use crate::load::{Manifest, Origin};
 use crate::{Diagnostics, parallel};
+pub(crate) use crdsmith_engine::schema::Type;
 
 /// A checked CRD.
 pub(crate) struct Crd {
@@ -43,12 +51,6 @@ impl Crd {
         merge::entry(&self.manifest, &version.name)
     }
 
-    /// The manifest as compact JSON.
-    pub fn json(&self) -> String {
-        // Several times faster than `Display`, which goes through a formatter.
-        serde_json::to_string(&self.manifest).expect("a `Value` is always JSON")
-    }
-
     /// The source of a version's schema.
     pub fn schema_json(&self, version: &Version) -> &Value {
         &self.entry(version)["schema"]["openAPIV3Schema"]
@@ -60,16 +62,22 @@ impl Crd {
     }
 }
 
-/// Checks and merges manifests. The result is sorted by group and kind.
+/// Reads, repairs and merges manifests. The result is sorted by group and kind.
 pub(crate) fn check(manifests: Vec<Manifest>, diagnostics: &mut Diagnostics) -> Vec<Crd> {
     let checked = parallel::map(manifests, |manifest| {
         let mut diagnostics = Diagnostics::default();
-        (manifest::check(manifest, &mut diagnostics), diagnostics)
+        let mut crd = manifest::read(manifest, &mut diagnostics);
+        if let Some(crd) = &mut crd {
+            repair::definition(crd, &mut diagnostics);
+        }
+        (crd, diagnostics)
     });
     let mut crds = Vec::new();
     for (crd, found) in checked {
         crds.extend(crd);
         diagnostics.extend(found);
     }
-    merge::merge(crds, diagnostics)
+    let mut crds = merge::merge(crds, diagnostics);
+    crds.iter_mut().for_each(|crd| repair::storage(crd, diagnostics));
+    crds
 }

@@ -1,41 +1,14 @@
-//! One node of a checked schema.
+//! One node of a schema, as the CRD has it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
+use super::Type;
 use crate::load::Origin;
 
-/// The value of `type`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Type {
-    Object,
-    Array,
-    String,
-    Integer,
-    Number,
-    Boolean,
-}
-
-impl Type {
-    pub const ALL: [Self; 6] =
-        [Self::Object, Self::Array, Self::String, Self::Integer, Self::Number, Self::Boolean];
-
-    /// The name that a CRD uses.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Object => "object",
-            Self::Array => "array",
-            Self::String => "string",
-            Self::Integer => "integer",
-            Self::Number => "number",
-            Self::Boolean => "boolean",
-        }
-    }
-}
-
 /// The value of `additionalProperties`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub(crate) enum Additional {
     #[default]
     Unset,
@@ -60,8 +33,8 @@ pub(crate) struct Bound {
 }
 
 /// An entry of `x-kubernetes-validations`.
-#[derive(Clone, Debug)]
-pub(crate) struct Rule {
+#[derive(Clone)]
+pub(crate) struct Validation {
     pub rule: String,
     pub message: Option<String>,
     pub message_expression: Option<String>,
@@ -71,10 +44,11 @@ pub(crate) struct Rule {
     pub origin: Origin,
 }
 
-/// An OpenAPI schema as Kubernetes reads it.
-#[derive(Clone, Debug, Default)]
+/// An OpenAPI schema with all that was written in it, and where.
+#[derive(Clone, Default)]
 pub(crate) struct Schema {
-    pub ty: Option<Type>,
+    /// `type`, or `x-kubernetes-int-or-string`.
+    pub ty: Type,
     pub description: Option<String>,
     pub format: Option<String>,
     pub nullable: bool,
@@ -92,6 +66,8 @@ pub(crate) struct Schema {
     pub pattern: Option<String>,
 
     pub items: Option<Box<Schema>>,
+    /// `items` with a schema for each position, which the server refuses.
+    pub tuple_items: Option<Vec<Schema>>,
     pub min_items: Option<i64>,
     pub max_items: Option<i64>,
     pub unique_items: bool,
@@ -110,10 +86,13 @@ pub(crate) struct Schema {
     pub one_of: Vec<Schema>,
     pub not: Option<Box<Schema>>,
 
-    pub int_or_string: bool,
     pub preserve_unknown: bool,
     pub embedded_resource: bool,
-    pub rules: Vec<Rule>,
+    pub rules: Vec<Validation>,
+    /// Every keyword that no field above holds: one that is unknown or refused, one with a value that
+    /// means nothing, such as `type: text`, and one that changes no verdict, such as `title`.
+    pub other: BTreeMap<String, Value>,
+    pub origin: Origin,
 }
 
 impl Schema {
@@ -125,19 +104,24 @@ impl Schema {
         }
     }
 
-    /// The stated type. A schema that states none, which today's servers refuse, may imply one.
-    pub fn evident_type(&self) -> Option<Type> {
-        match self.ty {
-            None if self.preserve_unknown || self.int_or_string => None,
-            None if !self.properties.is_empty() || self.values().is_some() => Some(Type::Object),
-            None if self.items.is_some() => Some(Type::Array),
-            stated => stated,
-        }
+    /// The schema of the value under a key: a property's, or else that of a map's values.
+    pub fn child(&self, key: &str) -> Option<&Self> {
+        self.properties.get(key).or(self.values())
+    }
+
+    /// The schemas of the values inside one of its values.
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        self.properties.values().chain(self.items.as_deref()).chain(self.values())
+    }
+
+    /// The schemas in `allOf`, `anyOf`, `oneOf` and `not`.
+    pub fn branches(&self) -> impl Iterator<Item = &Self> {
+        [&self.all_of, &self.any_of, &self.one_of].into_iter().flatten().chain(self.not.as_deref())
     }
 
     /// The schema of the items of a list, or of the values of an object that is only a map.
     pub fn element(&self) -> Option<&Self> {
-        match self.evident_type()? {
+        match self.ty {
             Type::Array => self.items.as_deref(),
             Type::Object if self.properties.is_empty() && !self.embedded_resource => self.values(),
             _ => None,

@@ -1,9 +1,8 @@
-//! Checks the paths of the scale subresource.
+//! The paths of the scale subresource.
 
 use serde_json::Value;
 
-use super::{Schema, envelope};
-use crate::{Diagnostics, load::Origin};
+use super::envelope;
 
 /// Where the scale subresource finds its values. Each path is a list of keys from the root.
 pub(crate) struct Scale {
@@ -13,45 +12,17 @@ pub(crate) struct Scale {
 }
 
 impl Scale {
-    pub(super) fn check(
-        scale: &Value,
-        schema: &Schema,
-        origin: &Origin,
-        diagnostics: &mut Diagnostics,
-    ) -> Option<Self> {
-        scale.as_object()?;
-        for key in ["specReplicasPath", "statusReplicasPath"] {
-            if envelope::text(&scale[key]).is_none() {
-                let warning = origin.warning(format!("`{key}` is missing, so the API server refuses this CRD and no scale client is generated"));
-                diagnostics.push(warning.help("add it, or remove the scale subresource"));
-            }
-        }
-        let mut path = |key| {
-            let text = envelope::text(&scale[key])?;
-            let keys: Vec<_> = text.trim_start_matches('.').split('.').map(str::to_owned).collect();
-            if !holds(schema, &keys) {
-                let warning = origin.key(key).warning(format!(
-                    "the schema has no field `{text}`, so the API server will prune it"
-                ));
-                diagnostics.push(warning.help("add the field to the schema, or correct the path"));
-            }
-            Some(keys)
-        };
-        let (spec, status) = (path("specReplicasPath"), path("statusReplicasPath"));
+    /// Gives nothing unless both paths that the server requires are there.
+    pub(super) fn read(scale: &Value) -> Option<Self> {
         Some(Self {
-            label_selector: path("labelSelectorPath"),
-            spec_replicas: spec?,
-            status_replicas: status?,
+            spec_replicas: keys(&scale["specReplicasPath"])?,
+            status_replicas: keys(&scale["statusReplicasPath"])?,
+            label_selector: keys(&scale["labelSelectorPath"]),
         })
     }
 }
 
-fn holds(schema: &Schema, keys: &[String]) -> bool {
-    let Some((key, rest)) = keys.split_first() else {
-        return true;
-    };
-    match schema.properties.get(key).or(schema.values()) {
-        Some(child) => holds(child, rest),
-        None => schema.keeps_unknown(),
-    }
+/// The server splits these paths at each dot, and knows no quoting in them.
+pub(super) fn keys(path: &Value) -> Option<Vec<String>> {
+    Some(envelope::text(path)?.trim_start_matches('.').split('.').map(str::to_owned).collect())
 }

@@ -1,4 +1,4 @@
-//! Checks the versions of one CRD.
+//! Reads the versions of one CRD.
 
 use std::cmp::Reverse;
 
@@ -15,7 +15,7 @@ pub(crate) struct Version {
     pub storage: bool,
     /// The warning that the server gives, if the version is deprecated. It may be empty.
     pub deprecation: Option<String>,
-    /// Free-form if the CRD gives none.
+
     pub schema: Schema,
     /// Whether the version has the status subresource.
     pub status: bool,
@@ -38,7 +38,7 @@ pub(crate) fn priority(name: &str) -> impl Ord + use<> {
 }
 
 /// `shares_schema` is for v1beta1, where one schema at `spec.validation` serves every version.
-pub(super) fn check_all(
+pub(super) fn read_all(
     versions: &mut Value,
     spec: &Origin,
     shares_schema: bool,
@@ -69,17 +69,18 @@ pub(super) fn check_all(
             false => origin.key("schema"),
         };
         let schema = schema(entry, &schema_origin.key("openAPIV3Schema"), diagnostics);
-        checked.push(check(entry, name, schema, origin, diagnostics));
+        checked.push(read(entry, name, schema, origin));
     }
     checked
 }
 
 fn schema(entry: &mut Value, origin: &Origin, diagnostics: &mut Diagnostics) -> Schema {
-    if entry["schema"]["openAPIV3Schema"].is_null() {
-        entry["schema"] = json!({ "openAPIV3Schema": { "type": "object", "x-kubernetes-preserve-unknown-fields": true } });
-    }
-    let schema = keywords::read(&mut entry["schema"]["openAPIV3Schema"], origin, diagnostics);
-    if schema.ty.is_some_and(|ty| ty != Type::Object) {
+    let Some(value) = entry.pointer_mut("/schema/openAPIV3Schema").filter(|it| !it.is_null())
+    else {
+        return Schema { origin: origin.clone(), ..Schema::default() };
+    };
+    let schema = keywords::read(value, origin.clone(), diagnostics);
+    if !matches!(schema.ty, Type::Object | Type::Any) {
         diagnostics.push(
             origin
                 .key("type")
@@ -90,26 +91,14 @@ fn schema(entry: &mut Value, origin: &Origin, diagnostics: &mut Diagnostics) -> 
     schema
 }
 
-fn check(
-    entry: &mut Value,
-    name: String,
-    schema: Schema,
-    origin: Origin,
-    diagnostics: &mut Diagnostics,
-) -> Version {
-    if entry["served"].is_null() {
-        let warning =
-            origin.warning("`served` is missing, so the API server would not serve this version");
-        diagnostics.push(warning.help("add `served: true`, as the generated `crd()` does"));
-        entry["served"] = true.into();
-    }
+fn read(entry: &mut Value, name: String, schema: Schema, origin: Origin) -> Version {
     entry["storage"] = (entry["storage"] == true).into();
     if let Value::Object(entry) = entry {
         // A server leaves these out.
         entry.retain(|key, value| !(key == "deprecated" && value == false) && *value != json!([]));
     }
     let subresources = &entry["subresources"];
-    let scale_origin = origin.key("subresources").key("scale");
+
     Version {
         name,
         served: entry["served"] == true,
@@ -117,7 +106,7 @@ fn check(
         deprecation: (entry["deprecated"] == true)
             .then(|| envelope::text(&entry["deprecationWarning"]).unwrap_or_default()),
         status: subresources["status"].is_object(),
-        scale: Scale::check(&subresources["scale"], &schema, &scale_origin, diagnostics),
+        scale: Scale::read(&subresources["scale"]),
         schema,
         origin,
     }

@@ -10,7 +10,6 @@ mod file;
 mod located;
 mod options;
 mod overrides;
-mod path;
 mod subresource;
 mod webhook;
 
@@ -22,7 +21,6 @@ pub use self::conversion::{Conversion, ConversionRule, FieldPaths, TypeChange, U
 pub use self::located::Located;
 pub use self::options::{OptionValue, Options};
 pub use self::overrides::Override;
-pub(crate) use self::path::{Segment, parse_path, path_text, selectors, selects};
 pub use self::subresource::{Exchange, QueryType, Subresource, Verb};
 pub use self::webhook::Webhook;
 use crate::Input;

@@ -2,36 +2,41 @@
 
 use std::collections::BTreeSet;
 
-use crate::plan::{KindPlan, Plan};
-use crate::{Diagnostics, Place, model::Model, schema::Crd};
+use crate::compiled::CompiledKind;
+use crate::plan::KindPlan;
+use crate::{Diagnostics, Place, Settings, schema::Crd};
 
 /// The most fields that one warning names.
 const MOST_LISTED: usize = 5;
 
 /// One object that fails to convert fails every list that holds it, so a known gap is an error.
-pub(crate) fn check_coverage(model: &Model<'_>, plan: &Plan<'_>, diagnostics: &mut Diagnostics) {
-    if model.settings.webhook.is_none() {
+pub(crate) fn check_coverage(
+    kinds: &[CompiledKind<'_>],
+    settings: &Settings,
+    diagnostics: &mut Diagnostics,
+) {
+    if settings.webhook.is_none() {
         return;
     }
-    for kind in model.kinds() {
-        let is_generated = |name| kind.resources.iter().any(|it| it.version.name == name);
+    for kind in kinds {
+        let is_generated = |name| kind.versions.iter().any(|it| it.name == name);
         for version in kind.crd.versions.iter().filter(|it| !is_generated(it.name.as_str())) {
             let error = version.origin.error("the webhook needs this version, which is left out");
             diagnostics
                 .push(error.help("let `include` and `exclude` take or leave the whole kind"));
         }
     }
-    if model.kinds().all(|kind| kind.crd.versions.len() == 1) {
+    if kinds.iter().all(|kind| kind.crd.versions.len() == 1) {
         let warning = Place::default()
             .warning("no kind has several versions, so the webhook has nothing to convert");
         diagnostics.push(warning.help("remove `[webhook]` or `--webhook` until one has"));
     }
-    for kind in &plan.kinds {
+    for kind in kinds.iter().filter_map(|kind| kind.plan.as_ref()) {
         for field in kind.undecided() {
             let help = format!(
                 "a webhook has to convert every object; `crdsmith diff` suggests all the rules, \
                  and this one is:\n{}",
-                field.suggestion.trim_end()
+                field.suggestion
             );
             diagnostics.push(field.version.origin.error(field.describe()).help(help));
         }
@@ -42,9 +47,8 @@ pub(crate) fn check_coverage(model: &Model<'_>, plan: &Plan<'_>, diagnostics: &m
 /// What the storage version cannot hold lives in annotations, where no schema protects it.
 fn check_storage(kind: &KindPlan<'_>, diagnostics: &mut Diagnostics) {
     let Some(storage) = kind.versions.iter().position(|version| version.storage) else { return };
-    let lacking: Vec<BTreeSet<_>> = (0..kind.versions.len())
-        .map(|index| kind.lacks(index).into_iter().map(|(_, path)| path).collect())
-        .collect();
+    let lacking: Vec<BTreeSet<_>> =
+        (0..kind.versions.len()).map(|index| kind.lacks(index)).collect();
     // Of equals, the first is the version of the highest priority.
     let richest = (0..lacking.len()).min_by_key(|&index| lacking[index].len()).unwrap_or(storage);
     if lacking[richest].len() == lacking[storage].len() {

@@ -1,6 +1,8 @@
 //! Where the webhook runs, and how CRDs point to it.
 
-use serde_json::json;
+use std::borrow::Cow;
+
+use serde_json::{Value, json};
 
 use crate::schema::Crd;
 use crate::{Diagnostics, Layout, Located, Place, Settings};
@@ -42,21 +44,28 @@ impl Deployment {
         })
     }
 
-    /// Makes the API server call this webhook for a CRD, if that has several versions.
-    pub fn attach(&self, crd: &mut Crd) {
-        if crd.versions.len() < 2 {
-            return;
+    /// Whether the API server has to call this webhook for a CRD.
+    pub fn converts(&self, crd: &Crd) -> bool {
+        crd.versions.len() > 1
+    }
+
+    /// The CRD as it is installed beside this webhook.
+    pub fn manifest_of<'a>(&self, crd: &'a Crd) -> Cow<'a, Value> {
+        if !self.converts(crd) {
+            return Cow::Borrowed(&crd.manifest);
         }
+        let mut manifest = crd.manifest.clone();
         let Self { name, namespace, .. } = self;
         let service =
             json!({"name": name, "namespace": namespace, "path": "/convert", "port": 443});
-        crd.manifest["spec"]["conversion"] = json!({
+        manifest["spec"]["conversion"] = json!({
             "strategy": "Webhook",
             "webhook": {"clientConfig": {"service": service}, "conversionReviewVersions": ["v1"]},
         });
-        crd.manifest["metadata"]["annotations"]["cert-manager.io/inject-ca-from"] =
+        manifest["metadata"]["annotations"]["cert-manager.io/inject-ca-from"] =
             format!("{namespace}/{name}").into();
-        crd.manifest.sort_all_objects();
+        manifest.sort_all_objects();
+        Cow::Owned(manifest)
     }
 }
 

@@ -1,4 +1,14 @@
 //! Rewrites a pattern from Go's syntax (RE2) to that of the `regex` crate.
+//!
+//! The two mostly agree. But `\d` is ASCII to Go and any digit to `regex`, and `{` or `&&` can be
+//! plain text to one and an operator to the other. So the pattern is read once, by the grammar of
+//! Go's `regexp/syntax`, and each piece is written in a form that has only one meaning:
+//!
+//! ```
+//! use crdsmith_engine::pattern::translate;
+//!
+//! assert_eq!(translate(r"\d{x}").unwrap(), r"[0-9]\{x\}");
+//! ```
 
 use std::fmt;
 

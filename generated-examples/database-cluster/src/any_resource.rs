@@ -48,20 +48,34 @@ impl AnyResource {
     /// Says what the API server would say to this as a new object, status included.
     #[inline]
     pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
-        self.table().validate(self.as_wire(), None, rt::validate::Unknown::Prune)
+        rt::private::validate::typed(
+            self.table(),
+            self.as_wire(),
+            None,
+            rt::private::validate::Unknown::Prune,
+        )
     }
 
     /// As [`Self::validate`], but also refuses each field that the server would prune.
     #[inline]
     pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
-        self.table().validate(self.as_wire(), None, rt::validate::Unknown::Refuse)
+        rt::private::validate::typed(
+            self.table(),
+            self.as_wire(),
+            None,
+            rt::private::validate::Unknown::Refuse,
+        )
     }
 
     /// Says what the API server would say to this as a replacement for `old`.
     #[inline]
     pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
-        self.table()
-            .validate(self.as_wire(), Some(old.as_wire()), rt::validate::Unknown::Prune)
+        rt::private::validate::typed(
+            self.table(),
+            self.as_wire(),
+            Some(old.as_wire()),
+            rt::private::validate::Unknown::Prune,
+        )
     }
 
     /// Fills in the schema's defaults as the API server would. Unknown fields stay.
@@ -88,7 +102,12 @@ impl AnyResource {
         object: &rt::Value,
         old: Option<&rt::Value>,
     ) -> Result<(), rt::ValidationErrors> {
-        Self::table_of(object)?.validate_value(object, old, rt::validate::Unknown::Prune)
+        rt::private::validate::json(
+            Self::table_of(object)?,
+            object,
+            old,
+            rt::private::validate::Unknown::Prune,
+        )
     }
 
     /// As [`Self::validate_value`], but also refuses each field that the server would prune.
@@ -97,12 +116,16 @@ impl AnyResource {
         object: &rt::Value,
         old: Option<&rt::Value>,
     ) -> Result<(), rt::ValidationErrors> {
-        Self::table_of(object)?
-            .validate_value(object, old, rt::validate::Unknown::Refuse)
+        rt::private::validate::json(
+            Self::table_of(object)?,
+            object,
+            old,
+            rt::private::validate::Unknown::Refuse,
+        )
     }
 
     #[inline]
-    fn table(&self) -> &'static rt::validate::Version {
+    fn table(&self) -> &'static rt::private::validate::Version<'static> {
         match *self {
             Self::InfraExampleComV1DatabaseCluster(_) => {
                 &crate::tables::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER
@@ -119,7 +142,7 @@ impl AnyResource {
     #[inline]
     fn table_of(
         object: &rt::Value,
-    ) -> Result<&'static rt::validate::Version, rt::ValidationErrors> {
+    ) -> Result<&'static rt::private::validate::Version<'static>, rt::ValidationErrors> {
         match rt::private::resource::type_of(object) {
             ("infra.example.com/v1", "DatabaseCluster") => {
                 Ok(&crate::tables::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER)
@@ -134,7 +157,7 @@ impl AnyResource {
                     &crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER,
                 )
             }
-            _ => Err(rt::validate::unknown_type(object)),
+            _ => Err(rt::private::validate::unknown_type(object)),
         }
     }
 
@@ -156,7 +179,7 @@ impl AnyResource {
             }
             _ => {
                 let is_generated = Self::table_of(&object).is_ok();
-                rt::convert::unchanged(object, is_generated, api_version)
+                rt::private::convert::unchanged(object, is_generated, api_version)
             }
         }
     }

@@ -7,8 +7,9 @@
 //! `{"sizes": [1, 3.0000000000000004]}`, is handed up to the nearest struct with its position
 //! (`/1`), and that struct keeps the whole of `sizes`.
 
-use super::{View, as_integer};
+use super::View;
 use crate::Value;
+use crdsmith_engine::go::as_integer;
 
 /// The fractions below a value, each with its JSON pointer.
 #[derive(Default)]

@@ -244,11 +244,3 @@ pub trait Foreign {
     /// Replaces the value.
     fn read(&mut self, value: Value) -> serde_json::Result<()>;
 }
-
-/// The integer that the API server takes a float for. Its test is approximate, and stops at 2^53.
-pub fn as_integer(float: f64) -> Option<i64> {
-    const LARGEST_EXACT: f64 = 9_007_199_254_740_991.0;
-    let whole = float.trunc();
-    let near = float == whole || (whole > 0.0 && (float - whole) / (float + whole) < 1e-9);
-    (near && float.abs() <= LARGEST_EXACT).then_some(whole as i64)
-}

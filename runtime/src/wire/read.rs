@@ -24,8 +24,9 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::fractions::Fractions;
-use super::{List, Slot, Struct, View, Wire, as_integer};
+use super::{List, Slot, Struct, View, Wire};
 use crate::{ObjectMeta, Value};
+use crdsmith_engine::go::as_integer;
 
 /// Deserialises a generated type. Errors name the path of the field at fault.
 pub fn deserialize<'de, T: Wire, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {

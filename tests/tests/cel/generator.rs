@@ -1,5 +1,6 @@
 //! What the generator makes of rules, good and bad.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use crdsmith::{Diagnostic, Layout, Settings};
@@ -49,11 +50,14 @@ fn generate(rules: &[Value]) -> (Vec<Diagnostic>, String) {
 }
 
 #[test]
-fn equal_rules_are_one_function_with_the_rule_as_its_doc() {
+fn equal_rules_are_one_static_with_their_text_and_tree() {
     let (warnings, code) = generate(&[json!({ "rule": "self.count > 1" })]);
     assert_eq!(warnings, []);
-    assert_eq!(code.matches("/// `self.count > 1`").count(), 1);
-    assert_eq!(code.matches(r#"c.gt(c.get(this, &["count"]), Val::Int(1))"#).count(), 1);
+    assert_eq!(code.matches("Rule::new(").count(), 1);
+    assert_eq!(
+        code.matches(r#"Call(Function::Greater, &[Field(&This, "count"), Int(1)])"#).count(),
+        1
+    );
 }
 
 #[test]
@@ -85,7 +89,7 @@ fn a_fault_in_the_wording_leaves_the_rule_in_force() {
         json!({ "rule": "false", "messageExpression": "1", "fieldPath": ".x", "reason": "No" });
     let (warnings, code) = generate(&[rule]);
     assert_eq!(warnings.len(), 3, "{warnings:?}");
-    assert!(code.contains("Rule::quoting(") && !code.contains("Rule::uncompiled("));
+    assert!(code.contains("Rule::new(") && !code.contains("Rule::uncompiled("));
 }
 
 /// Rules that nest `depth` deep in each way there is.
@@ -154,7 +158,14 @@ fn any_text_is_compiled_or_warned_of() {
         let rules: Vec<_> = (0..200).map(|_| rule()).collect();
         let (warnings, code) = generate(&rules);
         assert!((20..180).contains(&warnings.len()), "{} warnings", warnings.len());
-        assert_eq!(code.matches("Rule::uncompiled(").count(), warnings.len());
-        assert_eq!(code.matches("Rule::quoting(").count(), rules.len() - warnings.len());
+        // Equal rules are one static.
+        let text = |rule: &Value| rule["rule"].as_str().unwrap().trim().to_owned();
+        let distinct = BTreeSet::from_iter(rules.iter().map(text)).len();
+        let refused = BTreeSet::from_iter(warnings.iter().map(|warning| {
+            let (_, index) = warning.place.path.as_ref().unwrap().rsplit_once('[').unwrap();
+            text(&rules[index.trim_end_matches("].rule").parse::<usize>().unwrap()])
+        }));
+        assert_eq!(code.matches("Rule::uncompiled(").count(), refused.len());
+        assert_eq!(code.matches("Rule::new(").count(), distinct - refused.len());
     }
 }

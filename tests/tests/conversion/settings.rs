@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use crdsmith::{Diagnostics, Generated, Layout, Settings};
+use crdsmith::{ConversionRule, Diagnostics, Generated, Layout, Settings};
 use crdsmith_tests::{fixture, scratch::Scratch};
+use serde_json::json;
 
 fn generate(config: &str, layout: Layout) -> Result<Generated, Diagnostics> {
     let mut settings = Settings::from_toml("crdsmith.toml", config)?;
@@ -31,9 +32,9 @@ fn a_rule_is_checked_against_both_schemas() {
         ("from = 'spec.leeder'; to = 'spec.site'", "did you mean `leader`?"),
         ("from = 'spec.leader'; to = 'spec.crew.laeder'", "v2 has no field `spec.crew.laeder`"),
         ("from = 'spec..leader'; carry = true", "is not a path"),
-        ("from = 'metadata.name'; to = 'spec.site'", "cannot change the `metadata`"),
-        ("from = 'spec.stops.town'; to = 'spec.site'", "with `spec.stops[*]`"),
-        ("from = 'spec.leader[*]'; to = 'spec.site'", "is not a list or a map"),
+        ("from = 'metadata.name'; to = 'spec.site'", "`metadata` of a resource cannot be changed"),
+        ("from = 'spec.stops.town'; to = 'spec.site'", "not within the same list item"),
+        ("from = 'spec.leader[*]'; to = 'spec.site'", "has no list or map"),
         ("from = 'spec.stops[*].town'; to = 'spec.site'", "not within the same list item"),
         ("from = 'spec.camels[*].nick'; to = 'spec.animals[*].name'", "a rule for the list too"),
         ("from = 'spec.left'; to = 'spec.left'", "changes nothing"),
@@ -42,10 +43,13 @@ fn a_rule_is_checked_against_both_schemas() {
         ("from = 'spec.permit'; to = 'spec.permit'; change = 'scalar'", "with `functions`"),
         ("from = 'spec.tolls'; to = 'spec.tolls'; change = 'scalar'", "end both paths with `[*]`"),
         ("from = 'spec.pace'; to = 'spec.pace'; values = { slw = 'Slow' }", "did you mean `slow`?"),
-        ("from = 'spec.pace'; to = 'spec.pace'; values = { slow = 1 }", "`1` is not a string"),
-        ("to = 'spec.port'; supply = '80'", "is not an integer"),
-        ("to = 'spec.animals'; supply = [{ age = -1 }]", "`-1` breaks the field's `minimum`"),
-        ("from = 'spec.water'; supply = 256", "breaks the field's `maximum`"),
+        ("from = 'spec.pace'; to = 'spec.pace'; values = { slow = 1 }", "spec.pace: Invalid value"),
+        ("to = 'spec.port'; supply = '80'", "must be of type integer"),
+        (
+            "to = 'spec.animals'; supply = [{ age = -1 }]",
+            "spec.animals[0].age in body should be greater",
+        ),
+        ("from = 'spec.water'; supply = 256", "should be less than"),
         ("to = 'spec.crew'; supply = { sise = 1 }", "did you mean `size`?"),
         ("to = 'spec.left'; supply = 'a'", "has a place for `spec.left`"),
         ("from = 'spec.left'; carry = true", "has a place for `spec.left`"),
@@ -61,6 +65,45 @@ fn a_rule_is_checked_against_both_schemas() {
     ] {
         assert_refused(&rule("v1", "v2", keys), expected);
     }
+}
+
+#[test]
+fn a_supplied_value_is_judged_as_the_server_would_judge_it() {
+    let settings = Settings::from_file(&fixture("faults/supply-invalid/crdsmith.toml")).unwrap();
+    let errors = Vec::from_iter(crdsmith::generate(&settings).unwrap_err());
+    let expected = [
+        (7, "should match '^[a-z]+$'"),
+        (12, "spec.owner.name: Required value"),
+        (17, "should be a multiple of 5"),
+    ];
+    assert_eq!(errors.len(), expected.len(), "{errors:?}");
+    for (error, (line, text)) in errors.iter().zip(expected) {
+        assert!(error.place.line == Some(line) && error.message.contains(text), "{error}");
+    }
+}
+
+#[test]
+fn a_supplied_object_may_get_its_required_field_from_another_rule() {
+    let supply = |path: &str| ConversionRule::new("Widget", ["v1", "v2"]).to(path);
+    let mut settings = Settings::default();
+    settings.inputs = vec![fixture("faults/supply-invalid/crds.yaml").into()];
+    settings.conversion.rules =
+        vec![supply("spec.owner").supply(json!({})), supply("spec.owner.name").supply("nobody")];
+    assert_eq!(crdsmith::generate(&settings).unwrap().warnings().iter().count(), 0);
+}
+
+#[test]
+fn a_path_may_leave_out_the_star_before_a_key() {
+    let code = |from: &str, to: &str| {
+        let list = rule("v1", "v2", "from = 'spec.camels'; to = 'spec.animals'");
+        let config = list + &rule("v1", "v2", &format!("from = '{from}'; to = '{to}'"));
+        let generated = generate(&config, Layout::Inline).unwrap();
+        generated.files().map(|(_, text)| text).collect::<String>()
+    };
+    assert_eq!(
+        code("spec.camels.nick", "spec.animals.name"),
+        code("spec.camels[*].nick", "spec.animals[*].name")
+    );
 }
 
 #[test]

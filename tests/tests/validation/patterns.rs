@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crdsmith_runtime::pattern::{compile, translate};
+use crdsmith_engine::pattern::{compile, translate};
 use crdsmith_tests::server::Server;
 use fastrand::Rng;
 use serde_json::{Value, json};

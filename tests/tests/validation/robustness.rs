@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use crdsmith::{Layout, Settings};
-use crdsmith_runtime::validate::{Schema, Type, checks};
 use crdsmith_tests::scratch::Scratch;
 use serde_json::{Value, json};
 
@@ -112,14 +111,4 @@ fn many_controllers_do_not_each_quote_all_the_others() {
     let object = json!({"apiVersion": "checks.example.com/v1", "kind": "Scalar",
         "metadata": {"name": "a", "ownerReferences": Vec::from_iter((0..2_000).map(owner))}});
     assert_eq!(AnyResource::validate_value(&object, None).unwrap_err().causes().len(), 8);
-}
-
-#[test]
-fn nested_branches_are_not_tried_twice_at_each_level() {
-    let mut schema: &Schema = &Schema { ty: Type::String, ..Schema::ANY };
-    for _ in 0..100 {
-        let check = Box::leak(Box::new(checks::AnyOf(vec![schema].leak())));
-        schema = Box::leak(Box::new(Schema { checks: vec![&*check as _].leak(), ..Schema::ANY }));
-    }
-    assert!(schema.accepts(&json!("a")) && !schema.accepts(&json!(1)));
 }

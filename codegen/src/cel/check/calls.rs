@@ -2,32 +2,15 @@
 
 use cel::common::ast::{self, CallExpr, IdedExpr, LiteralValue, operators};
 
-use super::super::expr::{Argument, Expr, Literal, Pattern};
-use super::super::library::{self, Callee, Resolved};
-use super::super::parse;
-use super::super::ty::Ty;
+use crdsmith_engine::cel::{Expr, Function};
+
 use super::literals::zero;
-use super::{Checker, Typed};
+use super::{Checker, Typed, field};
+use crate::cel::library::{self, Callee, Resolved};
+use crate::cel::parse;
+use crate::cel::ty::Ty;
 
-/// The most operands in one chain of `&&` or `||`, which is as deep as it is long to a Rust parser.
-const LONGEST_CHAIN: usize = 32;
-
-/// The methods that pass a value on, or look at no more than its outside.
-const SHALLOW: [&str; 11] = [
-    "size",
-    "optional_of",
-    "optional_of_non_zero",
-    "unwrap_all",
-    "has_value",
-    "value",
-    "first",
-    "last",
-    "or_else",
-    "or_value",
-    "type_of",
-];
-
-impl<'a> Checker<'a, '_> {
+impl<'a> Checker<'a> {
     pub(super) fn call(&mut self, call: &CallExpr) -> Typed<'a> {
         let CallExpr { func_name: name, target, args } = call;
         if let Some(target) = target {
@@ -40,8 +23,8 @@ impl<'a> Checker<'a, '_> {
             };
         }
         match (name.as_str(), args.as_slice()) {
-            (operators::LOGICAL_AND, _) => Ok((Expr::All(self.chain(args, true)?), Ty::BOOL)),
-            (operators::LOGICAL_OR, _) => Ok((Expr::Any(self.chain(args, false)?), Ty::BOOL)),
+            (operators::LOGICAL_AND, _) => Ok((Expr::And(self.chain(args, true)?), Ty::BOOL)),
+            (operators::LOGICAL_OR, _) => Ok((Expr::Or(self.chain(args, false)?), Ty::BOOL)),
             (operators::CONDITIONAL, [condition, yes, no]) => self.conditional(condition, yes, no),
             (operators::INDEX, [parent, key]) => self.index(parent, key, false),
             (operators::OPT_INDEX, [parent, key]) => self.index(parent, key, true),
@@ -50,28 +33,25 @@ impl<'a> Checker<'a, '_> {
         }
     }
 
-    fn chain(&mut self, operands: &[IdedExpr], is_and: bool) -> Result<Vec<Expr>, String> {
+    /// The operands of `&&` or `||`, with those of the same operator inside them.
+    fn chain(&mut self, operands: &[IdedExpr], is_and: bool) -> Result<&'a [Expr<'a>], String> {
         let mut terms = Vec::new();
         for operand in operands {
             match (self.expect(operand, &Ty::BOOL, "an operand of `&&` or `||`")?, is_and) {
-                (Expr::All(inner), true) | (Expr::Any(inner), false)
-                    if inner.len() <= LONGEST_CHAIN / 2 =>
-                {
-                    terms.extend(inner);
-                }
+                (Expr::And(inner), true) | (Expr::Or(inner), false) => terms.extend(inner),
                 (term, _) => terms.push(term),
             }
         }
-        Ok(terms)
+        Ok(self.arena.list(terms))
     }
 
     fn conditional(&mut self, condition: &IdedExpr, yes: &IdedExpr, no: &IdedExpr) -> Typed<'a> {
         let condition = self.expect(condition, &Ty::BOOL, "the condition of `? :`")?;
         let ((yes, yes_ty), (no, no_ty)) = (self.expr(yes)?, self.expr(no)?);
-        if yes_ty.unify(&no_ty).is_none() {
-            return Err(format!("the branches of `? :` are `{yes_ty}` and `{no_ty}`"));
-        }
-        Ok((Expr::Conditional(Box::new([condition, yes, no])), self.join(&yes_ty, &no_ty)))
+        let ty = yes_ty.unify(&no_ty);
+        let ty = ty.ok_or_else(|| format!("the branches of `? :` are `{yes_ty}` and `{no_ty}`"))?;
+        let [condition, yes, no] = [condition, yes, no].map(|part| self.arena.keep(part));
+        Ok((Expr::If(condition, yes, no), ty))
     }
 
     fn index(&mut self, parent: &IdedExpr, key: &IdedExpr, is_optional: bool) -> Typed<'a> {
@@ -86,9 +66,10 @@ impl<'a> Checker<'a, '_> {
             Ty::Dyn => (Ty::Dyn, Ty::Dyn),
             _ => return Err(format!("a value of type `{container}` cannot be indexed")),
         };
-        let key = Box::new(self.expect(key, &key_ty, "the index")?);
+        let key = self.expect(key, &key_ty, "the index")?;
         let ty = if is_optional || in_optional { Ty::optional(ty) } else { ty };
-        Ok((Expr::Index { parent: Box::new(parent), key, is_optional }, ty))
+        let index = if is_optional { Expr::OptionalIndex } else { Expr::Index };
+        Ok((index(self.arena.keep(parent), self.arena.keep(key)), ty))
     }
 
     fn optional_field(&mut self, parent: &IdedExpr, name: &IdedExpr) -> Typed<'a> {
@@ -96,10 +77,10 @@ impl<'a> Checker<'a, '_> {
             return Err("`.?` needs a name".to_owned());
         };
         let (parent, parent_ty) = self.expr(parent)?;
-        let ty = self.field(&parent_ty, name.inner())?;
+        let ty = field(&parent_ty, name.inner())?;
         let ty = if matches!(parent_ty, Ty::Optional(_)) { ty } else { Ty::optional(ty) };
-        let (parent, key) = (Box::new(parent), Box::new(Expr::string(name.inner())));
-        Ok((Expr::Index { parent, key, is_optional: true }, ty))
+        let key = Expr::Str(self.arena.text(name.inner()));
+        Ok((Expr::OptionalIndex(self.arena.keep(parent), self.arena.keep(key)), ty))
     }
 
     fn function<'s>(
@@ -121,55 +102,50 @@ impl<'a> Checker<'a, '_> {
             let types: Vec<_> = types.iter().map(Ty::to_string).collect();
             return Err(format!("`{shown}` does not take `({})`", types.join(", ")));
         };
-        let loses_objects = types.len() > 1 && function.result.objects().is_empty();
-        if loses_objects || !SHALLOW.contains(&function.callee.method) {
-            self.forget(&types);
-        }
-        Ok((lower(&function, arguments)?, function.result))
+        Ok((self.lower(&function, arguments)?, function.result))
     }
-}
 
-/// The call of the runtime, where that is more than the method with the same arguments.
-fn lower(function: &Resolved<'_>, mut arguments: Vec<Expr>) -> Result<Expr, String> {
-    let Callee { mut method, mut part } = function.callee;
-    match (method, arguments.as_slice()) {
-        ("sum", _) => arguments.push(zero(&function.result)),
-        ("semver" | "is_semver", [_]) => arguments.push(zero(&Ty::BOOL)),
-        ("find_all_dynamic", [_, _]) => arguments.push(Expr::Literal(Literal::Int(-1))),
-        ("or_value", [_, other]) if !other.is_constant() => method = "or_else_value",
-        ("is_in", [_, Expr::Literal(Literal::List(items))]) if items.iter().all(is_hashable) => {
-            method = "is_among";
-        }
-        (_, [_, _]) if part == "cel-calendar" => {
-            arguments =
-                vec![Expr::call(Callee { method: "in_zone", part: "cel-zones" }, arguments)];
-        }
-        _ => {}
-    }
-    let is_conversion = matches!(part, "cel-convert" | "cel-duration" | "cel-timestamp");
-    let is_constant = is_conversion && arguments.iter().all(Expr::is_constant);
-    let mut arguments: Vec<_> = arguments.into_iter().map(Argument::Value).collect();
-    match (method, arguments.as_mut_slice()) {
-        ("or_else" | "or_else_value", _) => {
-            if let Some(Argument::Value(other)) = arguments.pop() {
-                arguments.push(Argument::Lazy(other));
+    /// The call as the interpreter takes it, which has one number of arguments for each function.
+    fn lower(
+        &self,
+        resolved: &Resolved<'a>,
+        mut arguments: Vec<Expr<'a>>,
+    ) -> Result<Expr<'a>, String> {
+        use Function::*;
+        let part = |index: usize| self.arena.keep(arguments[index]);
+        let function = match resolved.callee {
+            Callee::OrElse => return Ok(Expr::OrElse(part(0), part(1))),
+            Callee::OrValue => return Ok(Expr::OrValue(part(0), part(1))),
+            Callee::Call(function) => function,
+        };
+        match (function, arguments.len()) {
+            (Sum, _) => arguments.push(zero(&resolved.result)),
+            (Semver | IsSemver, 1) => arguments.push(Expr::Bool(false)),
+            (FindAll, 2) => arguments.push(Expr::Int(-1)),
+            (KnownFormat, _) => arguments.push(Expr::Str(&resolved.name["format.".len()..])),
+            (
+                FullYear | Month | DayOfYear | DayOfMonth | Date | DayOfWeek | Hours | Minutes
+                | Seconds | Milliseconds,
+                2,
+            ) => {
+                arguments = vec![self.called(InZone, arguments)];
             }
+            _ => {}
         }
-        ("known_format", _) => arguments.push(Argument::Name(&function.name["format.".len()..])),
-        (_, [_, pattern, ..]) if part == "cel-regex-dynamic" => {
-            if let Argument::Value(Expr::Literal(Literal::String(source))) = pattern {
-                let translation = crate::pattern::translate(source)?;
-                *pattern = Argument::Pattern(Pattern { source: source.clone(), translation });
-                (method, part) = (method.trim_end_matches("_dynamic"), "cel-regex");
-            }
+        if let (Matches | MatchesGlobally | Find | FindAll, [_, pattern, ..]) =
+            (function, &mut *arguments)
+            && let Expr::Str(source) = *pattern
+        {
+            *pattern = Expr::Regex(self.arena.pattern(source)?);
         }
-        _ => {}
+        Ok(self.called(function, arguments))
     }
-    Ok(Expr::Call(Callee { method, part }, arguments).constant_if(is_constant))
-}
 
-/// Whether the server would turn a list of such items into a set when it compiles the rule.
-fn is_hashable(item: &Literal) -> bool {
-    use Literal::{Bool, Double, Int, String, Uint};
-    matches!(item, Bool(_) | Int(_) | Uint(_) | Double(_) | String(_))
+    pub(super) fn called(
+        &self,
+        function: Function,
+        arguments: impl IntoIterator<Item = Expr<'a>>,
+    ) -> Expr<'a> {
+        Expr::Call(function, self.arena.list(arguments))
+    }
 }

@@ -2,61 +2,61 @@
 
 use cel::common::ast::{EntryExpr, IdedExpr, ListExpr, LiteralValue, MapExpr, StructExpr};
 
-use super::super::expr::{Expr, Literal};
-use super::super::library::Callee;
-use super::super::ty::Ty;
-use super::{Checker, Typed};
+use crdsmith_engine::cel::{Expr, Function};
+use crdsmith_engine::schema::Float;
 
-pub(super) fn scalar<'a>(value: &LiteralValue) -> Typed<'a> {
-    let (literal, ty) = match value {
-        LiteralValue::Null => (Literal::Null, "null"),
-        LiteralValue::Boolean(flag) => (Literal::Bool(**flag), "bool"),
-        LiteralValue::Int(number) => (Literal::Int(**number), "int"),
-        LiteralValue::UInt(number) => (Literal::Uint(**number), "uint"),
-        LiteralValue::Double(number) if number.is_finite() => {
-            (Literal::Double(number.to_bits()), "double")
-        }
-        LiteralValue::Double(_) => return Err("a number is too large for a double".to_owned()),
-        LiteralValue::String(text) => (Literal::String(text.inner().to_owned()), "string"),
-        LiteralValue::Bytes(bytes) => (Literal::Bytes(bytes.inner().to_vec()), "bytes"),
-    };
-    Ok((Expr::Literal(literal), Ty::Named(ty)))
-}
+use super::{Checker, Typed};
+use crate::cel::ty::Ty;
 
 /// The zero of a scalar type.
-pub(super) fn zero(ty: &Ty<'_>) -> Expr {
-    Expr::Literal(match ty {
-        Ty::Named("bool") => Literal::Bool(false),
-        Ty::Named("uint") => Literal::Uint(0),
-        Ty::Named("double") => Literal::Double(0),
-        Ty::Named("duration") => Literal::ZeroDuration,
-        Ty::Named("string") => Literal::String(String::new()),
-        Ty::Named("bytes") => Literal::Bytes(Vec::new()),
-        _ => Literal::Int(0),
-    })
+pub(super) fn zero(ty: &Ty<'_>) -> Expr<'static> {
+    match ty {
+        Ty::Named("bool") => Expr::Bool(false),
+        Ty::Named("uint") => Expr::Uint(0),
+        Ty::Named("double") => Expr::Double(Float(0.0)),
+        Ty::Named("duration") => Expr::ZeroDuration,
+        Ty::Named("string") => Expr::Str(""),
+        Ty::Named("bytes") => Expr::Bytes(&[]),
+        _ => Expr::Int(0),
+    }
 }
 
-fn optional_call(method: &'static str, argument: Expr) -> Expr {
-    Expr::call(Callee { method, part: "cel-optional" }, [argument])
-}
+impl<'a> Checker<'a> {
+    pub(super) fn scalar(&self, value: &LiteralValue) -> Typed<'a> {
+        let (expr, ty) = match value {
+            LiteralValue::Null => (Expr::Null, "null"),
+            LiteralValue::Boolean(flag) => (Expr::Bool(**flag), "bool"),
+            LiteralValue::Int(number) => (Expr::Int(**number), "int"),
+            LiteralValue::UInt(number) => (Expr::Uint(**number), "uint"),
+            LiteralValue::Double(number) if number.is_finite() => {
+                (Expr::Double(Float(**number)), "double")
+            }
+            LiteralValue::Double(_) => return Err("a number is too large for a double".to_owned()),
+            LiteralValue::String(text) => (Expr::Str(self.arena.text(text.inner())), "string"),
+            LiteralValue::Bytes(bytes) => {
+                (Expr::Bytes(self.arena.list(bytes.inner().iter().copied())), "bytes")
+            }
+        };
+        Ok((expr, Ty::Named(ty)))
+    }
 
-impl<'a> Checker<'a, '_> {
     /// An item of a list or a value of a map, whose type is joined with those `so_far`.
-    /// Where any is marked with `?`, all are given to the runtime as optionals.
+    /// Where any is marked with `?`, all are given to the interpreter as optionals.
     fn entry(
         &mut self,
         source: &IdedExpr,
         (is_optional, any_optional): (bool, bool),
         so_far: &mut Option<Ty<'a>>,
-    ) -> Result<Expr, String> {
+    ) -> Result<Expr<'a>, String> {
         let (expr, ty) = match self.expr(source)? {
             (expr, Ty::Optional(ty)) if is_optional => (expr, *ty),
             (expr, Ty::Dyn) if is_optional => (expr, Ty::Dyn),
             (_, ty) if is_optional => return Err(format!("`?` needs an optional, not `{ty}`")),
-            (expr, ty) if any_optional => (optional_call("present", expr), ty),
+            (expr, ty) if any_optional => (self.called(Function::Present, [expr]), ty),
             typed => typed,
         };
-        *so_far = Some(so_far.take().map_or(ty.clone(), |known| self.join(&known, &ty)));
+        *so_far =
+            Some(so_far.take().map_or(ty.clone(), |known| known.unify(&ty).unwrap_or(Ty::Dyn)));
         Ok(expr)
     }
 
@@ -67,16 +67,8 @@ impl<'a> Checker<'a, '_> {
             let is_optional = list.optional_indices.binary_search(&index).is_ok();
             items.push(self.entry(item, (is_optional, any_optional), &mut ty)?);
         }
-        let literal = |item: &Expr| match item {
-            Expr::Literal(literal) => Some(literal.clone()),
-            _ => None,
-        };
-        let is_constant = items.iter().all(Expr::is_constant);
-        let expr = match items.iter().map(literal).collect() {
-            _ if any_optional => optional_call("present_items", Expr::List(items)),
-            Some(literals) => Expr::Literal(Literal::List(literals)),
-            None => Expr::List(items).constant_if(is_constant),
-        };
+        let list = Expr::List(self.arena.list(items));
+        let expr = if any_optional { self.called(Function::PresentItems, [list]) } else { list };
         Ok((expr, Ty::list(ty.unwrap_or(Ty::Dyn))))
     }
 
@@ -96,21 +88,17 @@ impl<'a> Checker<'a, '_> {
                 self.entry(&entry.value, (entry.optional, any_optional), &mut values)?,
             ));
         }
-        let is_constant = pairs.iter().all(|(key, value)| key.is_constant() && value.is_constant());
-        let expr = match Expr::Map(pairs) {
-            map if any_optional => optional_call("present_entries", map),
-            map => map.constant_if(is_constant),
-        };
+        let map = Expr::Map(self.arena.list(pairs));
+        let expr = if any_optional { self.called(Function::PresentEntries, [map]) } else { map };
         Ok((expr, Ty::map(keys.unwrap_or(Ty::Dyn), values.unwrap_or(Ty::Dyn))))
     }
 
     /// `google.protobuf.Duration{seconds: 1}` and the other messages that stand for a scalar.
     pub(super) fn message(&mut self, message: &StructExpr) -> Typed<'a> {
         let name = message.type_name.trim_start_matches('.');
-        let time = |ty, method, part| (Ty::Named(ty), Some(Callee { method, part }));
         let (ty, callee) = match name.strip_prefix("google.protobuf.").unwrap_or_default() {
-            "Duration" => time("duration", "duration_message", "cel-duration"),
-            "Timestamp" => time("timestamp", "timestamp_message", "cel-timestamp"),
+            "Duration" => (Ty::Named("duration"), Some(Function::DurationMessage)),
+            "Timestamp" => (Ty::Named("timestamp"), Some(Function::TimestampMessage)),
             "BoolValue" => (Ty::BOOL, None),
             "Int32Value" | "Int64Value" => (Ty::INT, None),
             "UInt32Value" | "UInt64Value" => (Ty::Named("uint"), None),
@@ -131,14 +119,13 @@ impl<'a> Checker<'a, '_> {
             fields[index] = if entry.optional {
                 let value =
                     self.expect(&entry.value, &Ty::optional(field_ty.clone()), "a field")?;
-                let or_value = Callee { method: "or_value", part: "cel-optional" };
-                Expr::call(or_value, [value, zero(field_ty)])
+                Expr::OrValue(self.arena.keep(value), self.arena.keep(zero(field_ty)))
             } else {
                 self.expect(&entry.value, field_ty, "a field")?
             };
         }
         Ok(match callee {
-            Some(callee) => (Expr::call(callee, fields), ty),
+            Some(callee) => (self.called(callee, fields), ty),
             None => (fields.remove(0), ty),
         })
     }

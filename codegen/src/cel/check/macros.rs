@@ -2,16 +2,13 @@
 
 use cel::common::ast::{self, ComprehensionExpr, IdedExpr};
 
-use super::super::expr::{Argument, Closure, Expr, Variable};
-use super::super::library::Callee;
-use super::super::parse;
-use super::super::ty::Ty;
+use crdsmith_engine::cel::{Expr, Function, Loop, Macro};
+
 use super::{Checker, Typed};
+use crate::cel::parse;
+use crate::cel::ty::Ty;
 
-/// A macro's variable: its name, the member of the closure's parameter that it is, and its type.
-type Binding<'n, 'a> = (&'n str, Option<&'static str>, Ty<'a>);
-
-impl<'a> Checker<'a, '_> {
+impl<'a> Checker<'a> {
     /// A macro of one variable, which the parser has expanded.
     pub(super) fn comprehension(&mut self, source: &ComprehensionExpr) -> Typed<'a> {
         let written = parse::unexpand(source).ok_or("a macro is not supported")?;
@@ -47,21 +44,14 @@ impl<'a> Checker<'a, '_> {
         })
     }
 
-    fn closure(
-        &mut self,
-        bindings: &[Binding<'_, 'a>],
-        body: &IdedExpr,
-    ) -> Result<(Closure, Ty<'a>), String> {
-        let (outer, depth) = (self.variables.len(), self.closures);
-        self.variables.extend(bindings.iter().map(|(name, member, ty)| {
-            ((*name).to_owned(), Variable::Bound { depth, member: *member }, ty.clone())
-        }));
-        self.closures += 1;
-        let (body, ty) = self.expr(body)?;
-        self.closures = depth;
+    /// Checks an argument of a macro, which sees these variables too.
+    fn body(&mut self, bindings: &[(&'a str, Ty<'a>)], body: &IdedExpr) -> Typed<'a> {
+        let outer = self.variables.len();
+        self.variables
+            .extend(bindings.iter().map(|(name, ty)| (*name, Expr::Var(name), ty.clone())));
+        let typed = self.expr(body);
         self.variables.truncate(outer);
-        let names: Vec<_> = bindings.iter().map(|binding| binding.0).collect();
-        Ok((Closure { variables: names.join("_"), body }, ty))
+        typed
     }
 
     fn looping(
@@ -78,38 +68,40 @@ impl<'a> Checker<'a, '_> {
             Ty::Dyn => (Ty::Dyn, Ty::Dyn, Ty::Dyn),
             _ => return Err(format!("`{name}` needs a list or map, not `{ty}`")),
         };
+        let variables = self.arena.list(variables.iter().map(|name| self.arena.text(name)));
         let bindings = match *variables {
-            [first, second] => {
-                vec![(first, Some("key"), key.clone()), (second, Some("value"), value)]
-            }
-            _ => vec![(variables[0], Some("each"), each.clone())],
+            [first, second] => vec![(first, key.clone()), (second, value)],
+            _ => vec![(variables[0], each.clone())],
         };
-        let mut closures = Vec::new();
-        for argument in arguments {
-            closures.push(self.closure(&bindings, argument)?);
-        }
+        let bodies = arguments.iter().map(|argument| self.body(&bindings, argument));
+        let mut bodies = bodies.collect::<Result<Vec<_>, _>>()?;
+
         let makes = name == "map" || name.starts_with("transform");
-        let (made, made_ty) = closures.pop_if(|_| makes).unzip();
-        let (test, test_ty) = closures.pop().unzip();
+        let made = bodies.pop_if(|_| makes);
+        let (test, test_ty) = bodies.pop().unzip();
         if let Some(ty) = test_ty.filter(|ty| ty.unify(&Ty::BOOL).is_none()) {
             return Err(format!("the condition of `{name}` must be `bool`, not `{ty}`"));
         }
-        let (method, ty) = match (name, made_ty) {
-            ("all", _) => ("all", Ty::BOOL),
-            ("exists", _) => ("exists", Ty::BOOL),
-            ("filter", _) => ("filter", Ty::list(each)),
-            (_, None) => ("exists_one", Ty::BOOL),
-            ("map" | "transformList", Some(ty)) => ("map", Ty::list(ty)),
-            ("transformMap", Some(ty)) => ("transform_map", Ty::map(key, ty)),
-            (_, Some(ty @ (Ty::Map(..) | Ty::Dyn))) => ("transform_map_entry", ty),
-            (_, Some(ty)) => return Err(format!("`{name}` must make a map, not `{ty}`")),
+        let (body, ty) = match (name, test, made) {
+            ("all", Some(test), _) => (Macro::All(test), Ty::BOOL),
+            ("exists", Some(test), _) => (Macro::Exists(test), Ty::BOOL),
+            ("filter", ..) => (Macro::TransformList(test, Expr::Var(variables[0])), Ty::list(each)),
+            (_, Some(test), None) => (Macro::ExistsOne(test), Ty::BOOL),
+            ("map" | "transformList", _, Some((made, ty))) => {
+                (Macro::TransformList(test, made), Ty::list(ty))
+            }
+            ("transformMap", _, Some((made, ty))) => {
+                (Macro::TransformMap(test, made), Ty::map(key, ty))
+            }
+            (_, _, Some((made, ty @ (Ty::Map(..) | Ty::Dyn)))) => {
+                (Macro::TransformMapEntry(test, made), ty)
+            }
+            (_, _, Some((_, ty))) => return Err(format!("`{name}` must make a map, not `{ty}`")),
+            (_, None, None) => {
+                return Err(format!("`{name}` needs an expression after its variables"));
+            }
         };
-        let mut arguments = vec![Argument::Value(range)];
-        match made {
-            Some(made) => arguments.extend([Argument::Filter(test), Argument::Closure(made)]),
-            None => arguments.extend(test.map(Argument::Closure)),
-        }
-        Ok((Expr::Call(Callee { method, part: "cel-macros" }, arguments), ty))
+        Ok((Expr::For(self.arena.keep(Loop { range, variables, body })), ty))
     }
 
     fn mapping_optional(
@@ -124,13 +116,14 @@ impl<'a> Checker<'a, '_> {
             (optional, Ty::Dyn) => (optional, Ty::Dyn),
             (_, ty) => return Err(format!("`{name}` needs an optional, not `{ty}`")),
         };
-        let (closure, ty) = self.closure(&[(variable, None, value)], body)?;
-        let (method, ty) = match ty {
-            _ if name == "optMap" => ("opt_map", Ty::optional(ty)),
-            Ty::Optional(_) | Ty::Dyn => ("opt_flat_map", ty),
-            _ => return Err(format!("`{name}` must make an optional, not `{ty}`")),
+        let variable = self.arena.text(variable);
+        let (body, ty) = match self.body(&[(variable, value)], body)? {
+            (body, ty) if name == "optMap" => {
+                (self.called(Function::OptionalOf, [body]), Ty::optional(ty))
+            }
+            (body, ty @ (Ty::Optional(_) | Ty::Dyn)) => (body, ty),
+            (_, ty) => return Err(format!("`{name}` must make an optional, not `{ty}`")),
         };
-        let arguments = vec![Argument::Lazy(optional), Argument::Closure(closure)];
-        Ok((Expr::Call(Callee { method, part: "cel-optional" }, arguments), ty))
+        Ok((Expr::FlatMap(self.arena.keep(optional), variable, self.arena.keep(body)), ty))
     }
 }

@@ -8,11 +8,11 @@ mod literals;
 mod macros;
 
 use cel::common::ast::{self, IdedExpr, SelectExpr};
+use crdsmith_engine::cel::{Expr, properties};
 
-use super::expr::{Expr, Literal, Variable};
 use super::parse::{self, DEEPEST};
 use super::ty::Ty;
-use super::view::Uses;
+use crate::arena::Arena;
 
 /// The names that stand for types.
 #[rustfmt::skip]
@@ -24,42 +24,43 @@ const TYPE_NAMES: [&str; 15] = [
 /// A type of more parts than this is taken for `dyn`, since each macro can double a type's size.
 const LARGEST_TYPE: usize = 256;
 
-pub(super) struct Checked {
-    pub expr: Expr,
+pub(super) struct Checked<'a> {
+    pub expr: Expr<'a>,
     pub uses_old: bool,
 }
 
 /// An expression with its type, or what is wrong with it.
-type Typed<'a> = Result<(Expr, Ty<'a>), String>;
+type Typed<'a> = Result<(Expr<'a>, Ty<'a>), String>;
 
-struct Checker<'a, 'u> {
-    /// From the outermost to the innermost.
-    variables: Vec<(String, Variable, Ty<'a>)>,
-    closures: usize,
+struct Checker<'a> {
+    arena: &'a Arena,
+    /// The name, expression and type of each, from the outermost to the innermost.
+    variables: Vec<(&'a str, Expr<'a>, Ty<'a>)>,
     depth: usize,
     uses_old: bool,
-    uses: &'u mut Uses,
 }
 
-/// Compiles an expression that must be of type `result`, and adds what it reads to `uses`.
+/// Compiles an expression that must be of type `result`.
 pub(super) fn check<'a>(
-    text: &str,
+    source: &IdedExpr,
     this: &Ty<'a>,
     old: &Ty<'a>,
     result: &Ty<'a>,
-    uses: &mut Uses,
-) -> Result<Checked, String> {
-    let variables = vec![
-        ("self".to_owned(), Variable::This, this.clone()),
-        ("oldSelf".to_owned(), Variable::Old, old.clone()),
-    ];
-    let mut checker = Checker { variables, closures: 0, depth: 0, uses_old: false, uses };
-    let expr = checker.expect(&parse::parse(text)?, result, "the result")?;
+    arena: &'a Arena,
+) -> Result<Checked<'a>, String> {
+    let variables = vec![("self", Expr::This, this.clone()), ("oldSelf", Expr::Old, old.clone())];
+    let mut checker = Checker { arena, variables, depth: 0, uses_old: false };
+    let expr = checker.expect(source, result, "the result")?;
     Ok(Checked { expr, uses_old: checker.uses_old })
 }
 
-impl<'a> Checker<'a, '_> {
-    fn expect(&mut self, source: &IdedExpr, wanted: &Ty<'a>, what: &str) -> Result<Expr, String> {
+impl<'a> Checker<'a> {
+    fn expect(
+        &mut self,
+        source: &IdedExpr,
+        wanted: &Ty<'a>,
+        what: &str,
+    ) -> Result<Expr<'a>, String> {
         match self.expr(source)? {
             (expr, ty) if ty.unify(wanted).is_some() => Ok(expr),
             (_, ty) => Err(format!("{what} must be `{wanted}`, not `{ty}`")),
@@ -72,7 +73,7 @@ impl<'a> Checker<'a, '_> {
         }
         self.depth += 1;
         let (expr, ty) = match &source.expr {
-            ast::Expr::Literal(value) => literals::scalar(value),
+            ast::Expr::Literal(value) => self.scalar(value),
             ast::Expr::Ident(name) => self.name(name),
             ast::Expr::Select(select) => self.select(source, select),
             ast::Expr::Call(call) => self.call(call),
@@ -83,25 +84,7 @@ impl<'a> Checker<'a, '_> {
             ast::Expr::Unspecified => Err("syntax error".to_owned()),
         }?;
         self.depth -= 1;
-        Ok((expr, if ty.size() > LARGEST_TYPE { self.forget([&ty]) } else { ty }))
-    }
-
-    /// Gives up following values of these types.
-    fn forget<'t>(&mut self, types: impl IntoIterator<Item = &'t Ty<'a>>) -> Ty<'a>
-    where
-        'a: 't,
-    {
-        types.into_iter().for_each(|ty| self.uses.whole(ty));
-        Ty::Dyn
-    }
-
-    /// The type of a value that may be of either.
-    fn join(&mut self, a: &Ty<'a>, b: &Ty<'a>) -> Ty<'a> {
-        let joined = a.unify(b).unwrap_or(Ty::Dyn);
-        if joined.objects().len() < a.objects().len().max(b.objects().len()) {
-            self.forget([a, b]);
-        }
-        joined
+        Ok((expr, if ty.size() > LARGEST_TYPE { Ty::Dyn } else { ty }))
     }
 
     fn name(&mut self, name: &str) -> Typed<'a> {
@@ -111,8 +94,8 @@ impl<'a> Checker<'a, '_> {
         let Some((_, variable, ty)) = visible.iter().rfind(|known| known.0 == name) else {
             return builtin(name).ok_or_else(|| format!("there is no variable `{name}`"));
         };
-        self.uses_old |= *variable == Variable::Old;
-        Ok((Expr::Variable(*variable), ty.clone()))
+        self.uses_old |= *variable == Expr::Old;
+        Ok((*variable, ty.clone()))
     }
 
     fn select(&mut self, source: &IdedExpr, select: &SelectExpr) -> Typed<'a> {
@@ -121,36 +104,38 @@ impl<'a> Checker<'a, '_> {
             return Ok(typed);
         }
         let (parent, ty) = self.expr(&select.operand)?;
-        let (parent, name) = (Box::new(parent), select.field.clone());
-        let ty = self.field(&ty, &name)?;
+        let (parent, name) = (self.arena.keep(parent), self.arena.text(&select.field));
+        let ty = field(&ty, name)?;
         Ok(if select.test {
             (Expr::Has(parent, name), Ty::BOOL)
         } else {
             (Expr::Field(parent, name), ty)
         })
     }
+}
 
-    /// The type of `parent.name`.
-    fn field(&mut self, parent: &Ty<'a>, name: &str) -> Result<Ty<'a>, String> {
-        match parent {
-            Ty::Dyn => Ok(Ty::Dyn),
-            Ty::Map(_, values) => Ok((**values).clone()),
-            Ty::Optional(parent) => self.field(parent, name).map(Ty::optional),
-            Ty::Object(object) => {
-                let found = object.key_of(name).and_then(|key| Some((key, object.property(key)?)));
-                let (key, schema) = found.ok_or_else(|| format!("there is no field `{name}`"))?;
-                self.uses.read(*object, key);
-                Ty::of(schema, false).ok_or_else(|| format!("the field `{name}` has no type"))
-            }
-            _ => Err(format!("a value of type `{parent}` has no field `{name}`")),
+/// The type of `parent.name`.
+fn field<'a>(parent: &Ty<'a>, name: &str) -> Result<Ty<'a>, String> {
+    match parent {
+        Ty::Dyn => Ok(Ty::Dyn),
+        Ty::Map(_, values) => Ok((**values).clone()),
+        Ty::Optional(parent) => field(parent, name).map(Ty::optional),
+        Ty::Object(object) => {
+            // A name with `__` in it counts only if it is some key's escaped form.
+            let key = properties::unescape(name);
+            let is_spelt_right = !name.contains("__") || properties::escape(&key) == name;
+            let schema = properties::property(object, &key).filter(|_| is_spelt_right);
+            let schema = schema.ok_or_else(|| format!("there is no field `{name}`"))?;
+            Ty::of(schema).ok_or_else(|| format!("the field `{name}` has no type"))
         }
+        _ => Err(format!("a value of type `{parent}` has no field `{name}`")),
     }
 }
 
-fn builtin<'a>(name: &str) -> Option<(Expr, Ty<'a>)> {
+fn builtin<'a>(name: &str) -> Option<(Expr<'a>, Ty<'a>)> {
     if name == "google.protobuf.NullValue.NULL_VALUE" {
-        return Some((Expr::Literal(Literal::Int(0)), Ty::INT));
+        return Some((Expr::Int(0), Ty::INT));
     }
     let name = TYPE_NAMES.into_iter().find(|known| *known == name)?;
-    Some((Expr::Literal(Literal::Type(name)), Ty::Named("type")))
+    Some((Expr::TypeName(name), Ty::Named("type")))
 }

@@ -1,19 +1,14 @@
 //! The tables that conversion walks, and the functions that call them.
 
-mod differences;
-mod links;
+mod tables;
 
-use std::collections::BTreeSet;
-
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::any_resource::type_pattern;
 use super::scope::{Scope, feature_gate, ident};
 use super::{Module, validation};
-use crate::model::{Kind, Model, Unit};
-use crate::plan::{KindPlan, Plan, USER_MODULE};
-use crate::settings::Segment;
+use crate::model::{Kind, Model, USER_MODULE, Unit};
 
 const MODULE: &str = "conversion";
 
@@ -26,48 +21,33 @@ fn table_name(kind: &Kind<'_>) -> String {
 }
 
 /// The module of a unit that has a kind with several versions.
-pub(super) fn module(
-    model: &Model<'_>,
-    plan: &Plan<'_>,
-    unit: &Unit<'_>,
-    runtime_features: &mut BTreeSet<&'static str>,
-) -> Option<Module> {
-    let kinds: Vec<_> =
-        unit.kinds.iter().filter_map(|kind| Some((kind, plan.of(kind.crd)?))).collect();
-    if kinds.is_empty() {
+pub(super) fn module(model: &Model<'_>, unit: &Unit<'_>) -> Option<Module> {
+    let scope = Scope::new(model, &module_path(unit));
+    let (mut items, mut is_deprecated) = (TokenStream::new(), false);
+    for kind in &unit.kinds {
+        let Some(conversion) = &kind.conversion else { continue };
+        let versions = kind.resources.iter().map(|it| validation::version_table(&scope, unit, it));
+        let (name, value) =
+            (ident(&table_name(kind)), tables::kind(conversion, versions, model, &scope));
+        items.extend(quote!(pub static #name: Kind = #value;));
+        items.extend(try_from(kind, &scope));
+        is_deprecated |= kind.resources.iter().any(|it| it.version.deprecation.is_some());
+    }
+    if items.is_empty() {
         return None;
     }
-    let scope = Scope::new(model, &module_path(unit));
     let mut module = Module::private(MODULE, "How the versions of each kind convert.");
-    let import = scope.use_runtime();
-    module.items = quote!(#import use self::rt::convert::*;);
-    runtime_features.insert("convert");
-    let mut links = kinds.iter().flat_map(|(_, plan)| &plan.links);
-    if links.any(links::has_rules) {
-        runtime_features.insert("convert-rules");
-    }
-    let mut versions = kinds.iter().flat_map(|(_, plan)| &plan.versions);
-    if versions.any(|version| version.deprecation.is_some()) {
-        module.attributes.extend(quote!(#[allow(deprecated)]));
-    }
-    for (kind, plan) in kinds {
-        module.items.extend(table(unit, kind, plan, &scope));
-        module.items.extend(try_from(kind, &scope));
-    }
+    let (runtime, deprecated) = (scope.use_runtime(), is_deprecated.then(|| quote!(, deprecated)));
+    // Which of the engine's types the tables use depends on the rules.
+    module.attributes = quote!(#[allow(clippy::approx_constant, unused_imports #deprecated)]);
+    module.items = quote! {
+        #runtime
+        use self::rt::private::engine::convert::*;
+        use self::rt::private::engine::path::Step::{Each, Key};
+        use self::rt::private::engine::schema::{Float, Literal, Type};
+        #items
+    };
     Some(module)
-}
-
-fn table(unit: &Unit<'_>, kind: &Kind<'_>, plan: &KindPlan<'_>, scope: &Scope) -> TokenStream {
-    let name = ident(&table_name(kind));
-    let versions = kind.resources.iter().enumerate().map(|(index, resource)| {
-        let table = validation::version_table(scope, unit, resource);
-        let differences = differences::node(&plan.table(index));
-        quote!(Version { table: &#table, differences: #differences })
-    });
-    let links = plan.links.iter().map(|link| links::link(plan, link, scope));
-    quote! {
-        pub static #name: Kind = Kind { versions: &[#(#versions),*], links: &[#(#links),*] };
-    }
 }
 
 /// Rust needs an impl for each pair, but each is one call, compiled only where it is used.
@@ -83,7 +63,7 @@ fn try_from(kind: &Kind<'_>, scope: &Scope) -> TokenStream {
                 type Error = ConversionError;
                 #[inline]
                 fn try_from(object: #sources) -> Result<Self, ConversionError> {
-                    #table.convert_typed(&object)
+                    rt::private::convert::typed(&#table, &object)
                 }
             })*
         });
@@ -104,7 +84,7 @@ pub(super) fn any_resource_method(model: &Model<'_>, scope: &Scope) -> TokenStre
     }
     let mut body = quote! {
         let is_generated = Self::table_of(&object).is_ok();
-        rt::convert::unchanged(object, is_generated, api_version)
+        rt::private::convert::unchanged(object, is_generated, api_version)
     };
     if !arms.is_empty() {
         body = quote!(match rt::private::resource::type_of(&object) { #arms _ => { #body } });
@@ -125,8 +105,8 @@ pub(super) fn any_resource_method(model: &Model<'_>, scope: &Scope) -> TokenStre
 }
 
 /// What conversion adds to the root of the output.
-pub(super) fn root_items(model: &Model<'_>, plan: &Plan<'_>) -> TokenStream {
-    let user_module = (!plan.user_functions().is_empty()).then(|| {
+pub(super) fn root_items(model: &Model<'_>) -> TokenStream {
+    let user_module = (!model.user_functions.is_empty()).then(|| {
         let name = ident(USER_MODULE);
         let allow = model.settings.kind_features.then(|| quote!(#[allow(dead_code)]));
         quote!(#allow mod #name;)
@@ -137,19 +117,7 @@ pub(super) fn root_items(model: &Model<'_>, plan: &Plan<'_>) -> TokenStream {
         #[doc = " Answers the API server's request to convert objects: the heart of a conversion webhook."]
         #[inline]
         pub fn convert_review(review: ConversionReview) -> ConversionReview {
-            runtime::convert::review(review, AnyResource::convert_value)
+            runtime::private::convert::review(review, AnyResource::convert_value)
         }
     }
-}
-
-fn index(index: usize) -> Literal {
-    Literal::usize_unsuffixed(index)
-}
-
-fn steps(path: &[Segment]) -> TokenStream {
-    let steps = path.iter().map(|segment| match segment {
-        Segment::Key(key) => quote!(Key(#key)),
-        Segment::Each => quote!(Each),
-    });
-    quote!(&[#(#steps),*])
 }

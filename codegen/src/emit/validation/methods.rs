@@ -15,8 +15,8 @@ use crate::model::{Model, Resource};
 
 pub(crate) fn root_methods(Root { unit, resource, scope, .. }: &Root<'_>) -> TokenStream {
     let table = version_table(scope, unit, resource);
-    let defaults = quote!(#table.apply_defaults(self););
-    methods(scope, &table, [quote!(self), quote!(old)], &defaults)
+    let defaults = quote!(rt::private::validate::apply_defaults(&#table, self););
+    methods(scope, &quote!(&#table), [quote!(self), quote!(old)], &defaults)
 }
 
 pub(crate) fn any_resource_methods(model: &Model<'_>, scope: &Scope) -> TokenStream {
@@ -48,7 +48,7 @@ pub(crate) fn any_resource_methods(model: &Model<'_>, scope: &Scope) -> TokenStr
             object: &rt::Value,
             old: Option<&rt::Value>,
         ) -> Result<(), rt::ValidationErrors> {
-            Self::table_of(object)?.validate_value(object, old, rt::validate::Unknown::Prune)
+            rt::private::validate::json(Self::table_of(object)?, object, old, rt::private::validate::Unknown::Prune)
         }
         #[doc = " As [`Self::validate_value`], but also refuses each field that the server would prune."]
         #[inline]
@@ -56,17 +56,17 @@ pub(crate) fn any_resource_methods(model: &Model<'_>, scope: &Scope) -> TokenStr
             object: &rt::Value,
             old: Option<&rt::Value>,
         ) -> Result<(), rt::ValidationErrors> {
-            Self::table_of(object)?.validate_value(object, old, rt::validate::Unknown::Refuse)
+            rt::private::validate::json(Self::table_of(object)?, object, old, rt::private::validate::Unknown::Refuse)
         }
         #[inline]
-        fn table(&self) -> &'static rt::validate::Version {
+        fn table(&self) -> &'static rt::private::validate::Version<'static> {
             match *self { #by_variant }
         }
         #[inline]
-        fn table_of(object: &rt::Value) -> Result<&'static rt::validate::Version, rt::ValidationErrors> {
+        fn table_of(object: &rt::Value) -> Result<&'static rt::private::validate::Version<'static>, rt::ValidationErrors> {
             match rt::private::resource::type_of(object) {
                 #by_type
-                _ => Err(rt::validate::unknown_type(object)),
+                _ => Err(rt::private::validate::unknown_type(object)),
             }
         }
     }
@@ -84,17 +84,17 @@ fn methods(
         #[doc = " Says what the API server would say to this as a new object, status included."]
         #[inline]
         pub fn validate(&self) -> #result<(), rt::ValidationErrors> {
-            #table.validate(#new, None, rt::validate::Unknown::Prune)
+            rt::private::validate::typed(#table, #new, None, rt::private::validate::Unknown::Prune)
         }
         #[doc = " As [`Self::validate`], but also refuses each field that the server would prune."]
         #[inline]
         pub fn validate_strict(&self) -> #result<(), rt::ValidationErrors> {
-            #table.validate(#new, None, rt::validate::Unknown::Refuse)
+            rt::private::validate::typed(#table, #new, None, rt::private::validate::Unknown::Refuse)
         }
         #[doc = " Says what the API server would say to this as a replacement for `old`."]
         #[inline]
         pub fn validate_update(&self, old: &Self) -> #result<(), rt::ValidationErrors> {
-            #table.validate(#new, Some(#old), rt::validate::Unknown::Prune)
+            rt::private::validate::typed(#table, #new, Some(#old), rt::private::validate::Unknown::Prune)
         }
         #[doc = " Fills in the schema's defaults as the API server would. Unknown fields stay."]
         #[inline]

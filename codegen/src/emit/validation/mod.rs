@@ -1,28 +1,26 @@
 //! The tables that validation and defaulting walk, and the methods that call them.
 
-pub(super) mod formats;
-mod keywords;
 mod methods;
+mod rule;
+mod schema;
 mod statics;
 
 use std::collections::BTreeSet;
 
+use crdsmith_engine::validate::{Scale, Version};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-pub(super) use self::keywords::{literal, type_name};
 pub(super) use self::methods::{any_resource_methods, root_methods};
-use self::statics::Statics;
+use self::statics::{Hint, Statics};
 use super::Module;
+use super::constant::Constant;
 use super::scope::{Scope, ident};
-use crate::cel;
 use crate::model::{Model, Resource, Unit};
-use crate::schema::Scale;
 
 const MODULE: &str = "validation";
 
-/// The path to a resource's `static` of type `rt::validate::Version`. Its field `schema` is the
-/// root of the resource's schema.
+/// The path to the `static` that validates a resource.
 pub(crate) fn version_table(
     scope: &Scope,
     unit: &Unit<'_>,
@@ -43,55 +41,49 @@ fn table_name(resource: &Resource<'_>) -> String {
 pub(super) fn module(
     model: &Model<'_>,
     unit: &Unit<'_>,
-    rules: &cel::Emitted,
     runtime_features: &mut BTreeSet<&'static str>,
 ) -> Module {
-    let scope = Scope::new(model, &module_path(unit));
-    let mut statics = Statics::new(runtime_features);
+    let mut statics = Statics::default();
     let mut versions = TokenStream::new();
     for kind in &unit.kinds {
         for resource in &kind.resources {
-            let Resource { crd, version, .. } = resource;
-            let name = ident(&table_name(resource));
-            let (api_version, kind_name) = (crd.api_version(version), &crd.kind);
-            let namespaced = crd.namespaced;
-            let schema = statics.schema(&version.schema, &kind.module, &resource.module[1]);
-            let scale = optional(version.scale.as_ref().map(|paths| scale(paths, &mut statics)));
-            let rules = optional(rules.of(resource, &schema));
+            let Version { api_version, kind: kind_name, namespaced, schema, has_status, scale } =
+                *resource.table;
+            let (name, scale) = (ident(&table_name(resource)), scale.tokens());
+            let schema =
+                statics.schema(schema, Hint { key: &kind.module, parent: &resource.module[1] });
             versions.extend(quote! {
-                pub static #name: Version = Version {
+                pub static #name: validate::Version = validate::Version {
                     api_version: #api_version,
                     kind: #kind_name,
                     namespaced: #namespaced,
                     schema: &#schema,
+                    has_status: #has_status,
                     scale: #scale,
-                    rules: #rules,
                 };
             });
         }
     }
-    let (import, statics) = (scope.use_runtime(), statics.finish());
+    runtime_features.extend(&statics.features);
+    let runtime = Scope::new(model, &module_path(unit)).use_runtime();
+    let (imports, statics) = (statics.imports(), statics.finish());
     let mut module =
-        Module::private(MODULE, "Each version's schema. Equal nodes are one `static`.");
-    // A limit or a default may well be 3.14.
-    module.attributes = quote!(#[allow(clippy::approx_constant)]);
+        Module::private(MODULE, "Each version's schema and rules. Equal nodes are one `static`.");
+    // A limit or a default may well be 3.14. A rule that could not be compiled needs no `Expr`.
+    module.attributes = quote!(#[allow(clippy::approx_constant, unused_imports)]);
     module.items = quote! {
-        #import
-        use self::rt::validate::*;
+        #runtime
+        use self::rt::private::engine::{self, schema::*, validate};
+        #imports
         #versions
         #statics
     };
     module
 }
 
-fn scale(scale: &Scale, statics: &mut Statics<'_>) -> TokenStream {
-    statics.require("check-scale");
-    let path = |keys: &Vec<String>| format!(".{}", keys.join("."));
-    let replicas = [&scale.spec_replicas, &scale.status_replicas].map(path);
-    let selector = optional(scale.label_selector.as_ref().map(path).map(|path| quote!(#path)));
-    quote!(&checks::Scale { replicas: [#(#replicas),*], selector: #selector })
-}
-
-fn optional(value: Option<TokenStream>) -> TokenStream {
-    value.map_or_else(|| quote!(None), |value| quote!(Some(#value)))
+impl Constant for Scale<'_> {
+    fn tokens(&self) -> TokenStream {
+        let (replicas, selector) = (self.replicas.tokens(), self.selector.tokens());
+        quote!(validate::Scale { replicas: #replicas, selector: #selector })
+    }
 }

@@ -1,111 +1,109 @@
-//! Gives each distinct schema node and pattern one `static`.
+//! Gives each distinct schema node, rule and pattern one `static`.
+//!
+//! Large CRDs repeat themselves, so this is what keeps their tables small. A static is named after
+//! the key under which it is first met.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use crdsmith_engine::cel::Rule;
+use crdsmith_engine::pattern::Pattern;
+use crdsmith_engine::schema::{Schema, Type};
+use foldhash::HashMap;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::super::scope::ident;
-use super::keywords::{self, Children, Keywords};
-use crate::model::Style;
-use crate::pattern;
-use crate::schema::Schema;
+use super::{rule, schema};
+use crate::emit::constant::variant;
+use crate::emit::ident;
+use crate::model::{NameSet, Style};
+
+/// Where something was met.
+#[derive(Clone, Copy)]
+pub(super) struct Hint<'h> {
+    pub key: &'h str,
+    pub parent: &'h str,
+}
 
 /// The statics of one module.
+#[derive(Default)]
 pub(super) struct Statics<'a> {
-    runtime_features: &'a mut BTreeSet<&'static str>,
-    /// The index in `names` of each node.
-    nodes: HashMap<(Keywords<'a>, Children<'a>), usize>,
-    names: Vec<Ident>,
-    /// The static of each pattern, or why it has none.
-    patterns: HashMap<&'a str, Result<Ident, String>>,
-    /// How often each name has been asked for.
-    claims: HashMap<String, usize>,
+    /// The runtime's features that they need.
+    pub features: BTreeSet<&'static str>,
+    schemas: HashMap<&'a Schema<'a>, Ident>,
+    rules: HashMap<&'a Rule<'a>, Ident>,
+    patterns: HashMap<&'a str, Ident>,
+    names: NameSet,
     items: Vec<TokenStream>,
 }
 
 impl<'a> Statics<'a> {
-    pub fn new(runtime_features: &'a mut BTreeSet<&'static str>) -> Self {
-        let (nodes, patterns, claims) = Default::default();
-        Self { runtime_features, nodes, names: Vec::new(), patterns, claims, items: Vec::new() }
-    }
-
-    pub fn require(&mut self, feature: &'static str) {
-        self.runtime_features.insert(feature);
-    }
-
-    /// The name of the static for a schema, which is made from `key` if the schema is new.
-    pub fn schema(&mut self, schema: &'a Schema, key: &str, parent: &str) -> Ident {
-        let id = self.intern(schema, key, parent);
-        self.name(id).clone()
-    }
-
-    pub fn name(&self, id: usize) -> &Ident {
-        &self.names[id]
-    }
-
-    fn intern(&mut self, schema: &'a Schema, key: &str, parent: &str) -> usize {
-        let children = Children::of(schema, |child, role| match role {
-            keywords::Role::Property(name) => self.intern(child, name, key),
-            keywords::Role::Part(part) => self.intern(child, &format!("{key} {part}"), parent),
-        });
-        let node = (Keywords::of(schema), children);
-        if let Some(id) = self.nodes.get(&node) {
-            return *id;
+    pub fn schema(&mut self, node: &'a Schema<'a>, hint: Hint<'_>) -> Ident {
+        if let Some(name) = self.schemas.get(node) {
+            return name.clone();
         }
-        let fields = keywords::fields(schema, &node.1, key, self);
+        let value = schema::constant(node, hint, self);
         // A node that is only a type is used everywhere, so its first key would mislead.
-        let name = match (fields.len(), keywords::type_name(schema)) {
-            (0, _) => self.claim("any", parent),
-            (1, Some(ty)) => self.claim(ty, "any"),
-            _ => self.claim(key, parent),
-        };
-        let value = match fields.is_empty() {
-            true => quote!(Schema::ANY),
-            false => quote!(Schema { #(#fields,)* ..Schema::ANY }),
+        let name = match node.ty {
+            _ if *node != Schema { ty: node.ty, ..Schema::ANY } => self.name(hint),
+            Type::Any => self.name(Hint { key: "any", ..hint }),
+            ty => self.name(Hint { key: &variant(ty).to_string(), parent: "any" }),
         };
         self.items.push(quote!(static #name: Schema = #value;));
-        self.nodes.insert(node, self.names.len());
-        self.names.push(name);
-        self.names.len() - 1
+        self.schemas.insert(node, name.clone());
+        name
     }
 
-    /// The static of a pattern, or why it cannot be used.
-    pub fn pattern(&mut self, source: &'a str, key: &str) -> Result<Ident, String> {
-        if let Some(known) = self.patterns.get(source) {
-            return known.clone();
+    pub fn rule(&mut self, rule: &'a Rule<'a>, hint: Hint<'_>) -> Ident {
+        if let Some(name) = self.rules.get(rule) {
+            return name.clone();
         }
-        let result = pattern::translate(source).map(|translation| {
-            let name = self.claim(&format!("{key} pattern"), "other");
-            let value = match translation == source {
-                true => quote!(new(#source)),
-                false => quote!(translated(#source, #translation)),
-            };
-            self.items
-                .push(quote!(static #name: rt::pattern::Pattern = rt::pattern::Pattern::#value;));
-            name
-        });
-        self.patterns.insert(source, result.clone());
-        result
+        self.features.insert("cel");
+        let value = rule::constant(rule, hint, self);
+        let name = self.name(Hint { key: &format!("{} rule", hint.key), ..hint });
+        self.items.push(quote!(static #name: Rule = #value;));
+        self.rules.insert(rule, name.clone());
+        name
+    }
+
+    pub fn pattern(&mut self, pattern: &'a Pattern, hint: Hint<'_>) -> Ident {
+        let (source, translation) = (pattern.source(), pattern.translation());
+        if let Some(name) = self.patterns.get(source) {
+            return name.clone();
+        }
+        self.features.insert("regex");
+        let name = self.name(Hint { key: &format!("{} pattern", hint.key), ..hint });
+        let value = match translation == source {
+            true => quote!(new(#source)),
+            false => quote!(translated(#source, #translation)),
+        };
+        self.items.push(quote!(static #name: Pattern = Pattern::#value;));
+        self.patterns.insert(source, name.clone());
+        name
     }
 
     /// An unused name: the key, or else that after its parent's, or else that with a number.
-    fn claim(&mut self, key: &str, parent: &str) -> Ident {
+    fn name(&mut self, Hint { key, parent }: Hint<'_>) -> Ident {
         let spell = |text: &str| {
             Style::Field.plain(text).trim_start_matches("r#").trim_end_matches('_').to_uppercase()
         };
-        let mut name = spell(key);
-        if self.claims.contains_key(&name) {
-            name = format!("{}_{name}", spell(parent));
-        }
-        loop {
-            let count = self.claims.entry(name.clone()).or_default();
-            *count += 1;
-            if *count == 1 {
-                return ident(&name);
-            }
-            name = format!("{name}_{count}");
-        }
+        let name = spell(key);
+        let name = if self.names.has(&name) { format!("{}_{name}", spell(parent)) } else { name };
+        ident(&self.names.claim(name))
+    }
+
+    /// What the items need in scope beyond the engine's `schema` module.
+    pub fn imports(&self) -> TokenStream {
+        let rules = (!self.rules.is_empty()).then(|| {
+            quote!(
+                use self::engine::cel::{Expr::*, *};
+            )
+        });
+        let patterns = (!self.patterns.is_empty()).then(|| {
+            quote!(
+                use self::engine::pattern::Pattern;
+            )
+        });
+        quote!(#rules #patterns)
     }
 
     /// The items, with each parent before its children.

@@ -53,8 +53,8 @@ pub(super) fn files(deployment: &Deployment, model: &Model<'_>) -> Vec<File> {
 
 /// The CRDs that call the webhook.
 fn crds(model: &Model<'_>) -> Option<File> {
-    let converted = model.kinds().map(|kind| kind.crd).filter(|crd| crd.versions.len() > 1);
-    let documents: Vec<_> = converted.map(|crd| yaml(&crd.manifest)).collect();
+    let converted = model.kinds().filter(|kind| kind.crd.versions.len() > 1);
+    let documents: Vec<_> = converted.map(|kind| yaml(&kind.manifest)).collect();
     (!documents.is_empty()).then(|| File {
         path: "deploy/crds.yaml".to_owned(),
         text: format!(

@@ -3,28 +3,30 @@
 //! How the versions of each kind convert.
 
 use crate::runtime as rt;
-use self::rt::convert::*;
+use self::rt::private::engine::convert::*;
+use self::rt::private::engine::path::Step::{Each, Key};
+use self::rt::private::engine::schema::{Float, Literal, Type};
 
 pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
     versions: &[
         Version {
             table: &super::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER,
-            differences: Node {
+            differences: Differences {
                 fields: &[
                     (
                         "spec",
-                        Node {
+                        Differences {
                             fields: &[
-                                ("backup", Node::DIFFERS),
-                                ("deletionPolicy", Node::DIFFERS),
-                                ("maintenanceWindows", Node::DIFFERS),
+                                ("backup", Differences::DIFFERS),
+                                ("deletionPolicy", Differences::DIFFERS),
+                                ("maintenanceWindows", Differences::DIFFERS),
                                 (
                                     "placement",
-                                    Node {
+                                    Differences {
                                         fields: &[
                                             (
                                                 "region",
-                                                Node {
+                                                Differences {
                                                     sources: Some(
                                                         &[
                                                             (0, &[Key("spec"), Key("placement"), Key("region")]),
@@ -32,29 +34,29 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                                                             (2, &[Key("spec"), Key("region")]),
                                                         ],
                                                     ),
-                                                    ..Node::SAME
+                                                    ..Differences::SAME
                                                 },
                                             ),
                                         ],
-                                        ..Node::DIFFERS
+                                        ..Differences::DIFFERS
                                     },
                                 ),
-                                ("storage", Node::DIFFERS),
-                                ("users", Node::DIFFERS),
-                                ("version", Node::DIFFERS),
+                                ("storage", Differences::DIFFERS),
+                                ("users", Differences::DIFFERS),
+                                ("version", Differences::DIFFERS),
                             ],
-                            ..Node::SAME
+                            ..Differences::SAME
                         },
                     ),
                     (
                         "status",
-                        Node {
+                        Differences {
                             fields: &[
                                 (
                                     "endpoints",
-                                    Node {
+                                    Differences {
                                         each: Some(
-                                            &Node {
+                                            &Differences {
                                                 sources: Some(
                                                     &[
                                                         (0, &[Key("status"), Key("endpoints"), Each]),
@@ -62,60 +64,60 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                                                         (2, &[Key("status"), Key("endpoint")]),
                                                     ],
                                                 ),
-                                                ..Node::SAME
+                                                ..Differences::SAME
                                             },
                                         ),
-                                        ..Node::DIFFERS
+                                        ..Differences::DIFFERS
                                     },
                                 ),
-                                ("lastBackup", Node::DIFFERS),
-                                ("readyReplicas", Node::DIFFERS),
+                                ("lastBackup", Differences::DIFFERS),
+                                ("readyReplicas", Differences::DIFFERS),
                             ],
-                            ..Node::SAME
+                            ..Differences::SAME
                         },
                     ),
                     (
                         "x-crdsmith/v1alpha1/wrapper/spec",
-                        Node {
+                        Differences {
                             sources: Some(&[(2, &[Key("spec")])]),
-                            ..Node::DIFFERS
+                            ..Differences::DIFFERS
                         },
                     ),
                     (
                         "x-crdsmith/v1beta1/wrapper/spec",
-                        Node {
+                        Differences {
                             sources: Some(&[(1, &[Key("spec")]), (2, &[Key("spec")])]),
-                            ..Node::DIFFERS
+                            ..Differences::DIFFERS
                         },
                     ),
                     (
                         "x-crdsmith/v1beta1/wrapper/status",
-                        Node {
+                        Differences {
                             sources: Some(
                                 &[(1, &[Key("status")]), (2, &[Key("status")])],
                             ),
-                            ..Node::DIFFERS
+                            ..Differences::DIFFERS
                         },
                     ),
                 ],
-                ..Node::SAME
+                ..Differences::SAME
             },
         },
         Version {
             table: &super::validation::INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER,
-            differences: Node {
+            differences: Differences {
                 fields: &[
                     (
                         "spec",
-                        Node {
+                        Differences {
                             fields: &[
-                                ("backup", Node::DIFFERS),
-                                ("deletionPolicy", Node::DIFFERS),
-                                ("maintenanceWindows", Node::DIFFERS),
-                                ("placement", Node::DIFFERS),
+                                ("backup", Differences::DIFFERS),
+                                ("deletionPolicy", Differences::DIFFERS),
+                                ("maintenanceWindows", Differences::DIFFERS),
+                                ("placement", Differences::DIFFERS),
                                 (
                                     "region",
-                                    Node {
+                                    Differences {
                                         sources: Some(
                                             &[
                                                 (1, &[Key("spec"), Key("region")]),
@@ -123,23 +125,23 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                                                 (0, &[Key("spec"), Key("placement"), Key("region")]),
                                             ],
                                         ),
-                                        ..Node::SAME
+                                        ..Differences::SAME
                                     },
                                 ),
-                                ("storage", Node::DIFFERS),
-                                ("users", Node::DIFFERS),
-                                ("version", Node::DIFFERS),
+                                ("storage", Differences::DIFFERS),
+                                ("users", Differences::DIFFERS),
+                                ("version", Differences::DIFFERS),
                             ],
-                            ..Node::SAME
+                            ..Differences::SAME
                         },
                     ),
                     (
                         "status",
-                        Node {
+                        Differences {
                             fields: &[
                                 (
                                     "endpoint",
-                                    Node {
+                                    Differences {
                                         sources: Some(
                                             &[
                                                 (1, &[Key("status"), Key("endpoint")]),
@@ -147,55 +149,55 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                                                 (0, &[Key("status"), Key("endpoints"), Each]),
                                             ],
                                         ),
-                                        ..Node::SAME
+                                        ..Differences::SAME
                                     },
                                 ),
-                                ("lastBackup", Node::DIFFERS),
-                                ("readyReplicas", Node::DIFFERS),
+                                ("lastBackup", Differences::DIFFERS),
+                                ("readyReplicas", Differences::DIFFERS),
                             ],
-                            ..Node::SAME
+                            ..Differences::SAME
                         },
                     ),
                     (
                         "x-crdsmith/v1/wrapper/spec",
-                        Node {
+                        Differences {
                             sources: Some(&[(0, &[Key("spec")])]),
-                            ..Node::DIFFERS
+                            ..Differences::DIFFERS
                         },
                     ),
                     (
                         "x-crdsmith/v1/wrapper/status",
-                        Node {
+                        Differences {
                             sources: Some(&[(0, &[Key("status")])]),
-                            ..Node::DIFFERS
+                            ..Differences::DIFFERS
                         },
                     ),
                     (
                         "x-crdsmith/v1alpha1/wrapper/spec",
-                        Node {
+                        Differences {
                             sources: Some(&[(2, &[Key("spec")])]),
-                            ..Node::DIFFERS
+                            ..Differences::DIFFERS
                         },
                     ),
                 ],
-                ..Node::SAME
+                ..Differences::SAME
             },
         },
         Version {
             table: &super::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER,
-            differences: Node {
+            differences: Differences {
                 fields: &[
                     (
                         "spec",
-                        Node {
+                        Differences {
                             fields: &[
-                                ("backup", Node::DIFFERS),
-                                ("deletionPolicy", Node::DIFFERS),
-                                ("maintenanceWindows", Node::DIFFERS),
-                                ("placement", Node::DIFFERS),
+                                ("backup", Differences::DIFFERS),
+                                ("deletionPolicy", Differences::DIFFERS),
+                                ("maintenanceWindows", Differences::DIFFERS),
+                                ("placement", Differences::DIFFERS),
                                 (
                                     "region",
-                                    Node {
+                                    Differences {
                                         sources: Some(
                                             &[
                                                 (2, &[Key("spec"), Key("region")]),
@@ -203,24 +205,24 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                                                 (0, &[Key("spec"), Key("placement"), Key("region")]),
                                             ],
                                         ),
-                                        ..Node::SAME
+                                        ..Differences::SAME
                                     },
                                 ),
-                                ("storage", Node::DIFFERS),
-                                ("storageGB", Node::DIFFERS),
-                                ("users", Node::DIFFERS),
-                                ("version", Node::DIFFERS),
+                                ("storage", Differences::DIFFERS),
+                                ("storageGB", Differences::DIFFERS),
+                                ("users", Differences::DIFFERS),
+                                ("version", Differences::DIFFERS),
                             ],
-                            ..Node::SAME
+                            ..Differences::SAME
                         },
                     ),
                     (
                         "status",
-                        Node {
+                        Differences {
                             fields: &[
                                 (
                                     "endpoint",
-                                    Node {
+                                    Differences {
                                         sources: Some(
                                             &[
                                                 (2, &[Key("status"), Key("endpoint")]),
@@ -228,38 +230,38 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                                                 (0, &[Key("status"), Key("endpoints"), Each]),
                                             ],
                                         ),
-                                        ..Node::SAME
+                                        ..Differences::SAME
                                     },
                                 ),
-                                ("lastBackup", Node::DIFFERS),
-                                ("readyReplicas", Node::DIFFERS),
+                                ("lastBackup", Differences::DIFFERS),
+                                ("readyReplicas", Differences::DIFFERS),
                             ],
-                            ..Node::SAME
+                            ..Differences::SAME
                         },
                     ),
                     (
                         "x-crdsmith/v1/wrapper/spec",
-                        Node {
+                        Differences {
                             sources: Some(&[(0, &[Key("spec")])]),
-                            ..Node::DIFFERS
+                            ..Differences::DIFFERS
                         },
                     ),
                     (
                         "x-crdsmith/v1/wrapper/status",
-                        Node {
+                        Differences {
                             sources: Some(&[(0, &[Key("status")])]),
-                            ..Node::DIFFERS
+                            ..Differences::DIFFERS
                         },
                     ),
                     (
                         "x-crdsmith/v1beta1/wrapper/spec",
-                        Node {
+                        Differences {
                             sources: Some(&[(1, &[Key("spec")]), (0, &[Key("spec")])]),
-                            ..Node::DIFFERS
+                            ..Differences::DIFFERS
                         },
                     ),
                 ],
-                ..Node::SAME
+                ..Differences::SAME
             },
         },
     ],
@@ -267,90 +269,94 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
         Link {
             versions: [2, 1],
             undecided: [&[], &[]],
-            rules: Some(
-                &Rules {
-                    groups: &[
-                        Group {
-                            scopes: [&[], &[]],
-                            rules: &[
-                                Rule {
-                                    fields: [
-                                        &[&["spec", "storageGB"]],
-                                        &[&["spec", "storage", "size"]],
-                                    ],
-                                    each: 0,
-                                    change: Some(
-                                        Change::Functions([
-                                            |value| call(crate::conversions::size_from_gb, value),
-                                            |value| call(crate::conversions::gb_from_size, value),
-                                        ]),
-                                    ),
-                                },
+            groups: &[
+                Group {
+                    scopes: [&[], &[]],
+                    moves: &[
+                        Move {
+                            fields: [
+                                &[&["spec", "storageGB"]],
+                                &[&["spec", "storage", "size"]],
                             ],
+                            each: 0,
+                            change: Some(
+                                Change::Functions([
+                                    Function {
+                                        name: "size_from_gb",
+                                        body: Some(|value| call(
+                                            crate::conversions::size_from_gb,
+                                            value,
+                                        )),
+                                    },
+                                    Function {
+                                        name: "gb_from_size",
+                                        body: Some(|value| call(
+                                            crate::conversions::gb_from_size,
+                                            value,
+                                        )),
+                                    },
+                                ]),
+                            ),
                         },
                     ],
-                    supplies: [&[], &[]],
                 },
-            ),
+            ],
+            supplies: [&[], &[]],
         },
         Link {
             versions: [1, 0],
             undecided: [&[], &[]],
-            rules: Some(
-                &Rules {
-                    groups: &[
-                        Group {
-                            scopes: [&[], &[]],
-                            rules: &[
-                                Rule {
-                                    fields: [
-                                        &[&["spec", "region"]],
-                                        &[&["spec", "placement", "region"]],
-                                    ],
-                                    each: 0,
-                                    change: None,
-                                },
-                                Rule {
-                                    fields: [&[&["spec", "engine"]], &[&["spec", "engine"]]],
-                                    each: 0,
-                                    change: Some(
-                                        Change::Values([
-                                            &[
-                                                (Literal::Text("mariadb"), Literal::Text("MariaDB")),
-                                                (Literal::Text("mysql"), Literal::Text("MySQL")),
-                                                (Literal::Text("postgres"), Literal::Text("PostgreSQL")),
-                                            ],
-                                            &[
-                                                (Literal::Text("MariaDB"), Literal::Text("mariadb")),
-                                                (Literal::Text("MySQL"), Literal::Text("mysql")),
-                                                (Literal::Text("PostgreSQL"), Literal::Text("postgres")),
-                                            ],
-                                        ]),
-                                    ),
-                                },
-                                Rule {
-                                    fields: [
-                                        &[&["status", "endpoint"]],
-                                        &[&["status", "endpoints"]],
-                                    ],
-                                    each: 0,
-                                    change: Some(Change::List(1)),
-                                },
+            groups: &[
+                Group {
+                    scopes: [&[], &[]],
+                    moves: &[
+                        Move {
+                            fields: [
+                                &[&["spec", "region"]],
+                                &[&["spec", "placement", "region"]],
                             ],
+                            each: 0,
+                            change: None,
+                        },
+                        Move {
+                            fields: [&[&["spec", "engine"]], &[&["spec", "engine"]]],
+                            each: 0,
+                            change: Some(
+                                Change::Values([
+                                    &[
+                                        (Literal::Text("mariadb"), Literal::Text("MariaDB")),
+                                        (Literal::Text("mysql"), Literal::Text("MySQL")),
+                                        (Literal::Text("postgres"), Literal::Text("PostgreSQL")),
+                                    ],
+                                    &[
+                                        (Literal::Text("MariaDB"), Literal::Text("mariadb")),
+                                        (Literal::Text("MySQL"), Literal::Text("mysql")),
+                                        (Literal::Text("PostgreSQL"), Literal::Text("postgres")),
+                                    ],
+                                ]),
+                            ),
+                        },
+                        Move {
+                            fields: [
+                                &[&["status", "endpoint"]],
+                                &[&["status", "endpoints"]],
+                            ],
+                            each: 0,
+                            change: Some(Change::List(1)),
                         },
                     ],
-                    supplies: [
-                        &[],
-                        &[
-                            Supply {
-                                parent: &[Key("spec")],
-                                key: "deletionPolicy",
-                                value: &Literal::Text("Retain"),
-                            },
-                        ],
-                    ],
                 },
-            ),
+            ],
+            supplies: [
+                &[],
+                &[
+                    Supply {
+                        parent: &[Key("spec")],
+                        key: "deletionPolicy",
+                        value: &Literal::Text("Retain"),
+                    },
+                ],
+            ],
         },
     ],
 };
@@ -363,7 +369,7 @@ for crate::infra_example_com::v1::DatabaseCluster {
     fn try_from(
         object: crate::infra_example_com::v1beta1::DatabaseCluster,
     ) -> Result<Self, ConversionError> {
-        INFRA_EXAMPLE_COM__DATABASE_CLUSTER.convert_typed(&object)
+        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, &object)
     }
 }
 
@@ -375,7 +381,7 @@ for crate::infra_example_com::v1::DatabaseCluster {
     fn try_from(
         object: crate::infra_example_com::v1alpha1::DatabaseCluster,
     ) -> Result<Self, ConversionError> {
-        INFRA_EXAMPLE_COM__DATABASE_CLUSTER.convert_typed(&object)
+        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, &object)
     }
 }
 
@@ -387,7 +393,7 @@ for crate::infra_example_com::v1beta1::DatabaseCluster {
     fn try_from(
         object: crate::infra_example_com::v1::DatabaseCluster,
     ) -> Result<Self, ConversionError> {
-        INFRA_EXAMPLE_COM__DATABASE_CLUSTER.convert_typed(&object)
+        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, &object)
     }
 }
 
@@ -399,7 +405,7 @@ for crate::infra_example_com::v1beta1::DatabaseCluster {
     fn try_from(
         object: crate::infra_example_com::v1alpha1::DatabaseCluster,
     ) -> Result<Self, ConversionError> {
-        INFRA_EXAMPLE_COM__DATABASE_CLUSTER.convert_typed(&object)
+        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, &object)
     }
 }
 
@@ -411,7 +417,7 @@ for crate::infra_example_com::v1alpha1::DatabaseCluster {
     fn try_from(
         object: crate::infra_example_com::v1::DatabaseCluster,
     ) -> Result<Self, ConversionError> {
-        INFRA_EXAMPLE_COM__DATABASE_CLUSTER.convert_typed(&object)
+        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, &object)
     }
 }
 
@@ -423,6 +429,6 @@ for crate::infra_example_com::v1alpha1::DatabaseCluster {
     fn try_from(
         object: crate::infra_example_com::v1beta1::DatabaseCluster,
     ) -> Result<Self, ConversionError> {
-        INFRA_EXAMPLE_COM__DATABASE_CLUSTER.convert_typed(&object)
+        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, &object)
     }
 }

@@ -2,6 +2,8 @@
 
 //! The constant tables that the runtime walks.
 
-#[allow(clippy::approx_constant)]
+#[allow(clippy::approx_constant, unused_imports)]
 pub(crate) mod validation;
+
+#[allow(clippy::approx_constant, unused_imports)]
 pub(crate) mod conversion;

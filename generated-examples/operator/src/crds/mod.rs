@@ -32,7 +32,7 @@ pub use self::runtime::convert::{ConversionError, ConversionReview};
 /// Answers the API server's request to convert objects: the heart of a conversion webhook.
 #[inline]
 pub fn convert_review(review: ConversionReview) -> ConversionReview {
-    runtime::convert::review(review, AnyResource::convert_value)
+    runtime::private::convert::review(review, AnyResource::convert_value)
 }
 self::runtime::private::require! {
     release = "0.2.0", features = ["client"]

@@ -37,29 +37,43 @@ impl DatabaseCluster {
     /// Says what the API server would say to this as a new object, status included.
     #[inline]
     pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
-        crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER
-            .validate(self, None, rt::validate::Unknown::Prune)
+        rt::private::validate::typed(
+            &crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER,
+            self,
+            None,
+            rt::private::validate::Unknown::Prune,
+        )
     }
 
     /// As [`Self::validate`], but also refuses each field that the server would prune.
     #[inline]
     pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
-        crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER
-            .validate(self, None, rt::validate::Unknown::Refuse)
+        rt::private::validate::typed(
+            &crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER,
+            self,
+            None,
+            rt::private::validate::Unknown::Refuse,
+        )
     }
 
     /// Says what the API server would say to this as a replacement for `old`.
     #[inline]
     pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
-        crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER
-            .validate(self, Some(old), rt::validate::Unknown::Prune)
+        rt::private::validate::typed(
+            &crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER,
+            self,
+            Some(old),
+            rt::private::validate::Unknown::Prune,
+        )
     }
 
     /// Fills in the schema's defaults as the API server would. Unknown fields stay.
     #[inline]
     pub fn apply_defaults(&mut self) {
-        crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER
-            .apply_defaults(self);
+        rt::private::validate::apply_defaults(
+            &crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER,
+            self,
+        );
     }
 }
 

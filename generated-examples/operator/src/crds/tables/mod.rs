@@ -2,5 +2,5 @@
 
 //! The constant tables that the runtime walks.
 
-#[allow(clippy::approx_constant)]
+#[allow(clippy::approx_constant, unused_imports)]
 pub(crate) mod validation;

@@ -34,29 +34,43 @@ impl Backup {
     /// Says what the API server would say to this as a new object, status included.
     #[inline]
     pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
-        super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP
-            .validate(self, None, rt::validate::Unknown::Prune)
+        rt::private::validate::typed(
+            &super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
+            self,
+            None,
+            rt::private::validate::Unknown::Prune,
+        )
     }
 
     /// As [`Self::validate`], but also refuses each field that the server would prune.
     #[inline]
     pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
-        super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP
-            .validate(self, None, rt::validate::Unknown::Refuse)
+        rt::private::validate::typed(
+            &super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
+            self,
+            None,
+            rt::private::validate::Unknown::Refuse,
+        )
     }
 
     /// Says what the API server would say to this as a replacement for `old`.
     #[inline]
     pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
-        super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP
-            .validate(self, Some(old), rt::validate::Unknown::Prune)
+        rt::private::validate::typed(
+            &super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
+            self,
+            Some(old),
+            rt::private::validate::Unknown::Prune,
+        )
     }
 
     /// Fills in the schema's defaults as the API server would. Unknown fields stay.
     #[inline]
     pub fn apply_defaults(&mut self) {
-        super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP
-            .apply_defaults(self);
+        rt::private::validate::apply_defaults(
+            &super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
+            self,
+        );
     }
 }
 

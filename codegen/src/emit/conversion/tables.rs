@@ -1,0 +1,111 @@
+//! The conversions of one kind as a constant.
+
+use crdsmith_engine::convert::{
+    Change, Differences, Function, Group, Kind, Link, Move, Supply, Undecided,
+};
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use crate::emit::constant::{Constant, optional, slice, variant};
+use crate::emit::scope::{Scope, checked_tokens};
+use crate::model::{FunctionPath, Model, USER_MODULE};
+
+/// `versions` are the paths to the statics that validate each version.
+pub(super) fn kind(
+    kind: &Kind<'_>,
+    versions: impl Iterator<Item = TokenStream>,
+    model: &Model<'_>,
+    scope: &Scope,
+) -> TokenStream {
+    let versions = slice(kind.versions.iter().zip(versions).map(|(version, table)| {
+        let differences = version.differences.tokens();
+        quote!(Version { table: &#table, differences: #differences })
+    }));
+    let links = slice(kind.links.iter().map(|link| Printer { model, scope }.link(link)));
+    quote!(Kind { versions: #versions, links: #links })
+}
+
+/// Prints what may name one of the user's functions.
+struct Printer<'p> {
+    model: &'p Model<'p>,
+    scope: &'p Scope,
+}
+
+impl Printer<'_> {
+    fn link(&self, Link { versions, undecided, groups, supplies }: &Link<'_>) -> TokenStream {
+        let (versions, undecided, supplies) =
+            (versions.tokens(), undecided.tokens(), supplies.tokens());
+        let groups = slice(groups.iter().map(|group| self.group(group)));
+        quote!(Link { versions: #versions, undecided: #undecided, groups: #groups, supplies: #supplies })
+    }
+
+    fn group(&self, Group { scopes, moves }: &Group<'_>) -> TokenStream {
+        let moves = slice(moves.iter().map(|Move { fields, each, change }| {
+            let (fields, each) = (fields.tokens(), each.tokens());
+            let change = optional(change.map(|change| self.change(change)));
+            quote!(Move { fields: #fields, each: #each, change: #change })
+        }));
+        let scopes = scopes.tokens();
+        quote!(Group { scopes: #scopes, moves: #moves })
+    }
+
+    fn change(&self, change: Change<'_>) -> TokenStream {
+        match change {
+            Change::Values(tables) => {
+                let tables = tables.tokens();
+                quote!(Change::Values(#tables))
+            }
+            Change::Scalar(types) => {
+                let types = types.map(variant);
+                quote!(Change::Scalar([#(Type::#types),*]))
+            }
+            Change::List(side) => {
+                let side = side.tokens();
+                quote!(Change::List(#side))
+            }
+            Change::Functions(functions) => {
+                let functions = functions.map(|function| self.function(function));
+                quote!(Change::Functions([#(#functions),*]))
+            }
+        }
+    }
+
+    fn function(&self, Function { name, .. }: Function<'_>) -> TokenStream {
+        let path = match &self.model.function_paths[name] {
+            FunctionPath::Local(name) => self.scope.item(&[USER_MODULE.to_owned()], name),
+            FunctionPath::Absolute(path) => checked_tokens(path),
+        };
+        quote!(Function { name: #name, body: Some(|value| call(#path, value)) })
+    }
+}
+
+impl Constant for Undecided<'_> {
+    fn tokens(&self) -> TokenStream {
+        let (path, message) = (self.path.tokens(), self.message);
+        quote!(Undecided { path: #path, message: #message })
+    }
+}
+
+impl Constant for Supply<'_> {
+    fn tokens(&self) -> TokenStream {
+        let (parent, key, value) = (self.parent.tokens(), self.key, self.value.tokens());
+        quote!(Supply { parent: #parent, key: #key, value: &#value })
+    }
+}
+
+impl Constant for Differences<'_> {
+    fn tokens(&self) -> TokenStream {
+        let Self { differs, sources, keys, fields, each } = *self;
+        let parts = [
+            sources.map(|it| it.tokens()).map(|sources| quote!(sources: Some(#sources))),
+            keys.map(|it| it.tokens()).map(|keys| quote!(keys: Some(#keys))),
+            (!fields.is_empty()).then(|| fields.tokens()).map(|fields| quote!(fields: #fields)),
+            each.map(Self::tokens).map(|each| quote!(each: Some(&#each))),
+        ];
+        let base = if differs { quote!(Differences::DIFFERS) } else { quote!(Differences::SAME) };
+        match Vec::from_iter(parts.into_iter().flatten()).as_slice() {
+            [] => base,
+            parts => quote!(Differences { #(#parts,)* ..#base }),
+        }
+    }
+}

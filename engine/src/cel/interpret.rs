@@ -1,0 +1,215 @@
+//! Evaluates an expression tree, and charges for its shape as the server does.
+//!
+//! Each operation charges for its own work. What is left for this file follows from how cel-go
+//! plans a program before it runs one:
+//!
+//! - A run of fields and indexes, such as `self.a[0].b`, is one *attribute*. It costs 1 to start and
+//!   1 for each step. Its indexes, and the branches of a `? :`, are read as part of an attribute,
+//!   so they are not charged for starting one of their own.
+//! - Lists, maps and conversions of constants are worked out in advance, and cost nothing.
+//! - `x in [1, 2]` with a list of plain constants becomes a look-up in a set, and costs nothing.
+
+use std::ptr;
+
+use super::{Eval, Expr, Function, Val};
+use crate::schema::Float;
+
+/// The variables that an expression can see.
+pub(super) enum Scope<'s, 'a> {
+    /// Those of the rule itself.
+    Rule { this: Val<'a>, old: Val<'a> },
+    /// One that a macro binds, in front of the others.
+    Macro { name: &'a str, value: Val<'a>, outer: &'s Scope<'s, 'a> },
+}
+
+impl<'a> Scope<'_, 'a> {
+    /// The value of `This`, `Old` or a `Var`.
+    fn get(&self, variable: &Expr<'_>) -> Val<'a> {
+        match (self, variable) {
+            (Self::Macro { name, value, .. }, Expr::Var(wanted)) if name == wanted => *value,
+            (Self::Macro { outer, .. }, _) => outer.get(variable),
+            (Self::Rule { this, .. }, Expr::This) => *this,
+            (Self::Rule { old, .. }, Expr::Old) => *old,
+            (Self::Rule { .. }, _) => Val::Error("no such attribute(s)"),
+        }
+    }
+}
+
+/// Whether a chain of fields and indexes pays for its start.
+#[derive(Clone, Copy)]
+enum Start {
+    Charged,
+    Free,
+}
+
+impl<'a> Eval<'a> {
+    /// The value of an expression, which may be an error.
+    pub(super) fn expr(&self, expr: &'a Expr<'a>, scope: &Scope<'_, 'a>) -> Val<'a> {
+        match *expr {
+            Expr::Null => Val::Null,
+            Expr::Bool(flag) => Val::Bool(flag),
+            Expr::Int(number) => Val::Int(number),
+            Expr::Uint(number) => Val::Uint(number),
+            Expr::Double(Float(number)) => Val::Double(number),
+            Expr::Str(text) => Val::Str(text),
+            Expr::Bytes(bytes) => Val::Bytes(bytes),
+            Expr::ZeroDuration => Val::Duration(0),
+            Expr::TypeName(name) => Val::Type(name),
+            #[cfg(feature = "regex")]
+            Expr::Regex(pattern) => Val::Str(pattern.source()),
+            Expr::This
+            | Expr::Old
+            | Expr::Var(_)
+            | Expr::Field(..)
+            | Expr::Index(..)
+            | Expr::OptionalIndex(..) => self.chain(expr, Start::Charged, scope),
+            Expr::Has(parent, name) => self.has(self.chain(parent, Start::Charged, scope), name),
+            Expr::And(terms) => self.junction(false, terms.iter().map(|it| self.expr(it, scope))),
+            Expr::Or(terms) => self.junction(true, terms.iter().map(|it| self.expr(it, scope))),
+            Expr::If(condition, yes, no) => match self.expr(condition, scope) {
+                Val::Bool(holds) => self.chain(if holds { yes } else { no }, Start::Free, scope),
+                other => other.refused(),
+            },
+            Expr::List(_) | Expr::Map(_) | Expr::Call(..) if is_constant(expr) => {
+                self.constant(expr, scope)
+            }
+            Expr::List(_) | Expr::Map(_) | Expr::Call(..) => self.compound(expr, scope),
+            Expr::OrElse(optional, other) => match self.expr(optional, scope) {
+                Val::Optional(None) => self.expr(other, scope),
+                present => present,
+            },
+            Expr::OrValue(optional, other) => match self.expr(optional, scope) {
+                Val::Optional(None) => self.expr(other, scope),
+                Val::Optional(Some(value)) => *value,
+                error => error,
+            },
+            Expr::FlatMap(optional, name, body) => self.flat_map(optional, name, body, scope),
+            Expr::For(looping) => self.looping(looping, scope),
+        }
+    }
+
+    /// Any expression, seen as a chain of fields and indexes that may be empty.
+    fn chain(&self, expr: &'a Expr<'a>, start: Start, scope: &Scope<'_, 'a>) -> Val<'a> {
+        let root = match *expr {
+            Expr::Field(parent, name) => {
+                return self.index(self.chain(parent, start, scope), Val::Str(name));
+            }
+            Expr::Index(parent, key) => {
+                return self
+                    .index(self.chain(parent, start, scope), self.chain(key, Start::Free, scope));
+            }
+            Expr::OptionalIndex(parent, key) => {
+                let parent = self.chain(parent, start, scope);
+                return self.optional_index(parent, self.chain(key, Start::Free, scope));
+            }
+            Expr::This | Expr::Old | Expr::Var(_) => scope.get(expr),
+            _ => self.expr(expr, scope),
+        };
+        match start {
+            Start::Charged => self.at_unit_cost(root),
+            Start::Free => root,
+        }
+    }
+
+    /// `&&` or `||`, which takes operands until one is `decisive`. An error among those before it
+    /// is then forgotten, and otherwise the first is the result.
+    pub(super) fn junction(
+        &self,
+        decisive: bool,
+        operands: impl Iterator<Item = Val<'a>>,
+    ) -> Val<'a> {
+        let mut error = None;
+        for operand in operands {
+            match operand {
+                Val::Bool(flag) if flag == decisive => return operand,
+                Val::Bool(_) => {}
+                other => error = error.or(Some(other.refused())),
+            }
+        }
+        error.unwrap_or(Val::Bool(!decisive))
+    }
+
+    /// What the server works out when it compiles the rule. It is free, so a loop must not be able
+    /// to make us work it out again and again: it is remembered for the rest of the evaluation.
+    fn constant(&self, expr: &'a Expr<'a>, scope: &Scope<'_, 'a>) -> Val<'a> {
+        let address = ptr::from_ref(expr).addr();
+        if let Some(known) = self.constants.borrow().get(&address) {
+            return *known;
+        }
+        let cost = self.cost.replace(0);
+        let value = self.compound(expr, scope);
+        self.cost.set(cost);
+        self.constants.borrow_mut().insert(address, value);
+        value
+    }
+
+    /// A list, a map or a call: what is made from all of its parts, from left to right.
+    fn compound(&self, expr: &'a Expr<'a>, scope: &Scope<'_, 'a>) -> Val<'a> {
+        let value = |expr| self.expr(expr, scope);
+        match *expr {
+            Expr::List(items) => self.list(&Vec::from_iter(items.iter().map(value))),
+            Expr::Map(entries) => {
+                let entries = entries.iter().map(|(key, entry)| (value(key), value(entry)));
+                self.map(&Vec::from_iter(entries))
+            }
+            Expr::Call(Function::In, [wanted, Expr::List(items)])
+                if items.iter().all(is_hashable) =>
+            {
+                self.is_listed(value(wanted), items.iter().map(value))
+            }
+            #[cfg(feature = "regex")]
+            Expr::Call(function, [text, Expr::Regex(pattern), limit @ ..]) => {
+                self.search_constant(function, value(text), pattern, limit.first().map(value))
+            }
+            // No function has more than four arguments, so they need no allocation.
+            Expr::Call(function, arguments @ ([] | [_] | [_, _] | [_, _, _] | [_, _, _, _])) => {
+                let mut values = [Val::Null; 4];
+                values
+                    .iter_mut()
+                    .zip(arguments)
+                    .for_each(|(slot, argument)| *slot = value(argument));
+                self.call(function, &values[..arguments.len()])
+            }
+            _ => Val::NO_OVERLOAD,
+        }
+    }
+
+    /// The server's expansion of this macro evaluates the optional a second time for its value.
+    fn flat_map(
+        &self,
+        optional: &'a Expr<'a>,
+        name: &'a str,
+        body: &'a Expr<'a>,
+        outer: &Scope<'_, 'a>,
+    ) -> Val<'a> {
+        match self.has_value(self.expr(optional, outer)) {
+            _ if self.halted() => Val::HALTED,
+            Val::Bool(true) => {
+                let value = self.value(self.expr(optional, outer));
+                self.expr(body, &Scope::Macro { name, value, outer })
+            }
+            Val::Bool(false) => self.optional_none(),
+            error => error,
+        }
+    }
+}
+
+/// Whether the server would work an expression out when it compiles the rule.
+fn is_constant(expr: &Expr<'_>) -> bool {
+    match *expr {
+        Expr::Null | Expr::Bytes(_) | Expr::ZeroDuration | Expr::TypeName(_) => true,
+        Expr::List(items) => items.iter().all(is_constant),
+        Expr::Map(entries) => {
+            entries.iter().all(|(key, value)| is_constant(key) && is_constant(value))
+        }
+        Expr::Call(function, arguments) => {
+            function.is_conversion() && arguments.iter().all(is_constant)
+        }
+        _ => is_hashable(expr),
+    }
+}
+
+/// Whether the server would turn a list of such items into a set when it compiles the rule.
+fn is_hashable(item: &Expr<'_>) -> bool {
+    matches!(item, Expr::Bool(_) | Expr::Int(_) | Expr::Uint(_) | Expr::Double(_) | Expr::Str(_))
+}

@@ -1,0 +1,274 @@
+//! Applies rules to an object, pairing its values with the old object's as the server does.
+//!
+//! This mirrors `Validator.validate` and `validateExpressions` in apiextensions-apiserver's
+//! `pkg/apiserver/schema/cel`.
+
+use std::cell::OnceCell;
+
+use bumpalo::Bump;
+use serde_json::Value;
+
+use super::eval::COST_LIMIT;
+use super::interpret::Scope;
+use super::{Eval, Expr, OldSelf, Rule, Val};
+use crate::schema::Schema;
+use crate::validate::ratchet::{OldItems, is_unchanged};
+use crate::validate::{Cause, Reason};
+use crate::{Location, go};
+
+/// What all the rules on one object may cost together.
+const BUDGET: u64 = 10 * COST_LIMIT;
+/// The longest result of a `messageExpression` that the server shows, in bytes.
+const LONGEST_MESSAGE: usize = 5 * 1024;
+
+const OUT_OF_BUDGET: &str =
+    "failed due to running out of cost budget, no further validation rules will be run";
+const TOO_COSTLY: &str = "no further validation rules will be run due to call cost exceeds limit";
+
+/// What the cause says of a rule that could not be compiled.
+pub const COMPILE_ERROR: &str = "rule compile error";
+const SKIPPED: &str = "some validation rules were not checked because the object was invalid; \
+    correct the existing errors to complete validation";
+
+/// Adds a cause for each rule that fails, given the causes so far. Both objects have been pruned
+/// and defaulted. `has_status` says that an update keeps the stored status.
+pub(crate) fn check(
+    schema: &Schema<'_>,
+    object: &Value,
+    old: Option<&Value>,
+    at: &Location<'_>,
+    has_status: bool,
+    causes: &mut Vec<Cause>,
+) {
+    if !leads_to_rules(schema) {
+        return;
+    }
+    // Rules assume the types and sizes that the schema promises (`hasBlockingErr`).
+    let is_harmless =
+        |reason| matches!(reason, Reason::Invalid | Reason::Duplicate | Reason::Forbidden);
+    if !causes.iter().all(|cause| is_harmless(cause.reason)) {
+        return causes.push(Cause::new(Reason::Invalid, "", &Value::Null, SKIPPED));
+    }
+    let mut walk = |schema: &Schema<'_>, object: &Value| {
+        let mut walk = Walk { causes, arena: Bump::new(), budget: Some(BUDGET), effort: 0 };
+        walk.enter(schema, at, object, old, None);
+    };
+    walk(schema, object);
+    // Only a rule on the root can hold the rest of an update against the stored status.
+    if has_status
+        && !schema.rules.is_empty()
+        && let Some(update) = old.and_then(|old| with_stored_status(object, old))
+    {
+        walk(&Schema { has_rules_below: false, ..*schema }, &update);
+    }
+}
+
+fn leads_to_rules(schema: &Schema<'_>) -> bool {
+    schema.has_rules_below || !schema.rules.is_empty()
+}
+
+/// What the server makes of an update that changes both the status and something else.
+fn with_stored_status(object: &Value, old: &Value) -> Option<Value> {
+    if object["status"] == old["status"] {
+        return None;
+    }
+    let mut update = object.as_object()?.clone();
+    match old.get("status") {
+        Some(status) => update.insert("status".to_owned(), status.clone()),
+        None => update.remove("status"),
+    };
+    let update = Value::Object(update);
+    (update != *old).then_some(update)
+}
+
+/// A value and its old self.
+struct Pair<'a> {
+    new: &'a Value,
+    old: &'a Value,
+    schema: &'a Schema<'a>,
+    /// Many rules inside the value may ask, and comparing takes as long as it is large.
+    unchanged: OnceCell<bool>,
+}
+
+impl Pair<'_> {
+    fn is_unchanged(&self) -> bool {
+        *self.unchanged.get_or_init(|| is_unchanged(self.schema, self.new, self.old))
+    }
+}
+
+/// A value that rules apply to.
+struct Site<'a> {
+    schema: &'a Schema<'a>,
+    at: &'a Location<'a>,
+    value: &'a Value,
+    old: Option<&'a Value>,
+    /// The value itself if it has an old self, or else the nearest one around it that has.
+    nearest: Option<&'a Pair<'a>>,
+}
+
+/// What came of running an expression.
+enum Outcome {
+    True,
+    Text(String),
+    Other,
+    Error(String),
+    TooCostly,
+    OutOfBudget,
+}
+
+struct Walk<'c> {
+    causes: &'c mut Vec<Cause>,
+    arena: Bump,
+    /// None once a limit has ended the walk.
+    budget: Option<u64>,
+    effort: usize,
+}
+
+impl Walk<'_> {
+    /// Applies the rules on a value and on those inside it. `outer` is the nearest pair around it.
+    fn enter(
+        &mut self,
+        schema: &Schema<'_>,
+        at: &Location<'_>,
+        value: &Value,
+        old: Option<&Value>,
+        outer: Option<&Pair<'_>>,
+    ) {
+        if value.is_null() || self.budget.is_none() {
+            return;
+        }
+        let pair = old.map(|old| Pair { new: value, old, schema, unchanged: OnceCell::new() });
+        let nearest = pair.as_ref().or(outer);
+        let site = Site { schema, at, value, old: old.filter(|old| !old.is_null()), nearest };
+        if self.budget == Some(0) && !schema.rules.is_empty() {
+            self.stop(&site);
+        }
+        for rule in schema.rules {
+            if self.budget.is_some() {
+                self.apply(rule, &site);
+            }
+        }
+        if schema.has_rules_below {
+            self.enter_children(&site);
+        }
+    }
+
+    fn enter_children(&mut self, &Site { schema, at, value, old, nearest }: &Site<'_>) {
+        let old_entry = |key: &str| old?.get(key);
+        for &(key, property) in schema.properties.iter().filter(|(_, it)| leads_to_rules(it)) {
+            if let Some(value) = value.get(key) {
+                self.enter(property, &Location::Property(at, key), value, old_entry(key), nearest);
+            }
+        }
+        match (value, schema.values(), schema.items) {
+            (Value::Object(entries), Some(values), _) if leads_to_rules(values) => {
+                for (key, value) in entries {
+                    self.enter(values, &Location::Key(at, key), value, old_entry(key), nearest);
+                }
+            }
+            (Value::Array(items), _, Some(item_schema)) => {
+                let old_items = OldItems::of(schema, old);
+                for (index, item) in items.iter().enumerate() {
+                    let old = old_items.as_ref().and_then(|old_items| old_items.pair(item));
+                    self.enter(item_schema, &Location::Index(at, index), item, old, nearest);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn apply(&mut self, rule: &Rule<'_>, site: &Site<'_>) {
+        let label = rule.message.unwrap_or(rule.text);
+        let detail = match (rule.check, rule.old_self, site.old) {
+            (_, OldSelf::Required, None) => return,
+            (Err(why), ..) => format!("{COMPILE_ERROR}: {why}"),
+            (Ok(check), old_self, _) => match self.run(check, site, old_self) {
+                Outcome::True => return,
+                Outcome::Text(_) | Outcome::Other => return self.fail(rule, site),
+                Outcome::OutOfBudget => return self.stop(site),
+                Outcome::TooCostly => format!(
+                    "'operation cancelled: actual cost limit exceeded': {TOO_COSTLY} for rule: {label}"
+                ),
+                Outcome::Error(error) if error.starts_with("no such overload") => format!(
+                    "'{error}': call arguments did not match a supported operator, function or \
+                     macro signature for rule: {label}"
+                ),
+                Outcome::Error(error) => format!("{error} evaluating rule: {label}"),
+            },
+        };
+        self.report(Reason::Invalid, site, "", &detail);
+    }
+
+    /// Reports a rule that is false, unless the update leaves its value as it was.
+    fn fail(&mut self, rule: &Rule<'_>, site: &Site<'_>) {
+        let mut reason = rule.reason;
+        let mut detail =
+            rule.message.map_or_else(|| format!("failed rule: {}", rule.text), str::to_owned);
+        if let Some((text, program)) = rule.message_expression {
+            // Here the server passes `oldSelf` as it is, even with `optionalOldSelf`.
+            match self.run(program, site, OldSelf::Required) {
+                Outcome::Text(message) => detail = message,
+                Outcome::OutOfBudget => {
+                    reason = Reason::Invalid;
+                    detail = format!("messageExpression evaluation {OUT_OF_BUDGET}");
+                }
+                Outcome::TooCostly => {
+                    reason = Reason::Invalid;
+                    detail = format!("{TOO_COSTLY} for messageExpression: {}", go::quote(text));
+                }
+                Outcome::True | Outcome::Other | Outcome::Error(_) => {}
+            }
+        }
+        match (rule.old_self, site.nearest) {
+            (OldSelf::Unused, Some(pair)) if pair.is_unchanged() => {}
+            _ if reason == Reason::Duplicate => {
+                self.report(reason, site, rule.field_path, "");
+            }
+            _ => self.report(reason, site, rule.field_path, &detail),
+        }
+    }
+
+    fn stop(&mut self, site: &Site<'_>) {
+        self.budget = None;
+        self.report(Reason::Invalid, site, "", &format!("validation {OUT_OF_BUDGET}"));
+    }
+
+    fn report(&mut self, reason: Reason, site: &Site<'_>, child: &str, detail: &str) {
+        let dot = if child.is_empty() || matches!(site.at, Location::Root) { "" } else { "." };
+        let field = format!("{:#}{dot}{child}", site.at);
+        self.causes.push(Cause::new(reason, &field, &site.schema.ty.keyword().into(), detail));
+    }
+
+    /// Runs an expression and takes its cost from the budget.
+    fn run(&mut self, program: &Expr<'_>, site: &Site<'_>, old_self: OldSelf) -> Outcome {
+        self.arena.reset();
+        let eval = Eval::new(&self.arena, self.effort);
+        let old = match (old_self, site.old) {
+            (OldSelf::Optional, Some(old)) => eval.some(eval.read(old, site.schema)),
+            (OldSelf::Optional, None) => Val::Optional(None),
+            (OldSelf::Required, Some(old)) => eval.read(old, site.schema),
+            _ => Val::Error("no such attribute(s): oldSelf"),
+        };
+        let result =
+            eval.expr(program, &Scope::Rule { this: eval.read(site.value, site.schema), old });
+        self.effort = eval.effort.get();
+        // The server stops at the step that passes the limit, where we may go a little further.
+        let cost = eval.cost.get().min(COST_LIMIT + 1);
+        self.budget = self.budget.unwrap_or(0).checked_sub(cost);
+        match result {
+            _ if self.budget.is_none() => Outcome::OutOfBudget,
+            _ if eval.halted() => {
+                self.budget = None;
+                Outcome::TooCostly
+            }
+            Val::Bool(true) => Outcome::True,
+            Val::Error(error) => Outcome::Error(error.to_owned()),
+            Val::Str(text) => match text.trim() {
+                text if text.is_empty() || text.len() > LONGEST_MESSAGE => Outcome::Other,
+                text if text.contains('\n') => Outcome::Other,
+                text => Outcome::Text(text.to_owned()),
+            },
+            _ => Outcome::Other,
+        }
+    }
+}

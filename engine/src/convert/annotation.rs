@@ -1,0 +1,149 @@
+//! Format 1 of the annotations that carry data.
+//!
+//! These live in users' clusters. What this file and `identity` write must never change: a
+//! different format takes a different prefix.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use crate::fingerprint;
+
+/// How the key of every annotation in this format begins.
+pub(super) const PREFIX: &str = "v1.carried.crdsmith/";
+
+/// What comes between the rest of an annotation's value and its hash.
+const SUM: &str = ",\"sum\":\"";
+
+/// The most steps in a path, and the most levels in a value. serde_json reads 128 levels.
+pub(super) const DEEPEST: usize = 120;
+
+/// One leaf of carried data.
+pub(super) struct Leaf {
+    /// From the root of the object. A step is a key, or an object that picks an item of a list.
+    pub path: Vec<Value>,
+    /// How many of the last steps lead through what was carried away, and so are to be created.
+    pub carried: usize,
+    pub value: Value,
+}
+
+impl Leaf {
+    /// The annotation's key: the end of the path for people, and a hash of all of it.
+    pub fn key(&self) -> String {
+        const LONGEST_HINT: usize = 26;
+        let (mut hint, mut identity) = (String::new(), String::new());
+        for step in &self.path {
+            identity += &step_identity(step);
+            if let Value::String(key) = step {
+                hint.push('.');
+                for letter in key.rsplit('/').next().unwrap_or(key).chars() {
+                    hint.push(if letter.is_ascii_alphanumeric() { letter } else { '-' });
+                }
+            }
+        }
+        let mut hint = hint.as_str();
+        while hint.len() > LONGEST_HINT {
+            hint = hint.split_once('.').map_or(&hint[..LONGEST_HINT], |(_, rest)| rest);
+        }
+        let hint = hint.trim_matches(['.', '-']);
+        let dash = if hint.is_empty() { "" } else { "-" };
+        format!("{PREFIX}{hint}{dash}{}", hash(&identity))
+    }
+
+    /// The annotation's value.
+    pub fn text(&self) -> String {
+        let (held, carried) = self.path.split_at(self.path.len() - self.carried);
+        let mut text = String::from("{\"in\":");
+        write_list(held, &mut text);
+        text += ",\"at\":";
+        write_list(carried, &mut text);
+        text += ",\"value\":";
+        write(&self.value, &mut text);
+        [&text, SUM, &hash(&text), "\"}"].concat()
+    }
+
+    /// Reads an annotation, unless it is corrupt.
+    pub fn read(key: &str, text: &str) -> Option<Self> {
+        let (summed, sum) = text.strip_suffix("\"}")?.rsplit_once(SUM)?;
+        if sum != hash(summed) {
+            return None;
+        }
+        let Value::Object(mut fields) = text.parse().ok()? else { return None };
+        let (Value::Array(mut path), Value::Array(carried)) =
+            (fields.remove("in")?, fields.remove("at")?)
+        else {
+            return None;
+        };
+        let count = carried.first()?.is_string().then_some(carried.len())?;
+        path.extend(carried);
+        let leaf = Self { path, carried: count, value: fields.remove("value")? };
+        (leaf.path.len() <= DEEPEST && leaf.key() == key).then_some(leaf)
+    }
+}
+
+/// What tells a step from its siblings. An item stays the same when others come and go.
+pub(super) fn step_identity(step: &Value) -> String {
+    let Value::Object(selector) = step else { return canonical(step) };
+    let mut selector = selector.clone();
+    selector.remove("index");
+    selector.remove("of");
+    canonical(&Value::Object(selector))
+}
+
+/// 64-bit FNV-1a, in hexadecimal.
+pub(super) fn hash(text: &str) -> String {
+    format!("{:016x}", fingerprint(text.as_bytes()))
+}
+
+/// JSON with sorted keys and no spaces, whatever version and features serde_json has.
+pub(super) fn canonical(value: &Value) -> String {
+    let mut text = String::new();
+    write(value, &mut text);
+    text
+}
+
+fn write(value: &Value, out: &mut String) {
+    match value {
+        Value::Array(items) => write_list(items, out),
+        Value::Object(fields) => {
+            let sorted = std::collections::BTreeMap::from_iter(fields);
+            out.push('{');
+            for (index, (key, value)) in sorted.into_iter().enumerate() {
+                *out += if index == 0 { "" } else { "," };
+                write_text(key, out);
+                out.push(':');
+                write(value, out);
+            }
+            out.push('}');
+        }
+        Value::String(text) => write_text(text, out),
+        // Writing to a string cannot fail.
+        _ => drop(match value.as_f64() {
+            Some(float) if value.is_f64() => write!(out, "{float:?}"),
+            _ => write!(out, "{value}"),
+        }),
+    }
+}
+
+fn write_list(items: &[Value], out: &mut String) {
+    out.push('[');
+    for (index, item) in items.iter().enumerate() {
+        *out += if index == 0 { "" } else { "," };
+        write(item, out);
+    }
+    out.push(']');
+}
+
+fn write_text(text: &str, out: &mut String) {
+    out.push('"');
+    for letter in text.chars() {
+        match letter {
+            '"' => *out += "\\\"",
+            '\\' => *out += "\\\\",
+            '\n' => *out += "\\n",
+            ..' ' => *out += &format!("\\u{:04x}", u32::from(letter)),
+            _ => out.push(letter),
+        }
+    }
+    out.push('"');
+}

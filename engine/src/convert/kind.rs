@@ -1,0 +1,114 @@
+//! The versions of one kind, and the way from one to another.
+
+use serde_json::Value;
+
+use super::moves::Direction;
+use super::place::Place;
+use super::undo::is_undo;
+use super::{ConversionError, Differences, Group, Problem, Supply, pack, rules, unpack};
+use crate::path::{self, Step};
+use crate::{type_of, validate};
+
+/// The conversions of one kind.
+#[derive(Clone, Copy, Debug)]
+pub struct Kind<'a> {
+    /// The versions. Everything else refers to them by index.
+    pub versions: &'a [Version<'a>],
+    /// These join the versions into a tree.
+    pub links: &'a [Link<'a>],
+}
+
+/// One version of a kind.
+#[derive(Clone, Copy, Debug)]
+pub struct Version<'a> {
+    /// Its name and schema.
+    pub table: &'a validate::Version<'a>,
+    /// Where it differs from any other version.
+    pub differences: Differences<'a>,
+}
+
+/// Two versions that convert directly. In every pair, the first is of the first version.
+#[derive(Clone, Copy, Debug)]
+pub struct Link<'a> {
+    /// The versions.
+    pub versions: [usize; 2],
+    /// The fields that must not be set on leaving each.
+    pub undecided: [&'a [Undecided<'a>]; 2],
+    /// The moves between them. Those inside the most lists and maps come first.
+    pub groups: &'a [Group<'a>],
+    /// The values for fields that only one of them has. Outer fields come first, so that a
+    /// supplied object can be supplied with fields in turn.
+    pub supplies: [&'a [Supply<'a>]; 2],
+}
+
+/// A field that needs a rule and has none.
+#[derive(Clone, Copy, Debug)]
+pub struct Undecided<'a> {
+    /// Where it is.
+    pub path: &'a [Step<'a>],
+    /// Why it needs one, and the rule to add.
+    pub message: &'a str,
+}
+
+/// One link of a route, in the direction that the object takes.
+#[derive(Clone, Copy)]
+pub(super) struct Hop<'a> {
+    pub kind: &'a Kind<'a>,
+    pub link: &'a Link<'a>,
+    pub direction: Direction<'a>,
+}
+
+impl<'a> Kind<'a> {
+    /// Converts an object, which may be partial, to `api_version`.
+    ///
+    /// # Errors
+    ///
+    /// For each of the reasons in [`Problem`].
+    pub fn convert(&self, mut object: Value, api_version: &str) -> Result<Value, ConversionError> {
+        let Some(from) = self.index_of(type_of(&object).0) else {
+            return Err(ConversionError::unknown_type(&object));
+        };
+        let Some(to) = self.index_of(api_version) else {
+            return Err(ConversionError::unknown_target(&object, api_version));
+        };
+        if from != to {
+            if let Err(error) = self.travel(&mut object, from, to) {
+                return Err(error.about(&object, api_version));
+            }
+            object["apiVersion"] = api_version.into();
+        }
+        Ok(object)
+    }
+
+    fn index_of(&self, api_version: &str) -> Option<usize> {
+        self.versions.iter().position(|version| version.table.api_version == api_version)
+    }
+
+    fn travel(&self, object: &mut Value, from: usize, to: usize) -> Result<(), ConversionError> {
+        unpack::unpack(object, self, from);
+        for hop in self.route(from, to, to).unwrap_or_default() {
+            for field in hop.link.undecided[hop.direction.from] {
+                if path::select(object, field.path, is_undo).iter().any(|value| !value.is_null()) {
+                    return Err(ConversionError::new(Problem::Undecided, field.message.to_owned()));
+                }
+            }
+            rules::apply(object, hop)?;
+        }
+        pack::pack(object, &Place::root(self, to), self.versions[to].table.name())
+    }
+
+    /// The hops from `start` to `end`, searching back from `end` but not through `after`.
+    fn route(&'a self, start: usize, end: usize, after: usize) -> Option<Vec<Hop<'a>>> {
+        if start == end {
+            return Some(Vec::new());
+        }
+        self.links.iter().find_map(|link| {
+            let from = 1 - link.versions.iter().position(|version| *version == end)?;
+            let before = Some(link.versions[from]).filter(|before| *before != after)?;
+            let names = link.versions.map(|version| self.versions[version].table.name());
+            let mut route = self.route(start, before, end)?;
+            route.push(Hop { kind: self, link, direction: Direction { from, names } });
+            Some(route)
+        })
+    }
+}

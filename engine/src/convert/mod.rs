@@ -1,0 +1,35 @@
+//! Converts objects between the versions of their kind, losing nothing.
+//!
+//! A conversion has three steps. Say that v2 renames `size` to `capacity` and adds `zone`, and
+//! that this v2 object is read as v1, edited and converted back:
+//!
+//! | Step | v2 to v1 | v1 to v2 |
+//! |---|---|---|
+//! | Start | `{capacity: 5, zone: a}` | `{size: 6}`, and `zone` in an annotation |
+//! | `unpack` moves carried data from annotations into the object, whether or not its version has a place for it | Nothing to do | `{size: 6, zone: a}` |
+//! | The `rules` of each link on the way move and change fields | `{size: 5, zone: a}` | `{capacity: 6, zone: a}` |
+//! | `pack` moves into annotations whatever the last version cannot hold | `{size: 5}`, and `zone` in an annotation | Nothing to do |
+//!
+//! So an annotation always speaks of the version that its object is in, and never of a hub.
+//!
+//! A rule that would destroy something leaves it in an [`undo`] field, which is carried like any
+//! other that the version lacks.
+
+mod annotation;
+mod change;
+mod error;
+mod identity;
+mod kind;
+pub mod moves;
+mod pack;
+mod place;
+mod rules;
+mod transfer;
+pub mod undo;
+mod unpack;
+
+pub use self::change::{Change, Failure, Function, call};
+pub use self::error::{ConversionError, Problem};
+pub use self::kind::{Kind, Link, Undecided, Version};
+pub use self::place::Differences;
+pub use self::rules::{Group, Move, Supply};

@@ -1,0 +1,261 @@
+//! Applies the moves of one group to JSON, and keeps the originals of the values that they change.
+//!
+//! A change need not be reversible. Say that a rule turns the string `size` of v1 into an integer:
+//!
+//! 1. `"007"` becomes `7`. The way back would give `"7"`, so `"007"` is kept in an `original` undo
+//!    field, which travels in an annotation.
+//! 2. On the way back, the original is changed once more. If that still gives the value that the
+//!    object has, nobody has edited it, and `"007"` returns.
+//! 3. If the value is now `8`, the original is stale and is dropped, and `"8"` is the result.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::annotation::canonical;
+use super::change::Failure;
+use super::identity::{is_default, normalized};
+use super::kind::Hop;
+use super::moves::{self, Direction, Fields};
+use super::place::Place;
+use super::undo::Undo;
+use super::{Change, ConversionError, Group, Move, Problem};
+use crate::Object;
+use crate::path::{self, Step};
+use crate::retention::Retention;
+
+pub(super) type Values = moves::Values<Value>;
+
+impl Fields for Object {
+    type Field = Value;
+
+    fn has(&self, key: &str) -> bool {
+        self.contains_key(key)
+    }
+
+    fn take(&mut self, key: &str) -> Option<Value> {
+        self.remove(key)
+    }
+
+    fn put(&mut self, key: &str, field: Value) {
+        self.insert(key.to_owned(), field);
+    }
+
+    fn is_empty(&self) -> bool {
+        Self::is_empty(self)
+    }
+
+    fn inner(&mut self, key: &str) -> Option<&mut Self> {
+        self.get_mut(key)?.as_object_mut()
+    }
+
+    fn make_inner(&mut self, key: &str) -> (&mut Self, Option<Value>) {
+        let stays = self.inner(key).is_some_and(|inner| !inner.is_empty());
+        let displaced = if stays { None } else { self.insert(key.to_owned(), Self::new().into()) };
+        (self.inner(key).expect("an object was found or put there"), displaced)
+    }
+}
+
+/// Applies a group to one object of its scope.
+pub(super) fn transfer(
+    object: &mut Object,
+    group: &Group<'_>,
+    hop: Hop<'_>,
+) -> Result<(), ConversionError> {
+    let direction = hop.direction;
+    // An original goes with the object that held it, though its undo field lies further out.
+    for rule in group.moves.iter().filter(|rule| rule.change.is_some()) {
+        let parent = shared_parent(rule);
+        if !parent.is_empty() && get(object, parent).is_none() {
+            object.remove(&original_key(rule, direction, direction.to()));
+        }
+    }
+
+    // A value that changes into nothing must not take along an object that both versions have.
+    let mut vacated = Vec::new();
+    moves::apply(object, group.moves, direction, |object, rule, given| {
+        let Some(change) = &rule.change else { return Ok(given) };
+        let changed = Changer { group, rule, change, hop }.run(object, &given)?;
+        let [was_set, is_set] = [&given, &changed].map(|values| values.iter().any(Option::is_some));
+        let parent = shared_parent(rule);
+        if was_set && !is_set {
+            vacated.push(parent);
+        } else if is_set && !was_set && get(object, parent) == Some(&Object::new().into()) {
+            moves::take(object, parent, direction);
+        }
+        Ok(changed)
+    })?;
+    for parent in vacated {
+        if get(object, parent).is_none() {
+            moves::put(object, parent, Some(Object::new().into()), direction);
+        }
+    }
+    Ok(())
+}
+
+/// The keys of the innermost object that holds the rule's first field in both versions.
+fn shared_parent<'a>(rule: &Move<'a>) -> &'a [&'a str] {
+    let [a, b] = [0, 1].map(|side| rule.fields[side][0].split_last().map_or(&[][..], |(_, p)| p));
+    &a[..a.iter().zip(b).take_while(|(a, b)| a == b).count()]
+}
+
+/// The key of the undo field that keeps the values of one side of a rule.
+fn original_key(rule: &Move<'_>, direction: Direction<'_>, side: usize) -> String {
+    Undo::Original.key(direction.names[side], &rule.fields[side][0].join("."))
+}
+
+fn get<'a>(object: &'a Object, keys: &[&str]) -> Option<&'a Value> {
+    let (first, rest) = keys.split_first()?;
+    rest.iter().try_fold(object.get(*first)?, |value, key| value.get(key))
+}
+
+/// Changes the values of one rule.
+struct Changer<'a> {
+    group: &'a Group<'a>,
+    rule: &'a Move<'a>,
+    change: &'a Change<'a>,
+    hop: Hop<'a>,
+}
+
+impl<'a> Changer<'a> {
+    /// Where the way back would not give the same values, they are kept in an undo field.
+    fn run(&self, object: &mut Object, given: &Values) -> Result<Values, ConversionError> {
+        let (from, to) = (self.hop.direction.from, self.hop.direction.to());
+        let key = |side| original_key(self.rule, self.hop.direction, side);
+        let original = object.remove(&key(to)).and_then(|kept| self.read_original(kept));
+        let changed = match original {
+            Some(original) if self.still_leads_to(&original, given) => original,
+            Some(original) if self.rule.each > 0 => self.reuse_items(&original, given)?,
+            _ => self.forward(given)?,
+        };
+        if !self.apply(to, &changed).is_ok_and(|returned| returned == *given) {
+            let kept = given.iter().map(|value| Value::from(value.as_slice()));
+            object.insert(key(from), kept.collect());
+        }
+        Ok(changed)
+    }
+
+    fn apply(&self, from: usize, values: &Values) -> Result<Values, Failure> {
+        let count = self.rule.fields[1 - from].len();
+        let is_valid = |place: &Place<'_>, value: &Value| {
+            place.own.schema().is_none_or(|schema| schema.accepts(value))
+        };
+        match self.change.apply(from, values, count, self.rule.each) {
+            // A function need not take a partial value, nor one that its schema no longer allows.
+            Err(Failure::Unreadable(_)) if !self.all(from, values, &is_valid) => {
+                Ok(vec![None; count])
+            }
+            result => result,
+        }
+    }
+
+    fn forward(&self, given: &Values) -> Result<Values, ConversionError> {
+        let (from, to) = (self.hop.direction.from, self.hop.direction.to());
+        let message = match self.apply(from, given) {
+            Ok(changed) => match self.change {
+                Change::Functions(_) if !self.all(to, &changed, &|place, v| place.own.fits(v)) => {
+                    format!("the function's result is not of the type of `{}`", self.path(to))
+                }
+                _ => return Ok(changed),
+            },
+            Err(Failure::Unreadable(why)) => format!("the function cannot take the value: {why}"),
+            Err(Failure::Refused(why)) => why,
+        };
+        Err(ConversionError::new(Problem::Function, format!("`{}`: {message}", self.path(from))))
+    }
+
+    /// The values that an undo field keeps, if they are of the right types.
+    fn read_original(&self, kept: Value) -> Option<Values> {
+        let (Value::Array(fields), to) = (kept, self.hop.direction.to()) else { return None };
+        let values = fields.into_iter().map(|mut field| Some(field.as_array_mut()?.pop()));
+        let values: Values = values.collect::<Option<_>>()?;
+        let is_allowed = values.len() == self.rule.fields[to].len()
+            && self.all(to, &values, &|place, value| place.allows_throughout(value));
+        is_allowed.then_some(values)
+    }
+
+    /// Whether nobody has edited the values since they were made from `original`.
+    fn still_leads_to(&self, original: &Values, given: &Values) -> bool {
+        let Ok(made) = self.apply(self.hop.direction.to(), original) else { return false };
+        // Some clients add empty objects of their own accord. One is an edit only if nothing is lost.
+        let is_empty =
+            original.iter().flatten().all(|v| normalized(v, Retention::Whole, true).is_null());
+        made.iter().zip(given).enumerate().all(|(index, (made, given))| {
+            let retention = self.place(self.hop.direction.from, index).own;
+            let normal = |value: &Option<Value>| {
+                value.as_ref().map_or(Value::Null, |value| normalized(value, retention, true))
+            };
+            let is_set = given.as_ref().is_some_and(|v| !v.is_null() && !is_default(v, retention));
+            normal(made) == normal(given) && !(is_empty && made.is_none() && is_set)
+        })
+    }
+
+    /// Converts an edited list or map, in which each item that was not edited gets its original.
+    fn reuse_items(&self, original: &Values, given: &Values) -> Result<Values, ConversionError> {
+        let (from, to) = (self.hop.direction.from, self.hop.direction.to());
+        let retention = self.place(from, 0).step(Step::Each).own;
+        let mut originals = BTreeMap::<_, Vec<_>>::new();
+        for (key, item) in items(&original[0]).into_iter().rev() {
+            if let Ok(Some(made)) = self.change.at_depth(to, item, self.rule.each - 1) {
+                originals.entry(identity(key, &made, retention)).or_default().push(item);
+            }
+        }
+        let mut changed = self.forward(given)?;
+        let mut index = 0;
+        for (key, item) in items(&given[0]) {
+            let Ok(Some(_)) = self.change.at_depth(from, item, self.rule.each - 1) else {
+                continue;
+            };
+            if let Some(original) =
+                originals.get_mut(&identity(key, item, retention)).and_then(Vec::pop)
+            {
+                match &mut changed[0] {
+                    Some(Value::Array(list)) if index < list.len() => {
+                        list[index] = original.clone()
+                    }
+                    Some(Value::Object(map)) => drop(map.insert(key.to_owned(), original.clone())),
+                    _ => {}
+                }
+            }
+            index += 1;
+        }
+        Ok(changed)
+    }
+
+    /// Whether each value that is set and not null passes a test.
+    fn all(&self, side: usize, values: &Values, test: &dyn Fn(&Place<'_>, &Value) -> bool) -> bool {
+        values.iter().enumerate().all(|(index, value)| match value {
+            None | Some(Value::Null) => true,
+            Some(value) => test(&self.place(side, index), value),
+        })
+    }
+
+    /// The whole path of one of the rule's fields.
+    fn steps(&self, side: usize, index: usize) -> impl Iterator<Item = Step<'a>> {
+        let keys = self.rule.fields[side][index].iter().map(|key| Step::Key(key));
+        self.group.scopes[side].iter().copied().chain(keys)
+    }
+
+    fn place(&self, side: usize, index: usize) -> Place<'a> {
+        let root = Place::root(self.hop.kind, self.hop.link.versions[side]);
+        self.steps(side, index).fold(root, |place, step| place.step(step))
+    }
+
+    /// The path of the rule's first field, for messages.
+    fn path(&self, side: usize) -> String {
+        path::text(&Vec::from_iter(self.steps(side, 0)))
+    }
+}
+
+/// The items of a list, with empty keys, or the entries of a map.
+fn items(value: &Option<Value>) -> Vec<(&str, &Value)> {
+    match value {
+        Some(Value::Array(items)) => items.iter().map(|item| ("", item)).collect(),
+        Some(Value::Object(map)) => map.iter().map(|(key, item)| (key.as_str(), item)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn identity(key: &str, item: &Value, retention: Retention<'_>) -> (String, String) {
+    (key.to_owned(), canonical(&normalized(item, retention, true)))
+}

@@ -1,0 +1,122 @@
+//! One reason to refuse an object: `Error` in `k8s.io/apimachinery/pkg/util/validation/field`.
+
+use std::fmt;
+
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+use serde_json::Value;
+
+use crate::go;
+
+/// The kind of a [`Cause`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Reason {
+    /// A required field is missing.
+    Required,
+    /// The value has the wrong type or format.
+    TypeInvalid,
+    /// The value is not one of those listed.
+    NotSupported,
+    /// A string is too long, or the annotations are too large.
+    TooLong,
+    /// A list or an object has too many entries.
+    TooMany,
+    /// A set or a keyed list repeats an item.
+    Duplicate,
+    /// The value may not be set.
+    Forbidden,
+    /// Anything else, such as a bound, a pattern or a rule.
+    Invalid,
+}
+
+impl Reason {
+    /// The server's name for it, such as `FieldValueRequired`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Required => "FieldValueRequired",
+            Self::TypeInvalid => "FieldValueTypeInvalid",
+            Self::NotSupported => "FieldValueNotSupported",
+            Self::TooLong => "FieldValueTooLong",
+            Self::TooMany => "FieldValueTooMany",
+            Self::Duplicate => "FieldValueDuplicate",
+            Self::Forbidden => "FieldValueForbidden",
+            Self::Invalid => "FieldValueInvalid",
+        }
+    }
+
+    /// How the server starts a message.
+    fn heading(self) -> &'static str {
+        match self {
+            Self::Required => "Required value",
+            Self::TypeInvalid | Self::Invalid => "Invalid value",
+            Self::NotSupported => "Unsupported value",
+            Self::TooLong => "Too long",
+            Self::TooMany => "Too many",
+            Self::Duplicate => "Duplicate value",
+            Self::Forbidden => "Forbidden",
+        }
+    }
+}
+
+/// One thing that is wrong with an object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cause {
+    /// What sort of fault it is.
+    pub reason: Reason,
+    /// Its path, such as `spec.ports[0].name`, or [`Cause::NO_FIELD`].
+    pub field: String,
+    /// The server's words, such as `Required value`.
+    pub message: String,
+}
+
+impl Cause {
+    /// The field of a cause that concerns the whole object.
+    pub const NO_FIELD: &'static str = "<nil>";
+
+    /// Words a cause as the server does: the reason, the value if the reason shows one, and then
+    /// `detail` unless it is empty. An empty `field` stands for the whole object.
+    #[doc(hidden)]
+    pub fn new(reason: Reason, field: &str, value: &Value, detail: &str) -> Self {
+        let mut message = reason.heading().to_owned();
+        if !matches!(reason, Reason::Required | Reason::Forbidden | Reason::TooLong) {
+            message += ": ";
+            message += &go::value(value);
+        }
+        if !detail.is_empty() {
+            message += ": ";
+            message += detail;
+        }
+        let field = if field.is_empty() { Self::NO_FIELD } else { field };
+        Self { reason, field: field.to_owned(), message }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.field.as_str() {
+            Self::NO_FIELD => f.write_str(&self.message),
+            field => write!(f, "{field}: {}", self.message),
+        }
+    }
+}
+
+impl Serialize for Cause {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut cause = serializer.serialize_struct("Cause", 3)?;
+        cause.serialize_field("reason", self.reason.as_str())?;
+        cause.serialize_field("message", &self.message)?;
+        cause.serialize_field("field", &self.field)?;
+        cause.end()
+    }
+}
+
+/// Sorts causes by field and drops repeats, so that the order of an object's keys does not show.
+/// Those without a field come last.
+pub(super) fn sort(causes: &mut Vec<Cause>) {
+    fn key(cause: &Cause) -> impl Ord {
+        (cause.field == Cause::NO_FIELD, &cause.field, &cause.message, cause.reason.as_str())
+    }
+    causes.sort_by(|a, b| key(a).cmp(&key(b)));
+    causes.dedup();
+}

@@ -1,0 +1,82 @@
+//! `x-kubernetes-embedded-resource`: `Validate` in apiextensions-apiserver's `schema/objectmeta`.
+
+use serde_json::Value;
+
+use crate::validate::metadata::Checker;
+use crate::validate::names::{self, DNS_1035_LABEL};
+use crate::validate::walk::{Site, Walk};
+use crate::validate::{Cause, Reason};
+use crate::{Location, go};
+
+/// Checks an object that needs an `apiVersion` and a `kind`, and may have metadata.
+pub(super) fn check(site: &Site<'_>, walk: &mut Walk) {
+    let Value::Object(entries) = site.value else { return };
+    let causes = &mut walk.lasting;
+    for key in ["apiVersion", "kind"] {
+        let (reason, shown, why) = match entries.get(key) {
+            None => (Reason::Required, &Value::Null, String::new()),
+            Some(value) => match type_fault(key, value) {
+                Some(why) => (Reason::Invalid, value, why),
+                None => continue,
+            },
+        };
+        let field = format!("{:#}", Location::Property(site.at, key));
+        causes.push(Cause::new(reason, &field, shown, &why));
+    }
+    let Some(metadata) = entries.get("metadata") else { return };
+    let at = &Location::Property(site.at, "metadata");
+    let mut checker = Checker { metadata, at, causes };
+    if checker.is_well_typed() {
+        checker.path_segment_names();
+        checker.field("namespace", names::check_namespace);
+        checker.collections();
+        check_records(&mut checker);
+    }
+}
+
+/// What is wrong with an `apiVersion` or a `kind`.
+fn type_fault(key: &str, value: &Value) -> Option<String> {
+    match (key, value.as_str()) {
+        (_, None) => Some("must be a string".to_owned()),
+        (_, Some("")) => Some("must not be empty".to_owned()),
+        ("kind", Some(kind)) => {
+            let mut faults = Vec::new();
+            DNS_1035_LABEL.check(&kind.to_lowercase(), "", &mut |why| faults.push(why.to_owned()));
+            let start = "may have mixed case, but should otherwise match";
+            (!faults.is_empty()).then(|| format!("{start}: {}", faults.join(",")))
+        }
+        (_, Some(text)) => (text.matches('/').count() > 1)
+            .then(|| format!("unexpected GroupVersion string: {text}")),
+    }
+}
+
+/// The fields that the server overwrites in a whole object's metadata, but takes as given here.
+fn check_records(checker: &mut Checker<'_>) {
+    let generation = &checker.metadata["generation"];
+    if generation.as_f64().is_some_and(|generation| generation < 0.0) {
+        let why = "must be greater than or equal to 0";
+        checker.fail(Reason::Invalid, "generation", generation, why);
+    }
+    let Value::Array(managers) = &checker.metadata["managedFields"] else { return };
+    for (index, entry) in managers.iter().enumerate() {
+        let text = |key: &str| entry[key].as_str().unwrap_or_default();
+        let mut fail = |reason, key: &str, why: &str| {
+            checker.fail(reason, &format!("managedFields[{index}].{key}"), &text(key).into(), why);
+        };
+        if !matches!(text("operation"), "Apply" | "Update") {
+            fail(Reason::Invalid, "operation", "must be `Apply` or `Update`");
+        }
+        if !matches!(text("fieldsType"), "" | "FieldsV1") {
+            fail(Reason::Invalid, "fieldsType", "must be `FieldsV1`");
+        }
+        for (key, most) in [("manager", 128), ("subresource", 256)] {
+            if text(key).len() > most {
+                fail(Reason::TooLong, key, &format!("may not be more than {most} bytes"));
+            }
+        }
+        for (at, c) in text("manager").char_indices().filter(|(_, c)| !go::is_printable(*c)) {
+            let why = format!("invalid character U+{:04X} (at position {at})", c as u32);
+            fail(Reason::Invalid, "manager", &why);
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Judges objects as the API server does.
+//!
+//! [`Version::validate`] goes through the server's steps in its order:
+//!
+//! 1. `prepare` prunes unknown fields, drops stray nulls and fills in defaults.
+//! 2. `metadata` checks the name, labels, annotations, finalizers and owners.
+//! 3. `walk` holds each value against its schema, with the keywords in `checks` and the string
+//!    formats in `formats`.
+//! 4. `scale` checks what the scale subresource needs.
+//! 5. The `cel` module applies the rules, unless an earlier cause makes that unsafe.
+//!
+//! For an update, `ratchet` pairs each value with its old self, and steps 3 and 5 forgive a fault
+//! in one that has not changed.
+
+mod cause;
+mod checks;
+pub(crate) mod formats;
+mod metadata;
+pub(crate) mod names;
+mod prepare;
+pub(crate) mod ratchet;
+mod scale;
+mod version;
+mod walk;
+
+pub use self::cause::{Cause, Reason};
+pub use self::scale::Scale;
+pub use self::version::{Refusal, Unknown, Version};

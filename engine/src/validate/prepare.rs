@@ -1,0 +1,159 @@
+//! What the server does to an object before it judges it: pruning, null handling and defaults.
+//!
+//! The server makes a pass for each (`pruning.Prune`, `objectmeta.Coerce`,
+//! `PruneNonNullableNullsWithoutDefaults` and `defaulting.Default`, all in apiextensions-apiserver's
+//! `pkg/apiserver/schema`). Here one pass does them all, and [`fate`] decides for each entry.
+//!
+//! Most objects that a program validates need no change. [`is_prepared`] finds that out by the same
+//! decisions, so that they need not be copied.
+
+use serde_json::Value;
+
+use super::{Cause, Reason, metadata};
+use crate::retention::Retention;
+use crate::schema::{Literal, Schema};
+use crate::{ENVELOPE, Location, Object};
+
+/// How much of the server's work to do.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mode {
+    Everything,
+    /// Nothing is removed: unknown fields stay, and so do nulls without a default.
+    DefaultsOnly,
+}
+
+/// What becomes of one entry of an object.
+enum Fate<'a> {
+    Keep,
+    Descend(Retention<'a>),
+    /// The metadata of a resource, with what the CRD adds to its fixed schema.
+    Metadata(Retention<'a>),
+    DropNull,
+    DropUnknown,
+}
+
+fn fate<'a>(parent: Retention<'a>, key: &str, value: &Value, mode: Mode) -> Fate<'a> {
+    let declared = || parent.schema()?.child(key);
+    if mode == Mode::DefaultsOnly {
+        return declared().map_or(Fate::Keep, |child| Fate::Descend(Retention::Declared(child)));
+    }
+    let is_dropped = |schema: &Schema<'_>| is_stray_null(schema, value) && schema.default.is_none();
+    match parent.field(key) {
+        Retention::Dropped => Fate::DropUnknown,
+        Retention::Whole if is_envelope(parent, key) => match declared() {
+            Some(child) if is_dropped(child) => Fate::DropNull,
+            own if key == "metadata" => {
+                Fate::Metadata(own.map_or(Retention::Whole, Retention::Declared))
+            }
+            // The server refuses a null `kind` or `apiVersion` before a default could replace it.
+            _ => Fate::Keep,
+        },
+        Retention::Whole => Fate::Keep,
+        child if child.schema().is_some_and(is_dropped) => Fate::DropNull,
+        child => Fate::Descend(child),
+    }
+}
+
+fn is_envelope(parent: Retention<'_>, key: &str) -> bool {
+    parent.schema().is_some_and(Schema::is_resource) && ENVELOPE.contains(&key)
+}
+
+fn is_stray_null(schema: &Schema<'_>, value: &Value) -> bool {
+    value.is_null() && !schema.nullable
+}
+
+/// The default that replaces a null which is not allowed.
+fn replacement<'a>(place: Retention<'a>, value: &Value) -> Option<&'a Literal<'a>> {
+    place.schema().filter(|schema| is_stray_null(schema, value))?.default
+}
+
+/// The properties that have a default, with it.
+fn defaults(place: Retention<'_>) -> impl Iterator<Item = (&str, &Schema<'_>, &Literal<'_>)> {
+    let properties = place.schema().map_or(&[][..], |schema| schema.properties);
+    properties.iter().filter_map(|&(key, schema)| Some((key, schema, schema.default?)))
+}
+
+/// Whether [`prepare`] would leave a value as it is.
+pub(super) fn is_prepared(place: Retention<'_>, value: &Value, mode: Mode) -> bool {
+    let is_done = |(key, value): (&String, &Value)| match fate(place, key, value, mode) {
+        Fate::Keep => true,
+        Fate::Descend(child) => is_prepared(child, value, mode),
+        Fate::Metadata(own) => {
+            metadata::is_tidy(value)
+                && is_prepared(Retention::Declared(&metadata::SCHEMA), value, mode)
+                && is_prepared(own, value, Mode::DefaultsOnly)
+        }
+        Fate::DropNull | Fate::DropUnknown => false,
+    };
+    match value {
+        Value::Array(items) => items.iter().all(|item| is_prepared(place.item(), item, mode)),
+        Value::Object(entries) => {
+            defaults(place).all(|(key, ..)| entries.contains_key(key))
+                && entries.iter().all(is_done)
+        }
+        _ => replacement(place, value).is_none(),
+    }
+}
+
+/// Prunes and defaults a value. `unknown`, if given, gets a cause for each key that is pruned.
+pub(super) fn prepare(
+    place: Retention<'_>,
+    value: &mut Value,
+    at: &Location<'_>,
+    mut mode: Mode,
+    unknown: &mut Option<Vec<Cause>>,
+) {
+    if let Some(default) = replacement(place, value) {
+        (*value, mode) = (default.to_value(), Mode::DefaultsOnly);
+    }
+    match value {
+        Value::Object(entries) => prepare_entries(place, entries, at, mode, unknown),
+        Value::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                prepare(place.item(), item, &Location::Index(at, index), mode, unknown);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn prepare_entries(
+    place: Retention<'_>,
+    entries: &mut Object,
+    parent: &Location<'_>,
+    mode: Mode,
+    unknown: &mut Option<Vec<Cause>>,
+) {
+    let is_map = place.schema().and_then(Schema::values).is_some();
+    entries.retain(|key, value| {
+        let at = &if is_map { Location::Key(parent, key) } else { Location::Property(parent, key) };
+        match fate(place, key, value, mode) {
+            Fate::Keep => {}
+            Fate::Descend(child) => prepare(child, value, at, mode, unknown),
+            Fate::Metadata(own) => {
+                // Only for a field that is unknown to metadata does the server bracket map keys.
+                let field = if unknown.is_some() { format!("{at:#}") } else { String::new() };
+                let at = &Location::Property(&Location::Root, &field);
+                prepare(Retention::Declared(&metadata::SCHEMA), value, at, mode, unknown);
+                metadata::tidy(value);
+                prepare(own, value, at, Mode::DefaultsOnly, unknown);
+            }
+            Fate::DropNull => return false,
+            Fate::DropUnknown => {
+                if let Some(causes) = unknown {
+                    let field = at.to_string();
+                    causes.push(Cause::new(Reason::Forbidden, &field, value, "unknown field"));
+                }
+                return false;
+            }
+        }
+        true
+    });
+    for (key, schema, default) in defaults(place) {
+        if !entries.contains_key(key) {
+            let (mut value, at) = (default.to_value(), &Location::Property(parent, key));
+            prepare(Retention::Declared(schema), &mut value, at, Mode::DefaultsOnly, unknown);
+            entries.insert(key.to_owned(), value);
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Holds a value against a schema: kube-openapi's `SchemaValidator`, with the server's ratcheting.
+
+use std::fmt::Arguments;
+
+use serde_json::Value;
+
+use super::{Cause, Reason, checks, ratchet};
+use crate::schema::{Additional, Schema, Type};
+use crate::{Location, Object, go};
+
+/// A value with its schema and its location.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'a> {
+    pub schema: &'a Schema<'a>,
+    pub value: &'a Value,
+    pub at: &'a Location<'a>,
+}
+
+impl Site<'_> {
+    /// The number of items, if the value is a list.
+    pub fn items(&self) -> Option<usize> {
+        self.value.as_array().map(Vec::len)
+    }
+
+    /// The number of keys, if the value is an object.
+    pub fn keys(&self) -> Option<usize> {
+        self.value.as_object().map(Object::len)
+    }
+}
+
+/// What a walk has found so far.
+#[derive(Default)]
+pub(super) struct Walk {
+    /// Counts failures without wording them.
+    pub quiet: bool,
+    pub failures: usize,
+    /// The server's measure of how much of a schema applied. It chooses which failed branch of an
+    /// `anyOf` or `oneOf` gets to explain itself.
+    pub score: usize,
+    /// From schema keywords. An update is forgiven those on a value that it leaves as it was.
+    pub causes: Vec<Cause>,
+    /// From list types. An update is forgiven them all if the old object has any.
+    pub duplicates: Vec<Cause>,
+    /// From embedded resources. These are never forgiven.
+    pub lasting: Vec<Cause>,
+}
+
+impl Walk {
+    /// Walks a whole value.
+    pub fn run(site: &Site<'_>, old: Option<&Value>, quiet: bool) -> Self {
+        let mut walk = Self { quiet, ..Self::default() };
+        walk.visit(site, old);
+        walk
+    }
+
+    /// Every cause, once nothing is left to forgive.
+    pub fn into_causes(self) -> impl Iterator<Item = Cause> {
+        self.causes.into_iter().chain(self.lasting).chain(self.duplicates)
+    }
+
+    /// Notes a failure of a schema keyword.
+    pub fn fail(&mut self, reason: Reason, at: &Location<'_>, shown: &Value, why: Arguments<'_>) {
+        self.failures += 1;
+        if !self.quiet {
+            self.causes.push(Cause::new(reason, &at.to_string(), shown, &std::fmt::format(why)));
+        }
+    }
+
+    /// Notes a failure that the server words as `<path> in body should …`.
+    pub fn should(&mut self, at: &Location<'_>, shown: &Value, what: Arguments<'_>) {
+        self.fail(Reason::Invalid, at, shown, format_args!("{at} in body should {what}"));
+    }
+
+    /// `old` is the value that the server pairs with this one.
+    pub fn visit(&mut self, site: &Site<'_>, old: Option<&Value>) {
+        let Site { schema, value, at } = *site;
+        let (failures, causes) = (self.failures, self.causes.len());
+        self.check_type(site);
+        checks::run(site, self);
+        // One point for each of the server's validators that applies to a value of this type.
+        self.score += match value {
+            Value::Null => 0,
+            Value::Bool(_) => 4,
+            Value::String(_) | Value::Object(_) => 5,
+            Value::Number(_) | Value::Array(_) => 6,
+        };
+        match (value, schema.items) {
+            (Value::Object(entries), _) => self.visit_entries(site, entries, old),
+            (Value::Array(items), Some(item_schema)) => {
+                let old_items = ratchet::OldItems::of(schema, old);
+                for (index, value) in items.iter().enumerate() {
+                    let item = Site { schema: item_schema, value, at: &Location::Index(at, index) };
+                    self.visit(&item, old_items.as_ref().and_then(|items| items.pair(value)));
+                }
+            }
+            _ => {}
+        }
+        // On the server the root never equals its old self, as no schema describes its metadata.
+        if let Some(old) = old
+            && self.failures > failures
+            && !matches!(at, Location::Root)
+            && ratchet::is_unchanged(schema, value, old)
+        {
+            self.failures = failures;
+            self.causes.truncate(causes);
+        }
+    }
+
+    fn visit_entries(&mut self, site: &Site<'_>, entries: &Object, old: Option<&Value>) {
+        for (key, value) in entries {
+            let (schema, at) = match (site.schema.property(key), site.schema.additional) {
+                (Some(schema), _) => (schema, Location::Property(site.at, key)),
+                (None, Additional::Schema(schema)) => (schema, Location::Key(site.at, key)),
+                (None, Additional::Forbidden) => {
+                    let why = format_args!("{}.{key} in body is a forbidden property", site.at);
+                    self.fail(Reason::Invalid, site.at, &key.as_str().into(), why);
+                    continue;
+                }
+                (None, Additional::Unset | Additional::Allowed) => continue,
+            };
+            let old = match (old, at) {
+                (None, _) | (_, Location::Property(Location::Root, "apiVersion" | "kind")) => None,
+                (Some(old), _) => old.get(key),
+            };
+            self.visit(&Site { schema, value, at: &at }, old);
+        }
+        for key in site.schema.required {
+            if !entries.contains_key(*key) {
+                let at = Location::Property(site.at, key);
+                self.fail(Reason::Required, &at, &Value::Null, format_args!(""));
+            }
+        }
+    }
+
+    fn check_type(&mut self, &Site { schema, value, at }: &Site<'_>) {
+        let (ty, failures) = (schema.ty, self.failures);
+        let expected = if ty == Type::IntOrString { "integer,string" } else { ty.keyword() };
+        match (value, schema.format) {
+            (Value::Null, _) if schema.nullable || ty == Type::Any => {}
+            (Value::Null, _) => self.wrong_type(at, expected, "null"),
+            (_, None) if ty == Type::Any => return,
+            _ if ty != Type::Any && ty.admits(value) => {}
+            // The server takes a format to settle the type of any string or list.
+            (Value::String(_) | Value::Array(_), Some(_))
+                if !matches!(ty, Type::Integer | Type::Number | Type::IntOrString) => {}
+            (Value::Number(number), Some((name, _))) => {
+                self.wrong_type(at, name, if number.is_i64() { "int64" } else { "float64" });
+            }
+            (Value::Bool(_) | Value::Object(_), Some((name, _))) => {
+                self.wrong_type(at, name, "");
+            }
+            _ => self.wrong_type(at, expected, Type::of(value).keyword()),
+        }
+        self.score += usize::from(self.failures == failures) + usize::from(!value.is_null());
+        if let (Value::String(text), Some((name, format))) = (value, schema.format) {
+            self.score += 1;
+            if !format.accepts(text) {
+                self.wrong_type(at, name, text);
+            }
+        }
+    }
+
+    fn wrong_type(&mut self, at: &Location<'_>, expected: &str, found: &str) {
+        let why = format_args!("{at} in body must be of type {expected}: {}", go::quote(found));
+        self.fail(Reason::TypeInvalid, at, &found.into(), why);
+    }
+}
+
+impl Schema<'_> {
+    /// Whether a value, as it stands, passes every keyword of this node and those below it.
+    /// Rules are not run, and nothing is pruned or defaulted first.
+    pub fn accepts(&self, value: &Value) -> bool {
+        let walk = Walk::run(&Site { schema: self, value, at: &Location::Root }, None, true);
+        walk.failures == 0 && walk.duplicates.is_empty() && walk.lasting.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::schema::Check;
+
+    #[test]
+    fn nested_branches_are_not_tried_twice_at_each_level() {
+        fn nest(schema: &Schema<'_>, levels: usize) {
+            if levels == 0 {
+                return assert!(schema.accepts(&json!("a")) && !schema.accepts(&json!(1)));
+            }
+            nest(&Schema { checks: &[Check::AnyOf(&[schema])], ..Schema::ANY }, levels - 1);
+        }
+        nest(&Schema { ty: Type::String, ..Schema::ANY }, 100);
+    }
+}
