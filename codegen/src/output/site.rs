@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use super::cargo::{Choice, Manifest, Workspace};
 use super::copy::{self, RuntimeCopy, Sharing};
 use super::{Package, paths};
-use crate::{Diagnostic, Layout, Runtime};
+use crate::{Diagnostic, Layout, Place, Runtime};
 
 /// The surroundings of an output folder.
 #[derive(Debug)]
@@ -60,6 +60,10 @@ impl Site {
             site.join(package, workspace);
         }
         if let Some(copy) = &mut site.copy {
+            if site.out.starts_with(&copy.folder) {
+                let error = Place::file(out).error("the workspace's copy of the runtime goes here");
+                return Err(error.help("choose another output folder"));
+            }
             copy.keep_registry();
         }
         Ok(site)

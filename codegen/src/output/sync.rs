@@ -114,8 +114,9 @@ impl Plan {
 
     fn open(&self, path: &Path) -> Result<Folder, Diagnostic> {
         let from_out = PathBuf::from(paths::relative(path, &self.out));
+        let path = self.out.join(&from_out);
         // The system cannot follow `out/..` before `out` exists, so the text is shortened first.
-        Folder::open(self.out.join(&from_out).clean(), from_out)
+        Folder::open(if from_out.starts_with("..") { path.clean() } else { path }, from_out)
     }
 
     fn fill(&mut self, folder: &Folder, files: &[&File]) {
@@ -282,7 +283,7 @@ impl Folder {
 
 fn edited(place: Place) -> Diagnostic {
     place.error("this file of the runtime's copy has been edited, and crdsmith will not overwrite it").help(
-        "delete it to get the original; to keep a changed runtime, move it and use `--runtime-path <DIR>`",
+        "delete it to get the original; to change the runtime, edit a checkout of crdsmith and use `--runtime-path <DIR>`",
     )
 }
 

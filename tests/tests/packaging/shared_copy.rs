@@ -114,5 +114,7 @@ fn a_refused_output_leaves_no_copy_behind() {
     scratch.write("Cargo.toml", "[workspace]\n");
     scratch.write("a/src/lib.rs", "// Mine.\n");
     fail(&mut crdsmith!(scratch, "generate plain.json --out a"));
+    let within = format!("generate plain.json --out {SHARED}/a");
+    assert_says(&fail(&mut crdsmith!(scratch, &within)), &["choose another output folder"]);
     assert!(!scratch.path(SHARED).exists());
 }

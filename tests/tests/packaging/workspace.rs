@@ -1,8 +1,10 @@
 //! A crate that is generated in a workspace is a good member of it.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use crdsmith_tests::command::{assert_says, fail};
-use crdsmith_tests::crdsmith;
 use crdsmith_tests::scratch::{cargo, succeed};
+use crdsmith_tests::{crdsmith, repository};
 
 use super::support::*;
 
@@ -64,11 +66,18 @@ fn a_member_checks_and_documents_alone_with_the_workspaces_version() {
 }
 
 #[test]
-fn the_workspace_can_be_packaged() {
+fn a_member_and_the_shared_copy_can_be_packaged() {
+    // Cargo verifies through a temporary registry, and never rebuilds what it has had from one.
+    // So the packages' names change whenever the runtime does.
+    let sources = ["runtime", "engine"].map(|folder| snapshot(&repository().join(folder)));
+    let name = format!("boxed{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(sources));
+
     let scratch = with_crds();
     scratch.write("Cargo.toml", "[workspace]\nresolver = '3'\nmembers = ['boxed']\n");
-    generate(&scratch, "plain.json --out boxed");
-    let output = succeed(&mut cargo(&scratch.path(""), &["package", "--workspace"]));
+    generate(&scratch, &format!("plain.json --out boxed --name {name}"));
+    let copies = ["runtime", "engine"]
+        .map(|copy| format!("-p{name}-crdsmith-{copy}-{}", RELEASE.replace('.', "-")));
+    let output = succeed(cargo(&scratch.path(""), &["package", "-p", &name]).args(copies));
     let messages = String::from_utf8_lossy(&output.stderr);
     assert_eq!(messages.matches("Verifying boxed").count(), 3, "{messages}");
 }

@@ -1,7 +1,7 @@
 //! Brings a manifest that the user has edited up to date, and keeps their edits.
 //!
-//! It is compared with the fresh manifest that an unedited one would be replaced by. What it lacks
-//! is added. Only these parts are also changed or removed, because the crate cannot build unless
+//! It is compared with the fresh manifest that an unedited one would be replaced by. What the code
+//! needs and it lacks is added. Only these parts are also changed or removed, because the crate cannot build unless
 //! they follow the settings and the workspace: the source and release of the runtime, the way of
 //! choosing a Kubernetes version, the list of kinds, and the webhook's program.
 
@@ -59,20 +59,20 @@ fn leave_workspace(manifest: &mut Item, wanted: &Item) {
     add_if_missing(manifest, wanted, "dev-dependencies", "k8s-openapi");
 }
 
+/// The fresh manifest's other dependencies are only for the user's code, so they may stay deleted.
 fn add_dependencies(manifest: &mut Item, wanted: &Item) {
-    for name in keys(wanted, "dependencies") {
-        let features = strings(wanted, &["dependencies", name, "features"]);
+    for name in [RUNTIME, "k8s-openapi"] {
         add_if_missing(manifest, wanted, "dependencies", name);
-        let present = strings(manifest, &["dependencies", name, "features"]);
-        let missing: Vec<_> = features.into_iter().filter(|it| !present.contains(it)).collect();
-        if !missing.is_empty()
-            && let Some(entry) = dependency_table(manifest, name)
-            && let Some(list) =
-                entry.entry("features").or_insert(value(Array::new())).as_array_mut()
-        {
-            list.extend(missing);
-            tidy(manifest, name);
-        }
+    }
+    let path = ["dependencies", RUNTIME, "features"];
+    let (present, mut missing) = (strings(manifest, &path), strings(wanted, &path));
+    missing.retain(|feature| !present.contains(feature));
+    if !missing.is_empty()
+        && let Some(entry) = runtime_entry(manifest)
+        && let Some(list) = entry.entry("features").or_insert(value(Array::new())).as_array_mut()
+    {
+        list.extend(missing);
+        tidy_runtime_entry(manifest);
     }
 }
 
@@ -118,7 +118,7 @@ fn follow_runtime(manifest: &mut Item, wanted: &Item) {
     }
     changes.retain(|key| text(manifest, key) != text(wanted, key));
     if !changes.is_empty()
-        && let Some(entry) = dependency_table(manifest, RUNTIME)
+        && let Some(entry) = runtime_entry(manifest)
     {
         for key in changes {
             match text(wanted, key) {
@@ -126,13 +126,13 @@ fn follow_runtime(manifest: &mut Item, wanted: &Item) {
                 None => entry.remove(key),
             };
         }
-        tidy(manifest, RUNTIME);
+        tidy_runtime_entry(manifest);
     }
 }
 
-/// A dependency's entry as a table. One that is only a version is made into one.
-fn dependency_table<'a>(manifest: &'a mut Item, name: &str) -> Option<&'a mut dyn TableLike> {
-    let entry = at_mut(manifest, &["dependencies", name])?;
+/// The dependency on the runtime as a table. One that is only a version is made into one.
+fn runtime_entry(manifest: &mut Item) -> Option<&mut dyn TableLike> {
+    let entry = at_mut(manifest, &["dependencies", RUNTIME])?;
     if let Item::Value(version @ Value::String(_)) = entry {
         let decor = version.decor().clone();
         *version = InlineTable::from_iter([("version", version.as_str()?)]).into();
@@ -141,9 +141,10 @@ fn dependency_table<'a>(manifest: &'a mut Item, name: &str) -> Option<&'a mut dy
     entry.as_table_like_mut()
 }
 
-/// Spaces a dependency's entry evenly again after keys have come or gone.
-fn tidy(manifest: &mut Item, name: &str) {
-    if let Some(Item::Value(Value::InlineTable(entry))) = at_mut(manifest, &["dependencies", name])
+/// Spaces that entry evenly again after keys have come or gone.
+fn tidy_runtime_entry(manifest: &mut Item) {
+    if let Some(Item::Value(Value::InlineTable(entry))) =
+        at_mut(manifest, &["dependencies", RUNTIME])
     {
         entry.fmt();
     }
