@@ -26,7 +26,6 @@ mod marker;
 mod model;
 mod output;
 mod parallel;
-
 mod plan;
 mod schema;
 mod select;

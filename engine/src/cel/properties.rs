@@ -70,7 +70,10 @@ pub fn unescape(name: &str) -> Cow<'_, str> {
         return name.into();
     }
     let word = name.strip_prefix("__").and_then(|name| name.strip_suffix("__"));
-    if let Some(word) = word.filter(|word| RESERVED.contains(word)) {
+    // Any word, and not just a reserved one: comparing objects looks each key up as if it were
+    // a name, and the server then does not find a property called `__a__` either.
+    let is_escape = ESCAPES.iter().any(|(_, escaped)| name.starts_with(escaped));
+    if let Some(word) = word.filter(|word| !word.is_empty() && !is_escape) {
         return word.into();
     }
     let (mut key, mut rest) = (String::new(), name);

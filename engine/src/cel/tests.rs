@@ -81,6 +81,12 @@ fn random_calls_never_panic() {
         values.extend([i64::MIN, i64::MAX].map(Val::Duration));
         values.extend(texts.iter().map(|text| Val::Str(text)));
         values.extend(["set", "keyed", "texts"].map(|key| eval.index(this, Val::Str(key))));
+        // Chance seldom pairs a parser with its text, and the libraries need such values.
+        for parser in [Url, Ip, Cidr, Quantity, ToTimestamp, FormatNamed, KnownFormat] {
+            let parsed = texts.iter().map(|text| eval.call(parser, &[Val::Str(text)]));
+            values.extend(parsed.filter(|value| !value.is_error()).take(3));
+        }
+        values.push(eval.call(Semver, &[Val::Str("1.2.3-a.1+b"), Val::Bool(false)]));
         for _ in 0..1000 {
             let arguments = [(); 4].map(|()| values[random.usize(..values.len())]);
             let [x, y, z, _] = arguments;
@@ -104,7 +110,8 @@ fn random_calls_never_panic() {
             }
         }
     }
-    assert!(worked.len() > function::ALL.len() * 9 / 10, "only {} gave a value", worked.len());
+    let idle = Vec::from_iter(function::ALL.iter().filter(|(it, _)| !worked.contains(it)));
+    assert!(idle.len() < function::ALL.len() / 10, "these never gave a value: {idle:?}");
 }
 
 static LOOPS: [Expr; 3] = {

@@ -43,17 +43,14 @@ fn each_mistake_has_its_line_and_a_way_out() {
 #[test]
 fn a_crate_gets_only_the_clients_that_it_needs() {
     let has = |case, config: &str| {
-        let generated = generate(case, config).unwrap();
-        let feature = |name| generated.dependencies().contains(&format!("\"{name}\""));
-        let file = |name| generated.files().any(|it| it.0.ends_with(&format!("client/{name}.rs")));
-        let files =
-            ["status", "scale", "conditions", "exchange"].into_iter().filter(|it| file(*it));
-        ["client", "ws"].into_iter().filter(|it| feature(*it)).chain(files).collect::<Vec<_>>()
+        let dependencies = generate(case, config).unwrap().dependencies().to_owned();
+        let is_on = |feature: &&str| dependencies.contains(&format!("\"{feature}\""));
+        Vec::from_iter(["client", "exec"].into_iter().filter(is_on))
     };
     assert_eq!(has("status-without-subresource", ""), [""; 0]);
-    assert_eq!(has("database-cluster", ""), ["client", "status"]);
-    assert_eq!(has("scale-on-other-fields", ""), ["client", "status", "scale", "conditions"]);
-    assert_eq!(has("database-cluster", &entry("name = 'a'")), ["client", "status", "exchange"]);
+    assert_eq!(has("database-cluster", ""), ["client"]);
+    assert_eq!(has("scale-on-other-fields", ""), ["client"]);
+    assert_eq!(has("database-cluster", &entry("name = 'a'")), ["client"]);
     let exec = entry("name = 'a'\nexchange = 'exec'");
-    assert_eq!(has("database-cluster", &exec), ["client", "ws", "status", "exchange"]);
+    assert_eq!(has("database-cluster", &exec), ["client", "exec"]);
 }

@@ -128,7 +128,7 @@ fn versions_without_rules_link_to_the_hub() {
     let links = |config| {
         let generated = generate(config, Layout::Crate).unwrap();
         let (_, text) =
-            generated.files().find(|(path, _)| path.ends_with("/conversion.rs")).unwrap();
+            generated.files().find(|(path, _)| path.ends_with("tables/conversion.rs")).unwrap();
         let pairs = text.lines().filter_map(|line| line.trim().strip_prefix("versions: ["));
         pairs.collect::<String>()
     };

@@ -4,6 +4,7 @@ mod compiles;
 mod config;
 mod crd_forms;
 mod errors;
+mod layers;
 mod names;
 mod random_crds;
 mod regeneration;

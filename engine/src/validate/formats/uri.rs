@@ -10,6 +10,7 @@ pub fn uri(text: &str) -> bool {
 }
 
 #[derive(Default)]
+#[cfg_attr(not(feature = "cel"), expect(dead_code, reason = "only CEL rules read the parts"))]
 pub(crate) struct Url<'a> {
     pub scheme: String,
     /// What follows a scheme that no `/` follows.
@@ -23,11 +24,13 @@ pub(crate) struct Url<'a> {
 }
 
 /// Checks that text could be the target of a request: an absolute URL or path, where `#` is plain.
+#[cfg(feature = "cel")]
 pub(crate) fn check_request(text: &str) -> Result<(), String> {
     parse(text, true).map(drop).map_err(|why| format!("parse {}: {why}", quote(text)))
 }
 
 /// Reads a URL whose `#` starts a fragment.
+#[cfg(feature = "cel")]
 pub(crate) fn parse_reference(text: &str) -> Result<Url<'_>, String> {
     let (rest, fragment) = text.split_once('#').unwrap_or((text, ""));
     let url = parse(rest, false).map_err(|why| format!("parse {}: {why}", quote(rest)))?;
