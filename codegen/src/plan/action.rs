@@ -68,7 +68,7 @@ pub(super) fn check<'a>(
         ([_, _, ..], _, _, None) | (_, [_, _, ..], _, None) => {
             error("only `functions` take several fields", "write one rule for each field")
         }
-        _ if entry.carry => Ok(Action::Carry),
+        _ if entry.carry || entry.tie.is_some() => Ok(Action::Carry),
         ([from], [to], ..) => between(entry, [from, to], place, arena).map(Action::Move),
         _ => error(
             "the rule needs both `from` and `to`",

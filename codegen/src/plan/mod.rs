@@ -8,15 +8,19 @@
 //! 3. `compare` holds the result against the second schema. What still differs is carried, or else
 //!    is `undecided` and gets a `suggestion`, for which `guess` looks for renames.
 //!
+//! Then `ties` follows the carried fields that go stale with their siblings across all the links.
 //! Last, `differences` maps where each version differs from all the others.
 
 mod action;
 mod compare;
 mod differences;
 mod guess;
+mod journey;
 mod links;
+mod reference;
 mod rule;
 mod suggestion;
+mod ties;
 mod tree;
 mod undecided;
 mod value;
@@ -24,7 +28,7 @@ mod value;
 use std::collections::BTreeSet;
 
 use crdsmith_engine::convert::moves::Direction;
-use crdsmith_engine::convert::{self, Group, Supply};
+use crdsmith_engine::convert::{self, Group, Supply, Tie};
 use crdsmith_engine::path::{self, Step};
 use crdsmith_engine::validate;
 
@@ -51,6 +55,7 @@ pub(crate) struct KindPlan<'a> {
 }
 
 /// Two versions that convert directly. In every pair below, the first is of the first version.
+#[derive(Default)]
 pub(crate) struct Link<'a> {
     pub versions: [usize; 2],
     pub rules: Vec<CheckedRule<'a>>,
@@ -58,6 +63,9 @@ pub(crate) struct Link<'a> {
     groups: &'a [Group<'a>],
     /// Likewise those that supply a value.
     supplies: [&'a [Supply<'a>]; 2],
+    ties: [Vec<Tie<'a>>; 2],
+    /// The outermost fields of each version that the other has no place for.
+    lacking: [Vec<Path<'a>>; 2],
     /// Empty under `undecided = "carry"`.
     undecided: Vec<UndecidedField<'a>>,
 }
@@ -75,8 +83,7 @@ impl<'a> KindPlan<'a> {
         for (versions, entries) in links::choose(&plan, settings, diagnostics) {
             let mut faults = Diagnostics::default();
             let rules = rule::check_all(&plan, versions, &entries, &mut faults);
-            let mut link =
-                Link { versions, rules, groups: &[], supplies: [&[]; 2], undecided: Vec::new() };
+            let mut link = Link { versions, rules, ..Link::default() };
             link.supplies = [0, 1].map(|side| rule::supplies(&link.rules, side, arena));
             value::check_supplies(&link, arena, &mut faults);
             if !faults.has_errors() {
@@ -84,12 +91,19 @@ impl<'a> KindPlan<'a> {
                 let translated = plan.translate(plan.tree(versions[0]), &link, 0);
                 let mismatches = compare::mismatches(&translated, &plan.tree(versions[1]));
                 rule::check_effects(&link.rules, &translated, &mismatches, &mut faults);
+                link.lacking = mismatches
+                    .unmatched
+                    .each_ref()
+                    .map(|fields| fields.iter().map(|field| field.source.path.clone()).collect());
                 if settings.conversion.undecided == Undecided::Error {
                     link.undecided = undecided::find(&plan, &link, mismatches);
                 }
             }
             diagnostics.extend(faults);
             plan.links.push(link);
+        }
+        if !diagnostics.has_errors() {
+            ties::add(&mut plan, diagnostics);
         }
         plan
     }
@@ -110,6 +124,7 @@ impl<'a> KindPlan<'a> {
             }),
             groups: link.groups,
             supplies: link.supplies,
+            ties: link.ties.each_ref().map(|ties| arena.list(ties.iter().copied())),
         });
         convert::Kind { versions: arena.list(versions), links: arena.list(links) }
     }

@@ -7,7 +7,7 @@ use crdsmith_engine::convert::{Group, Move, Supply};
 use crdsmith_engine::path::{self, Step};
 
 use super::compare::Mismatches;
-use super::{Action, KindPlan, Path, Tree, action};
+use super::{Action, KindPlan, Path, Tree, action, ties};
 use crate::arena::Arena;
 use crate::schema::{Resolved, Schema, Version};
 use crate::{ConversionRule, Diagnostic, Diagnostics, FieldPaths, Located, Place};
@@ -20,7 +20,9 @@ pub(crate) struct CheckedRule<'a> {
     /// The user's function from each side, as the settings name it.
     pub functions: Option<[Located<String>; 2]>,
     pub(super) action: Action<'a>,
-    place: Place,
+    /// The siblings that the field is tied to, if the rule says.
+    pub(super) tie: Option<Vec<&'a str>>,
+    pub(super) place: Place,
 }
 
 /// A field that a rule names.
@@ -155,7 +157,16 @@ fn check<'a>(
     };
     let fields = [resolve(&entry.from, versions[0])?, resolve(&entry.to, versions[1])?];
     let action = action::check(entry, &fields, &place, plan.arena)?;
-    let mut rule = CheckedRule { fields, functions: entry.functions.clone(), action, place };
+    let tie = match (&entry.tie, fields[0].as_slice(), fields[1].as_slice()) {
+        (None, ..) => None,
+        (Some(names), [field], []) => Some(ties::check_siblings(names, field, versions[0])?),
+        (Some(names), [], [field]) => Some(ties::check_siblings(names, field, versions[1])?),
+        (Some(_), ..) => {
+            let error = place.error("`tie` is for a field that only one version has");
+            return Err(error.help("name it in either `from` or `to`"));
+        }
+    };
+    let mut rule = CheckedRule { fields, functions: entry.functions.clone(), action, tie, place };
     if is_reversed {
         rule.fields.reverse();
         rule.functions.iter_mut().for_each(|functions| functions.reverse());
@@ -207,12 +218,12 @@ pub(super) fn check_effects<'a>(
         }
         for (side, fields) in rule.fields.iter().enumerate() {
             let retyped = mismatches.retyped.iter().map(|pair| &pair.fields[side]);
-            let retyped = retyped.filter(|_| matches!(rule.action, Action::Carry));
+            let is_carry = matches!(rule.action, Action::Carry) && rule.tie.is_none();
+            let retyped = retyped.filter(|_| is_carry);
             let mut differing = mismatches.unmatched[side].iter().chain(retyped);
             let Some(RuleField { path, .. }) = fields.first() else { continue };
-            let is_concerned = |other: &Path<'a>| match rule.action {
-                Action::Carry => other.starts_with(path),
-                _ => path.starts_with(other),
+            let is_concerned = |other: &Path<'a>| {
+                if is_carry { other.starts_with(path) } else { path.starts_with(other) }
             };
             if differing.clone().any(|field| is_concerned(&field.source.path)) {
                 continue;

@@ -99,6 +99,18 @@ impl<'a> Tree<'a> {
         }
     }
 
+    /// The path of the field that came from `wanted`, unless a function has taken it.
+    pub fn locate(&self, wanted: &Source<'a>) -> Option<Path<'a>> {
+        match &self.opened {
+            _ if self.is_emptied => None,
+            Some(_) if self.source.as_ref() == Some(wanted) => Some(Vec::new()),
+            Some(children) => children
+                .iter()
+                .find_map(|(step, child)| Some([vec![*step], child.locate(wanted)?].concat())),
+            None => wanted.path.strip_prefix(&*self.source.as_ref()?.path).map(<[_]>::to_vec),
+        }
+    }
+
     fn reach(&mut self, path: &[Step<'a>]) -> Option<&mut Self> {
         path.iter().try_fold(self, |tree, step| tree.open().get_mut(step))
     }

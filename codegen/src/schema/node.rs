@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crdsmith_engine::path::Step;
 use serde_json::Value;
 
 use super::Type;
@@ -107,6 +108,14 @@ impl Schema {
     /// The schema of the value under a key: a property's, or else that of a map's values.
     pub fn child(&self, key: &str) -> Option<&Self> {
         self.properties.get(key).or(self.values())
+    }
+
+    /// The schema that a path leads to from here.
+    pub fn at(&self, path: &[Step<'_>]) -> Option<&Self> {
+        path.iter().try_fold(self, |schema, step| match step {
+            Step::Key(key) => schema.child(key),
+            Step::Each => schema.element(),
+        })
     }
 
     /// The schemas of the values inside one of its values.

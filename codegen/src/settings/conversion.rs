@@ -123,6 +123,8 @@ pub struct ConversionRule {
     /// Lets the field travel in annotations wherever a version cannot hold it.
     #[serde(default)]
     pub carry: bool,
+    /// The siblings that a carried field describes. It is dropped once one of them is edited.
+    pub tie: Option<Vec<Located<String>>>,
     /// The function from the first version to the second, and the function back.
     pub functions: Option<[Located<String>; 2]>,
 }
@@ -139,6 +141,7 @@ impl ConversionRule {
             change: None,
             supply: None,
             carry: false,
+            tie: None,
             functions: None,
         }
     }
@@ -183,6 +186,13 @@ impl ConversionRule {
     #[must_use]
     pub fn carry(mut self) -> Self {
         self.carry = true;
+        self
+    }
+
+    /// Drops the carried field once one of these siblings is edited. None turns a default tie off.
+    #[must_use]
+    pub fn tie<'a>(mut self, siblings: impl IntoIterator<Item = &'a str>) -> Self {
+        self.tie = Some(siblings.into_iter().map(text).collect());
         self
     }
 

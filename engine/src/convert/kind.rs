@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::moves::Direction;
 use super::place::Place;
 use super::undo::is_undo;
-use super::{ConversionError, Differences, Group, Problem, Supply, pack, rules, unpack};
+use super::{ConversionError, Differences, Group, Problem, Supply, Tie, pack, rules, unpack};
 use crate::path::{self, Step};
 use crate::{type_of, validate};
 
@@ -39,6 +39,8 @@ pub struct Link<'a> {
     /// The values for fields that only one of them has. Outer fields come first, so that a
     /// supplied object can be supplied with fields in turn.
     pub supplies: [&'a [Supply<'a>]; 2],
+    /// The fields of each that the other lacks, and that go stale with their siblings.
+    pub ties: [&'a [Tie<'a>]; 2],
 }
 
 /// A field that needs a rule and has none.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::kind::Hop;
-use super::moves::Direction;
+use super::moves::{Direction, Fields};
 use super::undo::{Undo, is_undo};
 use super::{Change, ConversionError, transfer};
 use crate::Object;
@@ -41,23 +41,56 @@ pub struct Supply<'a> {
     pub value: &'a Literal<'a>,
 }
 
+/// A field that the other version of a link has no place for.
+#[derive(Clone, Copy, Debug)]
+pub struct OwnField<'a> {
+    /// The path of the innermost object around it that the other version has too, or that is a list
+    /// item or map value.
+    pub holder: &'a [Step<'a>],
+    /// The keys that lead from there to the field.
+    pub keys: &'a [&'a str],
+}
+
+impl<'a> OwnField<'a> {
+    /// The object that the field is in, and its key there.
+    pub(super) fn parent<'v>(&self, holder: &'v mut Object) -> Option<(&'v mut Object, &'a str)> {
+        let (key, above) = self.keys.split_last()?;
+        Some((above.iter().try_fold(holder, |object, key| object.inner(key))?, key))
+    }
+
+    /// Removes the field, and the objects within the holder that this empties.
+    pub(super) fn remove(&self, holder: &mut Object) {
+        let [key, rest @ ..] = self.keys else { return };
+        if !rest.is_empty() {
+            let Some(inner) = holder.inner(key).filter(|inner| !inner.is_empty()) else { return };
+            Self { keys: rest, ..*self }.remove(inner);
+            if !inner.is_empty() {
+                return;
+            }
+        }
+        holder.take(key);
+    }
+}
+
 /// Takes an object across one link.
 pub(super) fn apply(object: &mut Value, hop: Hop<'_>) -> Result<(), ConversionError> {
     let (link, direction) = (hop.link, hop.direction);
     for supply in link.supplies[direction.from].iter().rev() {
         objects_at(object, supply.parent).for_each(|fields| supply.withdraw(fields, direction));
     }
+    link.ties[direction.from].iter().for_each(|tie| tie.note(object, direction));
     for group in link.groups {
         objects_at(object, group.scopes[direction.from])
             .try_for_each(|scope| transfer::transfer(scope, group, hop))?;
     }
+    link.ties[direction.to()].iter().rev().for_each(|tie| tie.check(object));
     for supply in link.supplies[direction.to()] {
         supply.fill(object, direction);
     }
     Ok(())
 }
 
-fn objects_at<'v>(
+pub(super) fn objects_at<'v>(
     object: &'v mut Value,
     path: &[Step<'_>],
 ) -> impl Iterator<Item = &'v mut Object> {

@@ -18,6 +18,10 @@ pub enum Undo {
     Unset,
     /// That a supplied field already had the supplied value.
     Set,
+    /// The siblings of a tied field that were set, with their values.
+    Tie,
+    /// The siblings of a tied field that were not.
+    TieUnset,
 }
 
 impl Undo {
@@ -29,13 +33,15 @@ impl Undo {
             Self::Wrapper => "wrapper",
             Self::Unset => "unset",
             Self::Set => "set",
+            Self::Tie => "tie",
+            Self::TieUnset => "tie-unset",
         };
         format!("{PREFIX}{version}/{sort}/{field}")
     }
 }
 
 /// Whether a key is that of an undo field.
-pub(super) fn is_undo(key: &str) -> bool {
+pub fn is_undo(key: &str) -> bool {
     key.starts_with(PREFIX)
 }
 

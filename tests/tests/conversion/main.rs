@@ -3,12 +3,14 @@
 mod carrying;
 mod damage;
 mod entry_points;
+mod ferries;
 mod format;
 mod functions;
 mod random_trips;
 mod rules;
 mod settings;
 mod support;
+mod ties;
 
 mod crds {
     crdsmith_tests::include_fixture!("conversion");

@@ -1,7 +1,8 @@
 //! The conversions of one kind as a constant.
 
 use crdsmith_engine::convert::{
-    Change, Differences, Function, Group, Kind, Link, Move, Supply, Undecided,
+    Change, Differences, Function, Group, Kind, Link, Move, OwnField, Sibling, Supply, Tie,
+    Undecided,
 };
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -32,11 +33,12 @@ struct Printer<'p> {
 }
 
 impl Printer<'_> {
-    fn link(&self, Link { versions, undecided, groups, supplies }: &Link<'_>) -> TokenStream {
+    fn link(&self, Link { versions, undecided, groups, supplies, ties }: &Link<'_>) -> TokenStream {
         let (versions, undecided, supplies) =
             (versions.tokens(), undecided.tokens(), supplies.tokens());
+        let ties = ties.tokens();
         let groups = slice(groups.iter().map(|group| self.group(group)));
-        quote!(Link { versions: #versions, undecided: #undecided, groups: #groups, supplies: #supplies })
+        quote!(Link { versions: #versions, undecided: #undecided, groups: #groups, supplies: #supplies, ties: #ties })
     }
 
     fn group(&self, Group { scopes, moves }: &Group<'_>) -> TokenStream {
@@ -90,6 +92,37 @@ impl Constant for Supply<'_> {
     fn tokens(&self) -> TokenStream {
         let (parent, key, value) = (self.parent.tokens(), self.key, self.value.tokens());
         quote!(Supply { parent: #parent, key: #key, value: &#value })
+    }
+}
+
+impl Constant for OwnField<'_> {
+    fn tokens(&self) -> TokenStream {
+        let (holder, keys) = (self.holder.tokens(), self.keys.tokens());
+        quote!(OwnField { holder: #holder, keys: #keys })
+    }
+}
+
+impl Constant for Tie<'_> {
+    fn tokens(&self) -> TokenStream {
+        let (field, owner, siblings) = (self.field.tokens(), self.owner, self.siblings.tokens());
+        quote!(Tie { field: #field, owner: #owner, siblings: #siblings })
+    }
+}
+
+impl Constant for Sibling<'_> {
+    fn tokens(&self) -> TokenStream {
+        let Self { key, noted_as, is_group, default, other_defaults } = *self;
+        let default = optional(default.map(|it| it.tokens()).map(|it| quote!(&#it)));
+        let other_defaults = other_defaults.tokens();
+        quote! {
+            Sibling {
+                key: #key,
+                noted_as: #noted_as,
+                is_group: #is_group,
+                default: #default,
+                other_defaults: #other_defaults,
+            }
+        }
     }
 }
 

@@ -302,6 +302,7 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                 },
             ],
             supplies: [&[], &[]],
+            ties: [&[], &[]],
         },
         Link {
             versions: [1, 0],
@@ -357,6 +358,7 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                     },
                 ],
             ],
+            ties: [&[], &[]],
         },
     ],
 };
