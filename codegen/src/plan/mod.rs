@@ -126,7 +126,8 @@ impl<'a> KindPlan<'a> {
             supplies: link.supplies,
             ties: link.ties.each_ref().map(|ties| arena.list(ties.iter().copied())),
         });
-        convert::Kind { versions: arena.list(versions), links: arena.list(links) }
+        let storage = self.versions.iter().position(|version| version.storage).unwrap_or(0);
+        convert::Kind { versions: arena.list(versions), storage, links: arena.list(links) }
     }
 
     /// The fields that need a rule and have none.

@@ -73,7 +73,7 @@ pub fn unescape(name: &str) -> Cow<'_, str> {
     // Any word, and not just a reserved one: comparing objects looks each key up as if it were
     // a name, and the server then does not find a property called `__a__` either.
     let is_escape = ESCAPES.iter().any(|(_, escaped)| name.starts_with(escaped));
-    if let Some(word) = word.filter(|word| !word.is_empty() && !is_escape) {
+    if let Some(word) = word.filter(|word| !word.is_empty() && !word.contains('_') && !is_escape) {
         return word.into();
     }
     let (mut key, mut rest) = (String::new(), name);

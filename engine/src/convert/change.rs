@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::annotation::canonical;
+use super::canonical::canonical;
 use super::transfer::Values;
 use crate::Object;
 use crate::schema::{Literal, Type};

@@ -27,6 +27,8 @@ pub enum Problem {
     TooLarge,
     /// The object's metadata is malformed, or the result cannot be read into its Rust type.
     Malformed,
+    /// A write adds or changes carried data. Only admission gives this.
+    Forbidden,
 }
 
 impl ConversionError {

@@ -1,18 +1,16 @@
-//! Tells the items of a list apart, in a way that outlasts reordering, pruning and defaulting.
+//! What makes a value the same value, and an item the same item, after pruning and defaulting.
+//!
+//! Both annotation formats store hashes of what these functions give, so that must never change.
 
-use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::annotation::{canonical, hash};
+use super::canonical::canonical;
 use super::place::Place;
 use crate::Object;
 use crate::retention::Retention;
 use crate::schema::ListType;
-
-/// The indices of the items that have each identity.
-type Groups = BTreeMap<String, Vec<usize>>;
 
 /// A value without what the server or a client may add or drop on its own: nulls, empty objects
 /// and lists, and defaults. It is null if that leaves nothing.
@@ -26,7 +24,8 @@ pub(super) fn normalized(value: &Value, retention: Retention<'_>, keeps_unknown:
     }
 }
 
-fn bare(value: &Value, retention: Retention<'_>, keeps_unknown: bool) -> Value {
+/// As [`normalized`], except that the value itself stays even if it is the default.
+pub(super) fn bare(value: &Value, retention: Retention<'_>, keeps_unknown: bool) -> Value {
     match value {
         Value::Object(fields) => {
             let mut kept = Object::new();
@@ -61,10 +60,6 @@ pub(super) fn is_default(value: &Value, retention: Retention<'_>) -> bool {
     })
 }
 
-fn content(item: &Value, retention: Retention<'_>) -> Value {
-    hash(&canonical(&bare(item, retention, false))).into()
-}
-
 /// The values of an item's keys, with defaults filled in. It is null if it has none of them.
 pub(super) fn key(item: &Value, names: &[&str], retention: Retention<'_>) -> Value {
     let (mut key, mut is_set) = (Object::new(), false);
@@ -81,115 +76,50 @@ pub(super) fn key(item: &Value, names: &[&str], retention: Retention<'_>) -> Val
     if is_set { Value::Object(key) } else { Value::Null }
 }
 
-fn group(identities: &[Value]) -> Groups {
-    let mut groups = Groups::new();
-    for (index, identity) in identities.iter().enumerate() {
-        groups.entry(canonical(identity)).or_default().push(index);
-    }
-    groups
-}
-
-fn identities(items: &[Value], names: Option<&[&str]>, retention: Retention<'_>) -> Vec<Value> {
-    let identity =
-        |item| names.map_or_else(|| content(item, retention), |names| key(item, names, retention));
-    items.iter().map(identity).collect()
-}
-
-fn selector(entries: &[(&str, &Value)]) -> Value {
-    entries.iter().map(|&(name, value)| (name, value.clone())).collect()
-}
-
-/// A step for each item of a list that stays in the object: by key, or else by content.
-pub(super) fn held_steps(items: &[Value], list: &Place<'_>) -> Vec<Value> {
-    let retention = list.own.item();
-    let mut steps = vec![Value::Null; items.len()];
-    for list_type in list.list_types() {
-        let ListType::Map(names) = list_type else { continue };
-        if names.iter().all(|name| retention.field(name).is_stored()) {
-            let keys = identities(items, Some(names), retention);
-            for indices in group(&keys).values() {
-                if let &[index] = indices.as_slice()
-                    && !keys[index].is_null()
-                {
-                    steps[index] = selector(&[("key", &keys[index])]);
-                }
-            }
-            break;
+/// The list-map keys of a list that stays in the object: this version's, or else another's.
+pub(super) fn held_keys<'a>(list: &Place<'a>) -> Option<&'a [&'a str]> {
+    list.list_types().find_map(|list_type| match list_type {
+        ListType::Map(names) => {
+            names.iter().all(|name| list.own.item().field(name).is_stored()).then_some(names)
         }
-    }
-    if steps.contains(&Value::Null) {
-        let contents = identities(items, None, retention);
-        for indices in group(&contents).values() {
-            for (nth, &index) in indices.iter().enumerate() {
-                let (nth, count) = (nth.into(), indices.len().into());
-                let (content, at) = (&contents[index], index.into());
-                let entries = [("content", content), ("index", &at), ("nth", &nth), ("of", &count)];
-                if steps[index].is_null() {
-                    steps[index] = selector(&entries[..if indices.len() == 1 { 2 } else { 4 }]);
-                }
-            }
-        }
-    }
-    steps
+        ListType::Atomic | ListType::Set => None,
+    })
 }
 
-/// A step for each item of a list that is carried, if server-side apply can remove single items.
-pub(super) fn carried_steps(items: &[Value], list: &Place<'_>) -> Option<Vec<Value>> {
-    for list_type in list.list_types() {
-        let (sort, names) = match list_type {
-            ListType::Atomic => continue,
-            ListType::Set => ("content", None),
-            ListType::Map(names) => ("key", Some(names)),
-        };
-        let identities = identities(items, names, Retention::Whole);
-        if group(&identities).len() == items.len() && !identities.contains(&Value::Null) {
-            let step = |(index, identity): (usize, _)| {
-                selector(&[(sort, identity), ("index", &index.into())])
-            };
-            return Some(identities.iter().enumerate().map(step).collect());
-        }
-    }
-    None
-}
-
-/// The names of the keys by which a step picks its item, unless it goes by content.
-pub(super) fn key_names(step: &Value) -> Option<Vec<&str>> {
-    let mut names = Vec::from_iter(step["key"].as_object()?.keys().map(String::as_str));
-    names.sort_unstable();
-    Some(names)
-}
-
-/// The item that each step picks, if it is still there and no other could be meant.
-pub(super) fn find_items(
+/// The keys of each item, unless two items have the same or one has none.
+pub(super) fn distinct_keys(
     items: &[Value],
-    steps: &[&Value],
+    names: &[&str],
     retention: Retention<'_>,
-) -> Vec<Option<usize>> {
-    // One conversion picks the items of a list by one set of keys, and by content.
-    const MOST_WAYS: usize = 4;
-    let mut ways = Vec::<(Option<Vec<&str>>, Groups)>::new();
-    let mut found = Vec::new();
-    for step in steps {
-        let names = key_names(step);
-        let identity = canonical(&step[if names.is_some() { "key" } else { "content" }]);
-        let way = ways.iter().position(|(known, _)| *known == names).unwrap_or(ways.len());
-        if way == ways.len() && way < MOST_WAYS {
-            let groups = group(&identities(items, names.as_deref(), retention));
-            ways.push((names, groups));
-        }
-        let indices = ways.get(way).and_then(|(_, groups)| groups.get(&identity));
-        let indices = indices.map_or(&[][..], Vec::as_slice);
-        let number = |name: &str, absent| step[name].as_u64().map_or(absent, |n| n as usize);
-        let (count, nth) = (number("of", 1), indices.get(number("nth", 0)).copied());
-        let index = number("index", usize::MAX);
-        found.push(match indices.len().cmp(&count) {
-            // Once one of several equal items has gone, nothing says whose data went with it.
-            Ordering::Less => None,
-            Ordering::Equal => nth,
-            // Another item has come to look the same, and only its position tells it apart.
-            Ordering::Greater if count == 1 => indices.binary_search(&index).ok().map(|_| index),
-            Ordering::Greater => nth.filter(|nth| *nth == index),
-        });
+) -> Option<Vec<Value>> {
+    let keys = Vec::from_iter(items.iter().map(|item| key(item, names, retention)));
+    (are_distinct(&keys) && !keys.contains(&Value::Null)).then_some(keys)
+}
+
+fn are_distinct(values: &[Value]) -> bool {
+    BTreeSet::from_iter(values.iter().map(canonical)).len() == values.len()
+}
+
+/// The items of a carried list, as server-side apply tells them apart.
+pub(super) struct Members<'a> {
+    /// The list-map keys. A set has none.
+    pub keys: Option<&'a [&'a str]>,
+    /// For each item, the values of those keys, or else its content.
+    pub identities: Vec<Value>,
+}
+
+impl<'a> Members<'a> {
+    /// There are none if an apply can only replace the list whole.
+    pub fn of(items: &[Value], list: &Place<'a>) -> Option<Self> {
+        list.list_types().find_map(|list_type| match list_type {
+            ListType::Atomic => None,
+            ListType::Set => {
+                let contents = items.iter().map(|item| bare(item, Retention::Whole, false));
+                let identities = Vec::from_iter(contents);
+                are_distinct(&identities).then_some(Self { keys: None, identities })
+            }
+            ListType::Map(names) => distinct_keys(items, names, Retention::Whole)
+                .map(|identities| Self { keys: Some(names), identities }),
+        })
     }
-    found
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::moves::Direction;
 use super::place::Place;
 use super::undo::is_undo;
-use super::{ConversionError, Differences, Group, Problem, Supply, Tie, pack, rules, unpack};
+use super::{ConversionError, Differences, Format, Group, Problem, Supply, Tie, annotations, rules};
 use crate::path::{self, Step};
 use crate::{type_of, validate};
 
@@ -14,6 +14,8 @@ use crate::{type_of, validate};
 pub struct Kind<'a> {
     /// The versions. Everything else refers to them by index.
     pub versions: &'a [Version<'a>],
+    /// The one in which objects are stored.
+    pub storage: usize,
     /// These join the versions into a tree.
     pub links: &'a [Link<'a>],
 }
@@ -66,15 +68,27 @@ impl<'a> Kind<'a> {
     /// # Errors
     ///
     /// For each of the reasons in [`Problem`].
-    pub fn convert(&self, mut object: Value, api_version: &str) -> Result<Value, ConversionError> {
-        let Some(from) = self.index_of(type_of(&object).0) else {
-            return Err(ConversionError::unknown_type(&object));
-        };
+    pub fn convert(&self, object: Value, api_version: &str) -> Result<Value, ConversionError> {
+        self.convert_as(Format::Two, object, api_version)
+    }
+
+    /// As [`convert`](Self::convert), but writes carried data in a given format.
+    ///
+    /// # Errors
+    ///
+    /// For each of the reasons in [`Problem`].
+    pub fn convert_as(
+        &self,
+        format: Format,
+        mut object: Value,
+        api_version: &str,
+    ) -> Result<Value, ConversionError> {
+        let from = self.version_of(&object)?;
         let Some(to) = self.index_of(api_version) else {
             return Err(ConversionError::unknown_target(&object, api_version));
         };
         if from != to {
-            if let Err(error) = self.travel(&mut object, from, to) {
+            if let Err(error) = self.travel(&mut object, from, to, format) {
                 return Err(error.about(&object, api_version));
             }
             object["apiVersion"] = api_version.into();
@@ -82,12 +96,22 @@ impl<'a> Kind<'a> {
         Ok(object)
     }
 
+    pub(super) fn version_of(&self, object: &Value) -> Result<usize, ConversionError> {
+        self.index_of(type_of(object).0).ok_or_else(|| ConversionError::unknown_type(object))
+    }
+
     fn index_of(&self, api_version: &str) -> Option<usize> {
         self.versions.iter().position(|version| version.table.api_version == api_version)
     }
 
-    fn travel(&self, object: &mut Value, from: usize, to: usize) -> Result<(), ConversionError> {
-        unpack::unpack(object, self, from);
+    fn travel(
+        &self,
+        object: &mut Value,
+        from: usize,
+        to: usize,
+        format: Format,
+    ) -> Result<(), ConversionError> {
+        annotations::load(object, &Place::root(self, from));
         for hop in self.route(from, to, to).unwrap_or_default() {
             for field in hop.link.undecided[hop.direction.from] {
                 if path::select(object, field.path, is_undo).iter().any(|value| !value.is_null()) {
@@ -96,7 +120,7 @@ impl<'a> Kind<'a> {
             }
             rules::apply(object, hop)?;
         }
-        pack::pack(object, &Place::root(self, to), self.versions[to].table.name())
+        annotations::store(object, &Place::root(self, to), format)
     }
 
     /// The hops from `start` to `end`, searching back from `end` but not through `after`.

@@ -14,10 +14,18 @@
 //!
 //! A rule that would destroy something leaves it in an [`undo`] field, which is carried like any
 //! other that the version lacks.
+//!
+//! Annotations are written in one of two [`Format`]s. Anyone who may update an object may edit them,
+//! so a cluster also calls [`Kind::guard`] and [`Kind::check_servable`] on each write.
 
-mod annotation;
+mod admission;
+mod annotations;
+mod canonical;
+mod carried;
 mod change;
 mod error;
+mod format1;
+mod format2;
 mod identity;
 mod kind;
 pub mod moves;
@@ -29,6 +37,8 @@ mod transfer;
 pub mod undo;
 mod unpack;
 
+pub use self::admission::Endpoint;
+pub use self::annotations::Format;
 pub use self::change::{Change, Failure, Function, call};
 pub use self::error::{ConversionError, Problem};
 pub use self::kind::{Kind, Link, Undecided, Version};

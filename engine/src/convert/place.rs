@@ -39,6 +39,7 @@ impl Differences<'_> {
 /// A place in an object whose fields are where one version has them.
 pub(super) struct Place<'a> {
     kind: &'a Kind<'a>,
+    version: usize,
     differences: Option<&'a Differences<'a>>,
     /// Whether anything from here down may not fit that version.
     differs: bool,
@@ -55,6 +56,7 @@ impl<'a> Place<'a> {
         let differences = &kind.versions[version].differences;
         Self {
             kind,
+            version,
             differences: Some(differences),
             differs: differences.differs,
             own: sources[version],
@@ -118,7 +120,17 @@ impl<'a> Place<'a> {
         });
         let sources = moved.chain(followed).collect();
         let differs = self.differs || differences.is_some_and(|differences| differences.differs);
-        Self { kind: self.kind, differences, differs, own: follow(self.own), sources }
+        Self { differences, differs, own: follow(self.own), sources, ..*self }
+    }
+
+    /// The name of the version.
+    pub fn version(&self) -> &'a str {
+        self.kind.versions[self.version].table.name()
+    }
+
+    /// Whether conversion looks at this place at all.
+    pub fn may_differ(&self) -> bool {
+        self.differs || self.differences.is_some()
     }
 
     /// Whether the field can hold anything that this version cannot.
@@ -171,16 +183,6 @@ impl<'a> Place<'a> {
                 }
                 _ => true,
             }
-    }
-
-    /// Whether an object has the fields that some version requires of it.
-    pub fn has_required(&self, object: &Value) -> bool {
-        self.any_source(|schema| {
-            schema.required.iter().all(|key| {
-                object.get(key).is_some()
-                    || schema.property(key).is_some_and(|p| p.default.is_some())
-            })
-        })
     }
 }
 

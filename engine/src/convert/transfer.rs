@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::annotation::canonical;
+use super::canonical::canonical;
 use super::change::Failure;
 use super::identity::{is_default, normalized};
 use super::kind::Hop;

@@ -4,6 +4,7 @@
 //! end up in annotations in users' clusters, so their spelling must never change.
 
 const PREFIX: &str = "x-crdsmith/";
+const UNPLACED: &str = "x-crdsmith/-/unplaced/";
 
 /// What an undo field holds.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +39,11 @@ impl Undo {
         };
         format!("{PREFIX}{version}/{sort}/{field}")
     }
+
+    /// Whether a key is that of such a field.
+    pub(super) fn has_key(self, key: &str) -> bool {
+        version_of(key).is_some_and(|version| key.starts_with(&self.key(version, "")))
+    }
 }
 
 /// Whether a key is that of an undo field.
@@ -48,4 +54,15 @@ pub fn is_undo(key: &str) -> bool {
 /// The version that an undo field is meant for.
 pub(super) fn version_of(key: &str) -> Option<&str> {
     key.strip_prefix(PREFIX)?.split('/').next()
+}
+
+/// The key, at the root, for carried data that could not be trusted or has no place in any version.
+/// It is meant for no version, so it is carried for good and a person can still recover it.
+pub(super) fn unplaced_key(version: &str, path: &str) -> String {
+    format!("{UNPLACED}{version}/{path}")
+}
+
+/// Whether an undo field holds something that a person wrote, and not just a fact about a trip.
+pub(super) fn holds_data(key: &str) -> bool {
+    key.starts_with(UNPLACED) || Undo::Original.has_key(key) || Undo::Aside.has_key(key)
 }

@@ -17,41 +17,6 @@ fn keyed_items_keep_their_data_through_edits_and_reordering() {
 }
 
 #[test]
-fn other_items_are_matched_by_content_whatever_the_server_defaults() {
-    let stops = json!({"stops": [{"town": "a", "inn": "A"}, {"town": "b", "inn": "B"}, {"town": "c", "inn": "C"}]});
-    let spec = edited("v2", stops, "v1", |spec| {
-        spec["stops"] =
-            json!([{"town": "c", "nights": 1}, {"town": "b", "nights": 2}, {"town": "a"}]);
-    });
-    let expected = json!([
-        {"town": "c", "nights": 1, "inn": "C"},
-        {"town": "b", "nights": 2},
-        {"town": "a", "inn": "A"},
-    ]);
-    assert_eq!(spec["stops"], expected);
-}
-
-#[test]
-fn equal_items_keep_their_data_until_one_of_them_goes() {
-    let stops =
-        || json!({"stops": [{"town": "a", "inn": "first"}, {"town": "a", "inn": "second"}]});
-    assert_eq!(edited("v2", stops(), "v1", |_| {}), stops());
-    let spec = edited("v2", stops(), "v1", |spec| spec["stops"] = json!([{"town": "a"}]));
-    assert_eq!(spec["stops"], json!([{"town": "a"}]));
-}
-
-#[test]
-fn an_item_edited_to_look_like_another_does_not_take_its_data() {
-    let stops = json!({"stops": [{"town": "b", "inn": "B"}, {"town": "a", "inn": "A"}]});
-    let spec = edited("v2", stops, "v1", |spec| spec["stops"][0]["town"] = json!("a"));
-    assert_eq!(spec["stops"], json!([{"town": "a"}, {"town": "a", "inn": "A"}]));
-
-    let stops = json!({"stops": [{"inn": "A"}, {"town": "b"}, {"inn": "C"}]});
-    let spec = edited("v2", stops, "v1", |spec| spec["stops"][1] = json!({}));
-    assert_eq!(spec["stops"], json!([{"inn": "A"}, {}, {}]));
-}
-
-#[test]
 fn a_stored_value_that_its_schema_no_longer_allows_returns() {
     let wells = json!([{"depth": 1}, {"depth": 2}, {"depth": 3}, {}]);
     for (home, spec) in [
@@ -103,15 +68,48 @@ fn an_edit_wins_over_a_carried_value_but_a_default_does_not() {
     assert_eq!(convert(&new, "v1"), caravan("v1", json!({"permit": "forged"})));
 }
 
+/// What server-side apply does when it converts an object with and without the omitted fields.
+fn applied(before: Value, after: Value) -> Value {
+    let [mut merged, pruned] = [before, after].map(|spec| convert(&caravan("v3", spec), "v1"));
+    let annotations = merged["metadata"]["annotations"].as_object_mut().unwrap();
+    annotations.retain(|key, _| pruned["metadata"]["annotations"].get(key).is_some());
+    convert(&merged, "v3")["spec"].take()
+}
+
 #[test]
-fn each_leaf_has_an_annotation_whose_key_does_not_depend_on_the_others() {
-    let keys = |guards: Value| {
-        carried(&convert(&caravan("v3", json!({"insurance": "basic", "guards": guards})), "v1"))
-    };
-    let all = keys(json!([{"id": 1, "shift": "day"}, {"id": 2, "shift": "night"}]));
-    let some = keys(json!([{"id": 2}]));
-    assert_eq!((all.len(), some.len()), (4, 1));
-    assert!(all.contains(&some[0]));
+fn an_apply_that_omits_a_carried_field_item_or_member_removes_only_that() {
+    let whole = json!({
+        "insurance": "full",
+        "animals": [{"name": "a", "age": 1, "bells": ["tin", "brass"]}, {"name": "b", "age": 2}],
+        "guards": [{"id": 1, "shift": "day"}, {"id": 2, "shift": "night"}],
+        "route": {"start": "a", "end": "b"},
+        "wells": [{"depth": 1}],
+    });
+    let omissions = [
+        ("/animals/0", "age"),
+        ("/animals/0", "bells"),
+        ("/animals/0/bells", "0"),
+        ("/guards", "0"),
+        ("/guards/1", "shift"),
+        ("/route", "end"),
+        ("", "route"),
+        ("", "wells"),
+    ];
+    for (parent, key) in omissions {
+        let mut rest = whole.clone();
+        match rest.pointer_mut(parent).unwrap() {
+            Value::Array(items) => drop(items.remove(key.parse().unwrap())),
+            object => remove(object, key),
+        }
+        assert_eq!(applied(whole.clone(), rest.clone()), rest, "{parent}/{key}");
+    }
+}
+
+#[test]
+fn thousands_of_keyed_items_fit() {
+    let guards = Value::from_iter((0..3000).map(|id| json!({"id": id, "shift": "night"})));
+    let object = caravan("v3", json!({"insurance": "basic", "guards": guards}));
+    assert_eq!(convert(&convert(&object, "v1"), "v3"), object);
 }
 
 #[test]

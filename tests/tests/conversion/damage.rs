@@ -1,9 +1,9 @@
-//! Annotations that someone has edited, or that a later release has written.
+//! Annotations that someone has edited or forged, or that a later release has written.
 
 use serde_json::{Value, json};
 
 use crate::crds::AnyResource;
-use crate::support::{caravan, carried, convert};
+use crate::support::{RECORD, VERSIONS, caravan, convert, with_leaf, with_record};
 
 fn rich() -> Value {
     let spec = json!({
@@ -13,76 +13,120 @@ fn rich() -> Value {
         "animals": [{"name": "a", "age": 1, "bells": ["tin"]}],
         "scouts": [{"name": "a"}, {"name": "b"}],
         "guards": [{"id": 1, "shift": "day"}],
+        "stops": [{"town": "a", "inn": "A"}, {"town": "b"}],
         "wells": [{"depth": 3}],
         "route": {"start": "a", "end": "b"},
     });
     caravan("v3", spec)
 }
 
-/// The text of an annotation with these members, and the sum that goes with them.
-fn sealed(entry: &Value) -> String {
-    let text = format!(r#"{{"in":{},"at":{},"value":{}"#, entry["in"], entry["at"], entry["value"]);
-    let sum = text.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |sum, byte| {
-        (sum ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
-    });
-    format!(r#"{text},"sum":"{sum:016x}"}}"#)
-}
-
-/// Why the server would refuse the object in v2 or v3, once an annotation has this text.
-fn faults(old: &Value, key: &str, text: &str) -> String {
-    let mut damaged = old.clone();
-    damaged["metadata"]["annotations"][key] = text.into();
-    let verdict = |version| AnyResource::validate_value_strict(&convert(&damaged, version), None);
-    let errors = ["v2", "v3"].into_iter().filter_map(|version| verdict(version).err());
-    errors.map(|errors| errors.to_string()).collect()
+/// The JSON pointer of each value inside one.
+fn pointers(value: &Value, at: String, all: &mut Vec<String>) {
+    match value {
+        Value::Object(fields) => fields.iter().for_each(|(key, inner)| {
+            pointers(inner, format!("{at}/{}", key.replace('/', "~1")), all);
+        }),
+        Value::Array(items) => {
+            items
+                .iter()
+                .enumerate()
+                .for_each(|(i, inner)| pointers(inner, format!("{at}/{i}"), all));
+        }
+        _ => {}
+    }
+    all.push(at);
 }
 
 #[test]
-fn damage_leaves_the_object_valid_and_a_forged_sum_gives_no_wrong_type() {
+fn no_damage_to_a_record_gives_a_wrong_type_or_an_unknown_field() {
     let old = convert(&rich(), "v1");
-    let four_wells = json!([{"depth": 1}, {"depth": 2}, {"depth": 3}, {"depth": 4}]);
+    let record: Value = old["metadata"]["annotations"][RECORD].as_str().unwrap().parse().unwrap();
     let values = json!([
-        null, true, -1, 1.5, "text", [], {}, [{}], [null], [[7]], [["Trot"]], [[[{"name": 1}]]],
-        {"start": 1}, [{"depth": "deep"}], four_wells,
+        null, true, -1, u64::MAX, 1.5, "text", "é234567é", [], {}, [{}], [null], [[7]], [["Trot"]],
+        [[[{"name": 1}]]], {"start": 1}, [{"depth": "deep"}], {"=zzz": 1}, [u64::MAX, "0000000", 9],
     ]);
-    for key in carried(&old) {
-        let text = old["metadata"]["annotations"][&key].as_str().unwrap();
-        let entry: Value = text.parse().unwrap();
-        assert_eq!(sealed(&entry), text);
+    let mut places = Vec::new();
+    pointers(&record, String::new(), &mut places);
+    for place in places {
         for value in values.as_array().unwrap() {
-            for member in ["in", "at", "value"] {
-                let mut edited = entry.clone();
-                edited[member] = value.clone();
-                let forged = sealed(&edited);
-                let found = faults(&old, &key, &forged);
-                assert!(!found.contains("must be of type"), "{key} = {forged}: {found}");
-                let unsealed = [&forged[..forged.len() - 18], &text[text.len() - 18..]].concat();
-                assert_eq!(faults(&old, &key, &unsealed), "", "{key} = {unsealed}");
+            let (mut damaged, mut record) = (old.clone(), record.clone());
+            *record.pointer_mut(&place).unwrap() = value.clone();
+            damaged["metadata"]["annotations"][RECORD] = record.to_string().into();
+            for version in ["v2", "v3"] {
+                let verdict = AnyResource::validate_value_strict(&convert(&damaged, version), None);
+                let found = verdict.err().map(|errors| errors.to_string()).unwrap_or_default();
+                let is_wrong = found.contains("must be of type") || found.contains("x-crdsmith");
+                assert!(!is_wrong, "{place} = {value}: {found}");
             }
-            assert_eq!(faults(&old, &key, &value.to_string()), "");
         }
-        for cut_short in ["", &text[..text.len() - 1]] {
-            assert_eq!(faults(&old, &key, cut_short), "");
+    }
+}
+
+/// Checks that a field which was planted in both formats shows in no version, on any trip.
+#[track_caller]
+fn assert_never_restored(version: &str, parent: &str, key: &str, value: Value) {
+    let mut clean = caravan(version, json!({}));
+    clean["status"] = json!({});
+    let record = json!({format!(".{parent}"): {format!("={key}"): value}});
+    for planted in [with_record(&clean, record), with_leaf(&clean, parent, key, &value)] {
+        for way in VERSIONS.map(|first| VERSIONS.map(|second| [first, second, "v3"])).as_flattened()
+        {
+            let mut objects = [planted.clone(), clean.clone()];
+            for version in way {
+                objects = objects.map(|object| convert(&object, version));
+                assert_eq!(objects[0][parent], objects[1][parent], "{planted} by {way:?}");
+            }
         }
     }
 }
 
 #[test]
-fn a_refused_annotation_is_left_and_the_others_are_restored() {
-    let mut old =
-        convert(&caravan("v2", json!({"animals": [{"name": "a", "age": 1}], "port": 80})), "v1");
-    let key = carried(&old).into_iter().find(|key| key.contains("age")).unwrap();
-    let text = old["metadata"]["annotations"][&key].as_str().unwrap().replace(":1,", ":2,");
-    old["metadata"]["annotations"][&key] = text.as_str().into();
-    let new = convert(&old, "v2");
-    assert_eq!(new["spec"], json!({"animals": [{"name": "a"}], "port": 80}));
-    assert_eq!(new["metadata"]["annotations"], json!({key: text}));
+fn only_what_the_version_could_not_hold_is_restored() {
+    assert_never_restored("v1", "status", "phase", json!("Ready"));
+    assert_never_restored("v1", "spec", "note", json!("both have it"));
+    assert_never_restored("v2", "status", "phase", json!("Ready"));
+    assert_never_restored("v2", "status", "distance", json!(1));
+    assert_never_restored("v2", "spec", "unknown", json!(1));
+    assert_never_restored("v2", "spec", "x-crdsmith/v1/wrapper/crew", json!({"size": 1}));
+
+    let honest = with_leaf(&caravan("v1", json!({})), "spec", "insurance", &json!("full"));
+    assert_eq!(convert(&honest, "v3"), caravan("v3", json!({"insurance": "full"})));
+}
+
+#[test]
+fn what_is_not_restored_can_still_be_recovered() {
+    let old = with_leaf(&caravan("v1", json!({})), "spec", "retired", &json!("keep me"));
+    let record = &convert(&convert(&old, "v2"), "v3")["metadata"]["annotations"][RECORD];
+    assert!(
+        record.as_str().unwrap().contains(r#"/unplaced/v1/spec.retired":"keep me""#),
+        "{record}"
+    );
+}
+
+#[test]
+fn a_record_of_another_version_is_dropped() {
+    let mut planted = convert(&caravan("v2", json!({"port": 80})), "v1");
+    planted["apiVersion"] = "trips.example.com/v2".into();
+    assert_eq!(convert(&planted, "v1"), caravan("v1", json!({})));
+}
+
+#[test]
+fn a_corrupt_annotation_is_left_and_the_others_are_restored() {
+    let mut old = with_leaf(&caravan("v1", json!({})), "spec", "host", &json!("inn"));
+    let (key, text) =
+        old["metadata"]["annotations"].as_object_mut().unwrap().iter_mut().next().unwrap();
+    *text = text.as_str().unwrap().replace("inn", "ink").into();
+    let corrupt = json!({key: text});
+    let new = convert(&with_leaf(&old, "spec", "insurance", &json!("full")), "v3");
+    assert_eq!(
+        (&new["spec"], &new["metadata"]["annotations"]),
+        (&json!({"insurance": "full"}), &corrupt)
+    );
 }
 
 #[test]
 fn other_annotations_and_later_formats_pass_through() {
     let mut object = rich();
-    let annotations = json!({"team": "a", "v2.carried.crdsmith/spec.x-0": "{\"value\":1}"});
-    object["metadata"]["annotations"] = annotations;
+    object["metadata"]["annotations"] = json!({"team": "a", "v3.carried.crdsmith/data": "{}"});
     assert_eq!(convert(&convert(&object, "v1"), "v3"), object);
 }

@@ -6,6 +6,7 @@ mod entry_points;
 mod ferries;
 mod format;
 mod functions;
+mod lists;
 mod random_trips;
 mod rules;
 mod settings;

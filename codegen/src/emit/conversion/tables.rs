@@ -23,7 +23,8 @@ pub(super) fn kind(
         quote!(Version { table: &#table, differences: #differences })
     }));
     let links = slice(kind.links.iter().map(|link| Printer { model, scope }.link(link)));
-    quote!(Kind { versions: #versions, links: #links })
+    let storage = kind.storage.tokens();
+    quote!(Kind { versions: #versions, storage: #storage, links: #links })
 }
 
 /// Prints what may name one of the user's functions.

@@ -265,6 +265,7 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
             },
         },
     ],
+    storage: 0,
     links: &[
         Link {
             versions: [2, 1],

@@ -1,22 +1,14 @@
-//! Format 1 of the annotations that carry data.
-//!
-//! These live in users' clusters. What this file and `identity` write must never change: a
-//! different format takes a different prefix.
-
-use std::fmt::Write;
+//! One annotation of format 1.
 
 use serde_json::Value;
 
+use super::PREFIX;
+use crate::convert::annotations::DEEPEST;
+use crate::convert::canonical::{canonical, write, write_list};
 use crate::fingerprint;
-
-/// How the key of every annotation in this format begins.
-pub(super) const PREFIX: &str = "v1.carried.crdsmith/";
 
 /// What comes between the rest of an annotation's value and its hash.
 const SUM: &str = ",\"sum\":\"";
-
-/// The most steps in a path, and the most levels in a value. serde_json reads 128 levels.
-pub(super) const DEEPEST: usize = 120;
 
 /// One leaf of carried data.
 pub(super) struct Leaf {
@@ -93,57 +85,4 @@ pub(super) fn step_identity(step: &Value) -> String {
 /// 64-bit FNV-1a, in hexadecimal.
 pub(super) fn hash(text: &str) -> String {
     format!("{:016x}", fingerprint(text.as_bytes()))
-}
-
-/// JSON with sorted keys and no spaces, whatever version and features serde_json has.
-pub(super) fn canonical(value: &Value) -> String {
-    let mut text = String::new();
-    write(value, &mut text);
-    text
-}
-
-fn write(value: &Value, out: &mut String) {
-    match value {
-        Value::Array(items) => write_list(items, out),
-        Value::Object(fields) => {
-            let sorted = std::collections::BTreeMap::from_iter(fields);
-            out.push('{');
-            for (index, (key, value)) in sorted.into_iter().enumerate() {
-                *out += if index == 0 { "" } else { "," };
-                write_text(key, out);
-                out.push(':');
-                write(value, out);
-            }
-            out.push('}');
-        }
-        Value::String(text) => write_text(text, out),
-        // Writing to a string cannot fail.
-        _ => drop(match value.as_f64() {
-            Some(float) if value.is_f64() => write!(out, "{float:?}"),
-            _ => write!(out, "{value}"),
-        }),
-    }
-}
-
-fn write_list(items: &[Value], out: &mut String) {
-    out.push('[');
-    for (index, item) in items.iter().enumerate() {
-        *out += if index == 0 { "" } else { "," };
-        write(item, out);
-    }
-    out.push(']');
-}
-
-fn write_text(text: &str, out: &mut String) {
-    out.push('"');
-    for letter in text.chars() {
-        match letter {
-            '"' => *out += "\\\"",
-            '\\' => *out += "\\\\",
-            '\n' => *out += "\\n",
-            ..' ' => *out += &format!("\\u{:04x}", u32::from(letter)),
-            _ => out.push(letter),
-        }
-    }
-    out.push('"');
 }

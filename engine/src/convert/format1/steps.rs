@@ -1,0 +1,121 @@
+//! The steps by which format 1 picks an item of a list: its keys, or else a hash of its content.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::leaf::hash;
+use crate::convert::canonical::canonical;
+use crate::convert::identity::{Members, bare, held_keys, key};
+use crate::convert::place::Place;
+use crate::retention::Retention;
+
+/// The indices of the items that have each identity.
+type Groups = BTreeMap<String, Vec<usize>>;
+
+fn content(item: &Value, retention: Retention<'_>) -> Value {
+    hash(&canonical(&bare(item, retention, false))).into()
+}
+
+fn group(identities: &[Value]) -> Groups {
+    let mut groups = Groups::new();
+    for (index, identity) in identities.iter().enumerate() {
+        groups.entry(canonical(identity)).or_default().push(index);
+    }
+    groups
+}
+
+fn identities(items: &[Value], names: Option<&[&str]>, retention: Retention<'_>) -> Vec<Value> {
+    let identity =
+        |item| names.map_or_else(|| content(item, retention), |names| key(item, names, retention));
+    items.iter().map(identity).collect()
+}
+
+fn selector(entries: &[(&str, &Value)]) -> Value {
+    entries.iter().map(|&(name, value)| (name, value.clone())).collect()
+}
+
+/// A step for each item of a list that stays in the object: by key, or else by content.
+pub(super) fn held_steps(items: &[Value], list: &Place<'_>) -> Vec<Value> {
+    let retention = list.own.item();
+    let mut steps = vec![Value::Null; items.len()];
+    if let Some(names) = held_keys(list) {
+        let keys = identities(items, Some(names), retention);
+        for indices in group(&keys).values() {
+            if let &[index] = indices.as_slice()
+                && !keys[index].is_null()
+            {
+                steps[index] = selector(&[("key", &keys[index])]);
+            }
+        }
+    }
+    if steps.contains(&Value::Null) {
+        let contents = identities(items, None, retention);
+        for indices in group(&contents).values() {
+            for (nth, &index) in indices.iter().enumerate() {
+                let (nth, count) = (nth.into(), indices.len().into());
+                let (content, at) = (&contents[index], index.into());
+                let entries = [("content", content), ("index", &at), ("nth", &nth), ("of", &count)];
+                if steps[index].is_null() {
+                    steps[index] = selector(&entries[..if indices.len() == 1 { 2 } else { 4 }]);
+                }
+            }
+        }
+    }
+    steps
+}
+
+/// A step for each item of a list that is carried, if server-side apply can remove single items.
+pub(super) fn carried_steps(items: &[Value], list: &Place<'_>) -> Option<Vec<Value>> {
+    let Members { keys, identities } = Members::of(items, list)?;
+    let step = |(index, identity): (usize, &Value)| match keys {
+        Some(_) => selector(&[("key", identity), ("index", &index.into())]),
+        None => {
+            selector(&[("content", &hash(&canonical(identity)).into()), ("index", &index.into())])
+        }
+    };
+    Some(identities.iter().enumerate().map(step).collect())
+}
+
+/// The names of the keys by which a step picks its item, unless it goes by content.
+fn key_names(step: &Value) -> Option<Vec<&str>> {
+    let mut names = Vec::from_iter(step["key"].as_object()?.keys().map(String::as_str));
+    names.sort_unstable();
+    Some(names)
+}
+
+/// The item that each step picks, if it is still there and no other could be meant.
+pub(super) fn find_items(
+    items: &[Value],
+    steps: &[&Value],
+    retention: Retention<'_>,
+) -> Vec<Option<usize>> {
+    // One conversion picks the items of a list by one set of keys, and by content.
+    const MOST_WAYS: usize = 4;
+    let mut ways = Vec::<(Option<Vec<&str>>, Groups)>::new();
+    let mut found = Vec::new();
+    for step in steps {
+        let names = key_names(step);
+        let identity = canonical(&step[if names.is_some() { "key" } else { "content" }]);
+        let way = ways.iter().position(|(known, _)| *known == names).unwrap_or(ways.len());
+        if way == ways.len() && way < MOST_WAYS {
+            let groups = group(&identities(items, names.as_deref(), retention));
+            ways.push((names, groups));
+        }
+        let indices = ways.get(way).and_then(|(_, groups)| groups.get(&identity));
+        let indices = indices.map_or(&[][..], Vec::as_slice);
+        let number = |name: &str, absent| step[name].as_u64().map_or(absent, |n| n as usize);
+        let (count, nth) = (number("of", 1), indices.get(number("nth", 0)).copied());
+        let index = number("index", usize::MAX);
+        found.push(match indices.len().cmp(&count) {
+            // Once one of several equal items has gone, nothing says whose data went with it.
+            Ordering::Less => None,
+            Ordering::Equal => nth,
+            // Another item has come to look the same, and only its position tells it apart.
+            Ordering::Greater if count == 1 => indices.binary_search(&index).ok().map(|_| index),
+            Ordering::Greater => nth.filter(|nth| *nth == index),
+        });
+    }
+    found
+}

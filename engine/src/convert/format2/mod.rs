@@ -1,0 +1,97 @@
+//! Format 2 of the annotations: one [`record`] of all the data, and an empty [marker](markers) for
+//! each field in it.
+//!
+//! These are in users' clusters, so what this module writes must always be read.
+//! `docs/annotations.md` has the details.
+
+mod markers;
+mod matching;
+mod print;
+mod record;
+
+use serde_json::{Value, json};
+
+use self::markers::Markers;
+use super::ConversionError;
+use super::annotations::{DEEPEST, is_shallow, too_deep};
+use super::canonical::canonical;
+use super::carried::Carried;
+use super::place::Place;
+use crate::Object;
+
+/// How the key of every annotation in this format begins.
+pub(super) const PREFIX: &str = "v2.carried.crdsmith/";
+
+/// The key of the record.
+const RECORD: &str = "v2.carried.crdsmith/data";
+
+/// The annotations for what was taken out of `object`.
+pub(super) fn write(
+    carried: Carried,
+    object: &Value,
+    root: &Place<'_>,
+) -> Result<Object, ConversionError> {
+    let mut data = record::write(carried, object, root);
+    if !is_shallow(&data, DEEPEST) {
+        return Err(too_deep());
+    }
+    let markers = Markers::of(&mut data, root)?;
+    let mut record = json!({"markers": markers.len(), "version": root.version()});
+    record["data"] = data;
+    if object.get("metadata").is_none() {
+        record["madeMetadata"] = true.into();
+    }
+    let record = (RECORD.to_owned(), canonical(&record).into());
+    Ok(markers.into_annotations().chain([record]).collect())
+}
+
+/// Finds the places in `edited` for what was taken out of `object`.
+pub(super) fn follow(
+    carried: Carried,
+    object: &Value,
+    edited: &Value,
+    root: &Place<'_>,
+) -> Carried {
+    record::locate(record::write(carried, object, root), edited, root)
+}
+
+/// An object's annotations of this format.
+pub(super) struct Stored {
+    record: Value,
+    markers: Markers,
+}
+
+impl Stored {
+    /// Removes them from all of an object's annotations, if it has a record that can be read.
+    pub fn take(annotations: &mut Object) -> Option<Self> {
+        let record = annotations.get(RECORD)?.as_str()?.parse().ok().filter(Value::is_object)?;
+        annotations.remove(RECORD);
+        Some(Self { record, markers: Markers::take(annotations) })
+    }
+
+    /// Whether the object's metadata was made only to hold them.
+    pub fn made_metadata(&self) -> bool {
+        self.record["madeMetadata"] == true
+    }
+
+    /// The data whose place is still there in `object`.
+    pub fn locate(mut self, object: &Value, root: &Place<'_>) -> Carried {
+        // Conversion never leaves one version's record on another, so someone else put it there.
+        if self.record["version"] != root.version() {
+            return Carried::default();
+        }
+        let mut data = self.record["data"].take();
+        // Which fields have markers depends on the schemas, and those may have changed since the
+        // record was stored. So the markers are consulted only if some have been removed.
+        if self.record["markers"].as_u64().is_some_and(|count| count > self.markers.len() as u64) {
+            self.markers.remove_unmarked(&mut data, root);
+        }
+        record::locate(data, object, root)
+    }
+}
+
+/// The last `count` digits of a hash, in base 36.
+fn digits(hash: u64, count: usize) -> String {
+    let digit = |power| char::from_digit((hash / 36_u64.pow(power) % 36) as u32, 36);
+    (0..count as u32).rev().filter_map(digit).collect()
+}

@@ -1,0 +1,164 @@
+//! The record: carried data as JSON that mirrors the object, and that outlives edits to it.
+//!
+//! ```json
+//! {".spec": {
+//!   "=title": "taken from spec",
+//!   ".animals": {"keys": ["name"], "items": [[["Bo"], {"=age": 4}]]},
+//!   ".stops": {"items": [["<print>", {"=inn": "A"}], "<print>", 900]}}}
+//! ```
+//!
+//! A field that was taken has `=` before its key, and one that stays and lost something inside has
+//! `.`. An item is known by the values of its list's keys. Without keys it is known by its
+//! [`Print`], and so are the items that lost nothing, which help to find it. A number stands for
+//! that many items whose prints were left out.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::matching::{self, Before};
+use super::print::Print;
+use crate::Object;
+use crate::convert::canonical::canonical;
+use crate::convert::carried::Carried;
+use crate::convert::identity::{self, distinct_keys, held_keys};
+use crate::convert::place::Place;
+
+pub(super) const TAKEN: char = '=';
+pub(super) const HELD: char = '.';
+
+/// In a longer list, one carried field must not cost a print of every item.
+const MOST_PRINTED_IN_FULL: usize = 64;
+
+pub(super) fn write(carried: Carried, value: &Value, place: &Place<'_>) -> Value {
+    if let Value::Array(items) = value {
+        return write_list(carried.items, items, place);
+    }
+    let mut node = Object::new();
+    for (key, taken) in carried.taken {
+        node.insert(format!("{TAKEN}{key}"), taken);
+    }
+    for (key, inner) in carried.fields {
+        node.insert(format!("{HELD}{key}"), write(inner, &value[&key], &place.field(&key)));
+    }
+    node.into()
+}
+
+fn write_list(carried: BTreeMap<usize, Carried>, items: &[Value], list: &Place<'_>) -> Value {
+    let (place, names) = (list.item(), held_keys(list));
+    let node = |(index, inner)| (index, write(inner, &items[index], &place));
+    let nodes = BTreeMap::from_iter(carried.into_iter().map(node));
+    let keys = names.and_then(|names| distinct_keys(items, names, place.own));
+    let Some((names, keys)) = names.zip(keys) else {
+        let prints = items.iter().map(|item| Print::of(item, place.own));
+        return Value::from_iter([("items", printed_entries(nodes, prints.collect()))]);
+    };
+    let entry = |(index, node): (usize, _)| Value::Array(vec![in_order(&keys[index], names), node]);
+    Value::from_iter([
+        ("keys", names.into()),
+        ("items", Value::from_iter(nodes.into_iter().map(entry))),
+    ])
+}
+
+/// The values of an item's keys, without their names.
+fn in_order(key: &Value, names: &[&str]) -> Value {
+    names.iter().map(|name| key[name].clone()).collect()
+}
+
+fn printed_entries(mut nodes: BTreeMap<usize, Value>, prints: Vec<Print>) -> Value {
+    // A look-alike could be taken for an item with data, and a neighbour shows where that item is.
+    let with_data = HashSet::<_>::from_iter(nodes.keys().map(|&index| prints[index].content));
+    let is_needed = |index: usize| {
+        prints.len() <= MOST_PRINTED_IN_FULL
+            || with_data.contains(&prints[index].content)
+            || nodes.range(index.saturating_sub(1)..=index + 1).next().is_some()
+    };
+    let needed = Vec::from_iter((0..prints.len()).map(is_needed));
+    let mut entries = Vec::<Value>::new();
+    for (index, print) in prints.iter().enumerate() {
+        let entry = match nodes.remove(&index) {
+            Some(node) => Value::Array(vec![print.to_string().into(), node]),
+            None if needed[index] => print.to_string().into(),
+            None => {
+                let left_out = entries.pop_if(|last| last.is_u64()).and_then(|last| last.as_u64());
+                (left_out.unwrap_or(0) + 1).into()
+            }
+        };
+        entries.push(entry);
+    }
+    entries.into()
+}
+
+/// The data of a node whose place is still there in `value`. What is malformed is passed over.
+pub(super) fn locate(node: Value, value: &Value, place: &Place<'_>) -> Carried {
+    let mut carried = Carried::default();
+    let Value::Object(mut node) = node else { return carried };
+    if let Value::Array(items) = value {
+        let Some(Value::Array(entries)) = node.remove("items") else { return carried };
+        let place = place.item();
+        let found = match node.get("keys").and_then(Value::as_array) {
+            Some(names) => by_keys(entries, names, items, &place),
+            None => by_prints(entries, items, &place),
+        };
+        let inner = |(index, node)| (index, locate(node, &items[index], &place));
+        carried.items = found.into_iter().map(inner).collect();
+        return carried;
+    }
+    for (key, inner) in node {
+        if let Some(key) = key.strip_prefix(TAKEN) {
+            carried.taken.insert(key.to_owned(), inner);
+        } else if let Some((key, value)) =
+            key.strip_prefix(HELD).and_then(|key| Some((key, value.get(key)?)))
+        {
+            carried.fields.insert(key.to_owned(), locate(inner, value, &place.field(key)));
+        }
+    }
+    carried
+}
+
+/// The two halves of an entry for an item with data.
+fn halves(entry: Value) -> Option<[Value; 2]> {
+    let Value::Array(halves) = entry else { return None };
+    halves.try_into().ok()
+}
+
+/// Each node, by the index of the one item that has its keys.
+fn by_keys(
+    entries: Vec<Value>,
+    names: &[Value],
+    items: &[Value],
+    place: &Place<'_>,
+) -> BTreeMap<usize, Value> {
+    // Far above any real list. Each name costs time for every item, and a damaged record may have many.
+    const MOST_KEYS: usize = 64;
+    let names = Vec::from_iter(names.iter().filter_map(Value::as_str).take(MOST_KEYS));
+    let mut indices = HashMap::new();
+    for (index, item) in items.iter().enumerate() {
+        let key = canonical(&in_order(&identity::key(item, &names, place.own), &names));
+        indices.entry(key).and_modify(|only| *only = None).or_insert(Some(index));
+    }
+    let found = |[key, node]: [Value; 2]| Some(((*indices.get(&canonical(&key))?)?, node));
+    entries.into_iter().filter_map(halves).filter_map(found).collect()
+}
+
+/// Each node, by the index of the item that its own has become.
+fn by_prints(entries: Vec<Value>, items: &[Value], place: &Place<'_>) -> BTreeMap<usize, Value> {
+    let (mut before, mut length) = (Vec::new(), 0_usize);
+    for entry in entries {
+        let count = entry.as_u64().map_or(1, |left_out| left_out.try_into().unwrap_or(usize::MAX));
+        let halves = if entry.is_string() { Some([entry, Value::Null]) } else { halves(entry) };
+        if let Some([print, data]) = halves
+            && let Some(print) = print.as_str().and_then(Print::parse)
+        {
+            before.push(Before { position: length, print, data });
+        }
+        let Some(longer) = length.checked_add(count) else { return BTreeMap::new() };
+        length = longer;
+    }
+    let after = Vec::from_iter(items.iter().map(|item| Print::of(item, place.own)));
+    let found = matching::find(&before, length, &after).into_iter().zip(before);
+    found
+        .filter_map(|(index, item)| Some((index?, item.data)))
+        .filter(|(_, data)| !data.is_null())
+        .collect()
+}
