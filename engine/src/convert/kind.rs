@@ -5,7 +5,9 @@ use serde_json::Value;
 use super::moves::Direction;
 use super::place::Place;
 use super::undo::is_undo;
-use super::{ConversionError, Differences, Format, Group, Problem, Supply, Tie, annotations, rules};
+use super::{
+    ConversionError, Differences, Format, Group, Problem, Supply, Tie, annotations, rules,
+};
 use crate::path::{self, Step};
 use crate::{type_of, validate};
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::ferries::{convert, edited, ferry};
-use crate::support::{carried, remove};
+use crate::support::{RECORD, carried, remove};
 
 #[test]
 fn a_uid_goes_when_the_reference_names_another_object() {
@@ -97,7 +97,7 @@ fn a_sibling_without_a_note_counts_as_unchanged() {
         let shared = carried(&convert(&ferry("v2", json!({"dock": part})), "v1"));
         let mut old = convert(&whole, "v1");
         let annotations = old["metadata"]["annotations"].as_object_mut().unwrap();
-        annotations.retain(|key, _| shared.contains(key));
+        annotations.retain(|key, _| key == RECORD || shared.contains(key));
         assert_eq!(convert(&old, "v2"), whole);
         old["spec"]["dock"] = part.clone();
         remove(&mut old["spec"]["dock"], "uid");

@@ -62,11 +62,16 @@ pub(super) struct Stored {
 }
 
 impl Stored {
-    /// Removes them from all of an object's annotations, if it has a record that can be read.
+    /// Removes them from all of an object's annotations, if it has any. A corrupt record stays.
     pub fn take(annotations: &mut Object) -> Option<Self> {
-        let record = annotations.get(RECORD)?.as_str()?.parse().ok().filter(Value::is_object)?;
-        annotations.remove(RECORD);
-        Some(Self { record, markers: Markers::take(annotations) })
+        let text = annotations.get(RECORD).and_then(Value::as_str);
+        let record = text.and_then(|text| text.parse().ok()).filter(Value::is_object);
+        if record.is_some() {
+            annotations.remove(RECORD);
+        }
+        let markers = Markers::take(annotations);
+        (record.is_some() || markers.len() > 0)
+            .then(|| Self { record: record.unwrap_or_default(), markers })
     }
 
     /// Whether the object's metadata was made only to hold them.
