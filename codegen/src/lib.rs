@@ -61,6 +61,11 @@ fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
     let kinds = compiled::kinds(&crds, settings, &arena, &mut diagnostics);
     webhook::check_coverage(&kinds, settings, &mut diagnostics);
     let model = model::build(&crds, &kinds, deployment.as_ref(), settings, &mut diagnostics);
+    // A rule that was refused may be the one that moves or supplies such a field.
+    if !diagnostics.has_errors() {
+        let plans = kinds.iter().filter_map(|kind| kind.plan.as_ref());
+        plans.for_each(|plan| plan.warn_of_required(&mut diagnostics));
+    }
     diagnostics.stop_on_error()?;
 
     let (frame, kind_files) = parallel::join(

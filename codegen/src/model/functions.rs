@@ -27,6 +27,8 @@ pub(crate) struct UserFunction {
     pub fields: [String; 2],
     /// Rust types that suit its argument and its result, as text for people.
     pub types: [String; 2],
+    /// Whether it takes the whole object too.
+    pub sees_object: bool,
 }
 
 /// The path of every function by its name in the settings, and an outline of each local one.
@@ -99,6 +101,7 @@ fn outline(
     UserFunction {
         name: name.to_owned(),
         fields,
+        sees_object: rule.sees_object,
         types: sides.map(|side| rust_types(&rule.fields[side])),
     }
 }

@@ -14,11 +14,13 @@ const HEADING: &str = "\
 /// It holds only comments, so that each function is a compile error until it is written.
 pub(super) fn seed(model: &Model<'_>) -> Option<File> {
     let functions = &model.user_functions;
-    let outlines = functions.iter().map(|UserFunction { name, fields, types: [takes, gives] }| {
+    let outlines = functions.iter().map(|function| {
+        let UserFunction { name, fields, types: [takes, gives], sees_object } = function;
+        let object = if *sees_object { ", object: &super::runtime::Value" } else { "" };
         let [from, to] = fields.each_ref().map(|text| text.escape_debug());
         format!(
             "\n// From {from} to {to}.\n\
-             // pub fn {name}(value: {takes}) -> Result<{gives}, String> {{}}\n"
+             // pub fn {name}(value: {takes}{object}) -> Result<{gives}, String> {{}}\n"
         )
     });
     (!functions.is_empty()).then(|| File {

@@ -1,22 +1,23 @@
 //! Works out what a rule does to the values of its fields.
 
-use crdsmith_engine::convert::{Change, Function};
-use crdsmith_engine::schema::Literal;
+use crdsmith_engine::convert::{Change, Function, Supplied};
 
 use super::compare::{conflict, type_words};
+use super::expand::Entry;
 use super::rule::RuleField;
-use super::value;
+use super::{KindPlan, keyed, supply, value};
 use crate::arena::Arena;
-use crate::schema::{Schema, Type};
+use crate::schema::{Schema, Type, Version};
 use crate::{ConversionRule, Diagnostic, Place, TypeChange};
 
 /// What a rule does.
 pub(super) enum Action<'a> {
     /// Takes values from one version's fields and puts them in the other's, perhaps changed.
     Move(Option<Change<'a>>),
-    /// With the place where the value was written.
-    Supply(&'a Literal<'a>, Box<Place>),
+    /// With the place where the value or its source was written.
+    Supply(Supplied<'a>, Box<Place>),
     Carry,
+    Drop,
 }
 
 impl Action<'_> {
@@ -25,54 +26,104 @@ impl Action<'_> {
         match self {
             Self::Move(Some(Change::Values(tables))) => tables.reverse(),
             Self::Move(Some(Change::Scalar(types))) => types.reverse(),
-            Self::Move(Some(Change::List(side))) => *side = 1 - *side,
+            Self::Move(Some(Change::List(side) | Change::Seconds(side))) => *side = 1 - *side,
+            Self::Move(Some(Change::KeyedList(keyed))) => keyed.list = 1 - keyed.list,
             Self::Move(Some(Change::Functions(functions))) => functions.reverse(),
-            Self::Move(None) | Self::Supply(..) | Self::Carry => {}
+            Self::Move(None) | Self::Supply(..) | Self::Carry | Self::Drop => {}
         }
     }
 }
 
-pub(super) fn check<'a>(
-    entry: &ConversionRule,
-    fields: &[Vec<RuleField<'a>>; 2],
-    place: &Place,
-    arena: &'a Arena,
-) -> Result<Action<'a>, Diagnostic> {
-    let error = |message: &str, help: &str| Err(place.clone().error(message).help(help));
-    let given = [
-        ("values", entry.values.is_some()),
-        ("change", entry.change.is_some()),
-        ("supply", entry.supply.is_some()),
-        ("carry", entry.carry),
-        ("functions", entry.functions.is_some()),
+/// The keys that say what a rule does. It may have only one of them.
+fn actions_given(rule: &ConversionRule) -> impl Iterator<Item = &'static str> {
+    let keys = [
+        ("values", rule.values.is_some()),
+        ("change", rule.change.is_some()),
+        ("supply", rule.supply.is_some()),
+        ("supply-from", rule.supply_from.is_some()),
+        ("carry", rule.carry),
+        ("drop", rule.drop),
+        ("functions", rule.functions.is_some()),
     ];
-    let given: Vec<_> =
-        given.into_iter().filter_map(|(key, is_set)| is_set.then_some(key)).collect();
-    if let [first, second, ..] = given.as_slice() {
+    keys.into_iter().filter_map(|(key, is_set)| is_set.then_some(key))
+}
+
+/// The keys that adjust what a rule does, each with whether the rule is one that it is for, and
+/// which those are.
+fn options_given(
+    rule: &ConversionRule,
+) -> impl Iterator<Item = (&'static str, (bool, &'static str))> {
+    let changes = rule.values.is_some() || rule.change.is_some() || rule.functions.is_some();
+    let keyed =
+        (rule.change.as_deref() == Some(&TypeChange::KeyedList), "`change = \"keyed-list\"`");
+    let keys = [
+        ("lossy", rule.lossy, (changes, "`values`, `change` or `functions`")),
+        ("whole-object", rule.whole_object, (rule.functions.is_some(), "`functions`")),
+        ("key-field", rule.key_field.is_some(), keyed),
+        ("value-field", rule.value_field.is_some(), keyed),
+        ("tie", rule.tie.is_some(), (!rule.drop && !changes, "a field that is carried")),
+    ];
+    keys.into_iter().filter_map(|(key, is_set, need)| is_set.then_some((key, need)))
+}
+
+/// The keys of a rule that are about what it does, and not about where.
+pub(super) fn keys_given(rule: &ConversionRule) -> impl Iterator<Item = &'static str> {
+    actions_given(rule).chain(options_given(rule).map(|(key, _)| key))
+}
+
+/// `fields` and `versions` are those of `from` and of `to`.
+pub(super) fn check<'a>(
+    entry: &Entry<'_>,
+    fields: &[Vec<RuleField<'a>>; 2],
+    versions: [&'a Version; 2],
+    plan: &KindPlan<'a>,
+) -> Result<Action<'a>, Diagnostic> {
+    let (rule, arena) = (entry.rule, plan.arena);
+    let error = |message: &str, help: &str| Err(entry.place.clone().error(message).help(help));
+    if let [first, second, ..] = Vec::from_iter(actions_given(rule))[..] {
         return error(&format!("a rule cannot have both `{first}` and `{second}`"), "remove one");
     }
-    match (fields[0].as_slice(), fields[1].as_slice(), &entry.supply, &entry.functions) {
-        ([], [], ..) => error("the rule names no field", "add `from`, `to` or both"),
+    if let Some((key, (_, need))) = options_given(rule).find(|(_, (is_met, _))| !is_met) {
+        return error(&format!("`{key}` is only for a rule with {need}"), "remove it");
+    }
+    let (from, to) = (fields[0].as_slice(), fields[1].as_slice());
+    match (from, to, &rule.supply, &entry.supply_from) {
+        ([], [], ..) => return error("the rule names no field", "add `from`, `to` or both"),
+        (_, _, None, None) => {}
         ([field], [], Some(value), _) | ([], [field], Some(value), _) if field.each == 0 => {
-            Ok(Action::Supply(arena.keep(arena.literal(value)), Box::new(value.place())))
+            let supplied = Supplied::Value(arena.keep(arena.literal(value)));
+            return Ok(Action::Supply(supplied, Box::new(value.place())));
         }
-        (_, _, Some(_), _) => error(
-            "`supply` is for one field that only one version has",
-            "name it in either `from` or `to`",
+        ([field], [], _, Some(source)) | ([], [field], _, Some(source)) if field.each == 0 => {
+            let version = versions[usize::from(from.is_empty())];
+            let supplied = supply::source(source, field, version, plan)?;
+            return Ok(Action::Supply(supplied, Box::new(source.place())));
+        }
+        _ => {
+            let help = "name it in either `from` or `to`";
+            return error("a value is supplied to one field of one version", help);
+        }
+    }
+    match (from, to, &rule.functions) {
+        ([_, ..], [_, ..], Some(names)) => {
+            let sees_object = rule.whole_object;
+            let function =
+                |name: &str| Function { name: arena.text(name), sees_object, body: None };
+            Ok(Action::Move(Some(Change::Functions(names.each_ref().map(|name| function(name))))))
+        }
+        ([_, _, ..], _, None) | (_, [_, _, ..], None) => error(
+            "only `functions`, `carry`, `drop` and `tie` take several fields",
+            "write one rule for each field, or list the pairs under `rename`",
         ),
-        ([_, ..], [_, ..], _, Some(names)) => {
-            let functions =
-                names.each_ref().map(|name| Function { name: arena.text(name), body: None });
-            Ok(Action::Move(Some(Change::Functions(functions))))
+        _ if rule.drop && from.iter().chain(to).any(|field| field.each > 0) => {
+            error("`drop` is for a field, not for the items of one", "remove the last `[*]`")
         }
-        ([_, _, ..], _, _, None) | (_, [_, _, ..], _, None) => {
-            error("only `functions` take several fields", "write one rule for each field")
-        }
-        _ if entry.carry || entry.tie.is_some() => Ok(Action::Carry),
-        ([from], [to], ..) => between(entry, [from, to], place, arena).map(Action::Move),
+        _ if rule.drop => Ok(Action::Drop),
+        _ if rule.carry || rule.tie.is_some() => Ok(Action::Carry),
+        ([from], [to], _) => between(rule, [from, to], &entry.place, arena).map(Action::Move),
         _ => error(
             "the rule needs both `from` and `to`",
-            "name the field in each version, or else add `carry = true` or `supply`",
+            "name the field in each version, or else add `carry = true`, `drop = true` or `supply`",
         ),
     }
 }
@@ -99,18 +150,43 @@ fn between<'a>(
         Some(TypeChange::List) if asked == fitting => {
             Ok(Some(Change::List(usize::from(list_depth(to) > list_depth(from)))))
         }
+        Some(TypeChange::Seconds) if is_text_and_integer(schemas) => {
+            Ok(Some(Change::Seconds(usize::from(to.ty == Type::String))))
+        }
+        Some(TypeChange::KeyedList) => {
+            let names = [entry.key_field.as_ref(), entry.value_field.as_ref()];
+            keyed::check(schemas, names, place).map(|keyed| Some(Change::KeyedList(keyed)))
+        }
         _ => {
             let problem =
                 if asked.is_some() { "`change` does not fit" } else { "the types differ" };
             let [was, is] = schemas.map(|schema| type_words(schema.ty));
             let error = place.clone().error(format!("{problem}: `from` is {was} and `to` is {is}"));
-            Err(error.help(match fitting {
-                Some(TypeChange::Scalar) => "write `change = \"scalar\"`",
-                Some(TypeChange::List) => "write `change = \"list\"`",
-                None if conflict(from, to) => "convert the value with `functions`",
-                None => "remove `change`; to change each item, end both paths with `[*]`",
+            Err(error.help(match likely_change(schemas) {
+                Some(change) => format!("write `change = \"{}\"`", change.name()),
+                None if conflict(from, to) => "convert the value with `functions`".to_owned(),
+                None => {
+                    "remove `change`; to change each item, end both paths with `[*]`".to_owned()
+                }
             }))
         }
+    }
+}
+
+/// Whether one is a string and the other an integer.
+pub(super) fn is_text_and_integer([a, b]: [&Schema; 2]) -> bool {
+    matches!((a.ty, b.ty), (Type::String, Type::Integer) | (Type::Integer, Type::String))
+}
+
+/// The built-in change to suggest between two schemas, where several may fit.
+pub(super) fn likely_change(schemas: [&Schema; 2]) -> Option<TypeChange> {
+    let is_duration = |schema: &&Schema| schema.format.as_deref() == Some("duration");
+    if is_text_and_integer(schemas) && schemas.iter().any(is_duration) {
+        Some(TypeChange::Seconds)
+    } else if keyed::check(schemas, [None; 2], &Place::default()).is_ok() {
+        Some(TypeChange::KeyedList)
+    } else {
+        fitting_change(schemas)
     }
 }
 
@@ -118,7 +194,7 @@ fn list_depth(schema: &Schema) -> usize {
     if schema.ty == Type::Array { 1 + schema.items.as_deref().map_or(0, list_depth) } else { 0 }
 }
 
-/// The built-in change that leads from one schema to the other.
+/// `scalar` or `list`, if one of them leads from one schema to the other.
 pub(super) fn fitting_change([a, b]: [&Schema; 2]) -> Option<TypeChange> {
     let lists = |list: &Schema, single: &Schema| {
         list_depth(list) == list_depth(single) + 1

@@ -6,7 +6,7 @@
 use crdsmith_engine::path::{self, Step};
 use heck::ToSnakeCase;
 
-use super::action::fitting_change;
+use super::action::{is_text_and_integer, likely_change};
 use super::compare::Field;
 use super::rule::nesting;
 use super::undecided::could_be_same;
@@ -70,10 +70,24 @@ pub(super) fn likely_moves<'a>(doubtful: &[Vec<&Field<'a>>; 2]) -> Vec<[Field<'a
 /// Whether a rule without functions can take one field to the other.
 fn can_move(a: &Candidate<'_>, b: &Candidate<'_>) -> bool {
     let schemas = [a, b].map(|it| it.field.schema);
-    (schemas[0].ty == schemas[1].ty || fitting_change(schemas) == Some(TypeChange::List))
+    (schemas[0].ty == schemas[1].ty || change_between([&a.field, &b.field]).is_some())
         && nesting(&a.field.source.path) == nesting(&b.field.source.path)
         && could_be_same(&a.field, &b.field)
         && !(a.is_nested && b.is_nested)
+}
+
+/// The change that may go with a rename. Any scalar converts to any other, so that is no evidence.
+pub(super) fn change_between(fields: [&Field<'_>; 2]) -> Option<TypeChange> {
+    let schemas = fields.map(|field| field.schema);
+    let counts_seconds = |field: &&Field<'_>| {
+        let key = field.source.path.last().and_then(|step| step.key());
+        field.schema.ty == Type::Integer && key.is_some_and(|key| key.ends_with("Seconds"))
+    };
+    if is_text_and_integer(schemas) && fields.iter().any(counts_seconds) {
+        return Some(TypeChange::Seconds);
+    }
+    let differ = schemas[0].ty != schemas[1].ty;
+    likely_change(schemas).filter(|change| differ && *change != TypeChange::Scalar)
 }
 
 /// Whether two fields are of one type and in one object.

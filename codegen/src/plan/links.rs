@@ -1,22 +1,20 @@
 //! Chooses which versions of a kind convert directly.
 
 use super::KindPlan;
+use super::expand::{self, Entry, names};
 use crate::schema::Crd;
-use crate::{ConversionRule, Diagnostics, Located, Settings};
+use crate::{Diagnostics, Located, Settings};
 
-/// Whether `selector` is the CRD's `[group/]Kind`.
-fn names(selector: &str, crd: &Crd) -> bool {
-    match selector.split_once('/') {
-        Some((group, kind)) => group == crd.group && kind == crd.kind,
-        None => selector == crd.kind,
-    }
-}
-
-/// Reports the kinds and versions in the settings that no CRD has.
+/// Reports the kinds and versions in the settings that no CRD has, and mistakes in shorthand.
 pub(crate) fn check_selectors(crds: &[Crd], settings: &Settings, diagnostics: &mut Diagnostics) {
     let conversion = &settings.conversion;
     let hubs = conversion.hubs.iter().map(|(kind, hub)| (kind, std::slice::from_ref(hub)));
-    let rules = conversion.rules.iter().map(|rule| (&rule.kind, rule.versions.as_slice()));
+    let rules = conversion.rules.iter().flat_map(|rule| {
+        let versions = rule.versions.as_ref().or(conversion.versions.as_ref());
+        rule.kinds.iter().map(move |kind| (kind, versions.map_or(&[][..], |it| it)))
+    });
+    expand::check_shapes(conversion, diagnostics);
+    crds.iter().for_each(|crd| drop(expand::entries(conversion, crd, diagnostics)));
     for (kind, versions) in hubs.chain(rules) {
         let place = || kind.place();
         let named: Vec<_> = crds.iter().filter(|crd| names(kind, crd)).collect();
@@ -52,7 +50,7 @@ pub(super) fn choose<'s>(
     plan: &KindPlan<'_>,
     settings: &'s Settings,
     diagnostics: &mut Diagnostics,
-) -> Vec<([usize; 2], Vec<&'s ConversionRule>)> {
+) -> Vec<([usize; 2], Vec<Entry<'s>>)> {
     let mut index_of = |name: &Located<String>| {
         let index = plan.versions.iter().position(|version| version.name == **name);
         if index.is_none() && plan.crd.versions.iter().any(|known| known.name == **name) {
@@ -70,7 +68,8 @@ pub(super) fn choose<'s>(
         .and_then(|(_, version)| index_of(version))
         .or(plan.versions.iter().position(|version| version.storage))
         .unwrap_or(0);
-    let entries = conversion.rules.iter().filter(|rule| names(&rule.kind, plan.crd));
+    // `check_selectors` has reported the mistakes.
+    let entries = expand::entries(conversion, plan.crd, &mut Diagnostics::default()).into_iter();
     let entries: Vec<_> =
         entries.map(|entry| (entry.versions.each_ref().map(&mut index_of), entry)).collect();
 

@@ -1,38 +1,49 @@
 //! A kind's versions and the conversion rules, to the engine's data for converting between them.
 //!
+//! First `expand` spells out the rules' shorthand.
+//!
 //! The versions of a kind form a tree. Two versions are linked where the settings have rules
 //! between them, and whatever that leaves apart is linked to the hub (`links`). For each link:
 //!
-//! 1. `rule` and `action` check each rule against both schemas.
+//! 1. `rule`, `action`, `keyed` and `supply` check each rule against both schemas.
 //! 2. `tree` runs the engine's own moves on the first schema, to see where its fields end up.
 //! 3. `compare` holds the result against the second schema. What still differs is carried, or else
 //!    is `undecided` and gets a `suggestion`, for which `guess` looks for renames.
+//! 4. `effects` reports the rules that turn out to do nothing.
 //!
 //! Then `ties` follows the carried fields that go stale with their siblings across all the links.
+//! `required` looks for fields that an object may arrive without.
 //! Last, `differences` maps where each version differs from all the others.
 
 mod action;
 mod compare;
 mod differences;
+mod effects;
+mod expand;
 mod guess;
 mod journey;
+mod keyed;
 mod links;
 mod reference;
+mod required;
 mod rule;
 mod suggestion;
+mod supply;
 mod ties;
 mod tree;
 mod undecided;
 mod value;
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use crdsmith_engine::convert::moves::Direction;
-use crdsmith_engine::convert::{self, Group, Supply, Tie};
+use crdsmith_engine::convert::{self, Group, OwnField, Supply, Tie};
 use crdsmith_engine::path::{self, Step};
 use crdsmith_engine::validate;
 
 use self::action::Action;
+use self::journey::Stop;
 pub(crate) use self::links::check_selectors;
 pub(crate) use self::rule::{CheckedRule, RuleField};
 pub(crate) use self::suggestion::Suggestion;
@@ -63,11 +74,27 @@ pub(crate) struct Link<'a> {
     groups: &'a [Group<'a>],
     /// Likewise those that supply a value.
     supplies: [&'a [Supply<'a>]; 2],
+    /// Likewise those that drop a field.
+    drops: [&'a [OwnField<'a>]; 2],
+    /// Those of the rules, and the default ones.
     ties: [Vec<Tie<'a>>; 2],
     /// The outermost fields of each version that the other has no place for.
     lacking: [Vec<Path<'a>>; 2],
     /// Empty under `undecided = "carry"`.
     undecided: Vec<UndecidedField<'a>>,
+}
+
+impl<'a> Link<'a> {
+    /// Whether the other version has no place for a field of one side, or for what holds it.
+    fn lacks(&self, side: usize, path: &[Step<'a>]) -> bool {
+        self.lacking[side].iter().any(|outer| path.starts_with(outer))
+    }
+
+    /// The fields of one side that rules drop.
+    fn dropped(&self, side: usize) -> impl Iterator<Item = &Path<'a>> {
+        let rules = self.rules.iter().filter(|rule| matches!(rule.action, Action::Drop));
+        rules.flat_map(move |rule| &rule.fields[side]).map(|field| &field.path)
+    }
 }
 
 impl<'a> KindPlan<'a> {
@@ -84,17 +111,20 @@ impl<'a> KindPlan<'a> {
             let mut faults = Diagnostics::default();
             let rules = rule::check_all(&plan, versions, &entries, &mut faults);
             let mut link = Link { versions, rules, ..Link::default() };
-            link.supplies = [0, 1].map(|side| rule::supplies(&link.rules, side, arena));
+            link.supplies = [0, 1].map(|side| supply::compile(&link, side, arena));
+            supply::check_sources(&link, &mut faults);
             value::check_supplies(&link, arena, &mut faults);
             if !faults.has_errors() {
                 link.groups = rule::groups(&link.rules, arena);
                 let translated = plan.translate(plan.tree(versions[0]), &link, 0);
                 let mismatches = compare::mismatches(&translated, &plan.tree(versions[1]));
-                rule::check_effects(&link.rules, &translated, &mismatches, &mut faults);
                 link.lacking = mismatches
                     .unmatched
                     .each_ref()
                     .map(|fields| fields.iter().map(|field| field.source.path.clone()).collect());
+                // Only now is it known which of the supplied fields both versions have.
+                link.supplies = [0, 1].map(|side| supply::compile(&link, side, arena));
+                effects::check(&plan, &link, &translated, &mismatches, &mut faults);
                 if settings.conversion.undecided == Undecided::Error {
                     link.undecided = undecided::find(&plan, &link, mismatches);
                 }
@@ -104,8 +134,16 @@ impl<'a> KindPlan<'a> {
         }
         if !diagnostics.has_errors() {
             ties::add(&mut plan, diagnostics);
+            for link in 0..plan.links.len() {
+                plan.links[link].drops = [0, 1].map(|side| plan.drops(link, side));
+            }
         }
         plan
+    }
+
+    fn drops(&self, link: usize, side: usize) -> &'a [OwnField<'a>] {
+        let stop = LazyCell::new(|| Stop::first(self, link, side));
+        self.arena.list(self.links[link].dropped(side).map(|path| stop.own_field(path, self.arena)))
     }
 
     /// The engine's data, given what validates each version.
@@ -124,6 +162,7 @@ impl<'a> KindPlan<'a> {
             }),
             groups: link.groups,
             supplies: link.supplies,
+            drops: link.drops,
             ties: link.ties.each_ref().map(|ties| arena.list(ties.iter().copied())),
         });
         let storage = self.versions.iter().position(|version| version.storage).unwrap_or(0);
@@ -135,16 +174,25 @@ impl<'a> KindPlan<'a> {
         self.links.iter().flat_map(|link| &link.undecided)
     }
 
-    /// The paths of other versions' fields for which `versions[index]` has no place, even by a rule.
+    /// The paths of other versions' fields for which `versions[index]` has no place, even by a rule,
+    /// and that no rule drops.
     pub fn lacks(&self, index: usize) -> BTreeSet<String> {
         let mut lacking = BTreeSet::new();
         for other in self.others_as(index) {
             let mismatches = compare::mismatches(&other, &self.tree(index));
             let retyped = mismatches.retyped.iter().filter(|pair| !pair.widens);
             let fields = mismatches.unmatched[0].iter().chain(retyped.map(|pair| &pair.fields[0]));
+            let fields = fields.filter(|field| !self.is_dropped(&field.source));
             lacking.extend(fields.map(|field| path::text(&field.source.path)));
         }
         lacking
+    }
+
+    fn is_dropped(&self, field: &Source<'a>) -> bool {
+        self.links.iter().any(|link| {
+            let side = link.versions.iter().position(|version| *version == field.version);
+            side.is_some_and(|side| link.dropped(side).any(|path| field.path.starts_with(path)))
+        })
     }
 
     fn tree(&self, index: usize) -> Tree<'a> {

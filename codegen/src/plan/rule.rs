@@ -3,26 +3,37 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use crdsmith_engine::convert::{Group, Move, Supply};
+use crdsmith_engine::convert::{Group, Move};
 use crdsmith_engine::path::{self, Step};
 
-use super::compare::Mismatches;
-use super::{Action, KindPlan, Path, Tree, action, ties};
+use super::expand::Entry;
+use super::{Action, KindPlan, Path, action, ties};
 use crate::arena::Arena;
 use crate::schema::{Resolved, Schema, Version};
-use crate::{ConversionRule, Diagnostic, Diagnostics, FieldPaths, Located, Place};
+use crate::{Diagnostic, Diagnostics, Located, Place};
 
 /// A rule of the settings, with what it names. In each pair, the first is of the first version of
 /// its link.
 pub(crate) struct CheckedRule<'a> {
-    /// Several only for functions, and none on the far side of a supplied or carried field.
+    /// Several only for functions, and none on the far side of a supplied, carried or dropped field.
     pub fields: [Vec<RuleField<'a>>; 2],
     /// The user's function from each side, as the settings name it.
     pub functions: Option<[Located<String>; 2]>,
+    /// Whether the functions take the whole object too.
+    pub sees_object: bool,
+    pub(super) is_lossy: bool,
     pub(super) action: Action<'a>,
     /// The siblings that the field is tied to, if the rule says.
     pub(super) tie: Option<Vec<&'a str>>,
     pub(super) place: Place,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    /// What becomes of the field when an object leaves its version.
+    Leaving,
+    /// What it holds when an object arrives without it.
+    Arriving,
 }
 
 /// A field that a rule names.
@@ -68,8 +79,15 @@ impl<'a> CheckedRule<'a> {
         matches!(self.action, Action::Move(_))
     }
 
+    /// What the rule settles about its fields. Two rules may name one field in different roles.
+    fn roles(&self) -> impl Iterator<Item = Role> + use<> {
+        let supplies = matches!(self.action, Action::Supply(..));
+        let leaving = (!supplies || self.tie.is_some()).then_some(Role::Leaving);
+        leaving.into_iter().chain(supplies.then_some(Role::Arriving))
+    }
+
     /// The scope of each side of a rule that moves.
-    fn scopes(&self) -> [&[Step<'a>]; 2] {
+    pub(super) fn scopes(&self) -> [&[Step<'a>]; 2] {
         self.fields.each_ref().map(|fields| fields.first().map_or(&[][..], RuleField::scope))
     }
 }
@@ -82,7 +100,10 @@ pub(super) fn groups<'a>(rules: &[CheckedRule<'a>], arena: &'a Arena) -> &'a [Gr
             .fields
             .each_ref()
             .map(|all| arena.list(all.iter().map(|it| arena.list(it.keys()))));
-        Some((rule.scopes(), Move { fields, each: rule.fields[0][0].each, change }))
+        Some((
+            rule.scopes(),
+            Move { fields, each: rule.fields[0][0].each, change, is_lossy: rule.is_lossy },
+        ))
     });
     arena.list(Vec::from_iter(moves).chunk_by(|a, b| a.0 == b.0).map(|group| Group {
         scopes: group[0].0.map(|scope| arena.list(scope.iter().copied())),
@@ -90,26 +111,11 @@ pub(super) fn groups<'a>(rules: &[CheckedRule<'a>], arena: &'a Arena) -> &'a [Gr
     }))
 }
 
-/// The rules that supply a field of one side, the outermost first.
-pub(super) fn supplies<'a>(
-    rules: &[CheckedRule<'a>],
-    side: usize,
-    arena: &'a Arena,
-) -> &'a [Supply<'a>] {
-    let mut supplies = Vec::from_iter(rules.iter().filter_map(|rule| {
-        let Action::Supply(value, _) = rule.action else { return None };
-        let (key, parent) = rule.fields[side].first()?.path.split_last()?;
-        Some(Supply { parent: arena.list(parent.iter().copied()), key: key.key()?, value })
-    }));
-    supplies.sort_by_key(|supply| supply.parent.len());
-    arena.list(supplies)
-}
-
 /// Checks the rules between two versions, and puts those of one scope together, innermost first.
 pub(super) fn check_all<'a>(
     plan: &KindPlan<'a>,
     versions: [usize; 2],
-    entries: &[&ConversionRule],
+    entries: &[Entry<'_>],
     diagnostics: &mut Diagnostics,
 ) -> Vec<CheckedRule<'a>> {
     let versions = versions.map(|index| plan.versions[index]);
@@ -124,7 +130,11 @@ pub(super) fn check_all<'a>(
             }
         };
         for (version, fields) in versions.iter().zip(&rule.fields) {
-            for field in fields.iter().filter(|f| !named.insert((&version.name, f.path.clone()))) {
+            for field in fields {
+                let mut add = |role| named.insert((&version.name, field.path.clone(), role));
+                if rule.roles().all(&mut add) {
+                    continue;
+                }
                 let message =
                     format!("`{}` of {} is named twice", path::text(&field.path), version.name);
                 let help = "keep one rule for it; a rule can both move a field and change it";
@@ -140,7 +150,7 @@ pub(super) fn check_all<'a>(
 }
 
 fn check<'a>(
-    entry: &ConversionRule,
+    entry: &Entry<'_>,
     plan: &KindPlan<'a>,
     mut versions: [&'a Version; 2],
 ) -> Result<CheckedRule<'a>, Diagnostic> {
@@ -148,16 +158,15 @@ fn check<'a>(
     if is_reversed {
         versions.reverse();
     }
-    let place =
-        entry.from.as_ref().or(entry.to.as_ref()).map_or(entry.kind.place(), Located::place);
-    let resolve = |paths: &Option<Located<FieldPaths>>, version| -> Result<Vec<_>, Diagnostic> {
+    let place = entry.place.clone();
+    let resolve = |paths: &Option<Located<Vec<String>>>, version| -> Result<Vec<_>, Diagnostic> {
         let Some(paths) = paths else { return Ok(Vec::new()) };
         let field = |text: &String| plan.crd.resolve(version, text, &paths.place());
-        paths.as_slice().iter().map(|text| field(text).map(RuleField::new)).collect()
+        paths.iter().map(|text| field(text).map(RuleField::new)).collect()
     };
-    let fields = [resolve(&entry.from, versions[0])?, resolve(&entry.to, versions[1])?];
-    let action = action::check(entry, &fields, &place, plan.arena)?;
-    let tie = match (&entry.tie, fields[0].as_slice(), fields[1].as_slice()) {
+    let fields = [resolve(&entry.paths[0], versions[0])?, resolve(&entry.paths[1], versions[1])?];
+    let action = action::check(entry, &fields, versions, plan)?;
+    let tie = match (&entry.rule.tie, fields[0].as_slice(), fields[1].as_slice()) {
         (None, ..) => None,
         (Some(names), [field], []) => Some(ties::check_siblings(names, field, versions[0])?),
         (Some(names), [], [field]) => Some(ties::check_siblings(names, field, versions[1])?),
@@ -166,7 +175,9 @@ fn check<'a>(
             return Err(error.help("name it in either `from` or `to`"));
         }
     };
-    let mut rule = CheckedRule { fields, functions: entry.functions.clone(), action, tie, place };
+    let (sees_object, is_lossy) = (entry.rule.whole_object, entry.rule.lossy);
+    let functions = entry.rule.functions.clone();
+    let mut rule = CheckedRule { fields, functions, sees_object, is_lossy, action, tie, place };
     if is_reversed {
         rule.fields.reverse();
         rule.functions.iter_mut().for_each(|functions| functions.reverse());
@@ -191,52 +202,11 @@ fn check_nesting(rule: &CheckedRule<'_>) -> Result<(), Diagnostic> {
     if agrees { Ok(()) } else { Err(leaves_its_item(rule)) }
 }
 
-fn leaves_its_item(rule: &CheckedRule<'_>) -> Diagnostic {
+pub(super) fn leaves_its_item(rule: &CheckedRule<'_>) -> Diagnostic {
     let error =
         rule.place.clone().error("the paths are not within the same list item or map value");
     error.help(
         "if the list was renamed or moved, add a rule for the list too; \
          to move data into or out of its items, give the whole list to `functions`",
     )
-}
-
-/// Reports the rules that have no effect, or not the one they state, beside the link's others.
-pub(super) fn check_effects<'a>(
-    rules: &[CheckedRule<'a>],
-    translated: &Tree<'a>,
-    mismatches: &Mismatches<'a>,
-    diagnostics: &mut Diagnostics,
-) {
-    for rule in rules {
-        if rule.moves() {
-            let [from, to] = rule.scopes();
-            let source = translated.find(to).and_then(|tree| tree.source);
-            if source.is_none_or(|source| source.path != from) {
-                diagnostics.push(leaves_its_item(rule));
-            }
-            continue;
-        }
-        for (side, fields) in rule.fields.iter().enumerate() {
-            let retyped = mismatches.retyped.iter().map(|pair| &pair.fields[side]);
-            let is_carry = matches!(rule.action, Action::Carry) && rule.tie.is_none();
-            let retyped = retyped.filter(|_| is_carry);
-            let mut differing = mismatches.unmatched[side].iter().chain(retyped);
-            let Some(RuleField { path, .. }) = fields.first() else { continue };
-            let is_concerned = |other: &Path<'a>| {
-                if is_carry { other.starts_with(path) } else { path.starts_with(other) }
-            };
-            if differing.clone().any(|field| is_concerned(&field.source.path)) {
-                continue;
-            }
-            let (text, place) = (path::text(path), rule.place.clone());
-            diagnostics.push(match differing.find(|field| path.starts_with(&field.source.path)) {
-                Some(outer) => place
-                    .error(format!("the other version has no place for what holds `{text}`"))
-                    .help(format!("carry `{}` instead", path::text(&outer.source.path))),
-                None => place
-                    .error(format!("the other version has a place for `{text}`"))
-                    .help("remove this rule"),
-            });
-        }
-    }
 }

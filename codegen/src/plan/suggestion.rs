@@ -1,8 +1,9 @@
-//! A rule that would settle an undecided field.
+//! A rule that would settle an undecided field, or supply a required one.
 
 use std::fmt;
 
 use crdsmith_engine::path::{self, Step};
+use serde_json::Value;
 
 use crate::schema::{Crd, Version};
 use crate::{ConversionRule, TypeChange};
@@ -52,23 +53,48 @@ impl Suggestion {
     fn carries(&self) -> bool {
         self.paths.contains(&None)
     }
+
+    /// The text of a rule that supplies the one field, in place of carrying it.
+    pub fn supplying(&self, value: &Value) -> String {
+        format!("{}\nsupply = {}", self.head(), toml(value))
+    }
+
+    /// The lines that say which fields the rule is about.
+    fn head(&self) -> String {
+        let [first, second] = self.versions.each_ref().map(toml_edit::Value::from);
+        let kind = toml_edit::Value::from(&self.kind);
+        let mut head =
+            format!("[[conversion.rule]]\nkind = {kind}\nversions = [{first}, {second}]");
+        for (key, path) in ["from", "to"].into_iter().zip(&self.paths) {
+            if let Some(path) = path {
+                head += &format!("\n{key} = {}", toml_edit::Value::from(path));
+            }
+        }
+        head
+    }
 }
 
 impl fmt::Display for Suggestion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [first, second] = self.versions.each_ref().map(toml_edit::Value::from);
-        let kind = toml_edit::Value::from(&self.kind);
-        write!(f, "[[conversion.rule]]\nkind = {kind}\nversions = [{first}, {second}]")?;
-        for (key, path) in ["from", "to"].into_iter().zip(&self.paths) {
-            if let Some(path) = path {
-                write!(f, "\n{key} = {}", toml_edit::Value::from(path))?;
-            }
+        f.write_str(&self.head())?;
+        match self.change {
+            Some(change) => write!(f, "\nchange = \"{}\"", change.name()),
+            None if self.carries() => f.write_str("\ncarry = true"),
+            None => Ok(()),
         }
-        f.write_str(match self.change {
-            Some(TypeChange::Scalar) => "\nchange = \"scalar\"",
-            Some(TypeChange::List) => "\nchange = \"list\"",
-            None if self.carries() => "\ncarry = true",
-            None => "",
-        })
+    }
+}
+
+/// TOML has no null, so one is written as an empty table.
+fn toml(value: &Value) -> toml_edit::Value {
+    match value {
+        Value::Bool(flag) => (*flag).into(),
+        Value::Number(number) => {
+            number.as_i64().map_or_else(|| number.as_f64().unwrap_or_default().into(), Into::into)
+        }
+        Value::String(text) => text.into(),
+        Value::Array(items) => items.iter().map(toml).collect(),
+        Value::Object(fields) => fields.iter().map(|(key, it)| (key, toml(it))).collect(),
+        Value::Null => toml_edit::InlineTable::new().into(),
     }
 }

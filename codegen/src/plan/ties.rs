@@ -76,7 +76,6 @@ fn wanted<'a>(link: &Link<'a>, side: usize, root: &'a Schema) -> Vec<Wish<'a>> {
         let (siblings, path) = (rule.tie.clone()?, rule.fields[side].first()?.path.clone());
         Some(Wish { path, siblings, place: Some(rule.place.clone()) })
     }));
-    let is_carried = |path: &[Step<'a>]| link.lacking[side].iter().any(|it| path.starts_with(it));
     // A reference that the next version lacks altogether may be back in the one after.
     let mut pending = link.lacking[side].clone();
     while let Some(path) = pending.pop() {
@@ -87,13 +86,14 @@ fn wanted<'a>(link: &Link<'a>, side: usize, root: &'a Schema) -> Vec<Wish<'a>> {
         pending.extend(keys.chain(schema.element().map(|_| Step::Each)).map(|it| child(&path, it)));
         let Some((key, parent)) = last.key().zip(root.at(above)) else { continue };
         let siblings = reference::default_siblings(above, parent, key, |sibling| {
-            is_carried(&child(above, Step::Key(sibling)))
+            link.lacks(side, &child(above, Step::Key(sibling)))
         });
         if !siblings.is_empty() && !wishes.iter().any(|wish| wish.path == path) {
             wishes.push(Wish { path, siblings, place: None });
         }
     }
-    wishes.retain(|wish| !wish.siblings.is_empty());
+    let is_dropped = |wish: &Wish<'a>| link.dropped(side).any(|it| wish.path.starts_with(it));
+    wishes.retain(|wish| !wish.siblings.is_empty() && !is_dropped(wish));
     wishes
 }
 
@@ -107,8 +107,17 @@ struct Watch<'a> {
     path: Path<'a>,
     schema: &'a Schema,
     is_editable: bool,
+    /// Whether a rule may give it another value with no edit at all.
+    is_lossy: bool,
     /// As for [`Sibling::other_defaults`].
     defaults: Option<Vec<&'a serde_json::Value>>,
+}
+
+impl Watch<'_> {
+    /// Whether the tie keeps this sibling.
+    fn counts(&self) -> bool {
+        self.is_editable && !self.is_lossy
+    }
 }
 
 /// A further version that has the field.
@@ -136,7 +145,14 @@ impl<'p, 'a> Tracker<'p, 'a> {
         let watch = |&key| {
             let path = child(parent, Step::Key(key));
             let schema = owner.schema.at(&path)?;
-            Some(Watch { key, path, schema, is_editable: false, defaults: Some(Vec::new()) })
+            Some(Watch {
+                key,
+                path,
+                schema,
+                is_editable: false,
+                is_lossy: false,
+                defaults: Some(Vec::new()),
+            })
         };
         let watches = wish.siblings.iter().map(watch).collect::<Option<_>>()?;
         let schema = owner.schema.at(&wish.path)?;
@@ -147,11 +163,12 @@ impl<'p, 'a> Tracker<'p, 'a> {
     fn visit(&mut self, stop: &Stop<'a>, before: Option<&Stop<'a>>, mut changed: Vec<bool>) {
         for (watch, is_changed) in self.watches.iter_mut().zip(&mut changed) {
             let at = before.map_or(Some(watch.path.clone()), |it| it.position(&watch.path));
-            let mut rules = self.plan.links[stop.link].rules.iter().filter(|rule| {
+            let rules = self.plan.links[stop.link].rules.iter().filter(|rule| {
                 matches!(rule.action, Action::Move(Some(_)))
                     && rule.fields[1 - stop.side].iter().any(|it| Some(&it.path) == at.as_ref())
             });
-            if rules.next().is_some() {
+            for rule in rules {
+                watch.is_lossy |= rule.is_lossy;
                 (*is_changed, watch.is_editable, watch.defaults) = (true, true, None);
             }
         }
@@ -181,7 +198,14 @@ impl<'p, 'a> Tracker<'p, 'a> {
     /// The owner's tie and those of the heirs, each with its link and side.
     fn ties(self, first: &Stop<'a>) -> Result<Vec<(usize, usize, Tie<'a>)>, Diagnostic> {
         let (arena, owner) = (self.plan.arena, self.owner.name.as_str());
-        if !self.watches.iter().any(|watch| watch.is_editable) {
+        if let Some((place, watch)) =
+            self.wish.place.clone().zip(self.watches.iter().find(|it| it.is_lossy))
+        {
+            let error = place
+                .error(format!("`{}` has a lossy rule, so it may change with no edit", watch.key));
+            return Err(error.help("remove `lossy` from that rule, or the sibling from `tie`"));
+        }
+        if !self.watches.iter().any(Watch::counts) {
             let Some(place) = self.wish.place.clone() else { return Ok(Vec::new()) };
             let path = path::text(&self.wish.path);
             let error = place.error(format!("no version that lacks `{path}` has those siblings"));
@@ -190,7 +214,7 @@ impl<'p, 'a> Tracker<'p, 'a> {
         let sibling = |watch: &Watch<'a>, key, schema: Option<&'a Schema>| {
             let default = schema.and_then(|schema| schema.default.as_ref());
             let others = watch.defaults.as_ref().map(|all| all.iter().map(|it| arena.literal(it)));
-            watch.is_editable.then(|| Sibling {
+            watch.counts().then(|| Sibling {
                 key,
                 noted_as: watch.key,
                 is_group: self.wish.place.is_none() && watch.key == "apiVersion",

@@ -9,7 +9,7 @@ use std::convert::Infallible;
 
 use crdsmith_engine::ENVELOPE;
 use crdsmith_engine::convert::moves::{self, Direction, Fields, Values};
-use crdsmith_engine::convert::{Change, Move};
+use crdsmith_engine::convert::{Change, KeyedList, Move};
 use crdsmith_engine::path::Step;
 
 use super::{Link, Path};
@@ -37,6 +37,8 @@ pub(super) struct Tree<'a> {
     /// Where the field was before any rule moved it. Both are `None` for one that a rule makes.
     pub source: Option<Source<'a>>,
     pub schema: Option<&'a Schema>,
+    /// For a field that a change makes, the paths in the source version that it is made from.
+    inputs: Vec<Path<'a>>,
     /// Set once a rule reaches inside. Until then they are the schema's own, and most never differ.
     opened: Option<Children<'a>>,
     /// Whether a rule gives the field its new type.
@@ -60,11 +62,17 @@ impl<'a> Tree<'a> {
         Self {
             source: None,
             schema: None,
+            inputs: Vec::new(),
             opened: None,
             is_converted: false,
             is_emptied: false,
             arena,
         }
+    }
+
+    /// The paths in the source version whose values become this field.
+    pub fn made_from(&self) -> Vec<Path<'a>> {
+        self.source.iter().map(|source| &source.path).chain(&self.inputs).cloned().collect()
     }
 
     pub fn is_opened(&self) -> bool {
@@ -145,7 +153,8 @@ impl<'a> Tree<'a> {
         match rule.change {
             None => taken,
             Some(Change::Functions(_)) => {
-                let result = Self { is_converted: true, ..Self::made(self.arena) };
+                let inputs = taken.iter().flatten().flat_map(Self::made_from).collect();
+                let result = Self { is_converted: true, inputs, ..Self::made(self.arena) };
                 vec![Some(result); rule.fields[direction.to()].len()]
             }
             Some(change) => {
@@ -166,11 +175,31 @@ impl<'a> Tree<'a> {
         match change {
             Change::List(list) if list == from => self.open().remove(&Step::Each).unwrap_or(self),
             Change::List(_) => {
-                let list = Self::made(self.arena);
+                let list = Self { inputs: self.made_from(), ..Self::made(self.arena) };
                 Self { opened: Some([(Step::Each, self)].into()), ..list }
+            }
+            Change::KeyedList(keyed) => {
+                let each = self.open().remove(&Step::Each).and_then(|it| it.rekeyed(keyed, from));
+                let opened = Some(each.into_iter().map(|each| (Step::Each, each)).collect());
+                Self { inputs: self.made_from(), opened, ..Self::made(self.arena) }
             }
             _ => Self { is_converted: true, ..self },
         }
+    }
+
+    /// The item of a keyed list as the value of a map, or the other way round.
+    fn rekeyed(mut self, keyed: KeyedList<'_>, from: usize) -> Option<Self> {
+        if keyed.list == from {
+            self.take(keyed.key);
+            return if let Some(field) = keyed.value { self.take(field) } else { Some(self) };
+        }
+        let made = Self { inputs: self.made_from(), ..Self::made(self.arena) };
+        if let Some(field) = keyed.value {
+            let value = std::mem::replace(&mut self, made.clone());
+            self.put(field, value);
+        }
+        self.put(keyed.key, Self { is_converted: true, ..made });
+        Some(self)
     }
 
     fn step(&self, key: &str) -> Step<'a> {

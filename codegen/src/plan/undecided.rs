@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use crdsmith_engine::convert;
 use crdsmith_engine::path::{self, Step};
 
-use super::action::fitting_change;
+use super::action::likely_change;
 use super::compare::{Field, Mismatches, type_words};
-use super::guess::likely_moves;
+use super::guess::{self, likely_moves};
 use super::rule::scope_of;
 use super::{Action, KindPlan, Link, Path, Suggestion};
 use crate::TypeChange;
@@ -61,7 +61,7 @@ pub(super) fn find<'a>(
         let rules = link.rules.iter().filter(|rule| !rule.moves());
         rules.flat_map(|rule| rule.fields[side].iter().map(move |named| (rule, named))).any(
             |(rule, named)| match rule.action {
-                Action::Carry => field.source.path.starts_with(&named.path),
+                Action::Carry | Action::Drop => field.source.path.starts_with(&named.path),
                 _ => field.source.path == named.path,
             },
         )
@@ -107,7 +107,7 @@ pub(super) fn find<'a>(
                 let reason = format!("is not in {other}, where it may have another name or place");
                 let suggestion = match moved {
                     Some([from, to]) => {
-                        let change = (from.schema.ty != to.schema.ty).then_some(TypeChange::List);
+                        let change = guess::change_between([from, to]);
                         suggest([Some(from), Some(to)], change)
                     }
                     None => suggest([0, 1].map(|at| (at == side).then_some(*field)), None),
@@ -131,5 +131,5 @@ fn retyping(pair: [&Field<'_>; 2]) -> Option<TypeChange> {
     let [a, b] = pair.map(|field| {
         field.source.path.iter().rev().enumerate().filter(|(_, step)| **step == Step::Each)
     });
-    fitting_change(pair.map(|field| field.schema)).filter(|_| a.eq(b))
+    likely_change(pair.map(|field| field.schema)).filter(|_| a.eq(b))
 }

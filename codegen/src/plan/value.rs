@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use crdsmith_engine::Location;
 use crdsmith_engine::cel::COMPILE_ERROR;
-use crdsmith_engine::convert::Change;
+use crdsmith_engine::convert::{Change, Supplied};
 use crdsmith_engine::path::{self, Step};
 use crdsmith_engine::validate::Reason;
 use serde_json::Value;
@@ -52,21 +52,30 @@ pub(super) fn tables<'a>(
 /// Reports each supplied value that is still invalid once the fields inside it are supplied too.
 pub(super) fn check_supplies<'a>(link: &Link<'a>, arena: &'a Arena, diagnostics: &mut Diagnostics) {
     for rule in &link.rules {
-        let Action::Supply(value, place) = &rule.action else { continue };
+        let Action::Supply(Supplied::Value(value), place) = &rule.action else { continue };
         for (fields, supplies) in rule.fields.iter().zip(link.supplies) {
             let [field] = fields.as_slice() else { continue };
             let mut value = value.to_value();
+            // What comes from another field is not known until there is an object.
+            let mut is_known = true;
             for inner in supplies {
                 let Some(below) = inner.parent.strip_prefix(field.path.as_slice()) else {
                     continue;
                 };
                 for parent in path::select(&mut value, below, |_| false) {
                     if let Value::Object(parent) = parent {
-                        parent.entry(inner.key).or_insert_with(|| inner.value.to_value());
+                        match inner.value {
+                            Supplied::Value(it) => {
+                                parent.entry(inner.key).or_insert_with(|| it.to_value());
+                            }
+                            Supplied::Field { .. } => is_known = false,
+                        }
                     }
                 }
             }
-            diagnostics.extend(check([&value], field, place, arena).err());
+            if is_known {
+                diagnostics.extend(check([&value], field, place, arena).err());
+            }
         }
     }
 }

@@ -20,7 +20,7 @@ use serde_json::Value;
 pub(crate) use self::node::{Additional, Bound, ListType, Schema, Validation};
 pub(crate) use self::resolve::Resolved;
 pub(crate) use self::scale::Scale;
-pub(crate) use self::version::{Version, priority};
+pub(crate) use self::version::{Version, age, priority};
 use crate::load::{Manifest, Origin};
 use crate::{Diagnostics, parallel};
 pub(crate) use crdsmith_engine::schema::Type;

@@ -26,15 +26,19 @@ pub(crate) struct Version {
 
 /// Sorts versions as Kubernetes does: stable, beta, then alpha, newest first; then any others.
 pub(crate) fn priority(name: &str) -> impl Ord + use<> {
-    let rank = name.strip_prefix('v').and_then(|rest| {
-        let (major, stability, minor) = match (rest.split_once("alpha"), rest.split_once("beta")) {
-            (Some((major, minor)), _) => (major, 0, minor),
-            (_, Some((major, minor))) => (major, 1, minor),
-            _ => (rest, 2, "0"),
-        };
-        Some((stability, major.parse::<u64>().ok()?, minor.parse::<u64>().ok()?))
-    });
+    let rank = age(name).map(|(major, stability, minor)| (stability, major, minor));
     (Reverse(rank), name.to_owned())
+}
+
+/// Sorts versions as they are released: `v1beta2`, `v1`, `v2alpha1`. Other names have no such order.
+pub(crate) fn age(name: &str) -> Option<(u64, u8, u64)> {
+    let rest = name.strip_prefix('v')?;
+    let (major, stability, minor) = match (rest.split_once("alpha"), rest.split_once("beta")) {
+        (Some((major, minor)), _) => (major, 0, minor),
+        (_, Some((major, minor))) => (major, 1, minor),
+        _ => (rest, 2, "0"),
+    };
+    Some((major.parse().ok()?, stability, minor.parse().ok()?))
 }
 
 /// `shares_schema` is for v1beta1, where one schema at `spec.validation` serves every version.

@@ -163,6 +163,8 @@ impl de::Error for Error {
 fn how_to_write(message: &str) -> Option<&'static str> {
     if message.ends_with("map, expected a sequence") {
         Some("this is a list of tables: write `[[name]]` above each, or `[{ … }]`")
+    } else if message.ends_with("map, expected a string") {
+        Some("a key with dots needs quotes, as in `\"a.b\" = \"c\"`")
     } else if message.ends_with("expected a sequence") {
         Some("write a list, even of one: `[\"…\"]`")
     } else if message.ends_with("expected newtype variant") {

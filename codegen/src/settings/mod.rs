@@ -10,6 +10,7 @@ mod file;
 mod located;
 mod options;
 mod overrides;
+mod rule;
 mod subresource;
 mod webhook;
 
@@ -17,10 +18,11 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::Deserialize;
 
-pub use self::conversion::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
+pub use self::conversion::{Conversion, Undecided};
 pub use self::located::Located;
 pub use self::options::{OptionValue, Options};
 pub use self::overrides::Override;
+pub use self::rule::{ConversionRule, FieldPaths, TypeChange};
 pub use self::subresource::{Exchange, QueryType, Subresource, Verb};
 pub use self::webhook::Webhook;
 use crate::Input;

@@ -7,8 +7,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::canonical::canonical;
+use super::keyed::KeyedList;
 use super::transfer::Values;
 use crate::Object;
+use crate::go::duration;
 use crate::schema::{Literal, Type};
 
 /// A change of value. It may lose information, which is then carried.
@@ -20,6 +22,10 @@ pub enum Change<'a> {
     Scalar([Type; 2]),
     /// The side that has a list, where the other has its first item.
     List(usize),
+    /// The side that has a duration in Go's syntax, where the other has whole seconds.
+    Seconds(usize),
+    /// Between a map and a list of its entries.
+    KeyedList(KeyedList<'a>),
     /// The user's functions.
     Functions([Function<'a>; 2]),
 }
@@ -29,16 +35,19 @@ pub enum Change<'a> {
 pub struct Function<'a> {
     /// Its name in the settings.
     pub name: &'a str,
+    /// Whether it takes the whole object too, in the version that it converts from.
+    pub sees_object: bool,
     /// The function, wrapped by [`call`]. Only compiled code has it, and the generator has not.
     pub body: Option<FunctionBody>,
 }
 
-type FunctionBody = fn(&Value) -> Result<Value, Failure>;
+/// It takes the value, and the whole object or else null.
+type FunctionBody = fn(&Value, &Value) -> Result<Value, Failure>;
 
 impl Function<'_> {
-    fn call(&self, value: &Value) -> Result<Value, Failure> {
+    fn call(&self, value: &Value, object: &Value) -> Result<Value, Failure> {
         let lacking = || format!("the function `{}` runs only in compiled code", self.name);
-        self.body.ok_or_else(|| Failure::Refused(lacking()))?(value)
+        self.body.ok_or_else(|| Failure::Refused(lacking()))?(value, object)
     }
 }
 
@@ -66,6 +75,11 @@ pub fn call<A: DeserializeOwned, B: Serialize, E: Display>(
 }
 
 impl Change<'_> {
+    /// Whether the result depends on more than the value.
+    pub fn sees_object(&self) -> bool {
+        matches!(self, Self::Functions([function, _]) if function.sees_object)
+    }
+
     /// Turns the fields of one side into the `count` fields of the other.
     /// Several fields are one list to a function, with null for each that is not set.
     pub(super) fn apply(
@@ -74,14 +88,17 @@ impl Change<'_> {
         values: &Values,
         count: usize,
         each: usize,
+        object: &Value,
     ) -> Result<Values, Failure> {
         let result = match values.as_slice() {
-            [Some(value)] if count == 1 => return Ok(vec![self.at_depth(from, value, each)?]),
+            [Some(value)] if count == 1 => {
+                return Ok(vec![self.at_depth(from, value, each, object)?]);
+            }
             _ if values.iter().flatten().all(Value::is_null) => None,
-            [Some(value)] => self.at_depth(from, value, 0)?,
+            [Some(value)] => self.at_depth(from, value, 0, object)?,
             _ => {
                 let list = values.iter().map(|value| value.clone().unwrap_or_default());
-                self.at_depth(from, &Value::Array(list.collect()), 0)?
+                self.at_depth(from, &Value::Array(list.collect()), 0, object)?
             }
         };
         match result {
@@ -100,19 +117,20 @@ impl Change<'_> {
         from: usize,
         value: &Value,
         depth: usize,
+        object: &Value,
     ) -> Result<Option<Value>, Failure> {
         Ok(match (value, self) {
             (Value::Array(items), _) if depth > 0 => {
                 let mut changed = Vec::new();
                 for item in items {
-                    changed.extend(self.at_depth(from, item, depth - 1)?);
+                    changed.extend(self.at_depth(from, item, depth - 1, object)?);
                 }
                 Some(Value::Array(changed))
             }
             (Value::Object(map), _) if depth > 0 => {
                 let mut changed = Object::new();
                 for (key, item) in map {
-                    if let Some(item) = self.at_depth(from, item, depth - 1)? {
+                    if let Some(item) = self.at_depth(from, item, depth - 1, object)? {
                         changed.insert(key.clone(), item);
                     }
                 }
@@ -128,8 +146,16 @@ impl Change<'_> {
             }
             (_, Self::List(list)) if *list == from => value.get(0).cloned(),
             (_, Self::List(_)) => Some(Value::Array(vec![value.clone()])),
+            (_, Self::Seconds(text)) if *text == from => {
+                value.as_str().and_then(duration::go_seconds).map(Value::from)
+            }
+            (_, Self::Seconds(_)) => {
+                let seconds = cast(value, Type::Integer).filter(|_| value.is_number());
+                seconds.and_then(|it| duration::go_text(it.as_i64()?)).map(Value::from)
+            }
+            (_, Self::KeyedList(keyed)) => keyed.apply(from, value),
             (_, Self::Functions(functions)) => {
-                Some(functions[from].call(value)?).filter(|result| !result.is_null())
+                Some(functions[from].call(value, object)?).filter(|result| !result.is_null())
             }
         })
     }

@@ -6,7 +6,7 @@ use super::moves::Direction;
 use super::place::Place;
 use super::undo::is_undo;
 use super::{
-    ConversionError, Differences, Format, Group, Problem, Supply, Tie, annotations, rules,
+    ConversionError, Differences, Format, Group, OwnField, Problem, Supply, Tie, annotations, rules,
 };
 use crate::path::{self, Step};
 use crate::{type_of, validate};
@@ -45,6 +45,8 @@ pub struct Link<'a> {
     pub supplies: [&'a [Supply<'a>]; 2],
     /// The fields of each that the other lacks, and that go stale with their siblings.
     pub ties: [&'a [Tie<'a>]; 2],
+    /// The fields of each that are not carried.
+    pub drops: [&'a [OwnField<'a>]; 2],
 }
 
 /// A field that needs a rule and has none.

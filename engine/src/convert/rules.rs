@@ -3,12 +3,11 @@
 use serde_json::Value;
 
 use super::kind::Hop;
-use super::moves::{Direction, Fields};
-use super::undo::{Undo, is_undo};
+use super::moves::Fields;
+use super::undo::is_undo;
 use super::{Change, ConversionError, transfer};
 use crate::Object;
 use crate::path::{self, Step};
-use crate::schema::Literal;
 
 /// The moves that work within one object: the root, or each item of a list or value of a map.
 #[derive(Clone, Copy, Debug)]
@@ -28,17 +27,8 @@ pub struct Move<'a> {
     pub each: usize,
     /// Without one, the value only moves.
     pub change: Option<Change<'a>>,
-}
-
-/// The value for a field that an object arrives without.
-#[derive(Clone, Copy, Debug)]
-pub struct Supply<'a> {
-    /// The path of the object that holds the field.
-    pub parent: &'a [Step<'a>],
-    /// The field's key.
-    pub key: &'a str,
-    /// The value.
-    pub value: &'a Literal<'a>,
+    /// Whether an original is kept only where the change gives no value at all.
+    pub is_lossy: bool,
 }
 
 /// A field that the other version of a link has no place for.
@@ -74,19 +64,55 @@ impl<'a> OwnField<'a> {
 
 /// Takes an object across one link.
 pub(super) fn apply(object: &mut Value, hop: Hop<'_>) -> Result<(), ConversionError> {
+    let (from, to) = (hop.direction.from, hop.direction.to());
+    let mut views = Views::default();
+    let mut changes = hop.link.groups.iter().flat_map(|it| it.moves).filter_map(|it| it.change);
+    if changes.any(|change| change.sees_object()) {
+        // Whether an original must be kept depends on what the function back will see, and that is
+        // the result of this very crossing. A trial on a copy gives it.
+        views[from] = view(object.clone(), hop, from);
+        let mut trial = object.clone();
+        cross(&mut trial, hop, &views)?;
+        views[to] = view(trial, hop, to);
+    }
+    cross(object, hop, &views)
+}
+
+/// The whole object on each side of a link, for functions. Each is null until it is known.
+pub(super) type Views = [Value; 2];
+
+fn view(mut object: Value, hop: Hop<'_>, side: usize) -> Value {
+    remove_undo_fields(&mut object);
+    object["apiVersion"] = hop.kind.versions[hop.link.versions[side]].table.api_version.into();
+    object
+}
+
+fn remove_undo_fields(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(remove_undo_fields),
+        Value::Object(fields) => {
+            fields.retain(|key, _| !is_undo(key));
+            fields.values_mut().for_each(remove_undo_fields);
+        }
+        _ => {}
+    }
+}
+
+/// What is done on arriving undoes, in the opposite order, what was done on leaving.
+fn cross(object: &mut Value, hop: Hop<'_>, views: &Views) -> Result<(), ConversionError> {
     let (link, direction) = (hop.link, hop.direction);
-    for supply in link.supplies[direction.from].iter().rev() {
-        objects_at(object, supply.parent).for_each(|fields| supply.withdraw(fields, direction));
+    let (from, to) = (direction.from, direction.to());
+    link.supplies[from].iter().rev().for_each(|supply| supply.withdraw(object, direction));
+    for field in link.drops[from] {
+        objects_at(object, field.holder).for_each(|holder| field.remove(holder));
     }
-    link.ties[direction.from].iter().for_each(|tie| tie.note(object, direction));
+    link.ties[from].iter().for_each(|tie| tie.note(object, direction));
     for group in link.groups {
-        objects_at(object, group.scopes[direction.from])
-            .try_for_each(|scope| transfer::transfer(scope, group, hop))?;
+        objects_at(object, group.scopes[from])
+            .try_for_each(|scope| transfer::transfer(scope, group, hop, views))?;
     }
-    link.ties[direction.to()].iter().rev().for_each(|tie| tie.check(object));
-    for supply in link.supplies[direction.to()] {
-        supply.fill(object, direction);
-    }
+    link.ties[to].iter().rev().for_each(|tie| tie.check(object));
+    link.supplies[to].iter().for_each(|supply| supply.fill(object, direction));
     Ok(())
 }
 
@@ -95,34 +121,4 @@ pub(super) fn objects_at<'v>(
     path: &[Step<'_>],
 ) -> impl Iterator<Item = &'v mut Object> {
     path::select(object, path, is_undo).into_iter().filter_map(Value::as_object_mut)
-}
-
-impl Supply<'_> {
-    /// Sets the field wherever its parent exists, unless it was absent when the object left.
-    fn fill(&self, object: &mut Value, direction: Direction<'_>) {
-        for fields in objects_at(object, self.parent) {
-            let was_unset = fields.remove(&Undo::Unset.key(direction.target(), self.key)).is_some();
-            let value = self.value.to_value();
-            match fields.get(self.key) {
-                None if !was_unset => drop(fields.insert(self.key.to_owned(), value)),
-                // It came from a third version, and must return there.
-                Some(given) if *given == value => {
-                    fields.insert(Undo::Set.key(direction.source(), self.key), true.into());
-                }
-                _ => {}
-            }
-        }
-    }
-
-    /// A value that the way back supplies again need not be carried.
-    fn withdraw(&self, fields: &mut Object, direction: Direction<'_>) {
-        let was_set = fields.remove(&Undo::Set.key(direction.target(), self.key)).is_some();
-        match fields.get(self.key) {
-            None => drop(fields.insert(Undo::Unset.key(direction.source(), self.key), true.into())),
-            Some(given) if !was_set && *given == self.value.to_value() => {
-                fields.remove(self.key);
-            }
-            Some(_) => {}
-        }
-    }
 }

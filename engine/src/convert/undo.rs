@@ -11,6 +11,10 @@ const UNPLACED: &str = "x-crdsmith/-/unplaced/";
 pub enum Undo {
     /// The values before a change that cannot be reversed.
     Original,
+    /// What a function that sees the whole object made of an original, and what came back from that.
+    Basis,
+    /// The order of a list that became a map, and whatever else the map does not hold.
+    Order,
     /// A field whose name a rule gave to another.
     Aside,
     /// An empty object, or another value, where a rule had to make an object.
@@ -19,6 +23,8 @@ pub enum Undo {
     Unset,
     /// That a supplied field already had the supplied value.
     Set,
+    /// That a field which both versions have was absent, and has been supplied.
+    Supplied,
     /// The siblings of a tied field that were set, with their values.
     Tie,
     /// The siblings of a tied field that were not.
@@ -30,10 +36,13 @@ impl Undo {
     pub fn key(self, version: &str, field: &str) -> String {
         let sort = match self {
             Self::Original => "original",
+            Self::Basis => "basis",
+            Self::Order => "order",
             Self::Aside => "aside",
             Self::Wrapper => "wrapper",
             Self::Unset => "unset",
             Self::Set => "set",
+            Self::Supplied => "supplied",
             Self::Tie => "tie",
             Self::TieUnset => "tie-unset",
         };
@@ -64,5 +73,6 @@ pub(super) fn unplaced_key(version: &str, path: &str) -> String {
 
 /// Whether an undo field holds something that a person wrote, and not just a fact about a trip.
 pub(super) fn holds_data(key: &str) -> bool {
-    key.starts_with(UNPLACED) || Undo::Original.has_key(key) || Undo::Aside.has_key(key)
+    let sorts = [Undo::Original, Undo::Order, Undo::Aside];
+    key.starts_with(UNPLACED) || sorts.iter().any(|sort| sort.has_key(key))
 }

@@ -37,6 +37,30 @@ pub fn go_nanoseconds(text: &str) -> Option<i64> {
     }
 }
 
+/// Reads Go's syntax as whole seconds, rounded towards zero.
+///
+/// ```
+/// assert_eq!(crdsmith_engine::go::duration::go_seconds("1m30.9s"), Some(90));
+/// ```
+pub fn go_seconds(text: &str) -> Option<i64> {
+    Some(go_nanoseconds(text)? / SECOND)
+}
+
+/// Writes seconds as `time.Duration.String` does, unless a `Duration` cannot hold so many.
+///
+/// ```
+/// assert_eq!(crdsmith_engine::go::duration::go_text(600).as_deref(), Some("10m0s"));
+/// ```
+pub fn go_text(seconds: i64) -> Option<String> {
+    seconds.checked_mul(SECOND)?;
+    let (sign, total) = (if seconds < 0 { "-" } else { "" }, seconds.abs());
+    Some(match (total / 3600, total / 60 % 60, total % 60) {
+        (0, 0, seconds) => format!("{sign}{seconds}s"),
+        (0, minutes, seconds) => format!("{sign}{minutes}m{seconds}s"),
+        (hours, minutes, seconds) => format!("{sign}{hours}h{minutes}m{seconds}s"),
+    })
+}
+
 fn split_while(text: &str, keep: fn(char) -> bool) -> (&str, &str) {
     text.split_at(text.find(|c| !keep(c)).unwrap_or(text.len()))
 }

@@ -1,15 +1,21 @@
 //! Conversion between versions: rules, carried data and the settings for both.
 
 mod carrying;
+mod changes;
 mod damage;
 mod entry_points;
 mod ferries;
 mod format;
 mod functions;
 mod lists;
+mod random_ferries;
 mod random_trips;
+mod required;
+mod rule_errors;
 mod rules;
 mod settings;
+mod shorthand;
+mod supplies;
 mod support;
 mod ties;
 

@@ -18,7 +18,7 @@ fn schema(version: &str) -> &'static Value {
 }
 
 /// Values come from small sets, so that items repeat. Required fields may be missing, keys aside.
-fn random(schema: &Value, rng: &mut Rng) -> Value {
+pub fn random(schema: &Value, rng: &mut Rng) -> Value {
     const TEXTS: [&str; 9] = ["", "a", "b", "7", "007", "5kg", "2t", "inn:080", "\"é\\\n\u{1}"];
     if schema["nullable"] == true && rng.bool() {
         return Value::Null;
@@ -70,7 +70,7 @@ fn is_free_form(schema: &Value) -> bool {
 }
 
 /// Panics on what the server would prune or could not store, and may fill in defaults.
-fn admit(schema: &Value, value: &mut Value, fills_defaults: bool) {
+pub fn admit(schema: &Value, value: &mut Value, fills_defaults: bool) {
     let fits = match (&*value, schema["type"].as_str().unwrap()) {
         (Value::Null, _) => schema["nullable"] == true,
         (Value::Number(number), "integer") => number.is_i64(),
@@ -119,7 +119,7 @@ fn for_each_object(test: impl Fn(&'static str, Value, &mut Rng)) {
 }
 
 /// Whether `whole` has all that `part` has.
-fn includes(whole: &Value, part: &Value) -> bool {
+pub fn includes(whole: &Value, part: &Value) -> bool {
     match (whole, part) {
         (Value::Object(whole), Value::Object(part)) => {
             part.iter().all(|(key, part)| whole.get(key).is_some_and(|whole| includes(whole, part)))

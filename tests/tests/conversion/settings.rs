@@ -51,7 +51,7 @@ fn a_rule_is_checked_against_both_schemas() {
         ),
         ("from = 'spec.water'; supply = 256", "should be less than"),
         ("to = 'spec.crew'; supply = { sise = 1 }", "did you mean `size`?"),
-        ("to = 'spec.left'; supply = 'a'", "has a place for `spec.left`"),
+        ("to = 'spec.days'; supply = 1", "has a place for `spec.days`"),
         ("from = 'spec.left'; carry = true", "has a place for `spec.left`"),
         ("to = 'spec.crew.size'; carry = true", "carry `spec.crew` instead"),
         ("from = 'spec.leader'", "needs both `from` and `to`"),

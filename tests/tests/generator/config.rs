@@ -117,7 +117,10 @@ fn the_constructors_reach_every_key() {
     let rule = ConversionRule::new("K", ["v1", "v2"]).from("a").to(["b", "c"]).carry();
     let rule = rule.value("x", 1).value("y", "z").change(TypeChange::List).supply(0.5);
     let conversion = Conversion::new().undecided(Undecided::Carry).hub("K", "v2").module("m");
-    settings.conversion = conversion.rule(rule.functions("f", "g"));
+    let member = ConversionRule::default().within("w").rename("r", "s").drop().tie(["t"]).lossy();
+    let member = member.key_field("k").value_field("v").supply_from("u").whole_object();
+    let conversion = conversion.versions(["v3", "v4"]).set("x", [member]);
+    settings.conversion = conversion.rule(rule.functions("f", "g").kind("L").use_set("x"));
 
     let config = "
         webhook = { name = 'n', namespace = 's', image = 'i', replicas = 3 }
@@ -143,8 +146,20 @@ fn the_constructors_reach_every_key() {
         undecided = 'carry'
         hubs = { K = 'v2' }
         module = 'm'
+        versions = ['v3', 'v4']
+        [[conversion.set.x]]
+        within = 'w'
+        rename = { r = 's' }
+        drop = true
+        tie = ['t']
+        lossy = true
+        key-field = 'k'
+        value-field = 'v'
+        supply-from = 'u'
+        whole-object = true
         [[conversion.rule]]
-        kind = 'K'
+        kind = ['K', 'L']
+        use = 'x'
         versions = ['v1', 'v2']
         from = 'a'
         to = ['b', 'c']

@@ -1,8 +1,8 @@
 //! The conversions of one kind as a constant.
 
 use crdsmith_engine::convert::{
-    Change, Differences, Function, Group, Kind, Link, Move, OwnField, Sibling, Supply, Tie,
-    Undecided,
+    Change, Differences, Function, Group, KeyedList, Kind, Link, Move, OwnField, Sibling, Supplied,
+    Supply, Tie, Undecided,
 };
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -34,19 +34,31 @@ struct Printer<'p> {
 }
 
 impl Printer<'_> {
-    fn link(&self, Link { versions, undecided, groups, supplies, ties }: &Link<'_>) -> TokenStream {
+    fn link(
+        &self,
+        Link { versions, undecided, groups, supplies, ties, drops }: &Link<'_>,
+    ) -> TokenStream {
         let (versions, undecided, supplies) =
             (versions.tokens(), undecided.tokens(), supplies.tokens());
-        let ties = ties.tokens();
+        let (ties, drops) = (ties.tokens(), drops.tokens());
         let groups = slice(groups.iter().map(|group| self.group(group)));
-        quote!(Link { versions: #versions, undecided: #undecided, groups: #groups, supplies: #supplies, ties: #ties })
+        quote! {
+            Link {
+                versions: #versions,
+                undecided: #undecided,
+                groups: #groups,
+                supplies: #supplies,
+                ties: #ties,
+                drops: #drops,
+            }
+        }
     }
 
     fn group(&self, Group { scopes, moves }: &Group<'_>) -> TokenStream {
-        let moves = slice(moves.iter().map(|Move { fields, each, change }| {
+        let moves = slice(moves.iter().map(|Move { fields, each, change, is_lossy }| {
             let (fields, each) = (fields.tokens(), each.tokens());
             let change = optional(change.map(|change| self.change(change)));
-            quote!(Move { fields: #fields, each: #each, change: #change })
+            quote!(Move { fields: #fields, each: #each, change: #change, is_lossy: #is_lossy })
         }));
         let scopes = scopes.tokens();
         quote!(Group { scopes: #scopes, moves: #moves })
@@ -66,6 +78,14 @@ impl Printer<'_> {
                 let side = side.tokens();
                 quote!(Change::List(#side))
             }
+            Change::Seconds(side) => {
+                let side = side.tokens();
+                quote!(Change::Seconds(#side))
+            }
+            Change::KeyedList(KeyedList { list, key, value }) => {
+                let (list, value) = (list.tokens(), value.tokens());
+                quote!(Change::KeyedList(KeyedList { list: #list, key: #key, value: #value }))
+            }
             Change::Functions(functions) => {
                 let functions = functions.map(|function| self.function(function));
                 quote!(Change::Functions([#(#functions),*]))
@@ -73,12 +93,17 @@ impl Printer<'_> {
         }
     }
 
-    fn function(&self, Function { name, .. }: Function<'_>) -> TokenStream {
+    fn function(&self, Function { name, sees_object, .. }: Function<'_>) -> TokenStream {
         let path = match &self.model.function_paths[name] {
             FunctionPath::Local(name) => self.scope.item(&[USER_MODULE.to_owned()], name),
             FunctionPath::Absolute(path) => checked_tokens(path),
         };
-        quote!(Function { name: #name, body: Some(|value| call(#path, value)) })
+        let body = if sees_object {
+            quote!(|value, object| call(|argument| #path(argument, object), value))
+        } else {
+            quote!(|value, _| call(#path, value))
+        };
+        quote!(Function { name: #name, sees_object: #sees_object, body: Some(#body) })
     }
 }
 
@@ -92,7 +117,23 @@ impl Constant for Undecided<'_> {
 impl Constant for Supply<'_> {
     fn tokens(&self) -> TokenStream {
         let (parent, key, value) = (self.parent.tokens(), self.key, self.value.tokens());
-        quote!(Supply { parent: #parent, key: #key, value: &#value })
+        let is_shared = self.is_shared;
+        quote!(Supply { parent: #parent, key: #key, value: #value, is_shared: #is_shared })
+    }
+}
+
+impl Constant for Supplied<'_> {
+    fn tokens(&self) -> TokenStream {
+        match self {
+            Self::Value(literal) => {
+                let literal = literal.tokens();
+                quote!(Supplied::Value(&#literal))
+            }
+            Self::Field { depth, keys } => {
+                let (depth, keys) = (depth.tokens(), keys.tokens());
+                quote!(Supplied::Field { depth: #depth, keys: #keys })
+            }
+        }
     }
 }
 

@@ -284,26 +284,30 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                                 Change::Functions([
                                     Function {
                                         name: "size_from_gb",
-                                        body: Some(|value| call(
+                                        sees_object: false,
+                                        body: Some(|value, _| call(
                                             crate::conversions::size_from_gb,
                                             value,
                                         )),
                                     },
                                     Function {
                                         name: "gb_from_size",
-                                        body: Some(|value| call(
+                                        sees_object: false,
+                                        body: Some(|value, _| call(
                                             crate::conversions::gb_from_size,
                                             value,
                                         )),
                                     },
                                 ]),
                             ),
+                            is_lossy: false,
                         },
                     ],
                 },
             ],
             supplies: [&[], &[]],
             ties: [&[], &[]],
+            drops: [&[], &[]],
         },
         Link {
             versions: [1, 0],
@@ -319,6 +323,7 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                             ],
                             each: 0,
                             change: None,
+                            is_lossy: false,
                         },
                         Move {
                             fields: [&[&["spec", "engine"]], &[&["spec", "engine"]]],
@@ -337,6 +342,7 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                                     ],
                                 ]),
                             ),
+                            is_lossy: false,
                         },
                         Move {
                             fields: [
@@ -345,6 +351,7 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                             ],
                             each: 0,
                             change: Some(Change::List(1)),
+                            is_lossy: false,
                         },
                     ],
                 },
@@ -355,11 +362,13 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                     Supply {
                         parent: &[Key("spec")],
                         key: "deletionPolicy",
-                        value: &Literal::Text("Retain"),
+                        value: Supplied::Value(&Literal::Text("Retain")),
+                        is_shared: false,
                     },
                 ],
             ],
             ties: [&[], &[]],
+            drops: [&[], &[]],
         },
     ],
 };
