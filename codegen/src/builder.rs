@@ -73,6 +73,11 @@ impl Builder {
         self.option("exclude", OptionValue::list([kind]))
     }
 
+    /// Validates as the API server of this release does, such as `"1.35"`.
+    pub fn kubernetes(self, release: &str) -> Self {
+        self.option("kubernetes", OptionValue::from(release))
+    }
+
     /// Names the module of an API group.
     pub fn group(self, group: &str, module: &str) -> Self {
         let mut groups = Options::new();

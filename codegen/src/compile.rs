@@ -1,15 +1,18 @@
 //! A CRD's schemas to the engine's, which can be run here and now or printed as constants.
 
 use crdsmith_engine::schema::{self as engine, Check, Float, Format};
-use crdsmith_engine::validate;
+use crdsmith_engine::{Release, validate};
 
 use crate::arena::Arena;
 use crate::schema::{Additional, Bound, Crd, ListType, Schema, Type, Version};
 use crate::{Diagnostics, cel};
 
-/// Compiles schemas. What it cannot compile is a warning, and refuses whatever it applies to.
+/// Compiles schemas for the API server of one release.
+///
+/// What it cannot compile is a warning, and refuses whatever it applies to.
 pub(crate) struct Compiler<'a, 'd> {
     arena: &'a Arena,
+    release: Release,
     rules: cel::Compiler<'a>,
     diagnostics: &'d mut Diagnostics,
 }
@@ -24,8 +27,8 @@ enum Role {
 }
 
 impl<'a, 'd> Compiler<'a, 'd> {
-    pub fn new(arena: &'a Arena, diagnostics: &'d mut Diagnostics) -> Self {
-        Self { arena, rules: cel::Compiler::new(arena), diagnostics }
+    pub fn new(arena: &'a Arena, release: Release, diagnostics: &'d mut Diagnostics) -> Self {
+        Self { arena, release, rules: cel::Compiler::new(arena, release), diagnostics }
     }
 
     /// All that the server checks of one version.
@@ -34,6 +37,8 @@ impl<'a, 'd> Compiler<'a, 'd> {
         arena.keep(validate::Version {
             api_version: arena.text(&crd.api_version(version)),
             kind: &crd.kind,
+            release: self.release,
+            served: version.served,
             namespaced: crd.namespaced,
             schema: self.node(&version.schema, Role::Root),
             has_status: version.status,

@@ -36,7 +36,7 @@ pub(crate) fn kinds<'a>(
     let chosen = select::select(crds, settings, diagnostics);
     plan::check_selectors(crds, settings, diagnostics);
     let mut warnings = Diagnostics::default();
-    let mut compiler = Compiler::new(arena, &mut warnings);
+    let mut compiler = Compiler::new(arena, settings.kubernetes, &mut warnings);
     let kinds = chosen.into_iter().map(|(crd, versions)| CompiledKind {
         crd,
         tables: versions.iter().map(|version| compiler.version(crd, version)).collect(),

@@ -33,6 +33,7 @@ mod settings;
 mod webhook;
 
 pub use builder::Builder;
+pub use crdsmith_engine::{Release, UnknownRelease};
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
 pub use load::Input;
 pub use output::{Advice, Change, ChangeKind, Generated};

@@ -31,6 +31,7 @@ mod location;
 pub mod path;
 #[cfg(feature = "regex")]
 pub mod pattern;
+mod release;
 pub mod retention;
 pub mod schema;
 pub mod validate;
@@ -38,6 +39,7 @@ pub mod validate;
 use serde_json::Value;
 
 pub use crate::location::Location;
+pub use crate::release::{Release, UnknownRelease};
 
 /// A JSON object.
 type Object = serde_json::Map<String, Value>;

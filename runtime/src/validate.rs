@@ -11,7 +11,18 @@ pub use crdsmith_engine::validate::{Unknown, Version};
 use crate::wire::{self, Wire};
 use crate::{Cause, ObjectMeta, Reason, ValidationErrors, Value, resource};
 
-/// Judges a typed object: a new one, or one that replaces `old`.
+/// A request to the server, with the stored object that it replaces.
+#[derive(Clone, Copy, Debug)]
+pub enum Write<T> {
+    /// A new object.
+    Create,
+    /// A replacement, at the main endpoint.
+    Update(T),
+    /// A replacement at `/status`.
+    Status(T),
+}
+
+/// Judges a typed object.
 ///
 /// # Errors
 ///
@@ -19,18 +30,16 @@ use crate::{Cause, ObjectMeta, Reason, ValidationErrors, Value, resource};
 pub fn typed(
     version: &Version<'_>,
     object: &dyn Wire,
-    old: Option<&dyn Wire>,
+    write: Write<&dyn Wire>,
     unknown: Unknown,
 ) -> Result<(), ValidationErrors> {
-    let json = |object| {
+    judge(version, object, write, unknown, |object| {
         wire::to_value(object).map(Cow::Owned).map_err(|error| {
             let why = format!("the object cannot be written as JSON: {error}");
             let causes = vec![Cause::new(Reason::Invalid, "", &Value::Null, &why)];
             Refusal { name: String::new(), causes }
         })
-    };
-    let verdict = || version.validate(json(object)?, old.map(json).transpose()?, unknown);
-    verdict().map_err(|refusal| ValidationErrors::new(version.api_version, version.kind, refusal))
+    })
 }
 
 /// As [`typed`], for JSON.
@@ -41,11 +50,25 @@ pub fn typed(
 pub fn json(
     version: &Version<'_>,
     object: &Value,
-    old: Option<&Value>,
+    write: Write<&Value>,
     unknown: Unknown,
 ) -> Result<(), ValidationErrors> {
-    let verdict = version.validate(Cow::Borrowed(object), old.map(Cow::Borrowed), unknown);
-    verdict.map_err(|refusal| ValidationErrors::new(version.api_version, version.kind, refusal))
+    judge(version, object, write, unknown, |object| Ok(Cow::Borrowed(object)))
+}
+
+fn judge<'v, T>(
+    version: &Version<'_>,
+    object: T,
+    write: Write<T>,
+    unknown: Unknown,
+    json: impl Fn(T) -> Result<Cow<'v, Value>, Refusal>,
+) -> Result<(), ValidationErrors> {
+    let verdict = || match write {
+        Write::Create => version.validate(json(object)?, None, unknown),
+        Write::Update(old) => version.validate(json(object)?, Some(json(old)?), unknown),
+        Write::Status(old) => version.validate_status(json(object)?, json(old)?, unknown),
+    };
+    verdict().map_err(|refusal| ValidationErrors::new(version.api_version, version.kind, refusal))
 }
 
 /// Fills in the defaults of a typed object, and removes nothing.

@@ -5,6 +5,7 @@
 //! `pkg/apiserver/schema/cel`.
 
 mod check;
+mod environment;
 mod field_path;
 mod library;
 mod parse;
@@ -13,30 +14,41 @@ mod ty;
 use std::collections::HashMap;
 
 use cel::common::ast::IdedExpr;
-use crdsmith_engine::cel::{Expr, OldSelf, Rule};
+use crdsmith_engine::cel::{OldSelf, Rule};
 use crdsmith_engine::schema as engine;
 use crdsmith_engine::validate::Reason;
 
-use self::check::Checked;
+pub(crate) use self::check::Checked;
+pub(crate) use self::environment::Environment;
 use self::ty::Ty;
-use crate::Diagnostics;
 use crate::arena::Arena;
 use crate::schema::{Schema, Validation};
+use crate::{Diagnostics, Release};
 
 /// The reasons that a rule can choose.
 const REASONS: [Reason; 4] =
     [Reason::Invalid, Reason::Forbidden, Reason::Required, Reason::Duplicate];
 
+/// One of the two expressions of a rule.
+#[derive(Clone, Copy)]
+pub(crate) enum Expression<'a> {
+    /// The text of `rule`, which must give a `bool`.
+    Rule(&'a str),
+    /// The text of `messageExpression`, which must give a `string`.
+    Message(&'a str),
+}
+
 /// Compiles rules. One that it cannot compile is a warning, and fails wherever it applies.
 pub(crate) struct Compiler<'a> {
     arena: &'a Arena,
+    release: Release,
     /// By text. Parsing is most of the work, and versions and kinds repeat their rules.
     parsed: HashMap<&'a str, Result<IdedExpr, String>>,
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(arena: &'a Arena) -> Self {
-        Self { arena, parsed: HashMap::new() }
+    pub fn new(arena: &'a Arena, release: Release) -> Self {
+        Self { arena, release, parsed: HashMap::new() }
     }
 
     /// The rules of the node `source`, whose compiled form is `schema`.
@@ -60,22 +72,34 @@ impl<'a> Compiler<'a> {
         self.arena.list(rules)
     }
 
+    /// Checks an expression of `rule`, which is on a node whose compiled form is `schema`.
+    pub fn check(
+        &mut self,
+        expression: Expression<'a>,
+        rule: &Validation,
+        schema: &'a engine::Schema<'a>,
+        environment: Environment,
+    ) -> Result<Checked<'a>, String> {
+        let (text, result) = match expression {
+            Expression::Rule(text) => (text, Ty::BOOL),
+            Expression::Message(text) => (text, Ty::STRING),
+        };
+        let this = Ty::of(schema).ok_or("rules cannot see a value that has no type")?;
+        let old = if rule.optional_old_self { Ty::optional(this.clone()) } else { this.clone() };
+        let source = self.parsed.entry(text).or_insert_with(|| parse::parse(text));
+        let source = source.as_ref().map_err(String::clone)?;
+        check::check(source, [this, old], &result, environment, self.arena)
+    }
+
     fn rule(
         &mut self,
         rule: &'a Validation,
         schema: &'a engine::Schema<'a>,
         diagnostics: &mut Diagnostics,
     ) -> Result<Rule<'a>, String> {
-        let arena = self.arena;
-        let this = Ty::of(schema).ok_or("rules cannot see a value that has no type")?;
-        let old = if rule.optional_old_self { Ty::optional(this.clone()) } else { this.clone() };
-        let mut compile = |text: &'a str, result| -> Result<(&'a Expr<'a>, bool), String> {
-            let source = self.parsed.entry(text).or_insert_with(|| parse::parse(text));
-            let source = source.as_ref().map_err(String::clone)?;
-            let Checked { expr, uses_old } = check::check(source, &this, &old, &result, arena)?;
-            Ok((arena.keep(expr), uses_old))
-        };
-        let (check, uses_old) = compile(&rule.rule, Ty::BOOL)?;
+        let (arena, stored) = (self.arena, Environment::Stored(self.release));
+        let Checked { expr, uses_old } =
+            self.check(Expression::Rule(&rule.rule), rule, schema, stored)?;
 
         // A fault in the rest changes how a failure is worded, and never the verdict.
         let mut ignore = |key: &str, why: String| {
@@ -83,9 +107,9 @@ impl<'a> Compiler<'a> {
             diagnostics.push(warning.help("correct it, since the server refuses such a CRD"));
         };
         let message_expression = rule.message_expression.as_deref().and_then(|text| {
-            let compiled =
-                compile(text, Ty::STRING).map_err(|why| ignore("messageExpression", why));
-            Some((text.trim(), compiled.ok()?.0))
+            let checked = self.check(Expression::Message(text), rule, schema, stored);
+            let checked = checked.map_err(|why| ignore("messageExpression", why)).ok()?;
+            Some((text.trim(), arena.keep(checked.expr)))
         });
         let field_path =
             field_path::normalize(rule.field_path.as_deref().unwrap_or_default(), schema);
@@ -106,7 +130,7 @@ impl<'a> Compiler<'a> {
                 (true, false) => OldSelf::Required,
                 (true, true) => OldSelf::Optional,
             },
-            ..Rule::new(rule.rule.trim(), check)
+            ..Rule::new(rule.rule.trim(), arena.keep(expr))
         })
     }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::{Terminal, cluster::Cluster, workspace};
-use crate::{Diagnostics, Input, Place, Settings};
+use crate::{Diagnostics, Input, Place, Release, Settings};
 
 #[derive(Args)]
 pub(super) struct Source {
@@ -22,6 +22,9 @@ pub(super) struct Source {
     /// Leave out this kind or version; may be repeated
     #[arg(long, value_name = "KIND")]
     exclude: Vec<String>,
+    /// The release whose API server to follow, from 1.33 to 1.37 [default: from the config, or 1.34]
+    #[arg(long, value_name = "RELEASE")]
+    kubernetes: Option<Release>,
     #[command(flatten)]
     cluster: Cluster,
 }
@@ -58,6 +61,7 @@ impl Source {
             config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
         settings.include.extend(self.include.iter().map(|kind| kind.as_str().into()));
         settings.exclude.extend(self.exclude.iter().map(|kind| kind.as_str().into()));
+        settings.kubernetes = self.kubernetes.unwrap_or(settings.kubernetes);
         if self.names_inputs() {
             settings.inputs = inputs(&self.inputs)?;
             settings.inputs.extend(self.cluster.fetch(terminal)?);

@@ -88,10 +88,15 @@ fn check<'a, 'v>(
     arena: &'a Arena,
 ) -> Result<(), Diagnostic> {
     // What cannot be compiled is reported with its version, and says nothing against a value.
-    let schema = Compiler::new(arena, &mut Diagnostics::default()).schema(field.schema);
+    let schema = Compiler::new(arena, crate::Release::default(), &mut Diagnostics::default())
+        .schema(field.schema);
     let path = path::text(&[field.path.clone(), vec![Step::Each; field.each]].concat());
     for value in values {
-        let causes = schema.validate(value.clone(), &Location::Property(&Location::Root, &path));
+        let causes = schema.validate(
+            value.clone(),
+            &Location::Property(&Location::Root, &path),
+            crate::Release::default(),
+        );
         let Some(cause) = causes.iter().find(|it| !it.message.contains(COMPILE_ERROR)) else {
             continue;
         };

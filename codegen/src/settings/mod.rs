@@ -25,7 +25,7 @@ pub use self::overrides::Override;
 pub use self::rule::{ConversionRule, FieldPaths, TypeChange};
 pub use self::subresource::{Exchange, QueryType, Subresource, Verb};
 pub use self::webhook::Webhook;
-use crate::Input;
+use crate::{Input, Release};
 
 /// What to generate, and how.
 ///
@@ -56,6 +56,8 @@ pub struct Settings {
     pub layout: Layout,
     /// Where generated code finds the runtime.
     pub runtime: Runtime,
+    /// The release of Kubernetes whose API server validation follows.
+    pub kubernetes: Release,
     /// Gives each kind a cargo feature.
     pub kind_features: bool,
     /// Generates only these kinds or versions.

@@ -6,7 +6,7 @@
 //! ```
 //! use crdsmith_engine::cel::{Expr::*, Function, Rule};
 //! use crdsmith_engine::schema::{Schema, Type};
-//! use crdsmith_engine::Location;
+//! use crdsmith_engine::{Location, Release};
 //! use serde_json::json;
 //!
 //! static SPEC: Schema = Schema {
@@ -19,9 +19,9 @@
 //!     ..Schema::ANY
 //! };
 //!
-//! assert_eq!(SPEC.validate(json!({ "replicas": 5 }), &Location::Root), []);
-//! let causes = SPEC.validate(json!({ "replicas": 6 }), &Location::Root);
-//! assert!(causes[0].message.ends_with("failed rule: self.replicas <= 5"));
+//! let causes = |spec| SPEC.validate(spec, &Location::Root, Release::default());
+//! assert_eq!(causes(json!({ "replicas": 5 })), []);
+//! assert!(causes(json!({ "replicas": 6 }))[0].message.ends_with("failed rule: self.replicas <= 5"));
 //! ```
 //!
 //! | Module | Job |

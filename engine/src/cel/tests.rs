@@ -30,10 +30,10 @@ fn causes(rule: Rule<'_>, object: &Value, old: Option<&Value>) -> Vec<Cause> {
     let mut causes = Vec::new();
     check(
         &Schema { rules: &[rule], ..OBJECT },
-        object,
+        crate::validate::Merged::of(object),
         old,
         &crate::Location::Root,
-        false,
+        crate::Release::default(),
         &mut causes,
     );
     causes

@@ -11,10 +11,10 @@ use serde_json::Value;
 use super::eval::COST_LIMIT;
 use super::interpret::Scope;
 use super::{Eval, Expr, OldSelf, Rule, Val};
-use crate::schema::Schema;
+use crate::schema::{Schema, Type};
 use crate::validate::ratchet::{OldItems, is_unchanged};
-use crate::validate::{Cause, Reason};
-use crate::{Location, go};
+use crate::validate::{Cause, Merged, Reason};
+use crate::{Location, Release, go};
 
 /// What all the rules on one object may cost together.
 const BUDGET: u64 = 10 * COST_LIMIT;
@@ -31,13 +31,13 @@ const SKIPPED: &str = "some validation rules were not checked because the object
     correct the existing errors to complete validation";
 
 /// Adds a cause for each rule that fails, given the causes so far. Both objects have been pruned
-/// and defaulted. `has_status` says that an update keeps the stored status.
+/// and defaulted.
 pub(crate) fn check(
     schema: &Schema<'_>,
-    object: &Value,
+    object: Merged<'_>,
     old: Option<&Value>,
     at: &Location<'_>,
-    has_status: bool,
+    release: Release,
     causes: &mut Vec<Cause>,
 ) {
     if !leads_to_rules(schema) {
@@ -49,36 +49,13 @@ pub(crate) fn check(
     if !causes.iter().all(|cause| is_harmless(cause.reason)) {
         return causes.push(Cause::new(Reason::Invalid, "", &Value::Null, SKIPPED));
     }
-    let mut walk = |schema: &Schema<'_>, object: &Value| {
-        let mut walk = Walk { causes, arena: Bump::new(), budget: Some(BUDGET), effort: 0 };
-        walk.enter(schema, at, object, old, None);
-    };
-    walk(schema, object);
-    // Only a rule on the root can hold the rest of an update against the stored status.
-    if has_status
-        && !schema.rules.is_empty()
-        && let Some(update) = old.and_then(|old| with_stored_status(object, old))
-    {
-        walk(&Schema { has_rules_below: false, ..*schema }, &update);
-    }
+    let (arena, budget) = (Bump::new(), Some(BUDGET));
+    let mut walk = Walk { causes, object, release, arena, budget, effort: 0 };
+    walk.enter(schema, at, object.rest, old, None);
 }
 
 fn leads_to_rules(schema: &Schema<'_>) -> bool {
     schema.has_rules_below || !schema.rules.is_empty()
-}
-
-/// What the server makes of an update that changes both the status and something else.
-fn with_stored_status(object: &Value, old: &Value) -> Option<Value> {
-    if object["status"] == old["status"] {
-        return None;
-    }
-    let mut update = object.as_object()?.clone();
-    match old.get("status") {
-        Some(status) => update.insert("status".to_owned(), status.clone()),
-        None => update.remove("status"),
-    };
-    let update = Value::Object(update);
-    (update != *old).then_some(update)
 }
 
 /// A value and its old self.
@@ -118,6 +95,8 @@ enum Outcome {
 
 struct Walk<'c> {
     causes: &'c mut Vec<Cause>,
+    object: Merged<'c>,
+    release: Release,
     arena: Bump,
     /// None once a limit has ended the walk.
     budget: Option<u64>,
@@ -137,7 +116,9 @@ impl Walk<'_> {
         if value.is_null() || self.budget.is_none() {
             return;
         }
-        let pair = old.map(|old| Pair { new: value, old, schema, unchanged: OnceCell::new() });
+        // On the server an object never equals its old self, as no schema describes its metadata.
+        let unchanged = if schema.is_root { OnceCell::from(false) } else { OnceCell::new() };
+        let pair = old.map(|old| Pair { new: value, old, schema, unchanged });
         let nearest = pair.as_ref().or(outer);
         let site = Site { schema, at, value, old: old.filter(|old| !old.is_null()), nearest };
         if self.budget == Some(0) && !schema.rules.is_empty() {
@@ -156,7 +137,8 @@ impl Walk<'_> {
     fn enter_children(&mut self, &Site { schema, at, value, old, nearest }: &Site<'_>) {
         let old_entry = |key: &str| old?.get(key);
         for &(key, property) in schema.properties.iter().filter(|(_, it)| leads_to_rules(it)) {
-            if let Some(value) = value.get(key) {
+            if let Some(value) = if schema.is_root { self.object.get(key) } else { value.get(key) }
+            {
                 self.enter(property, &Location::Property(at, key), value, old_entry(key), nearest);
             }
         }
@@ -196,7 +178,7 @@ impl Walk<'_> {
                 Outcome::Error(error) => format!("{error} evaluating rule: {label}"),
             },
         };
-        self.report(Reason::Invalid, site, "", &detail);
+        self.report(site, &detail);
     }
 
     /// Reports a rule that is false, unless the update leaves its value as it was.
@@ -219,24 +201,32 @@ impl Walk<'_> {
                 Outcome::True | Outcome::Other | Outcome::Error(_) => {}
             }
         }
-        match (rule.old_self, site.nearest) {
-            (OldSelf::Unused, Some(pair)) if pair.is_unchanged() => {}
-            _ if reason == Reason::Duplicate => {
-                self.report(reason, site, rule.field_path, "");
-            }
-            _ => self.report(reason, site, rule.field_path, &detail),
+        if matches!((rule.old_self, site.nearest), (OldSelf::Unused, Some(pair)) if pair.is_unchanged())
+        {
+            return;
         }
+        let dot =
+            if rule.field_path.is_empty() || matches!(site.at, Location::Root) { "" } else { "." };
+        let field = format!("{:#}{dot}{}", site.at, rule.field_path);
+        let detail = if reason == Reason::Duplicate { "" } else { &detail };
+        self.causes.push(match site.schema.ty {
+            ty if self.release < Release::V1_35 => {
+                Cause::new(reason, &field, &ty.keyword().into(), detail)
+            }
+            Type::Object | Type::Array => Cause::showing(reason, &field, None, detail),
+            _ => Cause::new(reason, &field, site.value, detail),
+        });
     }
 
     fn stop(&mut self, site: &Site<'_>) {
         self.budget = None;
-        self.report(Reason::Invalid, site, "", &format!("validation {OUT_OF_BUDGET}"));
+        self.report(site, &format!("validation {OUT_OF_BUDGET}"));
     }
 
-    fn report(&mut self, reason: Reason, site: &Site<'_>, child: &str, detail: &str) {
-        let dot = if child.is_empty() || matches!(site.at, Location::Root) { "" } else { "." };
-        let field = format!("{:#}{dot}{child}", site.at);
-        self.causes.push(Cause::new(reason, &field, &site.schema.ty.keyword().into(), detail));
+    /// Reports a rule that gave no answer. The server then shows the value's type in its place.
+    fn report(&mut self, site: &Site<'_>, detail: &str) {
+        let (field, ty) = (format!("{:#}", site.at), site.schema.ty.keyword().into());
+        self.causes.push(Cause::new(Reason::Invalid, &field, &ty, detail));
     }
 
     /// Runs an expression and takes its cost from the budget.

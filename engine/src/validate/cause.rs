@@ -44,6 +44,10 @@ impl Reason {
         }
     }
 
+    fn shows_value(self) -> bool {
+        !matches!(self, Self::Required | Self::Forbidden | Self::TooLong)
+    }
+
     /// How the server starts a message.
     fn heading(self) -> &'static str {
         match self {
@@ -78,10 +82,20 @@ impl Cause {
     /// `detail` unless it is empty. An empty `field` stands for the whole object.
     #[doc(hidden)]
     pub fn new(reason: Reason, field: &str, value: &Value, detail: &str) -> Self {
+        Self::showing(reason, field, reason.shows_value().then(|| go::value(value)), detail)
+    }
+
+    /// The same, for a value that has been written out, or that the server leaves out.
+    pub(crate) fn showing(
+        reason: Reason,
+        field: &str,
+        shown: Option<String>,
+        detail: &str,
+    ) -> Self {
         let mut message = reason.heading().to_owned();
-        if !matches!(reason, Reason::Required | Reason::Forbidden | Reason::TooLong) {
+        if let Some(shown) = shown.filter(|_| reason.shows_value()) {
             message += ": ";
-            message += &go::value(value);
+            message += &shown;
         }
         if !detail.is_empty() {
             message += ": ";

@@ -10,9 +10,9 @@ use serde_json::Value;
 use super::names::{self, LABEL_VALUE, Report};
 use super::walk::{Site, Walk};
 use super::{Cause, Reason};
-use crate::Location;
 use crate::go::{self, rfc3339};
 use crate::schema::{Additional, Literal, Schema, Type};
+use crate::{Location, Release};
 
 const ANNOTATION_BYTES: usize = 256 << 10;
 
@@ -136,6 +136,7 @@ fn owner_json(owner: &Value) -> String {
 pub(super) struct Checker<'a> {
     pub metadata: &'a Value,
     pub at: &'a Location<'a>,
+    pub release: Release,
     pub causes: &'a mut Vec<Cause>,
 }
 
@@ -160,7 +161,8 @@ impl Checker<'_> {
     /// The server answers a field of the wrong type with a 400, and checks nothing else.
     pub fn is_well_typed(&mut self) -> bool {
         let site = Site { schema: &SCHEMA, value: self.metadata, at: self.at };
-        let mut walk = Walk::run(&site, None, false);
+        let mut walk = Walk::new(self.release, false);
+        walk.visit(&site, None);
         let mut check_time = |parent: &Value, at: &Location<'_>, key| {
             if parent[key].as_str().is_some_and(|text| rfc3339::parse(text).is_none()) {
                 let at = Location::Property(at, key);
@@ -288,20 +290,25 @@ impl Checker<'_> {
         self.causes.push(Cause { reason: Reason::Invalid, field, message });
     }
 
-    /// What an update may not change. A field that it leaves out keeps its old value.
-    pub fn changes_from(&mut self, old: &Value) {
-        for key in ["name", "namespace", "uid", "deletionTimestamp", "deletionGracePeriodSeconds"] {
-            let is_refused = match (key, &self.metadata[key], &old[key]) {
-                (_, Value::Null, _) => false,
-                ("deletionTimestamp", _, old) => old.is_null(),
-                // An old object that was never stored lacks these.
-                ("name" | "namespace" | "uid", _, Value::Null) => false,
-                (_, new, old) => new != old,
-            };
-            if is_refused {
-                self.fail(Reason::Invalid, key, &self.metadata[key], "field is immutable");
-            }
+    /// What says which object a write is for. A field that it leaves out keeps its old value.
+    pub fn identity_from(&mut self, old: &Value) {
+        for key in ["name", "namespace", "uid"] {
+            // An old object that was never stored lacks these.
+            self.refuse_change(key, !old[key].is_null() && self.metadata[key] != old[key]);
         }
+    }
+
+    fn refuse_change(&mut self, key: &str, is_changed: bool) {
+        if is_changed && !self.metadata[key].is_null() {
+            self.fail(Reason::Invalid, key, &self.metadata[key], "field is immutable");
+        }
+    }
+
+    /// An update can neither start a deletion nor hold one up.
+    pub fn deletion_from(&mut self, old: &Value) {
+        let grace = "deletionGracePeriodSeconds";
+        self.refuse_change(grace, self.metadata[grace] != old[grace]);
+        self.refuse_change("deletionTimestamp", old["deletionTimestamp"].is_null());
         if old["deletionTimestamp"].is_null() {
             return;
         }

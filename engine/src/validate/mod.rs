@@ -11,18 +11,26 @@
 //!
 //! For an update, `ratchet` pairs each value with its old self, and steps 3 and 5 forgive a fault
 //! in one that has not changed.
+//!
+//! With the status subresource, the server takes only part of a request: `merged` joins that to the
+//! stored object after step 1. [`Version::validate_status`] is the other endpoint, for which
+//! `status` stands in for step 3.
 
 mod cause;
 mod checks;
 pub(crate) mod formats;
+mod merged;
 mod metadata;
 pub(crate) mod names;
 mod prepare;
 pub(crate) mod ratchet;
 mod scale;
+mod status;
 mod version;
 mod walk;
 
 pub use self::cause::{Cause, Reason};
+#[cfg(feature = "cel")]
+pub(crate) use self::merged::Merged;
 pub use self::scale::Scale;
 pub use self::version::{Refusal, Unknown, Version};

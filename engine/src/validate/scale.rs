@@ -3,6 +3,7 @@
 
 use serde_json::Value;
 
+use super::merged::Merged;
 use super::{Cause, Reason};
 use crate::go;
 
@@ -16,28 +17,30 @@ pub struct Scale<'a> {
 }
 
 impl Scale<'_> {
-    pub(super) fn check(&self, object: &Value, causes: &mut Vec<Cause>) {
-        let mut refuse = |keys, shown: Value, why: &str| {
-            causes.push(Cause::new(Reason::Invalid, &dotted(keys), &shown, why));
-        };
-        for keys in self.replicas {
-            match find(object, keys, "int64").map(Value::as_i64) {
-                Ok(Some(count @ ..0)) => {
-                    refuse(keys, count.into(), "should be a non-negative integer")
-                }
-                Ok(Some(count)) if count > i32::MAX.into() => {
-                    refuse(keys, count.into(), "should be less than or equal to 2147483647");
-                }
-                Ok(_) => {}
-                Err(why) => refuse(keys, 0.into(), &why),
-            }
-        }
+    pub(super) fn check_spec(&self, object: Merged<'_>, causes: &mut Vec<Cause>) {
+        check_count(object, self.replicas[0], causes);
+    }
+
+    pub(super) fn check_status(&self, object: Merged<'_>, causes: &mut Vec<Cause>) {
+        check_count(object, self.replicas[1], causes);
         if let Some(keys) = self.selector
             && let Err(why) = find(object, keys, "string")
         {
-            refuse(keys, "".into(), &why);
+            causes.push(Cause::new(Reason::Invalid, &dotted(keys), &"".into(), &why));
         }
     }
+}
+
+fn check_count(object: Merged<'_>, keys: &[&str], causes: &mut Vec<Cause>) {
+    let (count, why) = match find(object, keys, "int64").map(Value::as_i64) {
+        Ok(Some(count @ ..0)) => (count, "should be a non-negative integer".to_owned()),
+        Ok(Some(count)) if count > i32::MAX.into() => {
+            (count, format!("should be less than or equal to {}", i32::MAX))
+        }
+        Ok(_) => return,
+        Err(why) => (0, why),
+    };
+    causes.push(Cause::new(Reason::Invalid, &dotted(keys), &count.into(), &why));
 }
 
 /// These causes keep the leading dot that the CRD has, as in `.spec.replicas`.
@@ -46,13 +49,14 @@ fn dotted(keys: &[&str]) -> String {
 }
 
 /// The value under the keys, which is null if it is absent and must otherwise be of a Go type.
-fn find<'a>(mut value: &'a Value, keys: &[&str], expected: &str) -> Result<&'a Value, String> {
+fn find<'a>(object: Merged<'a>, keys: &[&str], expected: &str) -> Result<&'a Value, String> {
     let mismatch = |keys, value, expected| {
         let (path, shown, found) = (dotted(keys), go::plain(value), go::type_name(value));
         format!("{path} accessor error: {shown} is of the type {found}, expected {expected}")
     };
+    let mut value = object.rest;
     for (depth, key) in keys.iter().enumerate() {
-        value = match (value, value.get(key)) {
+        value = match (value, if depth == 0 { object.get(key) } else { value.get(key) }) {
             (_, Some(inner)) => inner,
             (Value::Null | Value::Object(_), None) => return Ok(&Value::Null),
             _ => return Err(mismatch(&keys[..=depth], value, "map[string]interface{}")),

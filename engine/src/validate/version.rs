@@ -1,19 +1,21 @@
 //! The server's checks of a whole object, in its order.
 //!
-//! This mirrors `Validate` and `ValidateUpdate` of `customResourceStrategy`, in
-//! apiextensions-apiserver's `pkg/registry/customresource`.
+//! This mirrors `customResourceStrategy` and `statusStrategy`, in apiextensions-apiserver's
+//! `pkg/registry/customresource`.
 
 use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::checks::embedded;
+use super::merged::{Merged, STATUS};
 use super::metadata::{self, Checker, text};
 use super::prepare::{Mode, is_prepared, prepare};
-use super::walk::{Site, Walk};
-use super::{Cause, Reason, Scale, cause, names};
+use super::walk::Walk;
+use super::{Cause, Reason, Scale, cause, names, status};
 use crate::retention::Retention;
 use crate::schema::Schema;
-use crate::{Location, Object};
+use crate::{Location, Object, Release};
 
 /// What to do about a field that the server would prune.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,11 +33,15 @@ pub struct Version<'a> {
     pub api_version: &'a str,
     /// The kind.
     pub kind: &'a str,
+    /// The release of the server. The schema has been compiled for it.
+    pub release: Release,
+    /// Whether the server has endpoints for this version.
+    pub served: bool,
     /// Whether its objects live in namespaces.
     pub namespaced: bool,
     /// The root of the schema.
     pub schema: &'a Schema<'a>,
-    /// Whether it has the status subresource, so that an update keeps the stored status.
+    /// Whether it has the status subresource, so that only `/status` writes the status.
     pub has_status: bool,
     /// Its scale subresource.
     pub scale: Option<Scale<'a>>,
@@ -56,8 +62,13 @@ impl<'a> Version<'a> {
         self.api_version.rsplit_once('/').map_or(self.api_version, |(_, name)| name)
     }
 
-    /// Judges a new object, or one that replaces `old`. A borrowed one is copied only if pruning
-    /// or a default would change it.
+    /// Judges a write to the main endpoint: a new object, or one that replaces `old`.
+    ///
+    /// With the status subresource the status that is sent is dropped, and an update keeps that of
+    /// `old`. The server has read it by then, so [`Unknown::Refuse`] applies to it too.
+    ///
+    /// A borrowed object is copied only if pruning or a default would change it, or if a rule on
+    /// the root must see it with another status.
     ///
     /// # Errors
     ///
@@ -69,32 +80,75 @@ impl<'a> Version<'a> {
         unknown: Unknown,
     ) -> Result<(), Refusal> {
         let mut unknown = (unknown == Unknown::Refuse).then(Vec::new);
-        let object = self.prepared(object, old.is_none(), &mut unknown);
+        let mut object = self.prepared(object, old.is_none(), &mut unknown);
         let old = old.map(|old| self.prepared(old, false, &mut None));
-        let (object, old) = (&*object, old.as_deref());
+        let old = old.as_deref();
 
         let mut causes = Vec::new();
-        if self.check_envelope(object, old, &mut causes) {
-            causes.extend(self.schema.check_keywords(object, old, &Location::Root));
+        let is_dropped = |key: &str| self.has_status && key == STATUS;
+        if self.decodes(&object, old, is_dropped, &mut causes) {
+            self.check_metadata(&object, old, &mut causes);
+            let merged = match self.has_status {
+                true => Merged::new(self.schema, &mut object, old.and_then(|old| old.get(STATUS))),
+                false => Merged::of(&object),
+            };
+            causes.extend(self.schema.check_keywords(merged, old, &Location::Root, self.release));
             if let Some(scale) = self.scale {
-                scale.check(object, &mut causes);
+                scale.check_spec(merged, &mut causes);
+                scale.check_status(merged, &mut causes);
+            }
+            #[cfg(feature = "cel")]
+            crate::cel::check(self.schema, merged, old, &Location::Root, self.release, &mut causes);
+        }
+        verdict(&object, causes, unknown)
+    }
+
+    /// Judges a write to `/status` of the stored object `old`.
+    ///
+    /// The server takes only the status from `object`, and holds only that against the schema's
+    /// keywords. But it runs every rule, and [`Unknown::Refuse`] applies to all that is sent.
+    ///
+    /// # Errors
+    ///
+    /// If the server would refuse it, as it does when the version has no status subresource.
+    pub fn validate_status(
+        &self,
+        object: Cow<'_, Value>,
+        old: Cow<'_, Value>,
+        unknown: Unknown,
+    ) -> Result<(), Refusal> {
+        let mut unknown = (unknown == Unknown::Refuse).then(Vec::new);
+        let object = self.prepared(object, false, &mut unknown);
+        let old = &*self.prepared(old, false, &mut None);
+
+        let mut causes = Vec::new();
+        if !self.has_status {
+            let why = "this version has no status subresource";
+            causes.push(Cause::new(Reason::Forbidden, STATUS, &Value::Null, why));
+        } else if self.decodes(&object, Some(old), |_| true, &mut causes) {
+            let mut checker = self.checker(&object, &mut causes);
+            checker.require_name();
+            checker.identity_from(&old["metadata"]);
+
+            let (mut rest, status) = (Cow::Borrowed(old), object.get(STATUS));
+            let merged = Merged::new(self.schema, &mut rest, status);
+            if let Some(status) = status {
+                status::check_keywords(self.schema, status, old, self.release, &mut causes);
+            }
+            if let Some(scale) = self.scale {
+                scale.check_status(merged, &mut causes);
             }
             #[cfg(feature = "cel")]
             crate::cel::check(
                 self.schema,
-                object,
-                old,
+                merged,
+                Some(old),
                 &Location::Root,
-                self.has_status,
+                self.release,
                 &mut causes,
             );
         }
-        causes.extend(unknown.into_iter().flatten());
-        if causes.is_empty() {
-            return Ok(());
-        }
-        cause::sort(&mut causes);
-        Err(Refusal { name: text(&object["metadata"], "name").to_owned(), causes })
+        verdict(&object, causes, unknown)
     }
 
     /// Fills in the defaults and removes nothing. Returns whether there was any to fill in.
@@ -132,8 +186,17 @@ impl<'a> Version<'a> {
         Cow::Owned(object)
     }
 
-    /// Checks the type and the metadata. Returns whether the server would go on.
-    fn check_envelope(&self, object: &Value, old: Option<&Value>, causes: &mut Vec<Cause>) -> bool {
+    /// Whether the request reaches the server's checks: it has an endpoint, and can be read.
+    ///
+    /// The server reads every embedded resource. `is_unchecked` names the root's keys in which
+    /// nothing later would notice one that is malformed.
+    fn decodes(
+        &self,
+        object: &Value,
+        old: Option<&Value>,
+        is_unchecked: impl Fn(&str) -> bool,
+        causes: &mut Vec<Cause>,
+    ) -> bool {
         for (key, expected) in [("apiVersion", self.api_version), ("kind", self.kind)] {
             if text(object, key) != expected {
                 let why = format!("must be {expected}");
@@ -145,17 +208,34 @@ impl<'a> Version<'a> {
                 causes.push(Cause::new(Reason::Invalid, key, &old[key], &why));
             }
         }
-        let at = &Location::Property(&Location::Root, "metadata");
-        let mut checker = Checker { metadata: &object["metadata"], at, causes };
-        if !checker.causes.is_empty() || !checker.is_well_typed() {
+        if !self.served {
+            let (shown, why) = (self.api_version.into(), "this version is not served");
+            causes.push(Cause::new(Reason::Invalid, "apiVersion", &shown, why));
+        }
+        if !causes.is_empty() || !self.checker(object, causes).is_well_typed() {
             return false;
         }
+        for &(key, schema) in self.schema.properties.iter().filter(|it| is_unchecked(it.0)) {
+            let at = &Location::Property(&Location::Root, key);
+            embedded::find_malformed(schema, &object[key], at, self.release, causes);
+        }
+        causes.is_empty()
+    }
+
+    fn checker<'c>(&self, object: &'c Value, causes: &'c mut Vec<Cause>) -> Checker<'c> {
+        let at = &Location::Property(&Location::Root, "metadata");
+        Checker { metadata: &object["metadata"], at, release: self.release, causes }
+    }
+
+    fn check_metadata(&self, object: &Value, old: Option<&Value>, causes: &mut Vec<Cause>) {
+        let mut checker = self.checker(object, causes);
         checker.require_name();
         match old {
             None => checker.dns_names(),
             Some(old) => {
                 checker.path_segment_names();
-                checker.changes_from(&old["metadata"]);
+                checker.identity_from(&old["metadata"]);
+                checker.deletion_from(&old["metadata"]);
             }
         }
         // A missing namespace comes from the request, and a cluster-wide kind drops any.
@@ -163,19 +243,32 @@ impl<'a> Version<'a> {
             checker.field("namespace", names::check_namespace);
         }
         checker.collections();
-        true
     }
+}
+
+fn verdict(
+    object: &Value,
+    mut causes: Vec<Cause>,
+    unknown: Option<Vec<Cause>>,
+) -> Result<(), Refusal> {
+    causes.extend(unknown.into_iter().flatten());
+    if causes.is_empty() {
+        return Ok(());
+    }
+    cause::sort(&mut causes);
+    Err(Refusal { name: text(&object["metadata"], "name").to_owned(), causes })
 }
 
 impl Schema<'_> {
     /// What the server would say to a new value of this node, under `fieldValidation=Strict`.
     /// `at` is where the causes say that the value is.
-    pub fn validate(&self, mut value: Value, at: &Location<'_>) -> Vec<Cause> {
+    pub fn validate(&self, mut value: Value, at: &Location<'_>, release: Release) -> Vec<Cause> {
         let mut unknown = Some(Vec::new());
         prepare(Retention::Declared(self), &mut value, at, Mode::Everything, &mut unknown);
-        let mut causes = Vec::from_iter(self.check_keywords(&value, None, at));
+        let value = Merged::of(&value);
+        let mut causes = Vec::from_iter(self.check_keywords(value, None, at, release));
         #[cfg(feature = "cel")]
-        crate::cel::check(self, &value, None, at, false, &mut causes);
+        crate::cel::check(self, value, None, at, release, &mut causes);
         causes.extend(unknown.into_iter().flatten());
         cause::sort(&mut causes);
         causes
@@ -184,23 +277,24 @@ impl Schema<'_> {
     /// The causes from everything but rules, less those that an update is forgiven.
     fn check_keywords(
         &self,
-        value: &Value,
+        value: Merged<'_>,
         old: Option<&Value>,
         at: &Location<'_>,
+        release: Release,
     ) -> impl Iterator<Item = Cause> {
-        let root = |value| Site { schema: self, value, at };
+        let run = |old, quiet| {
+            let mut walk = Walk::new(release, quiet);
+            walk.visit_root(self, value, at, old);
+            walk
+        };
         // Pairing is worth its cost only when there is something to forgive, so a quiet walk
         // without it comes first.
-        let mut walk = Walk::run(&root(value), None, old.is_some());
+        let mut walk = run(None, old.is_some());
         if let Some(old) = old {
             if walk.failures > 0 {
-                walk = Walk::run(&root(value), Some(old), false);
+                walk = run(Some(old), false);
             }
-            if !walk.duplicates.is_empty()
-                && !Walk::run(&root(old), None, true).duplicates.is_empty()
-            {
-                walk.duplicates.clear();
-            }
+            walk.forgive_duplicates(self, old);
         }
         walk.into_causes()
     }

@@ -4,9 +4,10 @@ use std::fmt::Arguments;
 
 use serde_json::Value;
 
+use super::merged::Merged;
 use super::{Cause, Reason, checks, ratchet};
 use crate::schema::{Additional, Schema, Type};
-use crate::{Location, Object, go};
+use crate::{Location, Object, Release, go};
 
 /// A value with its schema and its location.
 #[derive(Clone, Copy)]
@@ -31,6 +32,8 @@ impl Site<'_> {
 /// What a walk has found so far.
 #[derive(Default)]
 pub(super) struct Walk {
+    /// The release whose words the causes have.
+    pub release: Release,
     /// Counts failures without wording them.
     pub quiet: bool,
     pub failures: usize,
@@ -46,11 +49,23 @@ pub(super) struct Walk {
 }
 
 impl Walk {
-    /// Walks a whole value.
-    pub fn run(site: &Site<'_>, old: Option<&Value>, quiet: bool) -> Self {
-        let mut walk = Self { quiet, ..Self::default() };
-        walk.visit(site, old);
+    pub fn new(release: Release, quiet: bool) -> Self {
+        Self { release, quiet, ..Self::default() }
+    }
+
+    /// Walks a whole value, only to count what is wrong with it.
+    pub fn quietly(site: &Site<'_>) -> Self {
+        let mut walk = Self { quiet: true, ..Self::default() };
+        walk.visit(site, None);
         walk
+    }
+
+    /// Drops the causes from list types if the stored object `old` already has any.
+    pub fn forgive_duplicates(&mut self, root: &Schema<'_>, old: &Value) {
+        let stored = Site { schema: root, value: old, at: &Location::Root };
+        if !self.duplicates.is_empty() && !Self::quietly(&stored).duplicates.is_empty() {
+            self.duplicates.clear();
+        }
     }
 
     /// Every cause, once nothing is left to forgive.
@@ -71,6 +86,25 @@ impl Walk {
         self.fail(Reason::Invalid, at, shown, format_args!("{at} in body should {what}"));
     }
 
+    /// As [`Walk::visit`], for the value at which a walk starts. That is never forgiven as a whole:
+    /// on the server an object never equals its old self, as no schema describes its metadata.
+    pub fn visit_root(
+        &mut self,
+        schema: &Schema<'_>,
+        root: Merged<'_>,
+        at: &Location<'_>,
+        old: Option<&Value>,
+    ) {
+        let site = &Site { schema, value: root.rest, at };
+        if !root.rest.is_object() {
+            return self.visit(site, None);
+        }
+        self.check_type(site);
+        checks::run(site, self);
+        root.entries().for_each(|(key, value)| self.visit_entry(site, key, value, old));
+        self.check_required(site, |key| root.get(key).is_some());
+    }
+
     /// `old` is the value that the server pairs with this one.
     pub fn visit(&mut self, site: &Site<'_>, old: Option<&Value>) {
         let Site { schema, value, at } = *site;
@@ -85,7 +119,10 @@ impl Walk {
             Value::Number(_) | Value::Array(_) => 6,
         };
         match (value, schema.items) {
-            (Value::Object(entries), _) => self.visit_entries(site, entries, old),
+            (Value::Object(entries), _) => {
+                entries.iter().for_each(|(key, value)| self.visit_entry(site, key, value, old));
+                self.check_required(site, |key| entries.contains_key(key));
+            }
             (Value::Array(items), Some(item_schema)) => {
                 let old_items = ratchet::OldItems::of(schema, old);
                 for (index, value) in items.iter().enumerate() {
@@ -95,10 +132,8 @@ impl Walk {
             }
             _ => {}
         }
-        // On the server the root never equals its old self, as no schema describes its metadata.
         if let Some(old) = old
             && self.failures > failures
-            && !matches!(at, Location::Root)
             && ratchet::is_unchanged(schema, value, old)
         {
             self.failures = failures;
@@ -106,29 +141,30 @@ impl Walk {
         }
     }
 
-    fn visit_entries(&mut self, site: &Site<'_>, entries: &Object, old: Option<&Value>) {
-        for (key, value) in entries {
-            let (schema, at) = match (site.schema.property(key), site.schema.additional) {
-                (Some(schema), _) => (schema, Location::Property(site.at, key)),
-                (None, Additional::Schema(schema)) => (schema, Location::Key(site.at, key)),
-                (None, Additional::Forbidden) => {
-                    let why = format_args!("{}.{key} in body is a forbidden property", site.at);
-                    self.fail(Reason::Invalid, site.at, &key.as_str().into(), why);
-                    continue;
-                }
-                (None, Additional::Unset | Additional::Allowed) => continue,
-            };
-            let old = match (old, at) {
-                (None, _) | (_, Location::Property(Location::Root, "apiVersion" | "kind")) => None,
-                (Some(old), _) => old.get(key),
-            };
-            self.visit(&Site { schema, value, at: &at }, old);
-        }
-        for key in site.schema.required {
-            if !entries.contains_key(*key) {
-                let at = Location::Property(site.at, key);
-                self.fail(Reason::Required, &at, &Value::Null, format_args!(""));
+    /// `site` is an object that has this entry, and `old` is that object's old self.
+    fn visit_entry(&mut self, site: &Site<'_>, key: &str, value: &Value, old: Option<&Value>) {
+        let is_top = matches!(site.at, Location::Root);
+        let (schema, at) = match (site.schema.property(key), site.schema.additional) {
+            (Some(schema), _) => (schema, Location::Property(site.at, key)),
+            // The server puts a dot before a map's key even where nothing comes before that.
+            (None, Additional::Schema(schema)) if is_top => {
+                (schema, Location::Key(&Location::Property(&Location::Root, ""), key))
             }
+            (None, Additional::Schema(schema)) => (schema, Location::Key(site.at, key)),
+            (None, Additional::Forbidden) => {
+                let why = format_args!("{}.{key} in body is a forbidden property", site.at);
+                return self.fail(Reason::Invalid, site.at, &key.into(), why);
+            }
+            (None, Additional::Unset | Additional::Allowed) => return,
+        };
+        let old = old.filter(|_| !(is_top && matches!(key, "apiVersion" | "kind")));
+        self.visit(&Site { schema, value, at: &at }, old.and_then(|old| old.get(key)));
+    }
+
+    fn check_required(&mut self, site: &Site<'_>, is_present: impl Fn(&str) -> bool) {
+        for key in site.schema.required.iter().filter(|key| !is_present(key)) {
+            let at = Location::Property(site.at, key);
+            self.fail(Reason::Required, &at, &Value::Null, format_args!(""));
         }
     }
 
@@ -170,7 +206,7 @@ impl Schema<'_> {
     /// Whether a value, as it stands, passes every keyword of this node and those below it.
     /// Rules are not run, and nothing is pruned or defaulted first.
     pub fn accepts(&self, value: &Value) -> bool {
-        let walk = Walk::run(&Site { schema: self, value, at: &Location::Root }, None, true);
+        let walk = Walk::quietly(&Site { schema: self, value, at: &Location::Root });
         walk.failures == 0 && walk.duplicates.is_empty() && walk.lasting.is_empty()
     }
 }

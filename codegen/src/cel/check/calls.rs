@@ -89,8 +89,9 @@ impl<'a> Checker<'a> {
         sources: impl IntoIterator<Item = &'s IdedExpr>,
     ) -> Typed<'a> {
         let shown = name.trim_matches(['.', '_', '@']);
+        self.environment.admit(name)?;
         if !library::is_known(name) {
-            return Err(format!("Kubernetes 1.34 has no function `{shown}` for a CRD's rules"));
+            return Err(format!("Kubernetes has no function `{shown}` for a CRD's rules"));
         }
         let (mut arguments, mut types) = (Vec::new(), Vec::new());
         for source in sources {

@@ -10,6 +10,7 @@ mod macros;
 use cel::common::ast::{self, IdedExpr, SelectExpr};
 use crdsmith_engine::cel::{Expr, properties};
 
+use super::Environment;
 use super::parse::{self, DEEPEST};
 use super::ty::Ty;
 use crate::arena::Arena;
@@ -24,7 +25,8 @@ const TYPE_NAMES: [&str; 15] = [
 /// A type of more parts than this is taken for `dyn`, since each macro can double a type's size.
 const LARGEST_TYPE: usize = 256;
 
-pub(super) struct Checked<'a> {
+/// An expression that has passed.
+pub(crate) struct Checked<'a> {
     pub expr: Expr<'a>,
     pub uses_old: bool,
 }
@@ -34,22 +36,23 @@ type Typed<'a> = Result<(Expr<'a>, Ty<'a>), String>;
 
 struct Checker<'a> {
     arena: &'a Arena,
+    environment: Environment,
     /// The name, expression and type of each, from the outermost to the innermost.
     variables: Vec<(&'a str, Expr<'a>, Ty<'a>)>,
     depth: usize,
     uses_old: bool,
 }
 
-/// Compiles an expression that must be of type `result`.
+/// Compiles an expression that must be of type `result`, given the types of `self` and `oldSelf`.
 pub(super) fn check<'a>(
     source: &IdedExpr,
-    this: &Ty<'a>,
-    old: &Ty<'a>,
+    [this, old]: [Ty<'a>; 2],
     result: &Ty<'a>,
+    environment: Environment,
     arena: &'a Arena,
 ) -> Result<Checked<'a>, String> {
-    let variables = vec![("self", Expr::This, this.clone()), ("oldSelf", Expr::Old, old.clone())];
-    let mut checker = Checker { arena, variables, depth: 0, uses_old: false };
+    let variables = vec![("self", Expr::This, this), ("oldSelf", Expr::Old, old)];
+    let mut checker = Checker { arena, environment, variables, depth: 0, uses_old: false };
     let expr = checker.expect(source, result, "the result")?;
     Ok(Checked { expr, uses_old: checker.uses_old })
 }

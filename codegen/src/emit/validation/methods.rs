@@ -16,7 +16,8 @@ use crate::model::{Model, Resource};
 pub(crate) fn root_methods(Root { unit, resource, scope, .. }: &Root<'_>) -> TokenStream {
     let table = version_table(scope, unit, resource);
     let defaults = quote!(rt::private::validate::apply_defaults(&#table, self););
-    methods(scope, &quote!(&#table), [quote!(self), quote!(old)], &defaults)
+    let wires = [quote!(self), quote!(old)];
+    methods(scope, &quote!(&#table), wires, resource.table.has_status, &defaults)
 }
 
 pub(crate) fn any_resource_methods(model: &Model<'_>, scope: &Scope) -> TokenStream {
@@ -37,7 +38,7 @@ pub(crate) fn any_resource_methods(model: &Model<'_>, scope: &Scope) -> TokenStr
     });
     let defaults = dispatch(model, quote!(ref mut object), quote!(object.apply_defaults()));
     let wires = [quote!(self.as_wire()), quote!(old.as_wire())];
-    let typed = methods(scope, &quote!(self.table()), wires, &defaults);
+    let typed = methods(scope, &quote!(self.table()), wires, true, &defaults);
     quote! {
         #typed
         #[doc = " Judges JSON as the API server would: a new object, or one that replaces `old`."]
@@ -48,7 +49,8 @@ pub(crate) fn any_resource_methods(model: &Model<'_>, scope: &Scope) -> TokenStr
             object: &rt::Value,
             old: Option<&rt::Value>,
         ) -> Result<(), rt::ValidationErrors> {
-            rt::private::validate::json(Self::table_of(object)?, object, old, rt::private::validate::Unknown::Prune)
+            use rt::private::validate::{Unknown, Write, json};
+            json(Self::table_of(object)?, object, old.map_or(Write::Create, Write::Update), Unknown::Prune)
         }
         #[doc = " As [`Self::validate_value`], but also refuses each field that the server would prune."]
         #[inline]
@@ -56,7 +58,26 @@ pub(crate) fn any_resource_methods(model: &Model<'_>, scope: &Scope) -> TokenStr
             object: &rt::Value,
             old: Option<&rt::Value>,
         ) -> Result<(), rt::ValidationErrors> {
-            rt::private::validate::json(Self::table_of(object)?, object, old, rt::private::validate::Unknown::Refuse)
+            use rt::private::validate::{Unknown, Write, json};
+            json(Self::table_of(object)?, object, old.map_or(Write::Create, Write::Update), Unknown::Refuse)
+        }
+        #[doc = " Judges JSON as the API server would at `/status` of the stored object `old`."]
+        #[inline]
+        pub fn validate_status_value(
+            object: &rt::Value,
+            old: &rt::Value,
+        ) -> Result<(), rt::ValidationErrors> {
+            use rt::private::validate::{Unknown, Write, json};
+            json(Self::table_of(object)?, object, Write::Status(old), Unknown::Prune)
+        }
+        #[doc = " As [`Self::validate_status_value`], but also refuses each field that the server would prune."]
+        #[inline]
+        pub fn validate_status_value_strict(
+            object: &rt::Value,
+            old: &rt::Value,
+        ) -> Result<(), rt::ValidationErrors> {
+            use rt::private::validate::{Unknown, Write, json};
+            json(Self::table_of(object)?, object, Write::Status(old), Unknown::Refuse)
         }
         #[inline]
         fn table(&self) -> &'static rt::private::validate::Version<'static> {
@@ -77,25 +98,48 @@ fn methods(
     scope: &Scope,
     table: &TokenStream,
     [new, old]: [TokenStream; 2],
+    has_status: bool,
     defaults: &TokenStream,
 ) -> TokenStream {
     let result = scope.std(Std::Result);
+    let judge = |write, unknown| {
+        quote! {
+            use rt::private::validate::{Unknown, Write, typed};
+            typed(#table, #new, Write::#write, Unknown::#unknown)
+        }
+    };
+    let create = judge(quote!(Create), quote!(Prune));
+    let strict = judge(quote!(Create), quote!(Refuse));
+    let update = judge(quote!(Update(#old)), quote!(Prune));
+    let status = has_status.then(|| {
+        let body = judge(quote!(Status(#old)), quote!(Prune));
+        quote! {
+            #[doc = " Says what the API server would say to this at `/status` of the stored object `old`."]
+            #[doc = ""]
+            #[doc = " With the status subresource, no other write takes the status that it is sent."]
+            #[inline]
+            pub fn validate_status(&self, old: &Self) -> #result<(), rt::ValidationErrors> {
+                #body
+            }
+        }
+    });
     quote! {
-        #[doc = " Says what the API server would say to this as a new object, status included."]
+        #[doc = " Says what the API server would say to this as a new object."]
         #[inline]
         pub fn validate(&self) -> #result<(), rt::ValidationErrors> {
-            rt::private::validate::typed(#table, #new, None, rt::private::validate::Unknown::Prune)
+            #create
         }
         #[doc = " As [`Self::validate`], but also refuses each field that the server would prune."]
         #[inline]
         pub fn validate_strict(&self) -> #result<(), rt::ValidationErrors> {
-            rt::private::validate::typed(#table, #new, None, rt::private::validate::Unknown::Refuse)
+            #strict
         }
         #[doc = " Says what the API server would say to this as a replacement for `old`."]
         #[inline]
         pub fn validate_update(&self, old: &Self) -> #result<(), rt::ValidationErrors> {
-            rt::private::validate::typed(#table, #new, Some(#old), rt::private::validate::Unknown::Prune)
+            #update
         }
+        #status
         #[doc = " Fills in the schema's defaults as the API server would. Unknown fields stay."]
         #[inline]
         pub fn apply_defaults(&mut self) {

@@ -14,7 +14,7 @@ use quote::quote;
 pub(super) use self::methods::{any_resource_methods, root_methods};
 use self::statics::{Hint, Statics};
 use super::Module;
-use super::constant::Constant;
+use super::constant::{Constant, variant};
 use super::scope::{Scope, ident};
 use crate::model::{Model, Resource, Unit};
 
@@ -47,15 +47,26 @@ pub(super) fn module(
     let mut versions = TokenStream::new();
     for kind in &unit.kinds {
         for resource in &kind.resources {
-            let Version { api_version, kind: kind_name, namespaced, schema, has_status, scale } =
-                *resource.table;
+            let Version {
+                api_version,
+                kind: kind_name,
+                release,
+                served,
+                namespaced,
+                schema,
+                has_status,
+                scale,
+            } = *resource.table;
             let (name, scale) = (ident(&table_name(resource)), scale.tokens());
+            let release = variant(release);
             let schema =
                 statics.schema(schema, Hint { key: &kind.module, parent: &resource.module[1] });
             versions.extend(quote! {
                 pub static #name: validate::Version = validate::Version {
                     api_version: #api_version,
                     kind: #kind_name,
+                    release: engine::Release::#release,
+                    served: #served,
                     namespaced: #namespaced,
                     schema: &#schema,
                     has_status: #has_status,

@@ -45,7 +45,7 @@ pub(super) fn not(branch: &Schema<'_>, site: &Site<'_>, walk: &mut Walk) {
 
 /// Tries a branch without wording its failures.
 fn attempt(schema: &Schema<'_>, site: &Site<'_>) -> Walk {
-    Walk::run(&Site { schema, ..*site }, None, true)
+    Walk::quietly(&Site { schema, ..*site })
 }
 
 /// Counts the branches that pass, up to `enough`. If none does, the closest gives its causes.

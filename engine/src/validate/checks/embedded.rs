@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
+use crate::schema::Schema;
 use crate::validate::metadata::Checker;
 use crate::validate::names::{self, DNS_1035_LABEL};
 use crate::validate::walk::{Site, Walk};
 use crate::validate::{Cause, Reason};
-use crate::{Location, go};
+use crate::{Location, Release, go};
 
 /// Checks an object that needs an `apiVersion` and a `kind`, and may have metadata.
 pub(super) fn check(site: &Site<'_>, walk: &mut Walk) {
@@ -25,12 +26,48 @@ pub(super) fn check(site: &Site<'_>, walk: &mut Walk) {
     }
     let Some(metadata) = entries.get("metadata") else { return };
     let at = &Location::Property(site.at, "metadata");
-    let mut checker = Checker { metadata, at, causes };
+    let mut checker = Checker { metadata, at, release: walk.release, causes };
     if checker.is_well_typed() {
         checker.path_segment_names();
         checker.field("namespace", names::check_namespace);
         checker.collections();
         check_records(&mut checker);
+    }
+}
+
+/// Adds a cause for each resource within a value that the server cannot read, and so answers with
+/// a 400 even where it would then drop the value: `Coerce` in the same package.
+pub(in crate::validate) fn find_malformed(
+    schema: &Schema<'_>,
+    value: &Value,
+    at: &Location<'_>,
+    release: Release,
+    causes: &mut Vec<Cause>,
+) {
+    if let (Value::Array(items), Some(schema)) = (value, schema.items) {
+        for (index, item) in items.iter().enumerate() {
+            find_malformed(schema, item, &Location::Index(at, index), release, causes);
+        }
+    }
+    for (key, value) in value.as_object().into_iter().flatten() {
+        let property = Location::Property(at, key);
+        match key.as_str() {
+            "apiVersion" | "kind" if schema.embedded && !value.is_string() => {
+                let field = format!("{property:#}");
+                causes.push(Cause::new(Reason::Invalid, &field, value, "must be a string"));
+            }
+            "metadata" if schema.embedded => {
+                Checker { metadata: value, at: &property, release, causes }.is_well_typed();
+            }
+            _ if !value.is_object() && !value.is_array() => {}
+            _ => match (schema.property(key), schema.values()) {
+                (Some(schema), _) => find_malformed(schema, value, &property, release, causes),
+                (None, Some(schema)) => {
+                    find_malformed(schema, value, &Location::Key(at, key), release, causes);
+                }
+                (None, None) => {}
+            },
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod bounds;
 mod combinators;
-mod embedded;
+pub(super) mod embedded;
 mod enums;
 mod lists;
 mod sizes;

@@ -8,6 +8,8 @@ use self::rt::private::engine::{self, schema::*, validate};
 pub static INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER: validate::Version = validate::Version {
     api_version: "infra.example.com/v1",
     kind: "DatabaseCluster",
+    release: engine::Release::V1_34,
+    served: true,
     namespaced: true,
     schema: &DATABASE_CLUSTER,
     has_status: true,
@@ -20,6 +22,8 @@ pub static INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER: validate::Version = validate
 pub static INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER: validate::Version = validate::Version {
     api_version: "infra.example.com/v1beta1",
     kind: "DatabaseCluster",
+    release: engine::Release::V1_34,
+    served: true,
     namespaced: true,
     schema: &V1BETA1_DATABASE_CLUSTER,
     has_status: true,
@@ -32,6 +36,8 @@ pub static INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER: validate::Version = val
 pub static INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER: validate::Version = validate::Version {
     api_version: "infra.example.com/v1alpha1",
     kind: "DatabaseCluster",
+    release: engine::Release::V1_34,
+    served: true,
     namespaced: true,
     schema: &V1ALPHA1_DATABASE_CLUSTER,
     has_status: true,

@@ -31,37 +31,34 @@ impl AnyResource {
         }
     }
 
-    /// Says what the API server would say to this as a new object, status included.
+    /// Says what the API server would say to this as a new object.
     #[inline]
     pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
-        rt::private::validate::typed(
-            self.table(),
-            self.as_wire(),
-            None,
-            rt::private::validate::Unknown::Prune,
-        )
+        use rt::private::validate::{Unknown, Write, typed};
+        typed(self.table(), self.as_wire(), Write::Create, Unknown::Prune)
     }
 
     /// As [`Self::validate`], but also refuses each field that the server would prune.
     #[inline]
     pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
-        rt::private::validate::typed(
-            self.table(),
-            self.as_wire(),
-            None,
-            rt::private::validate::Unknown::Refuse,
-        )
+        use rt::private::validate::{Unknown, Write, typed};
+        typed(self.table(), self.as_wire(), Write::Create, Unknown::Refuse)
     }
 
     /// Says what the API server would say to this as a replacement for `old`.
     #[inline]
     pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
-        rt::private::validate::typed(
-            self.table(),
-            self.as_wire(),
-            Some(old.as_wire()),
-            rt::private::validate::Unknown::Prune,
-        )
+        use rt::private::validate::{Unknown, Write, typed};
+        typed(self.table(), self.as_wire(), Write::Update(old.as_wire()), Unknown::Prune)
+    }
+
+    /// Says what the API server would say to this at `/status` of the stored object `old`.
+    ///
+    /// With the status subresource, no other write takes the status that it is sent.
+    #[inline]
+    pub fn validate_status(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
+        use rt::private::validate::{Unknown, Write, typed};
+        typed(self.table(), self.as_wire(), Write::Status(old.as_wire()), Unknown::Prune)
     }
 
     /// Fills in the schema's defaults as the API server would. Unknown fields stay.
@@ -82,11 +79,12 @@ impl AnyResource {
         object: &rt::Value,
         old: Option<&rt::Value>,
     ) -> Result<(), rt::ValidationErrors> {
-        rt::private::validate::json(
+        use rt::private::validate::{Unknown, Write, json};
+        json(
             Self::table_of(object)?,
             object,
-            old,
-            rt::private::validate::Unknown::Prune,
+            old.map_or(Write::Create, Write::Update),
+            Unknown::Prune,
         )
     }
 
@@ -96,12 +94,33 @@ impl AnyResource {
         object: &rt::Value,
         old: Option<&rt::Value>,
     ) -> Result<(), rt::ValidationErrors> {
-        rt::private::validate::json(
+        use rt::private::validate::{Unknown, Write, json};
+        json(
             Self::table_of(object)?,
             object,
-            old,
-            rt::private::validate::Unknown::Refuse,
+            old.map_or(Write::Create, Write::Update),
+            Unknown::Refuse,
         )
+    }
+
+    /// Judges JSON as the API server would at `/status` of the stored object `old`.
+    #[inline]
+    pub fn validate_status_value(
+        object: &rt::Value,
+        old: &rt::Value,
+    ) -> Result<(), rt::ValidationErrors> {
+        use rt::private::validate::{Unknown, Write, json};
+        json(Self::table_of(object)?, object, Write::Status(old), Unknown::Prune)
+    }
+
+    /// As [`Self::validate_status_value`], but also refuses each field that the server would prune.
+    #[inline]
+    pub fn validate_status_value_strict(
+        object: &rt::Value,
+        old: &rt::Value,
+    ) -> Result<(), rt::ValidationErrors> {
+        use rt::private::validate::{Unknown, Write, json};
+        json(Self::table_of(object)?, object, Write::Status(old), Unknown::Refuse)
     }
 
     #[inline]

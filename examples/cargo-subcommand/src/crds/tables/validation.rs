@@ -8,6 +8,8 @@ use self::rt::private::engine::{self, schema::*, validate};
 pub static EXAMPLE_COM__V1__BACKUP: validate::Version = validate::Version {
     api_version: "example.com/v1",
     kind: "Backup",
+    release: engine::Release::V1_34,
+    served: true,
     namespaced: true,
     schema: &BACKUP,
     has_status: false,

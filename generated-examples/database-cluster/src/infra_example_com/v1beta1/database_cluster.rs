@@ -34,36 +34,53 @@ impl DatabaseCluster {
         rt::private::resource::definition(super::super::CRD_DATABASE_CLUSTER)
     }
 
-    /// Says what the API server would say to this as a new object, status included.
+    /// Says what the API server would say to this as a new object.
     #[inline]
     pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
-        rt::private::validate::typed(
+        use rt::private::validate::{Unknown, Write, typed};
+        typed(
             &crate::tables::validation::INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER,
             self,
-            None,
-            rt::private::validate::Unknown::Prune,
+            Write::Create,
+            Unknown::Prune,
         )
     }
 
     /// As [`Self::validate`], but also refuses each field that the server would prune.
     #[inline]
     pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
-        rt::private::validate::typed(
+        use rt::private::validate::{Unknown, Write, typed};
+        typed(
             &crate::tables::validation::INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER,
             self,
-            None,
-            rt::private::validate::Unknown::Refuse,
+            Write::Create,
+            Unknown::Refuse,
         )
     }
 
     /// Says what the API server would say to this as a replacement for `old`.
     #[inline]
     pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
-        rt::private::validate::typed(
+        use rt::private::validate::{Unknown, Write, typed};
+        typed(
             &crate::tables::validation::INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER,
             self,
-            Some(old),
-            rt::private::validate::Unknown::Prune,
+            Write::Update(old),
+            Unknown::Prune,
+        )
+    }
+
+    /// Says what the API server would say to this at `/status` of the stored object `old`.
+    ///
+    /// With the status subresource, no other write takes the status that it is sent.
+    #[inline]
+    pub fn validate_status(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
+        use rt::private::validate::{Unknown, Write, typed};
+        typed(
+            &crate::tables::validation::INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER,
+            self,
+            Write::Status(old),
+            Unknown::Prune,
         )
     }
 

@@ -8,6 +8,8 @@ use self::rt::private::engine::{self, schema::*, validate};
 pub static OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER: validate::Version = validate::Version {
     api_version: "operator.example.com/v1",
     kind: "DatabaseCluster",
+    release: engine::Release::V1_34,
+    served: true,
     namespaced: true,
     schema: &DATABASE_CLUSTER,
     has_status: true,

@@ -31,36 +31,39 @@ impl Backup {
         rt::private::resource::definition(super::super::CRD_BACKUP)
     }
 
-    /// Says what the API server would say to this as a new object, status included.
+    /// Says what the API server would say to this as a new object.
     #[inline]
     pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
-        rt::private::validate::typed(
+        use rt::private::validate::{Unknown, Write, typed};
+        typed(
             &super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
             self,
-            None,
-            rt::private::validate::Unknown::Prune,
+            Write::Create,
+            Unknown::Prune,
         )
     }
 
     /// As [`Self::validate`], but also refuses each field that the server would prune.
     #[inline]
     pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
-        rt::private::validate::typed(
+        use rt::private::validate::{Unknown, Write, typed};
+        typed(
             &super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
             self,
-            None,
-            rt::private::validate::Unknown::Refuse,
+            Write::Create,
+            Unknown::Refuse,
         )
     }
 
     /// Says what the API server would say to this as a replacement for `old`.
     #[inline]
     pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
-        rt::private::validate::typed(
+        use rt::private::validate::{Unknown, Write, typed};
+        typed(
             &super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
             self,
-            Some(old),
-            rt::private::validate::Unknown::Prune,
+            Write::Update(old),
+            Unknown::Prune,
         )
     }
 
