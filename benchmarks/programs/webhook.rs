@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut options = Options::new(certificate, key);
     options.port = 0;
     let runtime = tokio::runtime::Runtime::new()?;
-    let server = runtime.block_on(Server::bind(options, generated::convert_review))?;
+    let server = runtime.block_on(Server::bind(options, generated::CONVERSIONS))?;
     let address = server.address();
     runtime.spawn(server.serve(std::future::pending()));
 
@@ -33,7 +33,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut connection = BufReader::new(rustls::StreamOwned::new(tls, socket));
 
     let headers = format!("host: webhook\r\ncontent-length: {}", review.len());
-    let request = format!("POST /convert HTTP/1.1\r\n{headers}\r\n\r\n{review}");
+    let request = format!("POST /convert/format-2 HTTP/1.1\r\n{headers}\r\n\r\n{review}");
     let mut exchange = || {
         connection.get_mut().write_all(request.as_bytes()).expect("the server reads");
         connection.get_mut().flush().expect("the server reads");

@@ -39,7 +39,9 @@ pub use load::Input;
 pub use output::{Advice, Change, ChangeKind, Generated};
 pub use settings::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
 pub use settings::{Exchange, QueryType, Subresource, Verb};
-pub use settings::{Layout, Located, OptionValue, Options, Override, Runtime, Settings, Webhook};
+pub use settings::{
+    Layout, Located, OptionValue, Options, Override, Restorers, Runtime, Settings, Webhook,
+};
 
 /// Reads the inputs and generates their code in memory. Nothing is written.
 ///

@@ -23,6 +23,7 @@ pub mod private;
 #[cfg(feature = "webhook")]
 pub mod webhook;
 
+mod admission;
 mod bytes;
 mod compatibility;
 mod conversion;
@@ -66,8 +67,11 @@ pub use {k8s_openapi, kube, serde, serde_json};
 /// What goes into a conversion between versions, and what can come out of one.
 pub mod convert {
     #[doc(inline)]
-    pub use crdsmith_engine::convert::{ConversionError, Problem};
+    pub use crdsmith_engine::convert::{ConversionError, Format, Problem};
     pub use kube::core::conversion::ConversionReview;
+
+    pub use crate::admission::Admission;
+    pub use crate::conversion::Conversions;
 }
 
 /// A free-form JSON object. Every generated struct keeps its unknown fields in one.

@@ -13,7 +13,9 @@ pub use crdsmith_engine as engine;
 
 /// What `TryFrom`, `convert_value` and `convert_review` call.
 pub mod convert {
-    pub use crate::conversion::*;
+    pub use crdsmith_engine::convert::Kind;
+
+    pub use crate::conversion::{review, typed};
 }
 
 /// What `validate` and its relatives call.

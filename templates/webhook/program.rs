@@ -1,8 +1,8 @@
-//! The conversion webhook. Run it with `--help` for its flags.
+//! The conversion and admission webhook. Run it with `--help` for its flags.
 
-use {{library}}::convert_review;
+use {{library}}::CONVERSIONS;
 use {{library}}::runtime::webhook;
 
 fn main() -> std::process::ExitCode {
-    webhook::main(convert_review)
+    webhook::main(CONVERSIONS)
 }

@@ -26,7 +26,7 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile:
-          type: RuntimeDefault
+          type: RuntimeDefault{{sysctls}}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
@@ -39,6 +39,7 @@ spec:
           image: "{{image}}"
           args:
             - --address=$(POD_IP)
+            - --port={{port}}
             - --tls-cert=/tls/tls.crt
             - --tls-key=/tls/tls.key
           env:
@@ -48,7 +49,7 @@ spec:
                   fieldPath: status.podIP
           ports:
             - name: https
-              containerPort: 8443
+              containerPort: {{port}}
           readinessProbe:
             httpGet: { scheme: HTTPS, port: https, path: /healthz }
             periodSeconds: 5
@@ -66,9 +67,10 @@ spec:
             requests:
               cpu: 50m
               memory: 64Mi
-            # Enough for as many bytes of requests as the program takes at once.
+            # 4 times --max-body-mib and 1.25 times --max-work-mib, with room for connections,
+            # stacks and what the allocator keeps.
             limits:
-              memory: 6Gi
+              memory: 3Gi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -95,7 +97,7 @@ spec:
     app.kubernetes.io/name: "{{name}}"
   ports:
     - name: https
-      port: 443
+      port: {{service-port}}
       targetPort: https
 ---
 apiVersion: policy/v1

@@ -24,7 +24,7 @@ pub use self::options::{OptionValue, Options};
 pub use self::overrides::Override;
 pub use self::rule::{ConversionRule, FieldPaths, TypeChange};
 pub use self::subresource::{Exchange, QueryType, Subresource, Verb};
-pub use self::webhook::Webhook;
+pub use self::webhook::{Restorers, Webhook};
 use crate::{Input, Release};
 
 /// What to generate, and how.

@@ -30,10 +30,27 @@ pub struct Webhook {
     pub image: Option<Located<String>>,
     /// The number of pods. The default is 2.
     pub replicas: Option<NonZeroU16>,
+    /// The port that the pods listen on. The default is 8443.
+    pub port: Option<NonZeroU16>,
+    /// The Service's port, which the CRDs and the admission webhooks call. The default is 443.
+    pub service_port: Option<NonZeroU16>,
+    /// Who may write carried data, beside the group `crdsmith:restorers`.
+    pub restorers: Restorers,
+}
+
+/// Those who restore backups. They may write carried data, which no schema checks.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Restorers {
+    /// The names of users, such as `system:serviceaccount:velero:velero`.
+    pub users: Vec<Located<String>>,
+    /// The names of groups.
+    pub groups: Vec<Located<String>>,
 }
 
 impl Webhook {
-    /// A webhook with the default name, namespace, image and number of pods.
+    /// A webhook with the default settings.
     pub fn new() -> Self {
         Self::default()
     }
@@ -63,6 +80,34 @@ impl Webhook {
     #[must_use]
     pub fn replicas(mut self, replicas: NonZeroU16) -> Self {
         self.replicas = Some(replicas);
+        self
+    }
+
+    /// Sets the port that the pods listen on.
+    #[must_use]
+    pub fn port(mut self, port: NonZeroU16) -> Self {
+        self.port = Some(port);
+        self
+    }
+
+    /// Sets the Service's port.
+    #[must_use]
+    pub fn service_port(mut self, port: NonZeroU16) -> Self {
+        self.service_port = Some(port);
+        self
+    }
+
+    /// Lets a user restore backups.
+    #[must_use]
+    pub fn restorer_user(mut self, name: impl Into<String>) -> Self {
+        self.restorers.users.push(text(name));
+        self
+    }
+
+    /// Lets a group restore backups.
+    #[must_use]
+    pub fn restorer_group(mut self, name: impl Into<String>) -> Self {
+        self.restorers.groups.push(text(name));
         self
     }
 }

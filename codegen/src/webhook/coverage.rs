@@ -29,7 +29,11 @@ pub(crate) fn check_coverage(
     if kinds.iter().all(|kind| kind.crd.versions.len() == 1) {
         let warning = Place::default()
             .warning("no kind has several versions, so the webhook has nothing to convert");
-        diagnostics.push(warning.help("remove `[webhook]` or `--webhook` until one has"));
+        diagnostics.push(warning.help(
+            "it can be deleted from the cluster once `deploy/crds.yaml` and `deploy/admission.yaml` \
+             have been applied; removing `[webhook]` or `--webhook` also removes those files, so \
+             first make sure that no pruning apply would take the CRDs with them",
+        ));
     }
     for kind in kinds.iter().filter_map(|kind| kind.plan.as_ref()) {
         for field in kind.undecided() {

@@ -10,12 +10,19 @@ use crate::{Diagnostics, Layout, Located, Place, Settings};
 /// The longest name of a Service or a namespace.
 const MAX_LABEL: usize = 63;
 
-/// The checked `[webhook]` table. No text in it needs escaping within YAML's double quotes.
+/// The webhook's path that writes annotation format 2. Release 0.1 had only `/convert`.
+const CONVERSION_PATH: &str = "/convert/format-2";
+
+/// The checked `[webhook]` table. Only the restorers need escaping within YAML's double quotes.
 pub(crate) struct Deployment {
     pub name: String,
     pub namespace: String,
     pub image: String,
     pub replicas: u16,
+    pub port: u16,
+    pub service_port: u16,
+    pub restorer_users: Vec<String>,
+    pub restorer_groups: Vec<String>,
 }
 
 impl Deployment {
@@ -27,20 +34,28 @@ impl Deployment {
             diagnostics
                 .push(error.help("generate one with the command line, or remove `[webhook]`"));
         }
-        let mut checked = |value: &Option<Located<String>>, form: Form| {
-            let value = value.as_ref()?;
+        let mut check = |value: &Located<String>, form: &Form| {
             if !(form.fits)(value) {
                 let message = format!("{value:?} cannot be {}", form.what);
                 diagnostics.push(value.place().error(message).help(form.help));
             }
-            Some(value.to_string())
+            value.to_string()
         };
+        let [restorer_users, restorer_groups] =
+            [&webhook.restorers.users, &webhook.restorers.groups]
+                .map(|names| names.iter().map(|name| check(name, &RESTORER)).collect());
+        let mut checked =
+            |value: &Option<Located<String>>, form| value.as_ref().map(|it| check(it, &form));
         let name = checked(&webhook.name, NAME).unwrap_or_else(|| name_for(settings.crate_name()));
         Some(Self {
             namespace: checked(&webhook.namespace, NAMESPACE).unwrap_or("default".to_owned()),
             image: checked(&webhook.image, IMAGE).unwrap_or_else(|| format!("{name}:dev")),
             replicas: webhook.replicas.map_or(2, u16::from),
+            port: webhook.port.map_or(8443, u16::from),
+            service_port: webhook.service_port.map_or(443, u16::from),
             name,
+            restorer_users,
+            restorer_groups,
         })
     }
 
@@ -55,9 +70,9 @@ impl Deployment {
             return Cow::Borrowed(&crd.manifest);
         }
         let mut manifest = crd.manifest.clone();
-        let Self { name, namespace, .. } = self;
+        let Self { name, namespace, service_port: port, .. } = self;
         let service =
-            json!({"name": name, "namespace": namespace, "path": "/convert", "port": 443});
+            json!({"name": name, "namespace": namespace, "path": CONVERSION_PATH, "port": port});
         manifest["spec"]["conversion"] = json!({
             "strategy": "Webhook",
             "webhook": {"clientConfig": {"service": service}, "conversionReviewVersions": ["v1"]},
@@ -95,6 +110,12 @@ const IMAGE: Form = Form {
             && image.chars().all(|c| c.is_ascii_alphanumeric() || "._-/:@[]".contains(c))
     },
     help: "write it as in `registry.example.com/team/webhook:1.0`",
+};
+
+const RESTORER: Form = Form {
+    what: "the name of a user or a group",
+    fits: |name| !name.is_empty(),
+    help: "write it as `kubectl auth whoami` does, such as `system:serviceaccount:velero:velero`",
 };
 
 fn is_label(text: &str) -> bool {

@@ -39,6 +39,7 @@ spec:
           image: "registry.example.com/databases/webhook:0.1.0"
           args:
             - --address=$(POD_IP)
+            - --port=8443
             - --tls-cert=/tls/tls.crt
             - --tls-key=/tls/tls.key
           env:
@@ -66,9 +67,10 @@ spec:
             requests:
               cpu: 50m
               memory: 64Mi
-            # Enough for as many bytes of requests as the program takes at once.
+            # 4 times --max-body-mib and 1.25 times --max-work-mib, with room for connections,
+            # stacks and what the allocator keeps.
             limits:
-              memory: 6Gi
+              memory: 3Gi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

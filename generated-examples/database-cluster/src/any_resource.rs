@@ -189,17 +189,24 @@ impl AnyResource {
         object: rt::Value,
         api_version: &str,
     ) -> Result<rt::Value, rt::convert::ConversionError> {
-        match rt::private::resource::type_of(&object) {
+        crate::CONVERSIONS.convert_value(object, api_version, rt::convert::Format::Two)
+    }
+
+    #[inline]
+    pub(super) fn conversions_of(
+        object: &rt::Value,
+    ) -> Result<
+        Option<&'static rt::private::convert::Kind<'static>>,
+        rt::convert::ConversionError,
+    > {
+        match rt::private::resource::type_of(object) {
             ("infra.example.com/v1", "DatabaseCluster")
             | ("infra.example.com/v1beta1", "DatabaseCluster")
             | ("infra.example.com/v1alpha1", "DatabaseCluster") => {
-                crate::tables::conversion::INFRA_EXAMPLE_COM__DATABASE_CLUSTER
-                    .convert(object, api_version)
+                Ok(Some(&crate::tables::conversion::INFRA_EXAMPLE_COM__DATABASE_CLUSTER))
             }
-            _ => {
-                let is_generated = Self::table_of(&object).is_ok();
-                rt::private::convert::unchanged(object, is_generated, api_version)
-            }
+            _ if Self::table_of(object).is_ok() => Ok(None),
+            _ => Err(rt::convert::ConversionError::unknown_type(object)),
         }
     }
 

@@ -1,22 +1,30 @@
-//! An HTTPS server for a conversion webhook. It holds no state, so it scales by replicas.
+//! An HTTPS server for conversion, and for the admission that guards it.
+//! It holds no state, so it scales by replicas.
 //!
 //! [`main`] is a whole program. [`Server`] is for a program that has its own flags and logging.
 //! Neither logs anything that an object holds.
 
+mod buffers;
 mod certificate;
 mod error;
+mod footprint;
+mod handler;
 mod options;
+mod parse;
 mod program;
+mod refusal;
 mod review;
 mod routes;
 mod server;
+mod workers;
 
 use kube::core::conversion::ConversionReview;
 
 pub use self::error::StartError;
+pub use self::handler::Handler;
 pub use self::options::Options;
 pub use self::program::main;
 pub use self::server::Server;
 
-/// Answers a review, as a generated crate's `convert_review` does.
+/// The type of a generated crate's `convert_review`, which can be made into a [`Handler`].
 pub type Convert = fn(ConversionReview) -> ConversionReview;

@@ -26,10 +26,15 @@ pub struct Options {
     #[arg(long, default_value_t = 8443)]
     pub port: u16,
 
-    /// The largest request, in MiB. All requests in progress together may be twice this.
+    /// The largest request, in MiB. Requests in progress may together be twice this, as may answers.
     #[arg(long, value_name = "MIB", default_value_t = 128)]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub max_body_mib: u16,
+
+    /// The most memory for one review's parsed objects, in MiB. Small reviews share a quarter more.
+    #[arg(long, value_name = "MIB", default_value_t = 1024)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
+    pub max_work_mib: u16,
 
     /// How long a handshake, a request, a stalled write or a shutdown may take.
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]

@@ -1,11 +1,11 @@
 //! A whole program around the server: flags, logging and signals.
 
-use std::{io, panic, process::ExitCode};
+use std::{io, panic, process::ExitCode, thread};
 
 use clap::Parser;
 use tokio::runtime;
 
-use super::{Convert, Options, Server, StartError};
+use super::{Handler, Options, Server, StartError, workers::LIGHT_THREADS};
 
 /// Reads [`Options`] from the command line and serves until told to stop.
 /// It logs one JSON object a line to standard error.
@@ -13,7 +13,7 @@ use super::{Convert, Options, Server, StartError};
 /// # Panics
 ///
 /// If the program already has a global `tracing` subscriber, or is within a tokio runtime.
-pub fn main(convert: Convert) -> ExitCode {
+pub fn main(handler: impl Into<Handler>) -> ExitCode {
     let options = Options::parse();
     tracing_subscriber::fmt()
         .json()
@@ -25,7 +25,7 @@ pub fn main(convert: Convert) -> ExitCode {
     panic::set_hook(Box::new(|panic| {
         tracing::error!(location = panic.location().map(tracing::field::display), "panicked");
     }));
-    match run(options, convert) {
+    match run(options, handler.into()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             tracing::error!(%error, "not started");
@@ -34,15 +34,19 @@ pub fn main(convert: Convert) -> ExitCode {
     }
 }
 
-fn run(options: Options, convert: Convert) -> Result<(), StartError> {
+fn run(options: Options, handler: Handler) -> Result<(), StartError> {
     let runtime = runtime::Builder::new_multi_thread()
         .enable_all()
+        // These only move bytes, and the allocator keeps memory for each.
+        .worker_threads(thread::available_parallelism().map_or(1, |cores| cores.get().min(4)))
         .thread_stack_size(Server::STACK_SIZE)
+        // One more than reviews take, for reading the certificate.
+        .max_blocking_threads(LIGHT_THREADS + 1)
         .build()
         .map_err(StartError::System)?;
     let result = runtime.block_on(async {
         let stop = stop_signal().map_err(StartError::System)?;
-        Server::bind(options, convert).await?.serve(stop).await;
+        Server::bind(options, handler).await?.serve(stop).await;
         Ok(())
     });
     // Dropping the runtime would wait for a conversion that has outlived its request.

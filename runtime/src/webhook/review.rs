@@ -1,103 +1,123 @@
-//! Reads a review, converts it, logs the outcome and writes the answer.
+//! Reads a review, has it answered, logs the outcome and writes the answer.
+//!
+//! A ConversionReview can hold a whole list. Its objects are parsed, converted and written one at a
+//! time, so that only one of them is ever a tree.
 
-use std::{fmt, time::Instant};
+use std::time::Instant;
 
-use kube::core::conversion::ConversionReview;
-use serde::Deserialize;
+use kube::core::{Status, TypeMeta};
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::{Value, json};
 
-use super::Convert;
-
-/// The API server takes objects 10,000 levels deep, and a review puts three more around them.
-/// serde_json's own limit of 128 would let one such object fail every list that holds it.
-const MAX_DEPTH: usize = 10_003;
+use super::handler::{Handler, Order};
+use super::{buffers::Buffer, parse, refusal::Refusal};
+use crate::convert::{Admission, Conversions, Format};
 
 /// The most characters of a request's own text that go into a log line.
 const MAX_LOGGED: usize = 320;
 
-/// What is wrong with a request. It quotes nothing, since serde's messages can hold object data.
-pub(super) enum Malformed {
-    TooDeep,
-    NotAReview { line: usize, column: usize },
-    NoRequest,
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Review {
+    api_version: String,
+    kind: String,
+    request: Option<Request>,
 }
 
-impl fmt::Display for Malformed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::TooDeep => write!(f, "the JSON is nested deeper than {MAX_DEPTH} levels"),
-            Self::NotAReview { line, column } => {
-                write!(f, "the body is not a ConversionReview, at line {line} column {column}")
-            }
-            Self::NoRequest => f.write_str("the ConversionReview has no request"),
+#[derive(Deserialize)]
+struct Request {
+    uid: String,
+    #[serde(rename = "desiredAPIVersion")]
+    desired_api_version: String,
+    /// They are read in a second pass, since they may come before the version.
+    #[serde(rename = "objects")]
+    _objects: IgnoredAny,
+}
+
+/// Why the objects of a review were not all written.
+enum Stop {
+    Failed(Box<Status>),
+    Refused(Refusal),
+}
+
+/// Answers a ConversionReview whose depth has been checked. A failed conversion is an answer too.
+pub(super) fn convert(
+    body: &[u8],
+    handler: &Handler,
+    format: Format,
+    new_answer: impl Fn() -> Buffer,
+) -> Result<Buffer, Refusal> {
+    let start = Instant::now();
+    let Review { api_version, kind, request } = parse::whole(body)?;
+    let Request { uid, desired_api_version, .. } = request.ok_or(Refusal::NoRequest)?;
+    let head = format!(
+        r#"{{"apiVersion":{},"kind":{},"response":{{"uid":{},"convertedObjects":["#,
+        json!(api_version),
+        json!(kind),
+        json!(uid)
+    );
+    let types = TypeMeta { api_version, kind };
+    let order = Order { types, uid, api_version: desired_api_version, format };
+
+    let (mut answer, mut text, mut objects) = (new_answer(), Vec::new(), 0_usize);
+    answer.push(head.as_bytes())?;
+    let stop = parse::each_item(body, &["request", "objects"], |object| {
+        text.clear();
+        text.extend((objects > 0).then_some(b','));
+        objects += 1;
+        let converted = handler.convert(object, &order).map_err(Stop::Failed)?;
+        serde_json::to_writer(&mut text, &converted).expect("any value can be written");
+        answer.push(&text).map_err(Stop::Refused)
+    })?;
+
+    let (uid, to) = (for_log(&order.uid), for_log(&order.api_version));
+    let (bytes, micros) = (body.len(), micros_since(start));
+    let result = match stop {
+        Some(Stop::Refused(refusal)) => return Err(refusal),
+        Some(Stop::Failed(status)) => {
+            // The reason can quote an object, so it goes only to the caller, who may read that object.
+            tracing::error!(uid, to, objects, bytes, micros, "conversion failed");
+            answer = new_answer();
+            answer.push(head.as_bytes())?;
+            *status
         }
-    }
+        None => {
+            tracing::info!(uid, to, objects, bytes, micros, "converted");
+            Status::success()
+        }
+    };
+    answer.push(format!(r#"],"result":{}}}}}"#, json!(result)).as_bytes())?;
+    Ok(answer)
 }
 
-/// The JSON of the answer to a request's body. A failed conversion is an answer too.
-pub(super) fn answer(body: Vec<u8>, convert: Convert) -> Result<Vec<u8>, Malformed> {
-    let (start, bytes) = (Instant::now(), body.len());
-    let review = read(body)?;
-    let request = review.request.as_ref().ok_or(Malformed::NoRequest)?;
-    let [uid, to] = [&request.uid, &request.desired_api_version]
-        .map(|text| text.chars().take(MAX_LOGGED).collect::<String>());
-    let objects = request.objects.len();
+/// Answers an AdmissionReview whose depth has been checked. A refused write is an answer too.
+pub(super) fn admit(
+    body: &[u8],
+    conversions: Conversions,
+    step: Admission,
+    mut answer: Buffer,
+) -> Result<Buffer, Refusal> {
+    let start = Instant::now();
+    let review: Value = parse::whole(body)?;
+    let uid = for_log(review["request"]["uid"].as_str().ok_or(Refusal::NoRequest)?);
+    let verdict = conversions.admit(&review, step);
+    answer.push(verdict.to_string().as_bytes())?;
 
-    let review = convert(review);
-    let answer = serde_json::to_vec(&review).expect("a review is made of JSON values");
-    let micros = u64::try_from(start.elapsed().as_micros()).unwrap_or(u64::MAX);
-    if review.response.is_some_and(|response| response.result.is_success()) {
-        tracing::info!(uid, to, objects, bytes, micros, "converted");
+    let (response, bytes, micros) = (&verdict["response"], body.len(), micros_since(start));
+    if response["allowed"] == true {
+        let patched = response.get("patch").is_some();
+        tracing::info!(uid, ?step, patched, bytes, micros, "write admitted");
     } else {
-        // The reason can quote an object, so it goes only to the caller, who may read that object.
-        tracing::error!(uid, to, objects, bytes, micros, "conversion failed");
+        let code = response["status"]["code"].as_u64();
+        tracing::warn!(uid, ?step, code, bytes, micros, "write refused");
     }
     Ok(answer)
 }
 
-fn read(body: Vec<u8>) -> Result<ConversionReview, Malformed> {
-    if is_too_deep(&body) {
-        return Err(Malformed::TooDeep);
-    }
-    let mut reader = serde_json::Deserializer::from_slice(&body);
-    reader.disable_recursion_limit();
-    ConversionReview::deserialize(&mut reader)
-        .and_then(|review| reader.end().map(|()| review))
-        .map_err(|error| Malformed::NotAReview { line: error.line(), column: error.column() })
+fn for_log(text: &str) -> String {
+    text.chars().take(MAX_LOGGED).collect()
 }
 
-/// Counts brackets outside strings, so that the depth is known before anything recurses.
-fn is_too_deep(json: &[u8]) -> bool {
-    let (mut depth, mut in_string) = (0_usize, false);
-    let mut bytes = json.iter();
-    while let Some(byte) = bytes.next() {
-        match (byte, in_string) {
-            (b'"', _) => in_string = !in_string,
-            (b'\\', true) => _ = bytes.next(),
-            (b'[' | b'{', false) if depth == MAX_DEPTH => return true,
-            (b'[' | b'{', false) => depth += 1,
-            (b']' | b'}', false) => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    false
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn depth_is_counted_outside_strings() {
-        let open = "[".repeat(MAX_DEPTH);
-        assert!(!is_too_deep(open.as_bytes()));
-        assert!(is_too_deep(format!("{open}{{").as_bytes()));
-        assert!(!is_too_deep(format!(r#"{open}"\"[""#).as_bytes()));
-        assert!(is_too_deep(format!(r#"{open}"\\"["#).as_bytes()));
-    }
-
-    #[test]
-    fn a_refusal_quotes_nothing_of_the_body() {
-        let refusal = answer(br#""secret""#.to_vec(), |review| review).unwrap_err();
-        assert_eq!(refusal.to_string(), "the body is not a ConversionReview, at line 1 column 8");
-    }
+fn micros_since(start: Instant) -> u64 {
+    u64::try_from(start.elapsed().as_micros()).unwrap_or(u64::MAX)
 }

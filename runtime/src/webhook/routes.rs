@@ -1,126 +1,126 @@
-//! Answers one request, within the limits on size and time.
+//! Answers one request, within the limits on memory and time.
 
-use std::sync::Arc;
+use std::{io, sync::Arc};
 
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Bytes, Incoming};
-use hyper::header::{ALLOW, CONTENT_TYPE, HeaderValue};
+use hyper::header::{ALLOW, CONTENT_TYPE, HeaderValue, RETRY_AFTER};
 use hyper::{Method, Request, Response, StatusCode};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::{task, time};
+use tokio::time;
 
-use super::review::{self, Malformed};
-use super::{Convert, Options};
+use super::buffers::{Buffer, Pools};
+use super::{Handler, Options, footprint::Footprint, refusal::Refusal, review, workers::Workers};
+use crate::convert::{Admission, Format};
+
+/// What a path is for.
+#[derive(Clone, Copy)]
+enum Job {
+    Convert(Format),
+    Admit(Admission),
+}
+
+/// The generated manifests name these paths, and clusters keep them, so none may ever change.
+const PATHS: [(&str, Job); 4] = [
+    // CRDs that release 0.1 wrote call this one. During a rolling update their next call may reach
+    // a pod of that release, which reads no other format.
+    ("/convert", Job::Convert(Format::One)),
+    ("/convert/format-2", Job::Convert(Format::Two)),
+    ("/admit/guard", Job::Admit(Admission::Guard)),
+    ("/admit/servable", Job::Admit(Admission::Servable)),
+];
+
+const HEALTH: &str = "/healthz";
 
 pub(super) struct Routes {
     pub options: Options,
-    convert: Convert,
-    /// A permit for each byte that requests in progress may hold.
-    budget: Arc<Semaphore>,
+    handler: Handler,
+    pools: Pools,
+    workers: Workers,
 }
 
-/// A request's body, with its share of the budget.
-struct Received {
-    bytes: Vec<u8>,
-    share: OwnedSemaphorePermit,
-}
-
-/// Why a request was not answered with a review.
-enum Refusal {
-    TooLarge { limit_mib: u16 },
-    Busy,
-    Interrupted,
-    Malformed(Malformed),
-    TimedOut,
-    Panicked,
+/// How far a light thread gets with a request.
+enum Progress {
+    Answered(Buffer),
+    TooHeavy { body: Buffer },
 }
 
 impl Routes {
-    pub fn new(options: Options, convert: Convert) -> Self {
-        let budget = limit(&options).saturating_mul(2).min(Semaphore::MAX_PERMITS);
-        Self { options, convert, budget: Arc::new(Semaphore::new(budget)) }
+    pub fn new(options: Options, handler: Handler) -> io::Result<Self> {
+        let (pools, workers) = (Pools::new(&options), Workers::start(&options)?);
+        Ok(Self { options, handler, pools, workers })
     }
 
-    pub async fn respond(&self, request: Request<Incoming>) -> Response<Full<Bytes>> {
-        match (request.uri().path(), request.method()) {
-            ("/convert", &Method::POST) => {
-                let answer = time::timeout(self.options.timeout, self.answer(request.into_body()));
+    pub async fn respond(self: Arc<Self>, request: Request<Incoming>) -> Response<Full<Bytes>> {
+        let path = request.uri().path();
+        match (PATHS.iter().find(|(known, _)| *known == path), request.method()) {
+            (Some((_, job)), &Method::POST) => {
+                let timeout = self.options.timeout;
+                let answer = time::timeout(timeout, self.answer(*job, request.into_body()));
                 match answer.await.unwrap_or(Err(Refusal::TimedOut)) {
-                    Ok(review) => response(StatusCode::OK, "application/json", review.into()),
-                    Err(refusal) => {
-                        let (status, reason) = refusal.explain();
-                        tracing::warn!(status = status.as_u16(), reason, "request refused");
-                        text(status, reason)
-                    }
+                    // hyper drops the buffer, and so frees its share, once it has sent the last byte.
+                    Ok(it) => response(StatusCode::OK, "application/json", Bytes::from_owner(it)),
+                    Err(refusal) => refuse(&refusal),
                 }
             }
-            ("/convert", _) => only("POST"),
-            ("/healthz", &Method::GET | &Method::HEAD) => text(StatusCode::OK, "ok".into()),
-            ("/healthz", _) => only("GET, HEAD"),
-            _ => text(StatusCode::NOT_FOUND, "the paths are /convert and /healthz".into()),
+            (Some(_), _) => only("POST"),
+            (None, &Method::GET | &Method::HEAD) if path == HEALTH => {
+                text(StatusCode::OK, "ok".into())
+            }
+            (None, _) if path == HEALTH => only("GET, HEAD"),
+            (None, _) => {
+                let paths = PATHS.map(|(path, _)| path).join(", ");
+                text(StatusCode::NOT_FOUND, format!("the paths are {paths} and {HEALTH}"))
+            }
         }
     }
 
-    async fn answer(&self, body: Incoming) -> Result<Vec<u8>, Refusal> {
-        let (Received { bytes, share }, convert) = (self.receive(body).await?, self.convert);
-        // A large list takes long enough to hold up health checks and other requests.
-        let answer = task::spawn_blocking(move || {
-            let _held_until_done = share;
-            review::answer(bytes, convert)
-        });
-        answer.await.map_err(|_| Refusal::Panicked)?.map_err(Refusal::Malformed)
+    async fn answer(self: Arc<Self>, job: Job, body: Incoming) -> Result<Buffer, Refusal> {
+        let body = self.receive(body).await?;
+        // Even measuring a large list takes long enough to hold up health checks.
+        let routes = Arc::clone(&self);
+        match self.workers.light(move || routes.work_if_light(job, body)).await? {
+            Progress::Answered(answer) => Ok(answer),
+            Progress::TooHeavy { body } => {
+                let routes = Arc::clone(&self);
+                self.workers.heavy(move || routes.work(job, body.as_ref())).await
+            }
+        }
     }
 
     /// Bytes are charged as they arrive, so that a stated length alone reserves nothing.
-    async fn receive(&self, mut body: Incoming) -> Result<Received, Refusal> {
-        let limit = limit(&self.options);
-        let too_large = Refusal::TooLarge { limit_mib: self.options.max_body_mib };
-        if body.size_hint().lower() > limit as u64 {
-            return Err(too_large);
-        }
-        let mut received = Received { bytes: Vec::new(), share: self.charge(0)? };
+    async fn receive(&self, mut body: Incoming) -> Result<Buffer, Refusal> {
+        let mut received = self.pools.request();
+        received.check_room(body.size_hint().lower())?;
         while let Some(frame) = body.frame().await {
             let data = frame.map_err(|_| Refusal::Interrupted)?.into_data().unwrap_or_default();
-            if received.bytes.len() + data.len() > limit {
-                return Err(too_large);
-            }
-            received.share.merge(self.charge(data.len())?);
-            received.bytes.extend_from_slice(&data);
+            received.push(&data)?;
         }
         Ok(received)
     }
 
-    fn charge(&self, bytes: usize) -> Result<OwnedSemaphorePermit, Refusal> {
-        let permits = u32::try_from(bytes).unwrap_or(u32::MAX);
-        Arc::clone(&self.budget).try_acquire_many_owned(permits).map_err(|_| Refusal::Busy)
+    fn work_if_light(&self, job: Job, body: Buffer) -> Result<Progress, Refusal> {
+        let footprint = Footprint::of(body.as_ref())?;
+        let bytes = match job {
+            Job::Convert(_) => footprint.largest_object,
+            Job::Admit(_) => footprint.whole,
+        };
+        if self.workers.is_heavy(bytes)? {
+            return Ok(Progress::TooHeavy { body });
+        }
+        self.work(job, body.as_ref()).map(Progress::Answered)
     }
-}
 
-impl Refusal {
-    fn explain(self) -> (StatusCode, String) {
-        match self {
-            Self::TooLarge { limit_mib } => (
-                StatusCode::PAYLOAD_TOO_LARGE,
-                format!(
-                    "the request is over {limit_mib} MiB; list in pages or raise --max-body-mib"
-                ),
-            ),
-            Self::Busy => (
-                StatusCode::SERVICE_UNAVAILABLE,
-                "too much is being converted; add replicas or raise --max-body-mib".into(),
-            ),
-            Self::Interrupted => (StatusCode::BAD_REQUEST, "the request was cut short".into()),
-            Self::Malformed(fault) => (StatusCode::BAD_REQUEST, fault.to_string()),
-            Self::TimedOut => {
-                (StatusCode::REQUEST_TIMEOUT, "the request took longer than --timeout".into())
+    fn work(&self, job: Job, body: &[u8]) -> Result<Buffer, Refusal> {
+        match job {
+            Job::Convert(format) => {
+                review::convert(body, &self.handler, format, || self.pools.answer())
             }
-            Self::Panicked => (StatusCode::INTERNAL_SERVER_ERROR, "a conversion panicked".into()),
+            Job::Admit(step) => {
+                let conversions = self.handler.conversions().ok_or(Refusal::NoAdmission)?;
+                review::admit(body, conversions, step, self.pools.answer())
+            }
         }
     }
-}
-
-fn limit(options: &Options) -> usize {
-    usize::from(options.max_body_mib).saturating_mul(1 << 20)
 }
 
 fn response(status: StatusCode, content_type: &'static str, body: Bytes) -> Response<Full<Bytes>> {
@@ -132,6 +132,17 @@ fn response(status: StatusCode, content_type: &'static str, body: Bytes) -> Resp
 
 fn text(status: StatusCode, message: String) -> Response<Full<Bytes>> {
     response(status, "text/plain; charset=utf-8", message.into())
+}
+
+fn refuse(refusal: &Refusal) -> Response<Full<Bytes>> {
+    let (status, reason) = (refusal.status(), refusal.to_string());
+    tracing::warn!(status = status.as_u16(), reason, "request refused");
+    let mut response = text(status, reason);
+    if let Refusal::Busy = refusal {
+        // The API server's client tries again only if it is told when.
+        response.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static("1"));
+    }
+    response
 }
 
 fn only(methods: &'static str) -> Response<Full<Bytes>> {

@@ -12,22 +12,23 @@ use tokio::{sync::watch, task::JoinSet, time};
 use tokio_io_timeout::TimeoutStream;
 use tokio_rustls::TlsAcceptor;
 
-use super::{Convert, Options, StartError, certificate, routes::Routes};
+use super::{Handler, Options, StartError, certificate, routes::Routes};
 
-/// Past this many connections, new ones wait to be accepted.
-const MAX_CONNECTIONS: usize = 4096;
+/// Past this many connections, new ones wait to be accepted. Each has buffers, and TLS has more.
+const MAX_CONNECTIONS: usize = 2048;
 
 /// The most that a connection buffers, which also bounds a request's headers.
-const BUFFER_BYTES: usize = 64 << 10;
+const BUFFER_BYTES: usize = 16 << 10;
 
 /// The pause after a failed accept, which most often means that file descriptors have run out.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
-/// Serves `POST /convert` and `GET /healthz` over TLS.
+/// Serves conversion, admission and `GET /healthz` over TLS.
 ///
 /// ```no_run
 /// use crdsmith_runtime::webhook::{Options, Server};
-/// # let convert_review = |review| review;
+/// # use crdsmith_runtime::convert::Conversions;
+/// # const CONVERSIONS: Conversions = Conversions::new(|_| Ok(None));
 ///
 /// let runtime = tokio::runtime::Builder::new_multi_thread()
 ///     .enable_all()
@@ -36,8 +37,8 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// runtime.block_on(async {
 ///     let mut options = Options::new("tls/tls.crt", "tls/tls.key");
 ///     options.port = 9443;
-///     // `convert_review` is at the root of the generated code.
-///     let server = Server::bind(options, convert_review).await?;
+///     // `CONVERSIONS` is at the root of the generated code.
+///     let server = Server::bind(options, CONVERSIONS).await?;
 ///     server.serve(async { drop(tokio::signal::ctrl_c().await) }).await;
 ///     Ok::<(), Box<dyn std::error::Error>>(())
 /// })?;
@@ -59,14 +60,20 @@ impl Server {
     ///
     /// # Errors
     ///
-    /// If the certificate or key cannot be used, or the address cannot be listened on.
-    pub async fn bind(options: Options, convert: Convert) -> Result<Self, StartError> {
+    /// If the certificate or key cannot be used, the address cannot be listened on, or a thread
+    /// cannot be started.
+    pub async fn bind(options: Options, handler: impl Into<Handler>) -> Result<Self, StartError> {
+        let handler = handler.into();
         let tls = certificate::watch(&options).await?;
         let wanted = SocketAddr::new(options.address, options.port);
         let refused = |error| StartError::Listen(wanted, error);
         let listener = TcpListener::bind(wanted).await.map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
-        Ok(Self { listener, address, tls, routes: Arc::new(Routes::new(options, convert)) })
+        if handler.conversions().is_none() {
+            tracing::warn!("a function only converts; serve `CONVERSIONS` to guard carried data");
+        }
+        let routes = Routes::new(options, handler).map_err(StartError::System)?;
+        Ok(Self { listener, address, tls, routes: Arc::new(routes) })
     }
 
     /// The address that it listens on.
@@ -128,6 +135,8 @@ async fn serve(
         .timer(TokioTimer::new())
         .header_read_timeout(options.idle_timeout)
         .max_buf_size(BUFFER_BYTES)
+        // Otherwise hyper may copy an answer into a buffer that no pool counts.
+        .writev(true)
         .serve_connection(TokioIo::new(stream), service);
     match watcher.watch(connection).await {
         Err(error) if error.is_parse() => Err(error.into()),

@@ -6,8 +6,10 @@
 //! let widgets = Api::<Widget>::default_namespaced(server.client().await);
 //! ```
 
+mod authority;
 mod binaries;
 mod launch;
+mod manifests;
 mod tether;
 
 use std::io::{self, Write};
@@ -23,6 +25,8 @@ use kube::api::{ObjectMeta, Patch, PatchParams};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config, ResourceExt};
 
+pub use self::authority::Authority;
+pub use self::manifests::on_loopback;
 use self::tether::Tethered;
 
 /// How long the server may take over anything. It is generous, because CI machines are busy.
@@ -63,11 +67,23 @@ impl Server {
 
     /// A new client. It belongs to the current tokio runtime, so each test makes its own.
     pub async fn client(&self) -> Client {
+        Client::try_from(self.config().await).unwrap()
+    }
+
+    /// A new client with only the rights that RBAC gives this user and these groups.
+    pub async fn client_as(&self, user: &str, groups: &[&str]) -> Client {
+        let mut config = self.config().await;
+        config.auth_info.impersonate = Some(user.to_owned());
+        config.auth_info.impersonate_groups = Some(groups.iter().map(|&it| it.into()).collect());
+        Client::try_from(config).unwrap()
+    }
+
+    async fn config(&self) -> Config {
         let kubeconfig = Kubeconfig::read_from(self.kubeconfig()).unwrap();
         let options = KubeConfigOptions::default();
         let mut config = Config::from_custom_kubeconfig(kubeconfig, &options).await.unwrap();
         config.proxy_url = None;
-        Client::try_from(config).unwrap()
+        config
     }
 
     /// A `kubectl` command for this server.

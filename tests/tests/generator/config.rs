@@ -113,6 +113,8 @@ fn the_constructors_reach_every_key() {
     let backup = backup.method("m").request("Q").response("A").query("q", QueryType::Boolean);
     settings.subresources.push(backup);
     let webhook = Webhook::new().name("n").namespace("s").image("i");
+    let webhook = webhook.port(1.try_into().unwrap()).service_port(2.try_into().unwrap());
+    let webhook = webhook.restorer_user("u").restorer_group("g");
     settings.webhook = Some(webhook.replicas(3.try_into().unwrap()));
     let rule = ConversionRule::new("K", ["v1", "v2"]).from("a").to(["b", "c"]).carry();
     let rule = rule.value("x", 1).value("y", "z").change(TypeChange::List).supply(0.5);
@@ -123,7 +125,7 @@ fn the_constructors_reach_every_key() {
     settings.conversion = conversion.rule(rule.functions("f", "g").kind("L").use_set("x"));
 
     let config = "
-        webhook = { name = 'n', namespace = 's', image = 'i', replicas = 3 }
+        webhook = { name = 'n', namespace = 's', image = 'i', replicas = 3, port = 1, service-port = 2, restorers = { users = ['u'], groups = ['g'] } }
         [[override]]
         kind = 'K'
         path = 'p'

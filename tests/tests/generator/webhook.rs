@@ -94,7 +94,10 @@ fn edited_manifests_stay_and_the_crds_do_not() {
 fn only_kinds_with_several_versions_call_it() {
     let config = "[webhook]\nname = 'hook'\nnamespace = '123'";
     let crds = file(config, "deploy/crds.yaml");
-    assert!(crds.contains("inject-ca-from: 123/hook") && !crds.contains("Gadget"), "{crds}");
+    assert!(crds.contains("inject-ca-from: 123/hook") && crds.contains("Gadget"), "{crds}");
+    assert_eq!(crds.matches("strategy: Webhook").count(), 1);
+    let admission = file(config, "deploy/admission.yaml");
+    assert!(admission.contains("widgets/status") && !admission.contains("gadgets"), "{admission}");
     assert!(file(config, "deploy/webhook.yaml").contains("namespace: \"123\""));
     assert!(file(config, "src/example_com/widget.crd.json").contains("\"Webhook\""));
     assert!(!file(config, "src/example_com/gadget.crd.json").contains("\"Webhook\""));
@@ -120,6 +123,8 @@ fn what_would_break_it_is_an_error() {
         (&widget(), "[webhook]\nnamespace = \"a\\nb: c\"", "cannot be the name of a namespace"),
         (&widget(), "[webhook]\nimage = 'a\" #'", "cannot be the name of an image"),
         (&widget(), "[webhook]\nreplicas = 0", "nonzero"),
+        (&widget(), "[webhook]\nport = 0", "nonzero"),
+        (&widget(), "[webhook]\nrestorers.users = ['']", "cannot be the name of a user"),
         (&widget(), "[webhook]\nnamespaces = 'a'", "did you mean `namespace`?"),
     ] {
         let problems = generate(std::slice::from_ref(crd), config).unwrap_err().to_string();

@@ -6,6 +6,7 @@
 
 mod alone;
 mod features;
+mod image;
 mod installs;
 mod kubernetes_version;
 mod modules;

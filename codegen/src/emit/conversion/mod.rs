@@ -71,7 +71,7 @@ fn try_from(kind: &Kind<'_>, scope: &Scope) -> TokenStream {
     impls
 }
 
-/// `AnyResource::convert_value`.
+/// `AnyResource::convert_value`, and the lookup behind `CONVERSIONS`.
 pub(super) fn any_resource_method(model: &Model<'_>, scope: &Scope) -> TokenStream {
     let mut arms = TokenStream::new();
     for unit in &model.units {
@@ -79,15 +79,20 @@ pub(super) fn any_resource_method(model: &Model<'_>, scope: &Scope) -> TokenStre
             let gate = feature_gate(unit.feature.as_ref());
             let patterns = kind.resources.iter().map(type_pattern);
             let table = scope.item(&module_path(unit), &table_name(kind));
-            arms.extend(quote!(#gate #(#patterns)|* => #table.convert(object, api_version),));
+            arms.extend(quote!(#gate #(#patterns)|* => Ok(Some(&#table)),));
         }
     }
-    let mut body = quote! {
-        let is_generated = Self::table_of(&object).is_ok();
-        rt::private::convert::unchanged(object, is_generated, api_version)
-    };
+    let conversions = scope.item(&[], "CONVERSIONS");
+    let unknown = quote!(Err(rt::convert::ConversionError::unknown_type(object)));
+    let mut body = quote!(if Self::table_of(object).is_ok() { Ok(None) } else { #unknown });
     if !arms.is_empty() {
-        body = quote!(match rt::private::resource::type_of(&object) { #arms _ => { #body } });
+        body = quote! {
+            match rt::private::resource::type_of(object) {
+                #arms
+                _ if Self::table_of(object).is_ok() => Ok(None),
+                _ => #unknown,
+            }
+        };
     }
     quote! {
         #[doc = " Converts JSON to another version of its kind, given as `group/version`."]
@@ -99,6 +104,12 @@ pub(super) fn any_resource_method(model: &Model<'_>, scope: &Scope) -> TokenStre
             object: rt::Value,
             api_version: &str,
         ) -> Result<rt::Value, rt::convert::ConversionError> {
+            #conversions.convert_value(object, api_version, rt::convert::Format::Two)
+        }
+        #[inline]
+        pub(super) fn conversions_of(
+            object: &rt::Value,
+        ) -> Result<Option<&'static rt::private::convert::Kind<'static>>, rt::convert::ConversionError> {
             #body
         }
     }
@@ -114,10 +125,13 @@ pub(super) fn root_items(model: &Model<'_>) -> TokenStream {
     quote! {
         pub use self::runtime::convert::{ConversionError, ConversionReview};
         #user_module
+        #[doc = " The conversions of every kind, for a webhook to serve and to guard."]
+        pub const CONVERSIONS: runtime::convert::Conversions =
+            runtime::convert::Conversions::new(AnyResource::conversions_of);
         #[doc = " Answers the API server's request to convert objects: the heart of a conversion webhook."]
         #[inline]
         pub fn convert_review(review: ConversionReview) -> ConversionReview {
-            runtime::private::convert::review(review, AnyResource::convert_value)
+            runtime::private::convert::review(CONVERSIONS, review)
         }
     }
 }

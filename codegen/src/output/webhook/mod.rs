@@ -1,5 +1,6 @@
 //! The webhook's program, image and Kubernetes manifests.
 
+mod admission;
 mod manifest;
 
 use serde_json::Value;
@@ -25,11 +26,14 @@ pub(super) fn files(deployment: &Deployment, model: &Model<'_>) -> Vec<File> {
         ("library", &crate_name.replace('-', "_")),
         ("feature", FEATURE),
         ("program", &program_name(crate_name)),
-        ("rust-version", env!("CARGO_PKG_RUST_VERSION")),
+        ("toolchain", &toolchain()),
         ("name", &deployment.name),
         ("namespace", &deployment.namespace),
         ("image", &deployment.image),
         ("replicas", &deployment.replicas.to_string()),
+        ("port", &deployment.port.to_string()),
+        ("service-port", &deployment.service_port.to_string()),
+        ("sysctls", &sysctls(deployment.port)),
     ];
     let filled = |template| embedded::template(&format!("webhook/{template}"), &values);
     let offered = |(path, template): (&str, _)| File {
@@ -47,22 +51,38 @@ pub(super) fn files(deployment: &Deployment, model: &Model<'_>) -> Vec<File> {
         .map(offered),
     );
     files.push(File::rust(PROGRAM_FILE.to_owned(), &filled("program.rs")));
-    files.extend(crds(model));
+    let generated =
+        |path: &str, text| File { path: path.to_owned(), text, ownership: Ownership::Generated };
+    files.push(generated("deploy/crds.yaml", crds(model)));
+    files.push(generated("deploy/admission.yaml", admission::text(deployment, model, &values)));
     files
 }
 
-/// The CRDs that call the webhook.
-fn crds(model: &Model<'_>) -> Option<File> {
-    let converted = model.kinds().filter(|kind| kind.crd.versions.len() > 1);
-    let documents: Vec<_> = converted.map(|kind| yaml(&kind.manifest)).collect();
-    (!documents.is_empty()).then(|| File {
-        path: "deploy/crds.yaml".to_owned(),
-        text: format!(
-            "# {MARKER}. Change the CRD or the settings, not this file.\n{}",
-            documents.join("---\n")
-        ),
-        ownership: Ownership::Generated,
-    })
+/// The exact release of Rust that builds the image. A tag such as `1.95` moves with each patch.
+fn toolchain() -> String {
+    let oldest = env!("CARGO_PKG_RUST_VERSION");
+    oldest.split('.').chain(["0"]).take(3).collect::<Vec<_>>().join(".")
+}
+
+/// What a pod that is not root needs in its `securityContext` to listen on this port.
+/// The restricted Pod Security Standard allows it.
+fn sysctls(port: u16) -> String {
+    const FIRST_UNPRIVILEGED: u16 = 1024;
+    if port >= FIRST_UNPRIVILEGED {
+        return String::new();
+    }
+    let sysctl = format!(r#"{{ name: net.ipv4.ip_unprivileged_port_start, value: "{port}" }}"#);
+    format!("\n        sysctls:\n          - {sysctl}")
+}
+
+/// Every CRD, whether or not it calls the webhook. One that left this file on losing its second
+/// version would be deleted by a pruning apply, and all its objects with it.
+fn crds(model: &Model<'_>) -> String {
+    let documents: Vec<_> = model.kinds().map(|kind| yaml(&kind.manifest)).collect();
+    format!(
+        "# {MARKER}. Change the CRD or the settings, not this file.\n{}",
+        documents.join("---\n")
+    )
 }
 
 fn yaml(manifest: &Value) -> String {

@@ -29,10 +29,15 @@ pub use self::any_resource::AnyResource;
 pub use self::runtime::ValidationErrors;
 pub use self::runtime::convert::{ConversionError, ConversionReview};
 
+/// The conversions of every kind, for a webhook to serve and to guard.
+pub const CONVERSIONS: runtime::convert::Conversions = runtime::convert::Conversions::new(
+    AnyResource::conversions_of,
+);
+
 /// Answers the API server's request to convert objects: the heart of a conversion webhook.
 #[inline]
 pub fn convert_review(review: ConversionReview) -> ConversionReview {
-    runtime::private::convert::review(review, AnyResource::convert_value)
+    runtime::private::convert::review(CONVERSIONS, review)
 }
 self::runtime::private::require! {
     release = "0.2.0", features = []

@@ -39,6 +39,7 @@ async fn run(storage: &str) {
 
     let log = cluster.program.log();
     assert!(log.iter().filter(|line| line["message"] == "converted").count() >= 1000);
+    assert!(log.iter().any(|line| line["message"] == "write admitted" && line["step"] == "Guard"));
     assert_eq!(log.iter().find(|line| line["level"] == "ERROR"), None);
 }
 

@@ -3,6 +3,7 @@
 use std::{io::Read, net::TcpStream, thread, time::Duration};
 
 use crdsmith_tests::scratch::Scratch;
+use database_cluster::convert_review;
 use database_cluster::runtime::webhook::{Options, Server};
 use kube::core::conversion::ConversionReview;
 use serde_json::{Value, json};
@@ -50,6 +51,17 @@ fn the_log_holds_outcomes_and_no_object_data() {
     for malformed in ["", "hunter2", r#"{"request": "hunter2"}"#, no_request, &trailing] {
         assert_eq!(connection.request("POST /convert", malformed).0, 400, "{malformed}");
     }
+
+    let forged = json!({"v2.carried.crdsmith/hunter2": "hunter2"});
+    let mut write = json!({"request": {"uid": "2", "object": object("v1", "hunter2", json!({}))}});
+    write["request"]["object"]["metadata"]["annotations"] = forged;
+    for step in ["guard", "servable"] {
+        let path = format!("POST /admit/{step}");
+        assert_eq!(connection.request(&path, &write.to_string()).0, 200);
+        assert_eq!(connection.request(&path, r#"{"request": "hunter2"}"#).0, 400);
+    }
+    assert_eq!(program.wait_for("write refused")["code"], 403);
+    assert_eq!(program.wait_for("write admitted")["step"], "Servable");
 
     let converted = program.wait_for("converted");
     assert_eq!((&converted["objects"], &converted["uid"]), (&json!(1), &json!("1")));
@@ -140,13 +152,38 @@ fn a_stalled_handshake_body_or_connection_is_cut_off() {
     assert_eq!((idle.until_closed(), in_headers.until_closed()), (0, 0));
 }
 
+fn one_object() -> String {
+    review(vec![object("v1", "orders", json!({"backup": {"schedule": "@daily"}}))], "v1beta1")
+}
+
+#[test]
+fn the_path_picks_the_format_for_the_program_and_for_a_function() {
+    fn check(connect: &dyn Fn() -> Connection) {
+        for (path, formats) in [("/convert", [true, false]), ("/convert/format-2", [false, true])] {
+            let (_, body) = connect().request(&format!("POST {path}"), &one_object());
+            assert_eq!(["v1", "v2"].map(|it| body.contains(&format!("{it}.carried."))), formats);
+        }
+    }
+    let program = Program::start(&[]);
+    check(&|| program.connect());
+    with_server(30, convert_review, check);
+}
+
+#[test]
+fn a_function_cannot_admit_and_says_what_can() {
+    with_server(30, convert_review, |connect| {
+        let (status, body) = connect().request("POST /admit/guard", "{}");
+        assert!(status == 501 && body.contains("CONVERSIONS"), "{body}");
+    });
+}
+
 /// Runs the server in this process, for conversions that the generated program does not have.
 fn with_server(
     timeout_seconds: u64,
     convert: fn(ConversionReview) -> ConversionReview,
     test: fn(&dyn Fn() -> Connection),
 ) {
-    let (authority, folder) = (Authority::new(), Scratch::default());
+    let (authority, folder) = (Authority::default(), Scratch::default());
     authority.issue(&folder.path(""));
     let mut options = Options::new(folder.path("tls.crt"), folder.path("tls.key"));
     (options.port, options.timeout) = (0, Duration::from_secs(timeout_seconds));
@@ -166,7 +203,7 @@ fn a_slow_conversion_times_out_and_holds_nothing_else_up() {
         review
     };
     with_server(2, slow, |connect| {
-        assert_eq!(connect().request("POST /convert", &review(vec![], "v1")).0, 408);
+        assert_eq!(connect().request("POST /convert", &one_object()).0, 408);
         assert_eq!(connect().request("GET /healthz", "").0, 200);
     });
 }
@@ -178,7 +215,10 @@ fn a_panic_fails_only_its_own_request() {
         |_| panic!("a faulty conversion function"),
         |connect| {
             let mut connection = connect();
-            assert_eq!(connection.request("POST /convert", &review(vec![], "v1")).0, 500);
+            assert_eq!(connection.request("POST /convert", &one_object()).0, 500);
+            // A heavy review is worked on by another thread.
+            let heavy = review(vec![object("v1", "a", json!({"a": vec![0; 100_000]}))], "v1");
+            assert_eq!(connection.request("POST /convert", &heavy).0, 500);
             assert_eq!(connection.request("GET /healthz", "").0, 200);
         },
     );
@@ -187,12 +227,9 @@ fn a_panic_fails_only_its_own_request() {
 #[test]
 fn a_client_that_does_not_read_its_answer_is_cut_off() {
     const ANSWER: usize = 16 * MIB;
-    let large = |mut review: ConversionReview| {
-        review.types.kind = "x".repeat(ANSWER);
-        review
-    };
-    with_server(8, large, |connect| {
-        let (mut connection, request) = (connect(), review(vec![], "v1"));
+    with_server(8, convert_review, |connect| {
+        let large = object("v1", "orders", json!({"version": "x".repeat(ANSWER)}));
+        let (mut connection, request) = (connect(), review(vec![large], "v1"));
         connection.begin(request.len());
         connection.send(&request).unwrap();
         connection.wait_for_answer();

@@ -6,4 +6,5 @@ mod api_server;
 mod guards;
 mod lifecycle;
 mod manifests;
+mod memory;
 mod support;

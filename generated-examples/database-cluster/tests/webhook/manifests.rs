@@ -27,7 +27,7 @@ async fn the_server_accepts_them_under_the_restricted_standard() {
     server.create_namespace("databases").await;
     let label = "pod-security.kubernetes.io/warn=restricted";
     succeed(&mut server.kubectl(&["label", "namespace", "databases", label]));
-    for (file, documents) in [("webhook.yaml", 3), ("crds.yaml", 1)] {
+    for (file, documents) in [("webhook.yaml", 3), ("crds.yaml", 1), ("admission.yaml", 2)] {
         let mut kubectl = server.kubectl(&["create", "--dry-run=server", "--warnings-as-errors"]);
         let output = succeed(kubectl.args(["--validate=strict", "--filename"]).arg(deploy(file)));
         let created = String::from_utf8(output.stdout).unwrap().matches(" created").count();
@@ -66,11 +66,46 @@ fn they_agree_with_each_other_and_with_the_program() {
     assert_eq!(find("Issuer", authority)["spec"]["ca"]["secretName"], root["secretName"]);
     assert!(find("Issuer", &root["issuerRef"]["name"])["spec"]["selfSigned"].is_object());
 
+    for configuration in read(server, &deploy("admission.yaml")) {
+        assert_eq!(configuration["metadata"]["annotations"], crd["metadata"]["annotations"]);
+        for hook in configuration["webhooks"].as_array().unwrap() {
+            let service = &hook["clientConfig"]["service"];
+            assert!(["name", "namespace", "port"].iter().all(|key| service[key] == callee[key]));
+        }
+    }
+
     let help = String::from_utf8(succeed(Program::command().arg("--help")).stdout).unwrap();
     assert!(help.contains(&format!("[default: {}]", container["ports"][0]["containerPort"])));
     for argument in container["args"].as_array().unwrap() {
         let (flag, _) = argument.as_str().unwrap().split_once('=').unwrap();
         assert!(help.contains(&format!("{flag} <")), "{flag}");
+    }
+}
+
+#[tokio::test]
+async fn the_ports_can_be_set_and_a_low_one_needs_no_root() {
+    let Some(server) = Server::shared() else { return };
+    server.create_namespace("ports").await;
+    let label = "pod-security.kubernetes.io/warn=restricted";
+    succeed(&mut server.kubectl(&["label", "namespace", "ports", label]));
+    let crd = versioned("Widget", ["v1", "v2"].map(|name| (name, object(json!({})))));
+    for (port, sysctl) in [(10250, Value::Null), (443, json!("443"))] {
+        let scratch = Scratch::default();
+        let config = format!("[webhook]\nnamespace = 'ports'\nport = {port}\nservice-port = 7443");
+        generate(&[&crd], &config).unwrap().write(&scratch.path("")).unwrap();
+        let mut kubectl = server.kubectl(&["create", "--dry-run=server", "--warnings-as-errors"]);
+        succeed(kubectl.arg("--filename").arg(scratch.path("deploy/webhook.yaml")));
+
+        let [own, crds, admission] = ["webhook", "crds", "admission"]
+            .map(|file| read(server, &scratch.path(&format!("deploy/{file}.yaml"))));
+        let pod = &own[0]["spec"]["template"]["spec"];
+        assert_eq!(pod["containers"][0]["ports"][0]["containerPort"], port);
+        assert_eq!(pod["containers"][0]["args"][1], format!("--port={port}"));
+        assert_eq!(pod["securityContext"]["sysctls"][0]["value"], sysctl);
+        assert_eq!(own[1]["spec"]["ports"][0]["port"], 7443);
+        for caller in [&crds[0]["spec"]["conversion"]["webhook"], &admission[0]["webhooks"][0]] {
+            assert_eq!(caller["clientConfig"]["service"]["port"], 7443);
+        }
     }
 }
 

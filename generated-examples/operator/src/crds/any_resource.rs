@@ -155,8 +155,21 @@ impl AnyResource {
         object: rt::Value,
         api_version: &str,
     ) -> Result<rt::Value, rt::convert::ConversionError> {
-        let is_generated = Self::table_of(&object).is_ok();
-        rt::private::convert::unchanged(object, is_generated, api_version)
+        super::CONVERSIONS.convert_value(object, api_version, rt::convert::Format::Two)
+    }
+
+    #[inline]
+    pub(super) fn conversions_of(
+        object: &rt::Value,
+    ) -> Result<
+        Option<&'static rt::private::convert::Kind<'static>>,
+        rt::convert::ConversionError,
+    > {
+        if Self::table_of(object).is_ok() {
+            Ok(None)
+        } else {
+            Err(rt::convert::ConversionError::unknown_type(object))
+        }
     }
 
     fn as_wire(&self) -> &dyn rt::private::wire::Wire {

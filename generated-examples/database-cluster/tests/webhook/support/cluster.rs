@@ -1,6 +1,6 @@
-//! A real API server that calls the program to convert DatabaseClusters.
+//! A real API server that calls the program to convert and admit DatabaseClusters.
 
-use crdsmith_tests::server::{Server, eventually};
+use crdsmith_tests::server::{Server, eventually, on_loopback};
 use database_cluster::infra_example_com::v1::DatabaseCluster;
 use k8s_openapi::ByteString;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
@@ -15,7 +15,7 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// Installs the generated CRD, with this storage version and loopback in place of the Service.
+    /// Installs the generated manifests, with this storage version and loopback for the Service.
     pub async fn start(storage: &str) -> Option<Self> {
         let (server, program) = (Server::start()?, Program::start(&[]));
         let mut crd = DatabaseCluster::crd();
@@ -28,6 +28,9 @@ impl Cluster {
         config.url = Some(format!("https://{}{path}", program.address()));
         config.ca_bundle = Some(ByteString(program.authority.pem().into()));
         server.install([crd]).await;
+        let admission = include_str!("../../../deploy/admission.yaml");
+        let admission = on_loopback(admission, program.address(), &program.authority);
+        server.apply(&admission, &[]).unwrap();
 
         let cluster = Self { program, client: server.client().await, _server: server };
         let list = async || cluster.api(storage).list(&Default::default()).await.ok();

@@ -43,11 +43,13 @@ impl Connection {
         self.response()
     }
 
-    /// The next response's status and body.
+    /// The next response's status and body. A 503, and nothing else, must say when to try again.
     pub fn response(&mut self) -> (u16, String) {
         let lines = (&mut self.0).lines().map(Result::unwrap);
         let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
         let length = head.iter().find_map(|line| line.strip_prefix("content-length: "));
+        let is_busy = head[0].contains(" 503 ");
+        assert_eq!(head.iter().any(|line| line == "retry-after: 1"), is_busy, "{head:?}");
         let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
         self.0.read_exact(&mut body).unwrap();
         (head[0].split(' ').nth(1).unwrap().parse().unwrap(), String::from_utf8(body).unwrap())

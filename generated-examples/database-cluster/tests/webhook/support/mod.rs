@@ -1,13 +1,12 @@
 //! Runs the program on loopback, and talks to it.
 
-mod authority;
 mod cluster;
 mod connection;
 mod program;
 
+pub use crdsmith_tests::server::Authority;
 use serde_json::{Value, json};
 
-pub use self::authority::Authority;
 pub use self::cluster::Cluster;
 pub use self::connection::Connection;
 pub use self::program::Program;

@@ -27,7 +27,7 @@ impl Program {
 
     /// Starts it on a free port of its default address, which is loopback.
     pub fn start(flags: &[&str]) -> Self {
-        let (authority, folder) = (Authority::new(), Scratch::default());
+        let (authority, folder) = (Authority::default(), Scratch::default());
         authority.issue(&folder.path("first"));
         symlink("first", folder.path("tls")).unwrap();
         let child = Self::command()
@@ -76,6 +76,14 @@ impl Program {
             assert!(start.elapsed() < Duration::from_secs(60), "no {message:?} in {log:#?}");
             thread::sleep(Duration::from_millis(10));
         }
+    }
+
+    /// The most memory that it has had resident, in MiB.
+    #[cfg(target_os = "linux")]
+    pub fn peak_mib(&self) -> usize {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        peak.trim_end_matches("kB").trim().parse::<usize>().unwrap() >> 10
     }
 
     /// Asks it to stop, as Kubernetes does.

@@ -2,31 +2,51 @@
 
 use std::{fs, path::Path, sync::Arc};
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use rustls::{ClientConfig, RootCertStore};
+use rcgen::{
+    BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair,
+};
+use rustls::{ClientConfig, RootCertStore, ServerConfig};
 
+/// Signs certificates for a webhook on loopback.
 pub struct Authority(CertifiedIssuer<'static, KeyPair>);
 
-impl Authority {
-    pub fn new() -> Self {
+impl Default for Authority {
+    fn default() -> Self {
         let mut params = CertificateParams::default();
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         params.distinguished_name.push(DnType::CommonName, "test authority");
         Self(CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap())
     }
+}
 
+impl Authority {
     /// Its own certificate.
     pub fn pem(&self) -> String {
         self.0.pem()
     }
 
-    /// Writes `tls.crt` and `tls.key` for loopback.
-    pub fn issue(&self, folder: &Path) {
+    fn sign_for_loopback(&self) -> (Certificate, KeyPair) {
         let key = KeyPair::generate().unwrap();
         let params = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
+        (params.signed_by(&key, &self.0).unwrap(), key)
+    }
+
+    /// Writes `tls.crt` and `tls.key` for loopback.
+    pub fn issue(&self, folder: &Path) {
+        let (certificate, key) = self.sign_for_loopback();
         fs::create_dir_all(folder).unwrap();
-        fs::write(folder.join("tls.crt"), params.signed_by(&key, &self.0).unwrap().pem()).unwrap();
+        fs::write(folder.join("tls.crt"), certificate.pem()).unwrap();
         fs::write(folder.join("tls.key"), key.serialize_pem()).unwrap();
+    }
+
+    /// Settings for a server on loopback.
+    #[allow(deprecated, reason = "rustls would prefer a provider with post-quantum key exchange")]
+    pub fn server(&self) -> Arc<ServerConfig> {
+        let (certificate, key) = self.sign_for_loopback();
+        let (chain, key) = (vec![certificate.into()], key.serialize_der().try_into().unwrap());
+        Arc::new(
+            ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key).unwrap(),
+        )
     }
 
     /// Settings for a client that trusts this authority alone.

@@ -1,0 +1,73 @@
+//! Answers the admission reviews that keep carried data whole, and every object readable.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use crdsmith_engine::convert::{ConversionError, Endpoint, Problem};
+use kube::core::Status;
+use serde_json::{Value, json};
+
+use crate::conversion::Conversions;
+
+/// The webhooks of the generated `deploy/admission.yaml`. See [`Conversions`] for an example.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Admission {
+    /// Mutating: puts back carried data that a write leaves out, and refuses a write that adds or
+    /// changes any. It must see what the client sent, so it runs once, before other webhooks.
+    Guard,
+    /// Validating: refuses an object that could not be read in every version.
+    Servable,
+}
+
+impl Conversions {
+    /// Answers the JSON of an `admission.k8s.io/v1` AdmissionReview. What is not the creation or
+    /// update of a generated type is refused.
+    pub fn admit(self, review: &Value, step: Admission) -> Value {
+        let request = &review["request"];
+        let mut response = json!({"uid": request["uid"], "allowed": true});
+        match self.judge(request, step) {
+            Ok(None) => {}
+            Ok(Some(annotations)) => {
+                let add =
+                    json!([{"op": "add", "path": "/metadata/annotations", "value": annotations}]);
+                response["patchType"] = "JSONPatch".into();
+                response["patch"] = BASE64_STANDARD.encode(add.to_string()).into();
+            }
+            Err(error) => {
+                response["allowed"] = false.into();
+                response["status"] = json!(refusal(&error, request));
+            }
+        }
+        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
+    }
+
+    /// The annotations that the object is to have instead of its own, if any.
+    fn judge(self, request: &Value, step: Admission) -> Result<Option<Value>, ConversionError> {
+        let object = &request["object"];
+        let old = Some(&request["oldObject"]).filter(|old| !old.is_null());
+        let Some(kind) = (self.kind_of)(object)? else { return Ok(None) };
+        let endpoint =
+            if request["subResource"] == "status" { Endpoint::Status } else { Endpoint::Main };
+        match step {
+            Admission::Guard => kind.guard(object, old, endpoint),
+            Admission::Servable => kind.check_servable(object, old).map(|()| None),
+        }
+    }
+}
+
+fn refusal(error: &ConversionError, request: &Value) -> Status {
+    // The server compares resource versions only after mutating admission. So an honest client that
+    // read the object before its carried data changed looks like a forger here. It gets the server's
+    // own words, and the code on which clients read again and retry.
+    let [sent, stored] =
+        ["object", "oldObject"].map(|key| request[key]["metadata"]["resourceVersion"].as_str());
+    if sent.zip(stored).is_some_and(|(sent, stored)| !sent.is_empty() && sent != stored) {
+        let message = "the object has been modified; please apply your changes to the latest \
+            version and try again";
+        return Status::failure(message, "Conflict").with_code(409);
+    }
+    let (reason, code) = match error.problem() {
+        Problem::Forbidden => ("Forbidden", 403),
+        _ => ("BadRequest", 400),
+    };
+    Status::failure(&error.to_string(), reason).with_code(code)
+}

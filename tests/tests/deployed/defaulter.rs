@@ -1,0 +1,63 @@
+//! Stands in for an operator's own mutating webhook, which knows only the newest version.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::{sync::Arc, thread};
+
+use crdsmith_tests::server::Authority;
+use k8s_openapi::ByteString;
+use rustls::{ServerConfig, ServerConnection, StreamOwned};
+use serde_json::{Value, json};
+
+use crate::support::Case;
+
+/// It is called only for objects with this label.
+pub const LABEL: &str = "defaulted";
+
+/// Has this JSON patch applied to each such object of the case's kind, in v2, when it is created.
+pub fn install(case: &Case, patch: Value) {
+    let (authority, listener) = (Authority::default(), TcpListener::bind((Ipv4Addr::LOCALHOST, 0)));
+    let (tls, listener) = (authority.server(), listener.unwrap());
+    let url = format!("https://{}/", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for socket in listener.incoming().flatten() {
+            let (tls, patch) = (Arc::clone(&tls), patch.clone());
+            thread::spawn(move || answer(socket, tls, &patch));
+        }
+    });
+    let configuration = json!({
+        "apiVersion": "admissionregistration.k8s.io/v1",
+        "kind": "MutatingWebhookConfiguration",
+        "metadata": {"name": format!("a-defaulter-{}", case.storage)},
+        "webhooks": [{
+            "name": "defaults.example.com",
+            "clientConfig": {"url": url, "caBundle": ByteString(authority.pem().into())},
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "objectSelector": {"matchLabels": {LABEL: "yes"}},
+            "rules": [{
+                "apiGroups": [case.group], "apiVersions": ["v2"],
+                "resources": ["balancers"], "operations": ["CREATE"],
+            }],
+        }],
+    });
+    case.server.apply(&[configuration], &[]).unwrap();
+}
+
+fn answer(socket: TcpStream, tls: Arc<ServerConfig>, patch: &Value) -> io::Result<()> {
+    let mut stream = BufReader::new(StreamOwned::new(ServerConnection::new(tls).unwrap(), socket));
+    let lines = (&mut stream).lines().map_while(Result::ok);
+    let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+    let length = head.iter().find_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok());
+    let mut review: Value = serde_json::from_reader((&mut stream).take(length.unwrap_or(0)))?;
+    review["response"] = json!({
+        "uid": review["request"].take()["uid"],
+        "allowed": true,
+        "patchType": "JSONPatch",
+        "patch": ByteString(patch.to_string().into()),
+    });
+    let body = review.to_string();
+    let headers = format!("content-type: application/json\r\ncontent-length: {}", body.len());
+    write!(stream.get_mut(), "HTTP/1.1 200 OK\r\nconnection: close\r\n{headers}\r\n\r\n{body}")?;
+    stream.get_mut().flush()
+}

@@ -1,0 +1,155 @@
+//! Honest writes pass, and what only v2 holds stays where it belongs.
+
+use std::process::Command;
+
+use crdsmith_tests::scratch::{Scratch, succeed};
+use kube::api::{DeleteParams, Patch, PatchParams, PostParams};
+use serde_json::{Value, json};
+
+use crate::support::{Case, VERSIONS, assert_refused, contents};
+
+with_either_storage! {
+    "shared":
+    every_sort_of_write_passes_in_both_versions,
+    a_replace_without_the_annotations_keeps_the_data,
+    a_stale_write_is_a_conflict,
+    an_apply_that_omits_carried_data_removes_it,
+    an_edit_in_place_keeps_the_data_of_its_item,
+    moving_items_never_misplaces_data,
+    a_new_referent_does_not_get_the_old_uid,
+    an_object_with_a_finalizer_can_be_deleted,
+}
+
+async fn every_sort_of_write_passes_in_both_versions(case: Case) {
+    case.create().await;
+    for version in VERSIONS {
+        let titled = async |title: &str| case.expect(|it| it["spec"]["title"] = title.into()).await;
+        let mut object = case.get(version).await;
+        object.data["spec"]["title"] = "put".into();
+        let object = case.put(version, &object).await.unwrap();
+        titled("put").await;
+        let again = case.put(version, &object).await.unwrap();
+        assert_eq!(again.metadata.resource_version, object.metadata.resource_version);
+        case.merge(version, json!({"spec": {"title": "merged"}})).await.unwrap();
+        titled("merged").await;
+        case.apply(version, version, json!({"title": "first"})).await.unwrap();
+        titled("first").await;
+
+        let api = case.status_api(version);
+        let mut object = api.get_status(&case.name).await.unwrap();
+        object.data["status"]["ready"] = false.into();
+        api.replace_status(&case.name, &PostParams::default(), &object).await.unwrap();
+        case.expect(|it| it["status"]["ready"] = false.into()).await;
+        let apply = Patch::Apply(case.object(version, json!({"status": {"ready": true}})));
+        api.patch_status(&case.name, &PatchParams::apply(version).force(), &apply).await.unwrap();
+        case.expect(|_| {}).await;
+    }
+}
+
+fn kubectl_as_editor(case: &Case, verb: &str) -> Command {
+    case.server.kubectl(&["--as=eve", "--as-group=editors", verb, "--validate=false"])
+}
+
+async fn a_replace_without_the_annotations_keeps_the_data(case: Case) {
+    case.create().await;
+    let mut spec = case.get("v1").await.data["spec"].take();
+    spec["title"] = "replaced".into();
+    let scratch = Scratch::default();
+    let manifest = json!(case.object("v1", json!({"spec": spec}))).to_string();
+    succeed(kubectl_as_editor(&case, "replace").arg("-f").arg(scratch.write("v1.json", manifest)));
+    case.expect(|it| it["spec"]["title"] = "replaced".into()).await;
+
+    case.merge("v1", json!({"metadata": {"annotations": null}})).await.unwrap();
+    case.expect(|it| it["spec"]["title"] = "replaced".into()).await;
+}
+
+/// Even where the annotations that it sends are no longer the stored ones.
+async fn a_stale_write_is_a_conflict(case: Case) {
+    case.create().await;
+    let stale = [case.get("v1").await, case.get("v2").await];
+    case.merge("v2", json!({"spec": {"routes": [{"name": "only"}]}})).await.unwrap();
+    for (version, object) in VERSIONS.into_iter().zip(&stale) {
+        assert_refused(case.put(version, object).await, 409, "the object has been modified");
+        let api = case.status_api(version);
+        let status = api.replace_status(&case.name, &PostParams::default(), object).await;
+        assert_refused(status, 409, "the object has been modified");
+    }
+}
+
+/// Once a manager has used v1, the server works out every apply in that version too.
+async fn an_apply_that_omits_carried_data_removes_it(case: Case) {
+    case.create().await;
+    case.apply("v1", "old-client", json!({"title": "first"})).await.unwrap();
+    let mut spec = contents()["spec"].take();
+    for (parent, key) in [
+        ("/routes/0", "port"),
+        ("/routes", "0"),
+        ("/node", "uid"),
+        ("/backends/1", "zone"),
+        ("", "routes"),
+    ] {
+        match spec.pointer_mut(parent).unwrap() {
+            Value::Array(items) => items.remove(key.parse().unwrap()),
+            fields => fields.as_object_mut().unwrap().remove(key).unwrap(),
+        };
+        case.apply("v2", "author", spec.clone()).await.unwrap();
+        case.expect(|it| it["spec"] = spec.clone()).await;
+    }
+}
+
+/// Makes the same edit to the backends through v1 and to what is expected in v2.
+async fn edit_backends(case: &Case, expected: &mut Vec<Value>, edit: impl Fn(&mut Vec<Value>)) {
+    let mut backends = case.get("v1").await.data["spec"]["backends"].take();
+    edit(backends.as_array_mut().unwrap());
+    case.merge("v1", json!({"spec": {"backends": backends}})).await.unwrap();
+    edit(expected);
+    case.expect(|it| it["spec"]["backends"] = json!(expected)).await;
+}
+
+fn backends() -> Vec<Value> {
+    contents()["spec"]["backends"].as_array().unwrap().clone()
+}
+
+async fn an_edit_in_place_keeps_the_data_of_its_item(case: Case) {
+    case.create().await;
+    let expected = &mut backends();
+    edit_backends(&case, expected, |all| all[1]["weight"] = 20.into()).await;
+    edit_backends(&case, expected, |all| all[1]["host"] = "renamed".into()).await;
+    edit_backends(&case, expected, |all| all.iter_mut().for_each(|it| it["weight"] = 7.into()))
+        .await;
+}
+
+async fn moving_items_never_misplaces_data(case: Case) {
+    case.create().await;
+    let expected = &mut backends();
+    edit_backends(&case, expected, |all| all.reverse()).await;
+    edit_backends(&case, expected, |all| all.insert(0, json!({"host": "d", "weight": 4}))).await;
+    edit_backends(&case, expected, |all| drop(all.remove(1))).await;
+    // The item that was deleted does not get its old zone back.
+    edit_backends(&case, expected, |all| all.push(json!({"host": "c", "weight": 3}))).await;
+    edit_backends(&case, expected, |all| {
+        all.remove(1);
+        all.insert(0, json!({"host": "e", "weight": 5}));
+    })
+    .await;
+}
+
+async fn a_new_referent_does_not_get_the_old_uid(case: Case) {
+    case.create().await;
+    let rename = async |name| case.merge("v1", json!({"spec": {"node": {"name": name}}})).await;
+    rename("node-a").await.unwrap();
+    case.expect(|_| {}).await;
+    rename("node-b").await.unwrap();
+    case.expect(|it| it["spec"]["node"] = json!({"name": "node-b"})).await;
+}
+
+async fn an_object_with_a_finalizer_can_be_deleted(case: Case) {
+    for version in VERSIONS {
+        case.create().await;
+        let finalizers = |list| json!({"metadata": {"finalizers": list}});
+        case.merge(version, finalizers(json!(["example.com/hold"]))).await.unwrap();
+        case.api(version).delete(&case.name, &DeleteParams::default()).await.unwrap();
+        case.merge(version, finalizers(Value::Null)).await.unwrap();
+        assert!(case.api(version).get_opt(&case.name).await.unwrap().is_none());
+    }
+}

@@ -1,0 +1,138 @@
+//! Annotations grant no right: only a restorer can add or change carried data.
+
+use crdsmith_runtime::convert::Format;
+use crdsmith_tests::server::eventually;
+use kube::ResourceExt;
+use kube::api::{DeleteParams, Patch, PatchParams, PostParams};
+use serde_json::json;
+
+use crate::defaulter;
+use crate::support::{Case, ODD_RESTORER, VERSIONS, assert_refused, contents};
+
+with_either_storage! {
+    "shared":
+    it_is_refused_on_create,
+    it_fails_on_every_sort_of_update,
+    it_does_nothing_through_status,
+    a_restorer_may_write_carried_data,
+    another_webhook_may_set_what_a_user_may_not_forge,
+}
+
+const GUARD: &str = "admission webhook \"guard.";
+
+fn every_way() -> impl Iterator<Item = (&'static str, Format)> {
+    VERSIONS.into_iter().flat_map(|version| [(version, Format::One), (version, Format::Two)])
+}
+
+async fn it_is_refused_on_create(case: Case) {
+    for (version, format) in every_way() {
+        let (api, forgery) = (case.api(version), case.forgery(version, format));
+        for dry_run in [true, false] {
+            let params = PostParams { dry_run, ..PostParams::default() };
+            assert_refused(api.create(&params, &forgery).await, 403, GUARD);
+        }
+        let apply = Patch::Apply(forgery);
+        assert_refused(api.patch(&case.name, &PatchParams::apply("eve"), &apply).await, 403, GUARD);
+    }
+    assert!(case.api("v2").get_opt(&case.name).await.unwrap().is_none());
+}
+
+async fn it_fails_on_every_sort_of_update(case: Case) {
+    case.create().await;
+    let status = Patch::Merge(json!({"status": {"address": "mine"}}));
+    let direct = case.api("v2").patch_status(&case.name, &PatchParams::default(), &status).await;
+    assert_refused(direct, 403, "cannot patch resource");
+
+    for (version, format) in every_way() {
+        // v2 has a place for all this data. So there the guard may also just remove the annotations.
+        let check = async |outcome: kube::Result<_>| {
+            if version == "v1" || outcome.is_err() {
+                assert_refused(outcome, 403, GUARD);
+            }
+            case.expect(|_| {}).await;
+        };
+        let annotations = case.forgery(version, format).metadata.annotations;
+        let patch = json!({"metadata": {"annotations": annotations}});
+        check(case.merge(version, patch.clone()).await).await;
+
+        let (params, apply) = (PatchParams::apply("eve").force(), case.object(version, patch));
+        check(case.api(version).patch(&case.name, &params, &Patch::Apply(apply)).await).await;
+
+        // Past a thousand annotations, the webhook is called without a look at their keys.
+        for padding in [0, 1000] {
+            let mut object = case.get(version).await;
+            object.metadata.annotations = annotations.clone();
+            object.annotations_mut().extend((0..padding).map(|it| (it.to_string(), String::new())));
+            check(case.put(version, &object).await).await;
+        }
+    }
+}
+
+/// The server keeps the stored annotations on this write, so it need not be refused to be harmless.
+async fn it_does_nothing_through_status(case: Case) {
+    case.create().await;
+    for (version, format) in every_way() {
+        let (api, forgery) = (case.status_api(version), case.forgery(version, format));
+        let mut object = api.get_status(&case.name).await.unwrap();
+        object.metadata.annotations = forgery.metadata.annotations;
+        let patch = json!({"metadata": {"annotations": object.annotations()}});
+        let mut apply = case.object(version, json!({"status": {"ready": true}}));
+        apply.metadata.annotations = object.metadata.annotations.clone();
+        for outcome in [
+            api.replace_status(&case.name, &PostParams::default(), &object).await,
+            api.patch_status(&case.name, &PatchParams::default(), &Patch::Merge(patch)).await,
+            api.patch_status(&case.name, &PatchParams::apply("otto").force(), &Patch::Apply(apply))
+                .await,
+        ] {
+            if outcome.is_err() {
+                assert_refused(outcome, 403, GUARD);
+            }
+            case.expect(|_| {}).await;
+        }
+    }
+}
+
+async fn a_restorer_may_write_carried_data(case: Case) {
+    case.create().await;
+    let [mut old, mut new] = [case.get("v1").await, case.get("v2").await];
+    for backup in [&mut old, &mut new] {
+        (backup.metadata.resource_version, backup.metadata.managed_fields) = (None, None);
+    }
+    for (user, group, version, backup) in [
+        ("rita", "crdsmith:restorers", "v1", &old),
+        ("rita", "backups", "v1", &old),
+        (ODD_RESTORER, "others", "v1", &old),
+        // A backup in the richest version has no annotations, and needs no special right.
+        ("eve", "others", "v2", &new),
+    ] {
+        case.api("v2").delete(&case.name, &DeleteParams::default()).await.unwrap();
+        assert_refused(case.api("v1").create(&PostParams::default(), &old).await, 403, GUARD);
+        let client = case.server.client_as(user, &["editors", group]).await;
+        case.api_of(&client, version).create(&PostParams::default(), backup).await.unwrap();
+        assert_eq!(case.get("v2").await.data["spec"], contents()["spec"], "{user} in {group}");
+    }
+}
+
+/// The server converts to v2 and back for that webhook, so what it sets arrives as carried data.
+async fn another_webhook_may_set_what_a_user_may_not_forge(case: Case) {
+    let routes = json!([{"name": "default"}]);
+    let patch = json!([{"op": "add", "path": "/spec/routes", "value": routes}]);
+    defaulter::install(&case, patch);
+    let labelled = |mut object: kube::api::DynamicObject| {
+        object.labels_mut().insert(defaulter::LABEL.into(), "yes".into());
+        object
+    };
+    let honest = labelled(case.object("v1", json!({"spec": {"title": "plain"}})));
+    let dry_run = PostParams { dry_run: true, ..PostParams::default() };
+    eventually("the other webhook is called", async || {
+        case.api("v1").create(&dry_run, &honest).await.unwrap().metadata.annotations
+    })
+    .await;
+
+    for (version, format) in every_way() {
+        let forgery = labelled(case.forgery(version, format));
+        assert_refused(case.api(version).create(&dry_run, &forgery).await, 403, GUARD);
+    }
+    case.api("v1").create(&PostParams::default(), &honest).await.unwrap();
+    assert_eq!(case.get("v2").await.data["spec"]["routes"], routes);
+}
