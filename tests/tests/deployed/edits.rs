@@ -97,50 +97,90 @@ async fn an_apply_that_omits_carried_data_removes_it(case: Case) {
     }
 }
 
-/// Makes the same edit to the backends through v1 and to what is expected in v2.
-async fn edit_backends(case: &Case, expected: &mut Vec<Value>, edit: impl Fn(&mut Vec<Value>)) {
-    let mut backends = case.get("v1").await.data["spec"]["backends"].take();
-    edit(backends.as_array_mut().unwrap());
-    case.merge("v1", json!({"spec": {"backends": backends}})).await.unwrap();
-    edit(expected);
-    case.expect(|it| it["spec"]["backends"] = json!(expected)).await;
+/// The ways in which a v1 client can set a part of the spec.
+#[derive(Clone, Copy, Debug)]
+enum Write {
+    Merge,
+    Apply,
+    Put,
+    PutWithoutAnnotations,
 }
 
-fn backends() -> Vec<Value> {
-    contents()["spec"]["backends"].as_array().unwrap().clone()
+/// The object, freshly made, and what v2 should show of its spec.
+struct Editor<'a> {
+    case: &'a Case,
+    write: Write,
+    expected: Value,
+}
+
+/// Runs a test once for each way to write.
+async fn for_each_write(case: &Case, test: impl AsyncFn(Editor<'_>)) {
+    for write in [Write::Merge, Write::Apply, Write::Put, Write::PutWithoutAnnotations] {
+        println!("{write:?}");
+        case.create().await;
+        test(Editor { case, write, expected: contents()["spec"].take() }).await;
+        case.api("v2").delete(&case.name, &DeleteParams::default()).await.unwrap();
+    }
+}
+
+impl Editor<'_> {
+    /// Sets a field of the spec through v1, and checks what v2 then shows.
+    async fn set(&self, key: &str, value: Value) {
+        let (case, mut object) = (self.case, self.case.get("v1").await);
+        object.data["spec"][key] = value.clone();
+        if let Write::PutWithoutAnnotations = self.write {
+            object.metadata.annotations = None;
+        }
+        let outcome = match self.write {
+            Write::Merge => case.merge("v1", json!({"spec": {key: value}})).await,
+            Write::Apply => case.apply("v1", "old-client", json!({key: value})).await,
+            Write::Put | Write::PutWithoutAnnotations => case.put("v1", &object).await,
+        };
+        outcome.unwrap();
+        case.expect(|it| it["spec"] = self.expected.clone()).await;
+    }
+
+    /// Makes the same edit to the backends through v1 and to what is expected.
+    async fn backends(&mut self, edit: impl Fn(&mut Vec<Value>)) {
+        let mut backends = self.case.get("v1").await.data["spec"]["backends"].take();
+        edit(backends.as_array_mut().unwrap());
+        edit(self.expected["backends"].as_array_mut().unwrap());
+        self.set("backends", backends).await;
+    }
 }
 
 async fn an_edit_in_place_keeps_the_data_of_its_item(case: Case) {
-    case.create().await;
-    let expected = &mut backends();
-    edit_backends(&case, expected, |all| all[1]["weight"] = 20.into()).await;
-    edit_backends(&case, expected, |all| all[1]["host"] = "renamed".into()).await;
-    edit_backends(&case, expected, |all| all.iter_mut().for_each(|it| it["weight"] = 7.into()))
-        .await;
+    for_each_write(&case, async |mut edit| {
+        edit.backends(|all| all[1]["weight"] = 20.into()).await;
+        edit.backends(|all| all[1]["host"] = "renamed".into()).await;
+        edit.backends(|all| all.iter_mut().for_each(|it| it["weight"] = 7.into())).await;
+    })
+    .await;
 }
 
 async fn moving_items_never_misplaces_data(case: Case) {
-    case.create().await;
-    let expected = &mut backends();
-    edit_backends(&case, expected, |all| all.reverse()).await;
-    edit_backends(&case, expected, |all| all.insert(0, json!({"host": "d", "weight": 4}))).await;
-    edit_backends(&case, expected, |all| drop(all.remove(1))).await;
-    // The item that was deleted does not get its old zone back.
-    edit_backends(&case, expected, |all| all.push(json!({"host": "c", "weight": 3}))).await;
-    edit_backends(&case, expected, |all| {
-        all.remove(1);
-        all.insert(0, json!({"host": "e", "weight": 5}));
+    for_each_write(&case, async |mut edit| {
+        edit.backends(|all| all.reverse()).await;
+        edit.backends(|all| all.insert(0, json!({"host": "d", "weight": 4}))).await;
+        edit.backends(|all| drop(all.remove(1))).await;
+        // The item that was deleted does not get its old zone back.
+        edit.backends(|all| all.push(json!({"host": "c", "weight": 3}))).await;
+        edit.backends(|all| {
+            all.remove(1);
+            all.insert(0, json!({"host": "e", "weight": 5}));
+        })
+        .await;
     })
     .await;
 }
 
 async fn a_new_referent_does_not_get_the_old_uid(case: Case) {
-    case.create().await;
-    let rename = async |name| case.merge("v1", json!({"spec": {"node": {"name": name}}})).await;
-    rename("node-a").await.unwrap();
-    case.expect(|_| {}).await;
-    rename("node-b").await.unwrap();
-    case.expect(|it| it["spec"]["node"] = json!({"name": "node-b"})).await;
+    for_each_write(&case, async |mut edit| {
+        edit.set("node", json!({"name": "node-a"})).await;
+        edit.expected["node"] = json!({"name": "node-b"});
+        edit.set("node", json!({"name": "node-b"})).await;
+    })
+    .await;
 }
 
 async fn an_object_with_a_finalizer_can_be_deleted(case: Case) {
