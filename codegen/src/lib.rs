@@ -30,6 +30,8 @@ mod plan;
 mod schema;
 mod select;
 mod settings;
+#[cfg(feature = "cli")]
+mod validate;
 mod webhook;
 
 pub use builder::Builder;

@@ -39,6 +39,42 @@ fn map_on<T: Send, R: Send>(stack: usize, items: Vec<T>, work: impl Fn(T) -> R +
     results.into_iter().map(|(_, result)| result).collect()
 }
 
+/// As [`map`] on every core, for more items than memory holds: `take` gets each result, in order and
+/// on this thread, and the workers run only a little ahead of it.
+#[cfg(feature = "cli")]
+pub(crate) fn stream<T: Send, R: Send>(
+    items: impl Iterator<Item = T> + Send,
+    work: impl Fn(T) -> R + Sync,
+    mut take: impl FnMut(R),
+) {
+    use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let threads = cores.min(items.size_hint().1.unwrap_or(cores));
+    let queue = Mutex::new(items);
+    // Each item gets a channel for its result, and those channels are queued in the items' order.
+    let drain = |tickets: SyncSender<Receiver<R>>| {
+        let next = || {
+            let mut queue = queue.lock().ok()?;
+            let (item, (answer, ticket)) = (queue.next()?, sync_channel(1));
+            tickets.send(ticket).ok().map(|()| (item, answer))
+        };
+        while let Some((item, answer)) = next() {
+            drop(answer.send(work(item)));
+        }
+    };
+    thread::scope(|scope| {
+        let (tickets, waiting) = sync_channel(4 * cores);
+        for tickets in std::iter::repeat_n(tickets, threads) {
+            let worker = thread::Builder::new().stack_size(STACK_BYTES);
+            drop(worker.spawn_scoped(scope, || drain(tickets)));
+        }
+        waiting.into_iter().map_while(|ticket| ticket.recv().ok()).for_each(&mut take);
+    });
+    // Anything is left only if no thread could be started.
+    queue.into_inner().into_iter().flatten().map(work).for_each(take);
+}
+
 /// Runs `here` on this thread and `beside` at the same time on others.
 pub(crate) fn join<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {
     thread::scope(|scope| {

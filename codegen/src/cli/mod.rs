@@ -8,6 +8,7 @@ mod kubeconfig;
 mod source;
 mod summary;
 mod terminal;
+mod validate;
 mod workspace;
 
 use std::{ffi::OsString, path::Path, process::ExitCode};
@@ -24,6 +25,7 @@ Examples:
   crdsmith generate crds/ --out my-crds   Write a crate for the CRDs in a folder
   cargo crdsmith                          Regenerate what crdsmith.toml describes
   cargo crdsmith --check                  Fail if the generated code is stale
+  crdsmith validate app/ --crds crds/     Judge manifests as the API server would
   crdsmith diff old.yaml new.yaml         Show what a change to a CRD breaks
 
 Each command has more examples under --help.";
@@ -44,6 +46,8 @@ enum Command {
     Generate(Box<generate::Generate>),
     /// Show what changed between versions or revisions of CRDs, and what that breaks
     Diff(Box<diff::Diff>),
+    /// Judge manifests as the API server would, with no cluster
+    Validate(Box<validate::Validate>),
     /// Print a script that completes this command in a shell
     Completions(completions::Completions),
 }
@@ -94,6 +98,7 @@ fn execute(name: &'static str, arguments: Vec<OsString>) -> ExitCode {
     let outcome = match command {
         Command::Generate(generate) => generate.run(&terminal),
         Command::Diff(diff) => Ok(diff.run(&terminal)),
+        Command::Validate(validate) => Ok(validate.run(&terminal)),
         Command::Completions(completions) => Ok(completions.run(&terminal)),
     };
     outcome.unwrap_or_else(|diagnostics| {

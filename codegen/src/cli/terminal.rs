@@ -1,6 +1,6 @@
 //! All that the command prints: results on standard output, and the rest on standard error.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::{fmt::Display, time::Duration};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -9,7 +9,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use clap::{Args, ColorChoice};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::diagnostic::printable;
+use crate::diagnostic::{one_line, printable};
 use crate::{Diagnostic, Diagnostics, Severity};
 
 /// Past this many errors or warnings, the rest are only counted.
@@ -31,6 +31,17 @@ impl Terminal {
     pub fn print(&self, text: impl Display) {
         // A reader such as `head` may have gone, which is no failure of ours.
         drop(writeln!(AutoStream::new(io::stdout(), self.color()), "{text}"));
+    }
+
+    /// Standard output, for results that come a few at a time.
+    pub fn results(&self) -> Results {
+        let stream = AutoStream::new(io::stdout(), self.color());
+        let is_plain = stream.current_choice() == anstream::ColorChoice::Never;
+        let out: Box<dyn Write> = match is_plain {
+            true => Box::new(BufWriter::with_capacity(64 << 10, io::stdout())),
+            false => Box::new(BufWriter::new(stream)),
+        };
+        Results { out, renderer: if is_plain { Renderer::plain() } else { Renderer::styled() } }
     }
 
     /// Says what was done, as in `Generated 3 kinds`.
@@ -83,17 +94,32 @@ impl Terminal {
     }
 }
 
+/// Buffered standard output.
+pub(super) struct Results {
+    pub out: Box<dyn Write>,
+    renderer: Renderer,
+}
+
+impl Results {
+    /// Shows a finding against its line of source.
+    pub fn show(&mut self, finding: &Diagnostic) -> io::Result<()> {
+        writeln!(self.out, "{}\n", self.renderer.render(&[snippet(finding)]))
+    }
+}
+
 fn snippet(diagnostic: &Diagnostic) -> Group<'_> {
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
     };
     let place = &diagnostic.place;
-    let mut group = Group::with_title(level.primary_title(&diagnostic.message));
-    let file = place.file.as_deref().map(printable);
+    let mut group = Group::with_title(level.primary_title(printable(&diagnostic.message)));
+    let file = place.file.as_deref().map(one_line);
     group = match (file, place.line, &place.source_line) {
         (Some(file), Some(line), Some(text)) => {
-            let mark = AnnotationKind::Primary.span(word_at(text, place.column.unwrap_or(1)));
+            // One character stands for each, so that the column holds.
+            let text = text.replace(|c: char| c.is_control() && c != '\t', "\u{fffd}");
+            let mark = AnnotationKind::Primary.span(word_at(&text, place.column.unwrap_or(1)));
             group.element(Snippet::source(text).path(file).line_start(line).annotation(mark))
         }
         (Some(file), Some(line), None) => {

@@ -6,54 +6,107 @@ use std::sync::{Arc, OnceLock};
 
 use serde::de::IgnoredAny;
 
-use super::{files::Source, origin::Outline};
+use super::limits::Budget;
+use super::tape::{Located, Tape};
+use super::{json, origin::Outline, source::Source};
 use crate::Place;
+
+/// Where a document is in its source.
+#[derive(Clone)]
+pub(super) struct Span {
+    pub range: Range<usize>,
+    /// Whether it is known to be valid JSON.
+    pub is_json: bool,
+}
 
 /// One YAML document or JSON value of a source.
 pub(super) struct Document {
     pub source: Arc<Source>,
-    range: Range<usize>,
+    pub span: Span,
     /// Only a run with problems needs positions, so only such a run works them out.
     outline: OnceLock<Outline>,
 }
 
 impl Document {
+    pub fn new(source: &Arc<Source>, span: Span) -> Self {
+        Self { source: Arc::clone(source), span, outline: OnceLock::new() }
+    }
+
+    pub fn parse(&self, budget: &Budget) -> Result<Tape, Located> {
+        if self.span.is_json {
+            json::parse(self.text(), budget)
+        } else {
+            Tape::parse(self.text(), budget)
+        }
+    }
+
     pub fn text(&self) -> &str {
-        &self.source.text[self.range.clone()]
+        &self.source.text[self.span.range.clone()]
     }
 
     pub fn outline(&self) -> &Outline {
-        self.outline.get_or_init(|| Outline::of(self.text()))
+        self.outline.get_or_init(|| Outline::of(self))
     }
 
     /// The place of a byte offset in this document.
     pub fn place(&self, offset: usize) -> Place {
         // An error at the end of the text belongs to its last line, not to the next document.
-        self.source.place(self.range.start + offset.min(self.text().trim_end().len()))
+        self.source.place(self.span.range.start + offset.min(self.text().trim_end().len()))
     }
 }
 
 /// The documents that are not empty, but no more than `most` of them.
 pub(super) fn split(source: &Arc<Source>, most: usize) -> Vec<Document> {
-    let ranges = json_values(&source.text, most);
-    let ranges = ranges.unwrap_or_else(|| yaml_documents(&source.text, most));
-    let document = |range| Document { source: Arc::clone(source), range, outline: OnceLock::new() };
-    ranges.into_iter().map(document).collect()
+    spans(&source.text, most).into_iter().map(|span| Document::new(source, span)).collect()
 }
 
-/// JSON objects one after another, as `jq` prints them. They are no YAML, but kubectl takes them.
-fn json_values(text: &str, most: usize) -> Option<Vec<Range<usize>>> {
-    if !text.trim_start().starts_with('{') {
-        return None;
+/// Where those documents are.
+pub(super) fn spans(text: &str, most: usize) -> Vec<Span> {
+    let mut spans = json_values(text, most);
+    let mut start = spans.last().map_or(0, |last| last.range.end);
+    if spans.len() == 1 && !text[start..].trim().is_empty() {
+        // YAML may start with what looks like JSON.
+        (spans, start) = (Vec::new(), 0);
     }
-    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
-    let (mut ranges, mut start) = (Vec::new(), 0);
-    while let Some(value) = values.next().filter(|_| ranges.len() < most) {
-        value.ok()?;
-        ranges.push(start..values.byte_offset());
-        start = values.byte_offset();
+    if spans.len() < most {
+        let ranges = yaml_documents(&text[start..], most - spans.len());
+        let ranges = ranges.into_iter().map(|range| start + range.start..start + range.end);
+        spans.extend(ranges.map(|range| Span { range, is_json: false }));
     }
-    Some(ranges)
+    spans
+}
+
+/// JSON values one after another, as `jq` prints them. They are no YAML, but kubectl takes them.
+fn json_values(text: &str, most: usize) -> Vec<Span> {
+    let (mut spans, mut start) = (Vec::new(), 0);
+    while spans.len() < most && text[start..].trim_start().starts_with(['{', '[']) {
+        let rest = &text[start..];
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+        let (length, is_json) = match values.next() {
+            Some(Err(error)) => match broken_length(rest, &error) {
+                length if !spans.is_empty() || is_among_json_lines(rest, length) => (length, false),
+                _ => break,
+            },
+            _ => (values.byte_offset(), true),
+        };
+        spans.push(Span { range: start..start + length, is_json });
+        start += length;
+    }
+    spans
+}
+
+/// How far a broken JSON value goes: up to a line, at its fault or later, that starts another.
+fn broken_length(text: &str, error: &serde_json::Error) -> usize {
+    let blank = text.len() - text.trim_start().len();
+    let ends = text.match_indices('\n').map(|(at, _)| at).skip(error.line().saturating_sub(2));
+    let mut ends = ends.filter(|at| *at > blank && !error.is_eof());
+    ends.find(|at| text[at + 1..].starts_with('{')).unwrap_or(text.len())
+}
+
+/// Whether text that starts with a broken value of this length is JSON lines, and not YAML.
+fn is_among_json_lines(text: &str, length: usize) -> bool {
+    let next = text[length..].trim_start().lines().next().unwrap_or_default();
+    !text[..length].trim().contains('\n') && serde_json::from_str::<IgnoredAny>(next).is_ok()
 }
 
 fn yaml_documents(text: &str, most: usize) -> Vec<Range<usize>> {

@@ -3,7 +3,7 @@
 use granit_parser::{ErrorKind, ScanError};
 
 use super::limits::{MAX_DEPTH, Overdrawn};
-use super::tape::{Fault, Located};
+use super::tape::{Fault, Located, Node, OddKey};
 use super::{CRD_KIND, document::Document, template};
 use crate::Diagnostic;
 
@@ -13,6 +13,12 @@ pub(super) fn fault(document: &Document, (fault, offset): Located) -> Option<Dia
     if !is_limit && document.source.found_in_folder && !declares_crd(document.text()) {
         return None;
     }
+    any_fault(document, (fault, offset))
+}
+
+/// The error for a fault in a document of any kind, unless it is reported elsewhere.
+pub(super) fn any_fault(document: &Document, (fault, offset): Located) -> Option<Diagnostic> {
+    let is_limit = matches!(fault, Fault::Overdrawn(_) | Fault::TooDeep);
     if !is_limit && let Some(action) = template::action_near(document.text(), offset) {
         return Some(template::unrendered(document.place(action)));
     }
@@ -36,7 +42,7 @@ pub(super) fn fault(document: &Document, (fault, offset): Located) -> Option<Dia
             "flatten it",
         ),
         Fault::Cycle => {
-            ("this alias is inside the value that it names".into(), "a CRD cannot contain itself")
+            ("this alias is inside the value that it names".into(), "a value cannot contain itself")
         }
         Fault::BadKey => ("a list or a map is used as a key".into(), "put the key in quotes"),
         Fault::BadMerge => {
@@ -45,6 +51,10 @@ pub(super) fn fault(document: &Document, (fault, offset): Located) -> Option<Dia
         Fault::NotFinite => (
             "Kubernetes has no infinity and no NaN".into(),
             "write a finite number, or put the text in quotes",
+        ),
+        Fault::HalfCharacter => (
+            "this string has half of a surrogate pair".into(),
+            "write both halves, or the character itself",
         ),
         Fault::Binary => ("the tag `!!binary` is not supported".into(), "write the text itself"),
         Fault::SecondDocument => {
@@ -57,6 +67,19 @@ pub(super) fn fault(document: &Document, (fault, offset): Located) -> Option<Dia
         .and_then(|near| near.lines().rev().take(3).find_map(pasted_mark));
     let help = place.source_line.as_deref().and_then(pasted_mark).or(pasted).unwrap_or(help);
     Some(place.error(message).help(help))
+}
+
+/// The warning for a key that is not read as its writer may think.
+pub(super) fn odd_key(document: &Document, key: Node<'_>, oddity: OddKey) -> Diagnostic {
+    let (place, text) = (document.place(key.offset), key.text().unwrap_or_default());
+    match oddity {
+        OddKey::Respelt => place
+            .warning(format!("the key `{text}` is read as `{}`, as kubectl reads it", key.to_key()))
+            .help(format!("to keep the name, write \"{text}\" in quotes")),
+        OddKey::Repeated => place
+            .warning(format!("the key `{text}` is given twice, and the earlier value is lost"))
+            .help("remove one of them"),
+    }
 }
 
 /// Advice for a line with a mark of having been copied from a web page or from source code.

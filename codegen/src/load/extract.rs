@@ -4,8 +4,8 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use serde_json::Value;
 
-use super::tape::{Node, Tape};
-use super::{CRD_KIND, Manifest, Origin, document::Document, template};
+use super::tape::{Node, OddKey, Tape};
+use super::{CRD_KIND, Manifest, Origin, document::Document, explain, template};
 use crate::{Diagnostic, Diagnostics, Severity};
 
 /// What one document holds.
@@ -68,12 +68,10 @@ impl Extracted {
     }
 
     fn add(&mut self, node: Node<'_>, version: Option<&str>, origin: Origin, document: &Document) {
-        let mut value = node.to_value(&mut |key| {
-            let (text, name) = (key.text().unwrap_or_default(), key.to_key());
-            let warning = (document.place(key.offset))
-                .warning(format!("the key `{text}` is read as `{name}`, as kubectl reads it"));
-            self.diagnostics
-                .push(warning.help(format!("to keep the name, write \"{text}\" in quotes")));
+        let mut value = node.to_value(&mut |key, oddity| {
+            if oddity == OddKey::Respelt {
+                self.diagnostics.push(explain::odd_key(document, key, oddity));
+            }
         });
         if let (Value::Object(fields), Some(version)) = (&mut value, version) {
             fields.entry("apiVersion").or_insert(version.into());
@@ -97,7 +95,7 @@ impl Extracted {
 }
 
 /// Files joined without `---` parse as one map, whose last resource would hide the others.
-fn joined_documents(node: Node<'_>, document: &Document) -> Option<Diagnostic> {
+pub(super) fn joined_documents(node: Node<'_>, document: &Document) -> Option<Diagnostic> {
     let keys = || node.items().take_while(|_| node.is_map()).step_by(2);
     let second = |name| keys().filter(|key| key.text() == Some(name)).nth(1).map(|key| key.offset);
     let start = second("kind")?.min(second("apiVersion")?);

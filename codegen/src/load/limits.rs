@@ -1,4 +1,5 @@
-//! The limits on input. They hold for a whole run, however it is spread over files and documents.
+//! The limits on input. For CRDs they hold for a whole run, however it is spread over files and
+//! documents. Other objects are streamed, so there they hold for each document.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
@@ -17,6 +18,9 @@ pub(super) enum Limit {
     Documents,
     /// Keys, values, lists and maps as they are written.
     Nodes,
+    /// The same, where only one object at a time becomes a value.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only commands read objects"))]
+    ListNodes,
     /// Nodes that aliases copy.
     AliasedNodes,
     /// Text that aliases copy.
@@ -29,6 +33,7 @@ impl Limit {
             Self::Bytes => 160 * MIB,
             Self::Documents => 100_000,
             Self::Nodes => 5_000_000,
+            Self::ListNodes => 20_000_000,
             Self::AliasedNodes => 500_000,
             Self::AliasedBytes => 32 * MIB,
         }
@@ -46,6 +51,10 @@ impl Limit {
             Self::Nodes => {
                 (format!("the input has more than the limit of {most} keys and values"), SPLIT)
             }
+            Self::ListNodes => (
+                format!("the document has more than the limit of {most} keys and values"),
+                "make each item a document of its own",
+            ),
             Self::AliasedNodes => {
                 (format!("aliases expand to more than the limit of {most} keys and values"), EXPAND)
             }
@@ -67,13 +76,24 @@ pub(super) enum Overdrawn {
 }
 
 /// What a run has used, which its threads share.
-#[derive(Default)]
 pub(super) struct Budget {
-    used: [AtomicUsize; 5],
+    /// What nodes are charged to.
+    pub nodes: Limit,
+    used: [AtomicUsize; 6],
     is_overdrawn: AtomicBool,
 }
 
+impl Default for Budget {
+    fn default() -> Self {
+        Self::new(Limit::Nodes)
+    }
+}
+
 impl Budget {
+    pub fn new(nodes: Limit) -> Self {
+        Self { nodes, used: Default::default(), is_overdrawn: AtomicBool::new(false) }
+    }
+
     pub fn spend(&self, limit: Limit, amount: usize) -> Result<(), Overdrawn> {
         let used = self.used[limit as usize].fetch_add(amount, Relaxed).saturating_add(amount);
         if used > limit.most() && !self.is_overdrawn.swap(true, Relaxed) {

@@ -1,12 +1,21 @@
 //! Files, folders and standard input to manifests. This is the only stage that reads.
+//!
+//! `search` finds files, and `files` makes each a `source` of text. That is split into `document`s,
+//! and each is parsed to a `tape`. From there [`load`] gathers the CRDs, all at once, while
+//! `objects` streams resources of any kind.
 
 mod document;
 mod explain;
 mod extract;
 mod files;
+mod json;
 mod limits;
+#[cfg(feature = "cli")]
+pub(crate) mod objects;
 mod origin;
 mod scalar;
+mod search;
+mod source;
 mod tape;
 mod template;
 
@@ -122,7 +131,7 @@ fn parse(
         if budget.is_overdrawn() {
             return Err(None);
         }
-        match Tape::parse(document.text(), budget) {
+        match document.parse(budget) {
             Ok(tape) => Ok((Arc::new(document), tape)),
             Err(fault) => Err(explain::fault(&document, fault)),
         }

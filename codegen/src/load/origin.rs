@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc};
 
 use crdsmith_engine::Location;
 
-use super::tape::{Node, Tape};
+use super::tape::Node;
 use super::{document::Document, limits::Budget};
 use crate::{Diagnostic, Place};
 
@@ -119,9 +119,9 @@ fn below(parent: u64, step: impl Hash) -> u64 {
 }
 
 impl Outline {
-    pub fn of(text: &str) -> Self {
+    pub fn of(document: &Document) -> Self {
         let mut outline = Self(Vec::new());
-        if let Some(root) = Tape::parse(text, &Budget::default()).unwrap_or_default().root() {
+        if let Some(root) = document.parse(&Budget::default()).unwrap_or_default().root() {
             outline.add(ROOT, root.offset, root);
         }
         outline.0.sort_unstable();

@@ -1,9 +1,9 @@
 //! Parses one YAML document into a flat list of nodes.
 //!
 //! A tape is a tenth of the size of the same JSON values, and leaves aliases unexpanded. So limits
-//! are checked before memory is spent, and only CRDs ever become values.
+//! are checked before memory is spent, and only what is needed ever becomes a value.
 
-use std::ops::Range;
+use std::{cell::LazyCell, ops::Range};
 
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Tag};
 use serde_json::{Map, Value};
@@ -29,13 +29,15 @@ pub(super) enum Fault {
     NotFinite,
     Binary,
     SecondDocument,
+    /// An escape in JSON for half of a surrogate pair.
+    HalfCharacter,
 }
 
 /// A fault, and its byte offset in the document.
 pub(super) type Located = (Fault, usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
+pub(super) enum Kind {
     /// A scalar whose text decides its type.
     Plain,
     /// A scalar that is a string whatever it says.
@@ -59,6 +61,8 @@ struct Entry {
 pub(super) struct Tape {
     entries: Vec<Entry>,
     text: String,
+    /// Whether `1.0` stays a float, as when JSON reaches the server unchanged. kubectl sends `1`.
+    pub keeps_floats: bool,
 }
 
 /// The size of a node with its aliases expanded.
@@ -79,7 +83,8 @@ struct Open {
     merges: bool,
 }
 
-struct Recorder<'a> {
+/// Writes a tape, as a parser reports what it finds.
+pub(super) struct Recorder<'a> {
     tape: Tape,
     budget: &'a Budget,
     open: Vec<Open>,
@@ -89,8 +94,7 @@ struct Recorder<'a> {
 
 impl Tape {
     pub fn parse(text: &str, budget: &Budget) -> Result<Self, Located> {
-        let mut recorder =
-            Recorder { tape: Self::default(), budget, open: Vec::new(), anchors: Vec::new() };
+        let mut recorder = Recorder::new(budget);
         let offset = |marker: &Marker| marker.byte_offset().unwrap_or(marker.index());
         for event in Parser::new_from_str(text) {
             let (event, span) = event.map_err(|error| {
@@ -100,9 +104,7 @@ impl Tape {
             })?;
             recorder.record(event, offset(&span.start))?;
         }
-        let uncharged = recorder.tape.entries.len() % BATCH;
-        recorder.spend(Limit::Nodes, uncharged).map_err(|fault| (fault, 0))?;
-        Ok(recorder.tape)
+        recorder.into_tape()
     }
 
     pub fn root(&self) -> Option<Node<'_>> {
@@ -120,7 +122,17 @@ impl Tape {
     }
 }
 
-impl Recorder<'_> {
+impl<'a> Recorder<'a> {
+    pub fn new(budget: &'a Budget) -> Self {
+        Self { tape: Tape::default(), budget, open: Vec::new(), anchors: Vec::new() }
+    }
+
+    pub fn into_tape(self) -> Result<Tape, Located> {
+        let uncharged = self.tape.entries.len() % BATCH;
+        self.spend(self.budget.nodes, uncharged).map_err(|fault| (fault, 0))?;
+        Ok(self.tape)
+    }
+
     fn record(&mut self, event: Event<'_>, offset: usize) -> Result<(), Located> {
         let recorded = match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
@@ -129,15 +141,7 @@ impl Recorder<'_> {
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, offset),
             Event::SequenceStart { anchor_id, .. } => self.begin(Kind::List, anchor_id, offset),
             Event::MappingStart { anchor_id, .. } => self.begin(Kind::Map, anchor_id, offset),
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Some(Open { index, anchor, mut weight, .. }) = self.open.pop() else {
-                    return Ok(());
-                };
-                self.tape.entries[index].end = self.tape.entries.len() as u32;
-                weight.height += 1;
-                let start = self.tape.entries[index].offset as usize;
-                return self.finish(index, anchor, weight).map_err(|fault| (fault, start));
-            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => return self.end(),
             Event::DocumentStart { .. } if self.tape.root().is_some() => Err(Fault::SecondDocument),
             _ => Ok(()),
         };
@@ -162,9 +166,19 @@ impl Recorder<'_> {
         if is_plain && text.len() <= "-.inf".len() && Scalar::resolve(text) == Scalar::NotFinite {
             return Err(Fault::NotFinite);
         }
+        self.leaf(if is_plain { Kind::Plain } else { Kind::Quoted }, text, anchor, offset)
+    }
+
+    /// Adds a scalar. An `anchor` of 0 is none.
+    pub fn leaf(
+        &mut self,
+        kind: Kind,
+        text: &str,
+        anchor: usize,
+        offset: usize,
+    ) -> Result<(), Fault> {
         let start = self.tape.text.len();
         self.tape.text += text;
-        let kind = if is_plain { Kind::Plain } else { Kind::Quoted };
         let index = self.push(kind, offset, start..start + text.len())?;
         self.finish(index, anchor, Weight { nodes: 1, bytes: text.len() as u32, height: 0 })
     }
@@ -180,7 +194,8 @@ impl Recorder<'_> {
         self.finish(index, 0, weight)
     }
 
-    fn begin(&mut self, kind: Kind, anchor: usize, offset: usize) -> Result<(), Fault> {
+    /// Starts a list or a map.
+    pub fn begin(&mut self, kind: Kind, anchor: usize, offset: usize) -> Result<(), Fault> {
         if self.open.len() == MAX_DEPTH {
             return Err(Fault::TooDeep);
         }
@@ -191,11 +206,20 @@ impl Recorder<'_> {
         Ok(())
     }
 
+    /// Ends the innermost list or map.
+    pub fn end(&mut self) -> Result<(), Located> {
+        let Some(Open { index, anchor, mut weight, .. }) = self.open.pop() else { return Ok(()) };
+        self.tape.entries[index].end = self.tape.entries.len() as u32;
+        weight.height += 1;
+        let start = self.tape.entries[index].offset as usize;
+        self.finish(index, anchor, weight).map_err(|fault| (fault, start))
+    }
+
     fn push(&mut self, kind: Kind, offset: usize, range: Range<usize>) -> Result<usize, Fault> {
         let (start, end) = (range.start as u32, range.end as u32);
         self.tape.entries.push(Entry { kind, offset: offset as u32, start, end });
         if self.tape.entries.len().is_multiple_of(BATCH) {
-            self.spend(Limit::Nodes, BATCH)?;
+            self.spend(self.budget.nodes, BATCH)?;
         }
         Ok(self.tape.entries.len() - 1)
     }
@@ -232,6 +256,15 @@ impl Recorder<'_> {
     fn spend(&self, limit: Limit, amount: usize) -> Result<(), Fault> {
         self.budget.spend(limit, amount).map_err(Fault::Overdrawn)
     }
+}
+
+/// A key that is not read as its writer may think.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum OddKey {
+    /// Its name is not its text.
+    Respelt,
+    /// Its value replaces that of the same key before it.
+    Repeated,
 }
 
 /// A node of a tape. An alias is seen as what it names.
@@ -307,7 +340,7 @@ impl<'a> Node<'a> {
 
     /// A scalar as the name of a field: `on` is `true`, and `0x10` is `16`.
     pub fn to_key(self) -> String {
-        match self.to_value(&mut |_| {}) {
+        match self.to_value(&mut |_, _| {}) {
             Value::String(text) => text,
             // kubectl refuses such a key, so there is only the plain meaning to go by.
             Value::Null => self.text().unwrap_or_default().to_owned(),
@@ -315,25 +348,33 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// Calls `on_respelt_key` with each key whose name is not its text.
-    pub fn to_value(self, on_respelt_key: &mut dyn FnMut(Self)) -> Value {
+    /// The node as JSON, with its aliases expanded.
+    pub fn to_value(self, on_odd_key: &mut dyn FnMut(Self, OddKey)) -> Value {
         let text = self.text().unwrap_or_default();
         match self.entry.kind {
+            Kind::Plain if self.tape.keeps_floats && text.contains(['.', 'e', 'E']) => {
+                serde_json::from_str(text).unwrap_or_else(|_| text.into())
+            }
             Kind::Plain => Scalar::resolve(text).into_value(text),
             Kind::Quoted | Kind::Alias => text.into(),
             Kind::List => {
                 let mut items = Vec::with_capacity(self.items().count());
-                items.extend(self.items().map(|item| item.to_value(on_respelt_key)));
+                items.extend(self.items().map(|item| item.to_value(on_odd_key)));
                 Value::Array(items)
             }
             Kind::Map => {
                 let mut map = Map::new();
+                // To override a key is what `<<` is for.
+                let merges = LazyCell::new(|| self.items().step_by(2).any(Self::is_merge_key));
                 self.for_each_entry(&mut |key, value| {
                     let name = key.to_key();
                     if key.text() != Some(&name) {
-                        on_respelt_key(key);
+                        on_odd_key(key, OddKey::Respelt);
                     }
-                    map.insert(name, value.to_value(on_respelt_key));
+                    let replaced = map.insert(name, value.to_value(on_odd_key));
+                    if replaced.is_some() && !*merges {
+                        on_odd_key(key, OddKey::Repeated);
+                    }
                 });
                 // Another crate in the build can make serde_json keep the input's order.
                 map.sort_keys();

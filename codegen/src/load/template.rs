@@ -7,7 +7,8 @@ use crate::{Diagnostic, Place};
 use crdsmith_engine::Location;
 
 const UNRENDERED: &str = "this is a Helm template that has not been rendered";
-pub(super) const HELP: &str = "render the chart first: `helm template --include-crds <CHART> | crdsmith generate - --out <DIR>`";
+pub(super) const HELP: &str =
+    "render the chart first: pipe in `helm template --include-crds <CHART>`, with `-` as the input";
 
 pub(super) fn unrendered(place: Place) -> Diagnostic {
     place.error(UNRENDERED).help(HELP)

@@ -57,7 +57,7 @@ static MANAGER: Schema = Schema {
 };
 
 /// `ObjectMeta` as the server decodes it. The defaults are Go's zero values.
-pub(super) static SCHEMA: Schema = Schema {
+pub static SCHEMA: Schema = Schema {
     ty: Type::Object,
     default: Some(&Literal::Object(&[])),
     properties: &[

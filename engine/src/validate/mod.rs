@@ -32,5 +32,6 @@ mod walk;
 pub use self::cause::{Cause, Reason};
 #[cfg(feature = "cel")]
 pub(crate) use self::merged::Merged;
+pub use self::metadata::SCHEMA as METADATA;
 pub use self::scale::Scale;
 pub use self::version::{Refusal, Unknown, Version};

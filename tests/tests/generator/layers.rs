@@ -7,7 +7,7 @@ use crdsmith_tests::repository;
 use regex::Regex;
 
 /// A module may use only those before it.
-const LAYERS: [&str; 19] = [
+const LAYERS: &[&str] = &[
     "arena",
     "diagnostic",
     "markdown",
@@ -23,6 +23,7 @@ const LAYERS: [&str; 19] = [
     "compiled",
     "webhook",
     "diff",
+    "validate",
     "model",
     "emit",
     "output",

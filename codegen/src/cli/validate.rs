@@ -1,0 +1,190 @@
+//! `crdsmith validate`.
+
+use std::io::{self, ErrorKind};
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::{Args, ValueEnum};
+use crdsmith_engine::validate::Unknown;
+
+use super::terminal::Results;
+use super::{Terminal, cluster::Cluster, source, summary::count, workspace};
+use crate::validate::report::{Json, Junit, Report, Sarif};
+use crate::validate::{Endpoint, Outcome, Request, Summary, validate};
+use crate::{Diagnostics, Input, Place, Release, Settings, Severity};
+
+const EXAMPLES: &str = "\
+Examples:
+  crdsmith validate app/ --crds crds/                   Judge a folder of manifests
+  helm template --include-crds chart/ | crdsmith validate -
+  crdsmith validate app/ --all-crds                     Use the CRDs of your cluster
+  crdsmith validate new.yaml --old live.yaml --crds crds/   Judge updates
+
+Exit codes:
+  0  every object that was checked is valid
+  1  one is not
+  2  the arguments, inputs or settings have an error, or nothing was checked";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+#[command(override_usage = "crdsmith validate <MANIFEST>... [--crds <INPUT>...] [OPTIONS]")]
+pub(super) struct Validate {
+    /// YAML or JSON files, or folders to search; `-` is standard input
+    #[arg(value_name = "MANIFEST", required_unless_present = "crds")]
+    manifests: Vec<PathBuf>,
+    /// Files or folders of CRDs, besides those among the manifests [default: from the config]
+    #[arg(long, value_name = "INPUT", num_args = 1..)]
+    crds: Vec<PathBuf>,
+    /// A crdsmith.toml [default, if no CRDs are named: the one in this workspace, if any]
+    #[arg(short, long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The objects as they are stored, to judge updates against; may be repeated
+    #[arg(long, value_name = "PATH")]
+    old: Vec<PathBuf>,
+    /// Judge writes to this subresource
+    #[arg(long)]
+    subresource: Option<Subresource>,
+    /// What to do about a field that the CRD does not have
+    #[arg(long, default_value = "refuse", value_name = "ACTION")]
+    unknown: UnknownFields,
+    /// The release whose API server to follow, from 1.33 to 1.37 [default: from the config, or 1.34]
+    #[arg(long, value_name = "RELEASE")]
+    kubernetes: Option<Release>,
+    /// Skip a custom kind that has no CRD
+    #[arg(long)]
+    allow_missing_crds: bool,
+    /// Pass even if no object was checked
+    #[arg(long)]
+    allow_empty: bool,
+    /// What to print
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    cluster: Cluster,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Subresource {
+    Status,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum UnknownFields {
+    /// Report it, as kubectl does
+    Refuse,
+    /// Pass over it, as the server does for other clients
+    Prune,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// Each cause against its line
+    Text,
+    /// One result for each object
+    Json,
+    /// One test for each object, in JUnit's XML
+    Junit,
+    /// One result for each cause, for code scanning
+    Sarif,
+}
+
+impl Validate {
+    pub fn run(self, terminal: &Terminal) -> ExitCode {
+        let results = terminal.results();
+        let mut report: Box<dyn Report> = match self.format {
+            Format::Text => Box::new(Text(results)),
+            Format::Json => Box::new(Json::new(results.out)),
+            Format::Junit => Box::new(Junit::new(results.out)),
+            Format::Sarif => Box::new(Sarif::new(results.out)),
+        };
+        // Judging goes on when the reader has gone, as `head` does, so that the exit code is true.
+        let mut written = Ok(());
+        let mut write = |outcome: &Outcome| {
+            if written.is_ok() {
+                written = report.outcome(outcome);
+            }
+        };
+        let mut problems = Diagnostics::default();
+        let summary = match self.request(terminal) {
+            Ok(request) => validate(&request, &mut problems, &mut write),
+            Err(errors) => {
+                problems.extend(errors);
+                Summary::default()
+            }
+        };
+        // A file that is both a manifest and a source of CRDs is read twice.
+        let mut problems = problems.stop_on_error().err().unwrap_or(problems);
+        let written = written.and_then(|()| report.finish(&problems, &summary));
+        if let Some(error) = written.err().filter(|it| it.kind() != ErrorKind::BrokenPipe) {
+            problems.push(Place::default().error(format!("cannot write the results: {error}")));
+        }
+        terminal.report(&problems);
+        if summary.checked() + summary.skipped > 0 || !problems.has_errors() {
+            terminal.status("Checked", tally(&summary, &problems));
+        }
+        ExitCode::from(if problems.has_errors() { 2 } else { u8::from(summary.invalid > 0) })
+    }
+
+    fn request(&self, terminal: &Terminal) -> Result<Request, Diagnostics> {
+        if self.manifests.is_empty() {
+            let error =
+                Place::default().error("there is no manifest: `--crds` takes every path after it");
+            return Err(error.help("name the manifests first, or write `--crds=<INPUT>`").into());
+        }
+        let names_crds = !self.crds.is_empty() || self.cluster.is_chosen();
+        let config =
+            self.config.clone().or_else(|| workspace::nearest_config().filter(|_| !names_crds));
+        let settings = config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
+        let (manifests, old) = (source::inputs(&self.manifests)?, source::inputs(&self.old)?);
+        let mut crds = if names_crds { source::inputs(&self.crds)? } else { settings.inputs };
+        if [&manifests, &old, &crds].into_iter().flatten().filter(|it| **it == Input::Stdin).count()
+            > 1
+        {
+            let error = Place::default().error("standard input can be read only once");
+            return Err(error.help("put one of the inputs in a file").into());
+        }
+        crds.extend(self.cluster.fetch(terminal)?);
+        Ok(Request {
+            manifests,
+            crds,
+            old,
+            endpoint: self
+                .subresource
+                .map_or(Endpoint::Main, |Subresource::Status| Endpoint::Status),
+            unknown: match self.unknown {
+                UnknownFields::Refuse => Unknown::Refuse,
+                UnknownFields::Prune => Unknown::Prune,
+            },
+            release: self.kubernetes.unwrap_or(settings.kubernetes),
+            allow_missing_crds: self.allow_missing_crds,
+            allow_empty: self.allow_empty,
+        })
+    }
+}
+
+/// Each cause against its line. Problems and the summary are messages, as with every format.
+struct Text(Results);
+
+impl Report for Text {
+    fn outcome(&mut self, outcome: &Outcome) -> io::Result<()> {
+        outcome.diagnostics().try_for_each(|finding| self.0.show(&finding))
+    }
+
+    fn finish(&mut self, _: &Diagnostics, _: &Summary) -> io::Result<()> {
+        self.0.out.flush()
+    }
+}
+
+/// Such as `3 objects: 2 valid, 1 invalid; 4 skipped`.
+fn tally(summary: &Summary, problems: &Diagnostics) -> String {
+    let Summary { valid, invalid, skipped, missing_crd, updates } = *summary;
+    let errors = problems.iter().filter(|it| it.severity == Severity::Error).count();
+    let parts = [
+        Some(count(summary.checked(), "object")),
+        (updates > 0).then(|| format!(" ({})", count(updates, "update"))),
+        Some(format!(": {valid} valid, {invalid} invalid")),
+        (skipped > 0).then(|| format!("; {skipped} skipped")),
+        (missing_crd > 0).then(|| format!(" ({missing_crd} with no CRD)")),
+        (errors > 0).then(|| format!("; {}", count(errors, "error"))),
+    ];
+    parts.into_iter().flatten().collect()
+}

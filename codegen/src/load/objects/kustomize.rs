@@ -1,0 +1,37 @@
+//! Finds the files that kustomizations use as patches. Those hold parts of objects.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use path_clean::PathClean;
+
+use super::pieces::Piece;
+use crate::load::limits::Budget;
+
+#[derive(Default)]
+pub(super) struct Patches(BTreeSet<PathBuf>);
+
+impl Patches {
+    /// Takes note of the patches that a piece names, if it is of a kustomization.
+    pub fn note(&mut self, piece: &Piece) {
+        let file = Path::new(&piece.source.name);
+        if !is_kustomization(file) {
+            return;
+        }
+        for tape in piece.documents().filter_map(|it| it.parse(&Budget::default()).ok()) {
+            let lists = ["patches", "patchesStrategicMerge", "patchesJson6902"];
+            let lists = lists.into_iter().filter_map(|key| tape.root()?.get(key));
+            let patches = lists.filter(|list| list.is_list()).flat_map(|list| list.items());
+            let paths = patches.filter_map(|patch| patch.get("path").unwrap_or(patch).text());
+            self.0.extend(paths.map(|path| file.with_file_name(path).clean()));
+        }
+    }
+
+    pub fn has(&self, file: &str) -> bool {
+        !self.0.is_empty() && self.0.contains(&Path::new(file).clean())
+    }
+}
+
+pub(super) fn is_kustomization(path: &Path) -> bool {
+    path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("kustomization"))
+}

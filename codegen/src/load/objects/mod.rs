@@ -1,0 +1,174 @@
+//! Streams resources of any kind from files, folders and standard input, as kubectl reads them.
+//!
+//! An object may come before its CRD, and a pipe can be read only once. So there are two steps:
+//!
+//! 1. [`Objects::read`] cuts the inputs into `pieces` of whole documents, parses none of them, and
+//!    puts them on a `spool`. It notes those that may be CRDs, for [`Objects::crds`].
+//! 2. [`Objects::for_each`] takes the pieces back, and parses them on every core. Each `object` is
+//!    dropped once it has been dealt with.
+//!
+//! Nothing here knows what is done with an object.
+
+mod fields;
+mod kustomize;
+mod object;
+mod pieces;
+mod spool;
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::{fs::File, sync::Arc};
+
+pub(crate) use self::fields::{Fields, Step};
+pub(crate) use self::object::Object;
+use self::{kustomize::Patches, pieces::Piece, spool::Spool};
+use super::limits::{Budget, Limit};
+use super::search::{Found, Search};
+use super::tape::Fault;
+use super::{CRD_KIND, Input, Manifest, document::Document, explain, extract, files, template};
+use crate::{Diagnostic, Diagnostics, Place, parallel};
+
+/// A `List` is shared out among threads in runs of this many items.
+const ITEMS_AT_A_TIME: usize = 512;
+
+/// Inputs that have been read, and not yet parsed.
+#[derive(Default)]
+pub(crate) struct Objects {
+    spool: Spool,
+    /// The documents that have the word for a CRD in them.
+    possible_crds: Vec<Arc<Document>>,
+    patches: Patches,
+}
+
+impl Objects {
+    /// What cannot be read is reported by [`Objects::for_each`], in its turn.
+    pub fn read(inputs: &[Input]) -> Self {
+        let (mut objects, mut search) = (Self::default(), Search::default());
+        for input in inputs {
+            match input {
+                Input::Path(path) if path.is_dir() => objects.add_found(search.folder(path)),
+                Input::Path(path) => objects.add_file(path, is_beside_manifests(path)),
+                Input::Stdin => objects.add(io::stdin().lock(), &input.name(), false),
+                Input::Text { name, text } => objects.add(text.as_bytes(), name, false),
+            }
+        }
+        objects
+    }
+
+    fn add_found(&mut self, found: Vec<Found>) {
+        let mut templates = None::<PathBuf>;
+        for found in found {
+            match found {
+                Found::Folder(path) | Found::File(path)
+                    if templates.as_ref().is_some_and(|folder| path.starts_with(folder)) => {}
+                Found::Folder(path)
+                    if path.ends_with("templates")
+                        && path.with_file_name("Chart.yaml").exists() =>
+                {
+                    let warning = Place::file(&path).warning("a chart's templates are left out");
+                    self.spool.push(Err(warning.help(template::HELP)));
+                    templates = Some(path);
+                }
+                Found::Folder(_) => {}
+                Found::File(path) => self.add_file(&path, true),
+                Found::Unreadable(path, error) => {
+                    self.spool.push(Err(files::unreadable(&path, &error)));
+                }
+            }
+        }
+    }
+
+    fn add_file(&mut self, path: &Path, found_in_folder: bool) {
+        match File::open(path) {
+            Ok(file) => self.add(file, &path.to_string_lossy(), found_in_folder),
+            Err(error) => self.spool.push(Err(files::unreadable(path, &error))),
+        }
+    }
+
+    fn add(&mut self, reader: impl Read, name: &str, found_in_folder: bool) {
+        let read = pieces::cut(reader, name, found_in_folder, |piece: Piece| {
+            if piece.source.text.contains(CRD_KIND) {
+                let documents = piece.documents().filter(|it| it.text().contains(CRD_KIND));
+                self.possible_crds.extend(documents.map(Arc::new));
+            }
+            self.patches.note(&piece);
+            self.spool.push(Ok(piece));
+        });
+        if let Err(error) = read {
+            self.spool.push(Err(error));
+        }
+    }
+
+    /// The CRDs among the objects. A document that does not parse is left to `for_each`.
+    pub fn crds(&mut self, diagnostics: &mut Diagnostics) -> Vec<Manifest> {
+        // These are all kept, so they share one budget.
+        let budget = Budget::new(Limit::ListNodes);
+        let mut documents = std::mem::take(&mut self.possible_crds);
+        documents.retain(|document| !self.patches.has(&document.source.name));
+        let found = parallel::map_shallow(documents, |document| match document.parse(&budget) {
+            Ok(tape) => Ok(extract::extract(&document, &tape).manifests),
+            Err(fault @ (Fault::Overdrawn(_), _)) => Err(explain::any_fault(&document, fault)),
+            Err(_) => Err(None),
+        });
+        let found = found.into_iter().map(|it| it.map_err(|error| diagnostics.extend(error)));
+        found.flatten().flatten().collect()
+    }
+
+    /// Does `work` on each object, on every core. `take` gets the results, and the problems with
+    /// what could not be read, on this thread and in the order of the input.
+    pub fn for_each<R: Send>(
+        self,
+        work: impl Fn(&Object<'_>) -> R + Sync,
+        mut take: impl FnMut(Result<R, Diagnostic>),
+    ) {
+        let work_on_batch = |batch: Vec<Result<Piece, Diagnostic>>| {
+            let mut results = Vec::new();
+            for piece in batch {
+                match piece {
+                    Ok(piece) => {
+                        let is_patch = self.patches.has(&piece.source.name);
+                        piece.documents().for_each(|it| visit(&it, is_patch, &work, &mut results));
+                    }
+                    Err(problem) => results.push(Err(problem)),
+                }
+            }
+            results
+        };
+        let take_batch = |results: Vec<_>| results.into_iter().for_each(&mut take);
+        parallel::stream(self.spool.into_batches(), work_on_batch, take_batch);
+    }
+}
+
+/// Does `work` on the objects of one document.
+fn visit<R: Send>(
+    document: &Document,
+    is_patch: bool,
+    work: &(impl Fn(&Object<'_>) -> R + Sync),
+    results: &mut Vec<Result<R, Diagnostic>>,
+) {
+    let mut tape = match document.parse(&Budget::new(Limit::ListNodes)) {
+        Ok(tape) => tape,
+        Err(_) if document.source.found_in_folder && !may_hold_objects(document.text()) => return,
+        Err(fault) => return results.extend(explain::any_fault(document, fault).map(Err)),
+    };
+    tape.keeps_floats = document.span.is_json;
+    let objects = object::all(document, &tape, is_patch);
+    let work = |found: &Result<_, Diagnostic>| found.as_ref().map(work).map_err(Diagnostic::clone);
+    if objects.len() <= ITEMS_AT_A_TIME {
+        return results.extend(objects.iter().map(work));
+    }
+    let work_on_run = |run: &[_]| Vec::from_iter(run.iter().map(work));
+    parallel::stream(objects.chunks(ITEMS_AT_A_TIME), work_on_run, |run| results.extend(run));
+}
+
+/// Whether text that cannot be read was meant for a manifest. Folders hold other files too.
+fn may_hold_objects(text: &str) -> bool {
+    text.contains("apiVersion") || (text.contains("kind") && text.contains("metadata"))
+}
+
+/// Whether a file is Helm's or kustomize's own. A shell's `*.yaml` or a commit hook names those along
+/// with manifests, so they count as found.
+fn is_beside_manifests(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    stem == "Chart" || stem.starts_with("values") || kustomize::is_kustomization(path)
+}

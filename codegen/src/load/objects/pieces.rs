@@ -1,0 +1,88 @@
+//! Cuts an input of any length into pieces, each of whole documents.
+
+use std::{io::Read, mem, sync::Arc};
+
+use super::may_hold_objects;
+use crate::load::document::{self, Document, Span};
+use crate::load::source::{Position, Source};
+use crate::load::{files, limits::Limit};
+use crate::{Diagnostic, Place};
+
+/// About how much text one thread takes at a time.
+pub(super) const PIECE_BYTES: usize = 128 << 10;
+
+/// A short input, or a part of a long one.
+pub(super) struct Piece {
+    pub source: Arc<Source>,
+    spans: Vec<Span>,
+}
+
+impl Piece {
+    pub fn documents(&self) -> impl Iterator<Item = Document> {
+        self.spans.iter().map(|span| Document::new(&self.source, span.clone()))
+    }
+}
+
+/// Gives each piece of an input to `take`, until the input ends or is not text.
+pub(super) fn cut(
+    reader: impl Read,
+    name: &str,
+    found_in_folder: bool,
+    mut take: impl FnMut(Piece),
+) -> Result<(), Diagnostic> {
+    let mut reader = files::decoded(reader);
+    let (mut bytes, mut start, mut ends_lines_with_cr) = (Vec::new(), Position::default(), None);
+    loop {
+        // Doubling keeps the time linear for a document that takes many reads.
+        let wanted = PIECE_BYTES.max(bytes.len()).min(Limit::Bytes.most() + 1 - bytes.len());
+        bytes.reserve(wanted);
+        let read = reader.by_ref().take(wanted as u64).read_to_end(&mut bytes);
+        let is_last = read.map_err(|error| files::unreadable(name.as_ref(), &error))? < wanted;
+        let length = bytes.len();
+        if *ends_lines_with_cr.get_or_insert_with(|| !bytes.contains(&b'\n')) {
+            replace_lone_crs(&mut bytes, is_last);
+        }
+        // The last character may not have come whole.
+        let last = bytes.iter().rposition(|byte| byte & 0xc0 != 0x80).filter(|_| !is_last);
+        let unfinished = bytes.split_off(last.unwrap_or(length));
+        let text = String::from_utf8(mem::take(&mut bytes));
+        let is_foreign = found_in_folder
+            && match &text {
+                Ok(text) => crate::marker::has_marker(text),
+                Err(bad) => !bad.as_bytes().utf8_chunks().any(|it| may_hold_objects(it.valid())),
+            };
+        if is_foreign {
+            return Ok(());
+        }
+        let mut text = files::checked(text, name, start)?;
+        let mut spans = document::spans(&text, usize::MAX);
+        if !is_last {
+            // Nor may the last document, so it starts the next piece.
+            let end = spans.pop().map_or(0, |last| last.range.start);
+            bytes = if end == 0 { mem::take(&mut text) } else { text.split_off(end) }.into_bytes();
+            bytes.extend(unfinished);
+        }
+        let piece_start = start;
+        start = start.after(text.as_bytes());
+        if !spans.is_empty() {
+            text.shrink_to_fit();
+            let source = Source::new(name.to_owned(), text, found_in_folder, piece_start);
+            take(Piece { source: Arc::new(source), spans });
+        }
+        if is_last {
+            return Ok(());
+        } else if bytes.len() > Limit::Bytes.most() {
+            let place = Place { column: None, ..start.in_file(name) };
+            return Err(Limit::Bytes.error(place).help("make each object a document of its own"));
+        }
+    }
+}
+
+/// A CR at the very end is left until what follows it is known.
+fn replace_lone_crs(bytes: &mut [u8], is_last: bool) {
+    for at in 0..bytes.len() {
+        if bytes[at] == b'\r' && bytes.get(at + 1).map_or(is_last, |next| *next != b'\n') {
+            bytes[at] = b'\n';
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Text that has been read, and the line and column of each of its bytes.
+
+use std::sync::OnceLock;
+
+use crate::Place;
+
+/// A message does not quote a line longer than this, such as that of minified JSON.
+const LONGEST_QUOTED: usize = 1000;
+/// Lines are counted ahead at every so many bytes, so that finding one takes no longer than this.
+const STRIDE: usize = 512;
+
+/// The text of one input, or a run of whole documents from a long one.
+pub(super) struct Source {
+    pub name: String,
+    pub text: String,
+    /// Whether a search came across it, as opposed to the user naming it.
+    pub found_in_folder: bool,
+    /// Where the text starts in its input.
+    start: Position,
+    /// The position at each multiple of `STRIDE`.
+    milestones: OnceLock<Vec<Position>>,
+}
+
+/// The lines before a byte, and the characters and bytes before it in its line.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Position {
+    lines: usize,
+    characters: usize,
+    bytes: usize,
+}
+
+impl Position {
+    pub fn after(mut self, mut bytes: &[u8]) -> Self {
+        if let Some(last) = bytes.iter().rposition(|byte| *byte == b'\n') {
+            let lines = self.lines + bytes.iter().filter(|byte| **byte == b'\n').count();
+            (self, bytes) = (Self { lines, ..Self::default() }, &bytes[last + 1..]);
+        }
+        self.characters += bytes.iter().filter(|byte| *byte & 0xc0 != 0x80).count();
+        self.bytes += bytes.len();
+        self
+    }
+
+    pub fn in_file(self, name: &str) -> Place {
+        Place { line: Some(self.lines + 1), column: Some(self.characters + 1), ..Place::file(name) }
+    }
+}
+
+impl Source {
+    pub fn new(name: String, text: String, found_in_folder: bool, start: Position) -> Self {
+        Self { name, text, found_in_folder, start, milestones: OnceLock::new() }
+    }
+
+    /// The place of a byte offset.
+    pub fn place(&self, offset: usize) -> Place {
+        let position = self.position(offset);
+        // The line may have started before this text did.
+        let rest = offset.checked_sub(position.bytes).map(|start| &self.text[start..]);
+        let line = rest
+            .and_then(|rest| rest[..rest.ceil_char_boundary(LONGEST_QUOTED + 2)].lines().next());
+        let source_line = line.filter(|line| line.len() <= LONGEST_QUOTED).map(str::to_owned);
+        Place { source_line, ..position.in_file(&self.name) }
+    }
+
+    fn position(&self, offset: usize) -> Position {
+        let bytes = self.text.as_bytes();
+        if offset < STRIDE {
+            return self.start.after(&bytes[..offset]);
+        }
+        let milestones = self.milestones.get_or_init(|| {
+            let mut milestones = vec![self.start];
+            for (index, chunk) in bytes.chunks(STRIDE).enumerate() {
+                milestones.push(milestones[index].after(chunk));
+            }
+            milestones
+        });
+        milestones[offset / STRIDE].after(&bytes[offset - offset % STRIDE..offset])
+    }
+}

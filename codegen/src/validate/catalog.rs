@@ -1,0 +1,131 @@
+//! The CRDs of a run. A kind is checked and compiled when it is first asked for, so one that no
+//! object has costs little, and its mistakes do not matter.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, OnceLock};
+
+use crdsmith_engine::validate;
+
+use crate::arena::Arena;
+use crate::compile::Compiler;
+use crate::load::Manifest;
+use crate::schema::{self, Crd};
+use crate::{Diagnostic, Diagnostics, Release};
+
+/// Owns what a [`Catalog`] makes, by group and kind.
+pub(super) struct Definitions(BTreeMap<(String, String), Definition>);
+
+#[derive(Default)]
+struct Definition {
+    manifests: Vec<Manifest>,
+    crd: Option<Crd>,
+    arena: Arena,
+}
+
+impl Definitions {
+    /// A kind that is `included` with the objects replaces one that is `given` apart, as it would
+    /// in a cluster.
+    pub fn new(given: Vec<Manifest>, included: Vec<Manifest>, problems: &mut Diagnostics) -> Self {
+        let (mut kinds, nameless) = by_kind(given);
+        // No object can ask for these, so now is the time to say what they lack.
+        schema::check(nameless, problems);
+        kinds.extend(by_kind(included).0);
+        Self(kinds)
+    }
+}
+
+/// Sorts CRDs by group and kind, and returns apart those that lack either.
+fn by_kind(manifests: Vec<Manifest>) -> (BTreeMap<(String, String), Definition>, Vec<Manifest>) {
+    let (mut kinds, mut nameless) = (BTreeMap::<_, Definition>::new(), Vec::new());
+    for manifest in manifests {
+        let spec = &manifest.value["spec"];
+        match spec["group"].as_str().zip(spec["names"]["kind"].as_str()) {
+            Some((group, kind)) => {
+                let key = (group.to_owned(), kind.to_owned());
+                kinds.entry(key).or_default().manifests.push(manifest);
+            }
+            None => nameless.push(manifest),
+        }
+    }
+    (kinds, nameless)
+}
+
+/// Compiles kinds on demand, for any thread.
+pub(super) struct Catalog<'a> {
+    kinds: BTreeMap<(&'a str, &'a str), Entry<'a>>,
+    release: Release,
+}
+
+struct Entry<'a> {
+    /// Threads cannot share an arena, so the one that compiles the kind takes this.
+    definition: Mutex<Option<&'a mut Definition>>,
+    compiled: OnceLock<(Option<Kind<'a>>, Diagnostics)>,
+}
+
+/// A compiled kind.
+pub(super) struct Kind<'a> {
+    pub crd: &'a Crd,
+    /// In the order of the CRD's versions.
+    pub tables: Vec<&'a validate::Version<'a>>,
+}
+
+/// A kind whose CRD has errors.
+pub(super) struct Broken;
+
+impl<'a> Catalog<'a> {
+    pub fn new(definitions: &'a mut Definitions, release: Release) -> Self {
+        let kinds = definitions.0.iter_mut().map(|((group, kind), definition)| {
+            let entry =
+                Entry { definition: Mutex::new(Some(definition)), compiled: OnceLock::new() };
+            ((group.as_str(), kind.as_str()), entry)
+        });
+        Self { kinds: kinds.collect(), release }
+    }
+
+    /// The group and the name of every kind.
+    pub fn names(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.kinds.keys().copied()
+    }
+
+    pub fn has(&self, group: &str, kind: &str) -> bool {
+        self.entry(group, kind).is_some()
+    }
+
+    /// A kind, if there is a CRD for it.
+    pub fn get<'s>(
+        &'s self,
+        group: &'s str,
+        kind: &'s str,
+    ) -> Option<Result<&'s Kind<'a>, Broken>> {
+        let entry = self.entry(group, kind)?;
+        let (kind, _) = entry.compiled.get_or_init(|| {
+            let mut problems = Diagnostics::default();
+            let definition = entry.definition.lock().ok().and_then(|mut it| it.take());
+            (definition.and_then(|it| compile(it, self.release, &mut problems)), problems)
+        });
+        Some(kind.as_ref().ok_or(Broken))
+    }
+
+    fn entry<'s>(&'s self, group: &'s str, kind: &'s str) -> Option<&'s Entry<'a>> {
+        let kinds: &BTreeMap<(&str, &str), _> = &self.kinds;
+        kinds.get(&(group, kind))
+    }
+
+    /// What is wrong with the kinds that were asked for.
+    pub fn problems(&self) -> impl Iterator<Item = Diagnostic> {
+        let compiled = self.kinds.values().filter_map(|entry| entry.compiled.get());
+        compiled.flat_map(|(_, problems)| problems.iter().cloned())
+    }
+}
+
+fn compile<'a>(
+    Definition { manifests, crd, arena }: &'a mut Definition,
+    release: Release,
+    problems: &mut Diagnostics,
+) -> Option<Kind<'a>> {
+    let checked = schema::check(std::mem::take(manifests), problems).pop();
+    let crd = &*crd.insert(checked.filter(|_| !problems.has_errors())?);
+    let mut compiler = Compiler::new(arena, release, problems);
+    let tables = crd.versions.iter().map(|version| compiler.version(crd, version)).collect();
+    Some(Kind { crd, tables })
+}

@@ -1,0 +1,94 @@
+//! Judges manifests as the API server would, by running the engine's data directly.
+//!
+//! `catalog` holds the CRDs, and compiles each kind when its first object comes. `judge` finds an
+//! object's kind and its `old` self, and asks the engine. `unmatched` deals with an object that no
+//! CRD is for, `advice` places and explains each cause, and `report` writes the outcomes for programs.
+
+mod advice;
+mod builtin;
+mod catalog;
+mod judge;
+mod old;
+mod outcome;
+pub(crate) mod report;
+mod unmatched;
+
+use crdsmith_engine::validate::Unknown;
+
+use self::catalog::{Catalog, Definitions};
+pub(crate) use self::outcome::{Finding, Outcome, Skip, Summary, Verdict};
+use self::{judge::Judge, old::Old};
+use crate::load::{self, objects::Objects};
+use crate::{Diagnostics, Input, Place, Release};
+
+/// What to judge, and how.
+pub(crate) struct Request {
+    pub manifests: Vec<Input>,
+    /// CRDs among the manifests are used too, and replace those of the same kind here.
+    pub crds: Vec<Input>,
+    /// The objects as they are stored. One that is found here is judged as an update.
+    pub old: Vec<Input>,
+    pub endpoint: Endpoint,
+    pub unknown: Unknown,
+    pub release: Release,
+    /// Skips a custom kind that has no CRD, which is otherwise invalid.
+    pub allow_missing_crds: bool,
+    /// Lets a run pass that checks nothing.
+    pub allow_empty: bool,
+}
+
+/// Where an object is taken to be sent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Endpoint {
+    Main,
+    Status,
+}
+
+/// Gives `take` the outcome for each object, in the order read. What is wrong with the inputs
+/// themselves is added to `problems`, and does not stop the run.
+pub(crate) fn validate(
+    request: &Request,
+    problems: &mut Diagnostics,
+    mut take: impl FnMut(&Outcome),
+) -> Summary {
+    let mut summary = Summary::default();
+    let given = match request.crds.as_slice() {
+        [] => Vec::new(),
+        inputs => load::load(inputs, problems).manifests,
+    };
+    // With no CRD at all, every object would only be told of that one mistake.
+    if given.is_empty() && problems.has_errors() {
+        return summary;
+    }
+    let mut objects = Objects::read(&request.manifests);
+    let mut definitions = Definitions::new(given, objects.crds(problems), problems);
+    let catalog = Catalog::new(&mut definitions, request.release);
+    let old = Old::read(&request.old, &catalog, problems);
+
+    let judge = Judge { request, catalog: &catalog, old: &old };
+    objects.for_each(
+        |object| judge.judge(object),
+        |result| match result {
+            Ok((outcome, found)) => {
+                summary.count(&outcome);
+                problems.extend(found);
+                take(&outcome);
+            }
+            Err(problem) => problems.push(problem),
+        },
+    );
+    problems.extend(catalog.problems());
+
+    if summary.checked() == 0 && !request.allow_empty && !problems.has_errors() {
+        let why = match summary.skipped {
+            0 => "the input has no objects",
+            _ => "every object was skipped",
+        };
+        let error = Place::default().error(format!("nothing was checked: {why}"));
+        problems.push(error.help("check the input, or pass `--allow-empty` if that is expected"));
+    } else if summary.checked() > 0 && summary.updates == 0 && !request.old.is_empty() {
+        let warning = Place::default().warning("no object was found in `--old`");
+        problems.push(warning.help("objects are paired by group, kind, namespace and name"));
+    }
+    summary
+}

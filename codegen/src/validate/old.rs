@@ -1,0 +1,86 @@
+//! The objects as they are stored, which updates are judged against.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::catalog::Catalog;
+use crate::load::objects::{Object, Objects};
+use crate::schema::Crd;
+use crate::{Diagnostic, Diagnostics, Input};
+
+/// JSON text, which is a tenth of the size of a value. It is by group, kind and name, and then by
+/// namespace.
+#[derive(Default)]
+pub(super) struct Old(BTreeMap<[String; 3], BTreeMap<String, String>>);
+
+fn identity(object: &Object<'_>) -> [String; 3] {
+    [object.group(), object.kind, object.text(&["metadata", "name"])].map(str::to_owned)
+}
+
+impl Old {
+    /// Of two with one identity the later counts, as it would once both had been applied.
+    pub fn read(inputs: &[Input], catalog: &Catalog<'_>, problems: &mut Diagnostics) -> Self {
+        let mut old = Self::default();
+        let record = |object: &Object<'_>| {
+            let is_named = !object.text(&["metadata", "name"]).is_empty();
+            (is_named && !object.is_patch && catalog.has(object.group(), object.kind)).then(|| {
+                let namespace = object.text(&["metadata", "namespace"]).to_owned();
+                (identity(object), namespace, object.to_value(&mut Vec::new()).to_string())
+            })
+        };
+        Objects::read(inputs).for_each(record, |result| match result {
+            Ok(Some((identity, namespace, json))) => {
+                old.0.entry(identity).or_default().insert(namespace, json);
+            }
+            Ok(None) => {}
+            Err(problem) => problems.push(problem),
+        });
+        old
+    }
+
+    /// The old self of an object, as the server would serve it in the object's version.
+    pub fn find(&self, object: &Object<'_>, crd: &Crd) -> Result<Option<Value>, Diagnostic> {
+        let Some(json) = self.pair(object, crd)? else { return Ok(None) };
+        let mut old: Value = serde_json::from_str(json).map_err(|error| {
+            object.place().error(format!("cannot use its old object: {error}")).help("flatten it")
+        })?;
+        // Without a webhook, the server converts by changing `apiVersion` alone.
+        let has_webhook = crd.manifest["spec"]["conversion"]["strategy"] == "Webhook";
+        if has_webhook && old["apiVersion"] != object.api_version {
+            let version = object.api_version.rsplit('/').next().unwrap_or_default();
+            let error = object.fields().place("apiVersion").error(format!(
+                "its old object is in {}, and only the CRD's webhook can convert that",
+                old["apiVersion"]
+            ));
+            return Err(error.help(format!(
+                "fetch it in this version: `kubectl get {}.{version}.{} -o yaml`",
+                crd.plural, crd.group
+            )));
+        }
+        old["apiVersion"] = object.api_version.into();
+        if let (false, Some(metadata)) = (crd.namespaced, old["metadata"].as_object_mut()) {
+            metadata.remove("namespace");
+        }
+        Ok(Some(old))
+    }
+
+    /// A manifest often leaves its namespace to `kubectl -n`, so one that is missing matches any.
+    fn pair(&self, object: &Object<'_>, crd: &Crd) -> Result<Option<&String>, Diagnostic> {
+        let Some(namesakes) = self.0.get(&identity(object)) else { return Ok(None) };
+        let namespace = object.text(&["metadata", "namespace"]);
+        if let Some(json) = namesakes.get(namespace).or(namesakes.get("")) {
+            Ok(Some(json))
+        } else if crd.namespaced && !namespace.is_empty() {
+            Ok(None)
+        } else if crd.namespaced && namesakes.len() > 1 {
+            let error = object.fields().place("metadata.name").error(format!(
+                "this object has no namespace, and `--old` has its name in {} namespaces",
+                namesakes.len()
+            ));
+            Err(error.help("set `metadata.namespace`, or give the old objects of one namespace"))
+        } else {
+            Ok(namesakes.values().next())
+        }
+    }
+}
