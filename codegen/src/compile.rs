@@ -1,5 +1,8 @@
 //! A CRD's schemas to the engine's, which can be run here and now or printed as constants.
 
+#[cfg(test)]
+mod tests;
+
 use crdsmith_engine::schema::{self as engine, Check, Float, Format};
 use crdsmith_engine::{Release, validate};
 
@@ -62,6 +65,9 @@ impl<'a, 'd> Compiler<'a, 'd> {
 
     fn node(&mut self, source: &'a Schema, role: Role) -> &'a engine::Schema<'a> {
         let (arena, checks) = (self.arena, self.checks(source));
+        let format = source.format.as_deref();
+        let format =
+            format.and_then(|name| Some((name, Format::enforced(name, source.ty, self.release)?)));
         let mut has_rules_below = false;
         let mut child = |source| {
             let child = self.node(source, if role == Role::Root { Role::Value } else { role });
@@ -70,7 +76,7 @@ impl<'a, 'd> Compiler<'a, 'd> {
         };
         let schema = arena.keep(engine::Schema {
             ty: if role == Role::Root { Type::Object } else { source.ty },
-            format: source.format.as_deref().and_then(|name| Some((name, Format::named(name)?))),
+            format,
             nullable: source.nullable,
             preserve_unknown: source.preserve_unknown,
             embedded: source.embedded_resource,

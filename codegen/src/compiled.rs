@@ -90,7 +90,9 @@ mod tests {
                     let mut tables = kinds.iter().flat_map(|kind| &kind.tables);
                     let table = tables
                         .find(|it| (it.api_version, it.kind) == crdsmith_engine::type_of(object));
-                    let verdict = table.unwrap().validate(
+                    // They were recorded without the status subresource.
+                    let table = validate::Version { has_status: false, ..**table.unwrap() };
+                    let verdict = table.validate(
                         Cow::Borrowed(object),
                         old.map(Cow::Borrowed),
                         Unknown::Prune,

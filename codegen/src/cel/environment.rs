@@ -3,6 +3,8 @@
 
 use crdsmith_engine::Release;
 
+use super::ty::Ty;
+
 /// The functions that not every [`Release`] takes in a new CRD, by the first release that has them.
 /// A name starts with a dot if it is called on a value.
 const ADDITIONS: [(Release, &[&str]); 3] = [
@@ -28,6 +30,12 @@ pub(crate) enum Environment {
 }
 
 impl Environment {
+    /// Whether this overload is one that only earlier releases declare.
+    pub(super) fn has_lost(self, name: &str, arguments: &[Ty<'_>]) -> bool {
+        let (Self::Stored(release) | Self::New(release)) = self;
+        release >= Release::V1_37 && matches!((name, arguments), ("duration", [Ty::Named("int")]))
+    }
+
     /// Says why not, if a rule may not call the function of this name.
     pub(super) fn admit(self, name: &str) -> Result<(), String> {
         let Some(&(since, _)) = ADDITIONS.iter().find(|(_, names)| names.contains(&name)) else {

@@ -1,4 +1,5 @@
-//! The functions that Kubernetes 1.34 accepts in a CRD, and what the interpreter calls each.
+//! The functions that rules may call, and what the interpreter calls each. `environment` says
+//! which releases lack some.
 
 use crdsmith_engine::cel::Function::{self, *};
 
@@ -112,6 +113,14 @@ const SIGNATURES: &[Signature] = &[
     (".sum", Call(Sum), "list:Summable > Summable"),
     (".min", Call(Min), "list:Ordered > Ordered"),
     (".max", Call(Max), "list:Ordered > Ordered"),
+    (".includes", Call(Includes), "dyn dyn > bool"),
+
+    (".slice", Call(Slice), "list:T int int > list:T"),
+    (".flatten", Call(Flatten), "list:list:T > list:T | list:dyn int > list:dyn"),
+    (".reverse", Call(Reverse), "list:T > list:T"),
+    ("lists.range", Call(Range), "int > list:int"),
+    (".distinct", Call(Distinct), "list:T > list:T"),
+    (".sort", Call(Sort), "list:Ordered > list:Ordered"),
 
     ("sets.contains", Call(SetsContains), SETS),
     ("sets.equivalent", Call(SetsEquivalent), SETS),

@@ -182,9 +182,11 @@ fn format(old: &Schema, new: &Schema, findings: &mut Findings) {
     let (was, is) = (old.format.as_deref(), new.format.as_deref());
     let Some(pair) = Pair::changed("format", was, is) else { return };
     let is_narrow = |format| matches!(format, Some("int32" | "float"));
+    let release = findings.release;
     let checked = |format: Option<&str>| {
         // The server knows `password`, and takes any string for one.
-        Format::named(format?).filter(|it| *it != Format::Password && takes(old, Type::String))
+        Format::enforced(format?, Type::String, release)
+            .filter(|it| *it != Format::Password && takes(old, Type::String))
     };
     // Clients choose their types by the format, so losing one can give them what they cannot read.
     match (checked(was), checked(is)) {

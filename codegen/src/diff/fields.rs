@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::findings::{Findings, Pair};
 use super::{Breaks, Category, constraints};
+use crate::Release;
 use crate::schema::{Schema, Type};
 
 /// What the server keeps, unchecked, below `x-kubernetes-preserve-unknown-fields`.
@@ -79,7 +80,8 @@ impl Walk<'_> {
                     message += &format!(", default {default}");
                 }
                 let held = unnamed(old_parent);
-                let may_clash = held.is_some_and(|held| harms_objects(held, new));
+                let may_clash =
+                    held.is_some_and(|held| harms_objects(held, new, self.findings.release));
                 if may_clash {
                     message += "; objects may already hold something else here";
                 }
@@ -94,7 +96,7 @@ impl Walk<'_> {
                 let pair = Pair::new("properties", type_name(old), Value::Null);
                 let (breaks, fate) = match unnamed(new_parent) {
                     None => (Breaks::BOTH, "the server drops its values"),
-                    Some(held) if harms_objects(old, held) => {
+                    Some(held) if harms_objects(old, held, self.findings.release) => {
                         (Breaks::BOTH, "its values may not suit the map")
                     }
                     Some(_) => (Breaks::CLIENTS, "its values are kept, but may be anything"),
@@ -165,8 +167,8 @@ fn envelope_field(resource: &Schema, key: &str) -> Option<Schema> {
     }
 }
 
-fn harms_objects(old: &Schema, new: &Schema) -> bool {
-    let mut findings = Findings::default();
+fn harms_objects(old: &Schema, new: &Schema, release: Release) -> bool {
+    let mut findings = Findings { release, ..Findings::default() };
     Walk { findings: &mut findings, path: vec![Step::Each] }.schema(old, new);
     findings.differences.iter().any(|difference| difference.breaks.objects)
 }

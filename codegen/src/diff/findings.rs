@@ -3,12 +3,15 @@
 use serde_json::Value;
 
 use super::{Breaks, Category, Difference};
+use crate::Release;
 
 /// The differences so far, and the field that is being compared.
 #[derive(Default)]
 pub(super) struct Findings {
     pub differences: Vec<Difference>,
     pub path: Option<String>,
+    /// The release whose server enforces the schemas.
+    pub release: Release,
 }
 
 /// One key's value on each side. Null stands for none.

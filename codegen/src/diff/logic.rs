@@ -7,15 +7,15 @@ use serde_json::Value;
 
 use super::findings::{Findings, Pair};
 use super::{Breaks, Category};
+use crate::Diagnostics;
 use crate::arena::Arena;
 use crate::compile::Compiler;
 use crate::schema::{Schema, Type, Validation};
-use crate::{Diagnostics, Release};
 
 pub(super) fn branches(old: &Schema, new: &Schema, findings: &mut Findings) {
     // Branches are compared in their compiled form, which has only what can change a verdict.
     let (arena, mut warnings) = (Arena::default(), Diagnostics::default());
-    let mut compiler = Compiler::new(&arena, Release::default(), &mut warnings);
+    let mut compiler = Compiler::new(&arena, findings.release, &mut warnings);
     for ((keyword, was), (_, is)) in junctors(old).into_iter().zip(junctors(new)) {
         let [was, is] = [was, is].map(|branches| -> HashSet<_> {
             branches.iter().map(|branch| compiler.branch(branch)).collect()

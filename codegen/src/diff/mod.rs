@@ -39,7 +39,7 @@ pub enum Baseline {
 }
 
 /// Reads the inputs of `settings` and compares them. It also honours `include`, `exclude`,
-/// `[conversion]` and `[webhook]`.
+/// `kubernetes`, `[conversion]` and `[webhook]`.
 ///
 /// # Errors
 ///
@@ -53,8 +53,8 @@ fn compare(settings: &Settings, baseline: &Baseline) -> Result<Report, Diagnosti
     let mut diagnostics = Diagnostics::default();
     let Sides { old, new, with_our_webhook } = Sides::read(settings, baseline, &mut diagnostics)?;
     let comparisons = match &old {
-        Some(old) => revisions::compare(old, &new, &with_our_webhook),
-        None => new.iter().flat_map(versions::in_turn).collect(),
+        Some(old) => revisions::compare(old, &new, &with_our_webhook, settings.kubernetes),
+        None => new.iter().flat_map(|crd| versions::in_turn(crd, settings.kubernetes)).collect(),
     };
     let mut report = Report { comparisons, ..Report::default() };
     for crd in &new {

@@ -6,12 +6,14 @@ use serde_json::Value;
 
 use super::findings::{Findings, Pair};
 use super::{Breaks, Category, Comparison, versions};
+use crate::Release;
 use crate::schema::{Crd, Version};
 
 pub(super) fn compare(
     old: &[Crd],
     new: &[Crd],
     with_our_webhook: &[BTreeSet<String>; 2],
+    release: Release,
 ) -> Vec<Comparison> {
     let mut kinds = BTreeMap::<_, [Option<&Crd>; 2]>::new();
     for (side, crds) in [old, new].into_iter().enumerate() {
@@ -21,7 +23,7 @@ pub(super) fn compare(
     }
     let mut comparisons = Vec::new();
     for ((group, kind), sides) in kinds {
-        let mut findings = Findings::default();
+        let mut findings = Findings { release, ..Findings::default() };
         let [was, is] = sides.map(|crd| crd.map(Crd::name));
         let pair = Pair::new("kind", was, is);
         let mut by_version = Vec::new();
@@ -34,7 +36,7 @@ pub(super) fn compare(
                         || crd.manifest["spec"]["conversion"]["strategy"] == "Webhook"
                 };
                 storage(old, new, [has_webhook(0, old), has_webhook(1, new)], &mut findings);
-                by_version = version_by_version(old, new);
+                by_version = version_by_version(old, new, release);
             }
             [None, _] => {
                 findings.explain(Category::Added, Breaks::NOTHING, pair, "the kind is new")
@@ -54,14 +56,14 @@ fn namesake<'a>(crd: &'a Crd, version: &Version) -> Option<&'a Version> {
     crd.versions.iter().find(|other| other.name == version.name)
 }
 
-fn version_by_version(old: &Crd, new: &Crd) -> Vec<Comparison> {
+fn version_by_version(old: &Crd, new: &Crd, release: Release) -> Vec<Comparison> {
     let [was, is] = [old, new].map(versions::oldest_first);
     let mut pairs = Vec::from_iter(was.iter().filter_map(|was| Some((*was, namesake(new, was)?))));
     if pairs.is_empty() {
         // With no version in common, what matters is how the new differs from what it replaces.
         pairs.extend(was.last().copied().zip(is.first().copied()));
     }
-    pairs.into_iter().map(|(was, is)| versions::compare((old, was), (new, is))).collect()
+    pairs.into_iter().map(|(was, is)| versions::compare((old, was), (new, is), release)).collect()
 }
 
 fn identity(old: &Crd, new: &Crd, findings: &mut Findings) {
@@ -123,14 +125,15 @@ fn storage(old: &Crd, new: &Crd, [had_webhook, has_webhook]: [bool; 2], findings
         let differs = |pair: &Comparison| {
             pair.differences.iter().any(|it| it.path.is_some() && it.breaks.anything())
         };
-        let was_needed = had_webhook && versions::in_turn(new).iter().any(differs);
+        let was_needed =
+            had_webhook && versions::in_turn(new, findings.release).iter().any(differs);
         findings.add(Category::Changed, Breaks::BOTH.only_if(was_needed), pair);
     }
     let stored = [old, new].map(|crd| crd.versions.iter().find(|version| version.storage));
     if let [Some(was), Some(is)] = stored
         && let Some(pair) = Pair::changed("storage", was.name.as_str(), is.name.as_str())
     {
-        let differences = versions::compare((old, was), (new, is)).differences;
+        let differences = versions::compare((old, was), (new, is), findings.release).differences;
         let is_lossy = !has_webhook && differences.iter().any(|it| it.breaks.objects);
         let mut message = format!("the storage version was {}, now {}", was.name, is.name);
         if is_lossy {

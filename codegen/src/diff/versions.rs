@@ -6,15 +6,16 @@ use serde_json::Value;
 
 use super::findings::{Findings, Pair};
 use super::{Breaks, Category, Comparison, fields};
+use crate::Release;
 use crate::schema::{Crd, Version};
 
 /// A version, with the CRD that it is from.
 pub(super) type Side<'a> = (&'a Crd, &'a Version);
 
 /// Each version against the one that came before it.
-pub(super) fn in_turn(crd: &Crd) -> Vec<Comparison> {
+pub(super) fn in_turn(crd: &Crd, release: Release) -> Vec<Comparison> {
     let versions = oldest_first(crd);
-    versions.windows(2).map(|pair| compare((crd, pair[0]), (crd, pair[1]))).collect()
+    versions.windows(2).map(|pair| compare((crd, pair[0]), (crd, pair[1]), release)).collect()
 }
 
 /// By major number, and within that by maturity: Kubernetes' own order puts `v2alpha1` below `v1`.
@@ -27,8 +28,12 @@ pub(super) fn oldest_first(crd: &Crd) -> Vec<&Version> {
     versions
 }
 
-pub(super) fn compare((old_crd, old): Side<'_>, (new_crd, new): Side<'_>) -> Comparison {
-    let mut findings = Findings::default();
+pub(super) fn compare(
+    (old_crd, old): Side<'_>,
+    (new_crd, new): Side<'_>,
+    release: Release,
+) -> Comparison {
+    let mut findings = Findings { release, ..Findings::default() };
     if old.name == new.name {
         availability(old, new, &mut findings);
     }

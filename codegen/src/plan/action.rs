@@ -6,7 +6,6 @@ use super::compare::{conflict, type_words};
 use super::expand::Entry;
 use super::rule::RuleField;
 use super::{KindPlan, keyed, supply, value};
-use crate::arena::Arena;
 use crate::schema::{Schema, Type, Version};
 use crate::{ConversionRule, Diagnostic, Place, TypeChange};
 
@@ -120,7 +119,7 @@ pub(super) fn check<'a>(
         }
         _ if rule.drop => Ok(Action::Drop),
         _ if rule.carry || rule.tie.is_some() => Ok(Action::Carry),
-        ([from], [to], _) => between(rule, [from, to], &entry.place, arena).map(Action::Move),
+        ([from], [to], _) => between(rule, [from, to], &entry.place, plan).map(Action::Move),
         _ => error(
             "the rule needs both `from` and `to`",
             "name the field in each version, or else add `carry = true`, `drop = true` or `supply`",
@@ -133,10 +132,10 @@ fn between<'a>(
     entry: &ConversionRule,
     fields: [&RuleField<'a>; 2],
     place: &Place,
-    arena: &'a Arena,
+    plan: &KindPlan<'a>,
 ) -> Result<Option<Change<'a>>, Diagnostic> {
     if let Some(values) = &entry.values {
-        return value::tables(values, fields, arena).map(Some);
+        return value::tables(values, fields, plan).map(Some);
     }
     let schemas @ [from, to] = fields.map(|field| field.schema);
     let (asked, fitting) = (entry.change.as_deref().copied(), fitting_change(schemas));

@@ -51,7 +51,7 @@ use self::tree::{Source, Tree};
 use self::undecided::UndecidedField;
 use crate::arena::Arena;
 use crate::schema::{Crd, Version};
-use crate::{Diagnostics, Settings, Undecided};
+use crate::{Diagnostics, Release, Settings, Undecided};
 
 /// A path from the root of an object.
 type Path<'a> = Vec<Step<'a>>;
@@ -62,6 +62,8 @@ pub(crate) struct KindPlan<'a> {
     /// From the highest priority to the lowest. Everything else refers to them by index.
     pub versions: Vec<&'a Version>,
     pub links: Vec<Link<'a>>,
+    /// The release that judges the values which rules write.
+    release: Release,
     arena: &'a Arena,
 }
 
@@ -106,14 +108,15 @@ impl<'a> KindPlan<'a> {
         arena: &'a Arena,
         diagnostics: &mut Diagnostics,
     ) -> Self {
-        let mut plan = Self { crd, versions, links: Vec::new(), arena };
+        let mut plan =
+            Self { crd, versions, links: Vec::new(), release: settings.kubernetes, arena };
         for (versions, entries) in links::choose(&plan, settings, diagnostics) {
             let mut faults = Diagnostics::default();
             let rules = rule::check_all(&plan, versions, &entries, &mut faults);
             let mut link = Link { versions, rules, ..Link::default() };
             link.supplies = [0, 1].map(|side| supply::compile(&link, side, arena));
             supply::check_sources(&link, &mut faults);
-            value::check_supplies(&link, arena, &mut faults);
+            value::check_supplies(&link, &plan, &mut faults);
             if !faults.has_errors() {
                 link.groups = rule::groups(&link.rules, arena);
                 let translated = plan.translate(plan.tree(versions[0]), &link, 0);

@@ -12,8 +12,7 @@ use crdsmith_engine::path::{self, Step};
 use crdsmith_engine::validate::Reason;
 use serde_json::Value;
 
-use super::{Action, Link, RuleField};
-use crate::arena::Arena;
+use super::{Action, KindPlan, Link, RuleField};
 use crate::compile::Compiler;
 use crate::schema::Schema;
 use crate::{Diagnostic, Diagnostics, Located, Place};
@@ -22,7 +21,7 @@ use crate::{Diagnostic, Diagnostics, Located, Place};
 pub(super) fn tables<'a>(
     values: &Located<BTreeMap<String, Value>>,
     [from, to]: [&RuleField<'a>; 2],
-    arena: &'a Arena,
+    plan: &KindPlan<'a>,
 ) -> Result<Change<'a>, Diagnostic> {
     let place = values.place();
     if !from.schema.ty.is_scalar() || !to.schema.ty.is_scalar() {
@@ -42,15 +41,20 @@ pub(super) fn tables<'a>(
         }
         forward.push((old, new.clone()));
     }
-    check(forward.iter().map(|(old, _)| old), from, &place, arena)?;
-    check(values.values(), to, &place, arena)?;
+    check(forward.iter().map(|(old, _)| old), from, &place, plan)?;
+    check(values.values(), to, &place, plan)?;
+    let arena = plan.arena;
     Ok(Change::Values([forward, back].map(|pairs| {
         arena.list(pairs.iter().map(|(old, new)| (arena.literal(old), arena.literal(new))))
     })))
 }
 
 /// Reports each supplied value that is still invalid once the fields inside it are supplied too.
-pub(super) fn check_supplies<'a>(link: &Link<'a>, arena: &'a Arena, diagnostics: &mut Diagnostics) {
+pub(super) fn check_supplies<'a>(
+    link: &Link<'a>,
+    plan: &KindPlan<'a>,
+    diagnostics: &mut Diagnostics,
+) {
     for rule in &link.rules {
         let Action::Supply(Supplied::Value(value), place) = &rule.action else { continue };
         for (fields, supplies) in rule.fields.iter().zip(link.supplies) {
@@ -74,7 +78,7 @@ pub(super) fn check_supplies<'a>(link: &Link<'a>, arena: &'a Arena, diagnostics:
                 }
             }
             if is_known {
-                diagnostics.extend(check([&value], field, place, arena).err());
+                diagnostics.extend(check([&value], field, place, plan).err());
             }
         }
     }
@@ -85,17 +89,17 @@ fn check<'a, 'v>(
     values: impl IntoIterator<Item = &'v Value>,
     field: &RuleField<'a>,
     place: &Place,
-    arena: &'a Arena,
+    plan: &KindPlan<'a>,
 ) -> Result<(), Diagnostic> {
     // What cannot be compiled is reported with its version, and says nothing against a value.
-    let schema = Compiler::new(arena, crate::Release::default(), &mut Diagnostics::default())
-        .schema(field.schema);
+    let schema =
+        Compiler::new(plan.arena, plan.release, &mut Diagnostics::default()).schema(field.schema);
     let path = path::text(&[field.path.clone(), vec![Step::Each; field.each]].concat());
     for value in values {
         let causes = schema.validate(
             value.clone(),
             &Location::Property(&Location::Root, &path),
-            crate::Release::default(),
+            plan.release,
         );
         let Some(cause) = causes.iter().find(|it| !it.message.contains(COMPILE_ERROR)) else {
             continue;

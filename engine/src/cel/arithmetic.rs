@@ -1,6 +1,7 @@
 //! `+`, `-`, `*`, `/`, `%` and `!`.
 
 use super::{Eval, Instant, Val, unordered};
+use crate::Release;
 
 const OVERFLOW: Val<'_> = Val::Error("integer overflow");
 const UNSIGNED_OVERFLOW: Val<'_> = Val::Error("unsigned integer overflow");
@@ -36,7 +37,24 @@ impl<'a> Eval<'a> {
 
     fn concatenate(&self, left: Val<'a>, right: Val<'a>) -> Val<'a> {
         let Some((first, second)) = left.items().zip(right.items()) else { return right.refused() };
-        self.joined(left, &Vec::from_iter(self.each(first).chain(self.each(second))))
+        let second = self.each(second).map(|item| self.appended(left, item));
+        let items = Vec::from_iter(self.each(first).chain(second));
+        match self.release >= Release::V1_37 {
+            true => Val::List(self.keep_items(&items)),
+            false => self.joined(left, &items),
+        }
+    }
+
+    /// What an item becomes when `+` puts it in `list`. Before 1.37 the server takes it for JSON and
+    /// reads it again, which fails for a value that was once a string with a format.
+    pub(super) fn appended(&self, list: Val<'a>, item: Val<'a>) -> Val<'a> {
+        match item {
+            _ if self.release >= Release::V1_37 || matches!(list, Val::List(_)) => item,
+            Val::Timestamp(_) => Val::Error("invalid data, expected string, got time.Time"),
+            Val::Duration(_) => Val::Error("invalid data, expected string, got time.Duration"),
+            Val::Bytes(_) => Val::Error("invalid data, expected string, got []uint8"),
+            _ => item,
+        }
     }
 
     /// A list of `items` that behaves as `left` does.

@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use super::value::Items;
 use super::{Eval, Val, properties, unordered};
-use crate::Object;
 use crate::schema::Schema;
+use crate::{Object, Release};
 
 /// The effort of comparing two values, whatever they hold.
 const STEP: usize = 8;
@@ -163,7 +163,8 @@ impl<'a> Eval<'a> {
             }
             let name = Val::Str(key);
             match (self.look_up(Val::JsonMap(map, schema), name), self.look_up(right, name)) {
-                (None, None) => {}
+                // 1.33 takes a null property to differ even from itself.
+                (None, None) if self.release >= Release::V1_34 => {}
                 (Some(value), Some(other)) => match self.equal(value, other) {
                     Val::Bool(true) => {}
                     error @ Val::Error(_) => result = error,

@@ -10,6 +10,7 @@ use std::fmt;
 use bumpalo::Bump;
 
 use super::Val;
+use crate::Release;
 
 /// What one evaluation may cost on the server.
 pub(super) const COST_LIMIT: u64 = 1_000_000;
@@ -21,16 +22,26 @@ const EFFORT_LIMIT: usize = 256 << 20;
 /// One evaluation of one expression.
 pub(super) struct Eval<'a> {
     pub arena: &'a Bump,
+    pub release: Release,
     pub cost: Cell<u64>,
     pub effort: Cell<usize>,
+    /// The error that the rule ends with whatever its value, if the server's code would panic.
+    pub crashed: Cell<Option<&'a str>>,
     /// The values of the constant expressions that have been met, by their address.
     pub(super) constants: RefCell<BTreeMap<usize, Val<'a>>>,
 }
 
 impl<'a> Eval<'a> {
     /// `effort` is what earlier rules have spent on the same object.
-    pub(super) fn new(arena: &'a Bump, effort: usize) -> Self {
-        Self { arena, cost: Cell::new(0), effort: Cell::new(effort), constants: RefCell::default() }
+    pub(super) fn new(arena: &'a Bump, release: Release, effort: usize) -> Self {
+        Self {
+            arena,
+            release,
+            crashed: Cell::new(None),
+            cost: Cell::new(0),
+            effort: Cell::new(effort),
+            constants: RefCell::default(),
+        }
     }
 
     /// Whether a limit has been passed. Operations then stop early, and their results mean nothing.
@@ -38,8 +49,11 @@ impl<'a> Eval<'a> {
         self.cost.get() > COST_LIMIT || self.effort.get() > EFFORT_LIMIT
     }
 
+    /// The server stops at the step that passes the limit. We may go on a little, but for free.
     pub fn charge(&self, cost: usize) {
-        self.cost.set(self.cost.get().saturating_add(cost as u64));
+        if self.cost.get() <= COST_LIMIT {
+            self.cost.set(self.cost.get().saturating_add(cost as u64));
+        }
     }
 
     /// Charges 1, as most calls cost, and passes their result on.
@@ -103,6 +117,15 @@ impl<'a> Eval<'a> {
 
     pub fn error(&self, message: fmt::Arguments<'_>) -> Val<'a> {
         Val::Error(self.keep(&fmt::format(message)))
+    }
+
+    /// A panic in the server's own code. Unlike other errors, no `||` or `!=` can absorb it.
+    pub fn crash(&self, panic: &str) -> Val<'a> {
+        let message = self.keep(&format!("internal error: {panic}"));
+        if !self.halted() {
+            self.crashed.set(self.crashed.get().or(Some(message)));
+        }
+        Val::Error(message)
     }
 
     /// The first error among a call's arguments, or else the error for their types.

@@ -89,4 +89,6 @@ pub enum Macro<'a> {
     TransformMap(Option<Expr<'a>>, Expr<'a>),
     /// `transformMapEntry`.
     TransformMapEntry(Option<Expr<'a>>, Expr<'a>),
+    /// `sortBy`, with the key of an item.
+    SortBy(Expr<'a>),
 }

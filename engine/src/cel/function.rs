@@ -106,6 +106,13 @@ functions! {
     Sum = sum(a, b), "`a.sum()`, where `b` is the sum of no items.";
     Min = min(a), "`a.min()`.";
     Max = max(a), "`a.max()`.";
+    Includes = includes(a, b), "`a.includes(b)`.";
+    Slice = slice(a, b, c), "`a.slice(b, c)`.";
+    Flatten = flatten(a, b), "`a.flatten(b)`, where `b` is 1 if the rule gives no depth.";
+    Reverse = reverse(a), "`a.reverse()`.";
+    Range = numbers_below(a), "`lists.range(a)`.";
+    Distinct = distinct(a), "`a.distinct()`.";
+    Sort = sort(a), "`a.sort()`.";
     SetsContains = sets_contains(a, b), "`sets.contains(a, b)`.";
     SetsEquivalent = sets_equivalent(a, b), "`sets.equivalent(a, b)`.";
     SetsIntersects = sets_intersects(a, b), "`sets.intersects(a, b)`.";

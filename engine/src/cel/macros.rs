@@ -35,8 +35,12 @@ struct Looping<'s, 'a> {
 
 impl<'a> Eval<'a> {
     pub(super) fn looping(&self, source: &'a Loop<'a>, outer: &Scope<'_, 'a>) -> Val<'a> {
-        let range = match self.range(self.expr(&source.range, outer)) {
+        let whole = self.expr(&source.range, outer);
+        let range = match self.range(whole) {
             Ok(range) => range,
+            Err(error) if matches!(source.body, Macro::SortBy(_)) => {
+                return self.sort_by_keys(whole, error);
+            }
             // The expansion of `exists_one` goes on to compare the error with 1.
             Err(error) if matches!(source.body, Macro::ExistsOne(_)) => {
                 return self.at_unit_cost(error);
@@ -51,6 +55,11 @@ impl<'a> Eval<'a> {
             Macro::TransformList(test, make) => looping.list(test.as_ref(), make),
             Macro::TransformMap(test, make) => looping.map(test.as_ref(), make),
             Macro::TransformMapEntry(test, make) => looping.map_entries(test.as_ref(), make),
+            Macro::SortBy(key) => {
+                // The expansion binds the list to a name, which it reads to map and again to sort.
+                self.charge(2);
+                self.sort_by_keys(whole, looping.list(None, key))
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use super::Expr::{self, *};
 use super::Function::{self, *};
 use super::interpret::Scope;
 use super::{Eval, Loop, Macro, Rule, Val, check, function};
+use crate::Release;
 use crate::schema::{Additional, ListType, Schema, Type};
 use crate::validate::Cause;
 
@@ -33,7 +34,7 @@ fn causes(rule: Rule<'_>, object: &Value, old: Option<&Value>) -> Vec<Cause> {
         crate::validate::Merged::of(object),
         old,
         &crate::Location::Root,
-        crate::Release::default(),
+        Release::default(),
         &mut causes,
     );
     causes
@@ -41,7 +42,7 @@ fn causes(rule: Rule<'_>, object: &Value, old: Option<&Value>) -> Vec<Cause> {
 
 fn cost(expr: &Expr<'_>) -> u64 {
     let (arena, object) = (Bump::new(), json!({ "needle": "b", "texts": ["a", "b", "c"] }));
-    let eval = Eval::new(&arena, 0);
+    let eval = Eval::new(&arena, Release::default(), 0);
     let result =
         eval.expr(expr, &Scope::Rule { this: eval.read(&object, &OBJECT), old: Val::Null });
     assert!(!result.is_error());
@@ -71,7 +72,7 @@ fn random_calls_never_panic() {
     let mut worked = std::collections::HashSet::<Function>::new();
     for _ in 0..400 {
         let arena = Bump::new();
-        let eval = Eval::new(&arena, 0);
+        let eval = Eval::new(&arena, random.choice(Release::ALL).unwrap(), 0);
         let this = eval.read(&object, &OBJECT);
         let mut values =
             vec![this, Val::Null, Val::Bool(true), Val::Bytes(b"\xff"), Val::List(&[])];
@@ -114,12 +115,13 @@ fn random_calls_never_panic() {
     assert!(idle.len() < function::ALL.len() / 10, "these never gave a value: {idle:?}");
 }
 
-static LOOPS: [Expr; 3] = {
+static LOOPS: [Expr; 4] = {
     const BODY: Expr = Call(Add, &[Var("v"), Old]);
     const LOOP: Loop =
         Loop { range: This, variables: &["k", "v"], body: Macro::TransformList(None, BODY) };
     [
         For(&LOOP),
+        For(&Loop { variables: &["v"], body: Macro::SortBy(Var("v")), ..LOOP }),
         For(&Loop { body: Macro::TransformMap(None, BODY), ..LOOP }),
         For(&Loop { body: Macro::TransformMapEntry(None, Var("v")), ..LOOP }),
     ]
@@ -132,6 +134,7 @@ fn work_that_the_server_leaves_free_is_bounded() {
     for (start, step) in [
         (List(&[Null]), Call(Add, &[X, X])),
         (Str(""), List(&[X, X])),
+        (List(&[Null]), Call(Flatten, &[List(&[X, X]), Int(1)])),
         (Str("xx"), Call(Replace, &[X, Str("x"), X])),
     ] {
         // `[start].map(x, step).map(x, step)….all(x, x == x)`

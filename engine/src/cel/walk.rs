@@ -47,7 +47,7 @@ pub(crate) fn check(
     let is_harmless =
         |reason| matches!(reason, Reason::Invalid | Reason::Duplicate | Reason::Forbidden);
     if !causes.iter().all(|cause| is_harmless(cause.reason)) {
-        return causes.push(Cause::new(Reason::Invalid, "", &Value::Null, SKIPPED));
+        return causes.push(Cause::worded(release, Reason::Invalid, "", &Value::Null, SKIPPED));
     }
     let (arena, budget) = (Bump::new(), Some(BUDGET));
     let mut walk = Walk { causes, object, release, arena, budget, effort: 0 };
@@ -232,7 +232,7 @@ impl Walk<'_> {
     /// Runs an expression and takes its cost from the budget.
     fn run(&mut self, program: &Expr<'_>, site: &Site<'_>, old_self: OldSelf) -> Outcome {
         self.arena.reset();
-        let eval = Eval::new(&self.arena, self.effort);
+        let eval = Eval::new(&self.arena, self.release, self.effort);
         let old = match (old_self, site.old) {
             (OldSelf::Optional, Some(old)) => eval.some(eval.read(old, site.schema)),
             (OldSelf::Optional, None) => Val::Optional(None),
@@ -242,10 +242,8 @@ impl Walk<'_> {
         let result =
             eval.expr(program, &Scope::Rule { this: eval.read(site.value, site.schema), old });
         self.effort = eval.effort.get();
-        // The server stops at the step that passes the limit, where we may go a little further.
-        let cost = eval.cost.get().min(COST_LIMIT + 1);
-        self.budget = self.budget.unwrap_or(0).checked_sub(cost);
-        match result {
+        self.budget = self.budget.unwrap_or(0).checked_sub(eval.cost.get());
+        match eval.crashed.get().map_or(result, Val::Error) {
             _ if self.budget.is_none() => Outcome::OutOfBudget,
             _ if eval.halted() => {
                 self.budget = None;

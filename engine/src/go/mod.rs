@@ -5,7 +5,7 @@ mod print;
 pub mod quantity;
 pub(crate) mod rfc3339;
 
-pub use self::print::{float, is_printable, json, plain, quote, type_name, value};
+pub use self::print::{float, is_printable, json, plain, quote, syntax, type_name, value};
 
 /// Any number as a float.
 pub(crate) fn to_float(number: &serde_json::Number) -> f64 {

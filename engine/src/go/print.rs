@@ -51,6 +51,20 @@ pub fn value(value: &Value) -> String {
     }
 }
 
+/// Go's `%#v` for decoded JSON, which is how 1.33 shows a list or an object.
+pub fn syntax(value: &Value) -> String {
+    let parts: Vec<_> = match value {
+        Value::Null => return "interface {}(nil)".to_owned(),
+        Value::Array(items) => items.iter().map(syntax).collect(),
+        Value::Object(entries) => {
+            let entries = sorted(entries).into_iter();
+            entries.map(|(key, value)| format!("{}:{}", quote(key), syntax(value))).collect()
+        }
+        _ => return self::value(value),
+    };
+    format!("{}{{{}}}", type_name(value), parts.join(", "))
+}
+
 /// Go's `%q`.
 pub fn quote(text: &str) -> String {
     let mut out = String::from('"');

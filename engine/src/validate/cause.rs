@@ -5,7 +5,7 @@ use std::fmt;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use serde_json::Value;
 
-use crate::go;
+use crate::{Release, go};
 
 /// The kind of a [`Cause`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -82,7 +82,23 @@ impl Cause {
     /// `detail` unless it is empty. An empty `field` stands for the whole object.
     #[doc(hidden)]
     pub fn new(reason: Reason, field: &str, value: &Value, detail: &str) -> Self {
-        Self::showing(reason, field, reason.shows_value().then(|| go::value(value)), detail)
+        Self::worded(Release::default(), reason, field, value, detail)
+    }
+
+    /// The same for any release. They differ only in how they show null, a list or an object.
+    pub(crate) fn worded(
+        release: Release,
+        reason: Reason,
+        field: &str,
+        value: &Value,
+        detail: &str,
+    ) -> Self {
+        let shown = reason.shows_value().then(|| match value {
+            _ if release >= Release::V1_34 => go::value(value),
+            Value::Null => go::quote("null"),
+            _ => go::syntax(value),
+        });
+        Self::showing(reason, field, shown, detail)
     }
 
     /// The same, for a value that has been written out, or that the server leaves out.

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::names::{self, LABEL_VALUE, Report};
+use super::names::{self, Report};
 use super::walk::{Site, Walk};
 use super::{Cause, Reason};
 use crate::go::{self, rfc3339};
@@ -18,9 +18,6 @@ const ANNOTATION_BYTES: usize = 256 << 10;
 
 /// The server adds five random characters to at most this much of `generateName`.
 const GENERATED_PREFIX_BYTES: usize = 58;
-
-/// Each cause for a further controller quotes every owner, so without a limit they grow as a square.
-const MOST_RIVAL_CONTROLLERS: usize = 8;
 
 static TEXT: Schema = Schema { ty: Type::String, ..Schema::ANY };
 static TEXT_OR_BLANK: Schema = Schema { default: Some(&Literal::Text("")), ..TEXT };
@@ -110,7 +107,8 @@ pub(super) fn text<'a>(object: &'a Value, key: &str) -> &'a str {
     object[key].as_str().unwrap_or("")
 }
 
-fn items<'a>(object: &'a Value, key: &str) -> &'a [Value] {
+/// The items under a key, which are none if it holds no list.
+pub(super) fn items<'a>(object: &'a Value, key: &str) -> &'a [Value] {
     object[key].as_array().map_or(&[], Vec::as_slice)
 }
 
@@ -124,14 +122,6 @@ pub(super) fn generated_name(metadata: &Value) -> Option<String> {
     Some(format!("{prefix}xxxxx"))
 }
 
-/// An owner as JSON, with its keys in the order of the server's struct.
-fn owner_json(owner: &Value) -> String {
-    let keys = ["apiVersion", "kind", "name", "uid", "controller", "blockOwnerDeletion"];
-    let keys = keys.into_iter().filter(|key| !owner[key].is_null());
-    let entries = keys.map(|key| format!("\"{key}\":{}", go::json(&owner[key])));
-    format!("{{{}}}", Vec::from_iter(entries).join(","))
-}
-
 /// Checks one `metadata`.
 pub(super) struct Checker<'a> {
     pub metadata: &'a Value,
@@ -142,12 +132,30 @@ pub(super) struct Checker<'a> {
 
 impl Checker<'_> {
     pub fn fail(&mut self, reason: Reason, key: &str, shown: &Value, why: &str) {
-        self.causes.push(Cause::new(reason, &format!("{:#}.{key}", self.at), shown, why));
+        self.causes.push(Cause::worded(
+            self.release,
+            reason,
+            &format!("{:#}.{key}", self.at),
+            shown,
+            why,
+        ));
+    }
+
+    /// Refuses a value that the server prints from a Go type of its own, and not from JSON.
+    pub fn refuse_showing(&mut self, key: &str, shown: String, why: &str) {
+        let field = format!("{:#}.{key}", self.at);
+        self.causes.push(Cause::showing(Reason::Invalid, &field, Some(shown), why));
     }
 
     /// Reports what `check` finds in a text under `key`.
-    fn name(&mut self, key: &str, text: &str, check: fn(&str, Report<'_>)) {
+    fn name(&mut self, key: &str, text: &str, check: impl Fn(&str, Report<'_>)) {
         check(text, &mut |why| self.fail(Reason::Invalid, key, &text.into(), why));
+    }
+
+    /// The same for a text that has the form of a label's key.
+    fn qualified_name(&mut self, key: &str, text: &str) {
+        let release = self.release;
+        self.name(key, text, |text, report| names::check_qualified(text, release, report));
     }
 
     /// The same for the text of a field, if it is set.
@@ -200,11 +208,14 @@ impl Checker<'_> {
 
     /// Labels, annotations, finalizers and owners.
     pub fn collections(&mut self) {
+        let release = self.release;
         if let Value::Object(labels) = &self.metadata["labels"] {
             for (key, value) in labels {
-                self.name("labels", key, names::check_qualified);
+                self.qualified_name("labels", key);
                 let value = value.as_str().unwrap_or("");
-                self.name("labels", value, |value, report| LABEL_VALUE.check(value, "", report));
+                self.name("labels", value, |value, report| {
+                    names::check_label_value(value, release, report)
+                });
             }
         }
         self.annotations();
@@ -214,10 +225,10 @@ impl Checker<'_> {
 
     fn annotations(&mut self) {
         let Value::Object(annotations) = &self.metadata["annotations"] else { return };
-        let mut bytes = 0;
+        let (mut bytes, release) = (0, self.release);
         for (key, value) in annotations {
             self.name("annotations", key, |key, report| {
-                names::check_qualified(&key.to_lowercase(), report);
+                names::check_qualified(&key.to_lowercase(), release, report);
             });
             bytes += key.len() + value.as_str().unwrap_or("").len();
         }
@@ -231,63 +242,19 @@ impl Checker<'_> {
         let (mut orphans, mut waits) = (false, false);
         for finalizer in items(self.metadata, "finalizers") {
             let name = finalizer.as_str().unwrap_or("");
-            self.name("finalizers", name, names::check_qualified);
+            self.qualified_name("finalizers", name);
             orphans |= name == "orphan";
             waits |= name == "foregroundDeletion";
         }
         if orphans && waits {
             let why = "finalizer orphan and foregroundDeletion cannot be both set";
-            self.fail(Reason::Invalid, "finalizers", &self.metadata["finalizers"], why);
+            let finalizers = &self.metadata["finalizers"];
+            let shown = match self.release >= Release::V1_34 {
+                true => go::json(finalizers),
+                false => go::syntax(finalizers).replacen("interface {}", "string", 1),
+            };
+            self.refuse_showing("finalizers", shown, why);
         }
-    }
-
-    fn owners(&mut self) {
-        let (owners, mut controller) = (items(self.metadata, "ownerReferences"), None);
-        let mut rivals = 0;
-        for owner in owners {
-            let api_version = text(owner, "apiVersion");
-            let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-            if version.is_empty() || version.contains('/') {
-                let (key, why) = ("ownerReferences.apiVersion", "version must not be empty");
-                self.fail(Reason::Invalid, key, &owner["apiVersion"], why);
-            }
-            for key in ["kind", "name", "uid"] {
-                if text(owner, key).is_empty() {
-                    let field = format!("ownerReferences.{key}");
-                    self.fail(Reason::Invalid, &field, &owner[key], "must not be empty");
-                }
-            }
-            if (group, version, text(owner, "kind")) == ("", "v1", "Event") {
-                let why = "/v1, Kind=Event is disallowed from being an owner";
-                self.refuse_owners(&owner_json(owner), why);
-            }
-            match (controller, &owner["controller"]) {
-                (None, Value::Bool(true)) => controller = Some(owner),
-                // The server drops an exact repeat.
-                (Some(first), Value::Bool(true))
-                    if first != owner && rivals < MOST_RIVAL_CONTROLLERS =>
-                {
-                    rivals += 1;
-                    let why = format!(
-                        "Only one reference can have Controller set to true. \
-                         Found \"true\" in references for {}/{} and {}/{}",
-                        text(first, "kind"),
-                        text(first, "name"),
-                        text(owner, "kind"),
-                        text(owner, "name"),
-                    );
-                    let all = Vec::from_iter(owners.iter().map(owner_json)).join(",");
-                    self.refuse_owners(&format!("[{all}]"), &why);
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn refuse_owners(&mut self, shown: &str, why: &str) {
-        let field = format!("{:#}.ownerReferences", self.at);
-        let message = format!("Invalid value: {shown}: {why}");
-        self.causes.push(Cause { reason: Reason::Invalid, field, message });
     }
 
     /// What says which object a write is for. A field that it leaves out keeps its old value.

@@ -22,6 +22,7 @@ pub(crate) mod formats;
 mod merged;
 mod metadata;
 pub(crate) mod names;
+mod owners;
 mod prepare;
 pub(crate) mod ratchet;
 mod scale;

@@ -2,6 +2,8 @@
 //!
 //! They mirror `k8s.io/apimachinery/pkg/util/validation`.
 
+use crate::Release;
+
 /// A form of name: letters and digits at both ends, and a few more characters between.
 pub(crate) struct Form {
     pub longest: usize,
@@ -9,13 +11,13 @@ pub(crate) struct Form {
     pub rule: &'static str,
 }
 
-const SUBDOMAIN: Form = Form {
+pub(crate) const SUBDOMAIN: Form = Form {
     longest: 253,
     allows: is_subdomain,
     rule: r"a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character (e.g. 'example.com', regex used for validation is '[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*')",
 };
 
-const DNS_LABEL: Form = Form {
+pub(crate) const DNS_LABEL: Form = Form {
     longest: 63,
     allows: is_dns_label,
     rule: "a lowercase RFC 1123 label must consist of lower case alphanumeric characters or '-', and must start and end with an alphanumeric character (e.g. 'my-name',  or '123-abc', regex used for validation is '[a-z0-9]([-a-z0-9]*[a-z0-9])?')",
@@ -29,7 +31,7 @@ pub(crate) const DNS_1035_LABEL: Form = Form {
 
 const DOTTED_DNS_LABEL: Form = Form { rule: "must not contain dots", ..DNS_LABEL };
 
-pub(crate) const LABEL_VALUE: Form = Form {
+const LABEL_VALUE: Form = Form {
     longest: 63,
     allows: |text| text.is_empty() || is_name_part(text),
     rule: "a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or '.', and must start and end with an alphanumeric character (e.g. 'MyValue',  or 'my_value',  or '12345', regex used for validation is '(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?')",
@@ -45,10 +47,25 @@ const NAME_PART: Form = Form {
 pub(crate) type Report<'a> = &'a mut dyn FnMut(&str);
 
 impl Form {
+    /// Whether [`Form::check`] would find nothing.
+    pub fn accepts(&self, text: &str) -> bool {
+        text.len() <= self.longest && (self.allows)(text)
+    }
+
     /// `subject` starts each message.
     pub fn check(&self, text: &str, subject: &str, report: Report<'_>) {
+        self.check_counting("characters", text, subject, report);
+    }
+
+    /// As [`Form::check`], for a part of a label. From 1.35 the server gives their limits in bytes.
+    fn check_label(&self, text: &str, subject: &str, release: Release, report: Report<'_>) {
+        let units = if release >= Release::V1_35 { "bytes" } else { "characters" };
+        self.check_counting(units, text, subject, report);
+    }
+
+    fn check_counting(&self, units: &str, text: &str, subject: &str, report: Report<'_>) {
         if text.len() > self.longest {
-            report(&format!("{subject}must be no more than {} characters", self.longest));
+            report(&format!("{subject}must be no more than {} {units}", self.longest));
         }
         if !(self.allows)(text) {
             report(&format!("{subject}{}", self.rule));
@@ -63,7 +80,7 @@ pub(crate) fn check_namespace(text: &str, report: Report<'_>) {
 
 /// The start of a name. To allow a final dash, the server swaps it and the byte before it for a
 /// letter.
-pub(crate) fn check_prefix(text: &str, check: fn(&str, Report<'_>), report: Report<'_>) {
+pub(crate) fn check_prefix(text: &str, check: impl Fn(&str, Report<'_>), report: Report<'_>) {
     match text.as_bytes() {
         [.., before, b'-'] if before.is_ascii() => {
             check(&format!("{}a", &text[..text.len() - 2]), report);
@@ -77,27 +94,33 @@ pub(crate) fn check_subdomain(text: &str, report: Report<'_>) {
 }
 
 /// The key of a label or an annotation, or a finalizer: a name, perhaps after `subdomain/`.
-pub(crate) fn check_qualified(text: &str, report: Report<'_>) {
+pub(crate) fn check_qualified(text: &str, release: Release, report: Report<'_>) {
     let name = match text.split_once('/') {
         None => text,
         Some((_, name)) if name.contains('/') => {
             let prefix =
                 "with an optional DNS subdomain prefix and '/' (e.g. 'example.com/MyName')";
-            return report(&format!("a qualified name {} {prefix}", NAME_PART.rule));
+            let subject =
+                if release >= Release::V1_35 { "valid label key" } else { "qualified name" };
+            return report(&format!("a {subject} {} {prefix}", NAME_PART.rule));
         }
         Some(("", name)) => {
             report("prefix part must be non-empty");
             name
         }
         Some((prefix, name)) => {
-            SUBDOMAIN.check(prefix, "prefix part ", report);
+            SUBDOMAIN.check_label(prefix, "prefix part ", release, report);
             name
         }
     };
     if name.is_empty() {
         report("name part must be non-empty");
     }
-    NAME_PART.check(name, "name part ", report);
+    NAME_PART.check_label(name, "name part ", release, report);
+}
+
+pub(crate) fn check_label_value(text: &str, release: Release, report: Report<'_>) {
+    LABEL_VALUE.check_label(text, "", release, report);
 }
 
 /// A name, or the start of one, that only has to fit in a URL.

@@ -54,8 +54,8 @@ impl Walk {
     }
 
     /// Walks a whole value, only to count what is wrong with it.
-    pub fn quietly(site: &Site<'_>) -> Self {
-        let mut walk = Self { quiet: true, ..Self::default() };
+    pub fn quietly(site: &Site<'_>, release: Release) -> Self {
+        let mut walk = Self::new(release, true);
         walk.visit(site, None);
         walk
     }
@@ -63,7 +63,9 @@ impl Walk {
     /// Drops the causes from list types if the stored object `old` already has any.
     pub fn forgive_duplicates(&mut self, root: &Schema<'_>, old: &Value) {
         let stored = Site { schema: root, value: old, at: &Location::Root };
-        if !self.duplicates.is_empty() && !Self::quietly(&stored).duplicates.is_empty() {
+        if !self.duplicates.is_empty()
+            && !Self::quietly(&stored, self.release).duplicates.is_empty()
+        {
             self.duplicates.clear();
         }
     }
@@ -77,7 +79,13 @@ impl Walk {
     pub fn fail(&mut self, reason: Reason, at: &Location<'_>, shown: &Value, why: Arguments<'_>) {
         self.failures += 1;
         if !self.quiet {
-            self.causes.push(Cause::new(reason, &at.to_string(), shown, &std::fmt::format(why)));
+            self.causes.push(Cause::worded(
+                self.release,
+                reason,
+                &at.to_string(),
+                shown,
+                &std::fmt::format(why),
+            ));
         }
     }
 
@@ -206,7 +214,8 @@ impl Schema<'_> {
     /// Whether a value, as it stands, passes every keyword of this node and those below it.
     /// Rules are not run, and nothing is pruned or defaulted first.
     pub fn accepts(&self, value: &Value) -> bool {
-        let walk = Walk::quietly(&Site { schema: self, value, at: &Location::Root });
+        let walk =
+            Walk::quietly(&Site { schema: self, value, at: &Location::Root }, Release::default());
         walk.failures == 0 && walk.duplicates.is_empty() && walk.lasting.is_empty()
     }
 }

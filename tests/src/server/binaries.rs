@@ -6,33 +6,45 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
+use crdsmith::Release;
+
 use super::announce;
 use crate::scratch;
 
-const KUBERNETES_VERSION: &str = "1.34.3";
+/// The releases that conda-forge has a server of: each with its patch, and the environment variable
+/// that can name a folder of its programs instead.
+const SERVERS: [(Release, &str, &str); 2] = [
+    (Release::V1_33, "1.33.4", "KUBEBUILDER_ASSETS_1_33"),
+    (Release::V1_34, "1.34.3", "KUBEBUILDER_ASSETS"),
+];
 
-pub(super) const HOW_TO_GET_THEM: &str = "Put micromamba, mamba or conda on PATH, or set \
-    KUBEBUILDER_ASSETS to a folder that holds etcd, kube-apiserver and kubectl.";
-
-/// The folder that holds the three programs.
-pub(super) fn folder() -> Option<&'static Path> {
-    static FOLDER: OnceLock<Option<PathBuf>> = OnceLock::new();
-    FOLDER.get_or_init(|| provided().or_else(installed)).as_deref()
+/// The folder that holds the three programs, or else how to get them.
+pub(super) fn folder(release: Release) -> Result<&'static Path, String> {
+    static FOLDERS: [OnceLock<Option<PathBuf>>; SERVERS.len()] = [const { OnceLock::new() }; _];
+    let index = SERVERS.iter().position(|it| it.0 == release).expect("a release that has a server");
+    let (_, version, variable) = SERVERS[index];
+    let folder = FOLDERS[index].get_or_init(|| provided(variable).or_else(|| installed(version)));
+    folder.as_deref().ok_or_else(|| {
+        format!(
+            "Put micromamba, mamba or conda on PATH, or set {variable} to a folder that holds \
+             etcd, and kube-apiserver and kubectl of {release}."
+        )
+    })
 }
 
-fn provided() -> Option<PathBuf> {
-    let folder = env::var_os("KUBEBUILDER_ASSETS").filter(|folder| !folder.is_empty())?;
+fn provided(variable: &str) -> Option<PathBuf> {
+    let folder = env::var_os(variable).filter(|folder| !folder.is_empty())?;
     // cargo runs tests in their package's folder, and users run cargo at the root.
     let folder = crate::repository().join(folder);
     for program in ["etcd", "kube-apiserver", "kubectl"] {
         let path = folder.join(program);
-        assert!(path.is_file(), "KUBEBUILDER_ASSETS is set, but {} is missing", path.display());
+        assert!(path.is_file(), "{variable} is set, but {} is missing", path.display());
     }
     Some(folder)
 }
 
-fn installed() -> Option<PathBuf> {
-    let home = scratch::target_dir().with_file_name(format!("kubernetes-{KUBERNETES_VERSION}"));
+fn installed(version: &str) -> Option<PathBuf> {
+    let home = scratch::target_dir().with_file_name(format!("kubernetes-{version}"));
     let (prefix, complete) = (home.join("env"), home.join("env/complete"));
     fs::create_dir_all(&home).unwrap();
     // Other test binaries wait here for the one that installs.
@@ -50,8 +62,7 @@ fn installed() -> Option<PathBuf> {
         let mut command = Command::new(installer);
         command.args(["create", "--yes", "--override-channels", "--channel", "conda-forge"]);
         command.arg("--prefix").arg(&prefix).arg("etcd");
-        command
-            .args(["server", "client"].map(|it| format!("kubernetes-{it}={KUBERNETES_VERSION}")));
+        command.args(["server", "client"].map(|it| format!("kubernetes-{it}={version}")));
         scratch::succeed(&mut command);
         fs::write(complete, "").unwrap();
     }

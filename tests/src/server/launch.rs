@@ -75,7 +75,14 @@ fn spawn(binaries: &Path, [port, etcd_port, peer_port]: [u16; 3]) -> Server {
     ];
     let etcd = run("etcd", &etcd_flags, LOGS[0]);
     let apiserver = run("kube-apiserver", &apiserver_flags, LOGS[1]);
-    Server { binaries: binaries.to_owned(), apiserver, etcd, _sweeper: sweeper, folder }
+    Server {
+        binaries: binaries.to_owned(),
+        etcd_url: clients,
+        apiserver,
+        etcd,
+        _sweeper: sweeper,
+        folder,
+    }
 }
 
 fn write_credentials(folder: &Path, port: u16) {

@@ -8,6 +8,7 @@
 
 mod authority;
 mod binaries;
+mod etcd;
 mod launch;
 mod manifests;
 mod tether;
@@ -19,6 +20,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use crdsmith::Release;
 use k8s_openapi::api::core::v1::Namespace;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::api::{ObjectMeta, Patch, PatchParams};
@@ -35,6 +37,7 @@ const PATIENCE: Duration = Duration::from_secs(120);
 /// A running API server. It ends when it is dropped, or when this process ends in any way.
 pub struct Server {
     binaries: PathBuf,
+    etcd_url: String,
     // Fields are dropped in this order, so the folder outlives its users.
     apiserver: Tethered,
     etcd: Tethered,
@@ -47,9 +50,15 @@ impl Server {
     ///
     /// `None` means that the test must be skipped, as for [`Server::start`].
     pub fn shared() -> Option<&'static Self> {
-        static SHARED: OnceLock<Server> = OnceLock::new();
-        let binaries = binaries_or_skip()?;
-        Some(SHARED.get_or_init(|| launch::launch(binaries)))
+        Self::shared_of(Release::default())
+    }
+
+    /// The same for another release.
+    pub fn shared_of(release: Release) -> Option<&'static Self> {
+        static SHARED: [OnceLock<Server>; Release::ALL.len()] = [const { OnceLock::new() }; _];
+        let binaries = binaries_or_skip(release)?;
+        let index = Release::ALL.partition_point(|earlier| *earlier < release);
+        Some(SHARED[index].get_or_init(|| launch::launch(binaries)))
     }
 
     /// Starts a server for the caller alone, which takes about four seconds.
@@ -57,7 +66,7 @@ impl Server {
     /// Where the binaries can be neither found nor installed, this says that the calling test
     /// is skipped and returns `None`. Under `CI=true` it panics instead.
     pub fn start() -> Option<Self> {
-        binaries_or_skip().map(launch::launch)
+        binaries_or_skip(Release::default()).map(launch::launch)
     }
 
     /// A kubeconfig file with an administrator's access to this server and no other.
@@ -144,15 +153,15 @@ pub async fn eventually<T>(expectation: &str, mut attempt: impl AsyncFnMut() -> 
     }
 }
 
-fn binaries_or_skip() -> Option<&'static Path> {
-    let binaries = binaries::folder();
-    if binaries.is_none() {
+fn binaries_or_skip(release: Release) -> Option<&'static Path> {
+    let binaries = binaries::folder(release);
+    if let Err(advice) = &binaries {
         let test = thread::current().name().unwrap_or("a test").to_owned();
-        let reason = format!("{test} needs a real API server. {}", binaries::HOW_TO_GET_THEM);
+        let reason = format!("{test} needs a real API server. {advice}");
         assert!(!env::var("CI").is_ok_and(|value| value == "true"), "{reason}");
         announce(&format!("SKIPPED: {reason}"));
     }
-    binaries
+    binaries.ok()
 }
 
 /// Prints a line that shows even for a passing test, whose `eprintln!` output is hidden.

@@ -8,6 +8,10 @@ mod crds {
     crdsmith_tests::include_fixture!("cel");
 }
 
+mod crds_1_33 {
+    crdsmith_tests::include_fixture!("cel-1.33");
+}
+
 use crds::cel_example_com::v1::{Language, Library};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use serde_json::{Value, json};
@@ -33,8 +37,14 @@ fn examples(crd: &CustomResourceDefinition) -> Vec<(String, Vec<Value>)> {
 
 /// Every example of the language and the libraries: its kind, its property and its value.
 fn all_examples() -> Vec<(String, String, Value)> {
+    examples_of([Language::crd(), Library::crd()])
+}
+
+fn examples_of(
+    crds: impl IntoIterator<Item = CustomResourceDefinition>,
+) -> Vec<(String, String, Value)> {
     let mut all = Vec::new();
-    for crd in [Language::crd(), Library::crd()] {
+    for crd in crds {
         for (key, values) in examples(&crd) {
             let kind = &crd.spec.names.kind;
             all.extend(values.into_iter().map(|value| (kind.clone(), key.clone(), value)));

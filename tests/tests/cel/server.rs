@@ -2,32 +2,60 @@
 
 use std::collections::BTreeSet;
 
-use crdsmith_tests::server::Server;
+use crdsmith::Release;
+use crdsmith_tests::server::{Server, eventually};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, PostParams};
 use kube::{Api, Client};
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use crate::crds::AnyResource;
-use crate::crds::cel_example_com::v1::{Cost, Language, Library, Transition};
-use crate::{all_examples, examples, mutate, object, rounds};
+use crate::crds::cel_example_com::v1::{Cost, Language, Library, ListCost, Listing, Transition};
+use crate::{all_examples, crds, crds_1_33, examples, examples_of, mutate, object, rounds};
 
 /// Gathers every disagreement, so that one run shows them all.
 struct Judge {
+    release: Release,
     client: Client,
     disagreements: Vec<String>,
     rejections: usize,
 }
 
 impl Judge {
-    async fn new() -> Option<Self> {
-        static INSTALLED: OnceCell<()> = OnceCell::const_new();
-        let server = Server::shared()?;
+    async fn new(release: Release) -> Option<Self> {
+        static INSTALLED: [OnceCell<()>; 2] = [const { OnceCell::const_new() }; _];
+        let server = Server::shared_of(release)?;
         let crds =
             [Language::crd(), Library::crd(), with_lax_version(Transition::crd()), Cost::crd()];
-        INSTALLED.get_or_init(|| server.install(crds)).await;
-        Some(Self { client: server.client().await, disagreements: Vec::new(), rejections: 0 })
+        // A server runs the libraries of its own release only in a CRD that it already holds.
+        let install = async || match release {
+            Release::V1_33 => server.store_unchecked(&crds).await,
+            _ => {
+                server.install(crds).await;
+                server.store_unchecked(&[ListCost::crd(), Listing::crd()]).await;
+            }
+        };
+        INSTALLED[usize::from(release == Release::V1_33)].get_or_init(install).await;
+        let client = server.client().await;
+        let judge = Self { release, client, disagreements: Vec::new(), rejections: 0 };
+
+        // The server takes stored CRDs up in order, and only then does it refuse an integer for `spec`.
+        let last = if release == Release::V1_33 { "Cost" } else { "Listing" };
+        let probe = serde_json::from_value(object(last, json!(1))).unwrap();
+        let dry_run = PostParams { dry_run: true, ..PostParams::default() };
+        eventually("the stored schemas are in force", async || {
+            let error = judge.api(last, "v1").create(&dry_run, &probe).await.err()?;
+            matches!(error, kube::Error::Api(status) if status.code == 422).then_some(())
+        })
+        .await;
+        Some(judge)
+    }
+
+    fn ours(&self, new: &Value, old: Option<&Value>) -> Result<(), crds::ValidationErrors> {
+        match self.release {
+            Release::V1_33 => crds_1_33::AnyResource::validate_value(new, old),
+            _ => crds::AnyResource::validate_value(new, old),
+        }
     }
 
     fn api(&self, kind: &str, version: &str) -> Api<DynamicObject> {
@@ -46,6 +74,13 @@ impl Judge {
 
     /// `wording` gives the part of a message that must agree.
     async fn compare(&mut self, new: &Value, old: Option<&Value>, wording: fn(&str) -> &str) {
+        // 1.33.4 was built with a Go that takes any text between brackets for a host.
+        let has_brackets = |text: &str| text.contains("//") && text.contains('[');
+        let mut texts =
+            new["spec"].as_object().into_iter().flatten().filter_map(|it| it.1.as_str());
+        if self.release == Release::V1_33 && texts.any(has_brackets) {
+            return;
+        }
         let api = self.api(new["kind"].as_str().unwrap(), "v1");
         let sent: DynamicObject = serde_json::from_value(new.clone()).unwrap();
         let dry_run = PostParams { dry_run: true, ..PostParams::default() };
@@ -61,7 +96,7 @@ impl Judge {
             }
             Err(error) => panic!("{error}"),
         };
-        let ours = AnyResource::validate_value(new, old).map_or_else(|e| json!(e), |()| json!([]));
+        let ours = self.ours(new, old).map_or_else(|e| json!(e), |()| json!([]));
         let line = |cause: &Value| {
             let message = wording(cause["message"].as_str().unwrap());
             format!("{} {} {message}", cause["reason"], cause["field"])
@@ -78,7 +113,12 @@ impl Judge {
     }
 
     fn finish(self) {
-        assert!(self.disagreements.is_empty(), "{}", self.disagreements.join("\n"));
+        assert!(
+            self.disagreements.is_empty(),
+            "on {}:\n{}",
+            self.release,
+            self.disagreements.join("\n")
+        );
         assert!(self.rejections > 0);
     }
 }
@@ -114,21 +154,57 @@ fn has_large_exponent(quantity: &str) -> bool {
     exponent.is_some_and(|exponent| exponent > 30)
 }
 
+/// Makes two tests of each function: one for each release that there is a server of.
+macro_rules! on_each_server {
+    ($($name:ident),*) => {
+        on_each_server!(v1_33, V1_33: $($name),*);
+        on_each_server!(v1_34, V1_34: $($name),*);
+    };
+    ($module:ident, $release:ident: $($name:ident),*) => {
+        mod $module {
+            $(#[tokio::test]
+            async fn $name() {
+                let Some(mut judge) = super::Judge::new(super::Release::$release).await else { return };
+                super::$name(&mut judge).await;
+                judge.finish();
+            })*
+        }
+    };
+}
+
+on_each_server!(
+    every_function_and_operator,
+    random_changes_to_the_examples,
+    transitions_and_ratcheting,
+    a_root_rule_sees_the_stored_status_in_an_update,
+    each_rule_is_cut_off_at_the_same_cost,
+    the_rules_of_one_object_share_a_budget
+);
+
 #[tokio::test]
-async fn every_function_and_operator() {
-    let Some(mut judge) = Judge::new().await else { return };
+async fn the_lists_extension_and_its_costs() {
+    let Some(mut judge) = Judge::new(Release::V1_34).await else { return };
+    let mut random = fastrand::Rng::with_seed(5);
+    for (kind, key, mut value) in examples_of([Listing::crd()]) {
+        for _ in 0..=3 * rounds() {
+            judge.compare(&object(&kind, json!({ &key: value })), None, all_but_go_parsers).await;
+            mutate(&mut value, &mut random);
+        }
+    }
+    find_cut_offs(&mut judge, &ListCost::crd()).await;
+    judge.finish();
+}
+
+async fn every_function_and_operator(judge: &mut Judge) {
     for (kind, key, value) in all_examples() {
         judge.compare(&object(&kind, json!({ key: value })), None, all_but_ipv6).await;
     }
     let mut named_root = object("Language", json!({}));
     named_root["metadata"]["name"] = json!("root");
     judge.compare(&named_root, None, all_but_ipv6).await;
-    judge.finish();
 }
 
-#[tokio::test]
-async fn random_changes_to_the_examples() {
-    let Some(mut judge) = Judge::new().await else { return };
+async fn random_changes_to_the_examples(judge: &mut Judge) {
     let mut random = fastrand::Rng::with_seed(4);
     for _ in 0..rounds() {
         for (kind, key, mut value) in all_examples() {
@@ -141,12 +217,9 @@ async fn random_changes_to_the_examples() {
             judge.compare(&object(&kind, json!({ key: value })), None, all_but_go_parsers).await;
         }
     }
-    judge.finish();
 }
 
-#[tokio::test]
-async fn transitions_and_ratcheting() {
-    let Some(mut judge) = Judge::new().await else { return };
+async fn transitions_and_ratcheting(judge: &mut Judge) {
     for (key, values) in examples(&Transition::crd()) {
         let specs: Vec<_> =
             values.iter().map(|value| json!({ &key: value })).chain([json!({})]).collect();
@@ -163,12 +236,9 @@ async fn transitions_and_ratcheting() {
             }
         }
     }
-    judge.finish();
 }
 
-#[tokio::test]
-async fn a_root_rule_sees_the_stored_status_in_an_update() {
-    let Some(mut judge) = Judge::new().await else { return };
+async fn a_root_rule_sees_the_stored_status_in_an_update(judge: &mut Judge) {
     let mut stored = object("Transition", json!({ "number": 3 }));
     stored["status"] = json!({ "done": true });
     let old = judge.store("with-status", stored).await;
@@ -178,14 +248,15 @@ async fn a_root_rule_sees_the_stored_status_in_an_update() {
         new.as_object_mut().unwrap().remove("status");
         judge.compare(&new, Some(&old), all_but_ipv6).await;
     }
-    judge.finish();
+}
+
+async fn each_rule_is_cut_off_at_the_same_cost(judge: &mut Judge) {
+    find_cut_offs(judge, &Cost::crd()).await;
 }
 
 /// Finds the longest `pad` that we allow each rule, and has the server try that and one step more.
-#[tokio::test]
-async fn each_rule_is_cut_off_at_the_same_cost() {
-    let Some(mut judge) = Judge::new().await else { return };
-    let schema = json!(Cost::crd().spec.versions[0].schema);
+async fn find_cut_offs(judge: &mut Judge, crd: &CustomResourceDefinition) {
+    let schema = json!(crd.spec.versions[0].schema);
     let rules = &schema["openAPIV3Schema"]["properties"]["spec"]["x-kubernetes-validations"];
     for pick in 0..rules.as_array().unwrap().len() {
         let padded = |cost: usize| {
@@ -193,21 +264,17 @@ async fn each_rule_is_cut_off_at_the_same_cost() {
                 "pick": pick, "burn": vec![0; 999], "pad": "x".repeat(cost * 10), "n": 1,
                 "s": "abcdefghijklmnopqrstuvwxyz", "l": [1, 2, 3], "m": { "k": 1 }, "o": { "a": 1 },
             });
-            object("Cost", spec)
+            object(&crd.spec.names.kind, spec)
         };
         let costs: Vec<_> = (1..3000).collect();
-        let most =
-            costs.partition_point(|&cost| AnyResource::validate_value(&padded(cost), None).is_ok());
+        let most = costs.partition_point(|&cost| judge.ours(&padded(cost), None).is_ok());
         assert!((1..costs.len()).contains(&most), "rule {pick} is not near its limit");
         judge.compare(&padded(most), None, all_but_ipv6).await;
         judge.compare(&padded(most + 1), None, all_but_ipv6).await;
     }
-    judge.finish();
 }
 
-#[tokio::test]
-async fn the_rules_of_one_object_share_a_budget() {
-    let Some(mut judge) = Judge::new().await else { return };
+async fn the_rules_of_one_object_share_a_budget(judge: &mut Judge) {
     // Each list costs two million; one of ones fails, and its message costs as much again.
     let (zeros, ones) = (|size| vec![0; size], |size| vec![1; size]);
     for many in [
@@ -218,5 +285,4 @@ async fn the_rules_of_one_object_share_a_budget() {
     ] {
         judge.compare(&object("Cost", json!({ "many": many })), None, all_but_ipv6).await;
     }
-    judge.finish();
 }

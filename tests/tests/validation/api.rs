@@ -3,9 +3,10 @@
 use kube::core::Status;
 use serde_json::{Value, json};
 
+use crate::crds::AnyResource;
 use crate::crds::checks_example_com::v1::{Collection, Scalar};
 use crate::crds::runtime::Reason;
-use crate::crds::{AnyResource, ValidationErrors};
+use crate::fields;
 
 fn object(kind: &str, spec: Value) -> Value {
     json!({"apiVersion": "checks.example.com/v1", "kind": kind, "metadata": {"name": "a"}, "spec": spec})
@@ -13,10 +14,6 @@ fn object(kind: &str, spec: Value) -> Value {
 
 fn scalar(spec: Value) -> Scalar {
     serde_json::from_value(object("Scalar", spec)).unwrap()
-}
-
-fn fields(verdict: Result<(), ValidationErrors>) -> Vec<String> {
-    verdict.err().into_iter().flatten().map(|cause| cause.field).collect()
 }
 
 #[test]

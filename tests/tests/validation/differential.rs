@@ -1,24 +1,50 @@
-//! Sends random creates and updates to a real API server, and compares its answers with ours.
+//! Sends random creates, updates and statuses to real API servers, and compares their answers with ours.
 //!
 //! `CRDSMITH_FUZZ=50` makes the run fifty times as long, and `CRDSMITH_SEED` chooses another.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crdsmith::Release;
 use crdsmith_tests::server::Server;
 use kube::Client;
 use kube::api::{DeleteParams, GetParams, PostParams};
 use kube::core::{Request, Status};
 use serde_json::{Value, json};
 
-use crate::crds::AnyResource;
 use crate::random::Random;
-use crate::{Causes, causes, causes_of};
+use crate::{Causes, causes, causes_of, crds, crds_1_33};
 
 /// A version that takes anything. Through it, an object that breaks the schema can be stored,
 /// as if the CRD had been tightened since.
 const LAX: &str = "lax";
 
-const ROUNDS: u64 = 100;
+/// A request, with the stored object that it replaces.
+#[derive(Clone, Copy, Debug)]
+enum Write<'a> {
+    Create,
+    Update(&'a Value),
+    Status(&'a Value),
+}
+
+/// Our causes for a request, in its strict form or not.
+type Judge = fn(&Value, Write<'_>, bool) -> Causes;
+
+/// The [`Judge`] that a module of generated code makes.
+macro_rules! judge {
+    ($crds:ident) => {
+        |object, write, is_strict| {
+            use $crds::AnyResource as Any;
+            causes_of(match (write, is_strict) {
+                (Write::Create, false) => Any::validate_value(object, None),
+                (Write::Create, true) => Any::validate_value_strict(object, None),
+                (Write::Update(old), false) => Any::validate_value(object, Some(old)),
+                (Write::Update(old), true) => Any::validate_value_strict(object, Some(old)),
+                (Write::Status(old), false) => Any::validate_status_value(object, old),
+                (Write::Status(old), true) => Any::validate_status_value_strict(object, old),
+            })
+        }
+    };
+}
 
 type Answer = Result<Value, Box<Status>>;
 
@@ -41,10 +67,13 @@ impl Endpoint {
         Self::new(client, &format!("/apis/{group}/{version}/{namespace}{plural}"))
     }
 
-    /// Creates an object, or replaces the one with `name`. `query` is added to the URL.
+    /// Creates an object, or replaces the one with `name`, which may end in `/status`. `query` is added to the URL.
     pub async fn send(&self, name: Option<&str>, object: &Value, query: &str) -> Answer {
         let (params, body) = (PostParams::default(), object.to_string().into_bytes());
         let request = match name {
+            Some(path) if let Some((name, subresource)) = path.split_once('/') => {
+                self.request.replace_subresource(subresource, name, &params, body)
+            }
             Some(name) => self.request.replace(name, &params, body),
             None => self.request.create(&params, body),
         };
@@ -66,8 +95,9 @@ impl Endpoint {
     }
 }
 
-#[derive(Default)]
 struct Tally {
+    release: Release,
+    judge: Judge,
     counts: BTreeMap<&'static str, usize>,
     differences: Vec<String>,
 }
@@ -77,8 +107,8 @@ impl Tally {
         *self.counts.entry(what).or_default() += 1;
     }
 
-    fn compare(&mut self, object: &Value, old: Option<&Value>, answer: Answer) {
-        let mut ours = causes_of(AnyResource::validate_value(object, old));
+    fn compare(&mut self, object: &Value, write: Write<'_>, answer: Answer) {
+        let mut ours = (self.judge)(object, write, false);
         let mut theirs = match answer {
             Ok(_) => Causes::new(),
             Err(status) if status.code == 422 => causes(&json!(status.details)["causes"]),
@@ -88,30 +118,42 @@ impl Tally {
             }
             Err(status) => Causes::from([[status.reason, String::new(), status.message]]),
         };
-        self.count(match (old.is_some(), theirs.is_empty()) {
-            (false, true) => "creates accepted",
-            (false, false) => "creates refused",
-            (true, true) => "updates accepted",
-            (true, false) => "updates refused",
+        self.count(match (write, theirs.is_empty()) {
+            (Write::Create, true) => "creates accepted",
+            (Write::Create, false) => "creates refused",
+            (Write::Update(_), true) => "updates accepted",
+            (Write::Update(_), false) => "updates refused",
+            (Write::Status(_), true) => "statuses accepted",
+            (Write::Status(_), false) => "statuses refused",
         });
-        if old.is_some() && theirs.is_empty() && AnyResource::validate_value(object, None).is_err()
+        if matches!(write, Write::Update(_))
+            && theirs.is_empty()
+            && !(self.judge)(object, Write::Create, false).is_empty()
         {
             self.count("accepted only as updates");
         }
         if object["metadata"].get("generateName").is_some() {
             [ours, theirs] = [ours, theirs].map(without_random_names);
         }
+        if self.release == Release::V1_33 {
+            [ours, theirs] = [ours, theirs].map(without_bracketed_uris);
+            [ours, theirs] = [ours, theirs].map(without_owners);
+        }
         if ours != theirs {
+            let old = match write {
+                Write::Create => String::new(),
+                Write::Update(old) => format!("update of {old}\n"),
+                Write::Status(old) => format!("status of {old}\n"),
+            };
             self.differences.push(format!(
-                "new: {object}\nold: {}\nonly the server: {:?}\nonly we: {:?}\n",
-                json!(old),
+                "new: {object}\n{old}only the server: {:?}\nonly we: {:?}\n",
                 Vec::from_iter(theirs.difference(&ours)),
                 Vec::from_iter(ours.difference(&theirs)),
             ));
         }
     }
 
-    fn compare_unknown_fields(&mut self, object: &Value, answer: Answer) {
+    fn compare_unknown_fields(&mut self, object: &Value, write: Write<'_>, answer: Answer) {
         let message = answer.err().map(|status| status.message).unwrap_or_default();
         if message.contains("cannot be handled") && !message.contains("strict decoding error") {
             return;
@@ -123,7 +165,7 @@ impl Tally {
             .map(|rest| rest[..rest.find('"').unwrap()].to_owned())
             .filter(is_plain)
             .collect();
-        let ours: BTreeSet<_> = causes_of(AnyResource::validate_value_strict(object, None))
+        let ours: BTreeSet<_> = (self.judge)(object, write, true)
             .into_iter()
             .filter_map(|[_, field, message]| message.ends_with("unknown field").then_some(field))
             .filter(is_plain)
@@ -144,6 +186,23 @@ fn without_random_names(causes: Causes) -> Causes {
     causes.into_iter().map(blank).collect()
 }
 
+/// 1.33.4 was built with a Go that takes any text between brackets for a host.
+fn without_bracketed_uris(mut causes: Causes) -> Causes {
+    causes.retain(|[.., message]| {
+        !message.split_once("type uri: ").is_some_and(|it| it.1.contains('['))
+    });
+    causes
+}
+
+/// 1.33 shows owners in Go's syntax, with the addresses of their pointers.
+fn without_owners(causes: Causes) -> Causes {
+    let blank = |[reason, field, message]: [String; 3]| {
+        let shown = message.rfind(['}', ']']).filter(|_| field.ends_with("ownerReferences"));
+        [reason, field, message[shown.map_or(0, |end| end + 1)..].to_owned()]
+    };
+    causes.into_iter().map(blank).collect()
+}
+
 fn with_lax_version(crd: &Value) -> Value {
     let mut crd = crd.clone();
     let versions = crd["spec"]["versions"].as_array_mut().unwrap();
@@ -156,10 +215,10 @@ async fn round(client: &Client, crd: &Value, random: &mut Random, tally: &mut Ta
     let version = &crd["spec"]["versions"][0];
     let strict = Endpoint::of(client, crd, version["name"].as_str().unwrap());
     let mut object = random.object(crd);
-    tally.compare(&object, None, strict.send(None, &object, "dryRun=All").await);
+    tally.compare(&object, Write::Create, strict.send(None, &object, "dryRun=All").await);
     if random.rng.u8(..4) == 0 {
         let answer = strict.send(None, &object, "dryRun=All&fieldValidation=Strict").await;
-        tally.compare_unknown_fields(&object, answer);
+        tally.compare_unknown_fields(&object, Write::Create, answer);
     }
 
     let lax = Endpoint::of(client, crd, LAX);
@@ -183,26 +242,52 @@ async fn round(client: &Client, crd: &Value, random: &mut Random, tally: &mut Ta
                 new["metadata"][key] = value.clone();
             }
         }
-        tally.compare(&new, Some(&old), strict.send(Some(name), &new, "dryRun=All").await);
+        let mut writes = vec![(name.to_owned(), Write::Update(&old))];
+        if version["subresources"]["status"].is_object() {
+            let schema = &version["schema"]["openAPIV3Schema"]["properties"]["status"];
+            match random.rng.u8(..6) {
+                0 => drop(new.as_object_mut().unwrap().remove("status")),
+                1 | 2 => new["status"] = random.value(schema),
+                _ => {}
+            }
+            writes.push((format!("{name}/status"), Write::Status(&old)));
+        }
+        for (path, write) in writes {
+            tally.compare(&new, write, strict.send(Some(&path), &new, "dryRun=All").await);
+            if random.rng.u8(..8) == 0 {
+                let answer = strict.send(Some(&path), &new, "dryRun=All&fieldValidation=Strict");
+                tally.compare_unknown_fields(&new, write, answer.await);
+            }
+        }
     }
     lax.delete(name).await;
 }
 
 #[tokio::test]
 async fn the_server_gives_random_objects_the_same_causes() {
-    let Some(server) = Server::shared() else { return };
+    compare_with(Release::default(), judge!(crds), 100).await;
+}
+
+#[tokio::test]
+async fn so_does_the_server_of_1_33() {
+    compare_with(Release::V1_33, judge!(crds_1_33), 40).await;
+}
+
+async fn compare_with(release: Release, judge: Judge, rounds: u64) {
+    let Some(server) = Server::shared_of(release) else { return };
     let crds = crate::crds_with_checks();
     server
         .install(crds.iter().map(|crd| serde_json::from_value(with_lax_version(crd)).unwrap()))
         .await;
     let client = server.client().await;
-    let (mut random, mut tally) = (Random { rng: crate::rng(), faults: 0 }, Tally::default());
-    for _ in 0..ROUNDS * crate::scale() {
+    let mut random = Random { rng: crate::rng(), faults: 0 };
+    let mut tally = Tally { release, judge, counts: BTreeMap::new(), differences: Vec::new() };
+    for _ in 0..rounds * crate::scale() {
         for crd in &crds {
             round(&client, crd, &mut random, &mut tally).await;
         }
     }
-    let Tally { counts, mut differences } = tally;
+    let Tally { counts, mut differences, .. } = tally;
     println!("{counts:#?}");
     differences.sort_by_key(String::len);
     let shortest = &differences[..differences.len().min(40)];
@@ -212,5 +297,5 @@ async fn the_server_gives_random_objects_the_same_causes() {
         differences.len(),
         shortest.join("\n")
     );
-    assert_eq!(counts.len(), 8, "some kind of answer never came up");
+    assert_eq!(counts.len(), 10, "some kind of answer never came up");
 }

@@ -2,6 +2,7 @@
 
 mod api;
 mod differential;
+mod endpoints;
 mod patterns;
 mod random;
 mod recorded;
@@ -9,6 +10,10 @@ mod robustness;
 
 mod crds {
     crdsmith_tests::include_fixture!("validation");
+}
+
+mod crds_1_33 {
+    crdsmith_tests::include_fixture!("validation-1.33");
 }
 
 use std::collections::BTreeSet;
@@ -31,6 +36,10 @@ fn causes_of(verdict: Result<(), crds::ValidationErrors>) -> Causes {
     causes(&json!(verdict.err()))
 }
 
+fn fields(verdict: Result<(), crds::ValidationErrors>) -> Vec<String> {
+    verdict.err().into_iter().flatten().map(|cause| cause.field).collect()
+}
+
 fn read_crds(file: &Path) -> Vec<Value> {
     serde_saphyr::from_str_multiple(&fs::read_to_string(file).unwrap()).unwrap()
 }
@@ -41,6 +50,7 @@ fn crds_with_checks() -> Vec<Value> {
         "validation/formats.yaml",
         "validation/roots.yaml",
         "validation/scalars.yaml",
+        "validation/status.yaml",
         "validation/structures.yaml",
         "cases/schema-rules/crds.yaml",
     ];

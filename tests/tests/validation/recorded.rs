@@ -1,20 +1,32 @@
-//! Replays the server's answers in `fixtures/cases`.
+//! Replays the server's answers in `fixtures/cases` and `fixtures/faults`.
 
 use std::fs;
+use std::path::PathBuf;
 
+use crdsmith_tests::fixture;
 use serde_json::{Value, json};
 
 use crate::crds::AnyResource;
 use crate::{causes, causes_of};
 
-/// Each case, after its folder and line.
+/// These were recorded without the status subresource, which the CRDs here have. So a refusal of
+/// a status does not hold.
 fn cases() -> Vec<(String, Value)> {
+    let mut cases =
+        cases_in(fs::read_dir(fixture("cases")).unwrap().map(|entry| entry.unwrap().path()));
+    cases.retain(|(_, case)| {
+        !causes(&case["causes"]).iter().any(|[_, field, _]| field.starts_with("status."))
+    });
+    cases
+}
+
+/// Each case, after its folder and line.
+fn cases_in(folders: impl IntoIterator<Item = PathBuf>) -> Vec<(String, Value)> {
     let mut cases = Vec::new();
-    for folder in fs::read_dir(crdsmith_tests::fixture("cases")).unwrap() {
-        let folder = folder.unwrap();
-        let text = fs::read_to_string(folder.path().join("cases.jsonl")).unwrap();
+    for folder in folders {
+        let text = fs::read_to_string(folder.join("cases.jsonl")).unwrap();
         for (index, line) in text.lines().enumerate() {
-            let place = format!("{}:{}", folder.file_name().display(), index + 1);
+            let place = format!("{}:{}", folder.file_name().unwrap().display(), index + 1);
             cases.push((place, serde_json::from_str(line).unwrap()));
         }
     }
@@ -23,9 +35,13 @@ fn cases() -> Vec<(String, Value)> {
 
 #[test]
 fn causes_and_messages_are_the_servers() {
-    let (cases, mut faults) = (cases(), Vec::new());
+    let (mut cases, mut faults) = (cases(), Vec::new());
+    cases.extend(cases_in(["faults/status-endpoints", "faults/go-zero-status"].map(fixture)));
     for (place, case) in &cases {
-        let ours = causes_of(AnyResource::validate_value(&case["object"], case.get("old")));
+        let ours = causes_of(match case.get("subresource") {
+            Some(_) => AnyResource::validate_status_value(&case["object"], &case["old"]),
+            None => AnyResource::validate_value(&case["object"], case.get("old")),
+        });
         let theirs = causes(&case["causes"]);
         if ours != theirs || ours.is_empty() != case["accepted"] {
             faults.push(format!("{place}\n  server: {theirs:?}\n  ours:   {ours:?}"));

@@ -99,7 +99,8 @@ impl<'a> Checker<'a> {
             arguments.push(argument);
             types.push(ty);
         }
-        let Some(function) = library::resolve(name, &types) else {
+        let function = library::resolve(name, &types);
+        let Some(function) = function.filter(|_| !self.environment.has_lost(name, &types)) else {
             let types: Vec<_> = types.iter().map(Ty::to_string).collect();
             return Err(format!("`{shown}` does not take `({})`", types.join(", ")));
         };
@@ -122,6 +123,7 @@ impl<'a> Checker<'a> {
         match (function, arguments.len()) {
             (Sum, _) => arguments.push(zero(&resolved.result)),
             (Semver | IsSemver, 1) => arguments.push(Expr::Bool(false)),
+            (Flatten, 1) => arguments.push(Expr::Int(1)),
             (FindAll, 2) => arguments.push(Expr::Int(-1)),
             (KnownFormat, _) => arguments.push(Expr::Str(&resolved.name["format.".len()..])),
             (

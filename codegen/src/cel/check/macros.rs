@@ -5,8 +5,8 @@ use cel::common::ast::{self, ComprehensionExpr, IdedExpr};
 use crdsmith_engine::cel::{Expr, Function, Loop, Macro};
 
 use super::{Checker, Typed};
-use crate::cel::parse;
 use crate::cel::ty::Ty;
+use crate::cel::{library, parse};
 
 impl<'a> Checker<'a> {
     /// A macro of one variable, which the parser has expanded.
@@ -23,7 +23,7 @@ impl<'a> Checker<'a> {
         arguments: &[IdedExpr],
     ) -> Option<Typed<'a>> {
         let count = match (name, arguments.len()) {
-            ("optMap" | "optFlatMap", 2) => 1,
+            ("optMap" | "optFlatMap" | "sortBy", 2) => 1,
             ("all" | "exists" | "exists_one" | "existsOne", 3)
             | ("transformList" | "transformMap" | "transformMapEntry", 3 | 4) => 2,
             _ => return None,
@@ -36,6 +36,7 @@ impl<'a> Checker<'a> {
             })
             .collect();
         Some(match names.as_deref() {
+            Some([variable]) if name == "sortBy" => self.sorting(target, variable, &rest[0]),
             Some([variable]) => self.mapping_optional(name, target, variable, &rest[0]),
             Some(names @ [first, second]) if first != second => {
                 self.looping(name, target, names, &Vec::from_iter(rest))
@@ -102,6 +103,22 @@ impl<'a> Checker<'a> {
             }
         };
         Ok((Expr::For(self.arena.keep(Loop { range, variables, body })), ty))
+    }
+
+    fn sorting(&mut self, list: &IdedExpr, variable: &str, key: &IdedExpr) -> Typed<'a> {
+        self.environment.admit(".sortBy")?;
+        let (range, item) = match self.expr(list)? {
+            (range, Ty::List(item)) => (range, *item),
+            (range, Ty::Dyn) => (range, Ty::Dyn),
+            (_, ty) => return Err(format!("`sortBy` needs a list, not `{ty}`")),
+        };
+        let variables = self.arena.list([self.arena.text(variable)]);
+        let (key, key_ty) = self.body(&[(variables[0], item.clone())], key)?;
+        if library::resolve(".sort", &[Ty::list(key_ty.clone())]).is_none() {
+            return Err(format!("`sortBy` needs a key that has an order, not `{key_ty}`"));
+        }
+        let sorting = Loop { range, variables, body: Macro::SortBy(key) };
+        Ok((Expr::For(self.arena.keep(sorting)), Ty::list(item)))
     }
 
     fn mapping_optional(

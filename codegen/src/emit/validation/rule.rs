@@ -123,6 +123,7 @@ impl<'a> Printer<'_, 'a> {
             Macro::TransformList(test, make) => ("TransformList", Some(test), make),
             Macro::TransformMap(test, make) => ("TransformMap", Some(test), make),
             Macro::TransformMapEntry(test, make) => ("TransformMapEntry", Some(test), make),
+            Macro::SortBy(key) => ("SortBy", None, key),
         };
         let filter = filter.map(|test| optional(test.as_ref().map(|it| self.expr(it)))).into_iter();
         let (name, body) = (ident(name), self.expr(body));

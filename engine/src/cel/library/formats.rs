@@ -1,5 +1,6 @@
 //! The named formats.
 
+use crate::Release;
 use crate::cel::{Eval, LibraryType, Val};
 use crate::validate::formats::{Format, uri::check_request};
 use crate::validate::names::{self, DNS_1035_LABEL, Report};
@@ -8,7 +9,7 @@ static FORMAT: LibraryType = LibraryType { name: "kubernetes.NamedFormat", order
 
 #[derive(Clone, Copy)]
 struct Named {
-    check: fn(&str, Report<'_>),
+    check: fn(&str, Release, Report<'_>),
     /// Whether more will be appended to the text, so that it may end in a dash.
     is_prefix: bool,
     /// The server charges as for a pattern of this length.
@@ -17,21 +18,23 @@ struct Named {
 
 fn named(name: &str) -> Option<Named> {
     let stem = name.strip_suffix("Prefix").filter(|stem| stem.starts_with("dns"));
-    let (pattern_size, check): (_, fn(&str, Report<'_>)) = match stem.unwrap_or(name) {
-        "dns1123Label" => (30, names::check_namespace),
-        "dns1123Subdomain" => (60, names::check_subdomain),
-        "dns1035Label" => (30, |text, report| DNS_1035_LABEL.check(text, "", report)),
+    let (pattern_size, check): (_, fn(&str, Release, Report<'_>)) = match stem.unwrap_or(name) {
+        "dns1123Label" => (30, |text, _, report| names::check_namespace(text, report)),
+        "dns1123Subdomain" => (60, |text, _, report| names::check_subdomain(text, report)),
+        "dns1035Label" => (30, |text, _, report| DNS_1035_LABEL.check(text, "", report)),
         "qualifiedName" => (60, names::check_qualified),
-        "labelValue" => (40, |text, report| names::LABEL_VALUE.check(text, "", report)),
-        "uri" => (1103, |text, report| check_request(text).unwrap_or_else(|why| report(&why))),
-        "uuid" => (70, |text, report| {
+        "labelValue" => (40, names::check_label_value),
+        "uri" => (1103, |text, _, report| check_request(text).unwrap_or_else(|why| report(&why))),
+        "uuid" => (70, |text, _, report| {
             require(Format::Uuid.accepts(text), "does not match the UUID format", report);
         }),
         "byte" => {
-            (84, |text, report| require(Format::Byte.accepts(text), "invalid base64", report))
+            (84, |text, _, report| require(Format::Byte.accepts(text), "invalid base64", report))
         }
-        "date" => (71, |text, report| require(Format::Date.accepts(text), "invalid date", report)),
-        "datetime" => (71, |text, report| {
+        "date" => {
+            (71, |text, _, report| require(Format::Date.accepts(text), "invalid date", report))
+        }
+        "datetime" => (71, |text, _, report| {
             require(Format::DateTime.accepts(text), "invalid datetime", report);
         }),
         _ => return None,
@@ -74,6 +77,7 @@ impl<'a> Eval<'a> {
         self.charge(Self::traversal(1 + self.weight(text)) * pattern_size.div_ceil(4));
         let mut faults = Vec::new();
         let report = &mut |fault: &str| faults.push(self.new_text(fault));
+        let check = |text: &str, report: Report<'_>| check(text, self.release, report);
         if is_prefix {
             names::check_prefix(string, check, report);
         } else {

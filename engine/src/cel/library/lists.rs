@@ -1,4 +1,4 @@
-//! `isSorted`, `sum`, `min` and `max`.
+//! `isSorted`, `sum`, `min`, `max` and `includes`.
 
 use std::cmp::Ordering;
 
@@ -48,6 +48,19 @@ impl<'a> Eval<'a> {
     /// `list.max()`.
     pub fn max(&self, list: Val<'a>) -> Val<'a> {
         self.extreme("max", list, Ordering::Greater)
+    }
+
+    /// `target.includes(wanted)`: whether a list has such an item, or any other value is equal.
+    pub fn includes(&self, target: Val<'a>, wanted: Val<'a>) -> Val<'a> {
+        self.charge_scan(target);
+        let is_wanted = |value| matches!(self.equal(value, wanted), Val::Bool(true));
+        match target.items() {
+            _ if target.is_error() || wanted.is_error() => {
+                self.mismatch("includes", &[target, wanted])
+            }
+            Some(items) => Val::Bool(self.each(items).any(is_wanted)),
+            None => Val::Bool(is_wanted(target)),
+        }
     }
 
     fn extreme(&self, function: &str, list: Val<'a>, better: Ordering) -> Val<'a> {

@@ -1,7 +1,8 @@
 //! The functions that rules may call.
 //!
 //! Conversions, `calendar`, `search` and `regex`'s `matches` are CEL's own. `strings`, `interpolate`,
-//! `sets` and `optional` are cel-go's extensions. The rest are in `k8s.io/apiserver/pkg/cel/library`.
+//! `sets`, `optional` and `list_extension` are cel-go's extensions. The rest are in
+//! `k8s.io/apiserver/pkg/cel/library`.
 
 mod bytes;
 mod calendar;
@@ -9,6 +10,7 @@ mod convert;
 mod duration;
 mod formats;
 mod interpolate;
+mod list_extension;
 mod lists;
 mod network;
 mod objects;

@@ -1,5 +1,6 @@
 //! The string library. Positions count code points.
 
+use crate::Release;
 use crate::cel::value::Items;
 use crate::cel::{Eval, Val};
 
@@ -31,6 +32,15 @@ impl<'a> Eval<'a> {
         Some(text.len() - rest.as_str().len())
     }
 
+    /// Where a search from `start` finds the empty string. Before 1.37 that may be outside the text.
+    fn empty_at(&self, text: &'a str, start: i64) -> Val<'a> {
+        match start {
+            _ if self.release < Release::V1_37 => Val::Int(start),
+            ..0 => self.out_of_range(start),
+            _ => Val::Int(start.min(self.weight(Val::Str(text)) as i64)),
+        }
+    }
+
     fn out_of_range(&self, index: i64) -> Val<'a> {
         self.error(format_args!("index out of range: {index}"))
     }
@@ -49,6 +59,12 @@ impl<'a> Eval<'a> {
     pub fn last_index_of(&self, whole: Val<'a>, part: Val<'a>) -> Val<'a> {
         self.charge_scan(whole);
         match (whole, part, whole.items()) {
+            // 1.33 starts from the last character, even where there is none.
+            (Val::Str(""), Val::Str(part), _)
+                if !part.is_empty() && self.release < Release::V1_34 =>
+            {
+                self.out_of_range(-1)
+            }
             (Val::Str(text), Val::Str(part), _) => position(text, find_last(text, part)),
             (_, _, Some(items)) if !part.is_error() => self.place(items, part, true),
             _ => self.mismatch("lastIndexOf", &[whole, part]),
@@ -91,7 +107,7 @@ impl<'a> Eval<'a> {
     pub fn index_of_from(&self, text: Val<'a>, part: Val<'a>, start: Val<'a>) -> Val<'a> {
         self.charge_scan(text);
         match (text, part, start) {
-            (Val::Str(_), Val::Str(""), Val::Int(_)) => start,
+            (Val::Str(text), Val::Str(""), Val::Int(start)) => self.empty_at(text, start),
             (Val::Str(_), Val::Str(_), Val::Int(start @ ..0)) => self.out_of_range(start),
             (Val::Str(text), Val::Str(part), Val::Int(start)) => {
                 let start = self.offset(text, start).unwrap_or(text.len());
@@ -105,7 +121,7 @@ impl<'a> Eval<'a> {
     pub fn last_index_of_from(&self, text: Val<'a>, part: Val<'a>, start: Val<'a>) -> Val<'a> {
         self.charge_scan(text);
         match (text, part, start) {
-            (Val::Str(_), Val::Str(""), Val::Int(_)) => start,
+            (Val::Str(text), Val::Str(""), Val::Int(start)) => self.empty_at(text, start),
             (Val::Str(_), Val::Str(_), Val::Int(start @ ..0)) => self.out_of_range(start),
             (Val::Str(text), Val::Str(part), Val::Int(start)) => match self.offset(text, start) {
                 Some(start) if start < text.len() => {

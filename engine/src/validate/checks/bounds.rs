@@ -5,12 +5,22 @@
 
 use std::cmp::Ordering;
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
+use super::ranges;
 use crate::go;
 use crate::schema::Float;
 use crate::validate::Reason;
 use crate::validate::walk::{Site, Walk};
+
+/// The value, if it is a number, as it meets a limit. One that is itself out of range meets a float.
+fn operand(limit: f64, subject: &str, site: &Site<'_>, walk: &mut Walk) -> Option<Number> {
+    let Value::Number(number) = site.value else { return None };
+    match Number::from_f64(limit).is_none_or(|limit| ranges::check(&limit, subject, site, walk)) {
+        true => Some(number.clone()),
+        false => Number::from_f64(go::to_float(number)),
+    }
+}
 
 /// Refuses a number whose order against the limit is one of `refused`.
 pub(super) fn limit(
@@ -20,22 +30,25 @@ pub(super) fn limit(
     site: &Site<'_>,
     walk: &mut Walk,
 ) {
-    let Value::Number(number) = site.value else { return };
+    let subject =
+        if refused[0] == Ordering::Less { "Minimum boundary" } else { "Maximum boundary" };
+    let Some(number) = &operand(limit, subject, site, walk) else { return };
     let (order, limit) = match number.as_i64() {
         Some(integer) => (Some(integer.cmp(&go::to_integer(limit))), go::to_integer(limit).into()),
         None => (go::to_float(number).partial_cmp(&limit), Value::from(limit)),
     };
     if order.is_some_and(|order| refused.contains(&order)) {
-        walk.should(site.at, site.value, format_args!("be {relation} {}", go::value(&limit)));
+        walk.should(
+            site.at,
+            &number.clone().into(),
+            format_args!("be {relation} {}", go::value(&limit)),
+        );
     }
 }
 
-pub(super) fn multiple_of(
-    Float(factor): Float,
-    &Site { value, at, .. }: &Site<'_>,
-    walk: &mut Walk,
-) {
-    let Value::Number(number) = value else { return };
+pub(super) fn multiple_of(Float(factor): Float, site: &Site<'_>, walk: &mut Walk) {
+    let Some(number) = &operand(factor, "MultipleOf", site, walk) else { return };
+    let (at, value) = (site.at, &Value::from(number.clone()));
     let (factor, is_multiple) = match number.as_i64() {
         Some(integer) => {
             let factor = go::to_integer(factor);

@@ -38,14 +38,14 @@ pub(super) fn one_of(branches: Branches<'_>, site: &Site<'_>, walk: &mut Walk) {
 }
 
 pub(super) fn not(branch: &Schema<'_>, site: &Site<'_>, walk: &mut Walk) {
-    if attempt(branch, site).failures == 0 {
+    if attempt(branch, site, walk).failures == 0 {
         refuse(site, "not validate the schema (not)", walk);
     }
 }
 
 /// Tries a branch without wording its failures.
-fn attempt(schema: &Schema<'_>, site: &Site<'_>) -> Walk {
-    Walk::quietly(&Site { schema, ..*site })
+fn attempt(schema: &Schema<'_>, site: &Site<'_>, walk: &Walk) -> Walk {
+    Walk::quietly(&Site { schema, ..*site }, walk.release)
 }
 
 /// Counts the branches that pass, up to `enough`. If none does, the closest gives its causes.
@@ -53,7 +53,7 @@ fn count_passes(branches: Branches<'_>, enough: usize, site: &Site<'_>, walk: &m
     let (mut passed, mut score) = (0, 0);
     let mut closest: Option<(&Schema, usize)> = None;
     for &schema in branches {
-        let attempt = attempt(schema, site);
+        let attempt = attempt(schema, site, walk);
         if attempt.failures == 0 {
             (passed, score) = (passed + 1, attempt.score);
             if passed == enough {

@@ -15,7 +15,10 @@ pub(super) fn check(site: &Site<'_>, walk: &mut Walk) {
     let causes = &mut walk.lasting;
     for key in ["apiVersion", "kind"] {
         let (reason, shown, why) = match entries.get(key) {
-            None => (Reason::Required, &Value::Null, String::new()),
+            None if walk.release >= Release::V1_34 => {
+                (Reason::Required, &Value::Null, String::new())
+            }
+            None => (Reason::Required, &Value::Null, "must not be empty".to_owned()),
             Some(value) => match type_fault(key, value) {
                 Some(why) => (Reason::Invalid, value, why),
                 None => continue,
@@ -95,13 +98,19 @@ fn check_records(checker: &mut Checker<'_>) {
         checker.fail(Reason::Invalid, "generation", generation, why);
     }
     let Value::Array(managers) = &checker.metadata["managedFields"] else { return };
+    let release = checker.release;
     for (index, entry) in managers.iter().enumerate() {
         let text = |key: &str| entry[key].as_str().unwrap_or_default();
         let mut fail = |reason, key: &str, why: &str| {
             checker.fail(reason, &format!("managedFields[{index}].{key}"), &text(key).into(), why);
         };
-        if !matches!(text("operation"), "Apply" | "Update") {
-            fail(Reason::Invalid, "operation", "must be `Apply` or `Update`");
+        match text("operation") {
+            "Apply" | "Update" => {}
+            _ if release < Release::V1_37 => {
+                fail(Reason::Invalid, "operation", "must be `Apply` or `Update`")
+            }
+            "" => fail(Reason::Required, "operation", "must not be empty"),
+            _ => fail(Reason::NotSupported, "operation", r#"supported values: "Apply", "Update""#),
         }
         if !matches!(text("fieldsType"), "" | "FieldsV1") {
             fail(Reason::Invalid, "fieldsType", "must be `FieldsV1`");

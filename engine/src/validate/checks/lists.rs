@@ -15,7 +15,7 @@ pub(super) fn list_type(site: &Site<'_>, walk: &mut Walk) {
     let Value::Array(items) = site.value else { return };
     let mut refuse = |reason, index, shown: &Value, why| {
         let field = format!("{:#}", Location::Index(site.at, index));
-        walk.duplicates.push(Cause::new(reason, &field, shown, why));
+        walk.duplicates.push(Cause::worded(walk.release, reason, &field, shown, why));
     };
     let ListType::Map(keys) = site.schema.list_type else {
         for index in repeats(items, identity) {

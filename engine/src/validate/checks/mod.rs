@@ -5,9 +5,12 @@ mod combinators;
 pub(super) mod embedded;
 mod enums;
 mod lists;
+mod ranges;
 mod sizes;
 
 use std::cmp::Ordering::{Equal, Greater, Less};
+
+use serde_json::Value;
 
 use super::walk::{Site, Walk};
 use crate::schema::{Check, ListType};
@@ -49,6 +52,9 @@ pub(super) fn run(site: &Site<'_>, walk: &mut Walk) {
             Check::Not(branch) => combinators::not(branch, site, walk),
             Check::UniqueItems => lists::unique_items(site, walk),
         }
+    }
+    if let Value::Number(number) = site.value {
+        ranges::check(number, "Checked", site, walk);
     }
     if site.schema.list_type != ListType::Atomic {
         lists::list_type(site, walk);

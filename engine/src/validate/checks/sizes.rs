@@ -1,5 +1,6 @@
 //! Limits on the sizes of strings, lists and objects.
 
+use crate::Release;
 use crate::validate::Reason;
 use crate::validate::walk::{Site, Walk};
 
@@ -7,7 +8,7 @@ pub(super) fn max_length(most: i64, site: &Site<'_>, walk: &mut Walk) {
     // No string has more code points than bytes, so most need not be counted.
     let is_too_long = |text: &str| text.len() as i64 > most && text.chars().count() as i64 > most;
     if site.value.as_str().is_some_and(is_too_long) {
-        let why = format_args!("may not be more than {most} byte{}", plural(most));
+        let why = format_args!("may not be more than {most} byte{}", plural(most, walk.release));
         walk.fail(Reason::TooLong, site.at, site.value, why);
     }
 }
@@ -28,11 +29,11 @@ pub(super) fn min(least: i64, count: Option<usize>, noun: &str, site: &Site<'_>,
 /// As [`min`]. The server speaks of items for properties too.
 pub(super) fn max(most: i64, count: Option<usize>, site: &Site<'_>, walk: &mut Walk) {
     if let Some(count) = count.filter(|count| *count as i64 > most) {
-        let why = format_args!("must have at most {most} item{}", plural(most));
+        let why = format_args!("must have at most {most} item{}", plural(most, walk.release));
         walk.fail(Reason::TooMany, site.at, &count.into(), why);
     }
 }
 
-fn plural(count: i64) -> &'static str {
-    if count == 1 { "" } else { "s" }
+fn plural(count: i64, release: Release) -> &'static str {
+    if count == 1 && release >= Release::V1_34 { "" } else { "s" }
 }

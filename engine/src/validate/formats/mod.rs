@@ -12,7 +12,9 @@ mod hostname;
 mod time;
 pub(crate) mod uri;
 
-use crate::go;
+use super::names;
+use crate::schema::Type;
+use crate::{Release, go};
 
 /// A `format` that the server knows. It ignores any other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,10 +68,38 @@ pub enum Format {
     Uuid4,
     /// `uuid5`.
     Uuid5,
+    /// `k8s-short-name`, from 1.35.
+    ShortName,
+    /// `k8s-long-name`, from 1.35.
+    LongName,
+    /// `int32`, on an integer, from 1.36.
+    Int32,
+    /// `int64`, likewise.
+    Int64,
+    /// `float`, on a number, from 1.36.
+    Float,
+    /// `double`, likewise.
+    Double,
 }
 
 impl Format {
-    /// The format of this name. The server ignores hyphens in it, but not case.
+    /// What the server of a release makes of this `format` on a node of this type.
+    pub fn enforced(name: &str, ty: Type, release: Release) -> Option<Self> {
+        let is_textual = matches!(ty, Type::String | Type::IntOrString | Type::Any);
+        if release >= Release::V1_36 && !is_textual {
+            return match (ty, name) {
+                (Type::Integer, "int32") => Some(Self::Int32),
+                (Type::Integer, "int64") => Some(Self::Int64),
+                (Type::Number, "float") => Some(Self::Float),
+                (Type::Number, "double") => Some(Self::Double),
+                _ => None,
+            };
+        }
+        let is_new = |format: &Self| matches!(format, Self::ShortName | Self::LongName);
+        Self::named(name).filter(|format| release >= Release::V1_35 || !is_new(format))
+    }
+
+    /// The format of strings that has this name, in any release. The server ignores hyphens in it, but not case.
     pub fn named(name: &str) -> Option<Self> {
         Some(match name.replace('-', "").as_str() {
             "bsonobjectid" => Self::BsonObjectId,
@@ -88,6 +118,8 @@ impl Format {
             "isbn" => Self::Isbn,
             "isbn10" => Self::Isbn10,
             "isbn13" => Self::Isbn13,
+            "k8slongname" => Self::LongName,
+            "k8sshortname" => Self::ShortName,
             "mac" => Self::Mac,
             "password" => Self::Password,
             "rgbcolor" => Self::RgbColor,
@@ -121,7 +153,6 @@ impl Format {
             Self::Isbn10 => code::isbn10(text),
             Self::Isbn13 => code::isbn13(text),
             Self::Mac => address::mac(text),
-            Self::Password => true,
             Self::RgbColor => code::rgbcolor(text),
             Self::Ssn => code::ssn(text),
             Self::Uri => uri::uri(text),
@@ -129,6 +160,9 @@ impl Format {
             Self::Uuid3 => encoding::uuid3(text),
             Self::Uuid4 => encoding::uuid4(text),
             Self::Uuid5 => encoding::uuid5(text),
+            Self::ShortName => names::DNS_LABEL.accepts(text),
+            Self::LongName => names::SUBDOMAIN.accepts(text),
+            Self::Password | Self::Int32 | Self::Int64 | Self::Float | Self::Double => true,
         }
     }
 }
