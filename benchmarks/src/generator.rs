@@ -10,12 +10,17 @@ use std::sync::OnceLock;
 
 /// The command that generates `project`'s crate in `out`.
 pub fn command(options: &Options, project: &Project, out: &Path) -> Result<Command> {
-    let mut command = Command::new(match &options.crdsmith {
-        Some(path) => path,
-        None => release_build()?,
-    });
+    let mut command = program(options)?;
     command.arg("generate").arg(project.crds()).arg("--out").arg(out);
     Ok(command)
+}
+
+/// The binary that is measured, with no arguments yet.
+pub fn program(options: &Options) -> Result<Command> {
+    Ok(Command::new(match &options.crdsmith {
+        Some(path) => path,
+        None => release_build()?,
+    }))
 }
 
 /// Builds this checkout's crdsmith, once in a run.

@@ -31,7 +31,7 @@ struct Options {
     /// Measure one side alone, without ratios
     #[arg(long)]
     side: Option<Side>,
-    /// Gateway API's CRDs and examples, for the validate row
+    /// Gateway API's CRDs and examples, for the validate and manifests rows
     #[arg(long, value_name = "FOLDER")]
     routes: Option<PathBuf>,
     /// A folder of project folders, for the catalogue row

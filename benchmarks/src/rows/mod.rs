@@ -2,6 +2,7 @@
 
 mod compile;
 mod generate;
+mod manifests;
 mod run;
 
 use crate::project::Project;
@@ -29,6 +30,8 @@ pub enum Row {
     Json,
     /// Validating HTTPRoutes
     Validate,
+    /// `crdsmith validate` on 100,000 manifests, and on one
+    Manifests,
     /// Memory and scaling when generating many projects
     Catalogue,
     /// Building and rebuilding the build script and macro examples
@@ -46,9 +49,9 @@ impl Row {
             Self::Build | Self::Generate | Self::Json if options.folders.is_empty() => {
                 Some("a FOLDER")
             }
-            Self::Validate if options.routes.is_none() => Some("`--routes`"),
+            Self::Validate | Self::Manifests if options.routes.is_none() => Some("`--routes`"),
             Self::Catalogue if options.catalogue.is_none() => Some("`--catalogue`"),
-            Self::Catalogue | Self::Examples | Self::Convert | Self::Webhook
+            Self::Manifests | Self::Catalogue | Self::Examples | Self::Convert | Self::Webhook
                 if options.side == Some(Side::Baseline) =>
             {
                 Some("crdsmith's side")
@@ -69,6 +72,7 @@ impl Row {
             Self::Generate => generate::projects(options, report),
             Self::Json => run::json(options, report),
             Self::Validate => run::validate(options, report),
+            Self::Manifests => manifests::validate(options, report),
             Self::Catalogue => generate::catalogue(options, report),
             Self::Examples => compile::examples(options, report),
             Self::Convert => run::convert(options, report),

@@ -1,6 +1,6 @@
 //! Cuts an input of any length into pieces, each of whole documents.
 
-use std::{io::Read, mem, sync::Arc};
+use std::{io::Read, mem, string::FromUtf8Error, sync::Arc};
 
 use super::may_hold_objects;
 use crate::load::document::{self, Document, Span};
@@ -38,7 +38,7 @@ pub(super) fn cut(
         bytes.reserve(wanted);
         let read = reader.by_ref().take(wanted as u64).read_to_end(&mut bytes);
         let is_last = read.map_err(|error| files::unreadable(name.as_ref(), &error))? < wanted;
-        let length = bytes.len();
+        let (length, is_first) = (bytes.len(), ends_lines_with_cr.is_none());
         if *ends_lines_with_cr.get_or_insert_with(|| !bytes.contains(&b'\n')) {
             replace_lone_crs(&mut bytes, is_last);
         }
@@ -46,12 +46,10 @@ pub(super) fn cut(
         let last = bytes.iter().rposition(|byte| byte & 0xc0 != 0x80).filter(|_| !is_last);
         let unfinished = bytes.split_off(last.unwrap_or(length));
         let text = String::from_utf8(mem::take(&mut bytes));
-        let is_foreign = found_in_folder
-            && match &text {
-                Ok(text) => crate::marker::has_marker(text),
-                Err(bad) => !bad.as_bytes().utf8_chunks().any(|it| may_hold_objects(it.valid())),
-            };
-        if is_foreign {
+        let is_foreign = |bad: &FromUtf8Error| {
+            !bad.as_bytes().utf8_chunks().any(|chunk| may_hold_objects(chunk.valid()))
+        };
+        if found_in_folder && is_first && text.as_ref().is_err_and(is_foreign) {
             return Ok(());
         }
         let mut text = files::checked(text, name, start)?;
