@@ -95,6 +95,11 @@ impl Builder {
         self.option("attributes", OptionValue::list([attribute]))
     }
 
+    /// Makes an error of each warning about the CRDs or the settings.
+    pub fn deny_warnings(self) -> Self {
+        self.option("deny-warnings", OptionValue::Boolean(true))
+    }
+
     /// Adds any options, in the syntax of `crdsmith.toml`.
     ///
     /// ```no_run

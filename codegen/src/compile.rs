@@ -53,6 +53,11 @@ impl<'a, 'd> Compiler<'a, 'd> {
         })
     }
 
+    /// What has compiled the rules, and so has them parsed.
+    pub fn rules(&mut self) -> &mut cel::Compiler<'a> {
+        &mut self.rules
+    }
+
     /// The schema of one field.
     pub fn schema(&mut self, source: &'a Schema) -> &'a engine::Schema<'a> {
         self.node(source, Role::Value)

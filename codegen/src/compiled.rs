@@ -6,7 +6,7 @@ use crate::arena::Arena;
 use crate::compile::Compiler;
 use crate::plan::{self, KindPlan};
 use crate::schema::{Crd, Version};
-use crate::{Diagnostics, Settings, select};
+use crate::{Diagnostics, Settings, lint, select};
 
 /// A kind that can be run in this process, or printed as constants.
 pub(crate) struct CompiledKind<'a> {
@@ -37,12 +37,12 @@ pub(crate) fn kinds<'a>(
     plan::check_selectors(crds, settings, diagnostics);
     let mut warnings = Diagnostics::default();
     let mut compiler = Compiler::new(arena, settings.kubernetes, &mut warnings);
-    let kinds = chosen.into_iter().map(|(crd, versions)| CompiledKind {
-        crd,
-        tables: versions.iter().map(|version| compiler.version(crd, version)).collect(),
-        plan: (versions.len() > 1)
-            .then(|| KindPlan::new(crd, versions.clone(), settings, arena, diagnostics)),
-        versions,
+    let kinds = chosen.into_iter().map(|(crd, versions)| {
+        let tables = Vec::from_iter(versions.iter().map(|version| compiler.version(crd, version)));
+        diagnostics.extend(lint::tables(crd, &versions, &tables, &mut compiler, settings));
+        let plan = (versions.len() > 1)
+            .then(|| KindPlan::new(crd, versions.clone(), settings, arena, diagnostics));
+        CompiledKind { crd, versions, tables, plan }
     });
     let kinds = kinds.collect();
     diagnostics.extend(warnings);

@@ -178,10 +178,25 @@ impl Diagnostics {
         self.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
-    /// Ends a stage: puts the problems in order of place, and returns them if one is an error.
-    pub(crate) fn stop_on_error(&mut self) -> Result<(), Self> {
+    /// Makes an error of each warning.
+    pub(crate) fn deny_warnings(&mut self) {
+        self.0.iter_mut().for_each(|diagnostic| diagnostic.severity = Severity::Error);
+    }
+
+    pub(crate) fn into_errors_and_warnings(self) -> (Self, Self) {
+        let (errors, warnings) = self.into_iter().partition(|it| it.severity == Severity::Error);
+        (Self(errors), Self(warnings))
+    }
+
+    /// Puts the problems in order of place, each once.
+    pub(crate) fn sort(&mut self) {
         self.0.sort();
         self.0.dedup();
+    }
+
+    /// Ends a stage: puts the problems in order of place, and returns them if one is an error.
+    pub(crate) fn stop_on_error(&mut self) -> Result<(), Self> {
+        self.sort();
         if self.has_errors() { Err(std::mem::take(self)) } else { Ok(()) }
     }
 }

@@ -20,6 +20,7 @@ mod compiled;
 mod diagnostic;
 pub mod diff;
 mod emit;
+pub mod lint;
 mod load;
 mod markdown;
 mod marker;
@@ -58,7 +59,7 @@ pub fn generate(settings: &Settings) -> Result<Generated, Diagnostics> {
 fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
     let mut diagnostics = Diagnostics::default();
     let loaded = load::load(&settings.inputs, &mut diagnostics);
-    let crds = schema::check(loaded.manifests, &mut diagnostics);
+    let crds = lint::definitions(loaded.manifests, settings, &mut diagnostics);
     let deployment = webhook::Deployment::check(settings, &mut diagnostics);
     diagnostics.stop_on_error()?;
 
@@ -70,6 +71,9 @@ fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
     if !diagnostics.has_errors() {
         let plans = kinds.iter().filter_map(|kind| kind.plan.as_ref());
         plans.for_each(|plan| plan.warn_of_required(&mut diagnostics));
+    }
+    if settings.deny_warnings {
+        diagnostics.deny_warnings();
     }
     diagnostics.stop_on_error()?;
 

@@ -19,14 +19,8 @@ pub(crate) fn select<'a>(
         }
     }
     let chosen = |crd: &'a Crd| {
-        let any = |list: &[Located<String>], version| {
-            list.iter().any(|selector| selects(selector, crd, version))
-        };
-        let is_chosen = |version: &&'a Version| {
-            (settings.include.is_empty() || any(&settings.include, version))
-                && !any(&settings.exclude, version)
-        };
-        let versions: Vec<_> = crd.versions.iter().filter(is_chosen).collect();
+        let versions: Vec<_> =
+            crd.versions.iter().filter(|it| is_chosen(settings, crd, it)).collect();
         (!versions.is_empty()).then_some((crd, versions))
     };
     let selected: Vec<_> = crds.iter().filter_map(chosen).collect();
@@ -38,6 +32,13 @@ pub(crate) fn select<'a>(
         );
     }
     selected
+}
+
+/// Whether `include` and `exclude` leave this version in.
+pub(crate) fn is_chosen(settings: &Settings, crd: &Crd, version: &Version) -> bool {
+    let any =
+        |list: &[Located<String>]| list.iter().any(|selector| selects(selector, crd, version));
+    (settings.include.is_empty() || any(&settings.include)) && !any(&settings.exclude)
 }
 
 /// Whether each `/`-separated part of `selector` is this version's group, kind or name.

@@ -25,7 +25,6 @@ pub(crate) enum Environment {
     /// What this release runs, in a CRD that it already holds.
     Stored(Release),
     /// What this release accepts in a CRD that it is sent.
-    #[allow(dead_code, reason = "only checks of a CRD itself ask for it")]
     New(Release),
 }
 

@@ -1,6 +1,6 @@
 //! A rule's `fieldPath`, in the server's own small grammar: `ValidFieldPath` in `schema/cel`.
 
-use crdsmith_engine::schema::Schema;
+use crdsmith_engine::schema::{Additional, Schema};
 
 /// The path as the server prints it: `a.b` for properties, and `[key]` for the keys of a map.
 pub(super) fn normalize(path: &str, mut schema: &Schema<'_>) -> Result<String, String> {
@@ -13,7 +13,13 @@ pub(super) fn normalize(path: &str, mut schema: &Schema<'_>) -> Result<String, S
             printed += &name;
             schema = property;
         } else {
-            schema = schema.values().ok_or_else(|| format!("there is no field `{name}`"))?;
+            schema = match schema.additional {
+                Additional::Schema(values) => values,
+                Additional::Allowed | Additional::Forbidden if schema.properties.is_empty() => {
+                    &Schema::ANY
+                }
+                _ => return Err(format!("there is no field `{name}`")),
+            };
             printed += &format!("[{name}]");
         }
     }

@@ -126,7 +126,7 @@ const SIGNATURES: &[Signature] = &[
     ("sets.equivalent", Call(SetsEquivalent), SETS),
     ("sets.intersects", Call(SetsIntersects), SETS),
 
-    ("optional.none", Call(OptionalNone), "> optional:dyn"),
+    ("optional.none", Call(OptionalNone), "> optional:open"),
     ("optional.of", Call(OptionalOf), "T > optional:T"),
     ("optional.ofNonZeroValue", Call(OptionalOfNonZero), "T > optional:T"),
     ("optional.unwrap", Call(UnwrapAll), "list:optional:T > list:T"),
@@ -242,7 +242,7 @@ fn bind<'a>(parameter: &'static str, ty: &Ty<'a>, variable: &mut Option<Ty<'a>>)
         (Some(("list", inner)), Ty::List(ty))
         | (Some(("map", inner)), Ty::Map(_, ty))
         | (Some(("optional", inner)), Ty::Optional(ty)) => bind(inner, ty, variable),
-        (Some((_, inner)), Ty::Dyn) => bind(inner, ty, variable),
+        (Some((_, inner)), Ty::Dyn | Ty::Open) => bind(inner, ty, variable),
         (Some(_), _) => None,
         (None, _) if parameter == "dyn" => Some(()),
         (None, _) if parameter.starts_with(char::is_lowercase) => {
@@ -250,7 +250,11 @@ fn bind<'a>(parameter: &'static str, ty: &Ty<'a>, variable: &mut Option<Ty<'a>>)
         }
         (None, _) => {
             match (group(parameter), ty) {
-                (None, _) | (_, Ty::Dyn) => {}
+                (None, _) => {}
+                // The other arguments choose among the group.
+                (_, Ty::Dyn) => return Some(()),
+                // The server settles on the first overload, so `[].min()` is an `int`.
+                (Some(group), Ty::Open) => return bind(parameter, &Ty::Named(group[0]), variable),
                 (Some(group), Ty::Named(name)) if group.contains(name) => {}
                 _ => return None,
             }
@@ -266,6 +270,7 @@ fn instantiate<'a>(result: &'static str, variable: Option<Ty<'a>>) -> Ty<'a> {
         Some(("map", inner)) => Ty::map(Ty::STRING, instantiate(inner, variable)),
         Some((_, inner)) => Ty::optional(instantiate(inner, variable)),
         None if result == "dyn" => Ty::Dyn,
+        None if result == "open" => Ty::Open,
         None if result.starts_with(char::is_lowercase) => Ty::Named(result),
         None => variable.unwrap_or(Ty::Dyn),
     }

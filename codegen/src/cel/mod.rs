@@ -2,14 +2,19 @@
 //!
 //! A rule is parsed (`parse`) and then checked against the schema of its node (`check`), which also
 //! chooses among the overloads in `library`. This mirrors `Compile` in apiextensions-apiserver's
-//! `pkg/apiserver/schema/cel`.
+//! `pkg/apiserver/schema/cel`. For `lint`, `review` adds what only a new CRD is held to: the checks in
+//! `strict`, and the estimate in `cost`.
 
 mod check;
+mod cost;
 mod environment;
 mod field_path;
 mod library;
 mod parse;
+mod review;
+mod strict;
 mod ty;
+mod typing;
 
 use std::collections::HashMap;
 
@@ -18,8 +23,10 @@ use crdsmith_engine::cel::{OldSelf, Rule};
 use crdsmith_engine::schema as engine;
 use crdsmith_engine::validate::Reason;
 
-pub(crate) use self::check::Checked;
-pub(crate) use self::environment::Environment;
+use self::check::Checked;
+pub(crate) use self::cost::{Declared, Estimate};
+use self::environment::Environment;
+pub(crate) use self::review::{Rejection, Review};
 use self::ty::Ty;
 use crate::arena::Arena;
 use crate::schema::{Schema, Validation};
@@ -36,6 +43,16 @@ pub(crate) enum Expression<'a> {
     Rule(&'a str),
     /// The text of `messageExpression`, which must give a `string`.
     Message(&'a str),
+}
+
+impl<'a> Expression<'a> {
+    /// Its text, and the type that it must have.
+    fn parts(self) -> (&'a str, Ty<'a>) {
+        match self {
+            Self::Rule(text) => (text, Ty::BOOL),
+            Self::Message(text) => (text, Ty::STRING),
+        }
+    }
 }
 
 /// Compiles rules. One that it cannot compile is a warning, and fails wherever it applies.
@@ -73,19 +90,16 @@ impl<'a> Compiler<'a> {
     }
 
     /// Checks an expression of `rule`, which is on a node whose compiled form is `schema`.
-    pub fn check(
+    fn check(
         &mut self,
         expression: Expression<'a>,
         rule: &Validation,
         schema: &'a engine::Schema<'a>,
         environment: Environment,
     ) -> Result<Checked<'a>, String> {
-        let (text, result) = match expression {
-            Expression::Rule(text) => (text, Ty::BOOL),
-            Expression::Message(text) => (text, Ty::STRING),
-        };
+        let (text, result) = expression.parts();
         let this = Ty::of(schema).ok_or("rules cannot see a value that has no type")?;
-        let old = if rule.optional_old_self { Ty::optional(this.clone()) } else { this.clone() };
+        let old = if rule.has_optional_old() { Ty::optional(this.clone()) } else { this.clone() };
         let source = self.parsed.entry(text).or_insert_with(|| parse::parse(text));
         let source = source.as_ref().map_err(String::clone)?;
         check::check(source, [this, old], &result, environment, self.arena)
@@ -98,7 +112,7 @@ impl<'a> Compiler<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Rule<'a>, String> {
         let (arena, stored) = (self.arena, Environment::Stored(self.release));
-        let Checked { expr, uses_old } =
+        let Checked { expr, uses_old, .. } =
             self.check(Expression::Rule(&rule.rule), rule, schema, stored)?;
 
         // A fault in the rest changes how a failure is worded, and never the verdict.
@@ -125,7 +139,7 @@ impl<'a> Compiler<'a> {
             message_expression,
             reason: reason.unwrap_or(Reason::Invalid),
             field_path: arena.text(&field_path),
-            old_self: match (uses_old, rule.optional_old_self) {
+            old_self: match (uses_old, rule.has_optional_old()) {
                 (false, _) => OldSelf::Unused,
                 (true, false) => OldSelf::Required,
                 (true, true) => OldSelf::Optional,

@@ -9,6 +9,9 @@ use crdsmith_engine::schema::{Schema, Type};
 pub(super) enum Ty<'a> {
     /// Known only when the rule runs.
     Dyn,
+    /// What an empty list, map or optional holds, until it meets one that has a type. An expression
+    /// itself is `Dyn` instead.
+    Open,
     /// A type without parts, by the name that signatures give it.
     Named(&'static str),
     List(Box<Self>),
@@ -58,6 +61,7 @@ impl<'a> Ty<'a> {
     /// The type that holds the values of both, if the server takes the two to agree.
     pub fn unify(&self, other: &Self) -> Option<Self> {
         Some(match (self, other) {
+            (Self::Open, ty) | (ty, Self::Open) => ty.clone(),
             (Self::Dyn, _) | (_, Self::Dyn) => Self::Dyn,
             (Self::Named(a), Self::Named(b)) if a == b => self.clone(),
             (Self::Named("null"), ty) | (ty, Self::Named("null")) if ty.may_be_null() => ty.clone(),
@@ -80,7 +84,7 @@ impl<'a> Ty<'a> {
         match self {
             Self::List(inner) | Self::Optional(inner) => 1 + inner.size(),
             Self::Map(keys, values) => 1 + keys.size() + values.size(),
-            Self::Dyn | Self::Named(_) | Self::Object(_) => 1,
+            Self::Dyn | Self::Open | Self::Named(_) | Self::Object(_) => 1,
         }
     }
 }
@@ -88,7 +92,7 @@ impl<'a> Ty<'a> {
 impl fmt::Display for Ty<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Dyn => f.write_str("dyn"),
+            Self::Dyn | Self::Open => f.write_str("dyn"),
             Self::Named(name) => f.write_str(name),
             Self::List(items) => write!(f, "list({items})"),
             Self::Map(keys, values) => write!(f, "map({keys}, {values})"),

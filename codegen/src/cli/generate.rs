@@ -34,6 +34,9 @@ pub(super) struct Generate {
     /// Write nothing; list what is stale, and fail if anything is
     #[arg(long, help_heading = "Output")]
     check: bool,
+    /// Write nothing and fail if there is a warning about the CRDs or the settings
+    #[arg(long, help_heading = "Output")]
+    deny_warnings: bool,
     /// What to write [default: crate]
     #[arg(long, help_heading = "Output")]
     layout: Option<LayoutName>,
@@ -123,6 +126,7 @@ impl Generate {
     fn apply_flags(&self, settings: &mut Settings, out: &Path) -> Result<(), Diagnostic> {
         let name = self.name.clone().or(settings.name.take());
         settings.name = name.or_else(|| crate_name(out));
+        settings.deny_warnings |= self.deny_warnings;
         settings.kind_features |= self.kind_features;
         settings.webhook = settings.webhook.take().or(self.webhook.then(Webhook::default));
         settings.layout = match self.layout {

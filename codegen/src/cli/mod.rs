@@ -5,6 +5,7 @@ mod completions;
 mod diff;
 mod generate;
 mod kubeconfig;
+mod lint;
 mod source;
 mod summary;
 mod terminal;
@@ -26,6 +27,7 @@ Examples:
   cargo crdsmith                          Regenerate what crdsmith.toml describes
   cargo crdsmith --check                  Fail if the generated code is stale
   crdsmith validate app/ --crds crds/     Judge manifests as the API server would
+  crdsmith lint crds/                     Say whether the API server would accept them
   crdsmith diff old.yaml new.yaml         Show what a change to a CRD breaks
 
 Each command has more examples under --help.";
@@ -44,6 +46,8 @@ struct Arguments {
 enum Command {
     /// Write a crate or a module for CRDs
     Generate(Box<generate::Generate>),
+    /// Say whether the API server would accept CRDs
+    Lint(Box<lint::Lint>),
     /// Show what changed between versions or revisions of CRDs, and what that breaks
     Diff(Box<diff::Diff>),
     /// Judge manifests as the API server would, with no cluster
@@ -97,6 +101,7 @@ fn execute(name: &'static str, arguments: Vec<OsString>) -> ExitCode {
         };
     let outcome = match command {
         Command::Generate(generate) => generate.run(&terminal),
+        Command::Lint(lint) => Ok(lint.run(&terminal)),
         Command::Diff(diff) => Ok(diff.run(&terminal)),
         Command::Validate(validate) => Ok(validate.run(&terminal)),
         Command::Completions(completions) => Ok(completions.run(&terminal)),

@@ -5,7 +5,9 @@ use std::{collections::BTreeSet, slice};
 use super::Baseline;
 use crate::load::{Manifest, load};
 use crate::schema::{self, Crd};
-use crate::{Diagnostics, Input, Place, Settings, Severity, plan, select, webhook::Deployment};
+use crate::{
+    Diagnostics, Input, Place, Settings, Severity, lint, plan, select, webhook::Deployment,
+};
 
 /// The CRDs to compare, with only their chosen versions.
 pub(super) struct Sides {
@@ -27,7 +29,7 @@ impl Sides {
         let old = old.map(|old| schema::check(old, &mut past_problems));
         // The older revision can no longer be improved, so warnings about it help nobody.
         diagnostics.extend(past_problems.into_iter().filter(|it| it.severity == Severity::Error));
-        let mut crds = schema::check(new, diagnostics);
+        let mut crds = lint::definitions(new, settings, diagnostics);
         let deployment = Deployment::check(settings, diagnostics);
         diagnostics.stop_on_error()?;
         plan::check_selectors(&crds, settings, diagnostics);

@@ -57,7 +57,7 @@ pub(super) fn rules(old: &Schema, new: &Schema, findings: &mut Findings) {
         schema
             .rules
             .iter()
-            .map(|rule| ((tokens(&rule.rule), rule.optional_old_self), rule))
+            .map(|rule| ((tokens(&rule.rule), rule.has_optional_old()), rule))
             .collect()
     });
     for (_, rule) in was.iter().filter(|(key, _)| !is.contains_key(key)) {
@@ -74,7 +74,7 @@ pub(super) fn rules(old: &Schema, new: &Schema, findings: &mut Findings) {
             continue;
         }
         // A transition rule judges updates, and no object as it stands.
-        let is_transition = !rule.optional_old_self && names_old_self(tokens);
+        let is_transition = !rule.has_optional_old() && names_old_self(tokens);
         let breaks = Breaks { objects: !is_transition, clients: true };
         let pair = Pair::new(KEYWORD, Value::Null, rule.rule.as_str());
         findings.explain(Category::Tightened, breaks, pair, describe(rule, "is new"));

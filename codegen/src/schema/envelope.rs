@@ -20,9 +20,20 @@ pub(super) enum Form {
     List(&'static Form),
     Map(&'static Form),
     Object(&'static [(&'static str, Form)]),
+    /// A field that only v1beta1 has.
+    Legacy(&'static Form),
 }
 
-use Form::{Base64, Flag, Int32, List, Map, Object, Text};
+/// A key that the server's type has no field for.
+#[derive(Clone)]
+pub(crate) struct UnknownField {
+    pub key: String,
+    /// The keys that it could have been.
+    pub known: Vec<&'static str>,
+    pub origin: Origin,
+}
+
+use Form::{Base64, Flag, Int32, Legacy, List, Map, Object, Text};
 
 const TEXTS: Form = List(&Text);
 
@@ -30,7 +41,7 @@ const COLUMNS: Form = List(&Object(&[
     ("description", Text),
     ("format", Text),
     ("jsonPath", Text),
-    ("JSONPath", Text),
+    ("JSONPath", Legacy(&Text)),
     ("name", Text),
     ("priority", Int32),
     ("type", Text),
@@ -56,12 +67,14 @@ const CLIENT_CONFIG: Form = Object(&[
     ("url", Text),
 ]);
 
+const SCHEMA: Form = Object(&[("openAPIV3Schema", Form::Any)]);
+
 const VERSION: Form = Object(&[
     ("additionalPrinterColumns", COLUMNS),
     ("deprecated", Flag),
     ("deprecationWarning", Text),
     ("name", Text),
-    ("schema", Object(&[])),
+    ("schema", SCHEMA),
     ("selectableFields", SELECTABLE),
     ("served", Flag),
     ("storage", Flag),
@@ -78,32 +91,31 @@ const NAMES: Form = Object(&[
 ]);
 
 const CONVERSION: Form = Object(&[
-    ("conversionReviewVersions", TEXTS),
+    ("conversionReviewVersions", Legacy(&TEXTS)),
     ("strategy", Text),
     ("webhook", Object(&[("clientConfig", CLIENT_CONFIG), ("conversionReviewVersions", TEXTS)])),
-    ("webhookClientConfig", CLIENT_CONFIG),
+    ("webhookClientConfig", Legacy(&CLIENT_CONFIG)),
 ]);
 
 /// A CRD in either `v1` or `v1beta1`.
 pub(super) const CRD: Form = Object(&[
     ("apiVersion", Text),
     ("metadata", Object(&[("annotations", Map(&Text)), ("labels", Map(&Text)), ("name", Text)])),
-    (
-        "spec",
-        Object(&[
-            ("additionalPrinterColumns", COLUMNS),
-            ("conversion", CONVERSION),
-            ("group", Text),
-            ("names", NAMES),
-            ("preserveUnknownFields", Flag),
-            ("scope", Text),
-            ("selectableFields", SELECTABLE),
-            ("subresources", SUBRESOURCES),
-            ("validation", Object(&[])),
-            ("version", Text),
-            ("versions", List(&VERSION)),
-        ]),
-    ),
+    ("spec", SPEC),
+]);
+
+pub(super) const SPEC: Form = Object(&[
+    ("additionalPrinterColumns", Legacy(&COLUMNS)),
+    ("conversion", CONVERSION),
+    ("group", Text),
+    ("names", NAMES),
+    ("preserveUnknownFields", Flag),
+    ("scope", Text),
+    ("selectableFields", Legacy(&SELECTABLE)),
+    ("subresources", Legacy(&SUBRESOURCES)),
+    ("validation", Legacy(&SCHEMA)),
+    ("version", Legacy(&Text)),
+    ("versions", List(&VERSION)),
 ]);
 
 impl Form {
@@ -118,6 +130,7 @@ impl Form {
     ) -> bool {
         let mut is_sound = true;
         match (self, value) {
+            (Legacy(form), value) => return form.check(value, origin, at, diagnostics),
             (List(form), Value::Array(items)) => {
                 for (index, item) in items.iter_mut().enumerate() {
                     is_sound &= form.check(item, origin, &Location::Index(at, index), diagnostics);
@@ -149,10 +162,43 @@ impl Form {
         is_sound
     }
 
+    /// The keys within a value that v1 does not have. The value lies `at` below `origin`.
+    pub fn unknown_fields(
+        self,
+        value: &Value,
+        origin: &Origin,
+        at: &Location<'_>,
+    ) -> Vec<UnknownField> {
+        let mut unknown = Vec::new();
+        match (self, value) {
+            (List(form), Value::Array(items)) => {
+                for (index, item) in items.iter().enumerate() {
+                    unknown.extend(form.unknown_fields(item, origin, &Location::Index(at, index)));
+                }
+            }
+            (Object(forms), Value::Object(entries)) => {
+                let current = || forms.iter().filter(|(_, form)| !matches!(form, Legacy(_)));
+                for (key, value) in entries {
+                    let at = &Location::Property(at, key);
+                    match current().find(|(known, _)| known == key) {
+                        Some((_, form)) => unknown.extend(form.unknown_fields(value, origin, at)),
+                        None => unknown.push(UnknownField {
+                            key: key.clone(),
+                            known: current().map(|(known, _)| *known).collect(),
+                            origin: origin.at(at),
+                        }),
+                    }
+                }
+            }
+            _ => {}
+        }
+        unknown
+    }
+
     /// What is wrong with a value, and what to do about it.
     fn mismatch(self, value: &Value) -> Option<(String, &'static str)> {
         let (fits, expected) = match self {
-            Self::Any => return None,
+            Self::Any | Legacy(_) => return None,
             Text => (value.is_string(), "a string"),
             Base64 => (
                 value.as_str().is_some_and(|text| text.is_empty() || Format::Byte.accepts(text)),

@@ -50,7 +50,7 @@ fn form_of(keyword: &str) -> Option<Form> {
 }
 
 /// Whether the server takes a keyword in a CRD.
-pub(super) fn is_known(keyword: &str) -> bool {
+pub(crate) fn is_known(keyword: &str) -> bool {
     form_of(keyword).is_some()
         || matches!(keyword, "additionalProperties" | "default" | "example" | "items" | "not")
 }
@@ -176,9 +176,10 @@ fn rules(value: &Value, origin: &Origin) -> Vec<Validation> {
         rule: envelope::text(&rule["rule"]).unwrap_or_default(),
         message: envelope::text(&rule["message"]),
         message_expression: envelope::text(&rule["messageExpression"]),
-        reason: envelope::text(&rule["reason"]),
+        reason: rule["reason"].as_str().map(str::to_owned),
         field_path: envelope::text(&rule["fieldPath"]),
-        optional_old_self: rule["optionalOldSelf"] == true,
+        optional_old_self: rule["optionalOldSelf"].as_bool(),
+        unknown: RULE.unknown_fields(rule, origin, &Location::Index(&Location::Root, index)),
         origin: origin.index(index),
     };
     value.as_array().into_iter().flatten().enumerate().map(rule).collect()

@@ -3,7 +3,7 @@
 use crdsmith_engine::Location;
 use serde_json::{Value, json};
 
-use super::{Crd, envelope, legacy, version};
+use super::{Crd, UnknownField, envelope, legacy, version};
 use crate::Diagnostics;
 use crate::load::{Manifest, Origin};
 
@@ -13,8 +13,18 @@ const V1BETA1: &str = "apiextensions.k8s.io/v1beta1";
 /// The deepest JSON that serde_json reads, which the generated `crd()` has to stay within.
 const MAX_DEPTH: usize = 127;
 
+/// What was written in a CRD that its v1 manifest no longer shows.
+pub(crate) struct Written {
+    /// Whether it was in v1beta1.
+    pub is_legacy: bool,
+    /// All of `metadata`.
+    pub metadata: Value,
+    /// The keys in `spec`, outside its schemas, that the server does not know.
+    pub unknown: Vec<UnknownField>,
+}
+
 /// Returns nothing if the CRD has errors.
-pub(super) fn read(manifest: Manifest, diagnostics: &mut Diagnostics) -> Option<Crd> {
+pub(crate) fn read(manifest: Manifest, diagnostics: &mut Diagnostics) -> Option<Crd> {
     let Manifest { mut value, mut origin } = manifest;
     if let Some(kind) = value["spec"]["names"]["kind"].as_str() {
         origin = origin.of_kind(kind);
@@ -34,6 +44,7 @@ pub(super) fn read(manifest: Manifest, diagnostics: &mut Diagnostics) -> Option<
         legacy::upgrade(&mut spec);
     }
     let mut spec = Value::Object(spec);
+    version::check_misplaced_schemas(&spec, &at, diagnostics);
 
     let group = name(&spec["group"], Name::Group, &at.key("group"), diagnostics);
     let names = names(&spec["names"], &at.key("names"), diagnostics);
@@ -50,6 +61,7 @@ pub(super) fn read(manifest: Manifest, diagnostics: &mut Diagnostics) -> Option<
 
     let (kind, plural) = names?;
     apply_server_defaults(&mut spec, &kind);
+    let unknown = envelope::SPEC.unknown_fields(&spec, &at, &Location::Root);
     let mut crd = Crd {
         group: group?,
         list_kind: envelope::text(&spec["names"]["listKind"])?,
@@ -59,9 +71,10 @@ pub(super) fn read(manifest: Manifest, diagnostics: &mut Diagnostics) -> Option<
         namespaced: namespaced?,
         versions,
         manifest: json!({ "apiVersion": V1, "kind": "CustomResourceDefinition" }),
+        written: Written { is_legacy, metadata: value["metadata"].take(), unknown },
         origin,
     };
-    crd.manifest["metadata"] = metadata(&value["metadata"]);
+    crd.manifest["metadata"] = metadata(&crd.written.metadata);
     crd.manifest["spec"] = spec;
 
     Some(crd)
@@ -178,11 +191,7 @@ fn apply_server_defaults(spec: &mut Value, kind: &str) {
         service.entry("port").or_insert(443.into());
     }
     if let Value::Object(spec) = spec {
-        spec.retain(|key, value| match key.as_str() {
-            "conversion" => value["strategy"] != "None",
-            "preserveUnknownFields" => value == true,
-            _ => true,
-        });
+        spec.retain(|key, value| key != "preserveUnknownFields" || value == true);
     }
 }
 

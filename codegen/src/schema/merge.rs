@@ -59,6 +59,13 @@ fn absorb(mut base: Crd, other: Crd, diagnostics: &mut Diagnostics) -> Crd {
             }
         } else if let Value::Array(entries) = &mut base.manifest["spec"]["versions"] {
             entries.push(new.clone());
+            if let Some(first) = base.versions.iter().find(|it| it.storage && version.storage) {
+                let message = format!(
+                    "`{}` at {} is marked `storage: true` too, so that of the higher priority is taken",
+                    first.name, first.origin
+                );
+                diagnostics.push(version.origin.warning(message).help("mark exactly one"));
+            }
             base.versions.push(version);
         }
     }

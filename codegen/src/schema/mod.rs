@@ -1,8 +1,8 @@
 //! Manifests to one checked form: `apiextensions.k8s.io/v1`, with each kind defined once.
 //!
 //! There are three steps. Reading keeps what was written, with the place of every node, and fails
-//! only on what has no meaning. `repair` then mends what the server would refuse, with a warning for
-//! each. `merge` joins the definitions of one kind.
+//! only on what has no meaning. `repair` then mends what the server would refuse, of which `lint`
+//! warns. `merge` joins the definitions of one kind.
 
 mod envelope;
 mod keywords;
@@ -17,7 +17,11 @@ mod version;
 
 use serde_json::Value;
 
+pub(crate) use self::envelope::UnknownField;
+pub(crate) use self::keywords::is_known as is_keyword;
+pub(crate) use self::manifest::{Written, read};
 pub(crate) use self::node::{Additional, Bound, ListType, Schema, Validation};
+pub(crate) use self::repair::repair;
 pub(crate) use self::resolve::Resolved;
 pub(crate) use self::scale::Scale;
 pub(crate) use self::version::{Version, age, priority};
@@ -37,6 +41,7 @@ pub(crate) struct Crd {
     pub versions: Vec<Version>,
     /// The whole CRD in v1 form, without what a server adds to it.
     pub manifest: Value,
+    pub written: Written,
     pub origin: Origin,
 }
 
@@ -64,11 +69,21 @@ impl Crd {
 
 /// Reads, repairs and merges manifests. The result is sorted by group and kind.
 pub(crate) fn check(manifests: Vec<Manifest>, diagnostics: &mut Diagnostics) -> Vec<Crd> {
+    check_with(manifests, diagnostics, |_, _| {})
+}
+
+/// As [`check`], but `review` first sees each CRD as it was written.
+pub(crate) fn check_with(
+    manifests: Vec<Manifest>,
+    diagnostics: &mut Diagnostics,
+    review: impl Fn(&Crd, &mut Diagnostics) + Sync,
+) -> Vec<Crd> {
     let checked = parallel::map(manifests, |manifest| {
         let mut diagnostics = Diagnostics::default();
-        let mut crd = manifest::read(manifest, &mut diagnostics);
+        let mut crd = read(manifest, &mut diagnostics);
         if let Some(crd) = &mut crd {
-            repair::definition(crd, &mut diagnostics);
+            review(crd, &mut diagnostics);
+            repair(crd);
         }
         (crd, diagnostics)
     });
@@ -78,6 +93,6 @@ pub(crate) fn check(manifests: Vec<Manifest>, diagnostics: &mut Diagnostics) -> 
         diagnostics.extend(found);
     }
     let mut crds = merge::merge(crds, diagnostics);
-    crds.iter_mut().for_each(|crd| repair::storage(crd, diagnostics));
+    crds.iter_mut().for_each(repair::storage);
     crds
 }

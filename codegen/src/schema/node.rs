@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crdsmith_engine::path::Step;
 use serde_json::Value;
 
-use super::Type;
+use super::{Type, UnknownField};
 use crate::load::Origin;
 
 /// The value of `additionalProperties`.
@@ -41,8 +41,16 @@ pub(crate) struct Validation {
     pub message_expression: Option<String>,
     pub reason: Option<String>,
     pub field_path: Option<String>,
-    pub optional_old_self: bool,
+    pub optional_old_self: Option<bool>,
+    pub unknown: Vec<UnknownField>,
     pub origin: Origin,
+}
+
+impl Validation {
+    /// Whether `oldSelf` is an optional.
+    pub fn has_optional_old(&self) -> bool {
+        self.optional_old_self == Some(true)
+    }
 }
 
 /// An OpenAPI schema with all that was written in it, and where.
@@ -97,6 +105,12 @@ pub(crate) struct Schema {
 }
 
 impl Schema {
+    /// What `type` names, even beside `x-kubernetes-int-or-string`.
+    pub fn stated_type(&self) -> Option<Type> {
+        let name = self.other.get("type").and_then(Value::as_str).unwrap_or(self.ty.keyword());
+        Type::NAMED.into_iter().find(|ty| ty.keyword() == name)
+    }
+
     /// The schema of a map's values.
     pub fn values(&self) -> Option<&Self> {
         match &self.additional {

@@ -23,6 +23,6 @@ impl Scale {
 }
 
 /// The server splits these paths at each dot, and knows no quoting in them.
-pub(super) fn keys(path: &Value) -> Option<Vec<String>> {
+fn keys(path: &Value) -> Option<Vec<String>> {
     Some(envelope::text(path)?.trim_start_matches('.').split('.').map(str::to_owned).collect())
 }

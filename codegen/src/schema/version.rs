@@ -78,13 +78,42 @@ pub(super) fn read_all(
     checked
 }
 
+/// A version with no schema is free-form. But if one was written and put in the wrong place, that
+/// would give a type with none of the fields that were meant.
+pub(super) fn check_misplaced_schemas(spec: &Value, at: &Origin, diagnostics: &mut Diagnostics) {
+    const KEY: &str = "openAPIV3Schema";
+    let is_schema = |key: &str, value: &Value| {
+        let mut inner = value.as_object().into_iter().flatten().filter(|(_, it)| !it.is_null());
+        let is_named = key == "schema" || key == "validation" || key.eq_ignore_ascii_case(KEY);
+        inner.any(|(inner, _)| is_named || inner.eq_ignore_ascii_case(KEY))
+    };
+    let entries = spec["versions"].as_array().into_iter().flatten().enumerate();
+    let lacking = entries.filter(|(_, entry)| entry["schema"][KEY].is_null());
+    let mut places =
+        Vec::from_iter(lacking.map(|(index, it)| (it, at.key("versions").index(index))));
+    if !places.is_empty() {
+        places.push((spec, at.clone()));
+    }
+    for (holder, at) in places {
+        for (key, _) in
+            holder.as_object().into_iter().flatten().filter(|(key, it)| is_schema(key, it))
+        {
+            let error =
+                at.key(key).error("the API server looks for no schema here, so a version has none");
+            diagnostics.push(
+                error.help(format!("put it at `schema.{KEY}` in each entry of `spec.versions`")),
+            );
+        }
+    }
+}
+
 fn schema(entry: &mut Value, origin: &Origin, diagnostics: &mut Diagnostics) -> Schema {
     let Some(value) = entry.pointer_mut("/schema/openAPIV3Schema").filter(|it| !it.is_null())
     else {
         return Schema { origin: origin.clone(), ..Schema::default() };
     };
     let schema = keywords::read(value, origin.clone(), diagnostics);
-    if !matches!(schema.ty, Type::Object | Type::Any) {
+    if schema.stated_type().is_some_and(|ty| ty != Type::Object) {
         diagnostics.push(
             origin
                 .key("type")

@@ -58,6 +58,8 @@ pub struct Settings {
     pub runtime: Runtime,
     /// The release of Kubernetes whose API server validation follows.
     pub kubernetes: Release,
+    /// Makes an error of each warning about the CRDs or the settings.
+    pub deny_warnings: bool,
     /// Gives each kind a cargo feature.
     pub kind_features: bool,
     /// Generates only these kinds or versions.

@@ -10,7 +10,7 @@ use crate::arena::Arena;
 use crate::compile::Compiler;
 use crate::load::Manifest;
 use crate::schema::{self, Crd};
-use crate::{Diagnostic, Diagnostics, Release};
+use crate::{Diagnostic, Diagnostics, Release, Settings, lint};
 
 /// Owns what a [`Catalog`] makes, by group and kind.
 pub(super) struct Definitions(BTreeMap<(String, String), Definition>);
@@ -123,7 +123,8 @@ fn compile<'a>(
     release: Release,
     problems: &mut Diagnostics,
 ) -> Option<Kind<'a>> {
-    let checked = schema::check(std::mem::take(manifests), problems).pop();
+    let settings = Settings { kubernetes: release, ..Settings::default() };
+    let checked = lint::definitions(std::mem::take(manifests), &settings, problems).pop();
     let crd = &*crd.insert(checked.filter(|_| !problems.has_errors())?);
     let mut compiler = Compiler::new(arena, release, problems);
     let tables = crd.versions.iter().map(|version| compiler.version(crd, version)).collect();

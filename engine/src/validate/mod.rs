@@ -18,6 +18,7 @@
 
 mod cause;
 mod checks;
+mod default;
 pub(crate) mod formats;
 mod merged;
 mod metadata;
@@ -32,7 +33,10 @@ mod walk;
 
 pub use self::cause::{Cause, Reason};
 #[cfg(feature = "cel")]
+pub use self::formats::uri::Url;
+#[cfg(feature = "cel")]
 pub(crate) use self::merged::Merged;
 pub use self::metadata::SCHEMA as METADATA;
+pub use self::names::{is_dns_1035_label, is_subdomain};
 pub use self::scale::Scale;
 pub use self::version::{Refusal, Unknown, Version};

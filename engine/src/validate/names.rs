@@ -135,7 +135,13 @@ pub(super) fn check_path_segment(text: &str, is_whole: bool, report: Report<'_>)
     }
 }
 
-fn is_subdomain(text: &str) -> bool {
+/// Whether text is a DNS-1035 label, as the plural of a kind and the name of a version must be.
+pub fn is_dns_1035_label(text: &str) -> bool {
+    text.len() <= DNS_1035_LABEL.longest && (DNS_1035_LABEL.allows)(text)
+}
+
+/// Whether text has the form of a lower-case DNS subdomain, whatever its length.
+pub fn is_subdomain(text: &str) -> bool {
     text.split('.').all(is_dns_label)
 }
 

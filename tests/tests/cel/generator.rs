@@ -45,7 +45,11 @@ fn generate(rules: &[Value]) -> (Vec<Diagnostic>, String) {
     let generated = crdsmith::generate(&settings).unwrap();
     generated.write(&output).unwrap();
     let in_spec = |warning: &&Diagnostic| !warning.place.path.as_ref().unwrap().contains("status");
-    let warnings = generated.warnings().iter().filter(in_spec).cloned().collect();
+    // Whether the server would take the rules is for the tests of `lint`.
+    let is_lint =
+        |text: &str| ["API server", "more findings", "is empty"].iter().any(|it| text.contains(it));
+    let warnings = generated.warnings().iter().filter(|warning| !is_lint(&warning.message));
+    let warnings = warnings.filter(in_spec).cloned().collect();
     (warnings, fs::read_to_string(output.join("crds.rs")).unwrap())
 }
 

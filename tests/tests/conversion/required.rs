@@ -13,7 +13,11 @@ fn requiring(required: &[&str], properties: Value) -> Value {
 #[track_caller]
 fn assert_warns(specs: [Value; 2], rules: &str, expected: &[&str]) {
     let [old, new] = specs.map(|spec| object(json!({ "spec": spec })));
-    let crd = [versioned("Widget", [("v2", new), ("v1", old)])];
+    let mut crd = [versioned("Widget", [("v2", new), ("v1", old)])];
+    // With no webhook there would also be a warning of the fields that are not stored.
+    let client = json!({ "service": { "name": "widgets", "namespace": "default" } });
+    let webhook = json!({ "clientConfig": client, "conversionReviewVersions": ["v1"] });
+    crd[0]["spec"]["conversion"] = json!({ "strategy": "Webhook", "webhook": webhook });
     let mut config = format!("[[conversion.rule]]\nkind = 'Widget'\nwithin = 'spec'\n{rules}\n");
     if rules.is_empty() {
         config.clear();

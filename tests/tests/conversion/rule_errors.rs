@@ -23,7 +23,7 @@ fn config(kind: &str, rules: &str) -> String {
 fn assert_refused(crd: &str, kind: &str, cases: &[(&str, &str)]) {
     for (rules, expected) in cases {
         let error = generate(&[crd], &config(kind, rules)).expect_err(rules).to_string();
-        assert!(error.starts_with("error: crdsmith.toml:4:"), "{rules}\n{error}");
+        assert!(error.contains("error: crdsmith.toml:4:"), "{rules}\n{error}");
         assert!(error.contains(expected), "{rules}\n{error}");
     }
 }

@@ -22,7 +22,7 @@ fn rule(from: &str, to: &str, keys: &str) -> String {
 #[track_caller]
 fn assert_refused(config: &str, expected: &str) {
     let error = generate(config, Layout::Inline).expect_err(config).to_string();
-    assert!(error.starts_with("error: crdsmith.toml:"), "{error}");
+    assert!(error.contains("error: crdsmith.toml:"), "{error}");
     assert!(error.contains(expected), "{config}\n{error}");
 }
 

@@ -61,7 +61,8 @@ fn shorthand_means_the_rules_that_it_stands_for() {
 #[test]
 fn an_error_in_a_set_names_its_line_and_each_kind_and_path() {
     let config = format!("[conversion]{}", SHORT.replace("'href'", "'herf'"));
-    let errors = Vec::from_iter(generate(&crds(["v1", "v2"]), &config).unwrap_err());
+    let mut errors = Vec::from_iter(generate(&crds(["v1", "v2"]), &config).unwrap_err());
+    errors.retain(|problem| problem.severity == crdsmith::Severity::Error);
     assert!(errors.iter().all(|error| error.place.line == Some(6)), "{errors:?}");
     assert_eq!(
         Vec::from_iter(errors.iter().map(|error| error.place.subject().unwrap())),

@@ -19,6 +19,7 @@ const LAYERS: &[&str] = &[
     "select",
     "cel",
     "compile",
+    "lint",
     "plan",
     "compiled",
     "webhook",

@@ -142,6 +142,7 @@ fn a_poor_storage_version_or_nothing_to_convert_is_a_warning() {
         warning.contains("`spec.colour`") && warning.contains("make v2 the storage"),
         "{warning}"
     );
-    assert_eq!(warnings(poor, "") + &warnings(widget(), "[webhook]"), "");
+    assert!(warnings(poor, "").contains("with no conversion webhook"));
+    assert_eq!(warnings(widget(), "[webhook]"), "");
     assert!(warnings(crd("Gadget", spec(&[])), "[webhook]").contains("nothing to convert"));
 }

@@ -63,7 +63,7 @@ impl<'a> Checker<'a> {
         let (key_ty, ty) = match container {
             Ty::List(items) => (Ty::INT, *items),
             Ty::Map(keys, values) => (*keys, *values),
-            Ty::Dyn => (Ty::Dyn, Ty::Dyn),
+            Ty::Dyn | Ty::Open => (Ty::Dyn, Ty::Dyn),
             _ => return Err(format!("a value of type `{container}` cannot be indexed")),
         };
         let key = self.expect(key, &key_ty, "the index")?;

@@ -69,7 +69,7 @@ impl<'a> Checker<'a> {
         }
         let list = Expr::List(self.arena.list(items));
         let expr = if any_optional { self.called(Function::PresentItems, [list]) } else { list };
-        Ok((expr, Ty::list(ty.unwrap_or(Ty::Dyn))))
+        Ok((expr, Ty::list(ty.unwrap_or(Ty::Open))))
     }
 
     pub(super) fn map(&mut self, map: &MapExpr) -> Typed<'a> {
@@ -90,7 +90,7 @@ impl<'a> Checker<'a> {
         }
         let map = Expr::Map(self.arena.list(pairs));
         let expr = if any_optional { self.called(Function::PresentEntries, [map]) } else { map };
-        Ok((expr, Ty::map(keys.unwrap_or(Ty::Dyn), values.unwrap_or(Ty::Dyn))))
+        Ok((expr, Ty::map(keys.unwrap_or(Ty::Open), values.unwrap_or(Ty::Open))))
     }
 
     /// `google.protobuf.Duration{seconds: 1}` and the other messages that stand for a scalar.

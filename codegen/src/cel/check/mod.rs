@@ -1,7 +1,7 @@
 //! Checks a parsed rule against the types of `self` and `oldSelf`.
 //!
-//! The server's checker is the stricter in places, such as lists of mixed types. It has the last
-//! word on whether a CRD is installed, so this one refuses only what it cannot give a meaning.
+//! The server's checker is the stricter in places, such as lists of mixed types. Those are left
+//! to `strict`, so that this one refuses only what it cannot give a meaning.
 
 mod calls;
 mod literals;
@@ -13,6 +13,7 @@ use crdsmith_engine::cel::{Expr, properties};
 use super::Environment;
 use super::parse::{self, DEEPEST};
 use super::ty::Ty;
+use super::typing::Typing;
 use crate::arena::Arena;
 
 /// The names that stand for types.
@@ -26,9 +27,11 @@ const TYPE_NAMES: [&str; 15] = [
 const LARGEST_TYPE: usize = 256;
 
 /// An expression that has passed.
-pub(crate) struct Checked<'a> {
+pub(super) struct Checked<'a> {
     pub expr: Expr<'a>,
     pub uses_old: bool,
+    /// Empty unless the environment is that of a new CRD.
+    pub typing: Typing<'a>,
 }
 
 /// An expression with its type, or what is wrong with it.
@@ -41,6 +44,7 @@ struct Checker<'a> {
     variables: Vec<(&'a str, Expr<'a>, Ty<'a>)>,
     depth: usize,
     uses_old: bool,
+    typing: Typing<'a>,
 }
 
 /// Compiles an expression that must be of type `result`, given the types of `self` and `oldSelf`.
@@ -52,9 +56,10 @@ pub(super) fn check<'a>(
     arena: &'a Arena,
 ) -> Result<Checked<'a>, String> {
     let variables = vec![("self", Expr::This, this), ("oldSelf", Expr::Old, old)];
-    let mut checker = Checker { arena, environment, variables, depth: 0, uses_old: false };
+    let typing = Typing::default();
+    let mut checker = Checker { arena, environment, variables, depth: 0, uses_old: false, typing };
     let expr = checker.expect(source, result, "the result")?;
-    Ok(Checked { expr, uses_old: checker.uses_old })
+    Ok(Checked { expr, uses_old: checker.uses_old, typing: checker.typing })
 }
 
 impl<'a> Checker<'a> {
@@ -87,7 +92,11 @@ impl<'a> Checker<'a> {
             ast::Expr::Unspecified => Err("syntax error".to_owned()),
         }?;
         self.depth -= 1;
-        Ok((expr, if ty.size() > LARGEST_TYPE { Ty::Dyn } else { ty }))
+        let ty = if matches!(ty, Ty::Open) || ty.size() > LARGEST_TYPE { Ty::Dyn } else { ty };
+        if let Environment::New(_) = self.environment {
+            self.typing.record(source, ty.clone());
+        }
+        Ok((expr, ty))
     }
 
     fn name(&mut self, name: &str) -> Typed<'a> {
@@ -120,7 +129,7 @@ impl<'a> Checker<'a> {
 /// The type of `parent.name`.
 fn field<'a>(parent: &Ty<'a>, name: &str) -> Result<Ty<'a>, String> {
     match parent {
-        Ty::Dyn => Ok(Ty::Dyn),
+        Ty::Dyn | Ty::Open => Ok(Ty::Dyn),
         Ty::Map(_, values) => Ok((**values).clone()),
         Ty::Optional(parent) => field(parent, name).map(Ty::optional),
         Ty::Object(object) => {

@@ -9,18 +9,36 @@ pub fn uri(text: &str) -> bool {
     parse(text, true).is_ok()
 }
 
-#[derive(Default)]
+/// The parts of a URL.
+#[derive(Debug, Default)]
 #[cfg_attr(not(feature = "cel"), expect(dead_code, reason = "only CEL rules read the parts"))]
-pub(crate) struct Url<'a> {
+pub struct Url<'a> {
+    /// In lower case.
     pub scheme: String,
     /// What follows a scheme that no `/` follows.
     pub opaque: &'a str,
+    /// What comes before an `@`.
     pub user: Option<&'a str>,
+    /// With the port.
     pub host: String,
     /// As written.
     pub path: &'a str,
+    /// What follows a `?`.
     pub query: Option<&'a str>,
+    /// What follows a `#`.
     pub fragment: &'a str,
+}
+
+#[cfg(feature = "cel")]
+impl<'a> Url<'a> {
+    /// Reads text as Go's `url.Parse` does.
+    ///
+    /// # Errors
+    ///
+    /// With Go's words, if it is no URL.
+    pub fn parse(text: &'a str) -> Result<Self, String> {
+        parse_reference(text)
+    }
 }
 
 /// Checks that text could be the target of a request: an absolute URL or path, where `#` is plain.

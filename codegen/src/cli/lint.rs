@@ -1,0 +1,62 @@
+//! `crdsmith lint`.
+
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::{Terminal, source::Source, summary::count};
+use crate::Severity;
+use crate::lint::lint;
+
+const EXAMPLES: &str = "\
+Examples:
+  crdsmith lint crds/
+  crdsmith lint crds.yaml --kubernetes 1.33 --deny-warnings
+  cargo run --bin crdgen | crdsmith lint -
+
+Exit codes:
+  0  the API server would accept every CRD
+  1  it would refuse one, or there is a warning and --deny-warnings
+  2  the arguments, inputs or settings have an error";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Lint {
+    #[command(flatten)]
+    source: Source,
+    /// Fail on a warning too
+    #[arg(long, help_heading = "Output")]
+    deny_warnings: bool,
+}
+
+impl Lint {
+    pub fn run(self, terminal: &Terminal) -> ExitCode {
+        let settings = match self.source.settings(terminal) {
+            Ok(settings) => settings,
+            Err(problems) => {
+                terminal.report(&problems);
+                return ExitCode::from(2);
+            }
+        };
+        let progress = terminal.progress("Checking CRDs");
+        let mut report = lint(&settings);
+        drop(progress);
+
+        let warnings = report.findings.iter().filter(|it| it.severity == Severity::Warning).count();
+        if self.deny_warnings || settings.deny_warnings {
+            report.findings.deny_warnings();
+        }
+        terminal.report(&report.findings);
+        terminal.report(&report.input_errors);
+        if report.crds > 0 {
+            let (crds, release) = (count(report.crds, "CRD"), settings.kubernetes);
+            let (refused, warnings) = (report.refused, count(warnings, "warning"));
+            let summary = format!("{crds} for Kubernetes {release}: {refused} refused, {warnings}");
+            terminal.status("Checked", summary);
+        }
+        match report.input_errors.has_errors() {
+            true => ExitCode::from(2),
+            false => ExitCode::from(u8::from(report.findings.has_errors())),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Says whether the API server would accept a CRD, and warns of what it accepts and users regret.
+//!
+//! ```
+//! let text = "
+//! apiVersion: apiextensions.k8s.io/v1
+//! kind: CustomResourceDefinition
+//! metadata: { name: widgets.example.com }
+//! spec:
+//!   group: example.com
+//!   scope: Cluster
+//!   names: { kind: Widget, plural: widgets }
+//!   versions:
+//!   - { name: v1, served: true, storage: true, schema: { openAPIV3Schema: {} } }
+//! ";
+//! let mut settings = crdsmith::Settings::default();
+//! settings.inputs.push(crdsmith::Input::Text { name: "crd.yaml".into(), text: text.into() });
+//!
+//! let report = crdsmith::lint::lint(&settings);
+//! assert_eq!((report.crds, report.refused), (1, 1));
+//! assert!(report.findings.to_string().contains("has no `type`"));
+//! ```
+
+// This mirrors `ValidateCustomResourceDefinition`, in apiextensions-apiserver's
+// `pkg/apis/apiextensions/validation`. A CRD is looked at twice:
+//
+// 1. As it was written, before `schema` repairs it: `envelope`, `conversion`, `versions`,
+//    `structure`, `keywords` and `lists`.
+// 2. Once it is compiled: `defaults`, `rules` and `regrets`.
+//
+// Two earlier stages find the rest. Reading refuses what has no meaning, such as a bound that is no
+// number, and compiling reports each pattern and rule that cannot be run.
+
+mod conversion;
+mod defaults;
+mod envelope;
+mod findings;
+mod keywords;
+mod lists;
+mod node;
+mod regrets;
+mod rules;
+mod structure;
+mod versions;
+
+use crdsmith_engine::validate;
+
+use self::findings::Findings;
+use crate::arena::Arena;
+use crate::compile::Compiler;
+use crate::load::{self, Manifest};
+use crate::schema::{self, Crd, Version};
+use crate::{Diagnostics, Settings, parallel, select};
+
+/// What [`lint`] found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// How many CRDs were checked.
+    pub crds: usize,
+    /// How many of them the server would refuse.
+    pub refused: usize,
+    /// An error for each reason to refuse a CRD, and a warning for anything else, in order of place.
+    pub findings: Diagnostics,
+    /// Errors in the inputs or settings, such as a file that is not YAML. What could be read has
+    /// still been checked.
+    pub input_errors: Diagnostics,
+}
+
+/// Judges each CRD in the inputs by itself, as the server of [`Settings::kubernetes`] judges a new
+/// one.
+pub fn lint(settings: &Settings) -> Report {
+    let (mut report, mut loading) = (Report::default(), Diagnostics::default());
+    let manifests = load::load(&settings.inputs, &mut loading).manifests;
+    (report.input_errors, report.findings) = loading.into_errors_and_warnings();
+
+    let (mut crds, mut all_were_read) = (Vec::new(), !report.input_errors.has_errors());
+    for (crd, findings) in parallel::map(manifests, |manifest| judge(manifest, settings)) {
+        all_were_read &= crd.is_some();
+        crds.extend(crd);
+        if let Some(findings) = findings {
+            report.crds += 1;
+            report.refused += usize::from(findings.has_errors());
+            report.findings.extend(findings);
+        }
+    }
+    if all_were_read {
+        // This reports a selector that matches nothing.
+        select::select(&crds, settings, &mut report.input_errors);
+    }
+    report.findings.sort();
+    report
+}
+
+/// The CRD if it can be read, and the findings unless the settings leave it out.
+fn judge(manifest: Manifest, settings: &Settings) -> (Option<Crd>, Option<Diagnostics>) {
+    let mut all = Diagnostics::default();
+    let Some(mut crd) = schema::read(manifest, &mut all) else { return (None, Some(all)) };
+    if !is_chosen(&crd, settings) {
+        return (Some(crd), None);
+    }
+    all.extend(as_written(&crd, settings).into_all());
+    schema::repair(&mut crd);
+
+    let (arena, mut uncompiled) = (Arena::default(), Diagnostics::default());
+    let mut compiler = Compiler::new(&arena, settings.kubernetes, &mut uncompiled);
+    let versions = Vec::from_iter(&crd.versions);
+    let tables = Vec::from_iter(versions.iter().map(|version| compiler.version(&crd, version)));
+    all.extend(once_compiled(&crd, &versions, &tables, &mut compiler, settings).into_all());
+    uncompiled.deny_warnings();
+    all.extend(uncompiled);
+    (Some(crd), Some(all))
+}
+
+/// As [`schema::check`], with brief warnings of what is wrong with the CRDs as they were written.
+pub(crate) fn definitions(
+    manifests: Vec<Manifest>,
+    settings: &Settings,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Crd> {
+    schema::check_with(manifests, diagnostics, |crd, diagnostics| {
+        if is_chosen(crd, settings) {
+            diagnostics.extend(as_written(crd, settings).into_brief(crd));
+        }
+    })
+}
+
+/// Brief warnings of the rest, given some versions of a CRD and what `compiler` made of each.
+pub(crate) fn tables<'a>(
+    crd: &'a Crd,
+    versions: &[&'a Version],
+    tables: &[&'a validate::Version<'a>],
+    compiler: &mut Compiler<'a, '_>,
+    settings: &Settings,
+) -> Diagnostics {
+    once_compiled(crd, versions, tables, compiler, settings).into_brief(crd)
+}
+
+fn is_chosen(crd: &Crd, settings: &Settings) -> bool {
+    crd.versions.iter().any(|version| select::is_chosen(settings, crd, version))
+}
+
+fn as_written(crd: &Crd, settings: &Settings) -> Findings {
+    let mut findings = Findings::default();
+    envelope::check(crd, settings.kubernetes, &mut findings);
+    conversion::check(crd, &mut findings);
+    versions::check(crd, &mut findings);
+    findings
+}
+
+fn once_compiled<'a>(
+    crd: &'a Crd,
+    versions: &[&'a Version],
+    tables: &[&'a validate::Version<'a>],
+    compiler: &mut Compiler<'a, '_>,
+    settings: &Settings,
+) -> Findings {
+    let mut findings = Findings::default();
+    for (version, table) in versions.iter().zip(tables) {
+        defaults::check(&version.schema, table, &mut findings);
+        rules::check(&version.schema, table, compiler.rules(), &mut findings);
+        regrets::check(crd, version, settings, &mut findings);
+    }
+    findings
+}

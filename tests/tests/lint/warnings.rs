@@ -1,0 +1,108 @@
+//! What the server accepts and lint warns of, and what depends on the release.
+
+use crdsmith::Release;
+use crdsmith_tests::command::assert_says;
+use crdsmith_tests::crd::{crd, object, versioned};
+use serde_json::{Value, json};
+
+use crate::lint;
+
+#[track_caller]
+fn warnings(crd: &Value) -> String {
+    let report = lint(crd, Release::default());
+    assert_eq!(report.refused, 0, "{}", report.findings);
+    report.findings.to_string()
+}
+
+fn with_field(field: Value) -> Value {
+    crd("Widget", object(json!({ "spec": field })))
+}
+
+#[test]
+fn a_bound_that_no_value_can_pass() {
+    for (field, expected) in [
+        (
+            json!({ "type": "integer", "format": "int32", "maximum": u32::MAX }),
+            "`format: int32`, so from Kubernetes 1.36",
+        ),
+        (
+            json!({ "type": "integer", "maximum": i64::MAX }),
+            "as a float, so the API server refuses",
+        ),
+        (json!({ "type": "integer", "minimum": 0.5 }), "is not an integer"),
+        (json!({ "type": "number", "format": "float", "maximum": 1e39 }), "`format: float`"),
+        (json!({ "type": "number", "multipleOf": 0 }), "is not positive"),
+        (
+            json!({ "type": "number", "minimum": 1, "maximum": 1, "exclusiveMaximum": true }),
+            "leave no room",
+        ),
+        (
+            json!({ "type": "string", "minLength": 2, "maxLength": 1 }),
+            "`minLength` and `maxLength`",
+        ),
+    ] {
+        assert_says(&warnings(&with_field(field)), &[expected, "refuses every value"]);
+    }
+    for field in [
+        json!({ "type": "integer", "format": "int32", "minimum": i32::MIN, "maximum": i32::MAX }),
+        json!({ "type": "integer", "format": "uint32", "minimum": i64::MIN, "maximum": u32::MAX }),
+        json!({ "type": "number", "minimum": 0.5, "maximum": 0.5 }),
+    ] {
+        assert_eq!(warnings(&with_field(field)), "");
+    }
+}
+
+#[test]
+fn a_required_status_that_the_server_drops() {
+    let mut crd = crd("Widget", json!({ "type": "object", "required": ["status"] }));
+    assert_eq!(warnings(&crd), "");
+    crd["spec"]["versions"][0]["subresources"] = json!({ "status": {} });
+    assert_says(&warnings(&crd), &["no object can be created"]);
+}
+
+#[test]
+fn a_field_that_the_storage_version_lacks() {
+    let root = |item| object(json!({ "spec": { "type": "array", "items": item } }));
+    let rich = root(object(json!({ "colour": { "type": "string" } })));
+    let pair = |stored| versioned("Widget", [("v1", root(stored)), ("v2", rich.clone())]);
+    let mut poor = pair(object(json!({})));
+    assert_says(
+        &warnings(&poor),
+        &["the storage version v1 lacks: `spec[*].colour`", "Widget v2 at"],
+    );
+
+    let map = json!({ "type": "object", "additionalProperties": { "type": "string" } });
+    let open = json!({ "type": "object", "x-kubernetes-preserve-unknown-fields": true });
+    assert_eq!(warnings(&pair(map)) + &warnings(&pair(open)), "");
+
+    let webhook = json!({ "conversionReviewVersions": ["v1"], "clientConfig": { "url": "https://127.0.0.1" } });
+    poor["spec"]["conversion"] = json!({ "strategy": "Webhook", "webhook": webhook });
+    assert_eq!(warnings(&poor), "");
+}
+
+#[test]
+fn a_field_that_the_server_does_not_know() {
+    let mut crd = with_field(
+        json!({ "type": "string", "x-kubernetes-validations": [{ "rule": "true", "mesage": "a" }] }),
+    );
+    crd["metadata"]["lables"] = json!({});
+    crd["spec"]["names"]["shortnames"] = json!(["w"]);
+    crd["spec"]["subresources"] = json!({ "status": {} });
+    let phrases = [
+        "did you mean `message`?",
+        "`metadata.lables`",
+        "did you mean `shortNames`?",
+        "move it into each entry",
+    ];
+    assert_says(&warnings(&crd), &phrases);
+}
+
+#[test]
+fn a_rule_that_is_too_new_for_the_release() {
+    let rules = json!([{ "rule": "isSemver(self)" }]);
+    let crd = with_field(json!({ "type": "string", "x-kubernetes-validations": rules }));
+    assert_eq!(warnings(&crd), "");
+    let report = lint(&crd, Release::V1_33);
+    assert_eq!((report.refused, report.findings.iter().count()), (1, 1));
+    assert_says(&report.findings.to_string(), &["1.34 is the first to take it", "--kubernetes"]);
+}
