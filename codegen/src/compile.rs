@@ -45,6 +45,7 @@ impl<'a, 'd> Compiler<'a, 'd> {
             namespaced: crd.namespaced,
             schema: self.node(&version.schema, Role::Root),
             has_status: version.status,
+            has_embedded: has_embedded(&version.schema),
             scale: version.scale.as_ref().map(|scale| validate::Scale {
                 replicas: [&scale.spec_replicas, &scale.status_replicas]
                     .map(|keys| arena.texts(keys)),
@@ -160,4 +161,8 @@ impl<'a, 'd> Compiler<'a, 'd> {
             Check::UnusablePattern(text, why)
         })
     }
+}
+
+fn has_embedded(schema: &Schema) -> bool {
+    schema.embedded_resource || schema.children().any(has_embedded)
 }

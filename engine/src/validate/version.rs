@@ -43,6 +43,8 @@ pub struct Version<'a> {
     pub schema: &'a Schema<'a>,
     /// Whether it has the status subresource, so that only `/status` writes the status.
     pub has_status: bool,
+    /// Whether the schema has an embedded resource anywhere. Most have none to look for.
+    pub has_embedded: bool,
     /// Its scale subresource.
     pub scale: Option<Scale<'a>>,
 }
@@ -215,7 +217,8 @@ impl<'a> Version<'a> {
         if !causes.is_empty() || !self.checker(object, causes).is_well_typed() {
             return false;
         }
-        for &(key, schema) in self.schema.properties.iter().filter(|it| is_unchecked(it.0)) {
+        let properties = if self.has_embedded { self.schema.properties } else { &[] };
+        for &(key, schema) in properties.iter().filter(|it| is_unchecked(it.0)) {
             let at = &Location::Property(&Location::Root, key);
             embedded::find_malformed(schema, &object[key], at, self.release, causes);
         }

@@ -35,6 +35,16 @@ fn strict_forms_refuse_unknown_fields_even_in_the_part_that_is_dropped() {
 }
 
 #[test]
+fn a_resource_that_cannot_be_read_is_refused_even_in_the_part_that_is_dropped() {
+    let with_kind = |kind: Value| reactor(json!({}), json!({"last": {"kind": kind}}));
+    assert_eq!(AnyResource::validate_value(&with_kind(json!("")), None), Ok(()));
+    assert_eq!(
+        fields(AnyResource::validate_value(&with_kind(json!(1)), None)),
+        ["status.last.kind"]
+    );
+}
+
+#[test]
 fn a_status_is_written_to_the_object_that_it_names() {
     let old = reactor(json!({}), json!({"rods": 1}));
     let mut new = old.clone();

@@ -55,6 +55,7 @@ pub(super) fn module(
                 namespaced,
                 schema,
                 has_status,
+                has_embedded,
                 scale,
             } = *resource.table;
             let (name, scale) = (ident(&table_name(resource)), scale.tokens());
@@ -70,6 +71,7 @@ pub(super) fn module(
                     namespaced: #namespaced,
                     schema: &#schema,
                     has_status: #has_status,
+                    has_embedded: #has_embedded,
                     scale: #scale,
                 };
             });

@@ -13,6 +13,7 @@ pub static INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER: validate::Version = validate
     namespaced: true,
     schema: &DATABASE_CLUSTER,
     has_status: true,
+    has_embedded: false,
     scale: Some(validate::Scale {
         replicas: [&["spec", "replicas"], &["status", "replicas"]],
         selector: None,
@@ -27,6 +28,7 @@ pub static INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER: validate::Version = val
     namespaced: true,
     schema: &V1BETA1_DATABASE_CLUSTER,
     has_status: true,
+    has_embedded: false,
     scale: Some(validate::Scale {
         replicas: [&["spec", "replicas"], &["status", "replicas"]],
         selector: None,
@@ -41,6 +43,7 @@ pub static INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER: validate::Version = va
     namespaced: true,
     schema: &V1ALPHA1_DATABASE_CLUSTER,
     has_status: true,
+    has_embedded: false,
     scale: Some(validate::Scale {
         replicas: [&["spec", "replicas"], &["status", "replicas"]],
         selector: None,

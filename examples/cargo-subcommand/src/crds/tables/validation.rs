@@ -13,6 +13,7 @@ pub static EXAMPLE_COM__V1__BACKUP: validate::Version = validate::Version {
     namespaced: true,
     schema: &BACKUP,
     has_status: false,
+    has_embedded: false,
     scale: None,
 };
 

@@ -13,6 +13,7 @@ pub static OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER: validate::Version = valid
     namespaced: true,
     schema: &DATABASE_CLUSTER,
     has_status: true,
+    has_embedded: false,
     scale: Some(validate::Scale {
         replicas: [&["spec", "replicas"], &["status", "replicas"]],
         selector: None,
