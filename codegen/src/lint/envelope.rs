@@ -2,7 +2,6 @@
 //! `ValidateCustomResourceDefinitionNames` and `validateAPIApproval`.
 
 use std::borrow::Cow;
-use std::io;
 
 use crdsmith_engine::Release;
 use crdsmith_engine::schema::{Format, Schema, Type};
@@ -37,24 +36,28 @@ pub(super) fn check(crd: &Crd, release: Release, findings: &mut Findings) {
             "remove it, and put `x-kubernetes-preserve-unknown-fields: true` in the schema",
         );
     }
-    if serde_json::to_writer(Room(LARGEST_REQUEST), &crd.manifest).is_err() {
+    if is_too_large(&crd.manifest) {
         let message = "the CRD is larger than the 3 MiB of JSON that the API server reads";
         findings.refuse(&crd.origin, message, "leave out descriptions or old versions");
     }
 }
 
-/// A writer that fails once it has been given more than this many bytes.
-struct Room(usize);
-
-impl io::Write for Room {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0 = self.0.checked_sub(bytes.len()).ok_or(io::ErrorKind::StorageFull)?;
-        Ok(bytes.len())
+/// Whether a value, as compact JSON, is more than the server reads.
+fn is_too_large(value: &Value) -> bool {
+    /// The bytes of its text, with a generous allowance for each other value.
+    fn weight(value: &Value) -> usize {
+        match value {
+            Value::String(text) => text.len() + 2,
+            Value::Array(items) => 1 + items.iter().map(weight).sum::<usize>(),
+            Value::Object(entries) => {
+                1 + entries.iter().map(|(key, it)| key.len() + 2 + weight(it)).sum::<usize>()
+            }
+            _ => 13,
+        }
     }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+    // Printing is slow beside the other checks. Punctuation and escapes such as `\n` at most
+    // double the weight, so nearly every CRD is spared it.
+    2 * weight(value) > LARGEST_REQUEST && value.to_string().len() > LARGEST_REQUEST
 }
 
 fn metadata(crd: &Crd, release: Release, findings: &mut Findings) {

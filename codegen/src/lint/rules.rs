@@ -5,6 +5,7 @@ use crdsmith_engine::schema as engine;
 use crdsmith_engine::{Release, validate};
 
 use super::findings::{Findings, listed};
+use super::node::INT_OR_STRING;
 use crate::cel::{Compiler, Declared, Estimate, Expression, Rejection, Review};
 use crate::load::Origin;
 use crate::schema::{Additional, ListType, Schema, Type, Validation};
@@ -86,6 +87,14 @@ impl<'a> Walk<'_, 'a> {
         for ((key, inner), (_, property)) in source.properties.iter().zip(schema.properties) {
             let declared = position.declared.and_then(|it| it.property(key));
             self.visit(inner, property, Position { declared, ..position });
+        }
+        let has_rules = |it: &engine::Schema<'_>| it.has_rules_below || !it.rules.is_empty();
+        if source.ty == Type::IntOrString
+            && position.declared.is_some()
+            && schema.items.or(schema.values()).is_some_and(has_rules)
+        {
+            let message = "the rules inside this list or map have no type, as it is marked an integer or string";
+            self.findings.refuse(&source.origin.key(INT_OR_STRING), message, "remove this keyword");
         }
         position.declared = position.declared.and_then(Declared::element);
         if let (Some(inner), Some(values)) = (source.values(), schema.values()) {

@@ -14,9 +14,9 @@ use crate::schema::{self, Additional, Schema, Type};
 
 /// `allowedAtRootSchema` lists the others.
 #[rustfmt::skip]
-const NOT_IN_A_ROOT_WITH_STATUS: [&str; 13] = [
-    "allOf", "anyOf", "default", "enum", "maxProperties", "minProperties", "not", "oneOf",
-    EMBEDDED, INT_OR_STRING, LIST_TYPE, MAP_KEYS, MAP_TYPE,
+const NOT_IN_A_ROOT_WITH_STATUS: [&str; 15] = [
+    "allOf", "anyOf", "default", "definitions", "enum", "maxProperties", "minProperties", "not",
+    "oneOf", "patternProperties", EMBEDDED, INT_OR_STRING, LIST_TYPE, MAP_KEYS, MAP_TYPE,
 ];
 
 /// `validateNestedValueValidation`. Compiling reports a rule in a branch.
@@ -46,7 +46,9 @@ pub(super) fn check(root: Node<'_>, has_status: bool, findings: &mut Findings) {
             format!("remove it; `{PRESERVE}: true` keeps any fields"),
         );
     }
-    for keyword in NOT_IN_A_ROOT_WITH_STATUS.into_iter().filter(|it| has_status && root.has(it)) {
+    // Here even an empty map counts.
+    let is_set = |keyword: &&str| root.has(keyword) || root.json[keyword].is_object();
+    for keyword in NOT_IN_A_ROOT_WITH_STATUS.into_iter().filter(|it| has_status && is_set(it)) {
         findings.refuse(
             &root.at(keyword),
             format!("with the status subresource, the API server refuses `{keyword}` at the root"),
@@ -172,6 +174,7 @@ fn beyond_type(node: Node<'_>) -> impl Iterator<Item = &str> {
     node.keywords().filter(move |&keyword| match keyword {
         "type" | "example" | "externalDocs" => false,
         "allOf" | "anyOf" | "oneOf" | "enum" => node.json[keyword].get(0).is_some(),
+        "items" => node.schema.items.is_some(),
         _ => schema::is_keyword(keyword) && node.has(keyword),
     })
 }
@@ -180,7 +183,8 @@ fn beyond_type(node: Node<'_>) -> impl Iterator<Item = &str> {
 fn is_int_or_string(node: Node<'_>) -> bool {
     let any_of = node.branches().filter(|(keyword, ..)| *keyword == "anyOf");
     let bare_types = any_of.map(|(.., it)| {
-        beyond_type(it).find(|keyword| is_set_in_branch(it, keyword)).map_or(it.ty(), |_| "")
+        let counts = |keyword: &&str| *keyword == MAP_KEYS || is_set_in_branch(it, keyword);
+        beyond_type(it).find(counts).map_or(it.ty(), |_| "")
     });
     bare_types.eq(["integer", "string"])
 }

@@ -79,6 +79,25 @@ async fn a_damaged_crd_has_the_servers_verdict() {
     ]
     .map(|text| serde_saphyr::from_str(text).unwrap());
     assert_eq!(judge.agreed_verdict(&sound).await, Ok(true));
+    // Damage that a short run is unlikely to do.
+    for (at, key, value, is_accepted) in [
+        ("", "definitions", json!({}), false),
+        ("/properties/metadata", "items", json!([]), true),
+        ("/properties/spec/properties/parts", "x-kubernetes-int-or-string", json!(true), false),
+        ("/properties/spec/properties/port/anyOf/1", "items", json!([]), true),
+        (
+            "/properties/spec/properties/port/anyOf/1",
+            "x-kubernetes-list-map-keys",
+            json!([]),
+            false,
+        ),
+        ("/properties/spec/properties/port/anyOf/1", "$ref", json!(""), false),
+    ] {
+        let mut crd = sound.clone();
+        crd.pointer_mut(&format!("/spec/versions/0/schema/openAPIV3Schema{at}")).unwrap()[key] =
+            value;
+        assert_eq!(judge.agreed_verdict(&crd).await, Ok(is_accepted), "{at}/{key}");
+    }
 
     let (mut random, mut wrong, mut verdicts) = (Rng::with_seed(14), Vec::new(), [0; 2]);
     let mut crd = sound.clone();

@@ -25,7 +25,7 @@ const GRAMMAR: [(char, &str, &str); 8] = [
         "'' 'abcdefghijklm' self.text self.short self.choice oldSelf.text self.inner.name s s s o.name o.name",
         "($S+$S) ($B?$S:$S) $L[$I] $M[$S] $S.lowerAscii() $S.substring(1) $S.replace($S,$S) \
          $L.join($S) $P.orValue($S) string($D) $S.find('a+') $O.name strings.quote($S) \
-         '%s:%d'.format([$*,$I]) $L.min()",
+         '%s:%d'.format([$*,$I]) ($L+self.texts).min()",
     ),
     (
         'I',
