@@ -83,6 +83,7 @@ fn metadata(crd: &Crd, release: Release, findings: &mut Findings) {
         namespaced,
         schema,
         has_status,
+        has_embedded: false,
         scale,
     };
     let mut object =
