@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crdsmith::Place;
-use proc_macro::{Delimiter, Span, TokenStream, TokenTree};
+use proc_macro::{Delimiter, Literal, Span, TokenStream, TokenTree};
 
 use crate::{Error, options::MacroOptions};
 
@@ -78,9 +78,26 @@ impl Arguments {
 
 /// The runs of tokens between commas, none of them empty.
 pub(crate) fn split_at_commas(tokens: TokenStream) -> Vec<Vec<TokenTree>> {
-    let tokens = without_invisible_groups(tokens);
+    let tokens = with_signed_numbers(without_invisible_groups(tokens));
     let runs = tokens.split(|token| matches!(token, TokenTree::Punct(mark) if *mark == ','));
     runs.filter(|run| !run.is_empty()).map(<[_]>::to_vec).collect()
+}
+
+/// The compiler gives `-1` as two tokens, and a value must be one.
+fn with_signed_numbers(tokens: Vec<TokenTree>) -> Vec<TokenTree> {
+    let mut joined = Vec::new();
+    for mut token in tokens {
+        if let (Some(TokenTree::Punct(sign)), TokenTree::Literal(number)) = (joined.last(), &token)
+            && *sign == '-'
+            && let Ok(mut negative) = format!("-{number}").parse::<Literal>()
+        {
+            negative.set_span(number.span());
+            token = negative.into();
+            joined.pop();
+        }
+        joined.push(token);
+    }
+    joined
 }
 
 /// A `macro_rules!` macro wraps each fragment that it passes on in such a group.
