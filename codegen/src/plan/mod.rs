@@ -97,6 +97,14 @@ impl<'a> Link<'a> {
         let rules = self.rules.iter().filter(|rule| matches!(rule.action, Action::Drop));
         rules.flat_map(move |rule| &rule.fields[side]).map(|field| &field.path)
     }
+
+    /// The scalars of one side that rules supply. A supplied object or list is only a start for
+    /// what people put in it.
+    fn supplied_scalars(&self, side: usize) -> impl Iterator<Item = &Path<'a>> {
+        let rules = self.rules.iter().filter(|rule| matches!(rule.action, Action::Supply(..)));
+        let fields = rules.flat_map(move |rule| &rule.fields[side]);
+        fields.filter(|field| field.schema.ty.is_scalar()).map(|field| &field.path)
+    }
 }
 
 impl<'a> KindPlan<'a> {
@@ -178,23 +186,27 @@ impl<'a> KindPlan<'a> {
     }
 
     /// The paths of other versions' fields for which `versions[index]` has no place, even by a rule,
-    /// and that no rule drops.
+    /// and that no rule drops or usually makes up for.
     pub fn lacks(&self, index: usize) -> BTreeSet<String> {
         let mut lacking = BTreeSet::new();
         for other in self.others_as(index) {
             let mismatches = compare::mismatches(&other, &self.tree(index));
             let retyped = mismatches.retyped.iter().filter(|pair| !pair.widens);
             let fields = mismatches.unmatched[0].iter().chain(retyped.map(|pair| &pair.fields[0]));
-            let fields = fields.filter(|field| !self.is_dropped(&field.source));
+            let fields = fields.filter(|field| !self.is_seldom_carried(&field.source));
             lacking.extend(fields.map(|field| path::text(&field.source.path)));
         }
         lacking
     }
 
-    fn is_dropped(&self, field: &Source<'a>) -> bool {
+    /// Whether a rule drops a field, or supplies it, so that it is carried only while it differs.
+    fn is_seldom_carried(&self, field: &Source<'a>) -> bool {
         self.links.iter().any(|link| {
             let side = link.versions.iter().position(|version| *version == field.version);
-            side.is_some_and(|side| link.dropped(side).any(|path| field.path.starts_with(path)))
+            side.is_some_and(|side| {
+                link.dropped(side).any(|path| field.path.starts_with(path))
+                    || link.supplied_scalars(side).any(|path| field.path == *path)
+            })
         })
     }
 
