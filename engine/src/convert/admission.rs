@@ -4,6 +4,8 @@
 //! that one is missing. Admission sees the stored object too, so it needs to trust none that a
 //! client sends: it works out what they must be, and puts those in their place.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::annotations::{self, MOST_BYTES, annotations, too_large};
@@ -67,6 +69,8 @@ impl Kind<'_> {
             carrying(object).all(|(key, text)| old["metadata"]["annotations"][key] == *text);
         if !is_copy {
             annotations::load(&mut sent, &root);
+            // A trip through another version adds undo fields of its own, but none that holds a value.
+            undo::remove_where(&mut sent, undo::is_bookkeeping);
             if !includes(&expected, &sent) {
                 return Err(forbidden());
             }
@@ -100,7 +104,8 @@ impl Kind<'_> {
         object: &Value,
         old: Option<&Value>,
     ) -> Result<(), ConversionError> {
-        if let Some(key) = undo_key(object).filter(|_| old.and_then(undo_key).is_none()) {
+        let stored = old.map(reserved_keys).unwrap_or_default();
+        if let Some(key) = reserved_keys(object).difference(&stored).next() {
             let message = format!("the key {key:?} is reserved for conversion; choose another");
             return Err(ConversionError::new(Problem::Forbidden, message));
         }
@@ -178,11 +183,9 @@ fn with_data_of(old: &Value, edited: &Value, root: &Place<'_>) -> Value {
 /// format, or have been through another version within a server-side apply.
 fn includes(whole: &Value, part: &Value) -> bool {
     match (whole, part) {
-        (Value::Object(whole), Value::Object(part)) => part.iter().all(|(key, part)| {
-            // Such a trip adds undo fields of its own, but none that holds a value.
-            let is_bookkeeping = is_undo(key) && !undo::holds_data(key);
-            is_bookkeeping || whole.get(key).is_some_and(|whole| includes(whole, part))
-        }),
+        (Value::Object(whole), Value::Object(part)) => {
+            part.iter().all(|(key, part)| whole.get(key).is_some_and(|whole| includes(whole, part)))
+        }
         (Value::Array(whole), Value::Array(part)) => {
             let mut rest = whole.iter();
             part.iter().all(|part| rest.any(|whole| includes(whole, part)))
@@ -191,14 +194,18 @@ fn includes(whole: &Value, part: &Value) -> bool {
     }
 }
 
-/// A key in an object that conversion would take for one of its own. A map can have any key.
-fn undo_key(value: &Value) -> Option<&str> {
-    match value {
-        Value::Object(fields) => fields.iter().find_map(|(key, value)| match key.as_str() {
-            key if is_undo(key) => Some(key),
-            _ => undo_key(value),
-        }),
-        Value::Array(items) => items.iter().find_map(undo_key),
-        _ => None,
+/// The keys in an object that conversion would take for its own. A map can have any key.
+fn reserved_keys(object: &Value) -> BTreeSet<&str> {
+    let (mut keys, mut unvisited) = (BTreeSet::new(), vec![object]);
+    while let Some(value) = unvisited.pop() {
+        match value {
+            Value::Object(fields) => {
+                keys.extend(fields.keys().map(String::as_str).filter(|key| is_undo(key)));
+                unvisited.extend(fields.values());
+            }
+            Value::Array(items) => unvisited.extend(items),
+            _ => {}
+        }
     }
+    keys
 }

@@ -23,11 +23,11 @@ pub enum Problem {
     Undecided,
     /// One of the user's functions failed.
     Function,
-    /// The carried data does not fit in annotations.
+    /// The carried data does not fit in annotations, or the supplied fields in an object.
     TooLarge,
     /// The object's metadata is malformed, or the result cannot be read into its Rust type.
     Malformed,
-    /// A write adds or changes carried data. Only admission gives this.
+    /// A write adds or changes carried data, or adds a reserved key. Only admission gives this.
     Forbidden,
 }
 

@@ -76,6 +76,12 @@ pub(super) fn key(item: &Value, names: &[&str], retention: Retention<'_>) -> Val
     if is_set { Value::Object(key) } else { Value::Null }
 }
 
+/// Whether an annotation's names for a list's keys could be a schema's. The limits are far above any
+/// real list. The names cost time for every item, and a damaged annotation may have many or long ones.
+pub(super) fn are_plausible_keys(names: &[&str]) -> bool {
+    names.len() <= 64 && names.iter().map(|name| name.len()).sum::<usize>() <= 1024
+}
+
 /// The list-map keys of a list that stays in the object: this version's, or else another's.
 pub(super) fn held_keys<'a>(list: &Place<'a>) -> Option<&'a [&'a str]> {
     list.list_types().find_map(|list_type| match list_type {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::kind::Hop;
 use super::moves::Fields;
-use super::undo::is_undo;
+use super::undo::{self, is_undo};
 use super::{Change, ConversionError, transfer};
 use crate::Object;
 use crate::path::{self, Step};
@@ -82,20 +82,9 @@ pub(super) fn apply(object: &mut Value, hop: Hop<'_>) -> Result<(), ConversionEr
 pub(super) type Views = [Value; 2];
 
 fn view(mut object: Value, hop: Hop<'_>, side: usize) -> Value {
-    remove_undo_fields(&mut object);
+    undo::remove_where(&mut object, is_undo);
     object["apiVersion"] = hop.kind.versions[hop.link.versions[side]].table.api_version.into();
     object
-}
-
-fn remove_undo_fields(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(remove_undo_fields),
-        Value::Object(fields) => {
-            fields.retain(|key, _| !is_undo(key));
-            fields.values_mut().for_each(remove_undo_fields);
-        }
-        _ => {}
-    }
 }
 
 /// What is done on arriving undoes, in the opposite order, what was done on leaving.
@@ -112,8 +101,7 @@ fn cross(object: &mut Value, hop: Hop<'_>, views: &Views) -> Result<(), Conversi
             .try_for_each(|scope| transfer::transfer(scope, group, hop, views))?;
     }
     link.ties[to].iter().rev().for_each(|tie| tie.check(object));
-    link.supplies[to].iter().for_each(|supply| supply.fill(object, direction));
-    Ok(())
+    link.supplies[to].iter().try_for_each(|supply| supply.fill(object, direction))
 }
 
 pub(super) fn objects_at<'v>(

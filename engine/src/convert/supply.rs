@@ -14,12 +14,18 @@
 
 use serde_json::Value;
 
+use super::canonical::canonical;
 use super::moves::{Direction, Fields};
 use super::rules::objects_at;
 use super::undo::{Undo, is_undo};
+use super::{ConversionError, Problem};
 use crate::Object;
 use crate::path::{self, Step};
 use crate::schema::Literal;
+
+/// The API server's limit on a request. A long source and a long list each fit in a small object,
+/// while a copy of the one for each item of the other would take all the webhook's memory.
+const MOST_COPIED_BYTES: usize = 3 << 20;
 
 /// The value for a field that an object arrives without.
 #[derive(Clone, Copy, Debug)]
@@ -50,7 +56,12 @@ pub enum Supplied<'a> {
 
 impl Supply<'_> {
     /// Sets the field wherever its parent exists, unless it was absent when the object left.
-    pub(super) fn fill(&self, object: &mut Value, direction: Direction<'_>) {
+    pub(super) fn fill(
+        &self,
+        object: &mut Value,
+        direction: Direction<'_>,
+    ) -> Result<(), ConversionError> {
+        let mut copied = 0;
         let unset = Undo::Unset.key(direction.target(), self.key);
         let mark = self.mark().key(direction.source(), self.key);
         self.for_each_parent(object, |fields, value| {
@@ -58,7 +69,11 @@ impl Supply<'_> {
             let Some(value) = value else { return };
             let needs_mark = match fields.get(self.key) {
                 None if was_unset => false,
+                None if copied > MOST_COPIED_BYTES => false,
                 None => {
+                    if matches!(self.value, Supplied::Field { .. }) {
+                        copied += canonical(value).len();
+                    }
                     fields.put(self.key, value.clone());
                     self.is_shared
                 }
@@ -69,6 +84,15 @@ impl Supply<'_> {
                 fields.put(&mark, true.into());
             }
         });
+        if copied <= MOST_COPIED_BYTES {
+            return Ok(());
+        }
+        let field = path::text(&[self.parent, &[Step::Key(self.key)]].concat());
+        let message = format!(
+            "supplying `{field}` would take the object past the API server's limit of 3 MiB; \
+             make the object smaller"
+        );
+        Err(ConversionError::new(Problem::TooLarge, message))
     }
 
     /// A value that the way back supplies again need not be carried.

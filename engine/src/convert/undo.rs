@@ -3,6 +3,8 @@
 //! The key `x-crdsmith/v1/aside/name` says: on arriving in v1, put this back as `name`. Such keys
 //! end up in annotations in users' clusters, so their spelling must never change.
 
+use serde_json::Value;
+
 const PREFIX: &str = "x-crdsmith/";
 const UNPLACED: &str = "x-crdsmith/-/unplaced/";
 
@@ -71,8 +73,21 @@ pub(super) fn unplaced_key(version: &str, path: &str) -> String {
     format!("{UNPLACED}{version}/{path}")
 }
 
-/// Whether an undo field holds something that a person wrote, and not just a fact about a trip.
-pub(super) fn holds_data(key: &str) -> bool {
-    let sorts = [Undo::Original, Undo::Order, Undo::Aside];
-    key.starts_with(UNPLACED) || sorts.iter().any(|sort| sort.has_key(key))
+/// Whether a key is that of an undo field which holds a fact about a trip, and nothing that a person
+/// wrote.
+pub(super) fn is_bookkeeping(key: &str) -> bool {
+    let with_data = [Undo::Original, Undo::Order, Undo::Aside];
+    is_undo(key) && !key.starts_with(UNPLACED) && !with_data.iter().any(|sort| sort.has_key(key))
+}
+
+/// Removes the fields, at any depth, whose keys pass a test.
+pub(super) fn remove_where(value: &mut Value, test: fn(&str) -> bool) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| remove_where(item, test)),
+        Value::Object(fields) => {
+            fields.retain(|key, _| !test(key));
+            fields.values_mut().for_each(|inner| remove_where(inner, test));
+        }
+        _ => {}
+    }
 }

@@ -14,6 +14,7 @@
 
 use serde_json::Value;
 
+use super::annotations::MOST_BYTES;
 use super::carried::Carried;
 use super::identity::is_default;
 use super::pack::is_carried;
@@ -24,10 +25,29 @@ use crate::{ENVELOPE, Location, Object};
 
 pub(super) fn unpack(object: &mut Value, mut carried: Carried, root: &Place<'_>) {
     carried.fields.retain(|key, _| !ENVELOPE.contains(&key.as_str()));
-    let mut unplaced = Object::new();
+    let mut unplaced = Unplaced::default();
     restore(object, carried, root, &Location::Root, &mut unplaced);
     if let Value::Object(fields) = object {
-        fields.append(&mut unplaced);
+        fields.append(&mut unplaced.fields);
+    }
+}
+
+/// The fields that are not restored, each under a key that spells its whole path.
+#[derive(Default)]
+struct Unplaced {
+    fields: Object,
+    key_bytes: usize,
+}
+
+impl Unplaced {
+    fn add(&mut self, version: &str, at: &Location<'_>, value: Value) {
+        // Past the limit they cannot be carried and the conversion fails, so one long key on the way
+        // need not be copied for every field.
+        if self.key_bytes <= MOST_BYTES {
+            let key = undo::unplaced_key(version, &at.to_string());
+            self.key_bytes += key.len();
+            self.fields.insert(key, value);
+        }
     }
 }
 
@@ -36,7 +56,7 @@ fn restore(
     carried: Carried,
     place: &Place<'_>,
     at: &Location<'_>,
-    unplaced: &mut Object,
+    unplaced: &mut Unplaced,
 ) {
     if let Value::Array(items) = value {
         let place = place.item();
@@ -65,8 +85,7 @@ fn restore(
         if is_carried(place, &key, &value) && !smuggles_fields(&key, &value) {
             fields.insert(key, value);
         } else {
-            let path = Location::Property(at, &key).to_string();
-            unplaced.insert(undo::unplaced_key(place.version(), &path), value);
+            unplaced.add(place.version(), &Location::Property(at, &key), value);
         }
     }
     if was_null && fields.is_empty() {

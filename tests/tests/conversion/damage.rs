@@ -1,9 +1,10 @@
 //! Annotations that someone has edited or forged, or that a later release has written.
 
+use crdsmith_runtime::convert::Problem;
 use serde_json::{Value, json};
 
 use crate::crds::AnyResource;
-use crate::support::{RECORD, VERSIONS, caravan, convert, with_leaf, with_record};
+use crate::support::{RECORD, VERSIONS, caravan, convert, try_convert, with_leaf, with_record};
 
 fn rich() -> Value {
     let spec = json!({
@@ -101,6 +102,27 @@ fn what_is_not_restored_can_still_be_recovered() {
         record.as_str().unwrap().contains(r#"/unplaced/v1/spec.retired":"keep me""#),
         "{record}"
     );
+}
+
+/// Each unplaced field is kept under its whole path, which here would come to 100 GB.
+#[test]
+fn many_unplaced_fields_under_a_long_key_fail_without_a_copy_of_it_for_each() {
+    let key = "k".repeat(1 << 20);
+    let fields = Value::from_iter((0..100_000).map(|index| (format!("={index}"), 1)));
+    let object = caravan("v1", json!({"goods": {&key: {}}}));
+    let object = with_record(&object, json!({".spec": {".goods": {format!(".{key}"): fields}}}));
+    assert_eq!(try_convert(&object, "v2").map(drop).unwrap_err().problem(), Problem::TooLarge);
+}
+
+#[test]
+fn list_keys_that_no_schema_would_have_find_no_item() {
+    let object = caravan("v1", json!({"camels": [{"nick": "Bo"}]}));
+    for (length, age) in [(10, json!(4)), (2000, Value::Null)] {
+        let list =
+            json!({"keys": ["nick", "k".repeat(length)], "items": [[["Bo", null], {"=age": 4}]]});
+        let new = convert(&with_record(&object, json!({".spec": {".camels": list}})), "v2");
+        assert_eq!(new["spec"]["animals"][0]["age"], age);
+    }
 }
 
 #[test]

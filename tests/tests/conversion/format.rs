@@ -1,18 +1,114 @@
-//! The annotations in `format-1.json` are in users' clusters. Never update that file to pass.
+//! The annotations in `format-1.json` and `format-2.json` are in users' clusters. Never update those
+//! files to pass. Each is a list of pairs: an object, and the same in a version that must carry data.
 
-use serde_json::Value;
+use std::collections::HashSet;
+use std::fs;
 
-use crate::support::convert;
+use crdsmith_runtime::convert::Format;
+use crdsmith_tests::repository;
+use serde_json::{Value, json};
+
+use crate::random_trips::includes;
+use crate::support::{carried, remove};
+use crate::{crds, ferries};
+
+fn pairs(file: &str) -> Vec<[Value; 2]> {
+    let text = fs::read(repository().join("tests/fixtures/conversion").join(file)).unwrap();
+    serde_json::from_slice(&text).unwrap()
+}
+
+/// The pair in format 2 whose objects have a name.
+fn pair(name: &str) -> [Value; 2] {
+    pairs("format-2.json").into_iter().find(|[it, _]| it["metadata"]["name"] == name).unwrap()
+}
+
+/// `object` in the version of `other`.
+fn converted(object: &Value, other: &Value, format: Format) -> Value {
+    let conversions =
+        if object["kind"] == "Ferry" { ferries::crds::CONVERSIONS } else { crds::CONVERSIONS };
+    conversions
+        .convert_value(object.clone(), other["apiVersion"].as_str().unwrap(), format)
+        .unwrap()
+}
 
 #[test]
-fn format_1_is_read_as_it_was_stored() {
-    let text = include_str!("../../fixtures/conversion/format-1.json");
-    let pairs: Vec<[Value; 2]> = serde_json::from_str(text).unwrap();
-    assert!(!pairs.is_empty());
-    for [a, b] in &pairs {
-        for (from, to) in [(a, b), (b, a)] {
-            let (_, version) = to["apiVersion"].as_str().unwrap().split_once('/').unwrap();
-            assert_eq!(convert(from, version)["spec"], to["spec"]);
+fn each_format_is_read_and_written_as_it_was_stored() {
+    for (file, format) in [("format-1.json", Format::One), ("format-2.json", Format::Two)] {
+        let pairs = pairs(file);
+        assert!(!pairs.is_empty());
+        for [a, b] in &pairs {
+            for (from, to) in [(a, b), (b, a)] {
+                let written = converted(from, to, format);
+                assert!(written == *to, "{file} differs from {written}");
+            }
         }
+    }
+}
+
+#[test]
+fn data_in_format_1_is_whole_after_it_is_rewritten_in_format_2() {
+    for [rich, poor] in pairs("format-1.json") {
+        let rewritten = converted(&converted(&poor, &rich, Format::Two), &poor, Format::Two);
+        assert_eq!(converted(&rewritten, &rich, Format::Two), rich);
+    }
+}
+
+/// Checks that an edit to a stored pair's carrying object is the same edit to the other.
+#[track_caller]
+fn assert_follows(name: &str, edit: impl Fn(&mut Vec<Value>)) {
+    let mut pair = pair(name);
+    pair.iter_mut().for_each(|it| edit(it["spec"]["stops"].as_array_mut().unwrap()));
+    let [rich, poor] = pair;
+    assert_eq!(converted(&poor, &rich, Format::Two), rich);
+}
+
+#[test]
+fn stored_prints_find_their_items_after_edits() {
+    for name in ["unkeyed", "long"] {
+        assert_follows(name, |stops| stops.iter_mut().for_each(|it| it["nights"] = 9.into()));
+        assert_follows(name, |stops| stops[1]["town"] = "elsewhere".into());
+        assert_follows(name, |stops| drop(stops.remove(1)));
+        assert_follows(name, |stops| stops.rotate_left(2));
+    }
+    assert_follows("unkeyed", |stops| {
+        stops[1]["nights"] = 9.into();
+        stops.insert(0, json!({"town": "new"}));
+    });
+}
+
+#[test]
+fn a_stored_tie_holds_until_a_sibling_is_edited() {
+    let [rich, mut poor] = pair("tied");
+    poor["spec"]["ticket"]["price"] = 9.into();
+    poor["spec"]["dock"]["name"] = "other".into();
+    let spec = &converted(&poor, &rich, Format::Two)["spec"];
+    assert_eq!(spec["ticket"], json!({"seat": 1, "price": 9, "code": "A1"}));
+    assert_eq!(spec["dock"], json!({"name": "other"}));
+}
+
+#[test]
+fn each_stored_marker_removes_a_part_of_its_own() {
+    let [rich, poor] = pair("keyed");
+    let without = |markers: &[String]| {
+        let mut poor = poor.clone();
+        markers.iter().for_each(|key| remove(&mut poor["metadata"]["annotations"], key));
+        converted(&poor, &rich, Format::Two)["spec"].take()
+    };
+    let markers = carried(&poor);
+    let bare = json!({"insurance": "basic", "animals": [{"name": "Bo"}, {"name": "Cy"}]});
+    assert_eq!(without(&markers), bare);
+
+    let specs = HashSet::<_>::from_iter(markers.chunks(1).map(without));
+    assert!(specs.len() == markers.len() && !specs.contains(&rich["spec"]));
+    assert!(specs.iter().all(|spec| includes(spec, &bare)));
+    for (pointer, left) in [
+        ("/animals/0/bells", json!(["brass"])),
+        ("/animals/1", json!({"name": "Cy"})),
+        ("/guards", json!([{"id": 1}])),
+        ("/guards/0", json!({"id": 2})),
+    ] {
+        let mut wanted = rich["spec"].clone();
+        *wanted.pointer_mut(pointer).unwrap() = left;
+        assert!(specs.contains(&wanted), "{pointer}");
     }
 }

@@ -168,3 +168,20 @@ fn no_mixture_of_changes_gives_an_item_the_data_of_another() {
     }
     assert!(kept * 10 > all * 8, "{kept} of {all}");
 }
+
+/// A long list has prints of only some items, and the rest may share their towns or be just like them.
+#[test]
+fn deleting_from_a_long_list_gives_no_item_the_data_of_another() {
+    for seed in 0..500 {
+        let rng = &mut Rng::with_seed(seed);
+        let mut before = journey(70, 10, rng);
+        for (index, stop) in before.iter_mut().enumerate() {
+            // Only items without data are ever just alike, so every answer is certain.
+            stop["town"] = format!("t{}", index / 6 * 2 + rng.usize(..2)).into();
+            stop["nights"] = if stop["inn"].is_null() { rng.usize(2..4) } else { 9 + index }.into();
+        }
+        let mut after = before.clone();
+        after.retain(|_| rng.bool());
+        assert!(through_v1(&before, &after) == json!(after), "seed {seed}");
+    }
+}

@@ -1,5 +1,6 @@
 //! Conversion between versions: rules, carried data and the settings for both.
 
+mod admission;
 mod carrying;
 mod changes;
 mod damage;

@@ -1,7 +1,9 @@
 //! Fields that are supplied from another, or that both versions have.
 
-use serde_json::json;
+use crdsmith_tests::crd::{generate, object, versioned};
+use serde_json::{Value, json};
 
+use crate::ferries::crds::AnyResource;
 use crate::ferries::{assert_equal_specs, convert, edited, ferry};
 use crate::support::remove;
 
@@ -53,4 +55,36 @@ fn a_shared_field_is_supplied_only_where_it_is_unset_and_is_never_hidden() {
     assert_eq!(edited("v2", &unset, "v1", |spec| assert_eq!(*spec, unset)), unset);
     let chosen = edited("v1", &unset, "v2", |spec| spec["fare"]["class"] = json!("first"));
     assert_eq!(chosen, json!({"fare": {"class": "first"}}));
+}
+
+#[test]
+fn copies_of_a_source_cannot_outgrow_what_the_server_takes() {
+    let with_crew = |count| {
+        let crew = Value::from_iter((0..count).map(|id| json!({"id": id})));
+        let old = ferry("v1", json!({"port": "x".repeat(1 << 19), "crew": crew}));
+        AnyResource::convert_value(old, "trips.example.com/v2")
+    };
+    assert!(with_crew(5).is_ok());
+    let error = with_crew(50_000).map(drop).unwrap_err().to_string();
+    assert!(error.contains("supplying `spec.crew[*].port` would take the object past"), "{error}");
+}
+
+#[test]
+fn a_supplied_scalar_does_not_make_its_version_richer_than_the_storage_version() {
+    let text = json!({"type": "string"});
+    let stored = json!({"name": text});
+    let other = json!({"name": text, "login": text, "labels": object(json!({"team": text}))});
+    let [stored, other] = [stored, other].map(|spec| object(json!({"spec": object(spec)})));
+    let crd = [versioned("Widget", [("v2", stored), ("v1", other)])];
+    let warnings = |labels: &str| {
+        let config = format!(
+            "[webhook]\n[conversion]\nrule = [
+                {{ kind = 'Widget', from = 'spec.login', supply-from = 'spec.name' }},
+                {{ kind = 'Widget', from = 'spec.labels', {labels} }}]"
+        );
+        generate(&crd, &config).unwrap().warnings().to_string()
+    };
+    assert_eq!(warnings("drop = true"), "");
+    let warning = warnings("supply = {}");
+    assert!(warning.contains("`spec.labels`") && !warning.contains("login"), "{warning}");
 }

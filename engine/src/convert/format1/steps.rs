@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::leaf::hash;
 use crate::convert::canonical::canonical;
-use crate::convert::identity::{Members, bare, held_keys, key};
+use crate::convert::identity::{Members, are_plausible_keys, bare, held_keys, key};
 use crate::convert::place::Place;
 use crate::retention::Retention;
 
@@ -99,7 +99,7 @@ pub(super) fn find_items(
         let names = key_names(step);
         let identity = canonical(&step[if names.is_some() { "key" } else { "content" }]);
         let way = ways.iter().position(|(known, _)| *known == names).unwrap_or(ways.len());
-        if way == ways.len() && way < MOST_WAYS {
+        if way == ways.len() && way < MOST_WAYS && names.as_deref().is_none_or(are_plausible_keys) {
             let groups = group(&identities(items, names.as_deref(), retention));
             ways.push((names, groups));
         }

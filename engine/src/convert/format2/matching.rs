@@ -24,7 +24,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
-use super::print::Print;
+use super::print::{Common, Print};
 
 /// An item as it was.
 pub(super) struct Before {
@@ -36,9 +36,15 @@ pub(super) struct Before {
 }
 
 /// For each item of `before`, a list of `length` items, its index in `after`.
-pub(super) fn find(before: &[Before], length: usize, after: &[Print]) -> Vec<Option<usize>> {
+pub(super) fn find(
+    before: &[Before],
+    length: usize,
+    common: &Common,
+    after: &[Print],
+) -> Vec<Option<usize>> {
     let mut matcher = Matcher {
         before,
+        common,
         after,
         found: vec![None; before.len()],
         is_taken: vec![false; after.len()],
@@ -64,6 +70,7 @@ pub(super) fn find(before: &[Before], length: usize, after: &[Print]) -> Vec<Opt
 /// `old` is an index into `before` throughout, and `new` one into `after`.
 struct Matcher<'a> {
     before: &'a [Before],
+    common: &'a Common,
     after: &'a [Print],
     found: Vec<Option<usize>>,
     is_taken: Vec<bool>,
@@ -112,7 +119,8 @@ impl Matcher<'_> {
         }
     }
 
-    /// Groups all the items by each of the hashes that `hashes` picks from their prints.
+    /// Groups all the items by each of the hashes that `hashes` picks from their prints. A group
+    /// that would lack some unknown items is left out.
     fn groups(&self, hashes: fn(&Print) -> &[u64]) -> Vec<Group> {
         let mut groups = BTreeMap::<u64, Group>::new();
         for (old, item) in self.before.iter().enumerate() {
@@ -121,6 +129,7 @@ impl Matcher<'_> {
         for (new, print) in self.after.iter().enumerate() {
             hashes(print).iter().for_each(|it| groups.entry(*it).or_default().new.push(new));
         }
+        groups.retain(|hash, _| !self.common.contains(*hash));
         groups.into_values().collect()
     }
 

@@ -1,6 +1,6 @@
 //! A short fingerprint of a list's item, by which it is known again after an edit.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 use std::fmt;
 
 use serde_json::Value;
@@ -67,6 +67,11 @@ impl Print {
         Some(Self { content: u64::from_str_radix(content, 36).ok()?, name, strings, others })
     }
 
+    /// The hashes by which the item is looked up among all the others.
+    fn long_hashes(&self) -> impl Iterator<Item = u64> {
+        self.strings.iter().copied().chain([self.content])
+    }
+
     /// All the leaves.
     pub fn leaves(&self) -> impl Iterator<Item = &u64> {
         self.strings.iter().chain(&self.others)
@@ -82,6 +87,35 @@ impl fmt::Display for Print {
     }
 }
 
+/// The hashes that a list's written prints have in common with those that were left out.
+///
+/// Without these, an item's name would seem to be its own when an unknown item has it too. That
+/// item would then get its data once it was deleted.
+pub(super) struct Common(BTreeSet<u64>);
+
+impl Common {
+    pub fn of(prints: &[Print], is_written: &[bool]) -> Self {
+        let hashes = |wanted: bool| {
+            let prints = prints.iter().zip(is_written).filter(move |(_, it)| **it == wanted);
+            prints.flat_map(|(print, _)| print.long_hashes())
+        };
+        let written = HashSet::<_>::from_iter(hashes(true));
+        Self(hashes(false).filter(|hash| written.contains(hash)).collect())
+    }
+
+    pub fn parse(text: &str) -> Self {
+        Self(text.as_bytes().chunks(LONG).filter_map(parse_hash).collect())
+    }
+
+    pub fn text(&self) -> String {
+        self.0.iter().map(|hash| digits(*hash, LONG)).collect()
+    }
+
+    pub fn contains(&self, hash: u64) -> bool {
+        self.0.contains(&hash)
+    }
+}
+
 /// The hash of a path that goes one key further.
 fn then(path: u64, key: &str) -> u64 {
     fingerprint(format!("{path}.{key}").as_bytes())
@@ -92,8 +126,11 @@ fn hash(text: &str, digits: usize) -> u64 {
 }
 
 fn leaves(text: &str, digits: usize) -> Option<Vec<u64>> {
-    let leaf = |digits| u64::from_str_radix(str::from_utf8(digits).ok()?, 36).ok();
-    text.as_bytes().chunks(digits).take(MOST_LEAVES).map(leaf).collect()
+    text.as_bytes().chunks(digits).take(MOST_LEAVES).map(parse_hash).collect()
+}
+
+fn parse_hash(digits: &[u8]) -> Option<u64> {
+    u64::from_str_radix(str::from_utf8(digits).ok()?, 36).ok()
 }
 
 #[cfg(test)]
@@ -101,6 +138,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    /// Prints are in users' clusters, and no item in `format-2.json` has a name or a nested leaf.
+    #[test]
+    fn a_print_is_written_as_it_was_stored() {
+        let item = json!({"a": "b", "d": {"e": 1}, "name": "c"});
+        assert_eq!(Print::of(&item, Retention::Whole).to_string(), "qgc6bz4r8msiiw.x3o9u3n.whk");
+    }
 
     #[test]
     fn a_print_is_read_as_it_was_written() {

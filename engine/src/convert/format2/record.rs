@@ -10,14 +10,15 @@
 //! A field that was taken has `=` before its key, and one that stays and lost something inside has
 //! `.`. An item is known by the values of its list's keys. Without keys it is known by its
 //! [`Print`], and so are the items that lost nothing, which help to find it. A number stands for
-//! that many items whose prints were left out.
+//! that many items whose prints were left out, and the list then says what they have in [`Common`]
+//! with the others.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
 use super::matching::{self, Before};
-use super::print::Print;
+use super::print::{Common, Print};
 use crate::Object;
 use crate::convert::canonical::canonical;
 use crate::convert::carried::Carried;
@@ -51,7 +52,7 @@ fn write_list(carried: BTreeMap<usize, Carried>, items: &[Value], list: &Place<'
     let keys = names.and_then(|names| distinct_keys(items, names, place.own));
     let Some((names, keys)) = names.zip(keys) else {
         let prints = items.iter().map(|item| Print::of(item, place.own));
-        return Value::from_iter([("items", printed_entries(nodes, prints.collect()))]);
+        return printed_list(nodes, prints.collect());
     };
     let entry = |(index, node): (usize, _)| Value::Array(vec![in_order(&keys[index], names), node]);
     Value::from_iter([
@@ -65,7 +66,8 @@ fn in_order(key: &Value, names: &[&str]) -> Value {
     names.iter().map(|name| key[name].clone()).collect()
 }
 
-fn printed_entries(mut nodes: BTreeMap<usize, Value>, prints: Vec<Print>) -> Value {
+/// The node for a list without keys.
+fn printed_list(mut nodes: BTreeMap<usize, Value>, prints: Vec<Print>) -> Value {
     // A look-alike could be taken for an item with data, and a neighbour shows where that item is.
     let with_data = HashSet::<_>::from_iter(nodes.keys().map(|&index| prints[index].content));
     let is_needed = |index: usize| {
@@ -86,7 +88,12 @@ fn printed_entries(mut nodes: BTreeMap<usize, Value>, prints: Vec<Print>) -> Val
         };
         entries.push(entry);
     }
-    entries.into()
+    let mut node = Value::from_iter([("items", entries)]);
+    let common = Common::of(&prints, &needed).text();
+    if !common.is_empty() {
+        node["common"] = common.into();
+    }
+    node
 }
 
 /// The data of a node whose place is still there in `value`. What is malformed is passed over.
@@ -98,7 +105,10 @@ pub(super) fn locate(node: Value, value: &Value, place: &Place<'_>) -> Carried {
         let place = place.item();
         let found = match node.get("keys").and_then(Value::as_array) {
             Some(names) => by_keys(entries, names, items, &place),
-            None => by_prints(entries, items, &place),
+            None => {
+                let common = node.get("common").and_then(Value::as_str).unwrap_or_default();
+                by_prints(entries, &Common::parse(common), items, &place)
+            }
         };
         let inner = |(index, node)| (index, locate(node, &items[index], &place));
         carried.items = found.into_iter().map(inner).collect();
@@ -129,9 +139,10 @@ fn by_keys(
     items: &[Value],
     place: &Place<'_>,
 ) -> BTreeMap<usize, Value> {
-    // Far above any real list. Each name costs time for every item, and a damaged record may have many.
-    const MOST_KEYS: usize = 64;
-    let names = Vec::from_iter(names.iter().filter_map(Value::as_str).take(MOST_KEYS));
+    let names = Vec::from_iter(names.iter().filter_map(Value::as_str));
+    if !identity::are_plausible_keys(&names) {
+        return BTreeMap::new();
+    }
     let mut indices = HashMap::new();
     for (index, item) in items.iter().enumerate() {
         let key = canonical(&in_order(&identity::key(item, &names, place.own), &names));
@@ -142,7 +153,12 @@ fn by_keys(
 }
 
 /// Each node, by the index of the item that its own has become.
-fn by_prints(entries: Vec<Value>, items: &[Value], place: &Place<'_>) -> BTreeMap<usize, Value> {
+fn by_prints(
+    entries: Vec<Value>,
+    common: &Common,
+    items: &[Value],
+    place: &Place<'_>,
+) -> BTreeMap<usize, Value> {
     let (mut before, mut length) = (Vec::new(), 0_usize);
     for entry in entries {
         let count = entry.as_u64().map_or(1, |left_out| left_out.try_into().unwrap_or(usize::MAX));
@@ -156,7 +172,7 @@ fn by_prints(entries: Vec<Value>, items: &[Value], place: &Place<'_>) -> BTreeMa
         length = longer;
     }
     let after = Vec::from_iter(items.iter().map(|item| Print::of(item, place.own)));
-    let found = matching::find(&before, length, &after).into_iter().zip(before);
+    let found = matching::find(&before, length, common, &after).into_iter().zip(before);
     found
         .filter_map(|(index, item)| Some((index?, item.data)))
         .filter(|(_, data)| !data.is_null())

@@ -1,0 +1,236 @@
+//! The admission webhooks' verdicts, without a server.
+
+use crdsmith_runtime::convert::{Admission, Conversions, Format};
+use fastrand::Rng;
+use k8s_openapi::ByteString;
+use serde_json::{Value, from_slice, from_value, json};
+
+use crate::random_trips::random;
+use crate::support::{VERSIONS, caravan, remove};
+use crate::{crds, ferries};
+
+mod balancers {
+    crdsmith_tests::include_fixture!("carrying");
+}
+
+/// The object as one webhook lets it through, or the code of its refusal.
+fn admit(
+    conversions: Conversions,
+    step: Admission,
+    object: &Value,
+    old: &Value,
+) -> Result<Value, u64> {
+    let review = json!({"request": {"uid": "7", "object": object, "oldObject": old}});
+    let response = &conversions.admit(&review, step)["response"];
+    if response["allowed"] != true {
+        return Err(response["status"]["code"].as_u64().unwrap());
+    }
+    let mut object = object.clone();
+    if let Some(patch) = response.get("patch") {
+        let ByteString(patch) = from_value(patch.clone()).unwrap();
+        object["metadata"]["annotations"] = from_slice::<Value>(&patch).unwrap()[0]["value"].take();
+    }
+    Ok(object)
+}
+
+/// An update of a random object, in a version that is not the one that it was made in.
+struct Update<'a> {
+    conversions: Conversions,
+    crd: &'a Value,
+    home: &'static str,
+    version: &'static str,
+    rng: Rng,
+}
+
+impl<'a> Update<'a> {
+    fn schema(&self, version: &str) -> &'a Value {
+        let mut versions = self.crd["spec"]["versions"].as_array().unwrap().iter();
+        let root = &versions.find(|entry| entry["name"] == version).unwrap()["schema"];
+        &root["openAPIV3Schema"]["properties"]["spec"]
+    }
+
+    fn convert(&self, object: &Value, version: &str, format: Format) -> Value {
+        let api_version = format!("trips.example.com/{version}");
+        self.conversions.convert_value(object.clone(), &api_version, format).unwrap()
+    }
+
+    /// An object as its author wrote it.
+    fn original(&mut self) -> Value {
+        let mut object = caravan(self.home, random(self.schema(self.home), &mut self.rng));
+        object["kind"] = self.crd["spec"]["names"]["kind"].clone();
+        object
+    }
+
+    /// A copy in which a few fields have new values, or items in another order.
+    fn edited(&mut self, object: &Value) -> Value {
+        let (fields, mut object) = (&self.schema(self.version)["properties"], object.clone());
+        for _ in 0..3 {
+            let (key, schema) = self.rng.choice(fields.as_object().unwrap()).unwrap();
+            match &mut object["spec"][key] {
+                Value::Array(items) if self.rng.bool() => self.rng.shuffle(items),
+                field => *field = random(schema, &mut self.rng),
+            }
+        }
+        object
+    }
+
+    /// What the author reads after a write that the guard has judged.
+    fn outcome(&self, object: &Value, old: &Value) -> Result<Value, u64> {
+        let admitted = admit(self.conversions, Admission::Guard, object, old)?;
+        Ok(self.convert(&admitted, self.home, Format::Two)["spec"].take())
+    }
+}
+
+fn for_each_update(mut test: impl FnMut(Update<'_>)) {
+    for (conversions, crd) in [
+        (crds::CONVERSIONS, json!(crds::trips_example_com::v1::Caravan::crd())),
+        (ferries::crds::CONVERSIONS, json!(ferries::crds::trips_example_com::v1::Ferry::crd())),
+    ] {
+        for seed in 0..300 {
+            println!("{} with seed {seed}", crd["spec"]["names"]["kind"]);
+            let (mut rng, mut versions) = (Rng::with_seed(seed), VERSIONS);
+            rng.shuffle(&mut versions);
+            test(Update { conversions, crd: &crd, home: versions[0], version: versions[1], rng });
+        }
+    }
+}
+
+fn with_annotations(object: &Value, annotations: &Value) -> Value {
+    let mut object = object.clone();
+    object["metadata"]["annotations"] = annotations.clone();
+    if annotations.is_null() {
+        remove(&mut object["metadata"], "annotations");
+    }
+    object
+}
+
+#[test]
+fn an_honest_edit_passes_and_keeps_what_a_trip_keeps() {
+    for_each_update(|mut update| {
+        let original = update.original();
+        let [one, old] =
+            [Format::One, Format::Two].map(|it| update.convert(&original, update.version, it));
+        let whole = update.convert(&old, update.home, Format::Two)["spec"].take();
+        for (sent, stored) in [(&old, &old), (&one, &old), (&old, &one)] {
+            assert_eq!(update.outcome(sent, stored).as_ref(), Ok(&whole));
+        }
+        let edited = update.edited(&old);
+        let kept = update.convert(&edited, update.home, Format::Two)["spec"].take();
+        for annotations in [&old["metadata"]["annotations"], &Value::Null] {
+            let outcome = update.outcome(&with_annotations(&edited, annotations), &old);
+            assert_eq!(outcome.as_ref(), Ok(&kept), "{old}\n{edited}");
+        }
+    });
+}
+
+#[test]
+fn no_edit_of_the_annotations_changes_what_is_stored() {
+    let (mut passed, mut refused) = (0, 0);
+    for_each_update(|mut update| {
+        let [original, other] = [(); 2].map(|()| update.original());
+        let old = update.convert(&original, update.version, Format::Two);
+        let edited = update.edited(&old);
+        let honest = admit(update.conversions, Admission::Guard, &edited, &old).unwrap();
+        for format in [Format::One, Format::Two] {
+            let mut donor = update.convert(&other, update.version, format);
+            let mixed =
+                [&old, &donor].into_iter().flat_map(|it| it["metadata"]["annotations"].as_object());
+            let mixed = mixed.flatten().filter(|_| update.rng.bool());
+            let mixed = Value::from_iter(mixed.map(|(key, text)| (key, text.clone())));
+            for annotations in [mixed, donor["metadata"]["annotations"].take()] {
+                let sent = with_annotations(&edited, &annotations);
+                match admit(update.conversions, Admission::Guard, &sent, &old) {
+                    Ok(admitted) => {
+                        let [got, wanted] = [&admitted, &honest].map(|it| {
+                            let annotations = it["metadata"]["annotations"].as_object();
+                            (annotations.cloned().unwrap_or_default(), &it["spec"])
+                        });
+                        assert_eq!(got, wanted);
+                        passed += 1;
+                    }
+                    Err(code) => {
+                        assert_eq!(code, 403);
+                        refused += 1;
+                    }
+                }
+            }
+        }
+    });
+    assert!(passed > 200 && refused > 200, "{passed} passed and {refused} were refused");
+}
+
+fn balancer(spec: Value) -> Value {
+    let metadata = json!({"name": "a"});
+    json!({"apiVersion": "shared-v2.example.com/v2", "kind": "Balancer", "metadata": metadata, "spec": spec})
+}
+
+fn as_v1(balancer: &Value, format: Format) -> Option<Value> {
+    balancers::CONVERSIONS.convert_value(balancer.clone(), "shared-v2.example.com/v1", format).ok()
+}
+
+fn servable(conversions: Conversions, object: &Value, old: &Value) -> Result<(), u64> {
+    admit(conversions, Admission::Servable, object, old).map(drop)
+}
+
+/// `docs/conversion.md` gives the numbers that this prints.
+#[test]
+fn format_2_holds_over_three_times_as_many_routes() {
+    let route = |it| json!({"name": format!("r{it}"), "path": "/p", "port": 80, "secure": true});
+    let with_routes = |count| balancer(json!({"routes": Value::from_iter((0..count).map(route))}));
+    let counts = Vec::from_iter(1..4096_usize);
+    let most = [
+        counts.partition_point(|count| as_v1(&with_routes(*count), Format::One).is_some()),
+        counts.partition_point(|count| {
+            servable(balancers::CONVERSIONS, &with_routes(*count), &Value::Null).is_ok()
+        }),
+    ];
+    println!("formats 1 and 2 hold {most:?}");
+    assert!(most[0] > 300 && most[1] > 3 * most[0], "{most:?}");
+}
+
+#[test]
+fn an_object_must_leave_a_kibibyte_free_unless_it_gets_no_worse() {
+    let with_uid = |length| balancer(json!({"node": {"uid": "x".repeat(length)}}));
+    let empty = as_v1(&with_uid(0), Format::Two).unwrap();
+    let annotations = empty["metadata"]["annotations"].as_object().unwrap();
+    let used = annotations.iter().map(|(key, text)| key.len() + text.as_str().unwrap().len());
+    let room = (256 << 10) - used.sum::<usize>();
+    let leaving = |free: isize| with_uid(room.checked_add_signed(-free).unwrap());
+    assert!(
+        as_v1(&leaving(0), Format::Two).is_some() && as_v1(&leaving(-1), Format::Two).is_none()
+    );
+    for (before, after, verdict) in [
+        (None, 1024, Ok(())),
+        (None, 1023, Err(400)),
+        (None, -1, Err(400)),
+        (Some(1024), 1023, Err(400)),
+        (Some(500), 500, Ok(())),
+        (Some(500), 501, Ok(())),
+        (Some(500), 499, Err(400)),
+        (Some(500), -1, Err(400)),
+        (Some(-9), -1, Ok(())),
+    ] {
+        let old = before.map(leaving).unwrap_or_default();
+        assert_eq!(
+            servable(balancers::CONVERSIONS, &leaving(after), &old),
+            verdict,
+            "{before:?} to {after}"
+        );
+    }
+}
+
+#[test]
+fn a_reserved_key_may_stay_but_none_may_be_added() {
+    let with_keys = |keys: &[&str]| {
+        let extra = Value::from_iter(keys.iter().map(|key| (*key, 1)));
+        caravan("v2", json!({"extra": {"list": [extra]}}))
+    };
+    let (stored, forged) = ("x-crdsmith/note", "x-crdsmith/v3/aside/leader");
+    let verdict = |keys, old: &Value| servable(crds::CONVERSIONS, &with_keys(keys), old);
+    let (alone, both) = ([stored], [stored, forged]);
+    assert_eq!(verdict(&["x-crdsmith"][..], &Value::Null), Ok(()));
+    assert_eq!(verdict(&alone, &Value::Null), Err(403));
+    assert_eq!(verdict(&alone, &with_keys(&[])), Err(403));
+    assert_eq!(verdict(&alone, &with_keys(&alone)), Ok(()));
+    assert_eq!(verdict(&both, &with_keys(&alone)), Err(403));
+}
