@@ -61,7 +61,7 @@ impl Source {
         Place { source_line, ..position.in_file(&self.name) }
     }
 
-    fn position(&self, offset: usize) -> Position {
+    pub fn position(&self, offset: usize) -> Position {
         let bytes = self.text.as_bytes();
         if offset < STRIDE {
             return self.start.after(&bytes[..offset]);

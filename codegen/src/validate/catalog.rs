@@ -64,7 +64,10 @@ struct Entry<'a> {
 
 /// A compiled kind.
 pub(super) struct Kind<'a> {
+    /// Without its `manifest`.
     pub crd: &'a Crd,
+    /// Whether a webhook converts between its versions.
+    pub has_webhook: bool,
     /// In the order of the CRD's versions.
     pub tables: Vec<&'a validate::Version<'a>>,
 }
@@ -125,8 +128,11 @@ fn compile<'a>(
 ) -> Option<Kind<'a>> {
     let settings = Settings { kubernetes: release, ..Settings::default() };
     let checked = lint::definitions(std::mem::take(manifests), &settings, problems).pop();
-    let crd = &*crd.insert(checked.filter(|_| !problems.has_errors())?);
+    let crd = crd.insert(checked.filter(|_| !problems.has_errors())?);
+    // The JSON is much of a CRD's memory, and this is all that is needed of it.
+    let has_webhook = crd.manifest.take()["spec"]["conversion"]["strategy"] == "Webhook";
+    let crd = &*crd;
     let mut compiler = Compiler::new(arena, release, problems);
     let tables = crd.versions.iter().map(|version| compiler.version(crd, version)).collect();
-    Some(Kind { crd, tables })
+    Some(Kind { crd, has_webhook, tables })
 }

@@ -59,7 +59,7 @@ impl Judge<'_, '_> {
         table: &Version<'_>,
         problems: &mut Vec<Diagnostic>,
     ) -> (Verdict, bool) {
-        let old = match self.old.find(object, kind.crd) {
+        let old = match self.old.find(object, kind) {
             Ok(old) => old,
             Err(error) => {
                 problems.push(error);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::catalog::Catalog;
+use super::catalog::{Catalog, Kind};
 use crate::load::objects::{Object, Objects};
 use crate::schema::Crd;
 use crate::{Diagnostic, Diagnostics, Input};
@@ -40,13 +40,13 @@ impl Old {
     }
 
     /// The old self of an object, as the server would serve it in the object's version.
-    pub fn find(&self, object: &Object<'_>, crd: &Crd) -> Result<Option<Value>, Diagnostic> {
+    pub fn find(&self, object: &Object<'_>, kind: &Kind<'_>) -> Result<Option<Value>, Diagnostic> {
+        let Kind { crd, has_webhook, .. } = *kind;
         let Some(json) = self.pair(object, crd)? else { return Ok(None) };
         let mut old: Value = serde_json::from_str(json).map_err(|error| {
             object.place().error(format!("cannot use its old object: {error}")).help("flatten it")
         })?;
         // Without a webhook, the server converts by changing `apiVersion` alone.
-        let has_webhook = crd.manifest["spec"]["conversion"]["strategy"] == "Webhook";
         if has_webhook && old["apiVersion"] != object.api_version {
             let version = object.api_version.rsplit('/').next().unwrap_or_default();
             let error = object.fields().place("apiVersion").error(format!(

@@ -51,6 +51,12 @@ fn chosen_crds_come_from_the_cluster_of_a_context() {
     let summary = stderr(&succeed(&mut generate("--all-crds")));
     assert_says(&summary, &[&format!("{} kinds", FILLERS + 1)]);
 
+    let widget = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\nspec: {size: big}";
+    scratch.write("widget.yaml", widget);
+    let validate = "validate widget.yaml --all-crds --kubeconfig kubeconfig";
+    let output = crdsmith!(scratch, validate).output().unwrap();
+    assert_says(&String::from_utf8_lossy(&output.stdout), &["spec.size", "widget.yaml:4:14"]);
+
     for (arguments, phrases) in [
         (
             "--crd widget.example.com",

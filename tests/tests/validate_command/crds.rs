@@ -39,6 +39,13 @@ fn a_broken_crd_matters_only_to_its_own_objects() {
 }
 
 #[test]
+fn a_mistake_in_a_crd_among_the_objects_is_at_its_own_line() {
+    let crd = crdsmith_tests::command::small_crd("Widget").replace("Namespaced", "Galaxy");
+    let run = Run::on(widget("w", "{}") + "---\n" + &crd);
+    assert_eq!(run.errors("line message"), ["13 unknown scope `Galaxy`"]);
+}
+
+#[test]
 fn a_custom_kind_with_no_crd_fails_unless_that_is_allowed() {
     let scratch = with_crd();
     let others = typed("apps/v1", "Deployment") + &typed("gateway.networking.k8s.io/v1", "Gateway");

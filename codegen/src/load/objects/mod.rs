@@ -87,10 +87,7 @@ impl Objects {
 
     fn add(&mut self, reader: impl Read, name: &str, found_in_folder: bool) {
         let read = pieces::cut(reader, name, found_in_folder, |piece: Piece| {
-            if piece.source.text.contains(CRD_KIND) {
-                let documents = piece.documents().filter(|it| it.text().contains(CRD_KIND));
-                self.possible_crds.extend(documents.map(Arc::new));
-            }
+            self.possible_crds.extend(piece.mentioning(CRD_KIND).map(Arc::new));
             self.patches.note(&piece);
             self.spool.push(Ok(piece));
         });

@@ -21,6 +21,21 @@ impl Piece {
     pub fn documents(&self) -> impl Iterator<Item = Document> {
         self.spans.iter().map(|span| Document::new(&self.source, span.clone()))
     }
+
+    /// The documents that have a word in them, each with a copy of its own text. So to keep one is
+    /// not to keep the whole piece in memory.
+    pub fn mentioning(&self, word: &str) -> impl Iterator<Item = Document> {
+        let Source { name, text, found_in_folder, .. } = &*self.source;
+        let spans = self.spans.iter().filter(move |span| text[span.range.clone()].contains(word));
+        spans.map(|Span { range, is_json }| {
+            if self.spans.len() == 1 {
+                return Document::new(&self.source, self.spans[0].clone());
+            }
+            let (own, start) = (text[range.clone()].to_owned(), self.source.position(range.start));
+            let source = Arc::new(Source::new(name.clone(), own, *found_in_folder, start));
+            Document::new(&source, Span { range: 0..range.len(), is_json: *is_json })
+        })
+    }
 }
 
 /// Gives each piece of an input to `take`, until the input ends or is not text.

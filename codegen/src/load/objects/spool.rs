@@ -6,7 +6,7 @@ use std::{fs::File, mem, sync::Arc};
 use super::pieces::{PIECE_BYTES, Piece};
 use crate::{Diagnostic, Place};
 
-const MOST_HELD: usize = 64 << 20;
+const MOST_HELD: usize = 16 << 20;
 
 /// Keeps `HELD` bytes of text in memory.
 #[derive(Default)]
