@@ -52,6 +52,7 @@ impl<'a> Retention<'a> {
     }
 
     /// What happens under a key of an object here.
+    #[inline]
     pub fn field(self, key: &str) -> Self {
         let Some(schema) = self.schema() else {
             return if matches!(self, Self::Whole) { Self::Whole } else { Self::Dropped };

@@ -71,6 +71,7 @@ impl<'a> Schema<'a> {
     };
 
     /// The schema that `properties` gives for a key.
+    #[inline]
     pub fn property(&self, key: &str) -> Option<&'a Self> {
         // Most keys differ in length, which makes a few quicker to scan than to bisect.
         const MOST_SCANNED: usize = 16;

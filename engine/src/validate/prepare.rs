@@ -32,6 +32,7 @@ enum Fate<'a> {
     DropUnknown,
 }
 
+#[inline]
 fn fate<'a>(parent: Retention<'a>, key: &str, value: &Value, mode: Mode) -> Fate<'a> {
     let declared = || parent.schema()?.child(key);
     if mode == Mode::DefaultsOnly {

@@ -150,6 +150,7 @@ impl Walk {
     }
 
     /// `site` is an object that has this entry, and `old` is that object's old self.
+    #[inline(always)]
     fn visit_entry(&mut self, site: &Site<'_>, key: &str, value: &Value, old: Option<&Value>) {
         let is_top = matches!(site.at, Location::Root);
         let (schema, at) = match (site.schema.property(key), site.schema.additional) {
