@@ -4,6 +4,7 @@
 //! that one is missing. Admission sees the stored object too, so it needs to trust none that a
 //! client sends: it works out what they must be, and puts those in their place.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use serde_json::Value;
@@ -13,8 +14,9 @@ use super::pack::pack;
 use super::place::Place;
 use super::undo::{self, is_undo};
 use super::unpack::unpack;
-use super::{ConversionError, Format, Kind, Problem, format2};
+use super::{ConversionError, Format, Kind, Problem, Version, format2};
 use crate::Object;
+use crate::validate::Unknown;
 
 /// The room to leave in annotations for a write to `/scale`, whose result admission never sees.
 const HEADROOM: usize = 1 << 10;
@@ -48,9 +50,7 @@ impl Kind<'_> {
         endpoint: Endpoint,
     ) -> Result<Option<Value>, ConversionError> {
         let version = self.version_of(object)?;
-        let Some(old) = old else {
-            return if carrying(object).next().is_some() { Err(forbidden()) } else { Ok(None) };
-        };
+        let Some(old) = old else { return self.guard_new(object, version) };
         let root = Place::root(self, version);
         let mut sent = match endpoint {
             Endpoint::Status => {
@@ -80,16 +80,43 @@ impl Kind<'_> {
             return Ok(None);
         }
         // While the stored object is given in format 1, a pod that knows no other may be serving.
-        let is_format_2 = carrying(old).any(|(key, _)| Format::of(key) == Some(Format::Two));
-        annotations::store(
-            &mut expected,
-            &root,
-            if is_format_2 { Format::Two } else { Format::One },
-        )?;
-        let [wanted, given] = [&expected, object].map(|object| {
-            Object::from_iter(annotations(object).map(|(key, text)| (key.clone(), text.clone())))
-        });
-        Ok((wanted != given).then(|| wanted.into()))
+        annotations::store(&mut expected, &root, format_of(old))?;
+        Ok(changed_annotations(&expected, object))
+    }
+
+    /// A new object may carry undo fields, such as that `600` was spelt `10m`, and nothing else.
+    /// Even a backup in the richest version has those. They pass if they only say what the client
+    /// could have written in another version: nothing invalid there, and nothing in the status.
+    fn guard_new(&self, object: &Value, version: usize) -> Result<Option<Value>, ConversionError> {
+        if carrying(object).next().is_none() {
+            return Ok(None);
+        }
+        let (root, table) = (Place::root(self, version), self.versions[version].table);
+        let mut whole = match table.has_status {
+            true => with_field_of(object, &Value::Null, "status"),
+            false => object.clone(),
+        };
+        pack(&mut whole, &root);
+        let body = whole.clone();
+        annotations::load(&mut whole, &root);
+        let mut plain = whole.clone();
+        undo::remove_where(&mut plain, undo::is_for_a_version);
+        let is_all_undo = carrying(&whole).next().is_none()
+            && (plain != whole || object.get("status").is_some())
+            && with_field_of(&plain, &body, "metadata") == body;
+        annotations::store(&mut whole, &root, format_of(object))?;
+        let changes_a_verdict = |other: &Version<'_>| {
+            let judged = |object: &Value| {
+                let mut object = self.convert(object.clone(), other.table.api_version).ok()?;
+                let verdict = other.table.validate(Cow::Borrowed(&object), None, Unknown::Prune);
+                Some((verdict.err(), object.get_mut("status").map(Value::take)))
+            };
+            judged(&whole) != judged(&plain)
+        };
+        if !is_all_undo || self.versions.iter().any(changes_a_verdict) {
+            return Err(forbidden());
+        }
+        Ok(changed_annotations(&whole, object))
     }
 
     /// Checks that an object could be read in every version once it is stored.
@@ -136,6 +163,20 @@ impl Kind<'_> {
         }
         Ok(fullest)
     }
+}
+
+/// The format of an object's carried data.
+fn format_of(object: &Value) -> Format {
+    let is_format_2 = carrying(object).any(|(key, _)| Format::of(key) == Some(Format::Two));
+    if is_format_2 { Format::Two } else { Format::One }
+}
+
+/// All the annotations of `wanted`, unless `given` has the same.
+fn changed_annotations(wanted: &Value, given: &Value) -> Option<Value> {
+    let [wanted, given] = [wanted, given].map(|object| {
+        Object::from_iter(annotations(object).map(|(key, text)| (key.clone(), text.clone())))
+    });
+    (wanted != given).then(|| wanted.into())
 }
 
 fn forbidden() -> ConversionError {

@@ -80,6 +80,11 @@ pub(super) fn is_bookkeeping(key: &str) -> bool {
     is_undo(key) && !key.starts_with(UNPLACED) && !with_data.iter().any(|sort| sort.has_key(key))
 }
 
+/// Whether a key is that of an undo field which some version will use up.
+pub(super) fn is_for_a_version(key: &str) -> bool {
+    is_undo(key) && !key.starts_with(UNPLACED)
+}
+
 /// Removes the fields, at any depth, whose keys pass a test.
 pub(super) fn remove_where(value: &mut Value, test: fn(&str) -> bool) {
     match value {

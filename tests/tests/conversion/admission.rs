@@ -234,3 +234,28 @@ fn a_reserved_key_may_stay_but_none_may_be_added() {
     assert_eq!(verdict(&alone, &with_keys(&alone)), Ok(()));
     assert_eq!(verdict(&both, &with_keys(&alone)), Err(403));
 }
+
+#[test]
+fn anyone_may_restore_a_backup_that_carries_only_spellings() {
+    let conversions = crate::lists::pools::CONVERSIONS;
+    let pool = |version: &str, spec, status| {
+        let api_version = format!("example.com/{version}");
+        json!({"apiVersion": api_version, "kind": "Pool", "metadata": {"name": "a"}, "spec": spec, "status": status})
+    };
+    let convert = |object, version| {
+        conversions.convert_value(object, &format!("example.com/{version}"), Format::Two).unwrap()
+    };
+    let restore = |backup: Value| admit(conversions, Admission::Guard, &backup, &Value::Null);
+
+    let backup = convert(pool("v1", json!({"timeout": "10m"}), json!({"uptime": "1h"})), "v2");
+    let restored = convert(restore(backup).unwrap(), "v1");
+    assert_eq!(
+        (&restored["spec"]["timeout"], &restored["status"]["uptime"]),
+        (&json!("10m"), &json!("1h0m0s"))
+    );
+
+    let too_long = convert(pool("v1", json!({"timeout": "0000000010m"}), json!({})), "v2");
+    assert_eq!(restore(too_long), Err(403));
+    let with_a_field = convert(pool("v2", json!({"backends": [{"weight": 1}]}), json!({})), "v1");
+    assert_eq!(restore(with_a_field), Err(403));
+}

@@ -185,3 +185,33 @@ fn deleting_from_a_long_list_gives_no_item_the_data_of_another() {
         assert!(through_v1(&before, &after) == json!(after), "seed {seed}");
     }
 }
+
+#[test]
+fn an_item_that_is_edited_and_moved_past_another_is_known_if_little_changed() {
+    let kept = |before: Value, after: Value| {
+        let spec = json!({"backends": before});
+        let object = json!({"apiVersion": "example.com/v2", "kind": "Pool", "spec": spec});
+        let mut old = pools::AnyResource::convert_value(object, "example.com/v1").unwrap();
+        old["spec"]["backends"] = after;
+        let new = pools::AnyResource::convert_value(old, "example.com/v2").unwrap();
+        Value::from_iter(
+            new["spec"]["backends"].as_array().unwrap().iter().map(|it| it["weight"].clone()),
+        )
+    };
+    let [a, b] = ["a", "b"].map(|host| json!({"host": host, "path": "/", "port": 80}));
+    let weighted = |item: &Value, weight: i64| {
+        let mut item = item.clone();
+        item["weight"] = weight.into();
+        item
+    };
+    let before = || json!([weighted(&a, 10), weighted(&b, 90)]);
+    assert_eq!(kept(before(), json!([b, {"host": "a", "path": "/", "port": 81}])), json!([90, 10]));
+    assert_eq!(
+        kept(before(), json!([b, {"host": "a", "path": "/new", "port": 81}])),
+        json!([90, null])
+    );
+}
+
+pub mod pools {
+    crdsmith_tests::include_fixture!("pool");
+}

@@ -18,7 +18,8 @@
 //!    unless it is altogether different: `b`.
 //! 4. In another gap an item needs better evidence: strings that only it has (`d`), or that it can
 //!    be nowhere else if items were only removed or only added.
-//! 5. Among look-alikes that all had the same data, it does not matter which is which.
+//! 5. An item with such strings, and little else changed, is found in any gap.
+//! 6. Among look-alikes that all had the same data, it does not matter which is which.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -62,6 +63,7 @@ pub(super) fn find(
         for gap in matcher.gaps(length) {
             matcher.match_gap(&gap, &shared);
         }
+        matcher.match_moved(&shared);
         matcher.match_interchangeable();
     }
     matcher.found
@@ -186,6 +188,21 @@ impl Matcher<'_> {
             let is_evident = |&(old, count): &(usize, usize)| {
                 gap.old.binary_search_by_key(&old, |(old, _)| *old).is_ok()
                     && count > missing(&self.before[old].print.strings, &self.after[new])
+            };
+            if let [(old, _)] = *Vec::from_iter(shared.of(new).filter(is_evident)) {
+                self.pair(old, new);
+            }
+        }
+    }
+
+    /// Matches items that have left their gap and been edited. A deleted item and an unrelated new
+    /// one can share a string by chance, so most of the rest must agree too.
+    fn match_moved(&mut self, shared: &SharedStrings) {
+        for (new, print) in self.after.iter().enumerate() {
+            let is_evident = |&(old, count): &(usize, usize)| {
+                let old = &self.before[old].print;
+                let changed = missing(old.leaves(), print).max(missing(print.leaves(), old));
+                count > missing(&old.strings, print) && old.leaves().count() > 2 * changed
             };
             if let [(old, _)] = *Vec::from_iter(shared.of(new).filter(is_evident)) {
                 self.pair(old, new);
