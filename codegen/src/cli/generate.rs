@@ -76,6 +76,7 @@ enum RuntimeName {
 impl Generate {
     pub fn run(self, terminal: &Terminal) -> Result<ExitCode, Diagnostics> {
         if !self.source.is_implied() || self.out.is_some() {
+            self.check_no_config_is_passed_over()?;
             self.run_one(self.source.settings(terminal)?, terminal)?;
             return Ok(ExitCode::SUCCESS);
         }
@@ -92,6 +93,19 @@ impl Generate {
             }
         }
         Ok(outcome)
+    }
+
+    /// Inputs in the arguments bring no config with them. Generating so, into a folder that has one,
+    /// would undo all that it sets: the webhook, the rules, the names.
+    fn check_no_config_is_passed_over(&self) -> Result<(), Diagnostic> {
+        let config =
+            self.out.as_ref().map(|out| out.join("crdsmith.toml")).filter(|it| it.is_file());
+        match config.filter(|_| self.source.has_no_config()) {
+            None => Ok(()),
+            Some(config) => Err(Place::file(&config)
+                .error("the output folder has a config, which this command would pass over")
+                .help(format!("add `--config {}`", config.display()))),
+        }
     }
 
     fn run_one(&self, mut settings: Settings, terminal: &Terminal) -> Result<(), Diagnostics> {

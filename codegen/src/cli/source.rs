@@ -35,6 +35,11 @@ impl Source {
         self.inputs.is_empty() && self.config.is_none() && !self.cluster.is_chosen()
     }
 
+    /// Whether the settings come from the arguments alone.
+    pub fn has_no_config(&self) -> bool {
+        self.config.is_none() && self.names_inputs()
+    }
+
     /// Whether the inputs are in the arguments, and not in a config.
     pub fn names_inputs(&self) -> bool {
         !self.inputs.is_empty() || self.cluster.is_chosen()

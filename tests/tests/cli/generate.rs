@@ -122,3 +122,13 @@ fn help_and_completions() {
     }
     assert_says(&fail(&mut crdsmith!(scratch, "generate a.yaml")), &["--out <DIR>"]);
 }
+
+#[test]
+fn a_config_in_the_output_folder_is_not_passed_over() {
+    let scratch = Scratch::default();
+    scratch.write("widget.yaml", small_crd("Widget"));
+    scratch.write("out/crdsmith.toml", "[webhook]\n");
+    let error = fail(&mut crdsmith!(scratch, "generate widget.yaml --out out"));
+    assert_says(&error, &["add `--config out/crdsmith.toml`"]);
+    succeed(&mut crdsmith!(scratch, "generate widget.yaml --out out --config out/crdsmith.toml"));
+}
