@@ -86,6 +86,7 @@ impl<'a, 'd> Compiler<'a, 'd> {
             nullable: source.nullable,
             preserve_unknown: source.preserve_unknown,
             embedded: source.embedded_resource,
+            atomic: source.atomic_map,
             is_root: role == Role::Root,
             default: source.default.as_ref().map(|value| arena.keep(arena.literal(value))),
             properties: arena

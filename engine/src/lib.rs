@@ -9,6 +9,7 @@
 //! | [`schema::Schema`] | Pruning ([`retention`]), defaults and validation ([`validate`]) |
 //! | `cel::Expr` | The interpreter of `x-kubernetes-validations`, in `cel` |
 //! | [`convert::Kind`] | Conversion between versions, in [`convert`] |
+//! | [`managed::FieldSet`] | Who owns which field under server-side apply, in [`managed`] |
 //!
 //! ```
 //! use crdsmith_engine::schema::{Check, Schema, Type};
@@ -28,6 +29,7 @@ pub mod cel;
 pub mod convert;
 pub mod go;
 mod location;
+pub mod managed;
 pub mod path;
 #[cfg(feature = "regex")]
 pub mod pattern;

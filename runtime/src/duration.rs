@@ -19,6 +19,15 @@ text_type! {
 }
 
 impl Duration {
+    /// Compares lengths of time, so that `60s` equals `1m`. `==` compares the text.
+    ///
+    /// # Errors
+    ///
+    /// If either is malformed.
+    pub fn compare(&self, other: &Self) -> Result<std::cmp::Ordering, ParseError> {
+        Ok(self.parse()?.cmp(&other.parse()?))
+    }
+
     /// The length of time that the server takes the text for, such as `1h30m` or `2 days`.
     pub fn parse(&self) -> Result<SignedDuration, ParseError> {
         duration::nanoseconds(&self.0)

@@ -2,65 +2,54 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
+use crdsmith_engine::schema::{ListType, Schema, Type};
+use crdsmith_engine::validate::Version;
+use serde::de::DeserializeOwned;
 
 use crate::client::{ConditionItem, Conditions, ObservedGeneration};
 use crate::client::{ScaleSubresource, StatusSubresource};
-use crate::wire::{self, Layout, Struct, Wire, Writer};
-use crate::{IntOrString, Nullable, Number, Object, ObjectMeta, Timestamp, Value};
+use crate::wire::{self, Layout};
+use crate::{IntOrString, Nullable, Number, ObjectMeta, Timestamp, UnknownFields, Value};
 
 macro_rules! generated_struct {
     ($name:ident, $layout:expr, { $($key:literal => $field:ident: $type:ty,)* }) => {
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, PartialEq)]
         pub(crate) struct $name {
             $(pub $field: $type,)*
-            pub unknown_fields: Object,
+            pub unknown_fields: UnknownFields,
         }
 
-        impl Struct for $name {
-            fn blank() -> Self {
-                Self { $($field: wire::blank(),)* unknown_fields: Object::new() }
-            }
-
-            fn layout(&self) -> Layout {
-                $layout
-            }
-
-            fn field_mut(&mut self, key: &str) -> Option<&mut dyn Wire> {
-                match key {
-                    $($key => Some(&mut self.$field),)*
-                    _ => None,
-                }
-            }
-
-            fn write(&self, out: &mut Writer<'_>) {
-                $(out.field($key, &self.$field);)*
-            }
-
-            fn unknown_fields(&self) -> &Object {
-                &self.unknown_fields
-            }
-
-            fn unknown_fields_mut(&mut self) -> &mut Object {
-                &mut self.unknown_fields
-            }
-        }
-
-        impl Serialize for $name {
-            fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-                wire::serialize(self, output)
-            }
-        }
-
-        impl<'de> Deserialize<'de> for $name {
-            fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-                wire::deserialize(input)
-            }
-        }
+        crate::private::wire_struct! { $name, "Fixture", $layout; $($key => $field: plain;)* }
     };
 }
 
-generated_struct!(Pump, Layout::required(&[]).of_type(&["example.com/v1", "Pump"]), {
+/// Only what the tests need: the types below say the rest.
+static TABLE: Version = Version {
+    api_version: "example.com/v1",
+    kind: "Pump",
+    release: crdsmith_engine::Release::V1_34,
+    served: true,
+    namespaced: false,
+    schema: &Schema {
+        is_root: true,
+        properties: &[(
+            "status",
+            &Schema {
+                properties: &[(
+                    "conditions",
+                    &Schema { ty: Type::Array, list_type: ListType::Map(&["type"]), ..Schema::ANY },
+                )],
+                ..Schema::ANY
+            },
+        )],
+        ..Schema::ANY
+    },
+    has_status: true,
+    has_embedded: false,
+    scale: None,
+};
+
+generated_struct!(Pump, Layout::required(&[]).root(&TABLE), {
     "metadata" => metadata: ObjectMeta,
     "spec" => spec: Option<Spec>,
     "status" => status: Option<Status>,
@@ -124,6 +113,14 @@ impl kube::core::object::HasStatus for Pump {
     }
 }
 
+crate::private::cursors! { Pump; }
+
+impl crate::CustomObject for Pump {
+    fn table() -> &'static Version<'static> {
+        &TABLE
+    }
+}
+
 impl StatusSubresource for Pump {}
 
 impl ScaleSubresource for Pump {
@@ -135,6 +132,7 @@ impl ScaleSubresource for Pump {
 impl ObservedGeneration for Status {}
 
 impl Conditions for Status {
+    const KEY: &'static str = "conditions";
     type Condition = Condition;
 
     fn conditions(&self) -> &[Condition] {
@@ -149,8 +147,8 @@ impl Conditions for Status {
 impl ConditionItem for Condition {
     const FIELDS: &'static [&'static str] = &["lastTransitionTime", "reason", "status", "type"];
 
-    fn placeholder() -> Self {
-        wire::blank()
+    fn with_misfits(json: &Value) -> Option<(Self, Vec<crate::Misfit>)> {
+        wire::with_misfits(json)
     }
 }
 

@@ -16,7 +16,7 @@ use crate::wire::{self, Scalar, Slot, View, Wire};
 /// assert_eq!(IntOrString::from("25%").as_str(), Some("25%"));
 /// assert_ne!(IntOrString::from(8080), IntOrString::from("8080"));
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum IntOrString {
     /// An integer, such as a port number.
     Int(i64),

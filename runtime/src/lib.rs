@@ -6,6 +6,9 @@
 //! |---|---|
 //! | Fields that keep their text | [`Timestamp`], [`Date`], [`Duration`], [`Bytes`], [`Quantity`] |
 //! | Other fields | [`Number`], [`IntOrString`], [`Nullable`], [`Object`], [`Value`] |
+//! | What a type does not hold | [`UnknownFields`], [`Misfit`] |
+//! | Filtering lists and watches | [`SelectableField`] |
+//! | Server-side apply | [`Partial`], and its cursors in [`partial`] |
 //! | Status, scale and conditions | [`client`] |
 //! | What validation finds | [`ValidationErrors`] |
 //! | Converting to and from k8s-openapi's types | [`K8sConversion`] |
@@ -16,6 +19,7 @@
 
 pub mod client;
 
+pub mod partial;
 pub mod prelude;
 #[doc(hidden)]
 pub mod private;
@@ -24,6 +28,7 @@ pub mod private;
 pub mod webhook;
 
 mod admission;
+mod building;
 mod bytes;
 mod compatibility;
 mod conversion;
@@ -34,13 +39,16 @@ mod int_or_string;
 #[cfg(feature = "schemars")]
 mod json_schema;
 mod k8s;
+mod misfit;
 mod nullable;
 mod number;
 mod parse_error;
 mod quantity;
 mod resource;
+mod selector;
 mod text;
 mod time;
+mod unknown_fields;
 mod validate;
 mod validation_errors;
 mod wire;
@@ -49,11 +57,15 @@ pub use self::bytes::Bytes;
 pub use self::duration::Duration;
 pub use self::int_or_string::IntOrString;
 pub use self::k8s::{K8sConversion, K8sConversionError};
+pub use self::misfit::Misfit;
 pub use self::nullable::Nullable;
 pub use self::number::Number;
 pub use self::parse_error::ParseError;
+pub use self::partial::{CustomObject, Partial};
 pub use self::quantity::Quantity;
+pub use self::selector::{FieldSelector, SelectableField};
 pub use self::time::{Date, Timestamp};
+pub use self::unknown_fields::UnknownFields;
 pub use self::validation_errors::ValidationErrors;
 
 #[doc(inline)]
@@ -74,5 +86,5 @@ pub mod convert {
     pub use crate::conversion::Conversions;
 }
 
-/// A free-form JSON object. Every generated struct keeps its unknown fields in one.
+/// A free-form JSON object.
 pub type Object = serde_json::Map<String, Value>;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::wire::{Slot, View, Wire};
+use crate::wire::{Empty, Slot, View, Wire};
 
 /// An optional field that may be null. The server stores a null, and gives it no default.
 ///
@@ -15,7 +15,7 @@ use crate::wire::{Slot, View, Wire};
 /// tags.get_or_insert_default().push("blue");
 /// assert_eq!(tags, Nullable::Value(vec!["blue"]));
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Nullable<T> {
     /// The field is left out.
     #[default]
@@ -33,6 +33,14 @@ impl<T> Nullable<T> {
             Self::Value(value) => Some(value),
             Self::Absent | Self::Null => None,
         }
+    }
+
+    /// The value, if there is one, through its `Box`, `String` or `Vec`.
+    pub fn as_deref(&self) -> Option<&T::Target>
+    where
+        T: std::ops::Deref,
+    {
+        self.as_ref().map(T::deref)
     }
 
     /// The value, if there is one, to change in place.
@@ -100,8 +108,8 @@ impl<T: Wire> Wire for Nullable<T> {
         }
     }
 
-    fn set_null(&mut self) -> bool {
-        *self = Self::Null;
+    fn set_empty(&mut self, empty: Empty) -> bool {
+        *self = if empty == Empty::Null { Self::Null } else { Self::Absent };
         true
     }
 }

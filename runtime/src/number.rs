@@ -1,5 +1,6 @@
 //! A JSON number that remembers how it was written.
 
+use std::hash::{Hash, Hasher};
 use std::{cmp::Ordering, fmt};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -43,24 +44,39 @@ impl Default for Number {
     }
 }
 
+/// JSON has no NaN. If a program makes one, it equals itself and is above every other number.
+impl Ord for Number {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let (left, right) = (self.as_f64(), other.as_f64());
+        let rounded = left.partial_cmp(&right).unwrap_or(left.is_nan().cmp(&right.is_nan()));
+        // Rounding to f64 can make two different numbers look equal.
+        let whole = |number: &Self| match *number {
+            Self::Integer(value) => i128::from(value),
+            Self::Float(value) => value as i128,
+        };
+        rounded.then_with(|| whole(self).cmp(&whole(other)))
+    }
+}
+
 impl PartialOrd for Number {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        match (*self, *other) {
-            (Self::Integer(left), Self::Integer(right)) => Some(left.cmp(&right)),
-            (Self::Float(left), Self::Float(right)) => left.partial_cmp(&right),
-            (Self::Float(_), Self::Integer(_)) => other.partial_cmp(self).map(Ordering::reverse),
-            (Self::Integer(left), Self::Float(right)) => {
-                // Rounding to f64 can make two different numbers look equal.
-                let rounded = (left as f64).partial_cmp(&right)?;
-                Some(rounded.then(i128::from(left).cmp(&(right as i128))))
-            }
-        }
+        Some(self.cmp(other))
     }
 }
 
 impl PartialEq for Number {
     fn eq(&self, other: &Self) -> bool {
-        self.partial_cmp(other) == Some(Ordering::Equal)
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Number {}
+
+impl Hash for Number {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // Adding zero makes -0.0 into 0.0, which it equals.
+        let value = self.as_f64() + 0.0;
+        (!value.is_nan()).then_some(value.to_bits()).hash(state);
     }
 }
 

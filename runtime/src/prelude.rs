@@ -4,12 +4,15 @@
 // preludes, a name that both export is ambiguous and no longer brings its trait into scope. So
 // every trait with methods is exported as `_`, which cannot clash.
 pub use crate::K8sConversion as _;
+#[cfg(feature = "client")]
+pub use crate::client::{
+    ApplyApi as _, FieldConflicts as _, ScaleApi as _, ScaleSubresource as _, StatusApi as _,
+    StatusSubresource as _,
+};
 pub use crate::client::{
     ConditionItem as _, Conditions as _, ObservedGeneration as _, ResourceConditions as _,
-    ResourceGeneration as _, ScaleApi as _, StatusApi as _,
+    ResourceGeneration as _,
 };
-#[cfg(feature = "client")]
-pub use crate::client::{ScaleSubresource as _, StatusSubresource as _};
 
 // rustc warns of a method call if the first import of its trait that it finds is ambiguous. It
 // finds what a glob brings in last, so the names come through one.
@@ -17,11 +20,11 @@ pub use self::names::*;
 
 /// What programs name in bounds and expressions.
 mod names {
-    pub use crate::K8sConversion;
     pub use crate::client::{
         ConditionItem, Conditions, ObservedGeneration, ScaleSubresource, StatusCondition,
         StatusSubresource,
     };
     #[cfg(feature = "client")]
     pub use crate::client::{Replicas, StatusPatch};
+    pub use crate::{CustomObject, K8sConversion, Partial};
 }

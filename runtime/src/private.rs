@@ -1,15 +1,25 @@
 //! What only generated code calls. None of it is stable: generated code and its runtime must be
 //! of one release, which [`require`] checks.
 
-pub use crate::__crdsmith_require as require;
 #[cfg(feature = "client")]
 pub use crate::client::{exchange::Exchange, status_patch::status_field};
 pub use crate::compatibility::features;
 #[cfg(feature = "schemars")]
 pub use crate::json_schema::assemble_schema;
+pub use crate::selector::selectable_field;
+pub use crate::{
+    __crdsmith_builder as builder, __crdsmith_cursors as cursors, __crdsmith_require as require,
+    __crdsmith_setters as setters, __crdsmith_wire_enum as wire_enum,
+    __crdsmith_wire_struct as wire_struct,
+};
 
 /// The types of the tables, which are constants in generated code.
 pub use crdsmith_engine as engine;
+
+/// What builders, setters and the getters of defaults call.
+pub mod building {
+    pub use crate::building::*;
+}
 
 /// What `TryFrom`, `convert_value` and `convert_review` call.
 pub mod convert {

@@ -10,7 +10,7 @@ use crate::wire::{Slot, View, Wire};
 use crate::{IntOrString, ParseError};
 
 /// An int-or-string field with Kubernetes' quantity pattern. It keeps the value as it was
-/// written, and compares by that: use the accessors to compare amounts.
+/// written, and compares by that: use [`Quantity::compare`] to compare amounts.
 ///
 /// ```
 /// use crdsmith_runtime::Quantity;
@@ -18,6 +18,8 @@ use crate::{IntOrString, ParseError};
 /// assert_eq!(Quantity::from("2Ki").to_i64()?, 2048);
 /// assert_eq!(Quantity::from("0.5").to_millis()?, 500);
 /// assert_ne!(Quantity::from("0.5"), Quantity::from("500m"));
+/// assert!(Quantity::from("0.5").compare(&"500m".into())?.is_eq());
+/// assert!(Quantity::from("1Gi").compare(&"900M".into())?.is_gt());
 /// # Ok::<(), crdsmith_runtime::ParseError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +42,15 @@ impl Quantity {
     /// The nearest `f64`.
     pub fn to_f64(&self) -> Result<f64, ParseError> {
         Ok(self.amount()?.to_f64())
+    }
+
+    /// Compares amounts exactly, so that `1Gi` equals `1024Mi`. `==` compares how they are written.
+    ///
+    /// # Errors
+    ///
+    /// If either is malformed.
+    pub fn compare(&self, other: &Self) -> Result<std::cmp::Ordering, ParseError> {
+        Ok(self.amount()?.compare(other.amount()?))
     }
 
     fn amount(&self) -> Result<Amount, ParseError> {

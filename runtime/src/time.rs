@@ -7,7 +7,7 @@ use crate::{ParseError, text::text_type};
 
 text_type! {
     /// A string of format `date-time`. It keeps its text, offset and precision included, and
-    /// compares by it: use [`Timestamp::parse`] to compare instants.
+    /// compares by it: use [`Timestamp::compare`] to compare instants.
     ///
     /// ```
     /// use crdsmith_runtime::Timestamp;
@@ -15,7 +15,7 @@ text_type! {
     /// let paris = Timestamp::from_text("2024-01-02T13:00:00+01:00");
     /// let utc = Timestamp::from_text("2024-01-02T12:00:00Z");
     /// assert_ne!(paris, utc);
-    /// assert_eq!(paris.parse()?, utc.parse()?);
+    /// assert!(paris.compare(&utc)?.is_eq());
     /// # Ok::<(), crdsmith_runtime::ParseError>(())
     /// ```
     Timestamp
@@ -25,6 +25,15 @@ impl Timestamp {
     /// The current time in whole seconds, as Kubernetes writes it.
     pub fn now() -> Self {
         Self(format!("{:.0}", jiff::Timestamp::now()))
+    }
+
+    /// Compares instants, whatever their offset and precision. `==` compares the text.
+    ///
+    /// # Errors
+    ///
+    /// If either is malformed.
+    pub fn compare(&self, other: &Self) -> Result<std::cmp::Ordering, ParseError> {
+        Ok(self.parse()?.cmp(&other.parse()?))
     }
 
     /// The instant that the text names.

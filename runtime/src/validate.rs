@@ -73,15 +73,14 @@ fn judge<'v, T>(
 
 /// Fills in the defaults of a typed object, and removes nothing.
 ///
-/// An object that has no JSON form is left as it is, and so is one whose type cannot hold a
-/// default. Validation reports the first; the server refuses a CRD with the second.
+/// An object that has no JSON form is left as it is, and validation reports it.
 pub fn apply_defaults<K: Wire + k8s_openapi::Metadata<Ty = ObjectMeta>>(
     version: &Version<'_>,
     object: &mut K,
 ) {
     if let Ok(mut json) = wire::to_value(object)
         && version.apply_defaults(&mut json)
-        && let Ok(mut filled) = wire::deserialize::<K, _>(&json)
+        && let Ok(mut filled) = wire::from_json::<K>(&json)
     {
         // Metadata has no defaults, and its timestamps are finer than their JSON.
         std::mem::swap(filled.metadata_mut(), object.metadata_mut());

@@ -20,6 +20,14 @@ macro_rules! include_fixture {
 #[doc = include_str!("../../docs/subresources.md")]
 struct SubresourcesPage;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/applying.md")]
+struct ApplyingPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/types.md")]
+struct TypesPage;
+
 /// The root of the repository.
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is in the workspace")

@@ -95,6 +95,11 @@ pub(super) fn module(model: &Model<'_>) -> Module {
             pub fn metadata_mut(&mut self) -> &mut rt::ObjectMeta {
                 #metadata_mut
             }
+            #[doc = " Each place where the stored object did not fit its type. There is none, as a rule."]
+            #[inline]
+            pub fn misfits(&self) -> Vec<rt::Misfit> {
+                rt::private::wire::misfits(self.as_wire())
+            }
             #validation
             #conversion
             fn as_wire(&self) -> &dyn rt::private::wire::Wire {

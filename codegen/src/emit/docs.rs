@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::markdown::{code, prose};
-use crate::model::Field;
+use crate::model::{Field, Presence};
 
 /// Where the printer starts a new line of a doc comment. Text from a CRD never holds it, as
 /// Markdown leaves control characters out and string literals escape them.
@@ -43,8 +43,30 @@ pub(crate) fn described(
     lines(text)
 }
 
-pub(super) fn of_field(field: &Field<'_>) -> TokenStream {
-    described(field.description, &format!("The {} field.", code(field.key)), &field.facts)
+pub(super) fn of_field(field: &Field<'_>, is_top_level: bool) -> TokenStream {
+    let key = code(field.key);
+    let fallback = match (field.key, field.presence) {
+        ("spec", _) if is_top_level => "What the object's owner asks for.".to_owned(),
+        ("status", _) if is_top_level => "What the object's controller last observed.".to_owned(),
+        (_, Presence::Required) => format!("Required, as {key}."),
+        (_, Presence::RequiredOrNull) => format!("Required, as {key}. `None` is written as null."),
+        (_, Presence::Optional) => format!("Optional, as {key}."),
+        (_, Presence::OptionalOrNull) => format!("Optional, as {key}, and may be null."),
+    };
+    let mut docs = described(field.description, &fallback, &field.facts);
+    // rustdoc's search already passes over case and underscores.
+    let letters = |text: &str| text.trim_start_matches("r#").replace('_', "").to_lowercase();
+    if letters(field.key) != letters(&field.names.field) {
+        docs.extend(search_alias(field.key, &field.names.field));
+    }
+    docs
+}
+
+/// Lets rustdoc's search find an item by a JSON key, if the key is one that rustdoc takes.
+fn search_alias(key: &str, name: &str) -> Option<TokenStream> {
+    let is_plain = |c: char| c.is_ascii_graphic() && c != '"' && c != '\'';
+    let is_allowed = !key.is_empty() && key != name && key.chars().all(is_plain);
+    is_allowed.then(|| quote!(#[doc(alias = #key)]))
 }
 
 /// For the struct or enum of a field. The field has the whole description, so this has its start.
@@ -59,5 +81,7 @@ pub(super) fn of_type(field: &Field<'_>) -> TokenStream {
         if is_element { "An element of" } else { "The value of" },
         code(field.key)
     );
-    described(description, &fallback, &[])
+    let mut docs = described(description, &fallback, &[]);
+    docs.extend(search_alias(field.key, &field.names.ty));
+    docs
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::Module;
 use super::resource::{self, Root};
 use super::scope::{feature_gate, ident};
+use super::{Module, impls};
 use crate::Layout;
 use crate::markdown::code;
 use crate::model::{Kind, Model};
@@ -58,13 +58,11 @@ fn embed_crd(model: &Model<'_>, kind: &Kind<'_>, gate: TokenStream, group: &mut 
     group.items.extend(quote!(#gate const #name: &str = #value;));
 }
 
-fn kind_docs(root: &Root<'_>) -> String {
-    format!("{} and the types inside it.", code(&root.resource.crd.kind))
-}
-
-/// The module that [`modules`] declares for a root type and leaves empty.
+/// The module of a root type.
 pub(crate) fn kind_module(root: &Root<'_>) -> Module {
-    Module { items: resource::items(root), ..Module::public(&root.kind.module, &kind_docs(root)) }
+    let docs = format!("{} and the types inside it.", code(&root.resource.crd.kind));
+    let children = Vec::from_iter(impls::module(root.model, &root.resource.module, Some(root)));
+    Module { items: resource::items(root), children, ..Module::public(&root.kind.module, &docs) }
 }
 
 fn version(name: &str, roots: &[Root<'_>]) -> Module {
@@ -75,14 +73,13 @@ fn version(name: &str, roots: &[Root<'_>]) -> Module {
     let exports = exports(roots);
     for (root, exported) in roots.iter().zip(exports) {
         let resource = root.resource;
-        let mut module = Module::public(&root.kind.module, &kind_docs(root));
+        let mut module = match root.model.settings.layout {
+            Layout::Inline => kind_module(root),
+            Layout::Crate | Layout::Module => Module::apart(&root.kind.module),
+        };
         module.attributes = feature_gate(resource.feature.as_ref());
         if resource.version.deprecation.is_some() {
             module.attributes.extend(quote!(#[allow(deprecated)]));
-        }
-        match root.model.settings.layout {
-            Layout::Inline => module.items = resource::items(root),
-            Layout::Crate | Layout::Module => module.is_emitted_apart = true,
         }
         let (attributes, path) = (&module.attributes, ident(&module.name));
         let names = match exported.iter().map(|name| ident(name)).collect::<Vec<_>>().as_slice() {

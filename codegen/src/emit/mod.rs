@@ -4,13 +4,12 @@ mod any_resource;
 mod constant;
 mod conversion;
 mod docs;
-mod enums;
 mod groups;
-mod json_schema;
+mod impls;
 mod resource;
 mod scope;
-mod status;
-mod structs;
+mod shared;
+mod spelling;
 mod subresources;
 mod types;
 mod validation;
@@ -25,6 +24,7 @@ pub(crate) use self::groups::{crd_file, kind_module};
 pub(crate) use self::resource::Root;
 use self::scope::feature_gate;
 pub(crate) use self::scope::ident;
+pub(crate) use self::shared::kind_module as shared_kind_module;
 use crate::Layout;
 use crate::model::{Model, Unit};
 
@@ -56,6 +56,11 @@ impl Module {
         }
     }
 
+    /// The declaration of a public module that is emitted apart.
+    pub fn apart(name: &str) -> Self {
+        Self { is_emitted_apart: true, ..Self::public(name, "") }
+    }
+
     /// A module that only generated code can reach.
     pub fn private(name: &str, docs: &str) -> Self {
         Self { is_public: false, ..Self::public(name, docs) }
@@ -78,6 +83,7 @@ pub(crate) fn emit(model: &Model<'_>) -> Code {
     runtime_features.extend(has_json_schema.then_some("schemars"));
     subresources::features(model, &mut runtime_features);
     root.children = groups::modules(model);
+    root.children.extend(shared::module(model));
     root.children.push(any_resource::module(model));
     root.children.extend(tables(model, &mut runtime_features));
     let own_traits = subresources::prelude_items(model);

@@ -30,8 +30,6 @@ pub(crate) fn feature_gate(feature: Option<&String>) -> TokenStream {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Std {
     Box,
-    From,
-    Into,
     Option,
     Result,
     String,
@@ -70,8 +68,6 @@ impl Scope {
     pub fn std(&self, name: Std) -> TokenStream {
         let (module, name) = match name {
             Std::Box => ("boxed", "Box"),
-            Std::From => ("convert", "From"),
-            Std::Into => ("convert", "Into"),
             Std::Option => ("option", "Option"),
             Std::Result => ("result", "Result"),
             Std::String => ("string", "String"),

@@ -10,21 +10,23 @@ use super::resource::Root;
 use super::scope::{Scope, Std, checked_tokens, ident};
 use crate::Located;
 use crate::markdown::code;
-use crate::model::{Body, Model, Resource, Style, Ty, declared_subresources};
+use crate::model::{Model, Resource, Style, declared_subresources};
 use crate::settings::{Exchange, QueryType, Subresource};
 
 pub(super) fn features(model: &Model<'_>, features: &mut BTreeSet<&'static str>) {
+    // Every kind can be applied.
+    features.insert("client");
     for Resource { crd, version, .. } in model.resources() {
-        features.extend((version.status || version.scale.is_some()).then_some("client"));
-        for (_, entry) in declared_subresources(crd, version, model.settings) {
-            features.insert(if entry.exchange == Exchange::Exec { "exec" } else { "client" });
-        }
+        let mut declared = declared_subresources(crd, version, model.settings).into_iter();
+        features
+            .extend(declared.any(|(_, entry)| entry.exchange == Exchange::Exec).then_some("exec"));
     }
 }
 
-pub(super) fn items(root: &Root<'_>) -> TokenStream {
-    let (status, scale, declared) = (status(root), scale(root), declared(root));
-    quote!(#status #scale #declared)
+/// The impls for the subresources that the CRD declares.
+pub(super) fn built_in(root: &Root<'_>) -> TokenStream {
+    let (status, scale) = (status(root), scale(root));
+    quote!(#status #scale)
 }
 
 /// Brings each kind's own extension trait into scope.
@@ -40,35 +42,14 @@ pub(super) fn prelude_items(model: &Model<'_>) -> TokenStream {
     model.resources().filter(has_any).map(export).collect()
 }
 
-fn status(Root { model, resource, .. }: &Root<'_>) -> Option<TokenStream> {
-    let field = model.shape(resource.root).field("status").filter(|_| resource.version.status)?;
-    let reads_empty_object = match &field.ty {
-        Ty::Any | Ty::Object | Ty::Map(_) => true,
-        Ty::Shape(id) => match &model.shape(*id).body {
-            Body::Struct { fields, .. } => !fields.iter().any(|it| it.presence.is_required()),
-            Body::Enum(_) => false,
-        },
-        // Nothing else is known of a type that the user chose.
-        ty => matches!(ty, Ty::Foreign(_)),
-    };
-    let empty = match field.ty {
-        Ty::List(_) => quote!(std::vec::Vec::new()),
-        _ => quote!(rt::private::wire::blank()),
-    };
-    let empty_status = (!reads_empty_object).then(|| {
-        quote! {
-            fn empty_status() -> rt::serde_json::Result<Self::Status> {
-                Ok(#empty)
-            }
-        }
-    });
-    let name = ident(&resource.name);
-    Some(quote!(impl rt::client::StatusSubresource for #name { #empty_status }))
+fn status(root: &Root<'_>) -> Option<TokenStream> {
+    let name = root.ty();
+    root.resource.version.status.then(|| quote!(impl rt::client::StatusSubresource for #name {}))
 }
 
-fn scale(Root { resource, scope, .. }: &Root<'_>) -> Option<TokenStream> {
+fn scale(root @ Root { resource, scope, .. }: &Root<'_>) -> Option<TokenStream> {
     let scale = resource.version.scale.as_ref()?;
-    let (name, option) = (ident(&resource.name), scope.std(Std::Option));
+    let (name, option) = (root.ty(), scope.std(Std::Option));
     let (spec, status) = (&scale.spec_replicas, &scale.status_replicas);
     let selector = scale.label_selector.as_ref().map(|keys| {
         quote!(const LABEL_SELECTOR_PATH: #option<&'static [&'static str]> = Some(&[#(#keys),*]);)
@@ -88,7 +69,8 @@ fn trait_name(model: &Model<'_>, resource: &Resource<'_>) -> String {
     Style::Type.assign(&["subresourceApi"], &taken).remove(0)
 }
 
-fn declared(root @ Root { model, resource, .. }: &Root<'_>) -> Option<TokenStream> {
+/// The trait for the subresources that the settings declare.
+pub(super) fn declared(root @ Root { model, resource, .. }: &Root<'_>) -> Option<TokenStream> {
     let entries = declared_subresources(resource.crd, resource.version, model.settings);
     if entries.is_empty() {
         return None;

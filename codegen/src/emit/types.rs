@@ -1,12 +1,15 @@
-//! The types of a struct's fields: definitions, aliases and nested modules.
+//! Structs, enums, aliases and the modules that nest them. Their impls are in [`impls`](super::impls).
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::scope::{Scope, Std, checked_tokens, ident};
-use super::{docs, enums, structs};
+use super::{docs, spelling};
 use crate::markdown::code;
-use crate::model::{Body, Field, Model, Presence, Shape, ShapeId, Ty};
+use crate::model::{Body, Field, Model, Shape, ShapeId, Style, Ty, UNKNOWN_FIELDS, trait_of};
+
+/// The variant for any other value. `Other` and `Unknown` are common as real values.
+const CATCH_ALL: &str = "Unlisted";
 
 /// The scope of the module that holds the types of a struct's fields.
 pub(super) fn inner_scope(model: &Model<'_>, id: ShapeId) -> Scope {
@@ -18,39 +21,39 @@ pub(super) fn inner_scope(model: &Model<'_>, id: ShapeId) -> Scope {
 pub(super) fn inner_types(model: &Model<'_>, parent: ShapeId, scope: &Scope) -> TokenStream {
     let typed =
         model.shape(parent).fields().iter().filter_map(|field| Some((field, field.ty.shape()?)));
-    let item = |(field, id)| match is_defined_at(model, id, field, scope) {
-        true => definition(model, id, field, scope),
-        false => alias(model, id, field, scope),
+    let item = |(field, id)| match model.home(id).is_shared {
+        true => alias(model, id, field, scope),
+        false => definition(model, id, docs::of_type(field), scope),
     };
     typed.map(item).collect()
 }
 
-fn is_defined_at(model: &Model<'_>, id: ShapeId, field: &Field<'_>, scope: &Scope) -> bool {
-    let home = model.home(id);
-    home.module == scope.path() && home.name == field.names.ty
+/// Whether a shape's definition names the runtime, as a struct does for its unknown fields.
+pub(super) fn needs_runtime(model: &Model<'_>, id: ShapeId) -> bool {
+    matches!(model.shape(id).body, Body::Struct { .. })
 }
 
-fn definition(model: &Model<'_>, id: ShapeId, field: &Field<'_>, scope: &Scope) -> TokenStream {
-    let shape = model.shape(id);
-    let docs = docs::of_type(field);
+/// A struct with the module of its fields' types, or an enum.
+pub(super) fn definition(
+    model: &Model<'_>,
+    id: ShapeId,
+    docs: TokenStream,
+    scope: &Scope,
+) -> TokenStream {
+    let (shape, home) = (model.shape(id), model.home(id));
     if let Body::Enum(values) = &shape.body {
-        return enums::definition(model, id, values, docs, scope);
+        return enumeration(model, id, values, docs, scope);
     }
-    let mut items = structs::definition(model, id, docs, scope);
-    if shape.has_inner_types() {
-        let inner = inner_scope(model, id);
-        let defines_any = shape.fields().iter().any(|field| {
-            field.ty.shape().is_some_and(|id| is_defined_at(model, id, field, &inner))
-        });
-        let import = defines_any.then(|| {
-            quote!(
-                use super::rt;
-            )
-        });
-        let repeats_name = scope.path().last() == Some(&field.names.module);
+    let mut items = docs;
+    items.extend(structure(model, id, quote!(), scope));
+    if let (true, Some(module)) = (shape.has_inner_types(), home.inner.last()) {
+        let mut inner = shape.fields().iter().filter_map(|field| field.ty.shape());
+        let import = inner.any(|id| !model.home(id).is_shared && needs_runtime(model, id));
+        let import = import.then(|| quote! { use super::rt; });
+        let repeats_name = scope.path().last() == Some(module);
         let allow = repeats_name.then(|| quote!(#[allow(clippy::module_inception)]));
-        let docs = docs::doc(&format!("The types inside {}.", code(field.key)));
-        let (name, types) = (ident(&field.names.module), inner_types(model, id, &inner));
+        let docs = docs::doc(&format!("The types inside {}.", code(&home.name)));
+        let (name, types) = (ident(module), inner_types(model, id, &inner_scope(model, id)));
         items.extend(quote!(#docs #allow pub mod #name { #import #types }));
     }
     items
@@ -61,82 +64,96 @@ fn alias(model: &Model<'_>, id: ShapeId, field: &Field<'_>, scope: &Scope) -> To
     let (docs, name, target) =
         (docs::of_type(field), ident(&field.names.ty), scope.item(&home.module, &home.name));
     let module = home.inner.last().filter(|_| model.shape(id).has_inner_types()).map(|module| {
-        // `self::` keeps a sibling module from being taken for a crate of the same name.
-        let start = home.module.starts_with(scope.path()).then(|| quote!(self::));
         let target = scope.item(&home.module, module);
         let rename =
             (*module != field.names.module).then(|| ident(&field.names.module)).into_iter();
-        quote!(pub use #start #target #(as #rename)*;)
+        quote!(pub use #target #(as #rename)*;)
     });
     quote!(#docs pub type #name = #target; #module)
 }
 
-/// The Rust type of a field of the struct `parent`, without its optionality.
-pub(crate) fn value_type(
+/// A struct without its docs. `leading` is for fields that the schema does not supply.
+pub(super) fn structure(
     model: &Model<'_>,
-    parent: ShapeId,
-    field: &Field<'_>,
+    id: ShapeId,
+    leading: TokenStream,
     scope: &Scope,
 ) -> TokenStream {
-    spell(&field.ty, &|| scope.item(&model.home(parent).inner, &field.names.ty), scope)
-}
-
-/// The Rust type of a field of the struct `parent`.
-pub(crate) fn field_type(
-    model: &Model<'_>,
-    parent: ShapeId,
-    field: &Field<'_>,
-    scope: &Scope,
-) -> TokenStream {
-    let value = value_type(model, parent, field, scope);
-    match field.presence {
-        Presence::Required => value,
-        Presence::RequiredOrNull | Presence::Optional => {
-            let option = scope.std(Std::Option);
-            quote!(#option<#value>)
+    let (shape, name) = (model.shape(id), ident(&model.home(id).name));
+    let built_in: &[&str] = match shape.fields().iter().any(|field| field.presence.is_required()) {
+        true => &["Clone", "PartialEq"],
+        false => &["Clone", "Default", "PartialEq"],
+    };
+    let attributes = attributes(model, shape, built_in);
+    let fields = shape.fields().iter().map(|field| {
+        let docs = docs::of_field(field, !leading.is_empty());
+        let (name, ty) = (ident(&field.names.field), spelling::field_type(model, id, field, scope));
+        let attributes = field.attributes.iter().map(|attribute| checked_tokens(attribute));
+        let allow = is_deeply_nested(&field.ty).then(|| quote!(#[allow(clippy::type_complexity)]));
+        quote!(#docs #(#attributes)* #allow pub #name: #ty,)
+    });
+    let unknown = ident(UNKNOWN_FIELDS);
+    let unknown_docs = docs::doc(match shape.body {
+        Body::Struct { open: true, .. } => "Any other fields. The server keeps them.",
+        _ => {
+            "Fields that this version of the CRD does not name. They are written back as they came."
         }
-        Presence::OptionalOrNull => quote!(rt::Nullable<#value>),
+    });
+    quote! {
+        #attributes
+        pub struct #name {
+            #leading
+            #(#fields)*
+            #unknown_docs
+            pub #unknown: rt::UnknownFields,
+        }
     }
 }
 
-fn spell(ty: &Ty, shape_name: &dyn Fn() -> TokenStream, scope: &Scope) -> TokenStream {
-    let around = |outer, inner| {
-        let (outer, inner) = (scope.std(outer), spell(inner, shape_name, scope));
-        quote!(#outer<#inner>)
-    };
-    match ty {
-        Ty::Bool => quote!(bool),
-        Ty::Integer => quote!(i64),
-        Ty::Number => quote!(rt::Number),
-        Ty::String => scope.std(Std::String),
-        Ty::Timestamp => quote!(rt::Timestamp),
-        Ty::Date => quote!(rt::Date),
-        Ty::Duration => quote!(rt::Duration),
-        Ty::Bytes => quote!(rt::Bytes),
-        Ty::IntOrString => quote!(rt::IntOrString),
-        Ty::Quantity => quote!(rt::Quantity),
-        Ty::Metadata => quote!(rt::ObjectMeta),
-        Ty::Object => quote!(rt::Object),
-        Ty::Any => quote!(rt::Value),
-        Ty::List(item) => around(Std::Vec, item),
-        Ty::OrNull(value) => around(Std::Option, value),
-        Ty::Map(value) => {
-            let (key, value) = (scope.std(Std::String), spell(value, shape_name, scope));
-            quote!(std::collections::BTreeMap<#key, #value>)
+fn is_deeply_nested(ty: &Ty) -> bool {
+    fn depth(ty: &Ty) -> usize {
+        match ty {
+            Ty::List(inner) | Ty::Map(inner) | Ty::OrNull(inner) => 1 + depth(inner),
+            _ => 0,
         }
-        Ty::Shape(_) => shape_name(),
-        Ty::Foreign(path) => checked_tokens(path),
+    }
+    depth(ty) > 2
+}
+
+/// The names of an enum's variants, in the order of its values.
+pub(super) fn variants(values: &[&str]) -> impl Iterator<Item = proc_macro2::Ident> {
+    Style::Type.assign(values, &[CATCH_ALL]).into_iter().map(|name| ident(&name))
+}
+
+fn enumeration(
+    model: &Model<'_>,
+    id: ShapeId,
+    values: &[&str],
+    docs: TokenStream,
+    scope: &Scope,
+) -> TokenStream {
+    let (name, variants) = (ident(&model.home(id).name), variants(values));
+    let variant_docs = values.iter().map(|value| docs::doc(&code(value)));
+    let attributes =
+        attributes(model, model.shape(id), &["Clone", "Debug", "PartialEq", "Eq", "Hash"]);
+    let (catch_all, string) = (ident(CATCH_ALL), scope.std(Std::String));
+    quote! {
+        #docs
+        #attributes
+        pub enum #name {
+            #(#variant_docs #variants,)*
+            #[doc = " A value that this version of the CRD does not list."]
+            #catch_all(#string),
+        }
     }
 }
 
 /// The derive list and the attributes from the settings.
-pub(super) fn attributes(model: &Model<'_>, shape: &Shape<'_>, built_in: &[&str]) -> TokenStream {
-    let last_segment = |path: &str| path.rsplit("::").next().unwrap_or(path).to_owned();
+fn attributes(model: &Model<'_>, shape: &Shape<'_>, built_in: &[&str]) -> TokenStream {
     let mut derives = built_in.to_vec();
-    for derive in &shape.derives {
-        // An enum has no variant that could honestly be the default.
-        let is_skipped = last_segment(derive) == "Default" && matches!(shape.body, Body::Enum(_));
-        if !is_skipped && !derives.iter().any(|known| last_segment(known) == last_segment(derive)) {
+    // A struct has a `Debug` of its own, and an enum's is built in.
+    for derive in shape.derives.iter().filter(|derive| trait_of(derive) != "Debug") {
+        if !derives.iter().any(|known| trait_of(known) == trait_of(derive)) {
             derives.push(derive);
         }
     }
@@ -144,28 +161,4 @@ pub(super) fn attributes(model: &Model<'_>, shape: &Shape<'_>, built_in: &[&str]
     let global = model.settings.attributes.iter().map(|attribute| attribute.as_str());
     let attributes = global.chain(shape.attributes.iter().copied()).map(checked_tokens);
     quote!(#[derive(#(#derives),*)] #(#attributes)*)
-}
-
-/// The impls that hand a struct or enum to serde and, if the settings ask, to schemars.
-pub(super) fn foreign_traits(model: &Model<'_>, id: ShapeId, scope: &Scope) -> TokenStream {
-    let text = &model.home(id).name;
-    let (name, result) = (ident(text), scope.std(Std::Result));
-    let json_schema = model
-        .shape(id)
-        .json_schema
-        .as_ref()
-        .map(|_| super::json_schema::implementation(model, id, scope));
-    quote! {
-        impl rt::serde::Serialize for #name {
-            fn serialize<S: rt::serde::Serializer>(&self, output: S) -> #result<S::Ok, S::Error> {
-                rt::private::wire::serialize(self, output)
-            }
-        }
-        impl<'de> rt::serde::Deserialize<'de> for #name {
-            fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> #result<Self, D::Error> {
-                rt::private::wire::deserialize(input)
-            }
-        }
-        #json_schema
-    }
 }

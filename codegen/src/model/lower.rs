@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
-use crdsmith_engine::ENVELOPE;
-use crdsmith_engine::schema::Format;
+use crdsmith_engine::schema::{self as compiled, Format};
+use crdsmith_engine::{ENVELOPE, validate};
 use serde_json::Value;
 
 use super::facts::facts;
@@ -25,6 +25,11 @@ struct Position<'a, 'o> {
     overrides: &'o Overrides<'a>,
     /// The derives that apply here and below.
     derives: &'o [&'a str],
+    /// The compiled form of the schema.
+    compiled: &'a compiled::Schema<'a>,
+    kind: &'a str,
+    /// See [`Shape::top_level`].
+    top_level: Option<(&'a str, &'a str)>,
 }
 
 #[derive(Default)]
@@ -49,6 +54,7 @@ impl<'a> Lowering<'a> {
         &mut self,
         crd: &'a Crd,
         version: &'a Version,
+        table: &validate::Version<'a>,
         overrides: &Overrides<'a>,
     ) -> ShapeId {
         let position = Position {
@@ -56,6 +62,9 @@ impl<'a> Lowering<'a> {
             json: crd.schema_json(version),
             overrides,
             derives: &overrides.derives,
+            compiled: table.schema,
+            kind: &crd.kind,
+            top_level: None,
         };
         let mut fields = self.fields(position, &ENVELOPE);
         if version.status && !version.schema.properties.contains_key("status") {
@@ -69,6 +78,9 @@ impl<'a> Lowering<'a> {
         // The server drops the status of a new object, and kube's `HasStatus` needs an `Option`.
         if let Some(status) = fields.iter_mut().find(|field| field.key == "status") {
             status.presence = Presence::Optional;
+        }
+        for field in &mut fields {
+            field.is_boxed &= !["spec", "status"].contains(&field.key);
         }
         let open = version.schema.keeps_unknown();
         self.shapes.push(shape(position, Body::Struct { fields, open }));
@@ -95,12 +107,28 @@ impl<'a> Lowering<'a> {
             json: &parent.json["properties"][key],
             overrides,
             derives: &[parent.derives, &overrides.derives].concat(),
+            compiled: parent.compiled.property(key).unwrap_or(&compiled::Schema::ANY),
+            kind: parent.kind,
+            top_level: parent.compiled.is_root.then_some((parent.kind, key)),
         };
         let ty = self.ty(position, 0);
         // Reading fills in no defaults, so a field with one may be missing.
         let required = parent.schema.required.contains(key) && schema.default.is_none();
+        let is_struct =
+            matches!(ty, Ty::Shape(id) if matches!(self.shapes[id.0].body, Body::Struct { .. }));
+        let mut default = schema.default.clone();
+        default
+            .iter_mut()
+            .for_each(|default| _ = validate::fill_defaults(position.compiled, default));
+        let containers = std::iter::successors(Some(schema), |schema| schema.element());
         Field {
             key,
+            is_boxed: is_struct && (!required || schema.nullable),
+            default,
+            list_types: containers
+                .filter(|it| it.element().is_some())
+                .map(|it| &it.list_type)
+                .collect(),
             presence: match (required, schema.nullable) {
                 (true, true) if ty != Ty::Any => Presence::RequiredOrNull,
                 (true, _) => Presence::Required,
@@ -157,7 +185,9 @@ impl<'a> Lowering<'a> {
     fn element(&mut self, parent: Position<'a, '_>, keyword: &str, depth: usize) -> Box<Ty> {
         let schema = parent.schema.element().unwrap_or(&FREE_FORM);
         let json = &parent.json[keyword];
-        let ty = self.ty(Position { schema, json, ..parent }, depth + 1);
+        let compiled =
+            parent.compiled.items.or(parent.compiled.values()).unwrap_or(&compiled::Schema::ANY);
+        let ty = self.ty(Position { schema, json, compiled, ..parent }, depth + 1);
         Box::new(if schema.nullable && ty != Ty::Any { Ty::OrNull(Box::new(ty)) } else { ty })
     }
 
@@ -224,15 +254,19 @@ fn shape<'a>(position: Position<'a, '_>, body: Body<'a>) -> Shape<'a> {
         }
         json
     });
-    Shape { body, derives, attributes: position.overrides.attributes.clone(), json_schema }
+    let attributes = position.overrides.attributes.clone();
+    Shape { body, top_level: position.top_level, derives, attributes, json_schema }
 }
 
 /// A field that the server adds to the schema.
 fn implied(key: &'static str, ty: Ty, description: &'static str) -> Field<'static> {
     Field {
         key,
+        is_boxed: ty == Ty::Metadata,
         ty,
         presence: Presence::Optional,
+        default: None,
+        list_types: Vec::new(),
         description: Some(description),
         type_description: None,
         facts: Vec::new(),

@@ -1,5 +1,6 @@
 //! Schemas to interned shapes, with a name for every position.
 
+mod derives;
 mod facts;
 mod functions;
 mod lower;
@@ -7,7 +8,6 @@ mod modules;
 mod names;
 mod overrides;
 mod place;
-
 mod shape;
 mod status;
 mod subresources;
@@ -18,6 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crdsmith_engine::{convert, validate};
 use serde_json::Value;
 
+pub(crate) use self::derives::trait_of;
 pub(crate) use self::functions::{FunctionPath, USER_MODULE, UserFunction};
 pub(crate) use self::names::{NameSet, Style, is_identifier};
 pub(crate) use self::shape::{Body, Field, Home, Presence, Shape, ShapeId, Ty};
@@ -31,6 +32,9 @@ use crate::{Diagnostics, Layout, Place, Settings};
 /// The field in which every struct keeps what the schema does not name.
 pub(crate) const UNKNOWN_FIELDS: &str = "unknown_fields";
 
+/// The module for the definitions that several positions have.
+pub(crate) const SHARED: &str = "shared";
+
 /// Everything that the emitters need.
 pub(crate) struct Model<'a> {
     pub settings: &'a Settings,
@@ -42,6 +46,7 @@ pub(crate) struct Model<'a> {
     pub function_paths: BTreeMap<String, FunctionPath>,
     shapes: Vec<Shape<'a>>,
     homes: Vec<Home>,
+    files: BTreeMap<Vec<String>, Vec<ShapeId>>,
 }
 
 /// Kinds that are compiled together, and so may share definitions and tables.
@@ -59,6 +64,8 @@ pub(crate) struct Kind<'a> {
     pub group_module: String,
     /// The name of its module within each version's.
     pub module: String,
+    /// The name of its module within [`SHARED`].
+    pub shared_module: String,
     /// From the highest priority to the lowest.
     pub resources: Vec<Resource<'a>>,
     /// What its `crd()` returns, which names the webhook if there is one.
@@ -116,6 +123,11 @@ impl<'a> Model<'a> {
         &self.shapes[id.0]
     }
 
+    /// The shapes that are defined in a module's file, outer ones first.
+    pub fn defined_in(&self, file: &[String]) -> &[ShapeId] {
+        self.files.get(file).map_or(&[], Vec::as_slice)
+    }
+
     pub fn home(&self, id: ShapeId) -> &Home {
         &self.homes[id.0]
     }
@@ -166,13 +178,14 @@ pub(crate) fn build<'a>(
                     name: overrides.type_name.unwrap_or(&type_names[crd.kind.as_str()]).to_owned(),
                     variant: String::new(),
                     feature: None,
-                    root: lowering.root(crd, version, &overrides),
+                    root: lowering.root(crd, version, table, &overrides),
                 }
             };
             kinds.push(Kind {
                 crd,
                 group_module: group_module.clone(),
                 module: module.clone(),
+                shared_module: String::new(),
                 resources: kind.versions.iter().zip(&kind.tables).map(resource).collect(),
                 manifest: deployment.map_or(Cow::Borrowed(&crd.manifest), |it| it.manifest_of(crd)),
                 conversion: kind.conversion(),
@@ -181,14 +194,19 @@ pub(crate) fn build<'a>(
     }
     name_variants(&mut kinds, diagnostics);
 
-    let units = units(kinds, settings);
     let mut shapes = lowering.finish();
+    let homes = place::place(&mut shapes, &mut kinds, diagnostics);
+    let units = units(kinds, settings);
     let resources: Vec<_> =
         units.iter().flat_map(|unit| &unit.kinds).flat_map(|kind| &kind.resources).collect();
-    let homes = place::place(&mut shapes, &resources, diagnostics);
+    derives::check(&mut shapes, &resources, settings, diagnostics);
+    let mut files = BTreeMap::<_, Vec<_>>::new();
+    for (index, home) in homes.iter().enumerate().rev() {
+        files.entry(home.file().to_vec()).or_default().push(ShapeId(index));
+    }
     let status_roles = status::roles(&shapes, &resources);
     let (function_paths, user_functions) = functions::find(compiled, settings, diagnostics);
-    Model { settings, units, status_roles, user_functions, function_paths, shapes, homes }
+    Model { settings, units, status_roles, user_functions, function_paths, shapes, homes, files }
 }
 
 fn check_crate(settings: &Settings, diagnostics: &mut Diagnostics) {

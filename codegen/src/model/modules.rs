@@ -16,6 +16,7 @@ const ROOT_MODULES: &[&str] = &[
     "main",
     "prelude",
     "runtime",
+    super::SHARED,
     "tables",
 ];
 

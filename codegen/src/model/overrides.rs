@@ -63,7 +63,7 @@ impl<'a> Overrides<'a> {
 
 /// `JsonSchema` is implemented from the CRD's own schema, since a derive would misdescribe our serde impls.
 pub(super) fn is_json_schema(derive: &str) -> bool {
-    derive.rsplit("::").next() == Some("JsonSchema")
+    super::trait_of(derive) == "JsonSchema"
 }
 
 /// The keys of an override's path, and the count of `[*]` after the last one.

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::schema::ListType;
+
 /// The index of a shape in the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ShapeId(pub usize);
@@ -77,6 +79,13 @@ pub(crate) struct Field<'a> {
     pub key: &'a str,
     pub ty: Ty,
     pub presence: Presence,
+    /// Whether the value is in a `Box`, as every optional struct is but a root's spec and status.
+    /// A size threshold would change a field's type as its CRD grows.
+    pub is_boxed: bool,
+    /// What the server puts in its place, with the defaults inside that filled in too.
+    pub default: Option<Value>,
+    /// How the items are told apart, for each list or map from the outermost on.
+    pub list_types: Vec<&'a ListType>,
     pub description: Option<&'a str>,
     /// The description of the struct or enum inside, which for a list is that of its items.
     pub type_description: Option<&'a str>,
@@ -112,6 +121,9 @@ pub(crate) enum Body<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Shape<'a> {
     pub body: Body<'a>,
+    /// The kind and key, if this is the type of a top-level field. Those are named after their kind,
+    /// which is what people look for in a log, so no other kind shares one.
+    pub top_level: Option<(&'a str, &'a str)>,
     pub derives: Vec<&'a str>,
     pub attributes: Vec<&'a str>,
     /// The source schema, if the shape implements `JsonSchema`.
@@ -138,7 +150,7 @@ impl<'a> Shape<'a> {
     }
 }
 
-/// Where a shape is defined. Its other positions are aliases.
+/// Where a shape is defined: at its position if it has only one, and otherwise in [`SHARED`](super::SHARED).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Home {
     /// The module that holds the definition, from the root of the output.
@@ -146,4 +158,15 @@ pub(crate) struct Home {
     pub name: String,
     /// The module that holds the types of its fields.
     pub inner: Vec<String>,
+    /// How many of the first names in `module` are those of the module that has a file of its own.
+    pub file_depth: usize,
+    /// Whether it has several positions, each of which is an alias.
+    pub is_shared: bool,
+}
+
+impl Home {
+    /// The module whose file holds the definition.
+    pub fn file(&self) -> &[String] {
+        &self.module[..self.file_depth]
+    }
 }

@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 
 use super::{File, Generated, MARKER, Ownership, handwritten, print};
 use crate::emit::{self, Module, Root, ident};
-use crate::model::{Kind, Model};
+use crate::model::{Kind, Model, SHARED};
 use crate::{Layout, Settings, parallel};
 use crdsmith_engine::fingerprint;
 
@@ -62,7 +62,7 @@ pub(super) fn files(mut root: Module, model: &Model<'_>) -> Vec<File> {
     files
 }
 
-/// The files of each kind, where the layout has files: its versions' modules and its CRD.
+/// The files of each kind, where the layout has files: its modules and its CRD.
 pub(crate) fn kind_files(model: &Model<'_>) -> Vec<File> {
     if model.settings.layout == Layout::Inline {
         return Vec::new();
@@ -70,18 +70,17 @@ pub(crate) fn kind_files(model: &Model<'_>) -> Vec<File> {
     let kinds = model.units.iter().flat_map(|unit| unit.kinds.iter().map(move |kind| (unit, kind)));
     let files = parallel::map(kinds.collect(), |(unit, kind)| {
         let roots = kind.resources.iter().map(|resource| Root::new(model, unit, kind, resource));
-        let modules = roots.flat_map(|root| module_file(&root));
-        Vec::from_iter(modules.chain([crd_file(kind, model.settings)]))
+        let versions = roots.map(|root| (root.resource.module.join("/"), emit::kind_module(&root)));
+        let shared =
+            emit::shared_kind_module(model, kind).map(|it| (format!("{SHARED}/{}", it.name), it));
+        let mut files = vec![crd_file(kind, model.settings)];
+        for (path, module) in versions.chain(shared) {
+            let path = format!("{}{path}", source_folder(model.settings));
+            lay_out(module, &format!("{path}/"), format!("{path}.rs"), None, &mut files);
+        }
+        files
     });
     files.into_iter().flatten().collect()
-}
-
-/// The file of one version of one kind.
-fn module_file(root: &Root<'_>) -> Vec<File> {
-    let path = format!("{}{}", source_folder(root.model.settings), root.resource.module.join("/"));
-    let mut files = Vec::new();
-    lay_out(emit::kind_module(root), &format!("{path}/"), format!("{path}.rs"), None, &mut files);
-    files
 }
 
 /// The JSON that a kind's `crd()` reads.

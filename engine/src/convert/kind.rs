@@ -100,6 +100,22 @@ impl<'a> Kind<'a> {
         Ok(object)
     }
 
+    /// Moves the fields of a part of an object to where another version has them. Nothing is
+    /// supplied, and what that version cannot hold is left out.
+    ///
+    /// # Errors
+    ///
+    /// As for [`convert`](Self::convert).
+    pub fn convert_part(&self, part: Value, api_version: &str) -> Result<Value, ConversionError> {
+        let bare = |link: &Link<'a>| Link { supplies: [&[], &[]], ties: [&[], &[]], ..*link };
+        let links = Vec::from_iter(self.links.iter().map(bare));
+        let mut part = Kind { links: &links, ..*self }.convert(part, api_version)?;
+        if let Some(Value::Object(annotations)) = part.pointer_mut("/metadata/annotations") {
+            annotations.retain(|key, _| Format::of(key).is_none());
+        }
+        Ok(part)
+    }
+
     pub(super) fn version_of(&self, object: &Value) -> Result<usize, ConversionError> {
         self.index_of(type_of(object).0).ok_or_else(|| ConversionError::unknown_type(object))
     }

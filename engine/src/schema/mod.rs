@@ -26,6 +26,8 @@ pub struct Schema<'a> {
     pub preserve_unknown: bool,
     /// `x-kubernetes-embedded-resource`.
     pub embedded: bool,
+    /// `x-kubernetes-map-type: atomic`: one manager owns all of the object.
+    pub atomic: bool,
     /// Whether this is the schema of a whole object.
     pub is_root: bool,
     /// What fills an absent value.
@@ -57,6 +59,7 @@ impl<'a> Schema<'a> {
         nullable: false,
         preserve_unknown: false,
         embedded: false,
+        atomic: false,
         is_root: false,
         default: None,
         properties: &[],

@@ -38,5 +38,6 @@ pub use self::formats::uri::Url;
 pub(crate) use self::merged::Merged;
 pub use self::metadata::SCHEMA as METADATA;
 pub use self::names::{is_dns_1035_label, is_subdomain};
+pub use self::prepare::fill_defaults;
 pub use self::scale::Scale;
 pub use self::version::{Refusal, Unknown, Version};

@@ -74,6 +74,16 @@ fn defaults(place: Retention<'_>) -> impl Iterator<Item = (&str, &Schema<'_>, &L
     properties.iter().filter_map(|&(key, schema)| Some((key, schema, schema.default?)))
 }
 
+/// Fills in the defaults below a value and removes nothing. Returns whether there was any to fill in.
+pub fn fill_defaults(schema: &Schema<'_>, value: &mut Value) -> bool {
+    let place = Retention::Declared(schema);
+    let lacks_any = !is_prepared(place, value, Mode::DefaultsOnly);
+    if lacks_any {
+        prepare(place, value, &Location::Root, Mode::DefaultsOnly, &mut None);
+    }
+    lacks_any
+}
+
 /// Whether [`prepare`] would leave a value as it is.
 pub(super) fn is_prepared(place: Retention<'_>, value: &Value, mode: Mode) -> bool {
     let is_done = |(key, value): (&String, &Value)| match fate(place, key, value, mode) {

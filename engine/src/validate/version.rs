@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::checks::embedded;
 use super::merged::{Merged, STATUS};
 use super::metadata::{self, Checker, text};
-use super::prepare::{Mode, is_prepared, prepare};
+use super::prepare::{Mode, fill_defaults, is_prepared, prepare};
 use super::walk::Walk;
 use super::{Cause, Reason, Scale, cause, names, status};
 use crate::retention::Retention;
@@ -155,12 +155,7 @@ impl<'a> Version<'a> {
 
     /// Fills in the defaults and removes nothing. Returns whether there was any to fill in.
     pub fn apply_defaults(&self, object: &mut Value) -> bool {
-        let root = Retention::Declared(self.schema);
-        let lacks_any = !is_prepared(root, object, Mode::DefaultsOnly);
-        if lacks_any {
-            prepare(root, object, &Location::Root, Mode::DefaultsOnly, &mut None);
-        }
-        lacks_any
+        fill_defaults(self.schema, object)
     }
 
     /// The object as the server has it when its checks begin.

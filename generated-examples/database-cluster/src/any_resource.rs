@@ -45,6 +45,12 @@ impl AnyResource {
         }
     }
 
+    /// Each place where the stored object did not fit its type. There is none, as a rule.
+    #[inline]
+    pub fn misfits(&self) -> Vec<rt::Misfit> {
+        rt::private::wire::misfits(self.as_wire())
+    }
+
     /// Says what the API server would say to this as a new object.
     #[inline]
     pub fn validate(&self) -> Result<(), rt::ValidationErrors> {

@@ -7,6 +7,9 @@
 pub mod infra_example_com;
 
 #[rustfmt::skip]
+pub mod shared;
+
+#[rustfmt::skip]
 mod any_resource;
 
 #[rustfmt::skip]

@@ -29,10 +29,16 @@ pub async fn run(client: Client) {
 
 async fn reconcile(cluster: Arc<DatabaseCluster>, client: Arc<Client>) -> kube::Result<Action> {
     let (cluster, namespace) = (&*cluster, cluster.namespace().unwrap_or_default());
-    let config = config_map(cluster);
+    let clusters = Api::<DatabaseCluster>::namespaced((*client).clone(), &namespace);
+    // An object from before a change to the CRD may lack what the code below relies on.
+    if clusters.set_aside_if_misfit(cluster, "Ready").await? {
+        return Ok(Action::await_change());
+    }
+
+    let (config, params) = (config_map(cluster), PatchParams::apply("database-operator"));
     // Without `force`, a ConfigMap of this name that holds someone else's values is a conflict.
     let applied = Api::<ConfigMap>::namespaced((*client).clone(), &namespace)
-        .patch(&config.name_any(), &PatchParams::apply("database-operator"), &Patch::Apply(&config))
+        .patch(&config.name_any(), &params, &Patch::Apply(&config))
         .await;
 
     let (phase, ready) = match (&applied, cluster.spec.replicas) {
@@ -43,17 +49,16 @@ async fn reconcile(cluster: Arc<DatabaseCluster>, client: Arc<Client>) -> kube::
             (Phase::Failed, failed.message(&error.to_string()))
         }
     };
-    // This writes nothing when nothing changed, so the operator does not keep waking itself.
-    Api::<DatabaseCluster>::namespaced((*client).clone(), &namespace)
-        .update_status(&cluster.name_any(), |status| {
-            status.phase = Some(phase.clone());
-            status.set_condition(ready.clone().observing(cluster));
-            status.observe(cluster);
-            if applied.is_ok() {
-                status.replicas = Some(cluster.spec.replicas);
-            }
-        })
-        .await?;
+    // This is for the very object that was seen, and not for a later one of its name. It changes
+    // nothing when nothing has changed, so the operator does not keep waking itself.
+    let mut report = cluster.extract_status("database-operator")?;
+    report.status().phase().set(phase);
+    report.status().set_condition(ready.observing(cluster));
+    report.status().observe(cluster);
+    if applied.is_ok() {
+        report.status().replicas().set(cluster.spec.replicas);
+    }
+    clusters.apply_to_status(&params, &report).await?;
     applied.map(|_| Action::await_change())
 }
 

@@ -10,16 +10,16 @@ use k8s_openapi::jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::json;
 
-use crate::{Object, Value};
+use crate::{Misfit, Object, Value};
 
-const TRANSITION_TIME: &str = "lastTransitionTime";
+pub(super) const TRANSITION_TIME: &str = "lastTransitionTime";
 
 /// The fields of k8s-openapi's `Condition`.
 const STANDARD: &[&str] =
     &[TRANSITION_TIME, "message", "observedGeneration", "reason", "status", "type"];
 
 /// The older names for the time of any change.
-const UPDATE_TIMES: &[&str] = &["lastHeartbeatTime", "lastProbeTime", "lastUpdateTime"];
+pub(super) const UPDATE_TIMES: &[&str] = &["lastHeartbeatTime", "lastProbeTime", "lastUpdateTime"];
 
 /// A condition to set on a status of any kind. Fields that the kind's conditions lack are left out.
 ///
@@ -59,9 +59,20 @@ impl StatusCondition {
         self
     }
 
+    /// Adds it to the JSON of a list of `C`, or updates the one of its type there.
+    pub(crate) fn put_in<C: ConditionItem>(&self, list: &mut Vec<Value>) {
+        let index = list.iter().position(|item| item["type"] == self.0["type"]);
+        let old = index.and_then(|index| C::with_misfits(&list[index]));
+        let new = json(&self.onto(old.as_ref().map(|(old, _)| old)));
+        match index {
+            Some(index) => list[index] = new,
+            None => list.push(new),
+        }
+    }
+
     /// `old` brought up to date, or a new item.
     pub(super) fn onto<C: ConditionItem>(&self, old: Option<&C>) -> C {
-        let (new, mut item) = (&self.0, old.cloned().unwrap_or_else(C::placeholder));
+        let (new, mut item) = (&self.0, old.cloned().unwrap_or_else(unset));
         let before = old.map_or(Value::Null, json);
         // A standard field that the new condition lacks is cleared. Any other field stays.
         for key in C::FIELDS {
@@ -114,9 +125,11 @@ pub trait ConditionItem: Clone + PartialEq + Serialize + DeserializeOwned {
     #[doc(hidden)]
     const FIELDS: &'static [&'static str] = STANDARD;
 
-    /// An item with only its required fields, all of them empty.
+    /// Reads an item, and says where it does not fit.
     #[doc(hidden)]
-    fn placeholder() -> Self;
+    fn with_misfits(json: &Value) -> Option<(Self, Vec<Misfit>)> {
+        Some((Self::deserialize(json).ok()?, Vec::new()))
+    }
 
     /// Whether its status is `True`.
     fn is_true(&self) -> bool {
@@ -136,23 +149,21 @@ pub trait ConditionItem: Clone + PartialEq + Serialize + DeserializeOwned {
 }
 
 impl ConditionItem for Condition {
-    fn placeholder() -> Self {
-        standard(&Value::Null)
+    fn with_misfits(json: &Value) -> Option<(Self, Vec<Misfit>)> {
+        Some((standard(json), Vec::new()))
     }
 }
 
 /// For a list whose items are free-form.
-impl ConditionItem for Object {
-    fn placeholder() -> Self {
-        Self::new()
-    }
-}
+impl ConditionItem for Object {}
 
 /// For a list whose items have no type.
-impl ConditionItem for Value {
-    fn placeholder() -> Self {
-        Object::new().into()
-    }
+impl ConditionItem for Value {}
+
+/// An item with nothing set. A required field that is never set is not written, so that the server
+/// names it.
+fn unset<C: ConditionItem>() -> C {
+    C::with_misfits(&Object::new().into()).expect("every sort of item can be an empty object").0
 }
 
 /// An item as JSON. Only a number that is not finite cannot be written, and then
@@ -168,7 +179,9 @@ fn put<C: ConditionItem>(item: &mut C, key: &str, value: &Value) -> bool {
         Value::Null => fields.remove(key),
         value => fields.insert(key.to_owned(), value.clone()),
     };
-    serde_json::from_value(Value::Object(fields)).map(|edited| *item = edited).is_ok()
+    let edited = C::with_misfits(&fields.into());
+    let fitting = edited.filter(|(_, misfits)| misfits.iter().all(|misfit| misfit.path() != key));
+    fitting.map(|(edited, _)| *item = edited).is_some()
 }
 
 /// Like [`put`], with a second try in the form that some CRDs want instead.

@@ -4,9 +4,9 @@ use kube::Resource;
 use kube::core::object::HasStatus;
 
 use super::condition::json;
+use super::generation::{as_generation, is_current, observed_by};
 use super::{ConditionItem, StatusCondition};
-use crate::Value;
-use crate::wire::{self, Struct, View};
+use crate::wire::Struct;
 
 /// A status, or a part of one, that has a list of conditions.
 ///
@@ -24,6 +24,10 @@ use crate::wire::{self, Struct, View};
     note = "that is a list whose items have a `type` and a `status`"
 )]
 pub trait Conditions: Struct + Sized {
+    /// The JSON key of the list.
+    #[doc(hidden)]
+    const KEY: &'static str;
+
     /// An item of the list.
     type Condition: ConditionItem;
 
@@ -71,11 +75,6 @@ fn position<C: ConditionItem>(list: &[C], type_: &str) -> Option<usize> {
     list.iter().position(|item| json(item)["type"] == type_)
 }
 
-/// Some CRDs keep a generation in a string.
-fn generation(value: &Value) -> Option<i64> {
-    value.as_i64().or_else(|| value.as_str()?.parse().ok())
-}
-
 /// An object whose status has a list of conditions.
 ///
 /// ```
@@ -96,22 +95,24 @@ pub trait ResourceConditions: Resource + HasStatus<Status: Conditions> + Sized {
         self.condition(type_).is_some_and(ConditionItem::is_true)
     }
 
-    /// For kube's `await_condition`: the object exists, and this condition is `True`.
+    /// Whether the condition of this type is `True`, and describes the current spec.
     ///
-    /// A condition left from an older spec does not count, where its own `observedGeneration`
-    /// or else the status's shows that.
+    /// It does not if its own `observedGeneration`, or else the status's, is another than the
+    /// object's generation. A kind that records neither can only be taken at its word.
+    fn is_condition_true_and_current(&self, type_: &str) -> bool {
+        let (Some(status), Some(item)) = (self.status(), self.condition(type_)) else {
+            return false;
+        };
+        // Generations start at 1. A condition holds 0 where it must have one and got none.
+        let own = as_generation(&json(item)["observedGeneration"]).filter(|own| *own != 0);
+        let observed = own.or_else(|| observed_by(status));
+        item.is_true() && observed.is_none_or(|observed| is_current(observed, self))
+    }
+
+    /// For kube's `await_condition`: the object exists, and this condition is
+    /// [true and current](Self::is_condition_true_and_current).
     fn until_condition_true(type_: &str) -> impl Fn(Option<&Self>) -> bool + Send + Sync + Clone {
-        move |object| {
-            let Some(object) = object else { return false };
-            let (Some(status), Some(item)) = (object.status(), object.condition(type_)) else {
-                return false;
-            };
-            let of_status = wire::lookup(View::Struct(status), &["observedGeneration"]);
-            // Generations start at 1. A condition holds 0 where it must have one and got none.
-            let own = generation(&json(item)["observedGeneration"]).filter(|own| *own != 0);
-            let observed = own.or(generation(&of_status));
-            item.is_true() && (observed.is_none() || observed >= object.meta().generation)
-        }
+        move |object| object.is_some_and(|object| object.is_condition_true_and_current(type_))
     }
 }
 
@@ -122,6 +123,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::Value;
     use crate::fixture::{Pump, Status, read};
 
     const LONG_AGO: &str = "2001-01-01T00:00:00Z";
@@ -160,7 +162,9 @@ mod tests {
     #[test]
     fn waiting_ignores_a_condition_from_an_older_spec() {
         let is_ready = Pump::until_condition_true("Ready");
-        for (observed, expected) in [(None, true), (Some(1), false), (Some(2), true)] {
+        for (observed, expected) in
+            [(None, true), (Some(1), false), (Some(2), true), (Some(3), false)]
+        {
             let status = json!({"conditions": [ready()], "observedGeneration": observed});
             let pump = read(json!({"metadata": {"generation": 2}, "status": status}));
             assert_eq!(is_ready(Some(&pump)), expected, "{observed:?}");

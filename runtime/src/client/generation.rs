@@ -3,7 +3,7 @@
 use kube::Resource;
 use kube::core::object::HasStatus;
 
-use crate::wire::{self, Slot, Struct, View};
+use crate::wire::{self, Slot, Struct, Target, View};
 use crate::{ObjectMeta, Value};
 
 const KEY: &str = "observedGeneration";
@@ -23,10 +23,7 @@ const KEY: &str = "observedGeneration";
 pub trait ObservedGeneration: Struct + Sized {
     /// The generation that this status describes. Some CRDs keep it in a string.
     fn observed_generation(&self) -> Option<i64> {
-        match wire::lookup(View::Struct(self), &[KEY]) {
-            Value::String(text) => text.parse().ok(),
-            other => other.as_i64(),
-        }
+        observed_by(self)
     }
 
     /// Records that this status describes `object`, which should be the copy that the
@@ -36,9 +33,25 @@ pub trait ObservedGeneration: Struct + Sized {
     }
 }
 
+pub(super) fn observed_by(status: &dyn Struct) -> Option<i64> {
+    as_generation(&wire::lookup(View::Struct(status), &[KEY]))
+}
+
+/// Some CRDs keep a generation in a string.
+pub(super) fn as_generation(value: &Value) -> Option<i64> {
+    value.as_i64().or_else(|| value.as_str()?.parse().ok())
+}
+
+/// A later generation is not current either: a restored object starts again at 1, with its old status.
+pub(super) fn is_current(observed: i64, object: &impl Resource) -> bool {
+    object.meta().generation == Some(observed)
+}
+
 /// Stores the generation in whichever type the CRD gives the field.
 fn record(status: &mut dyn Struct, metadata: &ObjectMeta) {
-    if let (Some(generation), Some(field)) = (metadata.generation, status.field_mut(KEY)) {
+    if let (Some(generation), Some(Target::Own(field))) =
+        (metadata.generation, status.field_mut(KEY))
+    {
         match field.slot() {
             Slot::Integer(slot) => *slot = generation,
             Slot::String(slot) => *slot = generation.to_string(),
@@ -54,7 +67,7 @@ pub trait ResourceGeneration: Resource + HasStatus<Status: ObservedGeneration> +
     /// Whether the status describes the current spec.
     fn is_caught_up(&self) -> bool {
         let observed = self.status().and_then(ObservedGeneration::observed_generation);
-        observed.is_some() && observed == self.meta().generation
+        observed.is_some_and(|observed| is_current(observed, self))
     }
 
     /// For kube's `await_condition`: the object exists and [is caught up](Self::is_caught_up).

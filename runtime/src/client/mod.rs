@@ -1,10 +1,11 @@
-//! Typed access to subresources, and helpers for what a status holds.
+//! Typed applies and access to subresources, and helpers for what a status holds.
 //!
 //! Generated code implements these traits for the kinds whose CRDs allow it, and its `prelude`
 //! brings them into scope. Name them as bounds to write one function for many kinds.
 //!
 //! | The CRD has | Bound | Methods |
 //! |---|---|---|
+//! | Any schema | [`CustomObject`](crate::CustomObject) | [`ApplyApi`] on `kube::Api` |
 //! | `subresources.status` | [`StatusSubresource`] | [`StatusApi`] on `kube::Api` |
 //! | `subresources.scale` | [`ScaleSubresource`] | Its own, and [`ScaleApi`] on `kube::Api` |
 //! | A list of conditions in its status | [`Conditions`] | Its own, and [`ResourceConditions`] |
@@ -12,8 +13,16 @@
 //!
 //! The methods on `kube::Api` need the `client` feature.
 
+#[cfg(feature = "client")]
+mod apply;
 mod condition;
 mod conditions;
+#[cfg(feature = "client")]
+mod conflict;
+#[cfg(feature = "client")]
+mod edit;
+#[cfg(feature = "client")]
+mod endpoint;
 #[cfg(feature = "client")]
 pub(crate) mod exchange;
 #[cfg(feature = "exec")]
@@ -28,6 +37,8 @@ mod status;
 #[cfg(feature = "client")]
 pub(crate) mod status_patch;
 mod subresources;
+#[cfg(feature = "client")]
+mod transition;
 
 pub use self::condition::{ConditionItem, StatusCondition};
 pub use self::conditions::{Conditions, ResourceConditions};
@@ -38,6 +49,10 @@ pub use self::scale::{Replicas, ScaleApi};
 pub use self::status::StatusApi;
 #[cfg(feature = "client")]
 pub use self::status_patch::{OptionalField, RequiredField, StatusField, StatusMap, StatusPatch};
-#[cfg(not(feature = "client"))]
-pub use self::subresources::without_client::{ScaleApi, StatusApi};
 pub use self::subresources::{ScaleSubresource, StatusSubresource};
+#[cfg(feature = "client")]
+pub use self::{
+    apply::ApplyApi,
+    conflict::{FieldConflict, FieldConflicts},
+    endpoint::default_field_manager,
+};

@@ -7,8 +7,9 @@
 //! `of type object: "null"`. The remedy depends on who the remaining owner is: see
 //! [`drop_from_intent`] for the manager that applies, and [`emptied`] for any other.
 
+use crdsmith_engine::managed::{FieldSet, Owners, Structure};
+use kube::api::PatchParams;
 use kube::core::{Status, response::StatusCause};
-use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Object, Value};
 
@@ -44,7 +45,7 @@ pub(super) fn drop_from_intent(value: &mut Value, path: &str, error: &Status) ->
         }
     } else if let Value::Object(fields) = value {
         fields.retain(|key, field| {
-            let path = format!("{path}.{key}");
+            let path = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
             found |= drop_from_intent(field, &path, error);
             let is_dropped = *field == Value::Object(Object::new()) && is_nulled_at(&path, error);
             found |= is_dropped;
@@ -55,40 +56,42 @@ pub(super) fn drop_from_intent(value: &mut Value, path: &str, error: &Status) ->
 }
 
 /// For lists and objects that another manager keeps: the stored object with those made empty, as
-/// the apply of `status` should have left them. `None` unless each is found exactly once.
-pub(super) fn emptied<K: Serialize + DeserializeOwned>(
-    stored: &K,
-    status: &Value,
+/// the apply of `body` should have left them. `None` if none is found.
+pub(super) fn emptied(
+    mut stored: Value,
+    body: &Value,
+    root: Structure<'_>,
+    params: &PatchParams,
+    is_status: bool,
     error: &Status,
-) -> Option<K> {
-    let mut object = serde_json::to_value(stored).ok()?;
-    let applied = Some(status).filter(|status| !status.is_null());
-    let count = empty(&mut object["status"], applied, "status", error);
-    if count != causes(error).iter().filter(|cause| is_nulled(cause)).count() {
-        return None;
-    }
-    K::deserialize(object).ok()
+) -> Option<Value> {
+    let is_own = |entry: &&Value| {
+        entry["manager"].as_str() == params.field_manager.as_deref()
+            && entry["operation"] == "Apply"
+            && (entry["subresource"] == "status") == is_status
+    };
+    let (own, others): (Vec<_>, Vec<_>) =
+        stored["metadata"]["managedFields"].as_array()?.iter().partition(is_own);
+    let fields = |entry: &&Value| FieldSet::parse(&entry["fieldsV1"]);
+    let (before, others) = (fields(own.first()?), Vec::from_iter(others.iter().map(fields)));
+    let after = FieldSet::of(body, root);
+    let owners = Owners { before: &before, after: Some(&after), others: others.iter().collect() };
+
+    // The server counts a list's items after the apply, so its indices say nothing of what is stored.
+    let nulled = causes(error).iter().filter(|cause| is_nulled(cause));
+    let paths = Vec::from_iter(nulled.map(|cause| without_indices(&cause.field)));
+    let count =
+        owners.empty_abandoned(&mut stored, root, "", &|path| paths.iter().any(|it| it == path));
+    (count > 0).then_some(stored)
 }
 
-/// Empties what the server nulled at or below `path`, and counts it.
-///
-/// This does not enter lists, as the server's paths count their items after the apply.
-fn empty(stored: &mut Value, applied: Option<&Value>, path: &str, error: &Status) -> usize {
-    // A null that was sent is the caller's fault, and says nothing of who owns what is stored.
-    let is_due = is_nulled_at(path, error) && applied != Some(&Value::Null);
-    match stored {
-        Value::Array(items) if is_due => items.clear(),
-        Value::Object(fields) if is_due => fields.clear(),
-        Value::Object(fields) => {
-            let counts = fields.iter_mut().map(|(key, field)| {
-                let applied = applied.and_then(|applied| applied.get(key));
-                empty(field, applied, &format!("{path}.{key}"), error)
-            });
-            return counts.sum();
-        }
-        _ => return 0,
-    }
-    1
+/// `a[12].b` becomes `a[].b`.
+fn without_indices(path: &str) -> String {
+    let mut parts = path.split('[');
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |path, part| {
+        format!("{path}[{}", part.trim_start_matches(|c: char| c.is_ascii_digit()))
+    })
 }
 
 #[cfg(test)]
@@ -124,12 +127,22 @@ mod tests {
     }
 
     #[test]
-    fn a_stored_object_is_emptied_unless_the_caller_sent_the_null() {
-        let stored = json!({"status": {"a": {"x": 1}, "b": {"y": 2}}});
-        let error = refusal(&[("status.a", NULLED)]);
-        let expected = json!({"status": {"a": {}, "b": {"y": 2}}});
-        assert_eq!(emptied(&stored, &json!({}), &error), Some(expected));
-        assert_eq!(emptied(&stored, &json!({"a": null}), &error), None);
-        assert_eq!(emptied(&stored, &json!({}), &refusal(&[("status.c", NULLED)])), None);
+    fn only_what_the_apply_takes_the_last_member_from_is_emptied() {
+        let entry = |manager, fields| json!({"manager": manager, "operation": "Apply", "fieldsV1": {"f:spec": fields}});
+        let entries = [
+            entry("me", json!({"f:a": {"f:x": {}}, "f:b": {"f:y": {}}})),
+            entry("other", json!({"f:a": {}, "f:b": {"f:y": {}}})),
+        ];
+        let stored =
+            json!({"metadata": {"managedFields": entries}, "spec": {"a": {"x": 1}, "b": {"y": 2}}});
+        let spec = |path| {
+            let (root, params) =
+                (Structure(&crdsmith_engine::schema::Schema::ANY), PatchParams::apply("me"));
+            let error = refusal(&[(path, NULLED)]);
+            emptied(stored.clone(), &json!({}), root, &params, false, &error)
+                .map(|mut it| it["spec"].take())
+        };
+        assert_eq!(spec("spec.a"), Some(json!({"a": {}, "b": {"y": 2}})));
+        assert_eq!(spec("spec.b"), None);
     }
 }

@@ -9,6 +9,7 @@ use kube::{Api, Error, Result};
 use serde_json::json;
 
 use super::ScaleSubresource;
+use super::endpoint::managed;
 use crate::{Value, wire::Struct};
 
 /// An object's replicas, as the scale subresource reports them.
@@ -107,7 +108,9 @@ impl<K: Struct> ScaleApi<K> for Api<K> {
         K: ScaleSubresource,
     {
         let patch = patch(replicas, None)?;
-        self.patch_scale(name, &PatchParams::default(), &patch).await.map(Replicas::of_scale)
+        self.patch_scale(name, &managed(&PatchParams::default()), &patch)
+            .await
+            .map(Replicas::of_scale)
     }
 
     async fn scale_if_unchanged(
@@ -120,7 +123,9 @@ impl<K: Struct> ScaleApi<K> for Api<K> {
         K: ScaleSubresource,
     {
         let patch = patch(replicas, Some(resource_version))?;
-        self.patch_scale(name, &PatchParams::default(), &patch).await.map(Replicas::of_scale)
+        self.patch_scale(name, &managed(&PatchParams::default()), &patch)
+            .await
+            .map(Replicas::of_scale)
     }
 }
 

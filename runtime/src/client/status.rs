@@ -1,54 +1,93 @@
 //! Writes to the status subresource.
-//!
-//! Each method is one request as a rule, or a read and a write. The loops are for the exceptions.
-//!
-//! **`update_status`** reads the object, edits it and sends it back with its `resourceVersion`. If
-//! someone wrote in between, the server answers 409, and it starts again after a [`backoff`].
-//!
-//! **`apply_status`** works around a fault of the server that [`nulled`] describes. Say that a
-//! manager applied `{conditions: [Ready]}` and now applies an empty status, while another manager
-//! also owns the list itself:
-//!
-//! 1. The apply is refused: without its last item, `status.conditions` has become null.
-//! 2. The client reads the object and applies again. Only now does it hold an object that the
-//!    refusal is known to be about.
-//! 3. It writes that object back with `conditions: []`. A conflict here means that the object has
-//!    changed, so that the refusal may be out of date, and it goes back to step 1.
-//! 4. It applies once more. Nothing is left to remove, so this succeeds.
-//!
-//! **`patch_status_fields`** may have to send a JSON patch, which must be right about whether the
-//! object has a status. It assumes so at first, and tries the other form if the patch misses.
 
-use std::hash::{BuildHasher, RandomState};
-use std::time::Duration;
-
-use kube::api::{Patch, PatchParams, PostParams};
+use kube::api::{PatchParams, PostParams};
 use kube::{Api, Error, Result};
-use serde_json::json;
 
-use super::{StatusPatch, StatusSubresource, nulled};
-use crate::{Object, Value, wire::Struct};
+use super::edit::edit;
+use super::endpoint::{Endpoint, managed, typed};
+use super::{ApplyApi, Conditions, StatusCondition, StatusPatch, StatusSubresource};
+use crate::partial::Seen;
+use crate::{CustomObject, Partial, Value, wire};
 
 /// Typed writes to the status subresource. Each returns the object as the server now has it.
 ///
+/// The forms that end in `_of` take the object that the controller acted on. They fail with a 404
+/// if it has been deleted, and with a 409 if another has taken its name. Without a field manager in
+/// its parameters, a write is made as the [program itself](super::default_field_manager).
+///
 /// ```no_run
 /// use crdsmith_runtime::prelude::*;
-/// use kube::{Api, ResourceExt};
+/// use kube::Api;
 ///
 /// async fn mark_ready<K>(api: &Api<K>, seen: &K) -> kube::Result<K>
 /// where
 ///     K: StatusSubresource<Status: Conditions>,
 /// {
 ///     let ready = StatusCondition::new("Ready", true, "Configured").observing(seen);
-///     api.update_status(&seen.name_any(), |status| {
+///     api.update_status_of(seen, |status| {
 ///         status.set_condition(ready.clone());
 ///     })
 ///     .await
 /// }
 /// ```
 pub trait StatusApi<K> {
-    /// Server-side apply: `status` is all that this field manager has to say. What the manager
-    /// set before and now leaves out is removed, unless another manager owns it too.
+    /// Reads the status, lets `change` edit it, and writes it back if it differs.
+    ///
+    /// `change` may run more than once. When another write comes between, this waits briefly and
+    /// starts again; the 32nd conflict in a row, after about six seconds, is returned.
+    ///
+    /// A required field that the status lacks shows as `""`, `0` or `false`, and is sent only if
+    /// `change` assigns it; a second run with other placeholders finds that out. If one is still
+    /// needed, the server's refusal names it.
+    fn update_status_of(
+        &self,
+        seen: &K,
+        change: impl FnMut(&mut K::Status) + Send,
+    ) -> impl Future<Output = Result<K>> + Send
+    where
+        K: StatusSubresource;
+
+    /// As [`Self::update_status_of`], with a field manager or as a dry run.
+    fn update_status_of_with(
+        &self,
+        seen: &K,
+        params: &PostParams,
+        change: impl FnMut(&mut K::Status) + Send,
+    ) -> impl Future<Output = Result<K>> + Send
+    where
+        K: StatusSubresource;
+
+    /// As [`Self::update_status_of`], for whichever object has this name when it is first read.
+    fn update_status(
+        &self,
+        name: &str,
+        change: impl FnMut(&mut K::Status) + Send,
+    ) -> impl Future<Output = Result<K>> + Send
+    where
+        K: StatusSubresource;
+
+    /// As [`Self::update_status`], with a field manager or as a dry run.
+    fn update_status_with(
+        &self,
+        name: &str,
+        params: &PostParams,
+        change: impl FnMut(&mut K::Status) + Send,
+    ) -> impl Future<Output = Result<K>> + Send
+    where
+        K: StatusSubresource;
+
+    /// Server-side apply of a whole status, which claims each of its required fields. To share a
+    /// status with other managers, use [`apply_to_status`](ApplyApi::apply_to_status).
+    fn apply_status_of(
+        &self,
+        seen: &K,
+        params: &PatchParams,
+        status: &K::Status,
+    ) -> impl Future<Output = Result<K>> + Send
+    where
+        K: StatusSubresource;
+
+    /// As [`Self::apply_status_of`], for whichever object has this name.
     fn apply_status(
         &self,
         name: &str,
@@ -58,22 +97,17 @@ pub trait StatusApi<K> {
     where
         K: StatusSubresource;
 
-    /// Reads the status, lets `change` edit it, and writes it back if it differs.
-    ///
-    /// When another write comes between, this waits briefly and starts again, so `change` may
-    /// run more than once. The 32nd conflict in a row, after about six seconds, is returned.
-    ///
-    /// An object with no status starts from an empty one. If that has required fields, they start
-    /// as `""`, `0` or `false`, and are written even if `change` leaves them so.
-    fn update_status(
+    /// Sets and clears single fields in one atomic write, and leaves the others alone.
+    fn patch_status_fields_of(
         &self,
-        name: &str,
-        change: impl FnMut(&mut K::Status) + Send,
+        seen: &K,
+        params: &PatchParams,
+        patch: &StatusPatch<K::Status>,
     ) -> impl Future<Output = Result<K>> + Send
     where
         K: StatusSubresource;
 
-    /// Sets and clears single fields in one atomic write, and leaves the others alone.
+    /// As [`Self::patch_status_fields_of`], for whichever object has this name.
     fn patch_status_fields(
         &self,
         name: &str,
@@ -82,74 +116,104 @@ pub trait StatusApi<K> {
     ) -> impl Future<Output = Result<K>> + Send
     where
         K: StatusSubresource;
+
+    /// Says whether the object has [misfits](crate::Misfit) outside its status, so that a controller
+    /// should leave it alone. If so, it sets the condition of this type to `False`, with the reason
+    /// `DoesNotFitSchema` and a message that names them.
+    fn set_aside_if_misfit(
+        &self,
+        seen: &K,
+        condition: &str,
+    ) -> impl Future<Output = Result<bool>> + Send
+    where
+        K: StatusSubresource<Status: Conditions>;
 }
 
-/// Each conflict means that another writer won, so this many writers at once all get through.
-const ATTEMPTS: u32 = 32;
-
-// rustc shows our message for a bound on a method, but not for one on the impl. `Struct` limits
+// rustc shows our message for a bound on a method, but not for one on the impl. `CustomObject` limits
 // the impl to this runtime's kinds, so that another generated crate's copy does not compete.
-impl<K: Struct> StatusApi<K> for Api<K> {
-    async fn apply_status(&self, name: &str, params: &PatchParams, status: &K::Status) -> Result<K>
+impl<K: CustomObject> StatusApi<K> for Api<K> {
+    async fn update_status_of(
+        &self,
+        seen: &K,
+        change: impl FnMut(&mut K::Status) + Send,
+    ) -> Result<K>
     where
         K: StatusSubresource,
     {
-        let mut status = serde_json::to_value(status).map_err(Error::SerdeError)?;
-        let (mut attempt, mut read_before) = (1, None::<K>);
-        loop {
-            let body = intent(&K::api_version(&()), &K::kind(&()), name, status.clone());
-            let error = match self.patch_status(name, params, &Patch::Apply(body)).await {
-                Err(Error::Api(error)) => error,
-                result => return result,
-            };
-            if nulled::drop_from_intent(&mut status, "status", &error) {
-                continue;
-            }
-            if !nulled::is_only_fault(&error) || params.dry_run || attempt == ATTEMPTS {
-                return Err(Error::Api(error));
-            }
-            // The refusal is known to describe an object only if that was read before it, and
-            // is still current when it is written back.
-            if let Some(object) = read_before {
-                let Some(object) = nulled::emptied(&object, &status, &error) else {
-                    return Err(Error::Api(error));
-                };
-                let params =
-                    PostParams { dry_run: false, field_manager: params.field_manager.clone() };
-                match self.replace_status(name, &params, &object).await {
-                    Err(Error::Api(error)) if error.is_conflict() => {
-                        tokio::time::sleep(backoff(attempt)).await;
-                    }
-                    result => drop(result?),
-                }
-                read_before = None;
-                attempt += 1;
-            } else {
-                read_before = Some(self.get_status(name).await?);
-            }
-        }
+        self.update_status_of_with(seen, &PostParams::default(), change).await
+    }
+
+    async fn update_status_of_with(
+        &self,
+        seen: &K,
+        params: &PostParams,
+        change: impl FnMut(&mut K::Status) + Send,
+    ) -> Result<K>
+    where
+        K: StatusSubresource,
+    {
+        update(Endpoint::status_of(self, seen), params, change).await
     }
 
     async fn update_status(
         &self,
         name: &str,
-        mut change: impl FnMut(&mut K::Status) + Send,
+        change: impl FnMut(&mut K::Status) + Send,
     ) -> Result<K>
     where
         K: StatusSubresource,
     {
-        let mut attempt = 1;
+        self.update_status_with(name, &PostParams::default(), change).await
+    }
+
+    async fn update_status_with(
+        &self,
+        name: &str,
+        params: &PostParams,
+        change: impl FnMut(&mut K::Status) + Send,
+    ) -> Result<K>
+    where
+        K: StatusSubresource,
+    {
+        update(Endpoint::status(self, name), params, change).await
+    }
+
+    async fn apply_status_of(&self, seen: &K, params: &PatchParams, status: &K::Status) -> Result<K>
+    where
+        K: StatusSubresource,
+    {
+        self.apply_to_status(params, &Partial::of(seen).with_status(status)).await
+    }
+
+    async fn apply_status(&self, name: &str, params: &PatchParams, status: &K::Status) -> Result<K>
+    where
+        K: StatusSubresource,
+    {
+        self.apply_to_status(params, &Partial::<K>::new(name).with_status(status)).await
+    }
+
+    async fn patch_status_fields_of(
+        &self,
+        seen: &K,
+        params: &PatchParams,
+        patch: &StatusPatch<K::Status>,
+    ) -> Result<K>
+    where
+        K: StatusSubresource,
+    {
+        let mut endpoint = Endpoint::status_of(self, seen);
+        // The server ignores a `uid` in a patch, but no other object has this `resourceVersion`.
+        let mut version = seen.meta().resource_version.clone().filter(|_| endpoint.uid.is_some());
         loop {
-            let mut object = self.get_status(name).await?;
-            if !edit(&mut object, &mut change).map_err(Error::SerdeError)? {
-                return Ok(object);
+            if version.is_none() {
+                version = endpoint.read().await?.0["metadata"]["resourceVersion"]
+                    .as_str()
+                    .map(str::to_owned);
             }
-            match self.replace_status(name, &PostParams::default(), &object).await {
-                Err(Error::Api(error)) if error.is_conflict() && attempt < ATTEMPTS => {}
-                result => return result,
+            match send_patch(&endpoint, params, patch, version.take().as_deref()).await {
+                Err(error) if endpoint.is_to_retry(&error).await => {}
+                result => return typed(&result?),
             }
-            tokio::time::sleep(backoff(attempt)).await;
-            attempt += 1;
         }
     }
 
@@ -162,90 +226,62 @@ impl<K: Struct> StatusApi<K> for Api<K> {
     where
         K: StatusSubresource,
     {
-        let client = self.clone().into_client();
-        let mut result =
-            client.request(patch.request(self.resource_url(), name, params, true)?).await;
-        // The first retry is for an object with no status, and the second for a status that
-        // someone else has just created.
-        for has_status in [false, true] {
-            if !matches!(&result, Err(Error::Api(error)) if patch.missed_its_target(error)) {
-                break;
-            }
-            let request = patch.request(self.resource_url(), name, params, has_status)?;
-            result = client.request(request).await;
+        typed(&send_patch(&Endpoint::status(self, name), params, patch, None).await?)
+    }
+
+    async fn set_aside_if_misfit(&self, seen: &K, condition: &str) -> Result<bool>
+    where
+        K: StatusSubresource<Status: Conditions>,
+    {
+        const MOST_NAMED: usize = 10;
+        // The controller itself mends the status, by writing it.
+        let in_status = |path: &str| path.split(['.', '[']).next() == Some("status");
+        let misfits = wire::misfits(seen).into_iter().filter(|misfit| !in_status(misfit.path()));
+        let named = Vec::from_iter(misfits.take(MOST_NAMED).map(|misfit| misfit.to_string()));
+        if !named.is_empty() {
+            let unfit = StatusCondition::new(condition, false, "DoesNotFitSchema");
+            let unfit = unfit.message(&named.join("; ")).observing(seen);
+            self.update_status_of(seen, |status| _ = status.set_condition(unfit.clone())).await?;
         }
-        result
+        Ok(!named.is_empty())
     }
 }
 
-/// The body of an apply. It holds no other metadata, which the server would refuse or claim.
-fn intent(api_version: &str, kind: &str, name: &str, status: Value) -> Value {
-    let mut body = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}});
-    // A manager gives up all its fields by leaving the key out. `status: {}` would be a 422.
-    if !is_nothing(&status) {
-        body["status"] = status;
+async fn update<K: StatusSubresource>(
+    mut endpoint: Endpoint,
+    params: &PostParams,
+    mut change: impl FnMut(&mut K::Status) + Send,
+) -> Result<K> {
+    loop {
+        let Seen(mut object) = endpoint.read().await?;
+        let Some(status) = edit::<K>(&object, &mut change).map_err(Error::SerdeError)? else {
+            return typed(&object);
+        };
+        object["status"] = status;
+        match endpoint.replace(params, &object).await {
+            Err(error) if endpoint.is_to_retry(&error).await => {}
+            result => return typed(&result?),
+        }
     }
-    body
 }
 
-/// Whether a status has no field at all.
-fn is_nothing(status: &Value) -> bool {
-    status.is_null() || status.as_object().is_some_and(Object::is_empty)
-}
-
-/// Runs `change` on the object's status, and says whether that must be written.
-fn edit<K: StatusSubresource>(
-    object: &mut K,
-    change: impl FnOnce(&mut K::Status),
-) -> serde_json::Result<bool> {
-    if let Some(status) = object.status_mut() {
-        let before = status.clone();
-        change(status);
-        return Ok(*status != before);
+/// A JSON patch must be right about whether the object has a status. This assumes so at first. The
+/// second try is for an object with none, and the third for one that someone has just created.
+async fn send_patch<S>(
+    endpoint: &Endpoint,
+    params: &PatchParams,
+    patch: &StatusPatch<S>,
+    resource_version: Option<&str>,
+) -> Result<Value> {
+    let params = managed(params);
+    let request = |has_status| {
+        patch.request(&endpoint.url, &endpoint.name, &params, has_status, resource_version)
+    };
+    let mut result = endpoint.send(request(true)?).await;
+    for has_status in [false, true] {
+        if matches!(&result, Err(Error::Api(error)) if patch.missed_its_target(error)) {
+            result = endpoint.send(request(has_status)?).await;
+        }
     }
-    let mut status = K::empty_status()?;
-    change(&mut status);
-    // A comparison with the empty status would miss a required field that was set to zero.
-    if is_nothing(&serde_json::to_value(&status)?) {
-        return Ok(false);
-    }
-    *object.status_mut() = Some(status);
-    Ok(true)
-}
-
-/// A random wait below a limit that doubles from 8 ms to 512 ms.
-fn backoff(attempt: u32) -> Duration {
-    let limit = 4_000 << attempt.min(7);
-    Duration::from_micros(RandomState::new().hash_one(attempt) % limit)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::fixture::{Pump, read};
-
-    #[test]
-    fn an_empty_status_is_left_out_of_an_apply() {
-        let body = |status| intent("example.com/v1", "Pump", "north", status);
-        let bare =
-            json!({"apiVersion": "example.com/v1", "kind": "Pump", "metadata": {"name": "north"}});
-        assert_eq!(body(json!({})), bare);
-        assert_eq!(body(json!({"a": 0}))["status"], json!({"a": 0}));
-    }
-
-    #[test]
-    fn only_an_edit_that_changes_something_is_written() {
-        let mut pump: Pump = read(json!({}));
-        assert!(!edit(&mut pump, |_| {}).unwrap());
-        assert_eq!(pump.status, None);
-        assert!(edit(&mut pump, |status| status.observed_generation = Some(0)).unwrap());
-        assert!(!edit(&mut pump, |status| status.observed_generation = Some(0)).unwrap());
-        assert!(edit(&mut pump, |status| status.observed_generation = None).unwrap());
-    }
-
-    #[test]
-    fn waits_stay_below_their_limits() {
-        assert!(backoff(1) < Duration::from_millis(8));
-        assert!((1..=ATTEMPTS).all(|attempt| backoff(attempt) < Duration::from_millis(512)));
-    }
+    result
 }

@@ -120,12 +120,22 @@ impl<S> StatusPatch<S> {
         name: &str,
         params: &PatchParams,
         has_status: bool,
+        resource_version: Option<&str>,
     ) -> Result<http::Request<Vec<u8>>> {
         if let Some(fault) = &self.0.fault {
             return Err(Error::SerdeError(serde::ser::Error::custom(fault)));
         }
         let merges = self.0.can_merge();
-        let body = if merges { self.0.merge_patch() } else { self.0.json_patch(has_status) };
+        let mut body = if merges { self.0.merge_patch() } else { self.0.json_patch(has_status) };
+        match (&mut body, resource_version) {
+            (_, None) => {}
+            (Value::Array(operations), Some(version)) => {
+                operations.push(
+                    json!({"op": "add", "path": "/metadata/resourceVersion", "value": version}),
+                );
+            }
+            (patch, Some(version)) => patch["metadata"]["resourceVersion"] = version.into(),
+        }
         let request =
             Request::new(url).patch_subresource("status", name, params, &Patch::Merge(body));
         let mut request = request.map_err(Error::BuildRequest)?;
@@ -233,7 +243,7 @@ mod tests {
     /// The media type and the body of a patch's request.
     fn sent(patch: &StatusPatch<Value>, has_status: bool) -> (String, Value) {
         let request =
-            patch.request("/pumps", "north", &PatchParams::default(), has_status).unwrap();
+            patch.request("/pumps", "north", &PatchParams::default(), has_status, None).unwrap();
         let media_type = request.headers()[CONTENT_TYPE].to_str().unwrap().to_owned();
         (media_type, serde_json::from_slice(request.body()).unwrap())
     }

@@ -1,13 +1,9 @@
 //! The traits that say which subresources a kind has. They make no requests.
 
-use std::fmt::Debug;
-
-use kube::Resource;
 use kube::core::object::HasStatus;
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::Value;
-use crate::wire::{self, Struct, Wire};
+use crate::{CustomObject, Value, wire};
 
 /// A version of a kind that declares the status subresource.
 ///
@@ -17,23 +13,8 @@ use crate::wire::{self, Struct, Wire};
     note = "this version of its CRD does not declare `subresources.status`"
 )]
 pub trait StatusSubresource:
-    Resource<DynamicType = ()>
-    + HasStatus<Status: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync>
-    + Struct
-    + Clone
-    + Debug
-    + Serialize
-    + DeserializeOwned
-    + Send
-    + Sync
-    + 'static
+    CustomObject + HasStatus<Status: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync>
 {
-    /// What `update_status` starts from when an object has no status: no optional field is set,
-    /// and required ones are empty, zero or false.
-    #[doc(hidden)]
-    fn empty_status() -> serde_json::Result<Self::Status> {
-        serde_json::from_str("{}")
-    }
 }
 
 /// A version of a kind that declares the scale subresource.
@@ -52,9 +33,7 @@ pub trait StatusSubresource:
     message = "`{Self}` has no scale subresource",
     note = "this version of its CRD does not declare `subresources.scale`"
 )]
-pub trait ScaleSubresource:
-    Resource<DynamicType = ()> + Struct + Clone + Debug + DeserializeOwned + Send + Sync + 'static
-{
+pub trait ScaleSubresource: CustomObject {
     /// The keys of `specReplicasPath`.
     #[doc(hidden)]
     const SPEC_REPLICAS_PATH: &'static [&'static str];
@@ -90,7 +69,12 @@ pub trait ScaleSubresource:
     fn set_desired_replicas(&mut self, replicas: i64) -> serde_json::Result<()> {
         let mut object = wire::to_value(self)?;
         *place(&mut object, Self::SPEC_REPLICAS_PATH)? = replicas.into();
-        *self = serde_json::from_value(object)?;
+        let edited: Self = wire::from_json(&object)?;
+        let before = wire::misfits(self);
+        if let Some(new) = wire::misfits(&edited).into_iter().find(|it| !before.contains(it)) {
+            return Err(serde::de::Error::custom(new));
+        }
+        *self = edited;
         Ok(())
     }
 }
@@ -106,36 +90,6 @@ fn place<'a>(mut value: &'a mut Value, path: &[&str]) -> serde_json::Result<&'a 
         value = &mut value[key];
     }
     Ok(value)
-}
-
-/// Where no kind has a subresource the `client` feature is off, and the real traits cannot be
-/// declared. Without these, a call to one of their methods would get only "no method named …".
-/// With them, rustc reports the unmet bound in the words of the traits above.
-#[cfg(not(feature = "client"))]
-pub(super) mod without_client {
-    /// Needs the `client` feature, which generated code turns on if a kind has a subresource.
-    pub trait StatusApi {
-        #[doc(hidden)]
-        fn apply_status(&self) {}
-        #[doc(hidden)]
-        fn update_status(&self) {}
-        #[doc(hidden)]
-        fn patch_status_fields(&self) {}
-    }
-
-    impl<T: super::StatusSubresource> StatusApi for T {}
-
-    /// Needs the `client` feature, which generated code turns on if a kind has a subresource.
-    pub trait ScaleApi {
-        #[doc(hidden)]
-        fn replicas(&self) {}
-        #[doc(hidden)]
-        fn scale_to(&self) {}
-        #[doc(hidden)]
-        fn scale_if_unchanged(&self) {}
-    }
-
-    impl<T: super::ScaleSubresource> ScaleApi for T {}
 }
 
 #[cfg(test)]

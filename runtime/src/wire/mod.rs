@@ -9,26 +9,43 @@
 //! - [`Struct`] is a generated struct. It finds a field by its JSON key, and lists its fields.
 //! - [`List`], [`Map`], [`Enum`] and [`Scalar`] are what a slot can hold without knowing its type.
 //!
-//! [`read`] and [`mod@write`] each walk through an example.
+//! [`read`] and [`mod@write`] each walk through an example. [`kept`] says what becomes of a value
+//! that its type cannot hold, and [`macros`] has the impls that generated code asks for.
 //!
 //! Small functions that run once for each field are `#[inline]`, here and in the field types. Their
 //! callers are compiled in the generated crate, and a call across crates costs more than they do.
 
+mod debug;
+mod fields;
 mod foreign;
-mod fractions;
+pub(crate) mod kept;
+mod keys;
+mod leftovers;
 mod lookup;
+mod macros;
+mod manifest;
+mod metadata;
 mod pruned;
 mod read;
 mod std_types;
+mod survey;
 mod write;
 
-pub use self::foreign::{if_present, write_foreign};
-pub(crate) use self::lookup::lookup;
-pub(crate) use self::pruned::first_pruned;
-pub use self::read::deserialize;
-pub use self::write::{Writer, serialize, to_value};
+use crdsmith_engine::validate::Version;
 
-use crate::{Object, ObjectMeta, Value};
+pub use self::debug::debug;
+pub use self::fields::{or_null, plain};
+pub use self::foreign::{foreign_nullable, foreign_optional, foreign_required};
+pub(crate) use self::lookup::lookup;
+pub use self::manifest::deserialize;
+pub(crate) use self::pruned::first_pruned;
+pub(crate) use self::read::{empty, from_json};
+#[cfg(feature = "client")]
+pub(crate) use self::survey::flaws;
+pub use self::survey::{misfits, with_misfits};
+pub(crate) use self::write::field_json;
+pub use self::write::{Writer, serialize, to_value};
+use crate::{Object, ObjectMeta, UnknownFields, Value};
 
 /// A type that can be a field of a generated struct.
 pub trait Wire {
@@ -43,54 +60,45 @@ pub trait Wire {
     /// Where to put a value that is not null. An absent value becomes present.
     fn slot(&mut self) -> Slot<'_>;
 
-    /// Stores a null, or returns `false` if the type cannot.
-    fn set_null(&mut self) -> bool {
+    /// Holds no value from now on, or returns `false` if the type must hold one.
+    fn set_empty(&mut self, _empty: Empty) -> bool {
         false
     }
 }
 
-/// A generated struct, which thereby implements [`Wire`].
-pub trait Struct {
-    /// A placeholder for the reader to overwrite.
-    fn blank() -> Self
-    where
-        Self: Sized;
-
-    /// Its required keys, and whatever else the types of the fields do not say.
-    fn layout(&self) -> Layout {
-        Layout::required(&[])
-    }
-
-    /// The field with this JSON key, if its type is generated or built in.
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn Wire>;
-
-    /// The field with this JSON key, if the user chose its type.
-    fn foreign_field_mut(&mut self, _key: &str) -> Option<&mut dyn Foreign> {
-        None
-    }
-
-    /// Passes each typed field to `out`.
-    fn write(&self, out: &mut Writer<'_>);
-
-    /// The fields that the schema does not name.
-    fn unknown_fields(&self) -> &Object;
-
-    /// The fields that the schema does not name, for the reader to fill.
-    fn unknown_fields_mut(&mut self) -> &mut Object;
+/// The ways to have no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Empty {
+    /// The field is left out.
+    Absent,
+    /// It is `null`.
+    Null,
 }
 
-impl<T: Struct> Wire for T {
-    fn blank() -> Self {
-        <T as Struct>::blank()
-    }
+/// A generated struct.
+pub trait Struct: Wire {
+    /// Its required keys, and whatever else the types of the fields do not say.
+    fn layout(&self) -> Layout;
 
-    fn view(&self) -> View<'_> {
-        View::Struct(self)
-    }
+    /// The field with this JSON key.
+    fn field_mut(&mut self, key: &str) -> Option<Target<'_>>;
 
-    fn slot(&mut self) -> Slot<'_> {
-        Slot::Struct(self)
-    }
+    /// Passes each typed field to `out`, in the order of their declaration.
+    fn write(&self, out: &mut Writer<'_>);
+
+    /// What the typed fields do not hold.
+    fn unknown_fields(&self) -> &UnknownFields;
+
+    /// What the typed fields do not hold, for the reader to fill.
+    fn unknown_fields_mut(&mut self) -> &mut UnknownFields;
+}
+
+/// A field of a struct, for the reader to fill.
+pub enum Target<'a> {
+    /// Its type is generated or built in.
+    Own(&'a mut dyn Wire),
+    /// The user chose its type.
+    Foreign(&'a mut dyn Foreign),
 }
 
 /// The placeholder of a required field.
@@ -99,11 +107,11 @@ pub fn blank<T: Wire>() -> T {
 }
 
 /// What the runtime must know of a struct beyond the types of its fields.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Layout {
-    required: &'static [&'static str],
-    type_meta: Option<&'static [&'static str; 2]>,
-    nullable_status: bool,
+    pub(crate) required: &'static [&'static str],
+    /// Only a root type has one.
+    table: Option<&'static Version<'static>>,
     open: bool,
 }
 
@@ -111,13 +119,13 @@ impl Layout {
     /// A struct that must have these keys.
     #[inline]
     pub const fn required(required: &'static [&'static str]) -> Self {
-        Self { required, type_meta: None, nullable_status: false, open: false }
+        Self { required, table: None, open: false }
     }
 
-    /// Marks a root type. An object that states another `[apiVersion, kind]` is refused.
+    /// Marks a root type. An object that states another `apiVersion` or `kind` is refused.
     #[inline]
-    pub const fn of_type(mut self, type_meta: &'static [&'static str; 2]) -> Self {
-        self.type_meta = Some(type_meta);
+    pub const fn root(mut self, table: &'static Version<'static>) -> Self {
+        self.table = Some(table);
         self
     }
 
@@ -125,13 +133,6 @@ impl Layout {
     #[inline]
     pub const fn open(mut self) -> Self {
         self.open = true;
-        self
-    }
-
-    /// Keeps `status: null` among the unknown fields, as kube needs `status` to be an `Option`.
-    #[inline]
-    pub const fn with_nullable_status(mut self) -> Self {
-        self.nullable_status = true;
         self
     }
 }
@@ -220,8 +221,11 @@ pub trait List {
     /// The item at an index below the count.
     fn item(&self, index: usize) -> View<'_>;
 
-    /// Removes every item.
-    fn reset(&mut self);
+    /// Removes the items after the first `count`.
+    fn keep(&mut self, count: usize);
+
+    /// Gives back the room for more items. Most objects are read and then sit in a cache.
+    fn finish(&mut self);
 
     /// Adds a placeholder at the end.
     fn push_blank(&mut self) -> &mut dyn Wire;
@@ -232,8 +236,8 @@ pub trait Map {
     /// Passes each entry to `out`.
     fn write(&self, out: &mut Writer<'_>);
 
-    /// Removes every entry.
-    fn reset(&mut self);
+    /// Removes the entry under a key, or every entry.
+    fn remove(&mut self, key: Option<&str>);
 
     /// The value under a key, which is a placeholder if the key is new.
     fn entry_or_blank(&mut self, key: &str) -> &mut dyn Wire;
@@ -241,6 +245,6 @@ pub trait Map {
 
 /// A type that the user chose, which is read through its own `Deserialize`.
 pub trait Foreign {
-    /// Replaces the value.
-    fn read(&mut self, value: Value) -> serde_json::Result<()>;
+    /// Replaces the value, unless the type refuses this one.
+    fn read(&mut self, value: &Value) -> serde_json::Result<()>;
 }

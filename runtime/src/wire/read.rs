@@ -5,7 +5,7 @@
 //!
 //! Take `{"valves": [{"name": "in", "size": 2}]}`, where the schema does not name `size`:
 //!
-//! 1. [`deserialize`] makes a blank spec, and a [`Reader`] that points at it.
+//! 1. [`read`] makes a blank spec, and a [`Reader`] that points at it.
 //! 2. The input has an object, and the spec's [`Slot`] is a struct. [`read_struct`] asks that for
 //!    the field `valves`, and points a new reader there.
 //! 3. The input has a list. Asking the `Option<Vec<_>>` for its slot turns it into `Some`. For
@@ -15,143 +15,144 @@
 //! 5. At the end of the valve, [`Seen`] confirms that every required key came. Otherwise a
 //!    placeholder would pass for a value.
 //!
-//! Where the input and the slot disagree, the error names the [`Path`], as in
-//! `valves[0].name: expected a string, found 3`.
+//! Where the input and the slot disagree, reading goes on, and the value becomes [`Leftovers`].
+//! Whether that is an error depends on who wrote the input, which [`manifest`](super::manifest)
+//! decides at the end.
 
 use std::{borrow::Cow, fmt};
 
+use crdsmith_engine::go::as_integer;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use super::fractions::Fractions;
-use super::{List, Slot, Struct, View, Wire};
-use crate::{ObjectMeta, Value};
-use crdsmith_engine::go::as_integer;
+use super::keys::{Key, Seen, stands_for_number};
+use super::leftovers::{self, Leftovers, Outcome};
+use super::metadata::read_metadata;
+use super::write::field_json;
+use super::{Empty, List, Map, Slot, Struct, Target, View, Wire};
+use crate::Value;
+use crate::misfit::Problem;
 
-/// Deserialises a generated type. Errors name the path of the field at fault.
-pub fn deserialize<'de, T: Wire, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+/// Reads a value, and keeps in it whatever does not fit a field.
+pub(super) fn read<'de, T: Wire, D: Deserializer<'de>>(input: D) -> Result<(T, Outcome), D::Error> {
     let mut value = T::blank();
-    deserializer.deserialize_any(&mut Reader::new(&mut value, &Path::Root))?;
-    Ok(value)
+    let mut reader = Reader::new(&mut value);
+    input.deserialize_any(&mut reader)?;
+    let outcome = reader.outcome;
+    Ok((value, outcome))
 }
 
-/// Where the reader is. It lives on the stack and is spelt out only for an error.
-enum Path<'a> {
-    Root,
-    Key(&'a Path<'a>, &'a str),
-    Index(&'a Path<'a>, usize),
-}
-
-impl Path<'_> {
-    #[cold]
-    fn describe(&self, problem: &dyn fmt::Display) -> String {
-        match self {
-            Self::Root => problem.to_string(),
-            _ => format!("{self}: {problem}"),
-        }
+/// Reads JSON that comes from a typed value or from the server, and so may have misfits.
+///
+/// # Errors
+///
+/// If the JSON as a whole is not of the type.
+pub(crate) fn from_json<T: Wire>(json: &Value) -> serde_json::Result<T> {
+    match read(json)? {
+        (_, Some(leftovers)) if leftovers.is_refused => super::deserialize(json),
+        (value, _) => Ok(value),
     }
 }
 
-impl fmt::Display for Path<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Root => Ok(()),
-            Self::Key(Self::Root, key) => f.write_str(key),
-            Self::Key(parent, key) => write!(f, "{parent}.{key}"),
-            Self::Index(parent, index) => write!(f, "{parent}[{index}]"),
-        }
-    }
+/// A value with nothing in it, whose placeholders are not written.
+pub(crate) fn empty<T: Wire>() -> T {
+    from_json(&crate::Object::new().into()).unwrap_or_else(|_| T::blank())
 }
 
 /// Reads one value into `target`.
 ///
 /// The visitor is `&mut Reader`, which unlike the struct fits a register. It returns `()`, and
-/// leaves what the enclosing struct must know in its fields.
-struct Reader<'a> {
+/// leaves what the enclosing value must know in its fields.
+pub(super) struct Reader<'a> {
     target: &'a mut dyn Wire,
-    path: &'a Path<'a>,
     /// Whether the input was null, which an `Option` does not tell from absent.
-    was_null: bool,
-    /// The floats in the input that were read as integers.
-    fractions: Option<Box<Fractions>>,
+    pub was_null: bool,
+    pub outcome: Outcome,
 }
 
 impl<'a> Reader<'a> {
     #[inline]
-    fn new(target: &'a mut dyn Wire, path: &'a Path<'a>) -> Self {
-        Self { target, path, was_null: false, fractions: None }
+    pub fn new(target: &'a mut dyn Wire) -> Self {
+        Self { target, was_null: false, outcome: None }
     }
 
     /// Stores a scalar, other than a string in a string or enum.
     /// This is not generic, so it is compiled once for all formats.
-    fn scalar(&mut self, &value: &View<'_>) -> Result<(), String> {
-        if matches!(value, View::Null) && self.target.set_null() {
+    fn scalar(&mut self, &value: &View<'_>) {
+        if matches!(value, View::Null) && self.target.set_empty(Empty::Null) {
             self.was_null = true;
-            return Ok(());
+        } else if !store(self.target.slot(), value) {
+            self.inexact(scalar_json(value));
         }
-        let mut slot = self.target.slot();
-        let stored = match (&mut slot, value) {
-            (Slot::Bool(slot), View::Bool(value)) => {
-                **slot = value;
-                true
-            }
-            (Slot::Integer(slot), View::Integer(value)) => {
-                **slot = value;
-                true
-            }
-            (Slot::Any(slot), _) => {
-                **slot = match value {
-                    View::Bool(value) => value.into(),
-                    View::Integer(value) => value.into(),
-                    View::Float(value) => value.into(),
-                    View::Text(value) => value.into(),
-                    _ => Value::Null,
-                };
-                true
-            }
-            (Slot::Scalar(slot), _) => slot.set(value),
-            _ => false,
-        };
-        if stored {
-            return Ok(());
+    }
+
+    /// Takes a number that is no `i64`, as it was written.
+    #[cold]
+    fn number(&mut self, number: serde_json::Number) {
+        if let Slot::Any(slot) = self.target.slot() {
+            *slot = number.into();
+            return;
         }
-        if let View::Float(float) = value
+        // Beyond i64, the server holds a float too.
+        let view = number.as_i64().map(View::Integer).or(number.as_f64().map(View::Float));
+        if !view.is_some_and(|view| store(self.target.slot(), view)) {
+            self.inexact(number.into());
+        } else if !number.is_f64() && !number.is_i64() {
+            self.outcome = Leftovers::inexact(number.into(), self.target.view(), None);
+        }
+    }
+
+    /// Takes a value that the target does not hold as it is.
+    #[cold]
+    fn inexact(&mut self, original: Value) {
+        if let Some(float) = original.as_f64().filter(|_| original.is_f64())
             && let Some(integer) = as_integer(float)
-            && store_integer(&mut slot, integer)
+            && store(self.target.slot(), View::Integer(integer))
         {
-            if float.fract() != 0.0 {
-                self.fractions = Some(Fractions::one(float));
-            }
-            return Ok(());
+            let problem = (float.fract() != 0.0).then_some(Problem::NearInteger);
+            self.outcome = Leftovers::inexact(original, self.target.view(), problem);
+            return;
         }
-        let found = match value {
-            View::Bool(value) => value.to_string(),
-            View::Integer(value) => value.to_string(),
-            View::Float(value) => format!("{value:?}"),
-            // Not the text itself, which may be a secret on its way to a log.
-            View::Text(_) => "a string".to_owned(),
-            _ => "null".to_owned(),
-        };
-        Err(mismatch(self.path, &slot, &found))
+        self.outcome = Leftovers::refused(original, expected(&self.target.slot()));
+        self.target.set_empty(Empty::Absent);
+    }
+
+    /// Takes a list or an object that the target has no typed place for.
+    fn untyped(&mut self, value: Value) {
+        match (self.target.slot(), value) {
+            (Slot::Any(slot), value) => *slot = value,
+            (Slot::Object(slot), Value::Object(object)) => *slot = object,
+            (_, Value::Number(number)) => self.number(number),
+            (_, value) => self.inexact(value),
+        }
     }
 }
 
-/// Stores an integer, or returns `false` if the slot takes none.
-fn store_integer(slot: &mut Slot<'_>, integer: i64) -> bool {
+/// Stores a scalar, or returns `false` if the slot takes none of its sort.
+#[inline]
+fn store(slot: Slot<'_>, value: View<'_>) -> bool {
+    match (slot, value) {
+        (Slot::Bool(slot), View::Bool(value)) => *slot = value,
+        (Slot::Integer(slot), View::Integer(value)) => *slot = value,
+        (Slot::Any(slot), _) => *slot = scalar_json(value),
+        (Slot::Scalar(slot), _) => return slot.set(value),
+        _ => return false,
+    }
+    true
+}
+
+fn scalar_json(value: View<'_>) -> Value {
+    match value {
+        View::Bool(value) => value.into(),
+        View::Integer(value) => value.into(),
+        View::Float(value) => value.into(),
+        View::Text(value) => value.into(),
+        _ => Value::Null,
+    }
+}
+
+fn expected(slot: &Slot<'_>) -> &'static str {
     match slot {
-        Slot::Integer(slot) => {
-            **slot = integer;
-            true
-        }
-        Slot::Scalar(slot) => slot.set(View::Integer(integer)),
-        _ => false,
-    }
-}
-
-/// The message for input that does not fit a slot.
-#[cold]
-fn mismatch(path: &Path<'_>, slot: &Slot<'_>, found: &str) -> String {
-    let expected = match slot {
         Slot::Bool(_) => "a boolean",
         Slot::Integer(_) => "an integer",
         Slot::String(_) | Slot::Enum(_) => "a string",
@@ -159,8 +160,7 @@ fn mismatch(path: &Path<'_>, slot: &Slot<'_>, found: &str) -> String {
         Slot::List(_) => "a list",
         Slot::Map(_) | Slot::Struct(_) | Slot::Metadata(_) | Slot::Object(_) => "an object",
         Slot::Any(_) => "a value",
-    };
-    path.describe(&format_args!("expected {expected}, found {found}"))
+    }
 }
 
 impl<'de> DeserializeSeed<'de> for &mut Reader<'_> {
@@ -179,7 +179,8 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
     }
 
     fn visit_unit<E: Error>(self) -> Result<(), E> {
-        self.scalar(&View::Null).map_err(E::custom)
+        self.scalar(&View::Null);
+        Ok(())
     }
 
     fn visit_none<E: Error>(self) -> Result<(), E> {
@@ -191,27 +192,37 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
     }
 
     fn visit_bool<E: Error>(self, value: bool) -> Result<(), E> {
-        self.scalar(&View::Bool(value)).map_err(E::custom)
+        self.scalar(&View::Bool(value));
+        Ok(())
     }
 
     fn visit_i64<E: Error>(self, value: i64) -> Result<(), E> {
-        self.scalar(&View::Integer(value)).map_err(E::custom)
+        self.scalar(&View::Integer(value));
+        Ok(())
     }
 
     fn visit_u64<E: Error>(self, value: u64) -> Result<(), E> {
-        if let Ok(value) = i64::try_from(value) {
-            return self.visit_i64(value);
+        match i64::try_from(value) {
+            Ok(value) => self.scalar(&View::Integer(value)),
+            Err(_) => self.number(value.into()),
         }
-        if let Slot::Any(slot) = self.target.slot() {
-            *slot = value.into();
-            return Ok(());
-        }
-        // Beyond i64, the server holds a float too.
-        self.visit_f64(value as f64)
+        Ok(())
+    }
+
+    // serde_json gives these two only under `arbitrary_precision`.
+    fn visit_i128<E: Error>(self, value: i128) -> Result<(), E> {
+        self.number(value.to_string().parse().map_err(E::custom)?);
+        Ok(())
+    }
+
+    fn visit_u128<E: Error>(self, value: u128) -> Result<(), E> {
+        self.number(value.to_string().parse().map_err(E::custom)?);
+        Ok(())
     }
 
     fn visit_f64<E: Error>(self, value: f64) -> Result<(), E> {
-        self.scalar(&View::Float(value)).map_err(E::custom)
+        self.scalar(&View::Float(value));
+        Ok(())
     }
 
     fn visit_str<E: Error>(self, value: &str) -> Result<(), E> {
@@ -219,191 +230,150 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
         match self.target.slot() {
             Slot::String(slot) => *slot = value.to_owned(),
             Slot::Enum(slot) => slot.set(value),
-            _ => return self.scalar(&View::Text(value)).map_err(E::custom),
+            _ => self.scalar(&View::Text(value)),
         }
         Ok(())
     }
 
     // Inlining these two would give every scalar their large frames.
     #[inline(never)]
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<(), A::Error> {
         match self.target.slot() {
-            Slot::List(list) => {
-                list.reset();
-                let mut index = 0;
-                while let Some(inner) = items.next_element_seed(NextItem {
-                    list: &mut *list,
-                    path: &Path::Index(self.path, index),
-                })? {
-                    if let Some(inner) = inner {
-                        inner.add_to(&mut self.fractions, &index.to_string());
-                    }
-                    index += 1;
-                }
-            }
-            Slot::Any(slot) => *slot = Value::deserialize(SeqAccessDeserializer::new(items))?,
-            slot => return Err(Error::custom(mismatch(self.path, &slot, "a list"))),
+            Slot::List(list) => self.outcome = read_list(list, items)?,
+            _ => self.untyped(Value::deserialize(SeqAccessDeserializer::new(items))?),
         }
         Ok(())
     }
 
     #[inline(never)]
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        match self.target.slot() {
-            Slot::Struct(fields) => read_struct(fields, self.path, entries)?,
-            Slot::Map(map) => {
-                map.reset();
-                while let Some(key) = entries.next_key_seed(Key)? {
-                    let path = &Path::Key(self.path, &key);
-                    let mut reader = Reader::new(map.entry_or_blank(&key), path);
-                    entries.next_value_seed(&mut reader)?;
-                    if let Some(inner) = reader.fractions {
-                        inner.add_to(&mut self.fractions, &key);
-                    }
-                }
+        let slot = self.target.slot();
+        if !matches!(slot, Slot::Struct(_) | Slot::Map(_) | Slot::Metadata(_)) {
+            self.untyped(Value::deserialize(MapAccessDeserializer::new(entries))?);
+            return Ok(());
+        }
+        let first = entries.next_key_seed(Key)?;
+        match slot {
+            _ if first.as_deref().is_some_and(stands_for_number) => {
+                self.number(entries.next_value_seed(Key)?.parse().map_err(Error::custom)?);
             }
-            Slot::Metadata(slot) => {
-                *slot = ObjectMeta::deserialize(MapAccessDeserializer::new(entries))
-                    .map_err(|error| Error::custom(self.path.describe(&error)))?;
-            }
-            slot @ (Slot::Object(_) | Slot::Any(_)) => {
-                match (slot, Value::deserialize(MapAccessDeserializer::new(entries))?) {
-                    (Slot::Any(slot), value) => *slot = value,
-                    (Slot::Object(slot), Value::Object(object)) => *slot = object,
-                    // serde_json's `arbitrary_precision` feature presents a number as a map.
-                    (slot, _) => return Err(Error::custom(mismatch(self.path, &slot, "a number"))),
-                }
-            }
-            slot => return Err(Error::custom(mismatch(self.path, &slot, "an object"))),
+            Slot::Struct(fields) => self.outcome = read_struct(fields, first, entries)?,
+            Slot::Map(map) => self.outcome = read_map(map, first, entries)?,
+            Slot::Metadata(metadata) => self.outcome = read_metadata(metadata, first, entries)?,
+            _ => {}
         }
         Ok(())
     }
 }
 
-/// Sends each entry to its typed field, or else keeps it among the unknown fields.
-fn read_struct<'de, A: MapAccess<'de>>(
-    fields: &mut dyn Struct,
-    parent: &Path<'_>,
-    mut entries: A,
-) -> Result<(), A::Error> {
-    let layout = fields.layout();
-    let mut seen = Seen::default();
-    while let Some(key) = entries.next_key_seed(Key)? {
-        let path = &Path::Key(parent, &key);
-        seen.mark(layout.required, &key);
-        // Each branch either is done with the entry, or gives JSON for the unknown fields.
-        let kept = if let Some(target) = fields.field_mut(&key) {
-            let mut reader = Reader::new(target, path);
-            entries.next_value_seed(&mut reader)?;
-            match reader.fractions {
-                Some(fractions) => fractions.original(reader.target.view()),
-                None if reader.was_null && layout.nullable_status && key == "status" => Value::Null,
-                None => continue,
-            }
-        } else if let (Some([expected, _]), "apiVersion") | (Some([_, expected]), "kind") =
-            (layout.type_meta, &*key)
-        {
-            let found = entries.next_value_seed(Key)?;
-            if found != *expected {
-                let problem = format_args!("expected {expected:?}, found {found:?}");
-                return Err(Error::custom(path.describe(&problem)));
-            }
-            continue;
-        } else if let Some(target) = fields.foreign_field_mut(&key) {
-            match target.read(entries.next_value()?) {
-                Ok(()) => continue,
-                Err(error) => return Err(Error::custom(path.describe(&error))),
-            }
-        } else {
-            entries.next_value()?
-        };
-        fields.unknown_fields_mut().insert(key.into_owned(), kept);
-    }
-    match seen.first_missing(layout.required) {
-        Some(key) => Err(Error::custom(Path::Key(parent, key).describe(&"missing required field"))),
-        None => Ok(()),
-    }
-}
-
-/// Which of a struct's required keys have been read. Only those past the 64th cost an allocation.
-#[derive(Default)]
-struct Seen {
-    /// A bit for each of the first 64 keys.
-    first: u64,
-    /// The positions of any later keys.
-    rest: Vec<usize>,
-}
-
-impl Seen {
-    #[inline]
-    fn mark(&mut self, required: &[&str], key: &str) {
-        // Keys are short, so this beats a call to `memcmp`.
-        let is_key = |other: &&str| {
-            other.len() == key.len() && other.bytes().zip(key.bytes()).all(|(a, b)| a == b)
-        };
-        match required.iter().position(is_key) {
-            Some(index @ ..64) => self.first |= 1 << index,
-            Some(index) => self.rest.push(index),
-            None => {}
+fn read_list<'de, A: SeqAccess<'de>>(
+    list: &mut dyn List,
+    mut items: A,
+) -> Result<Outcome, A::Error> {
+    // A key may come twice, and then the later value counts.
+    list.keep(0);
+    let (mut index, mut leftovers) = (0, Vec::new());
+    while let Some(outcome) = items.next_element_seed(NextItem(&mut *list))? {
+        if let Some(item) = outcome {
+            list.keep(list.count() - usize::from(item.is_refused));
+            leftovers.push((index, *item));
         }
+        index += 1;
     }
-
-    #[inline]
-    fn first_missing<'a>(&self, required: &[&'a str]) -> Option<&'a str> {
-        let mut index = self.first.trailing_ones() as usize;
-        while self.rest.contains(&index) {
-            index += 1;
-        }
-        required.get(index).copied()
+    if index > 1 {
+        list.finish();
     }
+    Ok(if leftovers.is_empty() { None } else { leftovers::of_list(list, leftovers) })
 }
 
 /// Adds an item to a list only once the input is known to have one.
-struct NextItem<'a> {
-    list: &'a mut dyn List,
-    path: &'a Path<'a>,
-}
+struct NextItem<'a>(&'a mut dyn List);
 
 impl<'de> DeserializeSeed<'de> for NextItem<'_> {
-    type Value = Option<Box<Fractions>>;
+    type Value = Outcome;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        let mut reader = Reader::new(self.list.push_blank(), self.path);
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Outcome, D::Error> {
+        let mut reader = Reader::new(self.0.push_blank());
         deserializer.deserialize_any(&mut reader)?;
-        Ok(reader.fractions)
+        Ok(reader.outcome)
     }
 }
 
-/// A string that is borrowed from the input where the format allows.
-struct Key;
-
-impl<'de> DeserializeSeed<'de> for Key {
-    type Value = Cow<'de, str>;
-
-    #[inline]
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        deserializer.deserialize_str(self)
+/// `next` is the first key, which has been read already.
+fn read_map<'de, A: MapAccess<'de>>(
+    map: &mut dyn Map,
+    mut next: Option<Cow<'de, str>>,
+    mut entries: A,
+) -> Result<Outcome, A::Error> {
+    map.remove(None);
+    let (mut outcome, mut has_entries) = (None, false);
+    while let Some(key) = next {
+        let mut reader = Reader::new(map.entry_or_blank(&key));
+        entries.next_value_seed(&mut reader)?;
+        has_entries |= !reader.outcome.as_ref().is_some_and(|inner| inner.is_refused);
+        if let Some(inner) = reader.outcome {
+            leftovers::settle_entry(map, &key, *inner, &mut outcome);
+        }
+        next = entries.next_key_seed(Key)?;
     }
+    if let (Some(leftovers), true) = (&mut outcome, has_entries) {
+        leftovers.note_siblings();
+    }
+    Ok(outcome)
 }
 
-impl<'de> Visitor<'de> for Key {
-    type Value = Cow<'de, str>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a string")
+/// Sends each entry to its typed field, or else keeps it among the unknown fields.
+fn read_struct<'de, A: MapAccess<'de>>(
+    fields: &mut dyn Struct,
+    mut next: Option<Cow<'de, str>>,
+    mut entries: A,
+) -> Result<Outcome, A::Error> {
+    let layout = fields.layout();
+    let (mut seen, mut has_leftovers) = (Seen::default(), false);
+    while let Some(key) = next {
+        seen.mark(layout.required, &key);
+        let (outcome, was_null) = match (fields.field_mut(&key), layout.table, &*key) {
+            (Some(Target::Own(target)), ..) => {
+                let mut reader = Reader::new(target);
+                entries.next_value_seed(&mut reader)?;
+                (reader.outcome, reader.was_null)
+            }
+            (Some(Target::Foreign(target)), ..) => {
+                let value: Value = entries.next_value()?;
+                match target.read(&value) {
+                    Ok(()) => (None, value.is_null()),
+                    Err(_) => (Leftovers::refused(value, "what its replaced type can read"), false),
+                }
+            }
+            (None, Some(table), "apiVersion" | "kind") => {
+                let expected = if key == "kind" { table.kind } else { table.api_version };
+                let found = entries.next_value_seed(Key)?;
+                if found != expected {
+                    return Err(Error::custom(format_args!(
+                        "{key}: expected {expected:?}, found {found:?}"
+                    )));
+                }
+                (None, false)
+            }
+            (None, ..) => {
+                fields.unknown_fields_mut().insert(key.to_string(), entries.next_value()?);
+                (None, false)
+            }
+        };
+        if let Some(leftovers) = outcome {
+            leftovers.of_field(&key, fields);
+            has_leftovers = true;
+        } else if was_null && field_json(fields, &key).is_none() {
+            leftovers::mark_null(fields, &key);
+            has_leftovers = true;
+        }
+        next = entries.next_key_seed(Key)?;
     }
-
-    fn visit_borrowed_str<E: Error>(self, text: &'de str) -> Result<Self::Value, E> {
-        Ok(Cow::Borrowed(text))
+    if !seen.has_all(layout.required) {
+        seen.missing(layout.required).for_each(|key| leftovers::mark_missing(fields, key));
+        has_leftovers = true;
     }
-
-    fn visit_str<E: Error>(self, text: &str) -> Result<Self::Value, E> {
-        Ok(Cow::Owned(text.to_owned()))
-    }
-
-    fn visit_string<E: Error>(self, text: String) -> Result<Self::Value, E> {
-        Ok(Cow::Owned(text))
-    }
+    Ok(has_leftovers.then(Box::default))
 }
 
 #[cfg(test)]
@@ -411,31 +381,7 @@ mod tests {
     use serde_json::json;
 
     use crate::Nullable;
-    use crate::fixture::{Pump, Spec, read};
-
-    #[test]
-    fn an_error_names_the_path_and_never_quotes_a_string() {
-        for (json, message) in [
-            (
-                json!({"spec": {"valves": [{"name": "a"}, {}]}}),
-                "spec.valves[1].name: missing required field",
-            ),
-            (
-                json!({"spec": {"replicas": "secret"}}),
-                "spec.replicas: expected an integer, found a string",
-            ),
-            (json!({"spec": {"replicas": 1.5}}), "spec.replicas: expected an integer, found 1.5"),
-            (
-                json!({"spec": {"limits": {"a": null}}}),
-                "spec.limits.a: expected an integer, found null",
-            ),
-            (json!({"spec": {"valves": {}}}), "spec.valves: expected a list, found an object"),
-            (json!({"kind": "Tap"}), r#"kind: expected "Pump", found "Tap""#),
-            (json!([]), "expected an object, found a list"),
-        ] {
-            assert_eq!(serde_json::from_value::<Pump>(json).unwrap_err().to_string(), message);
-        }
-    }
+    use crate::fixture::{Spec, read};
 
     #[test]
     fn only_a_nullable_field_tells_null_from_absent() {
@@ -450,16 +396,5 @@ mod tests {
             r#"{"limits": {"a": 1}, "valves": [{"name": "a"}], "limits": {"b": 2}, "valves": []}"#;
         let spec: Spec = serde_json::from_str(text).unwrap();
         assert_eq!(spec, read(json!({"limits": {"b": 2}, "valves": []})));
-    }
-
-    #[test]
-    fn required_keys_are_counted_past_the_64th() {
-        let keys = Vec::from_iter((0..70).map(|index| index.to_string()));
-        let keys = Vec::from_iter(keys.iter().map(String::as_str));
-        for missing in [Some("0"), Some("63"), Some("64"), Some("69"), None] {
-            let mut seen = super::Seen::default();
-            keys.iter().filter(|key| Some(**key) != missing).for_each(|key| seen.mark(&keys, key));
-            assert_eq!(seen.first_missing(&keys), missing);
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{List, Map, Slot, View, Wire, Writer};
+use super::{Empty, List, Map, Slot, View, Wire, Writer, or_null};
 use crate::{Object, ObjectMeta, Value};
 
 macro_rules! leaf {
@@ -50,7 +50,7 @@ impl Wire for Value {
     }
 
     #[inline]
-    fn set_null(&mut self) -> bool {
+    fn set_empty(&mut self, _: Empty) -> bool {
         *self = Self::Null;
         true
     }
@@ -72,9 +72,23 @@ impl<T: Wire> Wire for Option<T> {
         self.insert(T::blank()).slot()
     }
 
-    fn set_null(&mut self) -> bool {
+    fn set_empty(&mut self, _: Empty) -> bool {
         *self = None;
         true
+    }
+}
+
+impl<T: Wire> Wire for Box<T> {
+    fn blank() -> Self {
+        Self::new(T::blank())
+    }
+
+    fn view(&self) -> View<'_> {
+        T::view(self)
+    }
+
+    fn slot(&mut self) -> Slot<'_> {
+        T::slot(self)
     }
 }
 
@@ -101,13 +115,17 @@ impl<T: Wire> List for Vec<T> {
         self.as_slice()[index].view()
     }
 
-    fn reset(&mut self) {
-        *self = Self::new();
+    fn keep(&mut self, count: usize) {
+        self.truncate(count);
+    }
+
+    fn finish(&mut self) {
+        self.shrink_to_fit();
     }
 
     fn push_blank(&mut self) -> &mut dyn Wire {
-        // Most lists of structs have one item, and room for four large ones is slow to allocate.
-        if size_of::<T>() > 128 && self.is_empty() {
+        // Most lists have one item, and room for four would only be given back.
+        if self.is_empty() {
             self.reserve_exact(1);
         }
         self.push_mut(T::blank())
@@ -131,12 +149,15 @@ impl<T: Wire> Wire for BTreeMap<String, T> {
 impl<T: Wire> Map for BTreeMap<String, T> {
     fn write(&self, out: &mut Writer<'_>) {
         for (key, value) in self {
-            out.field_or_null(key, value);
+            or_null::write(out, key, value);
         }
     }
 
-    fn reset(&mut self) {
-        *self = Self::new();
+    fn remove(&mut self, key: Option<&str>) {
+        match key {
+            Some(key) => drop(Self::remove(self, key)),
+            None => *self = Self::new(),
+        }
     }
 
     fn entry_or_blank(&mut self, key: &str) -> &mut dyn Wire {

@@ -8,13 +8,12 @@
 //!
 //! 1. [`serialize`] takes the valve's [`View`], which is a struct. It opens a serde map and wraps
 //!    that in [`Entries`], the sink that does the writing.
-//! 2. The generated [`Struct::write`] calls `out.field("name", …)` and `out.field("port", …)`.
+//! 2. The generated [`Struct::write`] passes on the views of `name` and `port`.
 //!    The first view is text, and becomes an entry. The second is absent, and is left out.
 //! 3. The unknown fields follow, which gives `{"name": "in", "size": 2}`.
 //!
-//! A key can be both a typed field and an unknown one, because the reader keeps there what a type
-//! cannot hold: a [fraction](fractions), or `status: null`. So a struct that has unknown fields is
-//! written through [`Merged`], which picks one of the two.
+//! A struct that has unknown fields, or has [kept](super::kept) a misfit, is written through
+//! [`Merged`], which picks one value for each key.
 //!
 //! Other sinks write nothing, and use the same walk to search a value.
 
@@ -22,8 +21,9 @@ use std::fmt::Display;
 
 use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
 
-use super::{Struct, View, Wire, fractions};
-use crate::{Object, Value};
+use super::kept::restore;
+use super::{Struct, View, Wire};
+use crate::{UnknownFields, Value};
 
 /// Serialises a generated type.
 pub fn serialize<S: Serializer>(value: &dyn Wire, serializer: S) -> Result<S::Ok, S::Error> {
@@ -37,10 +37,34 @@ pub fn to_value(value: &dyn Wire) -> serde_json::Result<Value> {
     serde_json::to_value(value.view())
 }
 
+/// The JSON of a view, unless it is absent or has none.
+pub(super) fn json_of(view: &View<'_>) -> Option<Value> {
+    if matches!(view, View::Absent) { None } else { serde_json::to_value(view).ok() }
+}
+
+/// The JSON of one typed field of a struct, whatever the struct has kept for it.
+pub(crate) fn field_json(fields: &dyn Struct, key: &str) -> Option<Value> {
+    struct Pick<'a>(&'a str, Option<Value>);
+
+    impl Sink for Pick<'_> {
+        fn entry(&mut self, key: &str, value: &View<'_>) {
+            if key == self.0 {
+                self.1 = json_of(value);
+            }
+        }
+
+        fn fail(&mut self, _: &dyn Display) {}
+    }
+
+    let mut pick = Pick(key, None);
+    fields.write(&mut Writer::new(&mut pick));
+    pick.1
+}
+
 /// Takes the entries of one JSON object.
 pub struct Writer<'a> {
     pub(super) sink: &'a mut dyn Sink,
-    /// Only [`Merged`] needs to hear of absent fields.
+    /// Few sinks need to hear of absent fields.
     skips_absent: bool,
 }
 
@@ -50,22 +74,14 @@ impl<'a> Writer<'a> {
         Self { sink, skips_absent: true }
     }
 
-    /// Writes a field, or leaves it out if it is absent.
-    // Once this is inlined the call to `view` is direct, so an absent field costs one comparison.
-    #[inline]
-    pub fn field(&mut self, key: &str, value: &dyn Wire) {
-        match &value.view() {
-            View::Absent if self.skips_absent => {}
-            view => self.sink.entry(key, view),
-        }
+    pub(super) fn with_absent(sink: &'a mut dyn Sink) -> Self {
+        Self { sink, skips_absent: false }
     }
 
-    /// Writes a field, as null if it is absent.
     #[inline]
-    pub fn field_or_null(&mut self, key: &str, value: &dyn Wire) {
-        match &value.view() {
-            View::Absent => self.sink.entry(key, &View::Null),
-            view => self.sink.entry(key, view),
+    pub(super) fn entry(&mut self, key: &str, value: &View<'_>) {
+        if !(matches!(value, View::Absent) && self.skips_absent) {
+            self.sink.entry(key, value);
         }
     }
 }
@@ -166,16 +182,16 @@ impl View<'_> {
 #[inline]
 pub(super) fn write_struct(fields: &dyn Struct, sink: &mut dyn Sink) {
     let unknown = fields.unknown_fields();
-    if unknown.is_empty() {
+    if unknown.is_unused() {
         write_typed(fields, &mut Writer::new(sink));
     } else {
         write_merged(fields, unknown, sink);
     }
 }
 
-fn write_merged(fields: &dyn Struct, unknown: &Object, sink: &mut dyn Sink) {
+fn write_merged(fields: &dyn Struct, unknown: &UnknownFields, sink: &mut dyn Sink) {
     let mut merged = Merged { sink, unknown, shadowed: Vec::new() };
-    write_typed(fields, &mut Writer { sink: &mut merged, skips_absent: false });
+    write_typed(fields, &mut Writer::with_absent(&mut merged));
     for (key, value) in unknown {
         if !merged.shadowed.contains(&key) {
             merged.sink.entry(key, &View::Any(value));
@@ -186,40 +202,36 @@ fn write_merged(fields: &dyn Struct, unknown: &Object, sink: &mut dyn Sink) {
 /// The typed fields, after the `apiVersion` and `kind` that a root type implies.
 #[inline]
 fn write_typed(fields: &dyn Struct, out: &mut Writer<'_>) {
-    if let Some([api_version, kind]) = fields.layout().type_meta {
-        out.sink.entry("apiVersion", &View::Text(api_version));
-        out.sink.entry("kind", &View::Text(kind));
+    if let Some(table) = fields.layout().table {
+        out.sink.entry("apiVersion", &View::Text(table.api_version));
+        out.sink.entry("kind", &View::Text(table.kind));
     }
     fields.write(out);
 }
 
-/// Keeps a key from being written twice where a typed and an unknown field both have it.
-///
-/// The unknown field wins if the typed one is absent, or if it holds fractions and the typed one
-/// still has the integers that they were read as. Otherwise the program has set the typed field.
+/// Puts back what did not fit a typed field, and keeps a key from being written twice where a
+/// program has also made it an unknown field. That one counts only if the typed one is absent.
 struct Merged<'a> {
     sink: &'a mut dyn Sink,
-    unknown: &'a Object,
+    unknown: &'a UnknownFields,
     /// The unknown keys that a typed field has dealt with.
     shadowed: Vec<&'a String>,
 }
 
 impl Sink for Merged<'_> {
     fn entry(&mut self, key: &str, typed: &View<'_>) {
+        let restored;
         let mut value = *typed;
-        if let Some((key, original)) = self.unknown.get_key_value(key) {
-            self.shadowed.push(key);
-            let mut as_read = original.clone();
-            let keeps_original = if fractions::truncate(&mut as_read) {
-                serde_json::to_value(typed).is_ok_and(|typed| typed == as_read)
-            } else {
-                matches!(typed, View::Absent)
-            };
-            if keeps_original {
-                value = View::Any(original);
+        if let Some(kept) = self.unknown.kept().get(key) {
+            let json = json_of(typed);
+            // A value that has no JSON goes on as it is, for the serialiser to refuse.
+            if json.is_some() || matches!(typed, View::Absent) {
+                restored = restore(json, kept);
+                value = restored.as_ref().map_or(View::Absent, View::Any);
             }
         }
         if !matches!(value, View::Absent) {
+            self.shadowed.extend(self.unknown.get_key_value(key).map(|(key, _)| key));
             self.sink.entry(key, &value);
         }
     }
@@ -255,7 +267,9 @@ mod tests {
         assert_eq!(to_value(&spec).unwrap(), json);
 
         spec.limits.as_mut().unwrap().remove("c");
-        assert_eq!(to_string(&spec).unwrap(), r#"{"limits":{"a/b":3}}"#);
+        assert_eq!(to_value(&spec).unwrap(), json!({"limits": {"a/b": 3.0000000000000004}}));
+        spec.limits.as_mut().unwrap().insert("a/b".into(), 4);
+        assert_eq!(to_string(&spec).unwrap(), r#"{"limits":{"a/b":4}}"#);
         spec.limits = None;
         assert_eq!(to_string(&spec).unwrap(), "{}");
     }

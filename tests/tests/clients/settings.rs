@@ -47,7 +47,7 @@ fn a_crate_gets_only_the_clients_that_it_needs() {
         let is_on = |feature: &&str| dependencies.contains(&format!("\"{feature}\""));
         Vec::from_iter(["client", "exec"].into_iter().filter(is_on))
     };
-    assert_eq!(has("status-without-subresource", ""), [""; 0]);
+    assert_eq!(has("status-without-subresource", ""), ["client"]);
     assert_eq!(has("database-cluster", ""), ["client"]);
     assert_eq!(has("scale-on-other-fields", ""), ["client"]);
     assert_eq!(has("database-cluster", &entry("name = 'a'")), ["client"]);

@@ -14,7 +14,14 @@ use serde_json::Value;
 fn generate(scratch: &Scratch, layout: Layout, out: &str, cases: &[&str]) {
     let mut settings = Settings::default();
     settings.layout = layout;
-    let inputs = cases.iter().map(|case| fixture(&format!("cases/{case}/crds.yaml")).into());
+    let input = |case: &&str| {
+        if *case == "live" {
+            "live/station.yaml".to_owned()
+        } else {
+            format!("cases/{case}/crds.yaml")
+        }
+    };
+    let inputs = cases.iter().map(|case| fixture(&input(case)).into());
     settings.inputs.extend(inputs);
     crdsmith::generate(&settings).unwrap().write(&scratch.path(out)).unwrap();
 }
@@ -23,7 +30,7 @@ fn generate(scratch: &Scratch, layout: Layout, out: &str, cases: &[&str]) {
 fn mistakes_do_not_compile_and_say_why() {
     let (scratch, source) = (Scratch::default(), fixture("clients-ui/mistakes.rs"));
     let source = fs::read_to_string(source).unwrap();
-    let mixed = ["database-cluster", "status-and-scale", "status-without-subresource"];
+    let mixed = ["database-cluster", "live", "status-and-scale", "status-without-subresource"];
     generate(&scratch, Layout::Crate, "", &mixed);
     generate(&scratch, Layout::Module, "examples/mistakes/plain", &["status-without-subresource"]);
     generate(&scratch, Layout::Module, "examples/mistakes/other", &["kind-acronym"]);

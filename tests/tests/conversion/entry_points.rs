@@ -51,3 +51,25 @@ fn one_failure_fails_the_review() {
     assert!(response["result"]["message"].as_str().unwrap().contains("spec.weightKg"));
     assert_eq!(response["convertedObjects"], json!([]));
 }
+
+#[test]
+fn what_a_manager_applied_in_another_version_is_extracted_in_this_one() {
+    let spec = json!({"insurance": "basic", "team": {"chief": "Ada", "size": 3}, "days": 7,
+        "animals": [{"name": "a", "load": 1}, {"name": "b", "load": 2}]});
+    let mut object = caravan("v3", spec);
+    let camels = json!({r#"k:{"nick":"b"}"#: {".": {}, "f:nick": {}}});
+    let entry = |manager, version: &str, fields| {
+        let api_version = format!("trips.example.com/{version}");
+        json!({"manager": manager, "operation": "Apply", "apiVersion": api_version, "fieldsV1": {"f:spec": fields}})
+    };
+    object["metadata"]["managedFields"] = json!([
+        entry("old", "v1", json!({"f:leader": {}, "f:days": {}})),
+        entry("keyed", "v2", json!({"f:animals": {r#"k:{"name":"b"}"#: {".": {}, "f:name": {}}}})),
+        entry("gone", "v0", json!({"f:camels": camels})),
+    ]);
+    let live: v3::Caravan = from_value(object).unwrap();
+    let owned = |manager| live.extract(manager).map(|partial| partial.as_json()["spec"].clone());
+    assert_eq!(owned("old"), Ok(json!({"team": {"chief": "Ada"}, "days": 7})));
+    assert_eq!(owned("keyed"), Ok(json!({"animals": [{"name": "b"}]})));
+    assert!(owned("gone").unwrap_err().to_string().contains("trips.example.com/v0"));
+}

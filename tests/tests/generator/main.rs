@@ -3,9 +3,12 @@
 mod compiles;
 mod config;
 mod crd_forms;
+mod derives;
 mod errors;
 mod layers;
 mod names;
 mod random_crds;
 mod regeneration;
+mod serde_json_features;
+mod shared_shapes;
 mod webhook;

@@ -1,14 +1,22 @@
 //! Generated types and clients against a real API server, which these tests share.
 
+mod apply;
 mod harness;
+mod misfits;
 mod operator;
+mod ownership;
 mod scale;
 mod status;
+mod status_faults;
 mod status_patch;
 mod types;
 
 mod crds {
     crdsmith_tests::include_fixture!("clients");
+}
+
+mod live {
+    crdsmith_tests::include_fixture!("live");
 }
 
 use std::fmt::Debug;

@@ -5,15 +5,24 @@ use database_operator::crds::operator_example_com::v1::database_cluster::spec::E
 use database_operator::crds::operator_example_com::v1::{DatabaseCluster, DatabaseClusterSpec};
 use database_operator::crds::prelude::*;
 use k8s_openapi::api::core::v1::ConfigMap;
-use kube::api::{DeleteParams, PostParams};
+use kube::api::{DeleteParams, Patch, PatchParams, PostParams};
 use kube::{Api, ResourceExt};
 
+use serde_json::json;
+
 use crate::kubectl;
+use crate::misfits::store_before_schema;
 
 #[tokio::test(flavor = "multi_thread")]
-async fn it_brings_a_cluster_to_ready_and_keeps_it_there() {
+async fn it_keeps_a_cluster_ready_beside_one_that_does_not_fit() {
     let Some(server) = Server::shared() else { return };
-    server.install([DatabaseCluster::crd()]).await;
+    let old = json!({
+        "apiVersion": "operator.example.com/v1",
+        "kind": "DatabaseCluster",
+        "metadata": {"name": "relic"},
+        "spec": {"engine": 7, "replicas": 2},
+    });
+    let raw = store_before_schema::<DatabaseCluster>(server, &[old]).await;
     let operator = tokio::spawn(database_operator::run(server.client().await));
     let clusters = Api::<DatabaseCluster>::default_namespaced(server.client().await);
     let config_maps = Api::<ConfigMap>::default_namespaced(server.client().await);
@@ -48,5 +57,17 @@ async fn it_brings_a_cluster_to_ready_and_keeps_it_there() {
     let stopped =
         async || Some(clusters.get("orders").await.unwrap()).filter(|it| it.is_caught_up());
     assert!(!eventually("the cluster has stopped", stopped).await.is_condition_true("Ready"));
+
+    let relic = clusters.get("relic").await.unwrap();
+    let report = relic.condition("Ready").unwrap();
+    assert_eq!((report.is_true(), &*report.reason), (false, "DoesNotFitSchema"));
+    assert_eq!(report.message, "spec.engine: expected a string, found an integer");
+    assert!(config_maps.get_opt("relic-config").await.unwrap().is_none());
+    let mend = Patch::Merge(json!({"spec": {"engine": "mysql"}}));
+    raw.patch("relic", &PatchParams::default(), &mend).await.unwrap();
+    let mended = async || {
+        clusters.get("relic").await.unwrap().is_condition_true_and_current("Ready").then_some(())
+    };
+    eventually("the mended cluster is ready", mended).await;
     operator.abort();
 }

@@ -189,9 +189,13 @@ async fn errors_keep_the_servers_causes() {
 
 /// Generic over any kind with the subresource and conditions. Strict validation makes the
 /// server refuse a field that the CRD lacks.
-async fn mark_ready<K: StatusSubresource<Status: Conditions>>(api: Option<Api<K>>) {
+async fn mark_ready<K: StatusSubresource<Status: Conditions>>(
+    api: Option<Api<K>>,
+    empty: serde_json::Value,
+) {
     let api = api.unwrap();
-    let (object, mut status) = (api.get("ready").await.unwrap(), K::empty_status().unwrap());
+    let (object, mut status): (K, K::Status) =
+        (api.get("ready").await.unwrap(), serde_json::from_value(empty).unwrap());
     status.set_condition(StatusCondition::new("Ready", true, "Done").observing(&object));
     let params = PatchParams::apply("m").validation_strict();
     assert!(api.apply_status("ready", &params, &status).await.unwrap().is_condition_true("Ready"));
@@ -202,11 +206,11 @@ async fn the_server_accepts_conditions_of_every_form() {
     let Some(server) = server().await else { return };
     let relics = Api::<Relic>::all(server.client().await);
     relics.create(&PostParams::default(), &Relic::new("ready")).await.unwrap();
-    mark_ready(Some(relics)).await;
-    mark_ready(create::<Lamp>("ready", json!({})).await).await;
-    mark_ready(create::<Kettle>("ready", json!({})).await).await;
-    mark_ready(create::<Toaster>("ready", json!({})).await).await;
-    mark_ready(create::<Sketch>("ready", json!({})).await).await;
+    mark_ready(Some(relics), json!({"ready": false})).await;
+    mark_ready(create::<Lamp>("ready", json!({})).await, json!({})).await;
+    mark_ready(create::<Kettle>("ready", json!({})).await, json!({})).await;
+    mark_ready(create::<Toaster>("ready", json!({})).await, json!({})).await;
+    mark_ready(create::<Sketch>("ready", json!({})).await, json!({})).await;
 }
 
 #[tokio::test]

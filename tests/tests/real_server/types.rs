@@ -19,7 +19,7 @@ use crate::server;
 pub fn every_case_and_odd_crd() -> Vec<CustomResourceDefinition> {
     let cases = fixture("cases").read_dir().unwrap().map(|it| it.unwrap().path().join("crds.yaml"));
     let mut crds = Vec::new();
-    for input in cases.chain([fixture("clients")]) {
+    for input in cases.chain(["clients", "live", "faults/partial-apply/crds.yaml"].map(fixture)) {
         let mut settings = Settings::default();
         settings.inputs.push(input.into());
         let generated = crdsmith::generate(&settings).unwrap();

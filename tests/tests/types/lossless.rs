@@ -85,7 +85,9 @@ fn fractions_in_lists_and_maps_of_integers_last_until_the_field_changes() {
     let mut workload = read(&stored).unwrap();
     assert_eq!(json!(workload), stored);
     workload.spec.shards.as_mut().unwrap().remove("c");
-    assert_eq!(json!(workload.spec)["shards"], json!({ "a/b": [1, 3] }));
+    assert_eq!(json!(workload.spec)["shards"], json!({ "a/b": shards["a/b"] }));
+    workload.spec.shards.as_mut().unwrap().get_mut("a/b").unwrap()[0] = 2;
+    assert_eq!(json!(workload.spec)["shards"], json!({ "a/b": [2, 3] }));
 }
 
 #[test]
@@ -103,7 +105,7 @@ fn errors_name_the_path() {
         (containers(json!({})), "spec.template.spec.containers: expected a list, found an object"),
         (
             object(json!({ "tier": "Web", "revision": 1.5 })),
-            "spec.revision: expected an integer, found 1.5",
+            "spec.revision: expected an integer, found a number that is no 64-bit integer",
         ),
         (
             other_version,

@@ -1,8 +1,15 @@
 //! Generated types in use.
 
+mod by_hand;
 mod k8s;
 mod lossless;
+mod misfits;
 mod overrides;
+mod partial;
+
+mod live {
+    crdsmith_tests::include_fixture!("live");
+}
 
 mod workload {
     crdsmith_tests::include_fixture!("workload");

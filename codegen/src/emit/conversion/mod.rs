@@ -20,6 +20,11 @@ fn table_name(kind: &Kind<'_>) -> String {
     format!("{}__{}", kind.group_module, kind.module).to_uppercase()
 }
 
+/// The path to the `static` that converts a kind with several versions.
+pub(crate) fn kind_table(scope: &Scope, unit: &Unit<'_>, kind: &Kind<'_>) -> TokenStream {
+    scope.item(&module_path(unit), &table_name(kind))
+}
+
 /// The module of a unit that has a kind with several versions.
 pub(super) fn module(model: &Model<'_>, unit: &Unit<'_>) -> Option<Module> {
     let scope = Scope::new(model, &module_path(unit));
@@ -78,7 +83,7 @@ pub(super) fn any_resource_method(model: &Model<'_>, scope: &Scope) -> TokenStre
         for kind in unit.kinds.iter().filter(|kind| kind.resources.len() > 1) {
             let gate = feature_gate(unit.feature.as_ref());
             let patterns = kind.resources.iter().map(type_pattern);
-            let table = scope.item(&module_path(unit), &table_name(kind));
+            let table = kind_table(scope, unit, kind);
             arms.extend(quote!(#gate #(#patterns)|* => Ok(Some(&#table)),));
         }
     }

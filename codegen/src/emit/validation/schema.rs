@@ -21,6 +21,7 @@ pub(super) fn constant<'a>(
         nullable,
         preserve_unknown,
         embedded,
+        atomic,
         is_root,
         default,
         properties,
@@ -47,6 +48,7 @@ pub(super) fn constant<'a>(
         flag("nullable", nullable),
         flag("preserve_unknown", preserve_unknown),
         flag("embedded", embedded),
+        flag("atomic", atomic),
         flag("is_root", is_root),
         default.map(Constant::tokens).map(|value| quote!(default: Some(&#value))),
         changed("properties", properties, any.properties, |properties| {

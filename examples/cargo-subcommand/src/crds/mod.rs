@@ -40,5 +40,5 @@ pub fn convert_review(review: ConversionReview) -> ConversionReview {
     runtime::private::convert::review(CONVERSIONS, review)
 }
 self::runtime::private::require! {
-    release = "0.2.0", features = []
+    release = "0.2.0", features = ["client"]
 }

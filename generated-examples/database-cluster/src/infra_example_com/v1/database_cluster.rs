@@ -2,420 +2,75 @@
 
 //! `DatabaseCluster` and the types inside it.
 
+#[allow(clippy::style, clippy::complexity)]
+pub(crate) mod _impls;
 use crate::runtime as rt;
 
 /// `DatabaseCluster` in `infra.example.com/v1`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct DatabaseCluster {
     /// The name, labels and other standard metadata.
     pub metadata: rt::ObjectMeta,
-    /// The `spec` field.
+    /// What the object's owner asks for.
     pub spec: Option<DatabaseClusterSpec>,
-    /// The `status` field.
+    /// What the object's controller last observed.
     pub status: Option<DatabaseClusterStatus>,
     /// Fields that this version of the CRD does not name. They are written back as they came.
-    pub unknown_fields: rt::Object,
-}
-
-impl DatabaseCluster {
-    /// Makes an object with this name.
-    pub fn new(name: &str, spec: DatabaseClusterSpec) -> Self {
-        Self {
-            metadata: rt::private::resource::named(name),
-            spec: Some(spec),
-            status: None,
-            unknown_fields: rt::Object::new(),
-        }
-    }
-
-    /// The whole CRD, with every version, ready to install.
-    #[inline]
-    pub fn crd() -> rt::private::resource::CustomResourceDefinition {
-        rt::private::resource::definition(super::super::CRD_DATABASE_CLUSTER)
-    }
-
-    /// Says what the API server would say to this as a new object.
-    #[inline]
-    pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &crate::tables::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER,
-            self,
-            Write::Create,
-            Unknown::Prune,
-        )
-    }
-
-    /// As [`Self::validate`], but also refuses each field that the server would prune.
-    #[inline]
-    pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &crate::tables::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER,
-            self,
-            Write::Create,
-            Unknown::Refuse,
-        )
-    }
-
-    /// Says what the API server would say to this as a replacement for `old`.
-    #[inline]
-    pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &crate::tables::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER,
-            self,
-            Write::Update(old),
-            Unknown::Prune,
-        )
-    }
-
-    /// Says what the API server would say to this at `/status` of the stored object `old`.
-    ///
-    /// With the status subresource, no other write takes the status that it is sent.
-    #[inline]
-    pub fn validate_status(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &crate::tables::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER,
-            self,
-            Write::Status(old),
-            Unknown::Prune,
-        )
-    }
-
-    /// Fills in the schema's defaults as the API server would. Unknown fields stay.
-    #[inline]
-    pub fn apply_defaults(&mut self) {
-        rt::private::validate::apply_defaults(
-            &crate::tables::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER,
-            self,
-        );
-    }
-}
-
-impl rt::k8s_openapi::Resource for DatabaseCluster {
-    const API_VERSION: &'static str = "infra.example.com/v1";
-    const GROUP: &'static str = "infra.example.com";
-    const KIND: &'static str = "DatabaseCluster";
-    const VERSION: &'static str = "v1";
-    const URL_PATH_SEGMENT: &'static str = "databaseclusters";
-    type Scope = rt::k8s_openapi::NamespaceResourceScope;
-}
-
-impl rt::k8s_openapi::ListableResource for DatabaseCluster {
-    const LIST_KIND: &'static str = "DatabaseClusterList";
-}
-
-impl rt::k8s_openapi::Metadata for DatabaseCluster {
-    type Ty = rt::ObjectMeta;
-
-    fn metadata(&self) -> &rt::ObjectMeta {
-        &self.metadata
-    }
-
-    fn metadata_mut(&mut self) -> &mut rt::ObjectMeta {
-        &mut self.metadata
-    }
-}
-
-impl rt::kube::CustomResourceExt for DatabaseCluster {
-    #[inline]
-    fn crd() -> rt::private::resource::CustomResourceDefinition {
-        Self::crd()
-    }
-
-    fn crd_name() -> &'static str {
-        "databaseclusters.infra.example.com"
-    }
-
-    fn api_resource() -> rt::kube::core::ApiResource {
-        rt::kube::core::ApiResource::erase::<Self>(&())
-    }
-
-    fn shortnames() -> &'static [&'static str] {
-        &["dbc"]
-    }
-}
-
-impl rt::kube::core::object::HasSpec for DatabaseCluster {
-    type Spec = Option<DatabaseClusterSpec>;
-
-    fn spec(&self) -> &Self::Spec {
-        &self.spec
-    }
-
-    fn spec_mut(&mut self) -> &mut Self::Spec {
-        &mut self.spec
-    }
-}
-
-impl rt::kube::core::object::HasStatus for DatabaseCluster {
-    type Status = DatabaseClusterStatus;
-
-    fn status(&self) -> Option<&Self::Status> {
-        self.status.as_ref()
-    }
-
-    fn status_mut(&mut self) -> &mut Option<Self::Status> {
-        &mut self.status
-    }
-}
-
-impl rt::client::StatusSubresource for DatabaseCluster {}
-
-impl rt::client::ScaleSubresource for DatabaseCluster {
-    const SPEC_REPLICAS_PATH: &'static [&'static str] = &["spec", "replicas"];
-    const STATUS_REPLICAS_PATH: &'static [&'static str] = &["status", "replicas"];
-}
-
-#[doc(hidden)]
-impl rt::private::wire::Struct for DatabaseCluster {
-    fn blank() -> Self {
-        Self {
-            metadata: rt::private::wire::blank(),
-            spec: rt::private::wire::blank(),
-            status: rt::private::wire::blank(),
-            unknown_fields: rt::Object::new(),
-        }
-    }
-
-    fn layout(&self) -> rt::private::wire::Layout {
-        rt::private::wire::Layout::required(&[])
-            .of_type(&["infra.example.com/v1", "DatabaseCluster"])
-    }
-
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-        Some(
-            match key {
-                "metadata" => &mut self.metadata,
-                "spec" => &mut self.spec,
-                "status" => &mut self.status,
-                _ => return None,
-            },
-        )
-    }
-
-    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-        out.field("metadata", &self.metadata);
-        out.field("spec", &self.spec);
-        out.field("status", &self.status);
-    }
-
-    fn unknown_fields(&self) -> &rt::Object {
-        &self.unknown_fields
-    }
-
-    fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-        &mut self.unknown_fields
-    }
-}
-
-impl rt::serde::Serialize for DatabaseCluster {
-    fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::private::wire::serialize(self, output)
-    }
-}
-
-impl<'de> rt::serde::Deserialize<'de> for DatabaseCluster {
-    fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::private::wire::deserialize(input)
-    }
+    pub unknown_fields: rt::UnknownFields,
 }
 
 /// The value of `spec`.
-#[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "spec")]
+#[derive(Clone, PartialEq)]
 pub struct DatabaseClusterSpec {
-    /// The `backup` field.
-    pub backup: Option<spec::Backup>,
+    /// Optional, as `backup`.
+    pub backup: Option<Box<spec::Backup>>,
     /// What happens to the volumes when the cluster is deleted.
     pub deletion_policy: spec::DeletionPolicy,
-    /// The `engine` field.
+    /// Required, as `engine`.
     pub engine: spec::Engine,
-    /// The `maintenanceWindows` field.
+    /// Optional, as `maintenanceWindows`.
     pub maintenance_windows: Option<Vec<spec::MaintenanceWindows>>,
-    /// The `placement` field.
+    /// Required, as `placement`.
     pub placement: spec::Placement,
-    /// The `replicas` field.
+    /// Required, as `replicas`.
     ///
     /// It must be at least 1 and at most 9.
     pub replicas: i64,
-    /// The `storage` field.
+    /// Optional, as `storage`.
     ///
     /// The server defaults it to `{}`.
-    pub storage: Option<spec::Storage>,
-    /// The `users` field.
+    pub storage: Option<Box<spec::Storage>>,
+    /// Optional, as `users`.
     ///
     /// It must have no two items with the same `name`.
     pub users: Option<Vec<spec::Users>>,
     /// The version of the engine.
     pub version: Option<String>,
     /// Fields that this version of the CRD does not name. They are written back as they came.
-    pub unknown_fields: rt::Object,
+    pub unknown_fields: rt::UnknownFields,
 }
 
-impl DatabaseClusterSpec {
-    /// Makes one from the required fields.
-    pub fn new(
-        deletion_policy: spec::DeletionPolicy,
-        engine: spec::Engine,
-        placement: spec::Placement,
-        replicas: i64,
-    ) -> Self {
-        Self {
-            backup: None,
-            deletion_policy,
-            engine,
-            maintenance_windows: None,
-            placement,
-            replicas,
-            storage: None,
-            users: None,
-            version: None,
-            unknown_fields: rt::Object::new(),
-        }
-    }
-}
-
-#[doc(hidden)]
-impl rt::private::wire::Struct for DatabaseClusterSpec {
-    fn blank() -> Self {
-        Self::new(
-            rt::private::wire::blank(),
-            rt::private::wire::blank(),
-            rt::private::wire::blank(),
-            rt::private::wire::blank(),
-        )
-    }
-
-    fn layout(&self) -> rt::private::wire::Layout {
-        rt::private::wire::Layout::required(
-            &["deletionPolicy", "engine", "placement", "replicas"],
-        )
-    }
-
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-        Some(
-            match key {
-                "backup" => &mut self.backup,
-                "deletionPolicy" => &mut self.deletion_policy,
-                "engine" => &mut self.engine,
-                "maintenanceWindows" => &mut self.maintenance_windows,
-                "placement" => &mut self.placement,
-                "replicas" => &mut self.replicas,
-                "storage" => &mut self.storage,
-                "users" => &mut self.users,
-                "version" => &mut self.version,
-                _ => return None,
-            },
-        )
-    }
-
-    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-        out.field("backup", &self.backup);
-        out.field("deletionPolicy", &self.deletion_policy);
-        out.field("engine", &self.engine);
-        out.field("maintenanceWindows", &self.maintenance_windows);
-        out.field("placement", &self.placement);
-        out.field("replicas", &self.replicas);
-        out.field("storage", &self.storage);
-        out.field("users", &self.users);
-        out.field("version", &self.version);
-    }
-
-    fn unknown_fields(&self) -> &rt::Object {
-        &self.unknown_fields
-    }
-
-    fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-        &mut self.unknown_fields
-    }
-}
-
-impl rt::serde::Serialize for DatabaseClusterSpec {
-    fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::private::wire::serialize(self, output)
-    }
-}
-
-impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterSpec {
-    fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::private::wire::deserialize(input)
-    }
-}
-
-/// The types inside `spec`.
+/// The types inside `DatabaseClusterSpec`.
 pub mod spec {
     use super::rt;
 
     /// The value of `backup`.
-    #[derive(Clone, Debug, Default, PartialEq)]
+    #[doc(alias = "backup")]
+    #[derive(Clone, Default, PartialEq)]
     pub struct Backup {
-        /// The `retentionDays` field.
+        /// Optional, as `retentionDays`.
         ///
         /// It must be at least 1.
         pub retention_days: Option<i64>,
-        /// The `schedule` field.
+        /// Optional, as `schedule`.
         pub schedule: Option<String>,
         /// Fields that this version of the CRD does not name. They are written back as they came.
-        pub unknown_fields: rt::Object,
-    }
-
-    impl Backup {
-        /// Makes one with no field set.
-        pub fn new() -> Self {
-            Self::default()
-        }
-    }
-
-    #[doc(hidden)]
-    impl rt::private::wire::Struct for Backup {
-        fn blank() -> Self {
-            Self::default()
-        }
-
-        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-            Some(
-                match key {
-                    "retentionDays" => &mut self.retention_days,
-                    "schedule" => &mut self.schedule,
-                    _ => return None,
-                },
-            )
-        }
-
-        fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-            out.field("retentionDays", &self.retention_days);
-            out.field("schedule", &self.schedule);
-        }
-
-        fn unknown_fields(&self) -> &rt::Object {
-            &self.unknown_fields
-        }
-
-        fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-            &mut self.unknown_fields
-        }
-    }
-
-    impl rt::serde::Serialize for Backup {
-        fn serialize<S: rt::serde::Serializer>(
-            &self,
-            output: S,
-        ) -> Result<S::Ok, S::Error> {
-            rt::private::wire::serialize(self, output)
-        }
-    }
-
-    impl<'de> rt::serde::Deserialize<'de> for Backup {
-        fn deserialize<D: rt::serde::Deserializer<'de>>(
-            input: D,
-        ) -> Result<Self, D::Error> {
-            rt::private::wire::deserialize(input)
-        }
+        pub unknown_fields: rt::UnknownFields,
     }
 
     /// What happens to the volumes when the cluster is deleted.
+    #[doc(alias = "deletionPolicy")]
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
     pub enum DeletionPolicy {
         /// `Retain`
@@ -426,74 +81,8 @@ pub mod spec {
         Unlisted(String),
     }
 
-    impl DeletionPolicy {
-        /// The value as the API spells it.
-        pub fn as_str(&self) -> &str {
-            match self {
-                Self::Retain => "Retain",
-                Self::Delete => "Delete",
-                Self::Unlisted(text) => text,
-            }
-        }
-    }
-
-    impl From<&str> for DeletionPolicy {
-        fn from(text: &str) -> Self {
-            match text {
-                "Retain" => Self::Retain,
-                "Delete" => Self::Delete,
-                _ => Self::Unlisted(text.to_owned()),
-            }
-        }
-    }
-
-    impl std::str::FromStr for DeletionPolicy {
-        type Err = std::convert::Infallible;
-
-        fn from_str(text: &str) -> Result<Self, std::convert::Infallible> {
-            Ok(text.into())
-        }
-    }
-
-    impl std::fmt::Display for DeletionPolicy {
-        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-            f.pad(self.as_str())
-        }
-    }
-
-    #[doc(hidden)]
-    impl rt::private::wire::Wire for DeletionPolicy {
-        fn blank() -> Self {
-            Self::Unlisted(String::new())
-        }
-
-        fn view(&self) -> rt::private::wire::View<'_> {
-            rt::private::wire::View::Text(self.as_str())
-        }
-
-        fn slot(&mut self) -> rt::private::wire::Slot<'_> {
-            rt::private::wire::Slot::Enum(self)
-        }
-    }
-
-    impl rt::serde::Serialize for DeletionPolicy {
-        fn serialize<S: rt::serde::Serializer>(
-            &self,
-            output: S,
-        ) -> Result<S::Ok, S::Error> {
-            rt::private::wire::serialize(self, output)
-        }
-    }
-
-    impl<'de> rt::serde::Deserialize<'de> for DeletionPolicy {
-        fn deserialize<D: rt::serde::Deserializer<'de>>(
-            input: D,
-        ) -> Result<Self, D::Error> {
-            rt::private::wire::deserialize(input)
-        }
-    }
-
     /// The value of `engine`.
+    #[doc(alias = "engine")]
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
     pub enum Engine {
         /// `PostgreSQL`
@@ -506,562 +95,80 @@ pub mod spec {
         Unlisted(String),
     }
 
-    impl Engine {
-        /// The value as the API spells it.
-        pub fn as_str(&self) -> &str {
-            match self {
-                Self::PostgreSql => "PostgreSQL",
-                Self::MySql => "MySQL",
-                Self::MariaDb => "MariaDB",
-                Self::Unlisted(text) => text,
-            }
-        }
-    }
-
-    impl From<&str> for Engine {
-        fn from(text: &str) -> Self {
-            match text {
-                "PostgreSQL" => Self::PostgreSql,
-                "MySQL" => Self::MySql,
-                "MariaDB" => Self::MariaDb,
-                _ => Self::Unlisted(text.to_owned()),
-            }
-        }
-    }
-
-    impl std::str::FromStr for Engine {
-        type Err = std::convert::Infallible;
-
-        fn from_str(text: &str) -> Result<Self, std::convert::Infallible> {
-            Ok(text.into())
-        }
-    }
-
-    impl std::fmt::Display for Engine {
-        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-            f.pad(self.as_str())
-        }
-    }
-
-    #[doc(hidden)]
-    impl rt::private::wire::Wire for Engine {
-        fn blank() -> Self {
-            Self::Unlisted(String::new())
-        }
-
-        fn view(&self) -> rt::private::wire::View<'_> {
-            rt::private::wire::View::Text(self.as_str())
-        }
-
-        fn slot(&mut self) -> rt::private::wire::Slot<'_> {
-            rt::private::wire::Slot::Enum(self)
-        }
-    }
-
-    impl rt::serde::Serialize for Engine {
-        fn serialize<S: rt::serde::Serializer>(
-            &self,
-            output: S,
-        ) -> Result<S::Ok, S::Error> {
-            rt::private::wire::serialize(self, output)
-        }
-    }
-
-    impl<'de> rt::serde::Deserialize<'de> for Engine {
-        fn deserialize<D: rt::serde::Deserializer<'de>>(
-            input: D,
-        ) -> Result<Self, D::Error> {
-            rt::private::wire::deserialize(input)
-        }
-    }
-
     /// An element of `maintenanceWindows`.
-    #[derive(Clone, Debug, PartialEq)]
+    #[doc(alias = "maintenanceWindows")]
+    #[derive(Clone, PartialEq)]
     pub struct MaintenanceWindows {
-        /// The `day` field.
+        /// Required, as `day`.
         pub day: String,
-        /// The `durationMinutes` field.
+        /// Optional, as `durationMinutes`.
         ///
         /// It must be at least 1.
         pub duration_minutes: Option<i64>,
-        /// The `hour` field.
+        /// Optional, as `hour`.
         ///
         /// It must be at least 0 and at most 23.
         pub hour: Option<i64>,
         /// Fields that this version of the CRD does not name. They are written back as they came.
-        pub unknown_fields: rt::Object,
-    }
-
-    impl MaintenanceWindows {
-        /// Makes one from the required fields.
-        pub fn new(day: impl Into<String>) -> Self {
-            Self {
-                day: day.into(),
-                duration_minutes: None,
-                hour: None,
-                unknown_fields: rt::Object::new(),
-            }
-        }
-    }
-
-    #[doc(hidden)]
-    impl rt::private::wire::Struct for MaintenanceWindows {
-        fn blank() -> Self {
-            Self::new(String::new())
-        }
-
-        fn layout(&self) -> rt::private::wire::Layout {
-            rt::private::wire::Layout::required(&["day"])
-        }
-
-        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-            Some(
-                match key {
-                    "day" => &mut self.day,
-                    "durationMinutes" => &mut self.duration_minutes,
-                    "hour" => &mut self.hour,
-                    _ => return None,
-                },
-            )
-        }
-
-        fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-            out.field("day", &self.day);
-            out.field("durationMinutes", &self.duration_minutes);
-            out.field("hour", &self.hour);
-        }
-
-        fn unknown_fields(&self) -> &rt::Object {
-            &self.unknown_fields
-        }
-
-        fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-            &mut self.unknown_fields
-        }
-    }
-
-    impl rt::serde::Serialize for MaintenanceWindows {
-        fn serialize<S: rt::serde::Serializer>(
-            &self,
-            output: S,
-        ) -> Result<S::Ok, S::Error> {
-            rt::private::wire::serialize(self, output)
-        }
-    }
-
-    impl<'de> rt::serde::Deserialize<'de> for MaintenanceWindows {
-        fn deserialize<D: rt::serde::Deserializer<'de>>(
-            input: D,
-        ) -> Result<Self, D::Error> {
-            rt::private::wire::deserialize(input)
-        }
+        pub unknown_fields: rt::UnknownFields,
     }
 
     /// The value of `placement`.
-    #[derive(Clone, Debug, PartialEq)]
+    #[doc(alias = "placement")]
+    #[derive(Clone, PartialEq)]
     pub struct Placement {
-        /// The `region` field.
+        /// Required, as `region`.
         pub region: String,
-        /// The `zones` field.
+        /// Optional, as `zones`.
         ///
         /// It must have no duplicates.
         pub zones: Option<Vec<String>>,
         /// Fields that this version of the CRD does not name. They are written back as they came.
-        pub unknown_fields: rt::Object,
-    }
-
-    impl Placement {
-        /// Makes one from the required fields.
-        pub fn new(region: impl Into<String>) -> Self {
-            Self {
-                region: region.into(),
-                zones: None,
-                unknown_fields: rt::Object::new(),
-            }
-        }
-    }
-
-    #[doc(hidden)]
-    impl rt::private::wire::Struct for Placement {
-        fn blank() -> Self {
-            Self::new(String::new())
-        }
-
-        fn layout(&self) -> rt::private::wire::Layout {
-            rt::private::wire::Layout::required(&["region"])
-        }
-
-        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-            Some(
-                match key {
-                    "region" => &mut self.region,
-                    "zones" => &mut self.zones,
-                    _ => return None,
-                },
-            )
-        }
-
-        fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-            out.field("region", &self.region);
-            out.field("zones", &self.zones);
-        }
-
-        fn unknown_fields(&self) -> &rt::Object {
-            &self.unknown_fields
-        }
-
-        fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-            &mut self.unknown_fields
-        }
-    }
-
-    impl rt::serde::Serialize for Placement {
-        fn serialize<S: rt::serde::Serializer>(
-            &self,
-            output: S,
-        ) -> Result<S::Ok, S::Error> {
-            rt::private::wire::serialize(self, output)
-        }
-    }
-
-    impl<'de> rt::serde::Deserialize<'de> for Placement {
-        fn deserialize<D: rt::serde::Deserializer<'de>>(
-            input: D,
-        ) -> Result<Self, D::Error> {
-            rt::private::wire::deserialize(input)
-        }
+        pub unknown_fields: rt::UnknownFields,
     }
 
     /// The value of `storage`.
-    #[derive(Clone, Debug, Default, PartialEq)]
-    pub struct Storage {
-        /// The storage class of the volumes.
-        pub class_name: Option<String>,
-        /// The size of each volume, as a quantity.
-        ///
-        /// The server defaults it to `"20Gi"`.
-        pub size: Option<String>,
-        /// Fields that this version of the CRD does not name. They are written back as they came.
-        pub unknown_fields: rt::Object,
-    }
-
-    impl Storage {
-        /// Makes one with no field set.
-        pub fn new() -> Self {
-            Self::default()
-        }
-    }
-
-    #[doc(hidden)]
-    impl rt::private::wire::Struct for Storage {
-        fn blank() -> Self {
-            Self::default()
-        }
-
-        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-            Some(
-                match key {
-                    "className" => &mut self.class_name,
-                    "size" => &mut self.size,
-                    _ => return None,
-                },
-            )
-        }
-
-        fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-            out.field("className", &self.class_name);
-            out.field("size", &self.size);
-        }
-
-        fn unknown_fields(&self) -> &rt::Object {
-            &self.unknown_fields
-        }
-
-        fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-            &mut self.unknown_fields
-        }
-    }
-
-    impl rt::serde::Serialize for Storage {
-        fn serialize<S: rt::serde::Serializer>(
-            &self,
-            output: S,
-        ) -> Result<S::Ok, S::Error> {
-            rt::private::wire::serialize(self, output)
-        }
-    }
-
-    impl<'de> rt::serde::Deserialize<'de> for Storage {
-        fn deserialize<D: rt::serde::Deserializer<'de>>(
-            input: D,
-        ) -> Result<Self, D::Error> {
-            rt::private::wire::deserialize(input)
-        }
-    }
+    #[doc(alias = "storage")]
+    pub type Storage = crate::shared::database_cluster::Storage;
 
     /// An element of `users`.
-    #[derive(Clone, Debug, PartialEq)]
+    #[doc(alias = "users")]
+    #[derive(Clone, PartialEq)]
     pub struct Users {
-        /// The `connectionLimit` field.
+        /// Optional, as `connectionLimit`.
         ///
         /// It must be at least 1.
         pub connection_limit: Option<i64>,
-        /// The `name` field.
+        /// Required, as `name`.
         pub name: String,
-        /// The `role` field.
+        /// Optional, as `role`.
         pub role: Option<users::Role>,
         /// Fields that this version of the CRD does not name. They are written back as they came.
-        pub unknown_fields: rt::Object,
+        pub unknown_fields: rt::UnknownFields,
     }
 
-    impl Users {
-        /// Makes one from the required fields.
-        pub fn new(name: impl Into<String>) -> Self {
-            Self {
-                connection_limit: None,
-                name: name.into(),
-                role: None,
-                unknown_fields: rt::Object::new(),
-            }
-        }
-    }
-
-    #[doc(hidden)]
-    impl rt::private::wire::Struct for Users {
-        fn blank() -> Self {
-            Self::new(String::new())
-        }
-
-        fn layout(&self) -> rt::private::wire::Layout {
-            rt::private::wire::Layout::required(&["name"])
-        }
-
-        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-            Some(
-                match key {
-                    "connectionLimit" => &mut self.connection_limit,
-                    "name" => &mut self.name,
-                    "role" => &mut self.role,
-                    _ => return None,
-                },
-            )
-        }
-
-        fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-            out.field("connectionLimit", &self.connection_limit);
-            out.field("name", &self.name);
-            out.field("role", &self.role);
-        }
-
-        fn unknown_fields(&self) -> &rt::Object {
-            &self.unknown_fields
-        }
-
-        fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-            &mut self.unknown_fields
-        }
-    }
-
-    impl rt::serde::Serialize for Users {
-        fn serialize<S: rt::serde::Serializer>(
-            &self,
-            output: S,
-        ) -> Result<S::Ok, S::Error> {
-            rt::private::wire::serialize(self, output)
-        }
-    }
-
-    impl<'de> rt::serde::Deserialize<'de> for Users {
-        fn deserialize<D: rt::serde::Deserializer<'de>>(
-            input: D,
-        ) -> Result<Self, D::Error> {
-            rt::private::wire::deserialize(input)
-        }
-    }
-
-    /// The types inside `users`.
+    /// The types inside `Users`.
     pub mod users {
-        use super::rt;
-
         /// The value of `role`.
-        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-        pub enum Role {
-            /// `reader`
-            Reader,
-            /// `writer`
-            Writer,
-            /// `admin`
-            Admin,
-            /// A value that this version of the CRD does not list.
-            Unlisted(String),
-        }
-
-        impl Role {
-            /// The value as the API spells it.
-            pub fn as_str(&self) -> &str {
-                match self {
-                    Self::Reader => "reader",
-                    Self::Writer => "writer",
-                    Self::Admin => "admin",
-                    Self::Unlisted(text) => text,
-                }
-            }
-        }
-
-        impl From<&str> for Role {
-            fn from(text: &str) -> Self {
-                match text {
-                    "reader" => Self::Reader,
-                    "writer" => Self::Writer,
-                    "admin" => Self::Admin,
-                    _ => Self::Unlisted(text.to_owned()),
-                }
-            }
-        }
-
-        impl std::str::FromStr for Role {
-            type Err = std::convert::Infallible;
-
-            fn from_str(text: &str) -> Result<Self, std::convert::Infallible> {
-                Ok(text.into())
-            }
-        }
-
-        impl std::fmt::Display for Role {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-
-        #[doc(hidden)]
-        impl rt::private::wire::Wire for Role {
-            fn blank() -> Self {
-                Self::Unlisted(String::new())
-            }
-
-            fn view(&self) -> rt::private::wire::View<'_> {
-                rt::private::wire::View::Text(self.as_str())
-            }
-
-            fn slot(&mut self) -> rt::private::wire::Slot<'_> {
-                rt::private::wire::Slot::Enum(self)
-            }
-        }
-
-        impl rt::serde::Serialize for Role {
-            fn serialize<S: rt::serde::Serializer>(
-                &self,
-                output: S,
-            ) -> Result<S::Ok, S::Error> {
-                rt::private::wire::serialize(self, output)
-            }
-        }
-
-        impl<'de> rt::serde::Deserialize<'de> for Role {
-            fn deserialize<D: rt::serde::Deserializer<'de>>(
-                input: D,
-            ) -> Result<Self, D::Error> {
-                rt::private::wire::deserialize(input)
-            }
-        }
+        #[doc(alias = "role")]
+        pub type Role = crate::shared::database_cluster::Role;
     }
 }
 
 /// The value of `status`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[doc(alias = "status")]
+#[derive(Clone, Default, PartialEq)]
 pub struct DatabaseClusterStatus {
-    /// The `endpoints` field.
+    /// Optional, as `endpoints`.
     pub endpoints: Option<Vec<String>>,
-    /// The `lastBackup` field.
+    /// Optional, as `lastBackup`.
     pub last_backup: Option<String>,
-    /// The `phase` field.
+    /// Optional, as `phase`.
     pub phase: Option<String>,
-    /// The `readyReplicas` field.
+    /// Optional, as `readyReplicas`.
     pub ready_replicas: Option<i64>,
-    /// The `replicas` field.
+    /// Optional, as `replicas`.
     pub replicas: Option<i64>,
     /// Fields that this version of the CRD does not name. They are written back as they came.
-    pub unknown_fields: rt::Object,
-}
-
-impl DatabaseClusterStatus {
-    /// Makes one with no field set.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
-impl DatabaseClusterStatus {
-    /// Names `endpoints` in a `StatusPatch`.
-    pub const ENDPOINTS: rt::client::OptionalField<Self, Vec<String>> = rt::private::status_field(
-        "endpoints",
-    );
-
-    /// Names `lastBackup` in a `StatusPatch`.
-    pub const LAST_BACKUP: rt::client::OptionalField<Self, String> = rt::private::status_field(
-        "lastBackup",
-    );
-
-    /// Names `phase` in a `StatusPatch`.
-    pub const PHASE: rt::client::OptionalField<Self, String> = rt::private::status_field(
-        "phase",
-    );
-
-    /// Names `readyReplicas` in a `StatusPatch`.
-    pub const READY_REPLICAS: rt::client::OptionalField<Self, i64> = rt::private::status_field(
-        "readyReplicas",
-    );
-
-    /// Names `replicas` in a `StatusPatch`.
-    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::private::status_field(
-        "replicas",
-    );
-}
-
-#[doc(hidden)]
-impl rt::private::wire::Struct for DatabaseClusterStatus {
-    fn blank() -> Self {
-        Self::default()
-    }
-
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-        Some(
-            match key {
-                "endpoints" => &mut self.endpoints,
-                "lastBackup" => &mut self.last_backup,
-                "phase" => &mut self.phase,
-                "readyReplicas" => &mut self.ready_replicas,
-                "replicas" => &mut self.replicas,
-                _ => return None,
-            },
-        )
-    }
-
-    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-        out.field("endpoints", &self.endpoints);
-        out.field("lastBackup", &self.last_backup);
-        out.field("phase", &self.phase);
-        out.field("readyReplicas", &self.ready_replicas);
-        out.field("replicas", &self.replicas);
-    }
-
-    fn unknown_fields(&self) -> &rt::Object {
-        &self.unknown_fields
-    }
-
-    fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-        &mut self.unknown_fields
-    }
-}
-
-impl rt::serde::Serialize for DatabaseClusterStatus {
-    fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::private::wire::serialize(self, output)
-    }
-}
-
-impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterStatus {
-    fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::private::wire::deserialize(input)
-    }
+    pub unknown_fields: rt::UnknownFields,
 }

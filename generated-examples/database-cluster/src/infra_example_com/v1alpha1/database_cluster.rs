@@ -2,171 +2,63 @@
 
 //! `DatabaseCluster` and the types inside it.
 
+#[allow(clippy::style, clippy::complexity)]
+pub(crate) mod _impls;
 use crate::runtime as rt;
 
 /// `DatabaseCluster` in `infra.example.com/v1alpha1`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct DatabaseCluster {
     /// The name, labels and other standard metadata.
     pub metadata: rt::ObjectMeta,
-    /// The `spec` field.
+    /// What the object's owner asks for.
     pub spec: Option<DatabaseClusterSpec>,
-    /// The `status` field.
+    /// What the object's controller last observed.
     pub status: Option<DatabaseClusterStatus>,
     /// Fields that this version of the CRD does not name. They are written back as they came.
-    pub unknown_fields: rt::Object,
+    pub unknown_fields: rt::UnknownFields,
 }
 
-impl DatabaseCluster {
-    /// Makes an object with this name.
-    pub fn new(name: &str, spec: DatabaseClusterSpec) -> Self {
-        Self {
-            metadata: rt::private::resource::named(name),
-            spec: Some(spec),
-            status: None,
-            unknown_fields: rt::Object::new(),
-        }
-    }
-
-    /// The whole CRD, with every version, ready to install.
-    #[inline]
-    pub fn crd() -> rt::private::resource::CustomResourceDefinition {
-        rt::private::resource::definition(super::super::CRD_DATABASE_CLUSTER)
-    }
-
-    /// Says what the API server would say to this as a new object.
-    #[inline]
-    pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER,
-            self,
-            Write::Create,
-            Unknown::Prune,
-        )
-    }
-
-    /// As [`Self::validate`], but also refuses each field that the server would prune.
-    #[inline]
-    pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER,
-            self,
-            Write::Create,
-            Unknown::Refuse,
-        )
-    }
-
-    /// Says what the API server would say to this as a replacement for `old`.
-    #[inline]
-    pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER,
-            self,
-            Write::Update(old),
-            Unknown::Prune,
-        )
-    }
-
-    /// Says what the API server would say to this at `/status` of the stored object `old`.
+/// The value of `spec`.
+#[doc(alias = "spec")]
+#[derive(Clone, PartialEq)]
+pub struct DatabaseClusterSpec {
+    /// Required, as `engine`.
+    pub engine: spec::Engine,
+    /// Required, as `region`.
+    pub region: String,
+    /// Required, as `replicas`.
     ///
-    /// With the status subresource, no other write takes the status that it is sent.
-    #[inline]
-    pub fn validate_status(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER,
-            self,
-            Write::Status(old),
-            Unknown::Prune,
-        )
-    }
-
-    /// Fills in the schema's defaults as the API server would. Unknown fields stay.
-    #[inline]
-    pub fn apply_defaults(&mut self) {
-        rt::private::validate::apply_defaults(
-            &crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER,
-            self,
-        );
-    }
+    /// It must be at least 1 and at most 9.
+    pub replicas: i64,
+    /// Optional, as `storageGB`.
+    ///
+    /// The server defaults it to `20`.
+    /// It must be at least 10.
+    pub storage_gb: Option<i64>,
+    /// Fields that this version of the CRD does not name. They are written back as they came.
+    pub unknown_fields: rt::UnknownFields,
 }
 
-impl rt::k8s_openapi::Resource for DatabaseCluster {
-    const API_VERSION: &'static str = "infra.example.com/v1alpha1";
-    const GROUP: &'static str = "infra.example.com";
-    const KIND: &'static str = "DatabaseCluster";
-    const VERSION: &'static str = "v1alpha1";
-    const URL_PATH_SEGMENT: &'static str = "databaseclusters";
-    type Scope = rt::k8s_openapi::NamespaceResourceScope;
+/// The types inside `DatabaseClusterSpec`.
+pub mod spec {
+    /// The value of `engine`.
+    #[doc(alias = "engine")]
+    pub type Engine = crate::shared::database_cluster::Engine;
 }
 
-impl rt::k8s_openapi::ListableResource for DatabaseCluster {
-    const LIST_KIND: &'static str = "DatabaseClusterList";
-}
-
-impl rt::k8s_openapi::Metadata for DatabaseCluster {
-    type Ty = rt::ObjectMeta;
-
-    fn metadata(&self) -> &rt::ObjectMeta {
-        &self.metadata
-    }
-
-    fn metadata_mut(&mut self) -> &mut rt::ObjectMeta {
-        &mut self.metadata
-    }
-}
-
-impl rt::kube::CustomResourceExt for DatabaseCluster {
-    #[inline]
-    fn crd() -> rt::private::resource::CustomResourceDefinition {
-        Self::crd()
-    }
-
-    fn crd_name() -> &'static str {
-        "databaseclusters.infra.example.com"
-    }
-
-    fn api_resource() -> rt::kube::core::ApiResource {
-        rt::kube::core::ApiResource::erase::<Self>(&())
-    }
-
-    fn shortnames() -> &'static [&'static str] {
-        &["dbc"]
-    }
-}
-
-impl rt::kube::core::object::HasSpec for DatabaseCluster {
-    type Spec = Option<DatabaseClusterSpec>;
-
-    fn spec(&self) -> &Self::Spec {
-        &self.spec
-    }
-
-    fn spec_mut(&mut self) -> &mut Self::Spec {
-        &mut self.spec
-    }
-}
-
-impl rt::kube::core::object::HasStatus for DatabaseCluster {
-    type Status = DatabaseClusterStatus;
-
-    fn status(&self) -> Option<&Self::Status> {
-        self.status.as_ref()
-    }
-
-    fn status_mut(&mut self) -> &mut Option<Self::Status> {
-        &mut self.status
-    }
-}
-
-impl rt::client::StatusSubresource for DatabaseCluster {}
-
-impl rt::client::ScaleSubresource for DatabaseCluster {
-    const SPEC_REPLICAS_PATH: &'static [&'static str] = &["spec", "replicas"];
-    const STATUS_REPLICAS_PATH: &'static [&'static str] = &["status", "replicas"];
+/// The value of `status`.
+#[doc(alias = "status")]
+#[derive(Clone, Default, PartialEq)]
+pub struct DatabaseClusterStatus {
+    /// Optional, as `endpoint`.
+    pub endpoint: Option<String>,
+    /// Optional, as `phase`.
+    pub phase: Option<String>,
+    /// Optional, as `replicas`.
+    pub replicas: Option<i64>,
+    /// Fields that this version of the CRD does not name. They are written back as they came.
+    pub unknown_fields: rt::UnknownFields,
 }
 
 /// The other subresources of `DatabaseCluster`.
@@ -206,229 +98,5 @@ impl SubresourceApi for rt::kube::Api<DatabaseCluster> {
             .json_body(body)
             .json()
             .await
-    }
-}
-
-#[doc(hidden)]
-impl rt::private::wire::Struct for DatabaseCluster {
-    fn blank() -> Self {
-        Self {
-            metadata: rt::private::wire::blank(),
-            spec: rt::private::wire::blank(),
-            status: rt::private::wire::blank(),
-            unknown_fields: rt::Object::new(),
-        }
-    }
-
-    fn layout(&self) -> rt::private::wire::Layout {
-        rt::private::wire::Layout::required(&[])
-            .of_type(&["infra.example.com/v1alpha1", "DatabaseCluster"])
-    }
-
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-        Some(
-            match key {
-                "metadata" => &mut self.metadata,
-                "spec" => &mut self.spec,
-                "status" => &mut self.status,
-                _ => return None,
-            },
-        )
-    }
-
-    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-        out.field("metadata", &self.metadata);
-        out.field("spec", &self.spec);
-        out.field("status", &self.status);
-    }
-
-    fn unknown_fields(&self) -> &rt::Object {
-        &self.unknown_fields
-    }
-
-    fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-        &mut self.unknown_fields
-    }
-}
-
-impl rt::serde::Serialize for DatabaseCluster {
-    fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::private::wire::serialize(self, output)
-    }
-}
-
-impl<'de> rt::serde::Deserialize<'de> for DatabaseCluster {
-    fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::private::wire::deserialize(input)
-    }
-}
-
-/// The value of `spec`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct DatabaseClusterSpec {
-    /// The `engine` field.
-    pub engine: spec::Engine,
-    /// The `region` field.
-    pub region: String,
-    /// The `replicas` field.
-    ///
-    /// It must be at least 1 and at most 9.
-    pub replicas: i64,
-    /// The `storageGB` field.
-    ///
-    /// The server defaults it to `20`.
-    /// It must be at least 10.
-    pub storage_gb: Option<i64>,
-    /// Fields that this version of the CRD does not name. They are written back as they came.
-    pub unknown_fields: rt::Object,
-}
-
-impl DatabaseClusterSpec {
-    /// Makes one from the required fields.
-    pub fn new(engine: spec::Engine, region: impl Into<String>, replicas: i64) -> Self {
-        Self {
-            engine,
-            region: region.into(),
-            replicas,
-            storage_gb: None,
-            unknown_fields: rt::Object::new(),
-        }
-    }
-}
-
-#[doc(hidden)]
-impl rt::private::wire::Struct for DatabaseClusterSpec {
-    fn blank() -> Self {
-        Self::new(rt::private::wire::blank(), String::new(), rt::private::wire::blank())
-    }
-
-    fn layout(&self) -> rt::private::wire::Layout {
-        rt::private::wire::Layout::required(&["engine", "region", "replicas"])
-    }
-
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-        Some(
-            match key {
-                "engine" => &mut self.engine,
-                "region" => &mut self.region,
-                "replicas" => &mut self.replicas,
-                "storageGB" => &mut self.storage_gb,
-                _ => return None,
-            },
-        )
-    }
-
-    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-        out.field("engine", &self.engine);
-        out.field("region", &self.region);
-        out.field("replicas", &self.replicas);
-        out.field("storageGB", &self.storage_gb);
-    }
-
-    fn unknown_fields(&self) -> &rt::Object {
-        &self.unknown_fields
-    }
-
-    fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-        &mut self.unknown_fields
-    }
-}
-
-impl rt::serde::Serialize for DatabaseClusterSpec {
-    fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::private::wire::serialize(self, output)
-    }
-}
-
-impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterSpec {
-    fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::private::wire::deserialize(input)
-    }
-}
-
-/// The types inside `spec`.
-pub mod spec {
-    /// The value of `engine`.
-    pub type Engine = crate::infra_example_com::v1beta1::database_cluster::spec::Engine;
-}
-
-/// The value of `status`.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct DatabaseClusterStatus {
-    /// The `endpoint` field.
-    pub endpoint: Option<String>,
-    /// The `phase` field.
-    pub phase: Option<String>,
-    /// The `replicas` field.
-    pub replicas: Option<i64>,
-    /// Fields that this version of the CRD does not name. They are written back as they came.
-    pub unknown_fields: rt::Object,
-}
-
-impl DatabaseClusterStatus {
-    /// Makes one with no field set.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
-impl DatabaseClusterStatus {
-    /// Names `endpoint` in a `StatusPatch`.
-    pub const ENDPOINT: rt::client::OptionalField<Self, String> = rt::private::status_field(
-        "endpoint",
-    );
-
-    /// Names `phase` in a `StatusPatch`.
-    pub const PHASE: rt::client::OptionalField<Self, String> = rt::private::status_field(
-        "phase",
-    );
-
-    /// Names `replicas` in a `StatusPatch`.
-    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::private::status_field(
-        "replicas",
-    );
-}
-
-#[doc(hidden)]
-impl rt::private::wire::Struct for DatabaseClusterStatus {
-    fn blank() -> Self {
-        Self::default()
-    }
-
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-        Some(
-            match key {
-                "endpoint" => &mut self.endpoint,
-                "phase" => &mut self.phase,
-                "replicas" => &mut self.replicas,
-                _ => return None,
-            },
-        )
-    }
-
-    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-        out.field("endpoint", &self.endpoint);
-        out.field("phase", &self.phase);
-        out.field("replicas", &self.replicas);
-    }
-
-    fn unknown_fields(&self) -> &rt::Object {
-        &self.unknown_fields
-    }
-
-    fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-        &mut self.unknown_fields
-    }
-}
-
-impl rt::serde::Serialize for DatabaseClusterStatus {
-    fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::private::wire::serialize(self, output)
-    }
-}
-
-impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterStatus {
-    fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::private::wire::deserialize(input)
     }
 }

@@ -2,190 +2,24 @@
 
 //! `Backup` and the types inside it.
 
+#[allow(clippy::style, clippy::complexity)]
+pub(crate) mod _impls;
 use super::super::super::runtime as rt;
 
 /// A regular copy of a database.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Backup {
     /// The name, labels and other standard metadata.
     pub metadata: rt::ObjectMeta,
-    /// The `spec` field.
+    /// What the object's owner asks for.
     pub spec: BackupSpec,
     /// Fields that this version of the CRD does not name. They are written back as they came.
-    pub unknown_fields: rt::Object,
-}
-
-impl Backup {
-    /// Makes an object with this name.
-    pub fn new(name: &str, spec: BackupSpec) -> Self {
-        Self {
-            metadata: rt::private::resource::named(name),
-            spec,
-            unknown_fields: rt::Object::new(),
-        }
-    }
-
-    /// The whole CRD, with every version, ready to install.
-    #[inline]
-    pub fn crd() -> rt::private::resource::CustomResourceDefinition {
-        rt::private::resource::definition(super::super::CRD_BACKUP)
-    }
-
-    /// Says what the API server would say to this as a new object.
-    #[inline]
-    pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
-            self,
-            Write::Create,
-            Unknown::Prune,
-        )
-    }
-
-    /// As [`Self::validate`], but also refuses each field that the server would prune.
-    #[inline]
-    pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
-            self,
-            Write::Create,
-            Unknown::Refuse,
-        )
-    }
-
-    /// Says what the API server would say to this as a replacement for `old`.
-    #[inline]
-    pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
-            self,
-            Write::Update(old),
-            Unknown::Prune,
-        )
-    }
-
-    /// Fills in the schema's defaults as the API server would. Unknown fields stay.
-    #[inline]
-    pub fn apply_defaults(&mut self) {
-        rt::private::validate::apply_defaults(
-            &super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
-            self,
-        );
-    }
-}
-
-impl rt::k8s_openapi::Resource for Backup {
-    const API_VERSION: &'static str = "example.com/v1";
-    const GROUP: &'static str = "example.com";
-    const KIND: &'static str = "Backup";
-    const VERSION: &'static str = "v1";
-    const URL_PATH_SEGMENT: &'static str = "backups";
-    type Scope = rt::k8s_openapi::NamespaceResourceScope;
-}
-
-impl rt::k8s_openapi::ListableResource for Backup {
-    const LIST_KIND: &'static str = "BackupList";
-}
-
-impl rt::k8s_openapi::Metadata for Backup {
-    type Ty = rt::ObjectMeta;
-
-    fn metadata(&self) -> &rt::ObjectMeta {
-        &self.metadata
-    }
-
-    fn metadata_mut(&mut self) -> &mut rt::ObjectMeta {
-        &mut self.metadata
-    }
-}
-
-impl rt::kube::CustomResourceExt for Backup {
-    #[inline]
-    fn crd() -> rt::private::resource::CustomResourceDefinition {
-        Self::crd()
-    }
-
-    fn crd_name() -> &'static str {
-        "backups.example.com"
-    }
-
-    fn api_resource() -> rt::kube::core::ApiResource {
-        rt::kube::core::ApiResource::erase::<Self>(&())
-    }
-
-    fn shortnames() -> &'static [&'static str] {
-        &[]
-    }
-}
-
-impl rt::kube::core::object::HasSpec for Backup {
-    type Spec = BackupSpec;
-
-    fn spec(&self) -> &Self::Spec {
-        &self.spec
-    }
-
-    fn spec_mut(&mut self) -> &mut Self::Spec {
-        &mut self.spec
-    }
-}
-
-#[doc(hidden)]
-impl rt::private::wire::Struct for Backup {
-    fn blank() -> Self {
-        Self {
-            metadata: rt::private::wire::blank(),
-            spec: rt::private::wire::blank(),
-            unknown_fields: rt::Object::new(),
-        }
-    }
-
-    fn layout(&self) -> rt::private::wire::Layout {
-        rt::private::wire::Layout::required(&["spec"])
-            .of_type(&["example.com/v1", "Backup"])
-    }
-
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-        Some(
-            match key {
-                "metadata" => &mut self.metadata,
-                "spec" => &mut self.spec,
-                _ => return None,
-            },
-        )
-    }
-
-    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-        out.field("metadata", &self.metadata);
-        out.field("spec", &self.spec);
-    }
-
-    fn unknown_fields(&self) -> &rt::Object {
-        &self.unknown_fields
-    }
-
-    fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-        &mut self.unknown_fields
-    }
-}
-
-impl rt::serde::Serialize for Backup {
-    fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::private::wire::serialize(self, output)
-    }
-}
-
-impl<'de> rt::serde::Deserialize<'de> for Backup {
-    fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::private::wire::deserialize(input)
-    }
+    pub unknown_fields: rt::UnknownFields,
 }
 
 /// The value of `spec`.
-#[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "spec")]
+#[derive(Clone, PartialEq)]
 pub struct BackupSpec {
     /// The database to copy.
     ///
@@ -197,62 +31,5 @@ pub struct BackupSpec {
     /// It must be at least 1.
     pub keep_days: Option<i64>,
     /// Fields that this version of the CRD does not name. They are written back as they came.
-    pub unknown_fields: rt::Object,
-}
-
-impl BackupSpec {
-    /// Makes one from the required fields.
-    pub fn new(database: impl Into<String>) -> Self {
-        Self {
-            database: database.into(),
-            keep_days: None,
-            unknown_fields: rt::Object::new(),
-        }
-    }
-}
-
-#[doc(hidden)]
-impl rt::private::wire::Struct for BackupSpec {
-    fn blank() -> Self {
-        Self::new(String::new())
-    }
-
-    fn layout(&self) -> rt::private::wire::Layout {
-        rt::private::wire::Layout::required(&["database"])
-    }
-
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-        Some(
-            match key {
-                "database" => &mut self.database,
-                "keepDays" => &mut self.keep_days,
-                _ => return None,
-            },
-        )
-    }
-
-    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-        out.field("database", &self.database);
-        out.field("keepDays", &self.keep_days);
-    }
-
-    fn unknown_fields(&self) -> &rt::Object {
-        &self.unknown_fields
-    }
-
-    fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-        &mut self.unknown_fields
-    }
-}
-
-impl rt::serde::Serialize for BackupSpec {
-    fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::private::wire::serialize(self, output)
-    }
-}
-
-impl<'de> rt::serde::Deserialize<'de> for BackupSpec {
-    fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::private::wire::deserialize(input)
-    }
+    pub unknown_fields: rt::UnknownFields,
 }

@@ -2,10 +2,12 @@
 
 //! `DatabaseCluster` and the types inside it.
 
+#[allow(clippy::style, clippy::complexity)]
+pub(crate) mod _impls;
 use super::super::super::runtime as rt;
 
 /// A replicated database.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct DatabaseCluster {
     /// The name, labels and other standard metadata.
     pub metadata: rt::ObjectMeta,
@@ -14,217 +16,12 @@ pub struct DatabaseCluster {
     /// What the operator last saw.
     pub status: Option<DatabaseClusterStatus>,
     /// Fields that this version of the CRD does not name. They are written back as they came.
-    pub unknown_fields: rt::Object,
-}
-
-impl DatabaseCluster {
-    /// Makes an object with this name.
-    pub fn new(name: &str, spec: DatabaseClusterSpec) -> Self {
-        Self {
-            metadata: rt::private::resource::named(name),
-            spec,
-            status: None,
-            unknown_fields: rt::Object::new(),
-        }
-    }
-
-    /// The whole CRD, with every version, ready to install.
-    #[inline]
-    pub fn crd() -> rt::private::resource::CustomResourceDefinition {
-        rt::private::resource::definition(super::super::CRD_DATABASE_CLUSTER)
-    }
-
-    /// Says what the API server would say to this as a new object.
-    #[inline]
-    pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
-            self,
-            Write::Create,
-            Unknown::Prune,
-        )
-    }
-
-    /// As [`Self::validate`], but also refuses each field that the server would prune.
-    #[inline]
-    pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
-            self,
-            Write::Create,
-            Unknown::Refuse,
-        )
-    }
-
-    /// Says what the API server would say to this as a replacement for `old`.
-    #[inline]
-    pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
-            self,
-            Write::Update(old),
-            Unknown::Prune,
-        )
-    }
-
-    /// Says what the API server would say to this at `/status` of the stored object `old`.
-    ///
-    /// With the status subresource, no other write takes the status that it is sent.
-    #[inline]
-    pub fn validate_status(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
-        use rt::private::validate::{Unknown, Write, typed};
-        typed(
-            &super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
-            self,
-            Write::Status(old),
-            Unknown::Prune,
-        )
-    }
-
-    /// Fills in the schema's defaults as the API server would. Unknown fields stay.
-    #[inline]
-    pub fn apply_defaults(&mut self) {
-        rt::private::validate::apply_defaults(
-            &super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
-            self,
-        );
-    }
-}
-
-impl rt::k8s_openapi::Resource for DatabaseCluster {
-    const API_VERSION: &'static str = "operator.example.com/v1";
-    const GROUP: &'static str = "operator.example.com";
-    const KIND: &'static str = "DatabaseCluster";
-    const VERSION: &'static str = "v1";
-    const URL_PATH_SEGMENT: &'static str = "databaseclusters";
-    type Scope = rt::k8s_openapi::NamespaceResourceScope;
-}
-
-impl rt::k8s_openapi::ListableResource for DatabaseCluster {
-    const LIST_KIND: &'static str = "DatabaseClusterList";
-}
-
-impl rt::k8s_openapi::Metadata for DatabaseCluster {
-    type Ty = rt::ObjectMeta;
-
-    fn metadata(&self) -> &rt::ObjectMeta {
-        &self.metadata
-    }
-
-    fn metadata_mut(&mut self) -> &mut rt::ObjectMeta {
-        &mut self.metadata
-    }
-}
-
-impl rt::kube::CustomResourceExt for DatabaseCluster {
-    #[inline]
-    fn crd() -> rt::private::resource::CustomResourceDefinition {
-        Self::crd()
-    }
-
-    fn crd_name() -> &'static str {
-        "databaseclusters.operator.example.com"
-    }
-
-    fn api_resource() -> rt::kube::core::ApiResource {
-        rt::kube::core::ApiResource::erase::<Self>(&())
-    }
-
-    fn shortnames() -> &'static [&'static str] {
-        &["dbc"]
-    }
-}
-
-impl rt::kube::core::object::HasSpec for DatabaseCluster {
-    type Spec = DatabaseClusterSpec;
-
-    fn spec(&self) -> &Self::Spec {
-        &self.spec
-    }
-
-    fn spec_mut(&mut self) -> &mut Self::Spec {
-        &mut self.spec
-    }
-}
-
-impl rt::kube::core::object::HasStatus for DatabaseCluster {
-    type Status = DatabaseClusterStatus;
-
-    fn status(&self) -> Option<&Self::Status> {
-        self.status.as_ref()
-    }
-
-    fn status_mut(&mut self) -> &mut Option<Self::Status> {
-        &mut self.status
-    }
-}
-
-impl rt::client::StatusSubresource for DatabaseCluster {}
-
-impl rt::client::ScaleSubresource for DatabaseCluster {
-    const SPEC_REPLICAS_PATH: &'static [&'static str] = &["spec", "replicas"];
-    const STATUS_REPLICAS_PATH: &'static [&'static str] = &["status", "replicas"];
-}
-
-#[doc(hidden)]
-impl rt::private::wire::Struct for DatabaseCluster {
-    fn blank() -> Self {
-        Self {
-            metadata: rt::private::wire::blank(),
-            spec: rt::private::wire::blank(),
-            status: rt::private::wire::blank(),
-            unknown_fields: rt::Object::new(),
-        }
-    }
-
-    fn layout(&self) -> rt::private::wire::Layout {
-        rt::private::wire::Layout::required(&["spec"])
-            .of_type(&["operator.example.com/v1", "DatabaseCluster"])
-    }
-
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-        Some(
-            match key {
-                "metadata" => &mut self.metadata,
-                "spec" => &mut self.spec,
-                "status" => &mut self.status,
-                _ => return None,
-            },
-        )
-    }
-
-    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-        out.field("metadata", &self.metadata);
-        out.field("spec", &self.spec);
-        out.field("status", &self.status);
-    }
-
-    fn unknown_fields(&self) -> &rt::Object {
-        &self.unknown_fields
-    }
-
-    fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-        &mut self.unknown_fields
-    }
-}
-
-impl rt::serde::Serialize for DatabaseCluster {
-    fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::private::wire::serialize(self, output)
-    }
-}
-
-impl<'de> rt::serde::Deserialize<'de> for DatabaseCluster {
-    fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::private::wire::deserialize(input)
-    }
+    pub unknown_fields: rt::UnknownFields,
 }
 
 /// What the owner asks for.
-#[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "spec")]
+#[derive(Clone, PartialEq)]
 pub struct DatabaseClusterSpec {
     /// The database to run.
     pub engine: spec::Engine,
@@ -233,71 +30,13 @@ pub struct DatabaseClusterSpec {
     /// It must be at least 0 and at most 9.
     pub replicas: i64,
     /// Fields that this version of the CRD does not name. They are written back as they came.
-    pub unknown_fields: rt::Object,
+    pub unknown_fields: rt::UnknownFields,
 }
 
-impl DatabaseClusterSpec {
-    /// Makes one from the required fields.
-    pub fn new(engine: spec::Engine, replicas: i64) -> Self {
-        Self {
-            engine,
-            replicas,
-            unknown_fields: rt::Object::new(),
-        }
-    }
-}
-
-#[doc(hidden)]
-impl rt::private::wire::Struct for DatabaseClusterSpec {
-    fn blank() -> Self {
-        Self::new(rt::private::wire::blank(), rt::private::wire::blank())
-    }
-
-    fn layout(&self) -> rt::private::wire::Layout {
-        rt::private::wire::Layout::required(&["engine", "replicas"])
-    }
-
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-        Some(
-            match key {
-                "engine" => &mut self.engine,
-                "replicas" => &mut self.replicas,
-                _ => return None,
-            },
-        )
-    }
-
-    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-        out.field("engine", &self.engine);
-        out.field("replicas", &self.replicas);
-    }
-
-    fn unknown_fields(&self) -> &rt::Object {
-        &self.unknown_fields
-    }
-
-    fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-        &mut self.unknown_fields
-    }
-}
-
-impl rt::serde::Serialize for DatabaseClusterSpec {
-    fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::private::wire::serialize(self, output)
-    }
-}
-
-impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterSpec {
-    fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::private::wire::deserialize(input)
-    }
-}
-
-/// The types inside `spec`.
+/// The types inside `DatabaseClusterSpec`.
 pub mod spec {
-    use super::rt;
-
     /// The database to run.
+    #[doc(alias = "engine")]
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
     pub enum Engine {
         /// `postgres`
@@ -309,79 +48,11 @@ pub mod spec {
         /// A value that this version of the CRD does not list.
         Unlisted(String),
     }
-
-    impl Engine {
-        /// The value as the API spells it.
-        pub fn as_str(&self) -> &str {
-            match self {
-                Self::Postgres => "postgres",
-                Self::Mysql => "mysql",
-                Self::Mariadb => "mariadb",
-                Self::Unlisted(text) => text,
-            }
-        }
-    }
-
-    impl From<&str> for Engine {
-        fn from(text: &str) -> Self {
-            match text {
-                "postgres" => Self::Postgres,
-                "mysql" => Self::Mysql,
-                "mariadb" => Self::Mariadb,
-                _ => Self::Unlisted(text.to_owned()),
-            }
-        }
-    }
-
-    impl std::str::FromStr for Engine {
-        type Err = std::convert::Infallible;
-
-        fn from_str(text: &str) -> Result<Self, std::convert::Infallible> {
-            Ok(text.into())
-        }
-    }
-
-    impl std::fmt::Display for Engine {
-        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-            f.pad(self.as_str())
-        }
-    }
-
-    #[doc(hidden)]
-    impl rt::private::wire::Wire for Engine {
-        fn blank() -> Self {
-            Self::Unlisted(String::new())
-        }
-
-        fn view(&self) -> rt::private::wire::View<'_> {
-            rt::private::wire::View::Text(self.as_str())
-        }
-
-        fn slot(&mut self) -> rt::private::wire::Slot<'_> {
-            rt::private::wire::Slot::Enum(self)
-        }
-    }
-
-    impl rt::serde::Serialize for Engine {
-        fn serialize<S: rt::serde::Serializer>(
-            &self,
-            output: S,
-        ) -> Result<S::Ok, S::Error> {
-            rt::private::wire::serialize(self, output)
-        }
-    }
-
-    impl<'de> rt::serde::Deserialize<'de> for Engine {
-        fn deserialize<D: rt::serde::Deserializer<'de>>(
-            input: D,
-        ) -> Result<Self, D::Error> {
-            rt::private::wire::deserialize(input)
-        }
-    }
 }
 
 /// What the operator last saw.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[doc(alias = "status")]
+#[derive(Clone, Default, PartialEq)]
 pub struct DatabaseClusterStatus {
     /// The state in detail.
     ///
@@ -394,229 +65,37 @@ pub struct DatabaseClusterStatus {
     /// How many members are configured.
     pub replicas: Option<i64>,
     /// Fields that this version of the CRD does not name. They are written back as they came.
-    pub unknown_fields: rt::Object,
+    pub unknown_fields: rt::UnknownFields,
 }
 
-impl DatabaseClusterStatus {
-    /// Makes one with no field set.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
-impl DatabaseClusterStatus {
-    /// Names `conditions` in a `StatusPatch`.
-    pub const CONDITIONS: rt::client::OptionalField<Self, Vec<status::Conditions>> = rt::private::status_field(
-        "conditions",
-    );
-
-    /// Names `observedGeneration` in a `StatusPatch`.
-    pub const OBSERVED_GENERATION: rt::client::OptionalField<Self, i64> = rt::private::status_field(
-        "observedGeneration",
-    );
-
-    /// Names `phase` in a `StatusPatch`.
-    pub const PHASE: rt::client::OptionalField<Self, status::Phase> = rt::private::status_field(
-        "phase",
-    );
-
-    /// Names `replicas` in a `StatusPatch`.
-    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::private::status_field(
-        "replicas",
-    );
-}
-
-impl rt::client::ObservedGeneration for DatabaseClusterStatus {}
-
-impl rt::client::Conditions for DatabaseClusterStatus {
-    type Condition = status::Conditions;
-
-    fn conditions(&self) -> &[Self::Condition] {
-        self.conditions.as_deref().unwrap_or_default()
-    }
-
-    fn conditions_mut(&mut self) -> &mut Vec<Self::Condition> {
-        self.conditions.get_or_insert_default()
-    }
-}
-
-#[doc(hidden)]
-impl rt::private::wire::Struct for DatabaseClusterStatus {
-    fn blank() -> Self {
-        Self::default()
-    }
-
-    fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-        Some(
-            match key {
-                "conditions" => &mut self.conditions,
-                "observedGeneration" => &mut self.observed_generation,
-                "phase" => &mut self.phase,
-                "replicas" => &mut self.replicas,
-                _ => return None,
-            },
-        )
-    }
-
-    fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-        out.field("conditions", &self.conditions);
-        out.field("observedGeneration", &self.observed_generation);
-        out.field("phase", &self.phase);
-        out.field("replicas", &self.replicas);
-    }
-
-    fn unknown_fields(&self) -> &rt::Object {
-        &self.unknown_fields
-    }
-
-    fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-        &mut self.unknown_fields
-    }
-}
-
-impl rt::serde::Serialize for DatabaseClusterStatus {
-    fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::private::wire::serialize(self, output)
-    }
-}
-
-impl<'de> rt::serde::Deserialize<'de> for DatabaseClusterStatus {
-    fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        rt::private::wire::deserialize(input)
-    }
-}
-
-/// The types inside `status`.
+/// The types inside `DatabaseClusterStatus`.
 pub mod status {
     use super::rt;
 
     /// An element of `conditions`.
-    #[derive(Clone, Debug, PartialEq)]
+    #[doc(alias = "conditions")]
+    #[derive(Clone, PartialEq)]
     pub struct Conditions {
-        /// The `lastTransitionTime` field.
+        /// Required, as `lastTransitionTime`.
         pub last_transition_time: rt::Timestamp,
-        /// The `message` field.
+        /// Required, as `message`.
         pub message: String,
-        /// The `observedGeneration` field.
+        /// Optional, as `observedGeneration`.
         pub observed_generation: Option<i64>,
-        /// The `reason` field.
+        /// Required, as `reason`.
         pub reason: String,
-        /// The `status` field.
+        /// Required, as `status`.
         pub status: conditions::Status,
-        /// The `type` field.
+        /// Required, as `type`.
         pub r#type: String,
         /// Fields that this version of the CRD does not name. They are written back as they came.
-        pub unknown_fields: rt::Object,
+        pub unknown_fields: rt::UnknownFields,
     }
 
-    impl Conditions {
-        /// Makes one from the required fields.
-        pub fn new(
-            last_transition_time: rt::Timestamp,
-            message: impl Into<String>,
-            reason: impl Into<String>,
-            status: conditions::Status,
-            r#type: impl Into<String>,
-        ) -> Self {
-            Self {
-                last_transition_time,
-                message: message.into(),
-                observed_generation: None,
-                reason: reason.into(),
-                status,
-                r#type: r#type.into(),
-                unknown_fields: rt::Object::new(),
-            }
-        }
-    }
-
-    impl rt::client::ConditionItem for Conditions {
-        const FIELDS: &'static [&'static str] = &[
-            "lastTransitionTime",
-            "message",
-            "observedGeneration",
-            "reason",
-            "status",
-            "type",
-        ];
-
-        fn placeholder() -> Self {
-            rt::private::wire::blank()
-        }
-    }
-
-    #[doc(hidden)]
-    impl rt::private::wire::Struct for Conditions {
-        fn blank() -> Self {
-            Self::new(
-                rt::private::wire::blank(),
-                String::new(),
-                String::new(),
-                rt::private::wire::blank(),
-                String::new(),
-            )
-        }
-
-        fn layout(&self) -> rt::private::wire::Layout {
-            rt::private::wire::Layout::required(
-                &["lastTransitionTime", "message", "reason", "status", "type"],
-            )
-        }
-
-        fn field_mut(&mut self, key: &str) -> Option<&mut dyn rt::private::wire::Wire> {
-            Some(
-                match key {
-                    "lastTransitionTime" => &mut self.last_transition_time,
-                    "message" => &mut self.message,
-                    "observedGeneration" => &mut self.observed_generation,
-                    "reason" => &mut self.reason,
-                    "status" => &mut self.status,
-                    "type" => &mut self.r#type,
-                    _ => return None,
-                },
-            )
-        }
-
-        fn write(&self, out: &mut rt::private::wire::Writer<'_>) {
-            out.field("lastTransitionTime", &self.last_transition_time);
-            out.field("message", &self.message);
-            out.field("observedGeneration", &self.observed_generation);
-            out.field("reason", &self.reason);
-            out.field("status", &self.status);
-            out.field("type", &self.r#type);
-        }
-
-        fn unknown_fields(&self) -> &rt::Object {
-            &self.unknown_fields
-        }
-
-        fn unknown_fields_mut(&mut self) -> &mut rt::Object {
-            &mut self.unknown_fields
-        }
-    }
-
-    impl rt::serde::Serialize for Conditions {
-        fn serialize<S: rt::serde::Serializer>(
-            &self,
-            output: S,
-        ) -> Result<S::Ok, S::Error> {
-            rt::private::wire::serialize(self, output)
-        }
-    }
-
-    impl<'de> rt::serde::Deserialize<'de> for Conditions {
-        fn deserialize<D: rt::serde::Deserializer<'de>>(
-            input: D,
-        ) -> Result<Self, D::Error> {
-            rt::private::wire::deserialize(input)
-        }
-    }
-
-    /// The types inside `conditions`.
+    /// The types inside `Conditions`.
     pub mod conditions {
-        use super::rt;
-
         /// The value of `status`.
+        #[doc(alias = "status")]
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         pub enum Status {
             /// `True`
@@ -628,78 +107,10 @@ pub mod status {
             /// A value that this version of the CRD does not list.
             Unlisted(String),
         }
-
-        impl Status {
-            /// The value as the API spells it.
-            pub fn as_str(&self) -> &str {
-                match self {
-                    Self::True => "True",
-                    Self::False => "False",
-                    Self::Unknown => "Unknown",
-                    Self::Unlisted(text) => text,
-                }
-            }
-        }
-
-        impl From<&str> for Status {
-            fn from(text: &str) -> Self {
-                match text {
-                    "True" => Self::True,
-                    "False" => Self::False,
-                    "Unknown" => Self::Unknown,
-                    _ => Self::Unlisted(text.to_owned()),
-                }
-            }
-        }
-
-        impl std::str::FromStr for Status {
-            type Err = std::convert::Infallible;
-
-            fn from_str(text: &str) -> Result<Self, std::convert::Infallible> {
-                Ok(text.into())
-            }
-        }
-
-        impl std::fmt::Display for Status {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-
-        #[doc(hidden)]
-        impl rt::private::wire::Wire for Status {
-            fn blank() -> Self {
-                Self::Unlisted(String::new())
-            }
-
-            fn view(&self) -> rt::private::wire::View<'_> {
-                rt::private::wire::View::Text(self.as_str())
-            }
-
-            fn slot(&mut self) -> rt::private::wire::Slot<'_> {
-                rt::private::wire::Slot::Enum(self)
-            }
-        }
-
-        impl rt::serde::Serialize for Status {
-            fn serialize<S: rt::serde::Serializer>(
-                &self,
-                output: S,
-            ) -> Result<S::Ok, S::Error> {
-                rt::private::wire::serialize(self, output)
-            }
-        }
-
-        impl<'de> rt::serde::Deserialize<'de> for Status {
-            fn deserialize<D: rt::serde::Deserializer<'de>>(
-                input: D,
-            ) -> Result<Self, D::Error> {
-                rt::private::wire::deserialize(input)
-            }
-        }
     }
 
     /// The state in one word.
+    #[doc(alias = "phase")]
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
     pub enum Phase {
         /// `Ready`
@@ -710,74 +121,5 @@ pub mod status {
         Failed,
         /// A value that this version of the CRD does not list.
         Unlisted(String),
-    }
-
-    impl Phase {
-        /// The value as the API spells it.
-        pub fn as_str(&self) -> &str {
-            match self {
-                Self::Ready => "Ready",
-                Self::Stopped => "Stopped",
-                Self::Failed => "Failed",
-                Self::Unlisted(text) => text,
-            }
-        }
-    }
-
-    impl From<&str> for Phase {
-        fn from(text: &str) -> Self {
-            match text {
-                "Ready" => Self::Ready,
-                "Stopped" => Self::Stopped,
-                "Failed" => Self::Failed,
-                _ => Self::Unlisted(text.to_owned()),
-            }
-        }
-    }
-
-    impl std::str::FromStr for Phase {
-        type Err = std::convert::Infallible;
-
-        fn from_str(text: &str) -> Result<Self, std::convert::Infallible> {
-            Ok(text.into())
-        }
-    }
-
-    impl std::fmt::Display for Phase {
-        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-            f.pad(self.as_str())
-        }
-    }
-
-    #[doc(hidden)]
-    impl rt::private::wire::Wire for Phase {
-        fn blank() -> Self {
-            Self::Unlisted(String::new())
-        }
-
-        fn view(&self) -> rt::private::wire::View<'_> {
-            rt::private::wire::View::Text(self.as_str())
-        }
-
-        fn slot(&mut self) -> rt::private::wire::Slot<'_> {
-            rt::private::wire::Slot::Enum(self)
-        }
-    }
-
-    impl rt::serde::Serialize for Phase {
-        fn serialize<S: rt::serde::Serializer>(
-            &self,
-            output: S,
-        ) -> Result<S::Ok, S::Error> {
-            rt::private::wire::serialize(self, output)
-        }
-    }
-
-    impl<'de> rt::serde::Deserialize<'de> for Phase {
-        fn deserialize<D: rt::serde::Deserializer<'de>>(
-            input: D,
-        ) -> Result<Self, D::Error> {
-            rt::private::wire::deserialize(input)
-        }
     }
 }

@@ -4,13 +4,15 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use serde_json::{Value, json};
 
-use super::scope::{Scope, ident};
-use crate::model::{Model, ShapeId, Ty};
+use super::Subject;
+use crate::model::Ty;
 
 /// Each impl holds its own level of the schema and asks its fields' types for theirs, so the
 /// output grows with the number of shapes and not with their depth.
-pub(super) fn implementation(model: &Model<'_>, id: ShapeId, scope: &Scope) -> TokenStream {
-    let (shape, home) = (model.shape(id), model.home(id));
+pub(super) fn implementation(
+    Subject { model, id, shape, ty: name, scope, .. }: &Subject<'_>,
+) -> TokenStream {
+    let home = model.home(*id);
     let mut own = shape.json_schema.clone().unwrap_or_default();
     let mut inner = Vec::new();
     for field in shape.fields() {
@@ -29,7 +31,7 @@ pub(super) fn implementation(model: &Model<'_>, id: ShapeId, scope: &Scope) -> T
     }
     drop_redundant_any_of(&mut own);
     let generator = if inner.is_empty() { quote!(_) } else { quote!(generator) };
-    let (name, json) = (ident(&home.name), own.to_string());
+    let json = own.to_string();
     let full_name = format!("{}.{}", home.module.join("."), home.name);
     quote! {
         impl rt::schemars::JsonSchema for #name {

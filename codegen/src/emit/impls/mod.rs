@@ -1,0 +1,80 @@
+//! The impls of the types in one file. They have a private module of their own, so that the file
+//! itself reads as its types.
+//!
+//! What is the same for every type but for a list of names is a call of one of the runtime's macros,
+//! with a row for each name.
+
+mod building;
+mod cursors;
+mod json_schema;
+mod resource;
+mod status;
+mod wire;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::scope::Scope;
+use super::{Module, Root, spelling};
+use crate::model::{Body, Field, Model, Shape, ShapeId};
+
+/// No name that is spelt from a CRD's text begins with an underscore.
+const MODULE: &str = "_impls";
+
+/// A struct or enum, as the emitters of its impls see it.
+struct Subject<'a> {
+    model: &'a Model<'a>,
+    id: ShapeId,
+    shape: &'a Shape<'a>,
+    /// The path to it.
+    ty: TokenStream,
+    /// What there is to know besides, if it is a root type.
+    root: Option<&'a Root<'a>>,
+    scope: &'a Scope,
+}
+
+impl Subject<'_> {
+    fn value_type(&self, field: &Field<'_>) -> TokenStream {
+        spelling::value_type(self.model, self.id, field, self.scope)
+    }
+
+    fn field_type(&self, field: &Field<'_>) -> TokenStream {
+        spelling::field_type(self.model, self.id, field, self.scope)
+    }
+}
+
+/// The module of impls for the file of the module `file`, unless that defines nothing.
+pub(super) fn module(
+    model: &Model<'_>,
+    file: &[String],
+    root: Option<&Root<'_>>,
+) -> Option<Module> {
+    let path = [file, &[MODULE.to_owned()]].concat();
+    let scope = &Scope::new(model, &path);
+    let root = root.map(|root| Root { scope: Scope::new(model, &path), ..*root });
+    let shapes = Some(model.defined_in(file)).filter(|shapes| !shapes.is_empty())?;
+    let mut module = Module::private(MODULE, "The impls of the types in the parent module.");
+    // A CRD chooses the names of the methods, the number of their parameters and their types.
+    module.attributes = quote!(#[allow(clippy::style, clippy::complexity)]);
+    module.items = scope.use_runtime();
+    for &id in shapes {
+        let (shape, home) = (model.shape(id), model.home(id));
+        let root = root.as_ref().filter(|root| root.resource.root == id);
+        let subject =
+            &Subject { model, id, shape, ty: scope.item(&home.module, &home.name), root, scope };
+        module.items.extend(match &shape.body {
+            Body::Enum(values) => wire::enumeration(subject, values),
+            Body::Struct { .. } => TokenStream::from_iter([
+                root.map(resource::items).unwrap_or_default(),
+                wire::structure(subject),
+                building::items(subject),
+                cursors::items(subject),
+                status::items(subject),
+            ]),
+        });
+        module
+            .items
+            .extend(shape.json_schema.as_ref().map(|_| json_schema::implementation(subject)));
+    }
+    Some(module)
+}

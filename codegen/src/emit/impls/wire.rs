@@ -1,0 +1,39 @@
+//! What lets the runtime read, write and print a struct or enum.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::Subject;
+use crate::emit::scope::ident;
+use crate::emit::{types, validation};
+use crate::model::{Body, Presence, Ty};
+
+pub(super) fn structure(
+    Subject { model, id, shape, ty, root, scope }: &Subject<'_>,
+) -> TokenStream {
+    let required = shape.fields().iter().filter(|it| it.presence.is_required()).map(|it| it.key);
+    let open = matches!(shape.body, Body::Struct { open: true, .. }).then(|| quote!(.open()));
+    let table =
+        root.map(|root| validation::version_table(scope, root.unit, root.resource)).into_iter();
+    let layout =
+        quote!(rt::private::wire::Layout::required(&[#(#required),*]) #open #(.root(&#table))*);
+    let metadata = root.map(|_| quote!("metadata" => metadata: plain;));
+    let rows = shape.fields().iter().map(|field| {
+        let how = match (matches!(field.ty.innermost(), Ty::Foreign(_)), field.presence) {
+            (false, Presence::RequiredOrNull) => "or_null",
+            (false, _) => "plain",
+            (true, Presence::Required | Presence::RequiredOrNull) => "foreign_required",
+            (true, Presence::Optional) => "foreign_optional",
+            (true, Presence::OptionalOrNull) => "foreign_nullable",
+        };
+        let (key, name, how) = (field.key, ident(&field.names.field), ident(how));
+        quote!(#key => #name: #how;)
+    });
+    let name = &model.home(*id).name;
+    quote!(rt::private::wire_struct! { #ty, #name, #layout; #metadata #(#rows)* })
+}
+
+pub(super) fn enumeration(Subject { ty, .. }: &Subject<'_>, values: &[&str]) -> TokenStream {
+    let variants = types::variants(values);
+    quote!(rt::private::wire_enum! { #ty; #(#values => #variants;)* })
+}

@@ -1,0 +1,110 @@
+//! A set of fields, and the part of an object that it picks out.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::structure::{Structure, member_name};
+
+/// The fields that one manager owns, at and below some place.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FieldSet(BTreeMap<String, FieldSet>);
+
+impl FieldSet {
+    /// Reads the `fieldsV1` of an entry of `managedFields`.
+    pub fn parse(fields: &Value) -> Self {
+        let member = |(name, inner): (&String, &Value)| {
+            let name = match name.split_at_checked(2)? {
+                ("f:", _) => name.clone(),
+                (sort, json) => member_name(sort, json.parse().ok()?),
+            };
+            Some((name, Self::parse(inner)))
+        };
+        Self(fields.as_object().into_iter().flatten().filter_map(member).collect())
+    }
+
+    /// The fields that a manager would own by applying a value.
+    pub fn of(value: &Value, structure: Structure<'_>) -> Self {
+        let parts = structure.parts(value).into_iter();
+        Self(parts.map(|(name, part, inner)| (name, Self::of(part, inner))).collect())
+    }
+
+    /// The part of a value that is in this set. Applying it gives the same set again.
+    pub fn extract(&self, value: &Value, structure: Structure<'_>) -> Value {
+        if structure.is_atomic(value) {
+            return value.clone();
+        }
+        let owned = structure.parts(value).into_iter().filter_map(|(name, part, inner)| {
+            let set = self.0.get(&name)?;
+            let part = if name.starts_with("v:") { part.clone() } else { set.extract(part, inner) };
+            // An object that is named only for the sake of fields which are gone is not owned.
+            let is_hollow = name.starts_with("f:") && !set.0.is_empty() && is_empty(&part);
+            (!is_hollow).then_some((name, part))
+        });
+        match value {
+            Value::Array(_) => owned.map(|(_, item)| item).collect(),
+            _ => owned.map(|(name, field)| (name["f:".len()..].to_owned(), field)).collect(),
+        }
+    }
+}
+
+fn is_empty(value: &Value) -> bool {
+    value.as_object().is_some_and(|it| it.is_empty()) || value.as_array().is_some_and(Vec::is_empty)
+}
+
+/// Who owns what, at one place in an object to which a manager is about to apply.
+pub struct Owners<'s> {
+    /// What that manager owns now.
+    pub before: &'s FieldSet,
+    /// What it is applying.
+    pub after: Option<&'s FieldSet>,
+    /// What each other entry owns.
+    pub others: Vec<&'s FieldSet>,
+}
+
+impl Owners<'_> {
+    /// Empties each list and object that the apply would leave with no member, if `is_wanted` takes
+    /// its path. There `[]` stands for any index. Returns how many it emptied.
+    pub fn empty_abandoned(
+        &self,
+        value: &mut Value,
+        structure: Structure<'_>,
+        path: &str,
+        is_wanted: &dyn Fn(&str) -> bool,
+    ) -> usize {
+        let parts = structure.parts(value).into_iter();
+        let parts = Vec::from_iter(parts.map(|(name, _, inner)| (self.below(&name), name, inner)));
+        let is_given_up = |owners: &Self| owners.after.is_none() && owners.others.is_empty();
+        let is_abandoned =
+            parts.iter().all(|(owners, ..)| owners.as_ref().is_some_and(is_given_up));
+        let stays = self.after.is_some() || !self.others.is_empty();
+        if !parts.is_empty() && is_abandoned && stays && is_wanted(path) {
+            *value = if value.is_array() {
+                Value::Array(Vec::new())
+            } else {
+                crate::Object::new().into()
+            };
+            return 1;
+        }
+        let mut count = 0;
+        for (index, (owners, name, inner)) in parts.into_iter().enumerate() {
+            let (part, path) = match name.strip_prefix("f:") {
+                Some(key) if path.is_empty() => (&mut value[key], key.to_owned()),
+                Some(key) => (&mut value[key], format!("{path}.{key}")),
+                None => (&mut value[index], format!("{path}[]")),
+            };
+            count +=
+                owners.map_or(0, |owners| owners.empty_abandoned(part, inner, &path, is_wanted));
+        }
+        count
+    }
+
+    /// The owners of a member, unless the manager has nothing there.
+    fn below(&self, name: &str) -> Option<Self> {
+        Some(Self {
+            before: self.before.0.get(name)?,
+            after: self.after.and_then(|after| after.0.get(name)),
+            others: self.others.iter().filter_map(|other| other.0.get(name)).collect(),
+        })
+    }
+}

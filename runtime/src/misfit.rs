@@ -1,0 +1,144 @@
+//! The places where a stored object does not fit its type.
+
+use std::fmt;
+
+use crate::Value;
+
+/// A place where an object does not fit its Rust type.
+///
+/// The server keeps and serves an object after its CRD has made a field required or changed a
+/// field's type. Such a field reads as absent or empty, and is written back as it came unless the
+/// program changes it. A misfit never quotes a value, so it is safe to log.
+///
+/// ```
+/// use crdsmith_runtime::Misfit;
+///
+/// fn is_spec_usable(misfits: &[Misfit]) -> bool {
+///     !misfits.iter().any(|misfit| misfit.path().starts_with("spec"))
+/// }
+/// ```
+#[derive(Clone, PartialEq, Eq)]
+pub struct Misfit {
+    path: String,
+    problem: Problem,
+}
+
+impl Misfit {
+    /// Where it is, as in `spec.containers[1].name`.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// Whether a required field is missing there, as opposed to holding the wrong thing.
+    pub fn is_missing(&self) -> bool {
+        matches!(self.problem, Problem::Missing(_))
+    }
+}
+
+/// As in `spec.replicas: expected an integer, found a string`.
+impl fmt::Display for Misfit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let colon = if self.path.is_empty() { "" } else { ": " };
+        write!(f, "{}{colon}", self.path)?;
+        match self.problem {
+            Problem::Missing(_) => f.write_str("missing required field"),
+            Problem::Null => f.write_str("expected a value, found null"),
+            Problem::NearInteger => f.write_str("expected an integer, found a fraction near one"),
+            Problem::Mismatch { expected, found } => {
+                write!(f, "expected {expected}, found {}", found.name())
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Misfit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Misfit").field(&self.to_string()).finish()
+    }
+}
+
+/// A misfit whose path can still be followed and added to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Flaw {
+    pub path: Vec<Step>,
+    pub problem: Problem,
+}
+
+impl Flaw {
+    /// The same flaw, as it is reached from further out.
+    pub fn within(mut self, steps: impl IntoIterator<Item = Step>) -> Self {
+        self.path.splice(..0, steps);
+        self
+    }
+}
+
+impl From<Flaw> for Misfit {
+    fn from(Flaw { path, problem }: Flaw) -> Self {
+        let steps = path.iter().enumerate().map(|(depth, step)| match step {
+            Step::Key(key) if depth == 0 => key.clone(),
+            Step::Key(key) => format!(".{key}"),
+            Step::Index(index) => format!("[{index}]"),
+        });
+        Self { path: steps.collect(), problem }
+    }
+}
+
+/// A step into JSON.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Step {
+    Key(String),
+    Index(usize),
+}
+
+/// Why a value does not fit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Problem {
+    /// With the sort of placeholder that the field has.
+    Missing(Found),
+    /// A null in an optional field or a map, which the server drops or replaces with a default.
+    Null,
+    /// A float such as 3.0000000000000004, which the server takes for an integer.
+    NearInteger,
+    Mismatch {
+        expected: &'static str,
+        found: Found,
+    },
+}
+
+/// The sort of a value. The value itself may be a secret on its way to a log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Found {
+    Null,
+    Boolean,
+    Integer,
+    Float,
+    String,
+    List,
+    Object,
+}
+
+impl Found {
+    pub fn of(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(_) => Self::Boolean,
+            Value::Number(number) if number.is_i64() => Self::Integer,
+            Value::Number(_) => Self::Float,
+            Value::String(_) => Self::String,
+            Value::Array(_) => Self::List,
+            Value::Object(_) => Self::Object,
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Boolean => "a boolean",
+            Self::Integer => "an integer",
+            Self::Float => "a number that is no 64-bit integer",
+            Self::String => "a string",
+            Self::List => "a list",
+            Self::Object => "an object",
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Partial objects: only what one field manager has to say, for server-side apply.
+//!
+//! A [`Partial`] is one JSON patch. A [`Cursor`] points at a place in it and knows the type there.
+//! It has a method for each field of that type, which gives the cursor one step further:
+//!
+//! ```text
+//! pump.spec().valves().item("in").port().set(8080);
+//! ```
+//!
+//! | The place holds | Its cursor's type parameter | Further steps |
+//! |---|---|---|
+//! | A struct, or metadata | That struct | A method for each field |
+//! | A map | [`Map`] | [`entry`](Entries::entry) |
+//! | A list of type `map` | [`Keyed`] | `item`, on [`Items`] |
+//! | A list of type `set` | [`Set`] | [`insert`](Members::insert), [`remove`](Members::remove) |
+//! | Free-form JSON | [`FreeForm`] | [`entry`](Entries::entry) |
+//! | Anything else | [`Whole`] | |
+//! | One of those, or null | [`OrNull`] | The same |
+
+mod collections;
+mod cursor;
+mod extract;
+mod metadata;
+mod object;
+mod place;
+
+pub use self::collections::{Entries, FreeForm, Items, Keyed, Map, Members, Set};
+pub use self::cursor::{Cursor, OrNull, Part, Whole};
+pub use self::extract::ExtractError;
+#[cfg(feature = "client")]
+pub(crate) use self::object::Seen;
+pub use self::object::{CustomObject, Partial};
+#[doc(hidden)]
+pub use self::place::Place;

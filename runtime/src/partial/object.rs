@@ -1,0 +1,228 @@
+//! A partial object as a whole.
+
+use std::fmt::{self, Debug};
+use std::ops::{Deref, DerefMut};
+
+use crdsmith_engine::convert::{Format, Kind};
+use crdsmith_engine::managed::Structure;
+use crdsmith_engine::validate::{Refusal, Version};
+use serde::{Serialize, Serializer, de::DeserializeOwned};
+use serde_json::json;
+
+use super::place::Draft;
+use super::{Part, Place};
+use crate::wire::{self, Struct};
+use crate::{Cause, Reason, ValidationErrors, Value};
+
+/// A generated root type: one version of one kind.
+///
+/// ```
+/// use crdsmith_runtime::{CustomObject, Partial};
+///
+/// fn nothing_yet<K: CustomObject>(seen: &K) -> Partial<K> {
+///     Partial::of(seen)
+/// }
+/// ```
+pub trait CustomObject:
+    kube::Resource<DynamicType = ()>
+    + Struct
+    + Part<Value = Self>
+    + Clone
+    + Debug
+    + Serialize
+    + DeserializeOwned
+    + Send
+    + Sync
+    + 'static
+{
+    #[doc(hidden)]
+    fn table() -> &'static Version<'static>;
+
+    /// How it converts, if its kind has several versions.
+    #[doc(hidden)]
+    fn conversions() -> Option<&'static Kind<'static>> {
+        None
+    }
+}
+
+/// What one field manager has to say about an object of the type `K`, and nothing else.
+///
+/// It has a method for each of `K`'s fields, which gives a [`Cursor`](super::Cursor).
+/// Send it with [`ApplyApi`](crate::client::ApplyApi). Two are equal if they set the same.
+pub struct Partial<K: CustomObject> {
+    fields: K::Fields<'static>,
+    seen: Option<Seen>,
+}
+
+/// What a client last saw of an object: its `uid` and `resourceVersion`, and its status.
+///
+/// A write that is tied to the object starts from this, and so needs no read unless it is out of date.
+#[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "client"), expect(dead_code, reason = "only a request reads it"))]
+pub(crate) struct Seen(pub Value);
+
+impl Seen {
+    pub fn of(object: &impl CustomObject) -> Self {
+        let metadata = object.meta();
+        let metadata = json!({"uid": metadata.uid, "resourceVersion": metadata.resource_version});
+        Self(json!({"metadata": metadata, "status": wire::field_json(object, "status")}))
+    }
+}
+
+impl<K: CustomObject> Partial<K> {
+    /// Says nothing yet about whichever object has this name. Applying it may create one.
+    pub fn new(name: &str) -> Self {
+        let table = K::table();
+        let json = json!({"apiVersion": table.api_version, "kind": table.kind, "metadata": {"name": name}});
+        Self::from_draft(Draft { json, fault: None }, None)
+    }
+
+    /// Says nothing yet about this very object. Applying it fails if the object has been deleted,
+    /// or replaced by another of its name.
+    pub fn of(seen: &K) -> Self {
+        Self {
+            seen: Some(Seen::of(seen)),
+            ..Self::new(seen.meta().name.as_deref().unwrap_or_default())
+        }
+    }
+
+    /// Ties it to the object with this `uid`, as [`Partial::of`] does.
+    #[must_use]
+    pub fn with_uid(self, uid: &str) -> Self {
+        Self { seen: Some(Seen(json!({"metadata": {"uid": uid}}))), ..self }
+    }
+
+    /// Unties it from any `uid`, so that applying it may create the object.
+    #[must_use]
+    pub fn without_uid(self) -> Self {
+        Self { seen: None, ..self }
+    }
+
+    /// All that is set, as JSON.
+    pub fn as_json(&self) -> &Value {
+        &self.draft().json
+    }
+
+    /// Judges all that does not depend on the rest of the object. Atomic values are judged in full.
+    /// Of the others, required fields, lower limits and rules are left to the server.
+    ///
+    /// # Errors
+    ///
+    /// If the server would refuse to apply it, unless the object had those values already.
+    pub fn validate(&self) -> Result<(), ValidationErrors> {
+        let table = K::table();
+        let verdict = match &self.draft().fault {
+            None => table.validate_partial(self.as_json()),
+            Some(fault) => {
+                let causes = vec![Cause::new(Reason::Invalid, "", &Value::Null, fault)];
+                Err(Refusal { name: String::new(), causes })
+            }
+        };
+        verdict.map_err(|refusal| ValidationErrors::new(table.api_version, table.kind, refusal))
+    }
+
+    #[cfg(feature = "client")]
+    pub(crate) fn seen(&self) -> Option<&Seen> {
+        self.seen.as_ref()
+    }
+
+    #[cfg(feature = "client")]
+    pub(crate) fn with_status(mut self, status: &impl Serialize) -> Self {
+        K::place_mut(&mut self.fields).at_key("status").set(serde_json::to_value(status));
+        self
+    }
+
+    /// Adds the fields of `json`, which is a part of the object.
+    pub(super) fn with_fields(mut self, mut json: Value) -> Self {
+        let own = K::place_mut(&mut self.fields).make();
+        json["metadata"]["name"] = own["metadata"]["name"].take();
+        for key in ["apiVersion", "kind"] {
+            json[key] = own[key].take();
+        }
+        *own = json;
+        self
+    }
+
+    fn from_draft(draft: Draft, seen: Option<Seen>) -> Self {
+        Self { fields: K::fields(Place::root(draft, Structure(K::table().schema))), seen }
+    }
+
+    fn draft(&self) -> &Draft {
+        K::place(&self.fields).draft()
+    }
+}
+
+/// Claims all of an object but the metadata that the server sets. If the object has a `uid`, the
+/// result is tied to it.
+impl<K: CustomObject> From<&K> for Partial<K> {
+    fn from(object: &K) -> Self {
+        const WRITABLE: [&str; 5] =
+            ["annotations", "finalizers", "labels", "namespace", "ownerReferences"];
+        let mut partial = Self::of(object);
+        match wire::to_value(object) {
+            Ok(mut json) => {
+                if let Value::Object(metadata) = &mut json["metadata"] {
+                    metadata.retain(|key, _| WRITABLE.contains(&key.as_str()));
+                }
+                // These belong to conversion, and to no manager.
+                if let Some(Value::Object(annotations)) = json.pointer_mut("/metadata/annotations")
+                {
+                    annotations.retain(|key, _| Format::of(key).is_none());
+                }
+                partial.with_fields(json)
+            }
+            Err(error) => {
+                K::place_mut(&mut partial.fields).set(Err(error));
+                partial
+            }
+        }
+    }
+}
+
+impl<K: CustomObject> From<K> for Partial<K> {
+    fn from(object: K) -> Self {
+        Self::from(&object)
+    }
+}
+
+impl<K: CustomObject> Deref for Partial<K> {
+    type Target = K::Fields<'static>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.fields
+    }
+}
+
+impl<K: CustomObject> DerefMut for Partial<K> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.fields
+    }
+}
+
+impl<K: CustomObject> Clone for Partial<K> {
+    fn clone(&self) -> Self {
+        Self::from_draft(self.draft().clone(), self.seen.clone())
+    }
+}
+
+impl<K: CustomObject> PartialEq for Partial<K> {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_json() == other.as_json()
+    }
+}
+
+impl<K: CustomObject> Debug for Partial<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Partial({})", self.as_json())
+    }
+}
+
+/// Fails if a value that was set has no JSON form, such as a NaN.
+impl<K: CustomObject> Serialize for Partial<K> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.draft() {
+            Draft { fault: Some(fault), .. } => Err(serde::ser::Error::custom(fault)),
+            Draft { json, .. } => json.serialize(serializer),
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! A place in a partial object's JSON. It has no type, so all of this is compiled once.
+
+use crdsmith_engine::managed::Structure;
+
+use super::{Cursor, Part};
+use crate::{Object, Value};
+
+/// The JSON of a partial object.
+#[derive(Clone, Debug)]
+pub(super) struct Draft {
+    pub json: Value,
+    /// Why a value could not be set. Setters return nothing, so this waits for the apply.
+    pub fault: Option<String>,
+}
+
+enum Handle<'a> {
+    /// The root's place owns the draft, so that a `Partial` has the root's methods as a cursor does.
+    Owned(Draft),
+    Borrowed(&'a mut Draft),
+}
+
+#[derive(Clone)]
+enum Step {
+    Field {
+        key: String,
+        /// Whether it is owned in its own right, and so stays when all inside it is unset.
+        is_entry: bool,
+    },
+    /// An item of a list with this structure. `start` is an item with nothing but its keys.
+    Item { list: Structure<'static>, start: Value },
+}
+
+impl Step {
+    fn position(list: Structure<'_>, start: &Value, parent: &Value) -> Option<usize> {
+        let wanted = list.member(start);
+        parent.as_array()?.iter().position(|item| list.member(item) == wanted)
+    }
+
+    fn get<'v>(&self, parent: &'v Value) -> Option<&'v Value> {
+        match self {
+            Self::Field { key, .. } => parent.get(key),
+            Self::Item { list, start } => parent.get(Self::position(*list, start, parent)?),
+        }
+    }
+
+    /// The value one step on, which is made if it is absent.
+    fn make<'v>(&self, parent: &'v mut Value) -> &'v mut Value {
+        match self {
+            Self::Field { key, .. } => {
+                if !parent.is_object() {
+                    *parent = Object::new().into();
+                }
+                &mut parent[key]
+            }
+            Self::Item { list, start } => {
+                let index = Self::position(*list, start, parent);
+                let items = list_at(parent);
+                match index {
+                    Some(index) => &mut items[index],
+                    None => items.push_mut(start.clone()),
+                }
+            }
+        }
+    }
+}
+
+/// The items of a value, which becomes a list if it is none.
+fn list_at(value: &mut Value) -> &mut Vec<Value> {
+    if !value.is_array() {
+        *value = Value::Array(Vec::new());
+    }
+    value.as_array_mut().expect("it is a list now")
+}
+
+/// What a [`Cursor`] holds.
+pub struct Place<'a> {
+    draft: Handle<'a>,
+    path: Vec<Step>,
+    pub(super) structure: Structure<'static>,
+}
+
+impl Place<'_> {
+    pub(super) fn root(draft: Draft, structure: Structure<'static>) -> Self {
+        Self { draft: Handle::Owned(draft), path: Vec::new(), structure }
+    }
+
+    pub(super) fn draft(&self) -> &Draft {
+        match &self.draft {
+            Handle::Owned(draft) => draft,
+            Handle::Borrowed(draft) => draft,
+        }
+    }
+
+    /// The cursor for a field of the object here.
+    pub fn field<T: Part>(&mut self, key: &str) -> Cursor<'_, T> {
+        Cursor::new(self.at_key(key))
+    }
+
+    pub(super) fn at_key(&mut self, key: &str) -> Place<'_> {
+        let step = Step::Field { key: key.to_owned(), is_entry: self.structure.is_entry(key) };
+        self.then(step, self.structure.field(key))
+    }
+
+    /// The place of the item that has the keys of `start`, or in a set that equals it.
+    pub(super) fn at_item(&mut self, start: serde_json::Result<Value>) -> Place<'_> {
+        let start = self.checked(start).unwrap_or_default();
+        self.then(Step::Item { list: self.structure, start }, self.structure.item())
+    }
+
+    fn then(&mut self, step: Step, structure: Structure<'static>) -> Place<'_> {
+        let path = [&self.path[..], &[step]].concat();
+        Place { draft: Handle::Borrowed(self.draft.get_mut()), path, structure }
+    }
+
+    pub(super) fn get(&self) -> Option<&Value> {
+        self.path.iter().try_fold(&self.draft().json, |parent, step| step.get(parent))
+    }
+
+    /// The value here, which is made with all its parents if it is absent.
+    pub(super) fn make(&mut self) -> &mut Value {
+        self.path.iter().fold(&mut self.draft.get_mut().json, |parent, step| step.make(parent))
+    }
+
+    pub(super) fn set(&mut self, value: serde_json::Result<Value>) {
+        if let Some(value) = self.checked(value) {
+            *self.make() = value;
+        }
+    }
+
+    /// Changes the items of the list here, which is made if it is absent.
+    pub(super) fn items(&mut self) -> &mut Vec<Value> {
+        list_at(self.make())
+    }
+
+    pub(super) fn unset(&mut self) {
+        if self.get().is_some() {
+            remove(&mut self.draft.get_mut().json, &self.path);
+        }
+    }
+
+    fn checked(&mut self, value: serde_json::Result<Value>) -> Option<Value> {
+        value.map_err(|error| self.draft.get_mut().fault = Some(error.to_string())).ok()
+    }
+}
+
+impl Handle<'_> {
+    fn get_mut(&mut self) -> &mut Draft {
+        match self {
+            Self::Owned(draft) => draft,
+            Self::Borrowed(draft) => draft,
+        }
+    }
+}
+
+/// Removes the value at a path, which must exist, and the fields that this leaves empty. To apply
+/// one of those as `{}` would be to claim it, when the manager means to give something up.
+fn remove(parent: &mut Value, path: &[Step]) {
+    let [step, rest @ ..] = path else { return };
+    if !rest.is_empty() {
+        let inner = step.make(parent);
+        remove(inner, rest);
+        let is_empty = inner.as_object().is_some_and(Object::is_empty)
+            || inner.as_array().is_some_and(Vec::is_empty);
+        if !is_empty || !matches!(step, Step::Field { is_entry: false, .. }) {
+            return;
+        }
+    }
+    match step {
+        Step::Field { key, .. } => {
+            drop(parent.as_object_mut().and_then(|fields| fields.remove(key)))
+        }
+        Step::Item { list, start } => {
+            let wanted = list.member(start);
+            list_at(parent).retain(|item| list.member(item) != wanted);
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Decides whether a misfit is an error.
+//!
+//! What the server holds must read, or one object would stop every list and watch. What a person
+//! wrote should fail early, if the server would refuse it. An object with a `resourceVersion` came
+//! from the server. Anything else is a manifest, or a part of one.
+
+use crdsmith_engine::retention::Retention;
+use crdsmith_engine::schema::Schema;
+use crdsmith_engine::validate::Version;
+use serde::de::{Deserializer, Error};
+
+use super::leftovers::Leftovers;
+use super::read::{from_json, read};
+use super::survey::flaws;
+use super::write::{field_json, json_of};
+use super::{View, Wire};
+use crate::Value;
+use crate::misfit::{Flaw, Found, Misfit, Problem, Step};
+
+/// Deserialises a generated type. An error names the path of the field at fault.
+pub fn deserialize<'de, T: Wire, D: Deserializer<'de>>(input: D) -> Result<T, D::Error> {
+    let (value, outcome) = read::<T, D>(input)?;
+    match outcome.map(|leftovers| judge(value.view(), *leftovers)) {
+        None | Some(Ok(None)) => Ok(value),
+        Some(Ok(Some(tidied))) => from_json(&tidied).map_err(Error::custom),
+        Some(Err(misfit)) => Err(Error::custom(misfit)),
+    }
+}
+
+/// Returns the JSON to read instead, if a manifest has nulls that the server would do away with.
+#[cold]
+fn judge(value: View<'_>, leftovers: Leftovers) -> Result<Option<Value>, Misfit> {
+    // Only a struct can keep a misfit. A list or a scalar on its own would lose it.
+    let unkept = leftovers.kept.into_iter().flat_map(|kept| {
+        let keys = Vec::from_iter(kept.keys.into_iter().map(Step::Key));
+        kept.flaws.into_iter().map(move |flaw| flaw.within(keys.clone()))
+    });
+    if let Some(flaw) = unkept.into_iter().find(|flaw| flaw.problem != Problem::NearInteger) {
+        return Err(flaw.into());
+    }
+    let (flaws, mut table) = (flaws(value), None);
+    if let View::Struct(fields) = value
+        && let Some(own) = fields.layout().table
+    {
+        let metadata = field_json(fields, "metadata").unwrap_or_default();
+        if metadata["resourceVersion"].as_str().is_some_and(|version| !version.is_empty()) {
+            warn(own, &metadata, flaws);
+            return Ok(None);
+        }
+        table = Some(own);
+    }
+    let mut nulls = Vec::new();
+    for flaw in flaws {
+        let schema = table.and_then(|table| schema_at(table, &flaw.path));
+        let default = schema.and_then(|schema| schema.default);
+        let is_in_status = matches!(flaw.path.first(), Some(Step::Key(key)) if key == "status");
+        match flaw.problem {
+            Problem::Null => nulls.push((flaw.path, default.map(|default| default.to_value()))),
+            Problem::Mismatch { found: Found::Null, .. } if default.is_some() => {
+                nulls.push((flaw.path, default.map(|default| default.to_value())));
+            }
+            Problem::NearInteger => {}
+            // The server's check of a format passes over a list, and so skips its check of the type.
+            Problem::Mismatch { found: Found::List, .. }
+                if schema.is_some_and(|it| it.format.is_some()) => {}
+            // The server drops the status of a new object unread.
+            _ if is_in_status && table.is_some_and(|table| table.has_status) => {}
+            _ => return Err(flaw.into()),
+        }
+    }
+    let mut tidied = json_of(&value).filter(|_| !nulls.is_empty());
+    for (path, default) in nulls {
+        if let Some(json) = &mut tidied {
+            replace_null(json, &path, default);
+        }
+    }
+    Ok(tidied)
+}
+
+fn warn(table: &Version<'_>, metadata: &Value, flaws: Vec<Flaw>) {
+    const MOST_LOGGED: usize = 20;
+    let count = flaws.len();
+    let first = flaws.into_iter().take(MOST_LOGGED).map(Misfit::from);
+    let paths = Vec::from_iter(first.map(|misfit| misfit.path().to_owned()));
+    if count > 0 {
+        tracing::warn!(
+            kind = table.kind,
+            api_version = table.api_version,
+            namespace = metadata["namespace"].as_str(),
+            name = metadata["name"].as_str(),
+            count,
+            ?paths,
+            "a stored object does not fit its type",
+        );
+    }
+}
+
+fn schema_at<'a>(table: &Version<'a>, path: &[Step]) -> Option<&'a Schema<'a>> {
+    let follow = |place: Retention<'a>, step: &Step| match step {
+        Step::Key(key) => place.field(key),
+        Step::Index(_) => place.item(),
+    };
+    path.iter().fold(Retention::Declared(table.schema), follow).schema()
+}
+
+/// Does to a null what the server does: puts the default in its place, or else drops it.
+fn replace_null(json: &mut Value, path: &[Step], default: Option<Value>) -> Option<()> {
+    let (last, parents) = path.split_last()?;
+    let parent = parents.iter().try_fold(json, |value, step| match step {
+        Step::Key(key) => value.get_mut(key),
+        Step::Index(index) => value.get_mut(index),
+    })?;
+    // Go reads metadata into maps of strings, where a null is the empty string.
+    let is_label = matches!(parents, [.., Step::Key(a), Step::Key(b)]
+        if a == "metadata" && (b == "labels" || b == "annotations"));
+    match (last, default.or(is_label.then(|| "".into()))) {
+        (Step::Key(key), None) => drop(parent.as_object_mut()?.remove(key)),
+        (Step::Key(key), Some(value)) => *parent.get_mut(key)? = value,
+        (Step::Index(index), value) => *parent.get_mut(index)? = value?,
+    }
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::fixture::{Pump, read};
+
+    #[test]
+    fn an_error_names_the_path_and_never_quotes_a_value() {
+        for (spec, message) in [
+            (json!({"valves": [{"name": "a"}, {}]}), "spec.valves[1].name: missing required field"),
+            (json!({"valves": [7, {}]}), "spec.valves[0]: expected an object, found an integer"),
+            (
+                json!({"valves": [{"name": null}]}),
+                "spec.valves[0].name: expected a string, found null",
+            ),
+            (json!({"replicas": "secret"}), "spec.replicas: expected an integer, found a string"),
+            (json!({"limits": {"a": true}}), "spec.limits.a: expected an integer, found a boolean"),
+            (json!({"valves": {}}), "spec.valves: expected a list, found an object"),
+        ] {
+            let error = serde_json::from_value::<Pump>(json!({"spec": spec})).unwrap_err();
+            assert_eq!(error.to_string(), message);
+        }
+        let error = |json| serde_json::from_value::<Pump>(json).unwrap_err().to_string();
+        assert_eq!(error(json!({"kind": "Tap"})), r#"kind: expected "Pump", found "Tap""#);
+        assert_eq!(error(json!([])), "expected an object, found a list");
+    }
+
+    #[test]
+    fn a_manifest_with_nulls_reads_as_the_server_takes_it() {
+        let spec = json!({"limits": {"a": null, "b": 1}, "replicas": null});
+        let templated: Pump = read(json!({"metadata": {"labels": {"a": null}}, "spec": spec}));
+        assert_eq!(
+            templated,
+            read(json!({"metadata": {"labels": {"a": ""}}, "spec": {"limits": {"b": 1}}}))
+        );
+    }
+}

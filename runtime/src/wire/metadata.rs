@@ -1,0 +1,97 @@
+//! Reads k8s-openapi's `ObjectMeta`, whose own `Deserialize` gives up at the first misfit.
+//!
+//! It can meet one: Helm leaves a null label, and the server holds times later than jiff's last.
+
+use std::borrow::Cow;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{FieldsV1, ManagedFieldsEntry};
+use serde::Deserialize;
+use serde::de::MapAccess;
+
+use super::keys::Key;
+use super::leftovers::{Leftovers, Outcome};
+use super::read::Reader;
+use super::{Foreign, Target, View};
+use crate::{ObjectMeta, Value};
+
+/// `next` is the first key, which has been read already.
+pub(super) fn read_metadata<'de, A: MapAccess<'de>>(
+    metadata: &mut ObjectMeta,
+    mut next: Option<Cow<'de, str>>,
+    mut entries: A,
+) -> Result<Outcome, A::Error> {
+    *metadata = ObjectMeta::default();
+    let mut outcome = None;
+    while let Some(key) = next {
+        let inner = match field(metadata, &key) {
+            Some(Target::Own(target)) => {
+                let mut reader = Reader::new(target);
+                entries.next_value_seed(&mut reader)?;
+                if reader.was_null {
+                    Leftovers::refused(Value::Null, EXPECTED)
+                } else {
+                    reader.outcome
+                }
+            }
+            Some(Target::Foreign(target)) => read_foreign(target, entries.next_value()?),
+            None if key == "managedFields" => read_managed_fields(metadata, entries.next_value()?),
+            // A field that is newer than k8s-openapi.
+            None => Leftovers::inexact(entries.next_value()?, View::Absent, None),
+        };
+        if let Some(inner) = inner {
+            inner.of_entry(&key, &mut outcome);
+        }
+        next = entries.next_key_seed(Key)?;
+    }
+    Ok(outcome)
+}
+
+fn field<'a>(metadata: &'a mut ObjectMeta, key: &str) -> Option<Target<'a>> {
+    Some(match key {
+        "annotations" => Target::Own(&mut metadata.annotations),
+        "creationTimestamp" => Target::Foreign(&mut metadata.creation_timestamp),
+        "deletionGracePeriodSeconds" => Target::Own(&mut metadata.deletion_grace_period_seconds),
+        "deletionTimestamp" => Target::Foreign(&mut metadata.deletion_timestamp),
+        "finalizers" => Target::Own(&mut metadata.finalizers),
+        "generateName" => Target::Own(&mut metadata.generate_name),
+        "generation" => Target::Own(&mut metadata.generation),
+        "labels" => Target::Own(&mut metadata.labels),
+        "name" => Target::Own(&mut metadata.name),
+        "namespace" => Target::Own(&mut metadata.namespace),
+        "ownerReferences" => Target::Foreign(&mut metadata.owner_references),
+        "resourceVersion" => Target::Own(&mut metadata.resource_version),
+        "selfLink" => Target::Own(&mut metadata.self_link),
+        "uid" => Target::Own(&mut metadata.uid),
+        _ => return None,
+    })
+}
+
+const EXPECTED: &str = "what k8s-openapi's metadata can hold";
+
+fn read_foreign(target: &mut dyn Foreign, value: Value) -> Outcome {
+    if value.is_null() || target.read(&value).is_err() {
+        Leftovers::refused(value, EXPECTED)
+    } else {
+        None
+    }
+}
+
+/// The sets of fields are often most of an object, so they are moved and not read a second time.
+fn read_managed_fields(metadata: &mut ObjectMeta, mut value: Value) -> Outcome {
+    fn sets(entries: &mut Value) -> impl Iterator<Item = Option<&mut Value>> {
+        entries.as_array_mut().into_iter().flatten().map(|entry| entry.get_mut("fieldsV1"))
+    }
+    let taken = Vec::from_iter(sets(&mut value).map(|set| set.map(Value::take)));
+    if let Ok(mut entries) = Option::<Vec<ManagedFieldsEntry>>::deserialize(&value) {
+        for (entry, set) in entries.iter_mut().flatten().zip(taken) {
+            entry.fields_v1 = set.filter(|set| !set.is_null()).map(FieldsV1);
+        }
+        metadata.managed_fields = entries;
+        return None;
+    }
+    sets(&mut value)
+        .flatten()
+        .zip(taken.into_iter().flatten())
+        .for_each(|(place, set)| *place = set);
+    Leftovers::refused(value, EXPECTED)
+}
