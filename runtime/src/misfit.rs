@@ -17,7 +17,7 @@ use crate::Value;
 ///     !misfits.iter().any(|misfit| misfit.path().starts_with("spec"))
 /// }
 /// ```
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Misfit {
     path: String,
     problem: Problem,
@@ -106,7 +106,7 @@ pub(crate) enum Problem {
 }
 
 /// The sort of a value. The value itself may be a secret on its way to a log.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Found {
     Null,
     Boolean,

@@ -61,8 +61,12 @@ impl<'a> Structure<'a> {
 
     /// The values of the keys of an item of a list here, in their order, with defaults filled in.
     pub fn key_values(self, item: &Value) -> impl Iterator<Item = (&'a str, Option<Value>)> {
-        let default = move |key| Some(self.item().0.property(key)?.default?.to_value());
-        self.keys().iter().map(move |key| (*key, item.get(key).cloned().or_else(|| default(key))))
+        let value = move |key: &str| item.get(key).cloned().or_else(|| self.key_default(key));
+        self.keys().iter().map(move |key| (*key, value(key)))
+    }
+
+    fn key_default(self, key: &str) -> Option<Value> {
+        Some(self.item().0.property(key)?.default?.to_value())
     }
 
     /// What tells an item of a list here from the others, as a [`FieldSet`](super::FieldSet) has it.
@@ -74,6 +78,17 @@ impl<'a> Structure<'a> {
             "k:",
             self.key_values(item).filter_map(|(key, value)| Some((key, value?))).collect(),
         )
+    }
+
+    /// Whether two items of a list here are one [member](Self::member). Unlike that, it builds no text.
+    pub fn is_same_member(self, a: &Value, b: &Value) -> bool {
+        let agree = |key: &&str| match (a.get(key), b.get(key)) {
+            (Some(given), None) | (None, Some(given)) => {
+                self.key_default(key).as_ref() == Some(given)
+            }
+            (a, b) => a == b,
+        };
+        if self.keys().is_empty() { a == b } else { self.keys().iter().all(agree) }
     }
 
     /// The parts of a value here that is not atomic, each with its member's name and its structure.

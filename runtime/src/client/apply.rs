@@ -7,7 +7,7 @@
 //! |---|---|
 //! | It is to `/status`, and tied to a `uid` | The server ignores a `uid` there, but no other object has that `resourceVersion` |
 //! | It has conditions with new times | Those whose status has not changed keep their [times](super::transition) |
-//! | It conflicts only with this program's own updates | It takes those fields over, which must not become taking someone else's |
+//! | It conflicts only with this program's own updates, or with [no one](LOST_OWNERS) | It takes those fields over, which must not become taking someone else's |
 //! | It empties a list or object that another manager keeps | The server refuses that, so it is [emptied first](super::nulled) |
 
 use crdsmith_engine::managed::Structure;
@@ -110,8 +110,9 @@ async fn run(
 ) -> Result<Value> {
     let text = |object: &Value, key| object["metadata"][key].as_str().map(str::to_owned);
     endpoint.uid = text(&body, "uid").or_else(|| text(&seen.as_ref()?.0, "uid"));
-    // A caller that gives its own wants to hear of the conflict.
-    let has_own_version = text(&body, "resourceVersion").is_some();
+    // A caller that gives its own wants to hear of the conflict. The server takes these two for none.
+    let has_own_version =
+        text(&body, "resourceVersion").is_some_and(|it| !matches!(&*it, "" | "0"));
     let must_pin = endpoint.is_status && endpoint.uid.is_some();
     let has_new_times = transition::has_new_times(&body["status"]);
     let is_usable = |seen: &Seen| {
@@ -151,11 +152,11 @@ async fn run(
         if nulled::drop_from_intent(&mut body, "", status) {
             continue;
         }
-        let is_own_conflict = !force && is_with_own_updates(&error, &params);
+        let is_winnable = !force && may_take_over(&error, &params, endpoint.is_status);
         let is_nulled = nulled::is_only_fault(status) && !params.dry_run;
         known = match known {
             // The refusal came after this read, so it describes that object or a later one.
-            Known::Read(live) if is_own_conflict => {
+            Known::Read(live) if is_winnable => {
                 takes_over = true;
                 known = Known::Read(live);
                 continue;
@@ -176,7 +177,7 @@ async fn run(
                     result => return result.and(Err(error)),
                 }
             }
-            Known::Nothing | Known::Seen(_) if is_own_conflict || is_nulled => {
+            Known::Nothing | Known::Seen(_) if is_winnable || is_nulled => {
                 match endpoint.read().await {
                     // The refusal says more than that the manager may not read.
                     Err(Error::Api(status)) if status.code == 403 => return Err(error),
@@ -194,12 +195,22 @@ async fn run(
     }
 }
 
-/// Whether every conflict is with a write other than an apply that this program made itself. The
-/// server counts that as another manager, even under the same name.
-fn is_with_own_updates(error: &Error, params: &PatchParams) -> bool {
+/// The server drops the `managedFields` of an object that has a value of the wrong type, and gives
+/// all its fields to this name at the next apply. See `skipNonAppliedManager` in apimachinery.
+const LOST_OWNERS: &str = "before-first-apply";
+
+/// Whether every conflict is one that the apply may win without `force()`. There are two sorts:
+///
+/// - With a write other than an apply that this program made itself. The server counts that as
+///   another manager, even under the same name.
+/// - In a status, with [`LOST_OWNERS`]. Nobody would ever give those fields up, so a controller could
+///   not report on a mended misfit again. In a spec they are someone's wishes, and stay.
+fn may_take_over(error: &Error, params: &PatchParams, is_status: bool) -> bool {
     let conflicts = error.field_conflicts();
-    let is_own = |name: &str| {
-        params.field_manager.as_deref() == Some(name) || name == default_field_manager()
+    let yields = |name: &str| {
+        params.field_manager.as_deref() == Some(name)
+            || name == default_field_manager()
+            || is_status && name == LOST_OWNERS
     };
-    !conflicts.is_empty() && conflicts.iter().all(|it| !it.is_from_apply && is_own(&it.manager))
+    !conflicts.is_empty() && conflicts.iter().all(|it| !it.is_from_apply && yields(&it.manager))
 }

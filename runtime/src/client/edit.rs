@@ -1,15 +1,24 @@
 //! Runs a closure on a status, and works out what it set.
 //!
-//! A required field that the status lacks shows the closure a placeholder: `""`, 0, `false` or an
-//! empty list. That is never written. But the closure may assign that very value, and nothing tells
-//! it from the placeholder. So the closure is run once more, with other placeholders. A field that
-//! ends up empty both times was assigned.
+//! A required field that the status lacks shows the closure a placeholder: `""`, 0, `false`, `None`
+//! or something empty. That is never written. But the closure may assign that very value, and
+//! nothing tells it from the placeholder. Take `|status| status.ready = false`, where the status
+//! lacks `ready` and `url`:
+//!
+//! 1. The first run changes nothing that can be seen, and leaves both as gaps.
+//! 2. A trial starts from `ready: true`, and ends with `false`. So that was assigned, and is sent.
+//! 3. A trial starts from `url: "?"`, and ends with `"?"`. So that was not.
+//!
+//! Each field has its own trial, or what the closure does on seeing one would pass for an assignment
+//! to another. Fields of one name share theirs, so the entries of a large map do not add to the runs.
+
+use std::collections::BTreeMap;
 
 use serde_json::json;
 
 use super::StatusSubresource;
 use crate::misfit::{Flaw, Found, Problem, Step};
-use crate::{Value, wire};
+use crate::{Object, Value, wire};
 
 /// The status that `change` makes of that in `object`, unless it leaves it as it is.
 pub(super) fn edit<K: StatusSubresource>(
@@ -17,70 +26,109 @@ pub(super) fn edit<K: StatusSubresource>(
     mut change: impl FnMut(&mut K::Status),
 ) -> serde_json::Result<Option<Value>> {
     let start = start::<K>(object)?;
-    // Returns the new status, and what it still lacks.
     let mut run = |status: &Value| {
-        let mut object: K = wire::from_json(&json!({"status": status}))?;
+        let mut object = with_status::<K>(status)?;
         object.status_mut().iter_mut().for_each(&mut change);
-        serde_json::Result::Ok((
-            wire::to_value(&object)?["status"].take(),
-            wire::flaws(object.view()),
-        ))
+        serde_json::Result::Ok(wire::to_value(&object)?["status"].take())
     };
-    let (mut status, flaws) = run(&start)?;
-    let missing = Vec::from_iter(flaws.iter().filter_map(missing_field));
-    let mut trial = start.clone();
-    let missing = Vec::from_iter(
-        missing.into_iter().filter(|(keys, [_, other])| put(&mut trial, keys, other)),
-    );
-    if !missing.is_empty() {
-        let (second, _) = run(&trial)?;
-        for (keys, [empty, _]) in missing {
-            if keys.iter().try_fold(&second, Value::get) == Some(&empty) {
-                put(&mut status, &keys, &empty);
+    let mut status = run(&start)?;
+    let mut trials = BTreeMap::<_, Vec<_>>::new();
+    for Gap { keys, sort } in gaps::<K>(status.clone())? {
+        trials.entry((keys.last().cloned(), sort)).or_default().push(keys);
+    }
+    for ((_, sort), places) in trials {
+        let (empty, others) = placeholders(sort);
+        for other in others {
+            let mut trial = start.clone();
+            places.iter().for_each(|keys| put(&mut trial, keys, &other));
+            let outcome = run(&trial)?;
+            for keys in &places {
+                if keys.iter().try_fold(&outcome, Value::get) == Some(&empty) {
+                    put(&mut status, keys, &empty);
+                }
             }
         }
     }
     Ok((status != start).then_some(status))
 }
 
+fn with_status<K: StatusSubresource>(status: &Value) -> serde_json::Result<K> {
+    wire::from_json(&json!({"status": status}))
+}
+
 /// The stored status or, if that reads as none, the emptiest that its type can read.
 fn start<K: StatusSubresource>(object: &Value) -> serde_json::Result<Value> {
     let stored = object.get("status").filter(|status| !status.is_null()).cloned();
-    let reads = |status: &Value| {
-        wire::from_json::<K>(&json!({"status": status}))
-            .is_ok_and(|object| object.status().is_some())
-    };
+    let reads = |status: &Value| with_status::<K>(status).is_ok_and(|it| it.status().is_some());
     let mut candidates =
         stored.into_iter().chain([json!({}), json!([]), json!(""), json!(0), json!(false)]);
     let why = "the object has no status that its type can read, and that type cannot be empty";
     candidates.find(reads).ok_or_else(|| serde::de::Error::custom(why))
 }
 
-/// The keys from the status to a missing field, with its usual placeholder and another.
-fn missing_field(flaw: &Flaw) -> Option<(Vec<&str>, [Value; 2])> {
-    let Problem::Missing(sort) = flaw.problem else { return None };
-    let keys = flaw.path.iter().map(|step| match step {
-        Step::Key(key) => Some(key.as_str()),
-        Step::Index(_) => None,
-    });
-    let keys: Vec<_> = keys.collect::<Option<_>>()?;
-    // One of each sort, so that a list or a map of any type reads as not empty.
-    let placeholders = match sort {
-        Found::String => [json!(""), json!("?")],
-        Found::Integer => [json!(0), json!(1)],
-        Found::Boolean => [json!(false), json!(true)],
-        Found::List => [json!([]), json!([{}, [], "", 0, false])],
-        Found::Object => [json!({}), json!({"?1": {}, "?2": [], "?3": "", "?4": 0, "?5": false})],
-        Found::Null | Found::Float => return None,
-    };
-    Some((keys.strip_prefix(&["status"])?.to_vec(), placeholders))
+/// A required field that a status lacks, outside any list.
+struct Gap {
+    /// They lead from the status to it.
+    keys: Vec<String>,
+    /// That of its placeholder.
+    sort: Found,
 }
 
-/// Sets a field, or returns `false` if the object that would hold it is not there.
-fn put(status: &mut Value, keys: &[&str], value: &Value) -> bool {
-    let Some((last, parents)) = keys.split_last() else { return false };
-    let parent = parents.iter().try_fold(status, Value::get_mut).and_then(Value::as_object_mut);
-    parent.map(|fields| fields.insert((*last).to_owned(), value.clone())).is_some()
+impl Gap {
+    fn of(flaw: Flaw) -> Option<Self> {
+        let Problem::Missing(sort) = flaw.problem else { return None };
+        let mut keys = flaw.path.into_iter().map(|step| match step {
+            Step::Key(key) => Some(key),
+            Step::Index(_) => None,
+        });
+        keys.next()?.filter(|first| first == "status")?;
+        Some(Self { keys: keys.collect::<Option<_>>()?, sort })
+    }
+}
+
+/// Every gap in a status. A struct that is missing hides its own until it is filled in.
+fn gaps<K: StatusSubresource>(mut status: Value) -> serde_json::Result<Vec<Gap>> {
+    let mut objects = Vec::new();
+    loop {
+        let flaws = wire::flaws(with_status::<K>(&status)?.view());
+        let (hiding, plain): (Vec<_>, Vec<_>) =
+            flaws.into_iter().filter_map(Gap::of).partition(|gap| gap.sort == Found::Object);
+        if hiding.is_empty() {
+            objects.extend(plain);
+            return Ok(objects);
+        }
+        hiding.iter().for_each(|gap| put(&mut status, &gap.keys, &json!({})));
+        objects.extend(hiding);
+    }
+}
+
+/// The usual placeholder of a sort, and values of which at least one reads as something else.
+fn placeholders(sort: Found) -> (Value, Vec<Value>) {
+    // What a list, a map or a null stands for is not known, so those get one value of each sort.
+    let each = || vec![json!({}), json!([]), json!(""), json!(0), json!(false)];
+    match sort {
+        Found::String => (json!(""), vec![json!("?")]),
+        Found::Integer => (json!(0), vec![json!(1)]),
+        Found::Float => (json!(0.0), vec![json!(1.0)]),
+        Found::Boolean => (json!(false), vec![json!(true)]),
+        Found::List => (json!([]), vec![each().into()]),
+        Found::Object => {
+            let entries = each().into_iter().enumerate().map(|(n, value)| (format!("?{n}"), value));
+            (json!({}), vec![entries.collect()])
+        }
+        Found::Null => (Value::Null, each()),
+    }
+}
+
+/// Sets a field, and makes the objects on the way to it.
+fn put(mut place: &mut Value, keys: &[String], value: &Value) {
+    for key in keys {
+        if !place.is_object() {
+            *place = Object::new().into();
+        }
+        place = &mut place[key];
+    }
+    place.clone_from(value);
 }
 
 #[cfg(test)]

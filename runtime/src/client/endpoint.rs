@@ -16,15 +16,19 @@ use crate::{CustomObject, Value};
 /// Each conflict means that another writer won, so this many writers at once all get through.
 const ATTEMPTS: u32 = 32;
 
-/// The field manager of a write whose parameters name none: the program's own name, as with
-/// client-go. kube sends no name at all, and the server then records `unknown`.
+/// The field manager of a write whose parameters name none: the name of the program's file, and then
+/// `/crdsmith`. kube sends no name at all, and the server then records `unknown`.
+///
+/// An apply takes over what this manager has updated, so the name must be no other program's. Many Go
+/// controllers write as `manager` or `controller`, but a name from a User-Agent never has a slash.
 pub fn default_field_manager() -> &'static str {
     static NAME: LazyLock<String> = LazyLock::new(|| {
+        const SUFFIX: &str = "/crdsmith";
         let program = std::env::current_exe().unwrap_or_default();
         let name = program.file_stem().unwrap_or_default().to_string_lossy();
         // The server takes up to 128 printable characters.
-        let name = String::from_iter(name.chars().filter(char::is_ascii_graphic).take(128));
-        if name.is_empty() { "crdsmith".to_owned() } else { name }
+        let name = name.chars().filter(char::is_ascii_graphic).take(128 - SUFFIX.len());
+        name.chain(SUFFIX.chars()).collect()
     });
     &NAME
 }

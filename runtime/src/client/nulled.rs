@@ -7,6 +7,8 @@
 //! `of type object: "null"`. The remedy depends on who the remaining owner is: see
 //! [`drop_from_intent`] for the manager that applies, and [`emptied`] for any other.
 
+use std::collections::BTreeSet;
+
 use crdsmith_engine::managed::{FieldSet, Owners, Structure};
 use kube::api::PatchParams;
 use kube::core::{Status, response::StatusCause};
@@ -79,9 +81,8 @@ pub(super) fn emptied(
 
     // The server counts a list's items after the apply, so its indices say nothing of what is stored.
     let nulled = causes(error).iter().filter(|cause| is_nulled(cause));
-    let paths = Vec::from_iter(nulled.map(|cause| without_indices(&cause.field)));
-    let count =
-        owners.empty_abandoned(&mut stored, root, "", &|path| paths.iter().any(|it| it == path));
+    let paths = BTreeSet::from_iter(nulled.map(|cause| without_indices(&cause.field)));
+    let count = owners.empty_abandoned(&mut stored, root, "", &|path| paths.contains(path));
     (count > 0).then_some(stored)
 }
 

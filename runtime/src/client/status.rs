@@ -37,7 +37,7 @@ pub trait StatusApi<K> {
     /// starts again; the 32nd conflict in a row, after about six seconds, is returned.
     ///
     /// A required field that the status lacks shows as `""`, `0` or `false`, and is sent only if
-    /// `change` assigns it; a second run with other placeholders finds that out. If one is still
+    /// `change` assigns it; a further run for each such field finds that out. If one is still
     /// needed, the server's refusal names it.
     fn update_status_of(
         &self,

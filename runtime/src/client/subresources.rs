@@ -1,5 +1,7 @@
 //! The traits that say which subresources a kind has. They make no requests.
 
+use std::collections::HashSet;
+
 use kube::core::object::HasStatus;
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -70,7 +72,7 @@ pub trait ScaleSubresource: CustomObject {
         let mut object = wire::to_value(self)?;
         *place(&mut object, Self::SPEC_REPLICAS_PATH)? = replicas.into();
         let edited: Self = wire::from_json(&object)?;
-        let before = wire::misfits(self);
+        let before = HashSet::<_>::from_iter(wire::misfits(self));
         if let Some(new) = wire::misfits(&edited).into_iter().find(|it| !before.contains(it)) {
             return Err(serde::de::Error::custom(new));
         }

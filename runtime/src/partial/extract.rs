@@ -37,6 +37,8 @@ impl<K: CustomObject> Partial<K> {
     /// # Errors
     ///
     /// If the manager applied in another version, and that was not generated or does not convert.
+    /// Also if `managedFields` has been cleared or could not be read: to apply an empty partial object
+    /// then would remove all that the manager owns.
     pub fn extract(live: &K, manager: &str) -> Result<Self, ExtractError> {
         Self::extract_from(live, manager, "")
     }
@@ -51,6 +53,16 @@ impl<K: CustomObject> Partial<K> {
     }
 
     fn extract_from(live: &K, manager: &str, subresource: &str) -> Result<Self, ExtractError> {
+        // The server never sends an empty list.
+        let is_unknown = match &live.meta().managed_fields {
+            Some(entries) => entries.is_empty(),
+            None => wire::misfits(live).iter().any(|it| it.path() == "metadata.managedFields"),
+        };
+        if is_unknown {
+            return Err(ExtractError(
+                "`managedFields` has been cleared or could not be read".into(),
+            ));
+        }
         let is_wanted = |entry: &&ManagedFieldsEntry| {
             entry.manager.as_deref() == Some(manager)
                 && entry.operation.as_deref() == Some("Apply")

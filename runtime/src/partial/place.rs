@@ -31,9 +31,9 @@ enum Step {
 }
 
 impl Step {
+    /// It looks from the end, since the item that was just added is the likeliest to be filled in.
     fn position(list: Structure<'_>, start: &Value, parent: &Value) -> Option<usize> {
-        let wanted = list.member(start);
-        parent.as_array()?.iter().position(|item| list.member(item) == wanted)
+        parent.as_array()?.iter().rposition(|item| list.is_same_member(item, start))
     }
 
     fn get<'v>(&self, parent: &'v Value) -> Option<&'v Value> {
@@ -123,7 +123,7 @@ impl Place<'_> {
 
     pub(super) fn set(&mut self, value: serde_json::Result<Value>) {
         if let Some(value) = self.checked(value) {
-            *self.make() = value;
+            self.keeping_name(|place| *place.make() = value);
         }
     }
 
@@ -134,7 +134,17 @@ impl Place<'_> {
 
     pub(super) fn unset(&mut self) {
         if self.get().is_some() {
-            remove(&mut self.draft.get_mut().json, &self.path);
+            self.keeping_name(|place| remove(&mut place.draft.get_mut().json, &place.path));
+        }
+    }
+
+    /// The name says which object is meant, so it outlasts a change to the metadata as a whole.
+    fn keeping_name(&mut self, change: impl FnOnce(&mut Self)) {
+        let name = self.draft().json["metadata"]["name"].clone();
+        change(self);
+        let kept = &mut self.draft.get_mut().json["metadata"]["name"];
+        if kept.is_null() {
+            *kept = name;
         }
     }
 
@@ -170,8 +180,7 @@ fn remove(parent: &mut Value, path: &[Step]) {
             drop(parent.as_object_mut().and_then(|fields| fields.remove(key)))
         }
         Step::Item { list, start } => {
-            let wanted = list.member(start);
-            list_at(parent).retain(|item| list.member(item) != wanted);
+            list_at(parent).retain(|item| !list.is_same_member(item, start));
         }
     }
 }

@@ -112,3 +112,20 @@ async fn selectable_fields_filter_a_list() {
     let found = api.list(&ListParams::default().fields(&selector)).await.unwrap().items;
     assert_eq!(Vec::from_iter(found.iter().map(kube::ResourceExt::name_any)), ["picked"]);
 }
+
+#[tokio::test]
+async fn fields_whose_owners_were_lost_are_taken_over_only_in_the_status() {
+    let Some(api) = create::<Station>("orphan", json!({"size": 1})).await else { return };
+    let (mut partial, me) = (Station::partial("orphan"), PatchParams::apply("me"));
+    partial.status().phase().set("Old");
+    api.apply_to_status(&me, &partial).await.unwrap();
+    let forget = Patch::Merge(json!({"metadata": {"managedFields": [{}]}}));
+    let orphan = api.patch("orphan", &PatchParams::default(), &forget).await.unwrap();
+    assert_eq!(orphan.metadata.managed_fields, None);
+
+    partial.spec().size().set(2);
+    partial.status().phase().set("New");
+    let conflicts = api.apply(&me, &partial).await.unwrap_err().field_conflicts();
+    assert_eq!(conflicts[0].manager, "before-first-apply");
+    assert_eq!(status_of(&api.apply_to_status(&me, &partial).await.unwrap())["phase"], "New");
+}

@@ -7,7 +7,9 @@ use kube::api::{DeleteParams, Patch, PatchParams, PostParams};
 use kube::{Api, ResourceExt};
 use serde_json::{Value, json};
 
-use crate::live::live_example_com::v1::{Depot, Station, StationStatus};
+use crate::live::live_example_com::v1::{
+    Beacon, BeaconStatus, Depot, DepotStatus, Station, StationStatus,
+};
 use crate::live::prelude::*;
 use crate::{create, kubectl, refusal, server, status_of};
 
@@ -17,6 +19,8 @@ async fn write_every_way(api: &Api<Station>, seen: &Station) -> Vec<u16> {
     let mut partial = Partial::of(seen);
     partial.status().phase().set("Ready");
     let by_uid = partial.clone().with_uid(&seen.uid().unwrap());
+    let mut blank_version = partial.clone();
+    blank_version.metadata().resource_version().set("");
     let merged = StatusPatch::new().set(StationStatus::PHASE, "Ready");
     let replaced = StatusPatch::new().set(StationStatus::TOTALS, [("a".to_owned(), 1)]);
     let answers = [
@@ -24,6 +28,7 @@ async fn write_every_way(api: &Api<Station>, seen: &Station) -> Vec<u16> {
         api.apply_status_of(seen, &me, &status).await,
         api.apply_to_status(&me, &partial).await,
         api.apply_to_status(&me, &by_uid).await,
+        api.apply_to_status(&me, &blank_version).await,
         api.patch_status_fields_of(seen, &PatchParams::default(), &merged).await,
         api.patch_status_fields_of(seen, &PatchParams::default(), &replaced).await,
     ];
@@ -37,11 +42,11 @@ async fn write_every_way(api: &Api<Station>, seen: &Station) -> Vec<u16> {
 async fn a_write_for_an_object_never_reaches_another_of_its_name() {
     let Some(api) = create::<Station>("reborn", json!({})).await else { return };
     let seen = api.get("reborn").await.unwrap();
-    assert_eq!(write_every_way(&api, &seen).await, [200; 6]);
+    assert_eq!(write_every_way(&api, &seen).await, [200; 7]);
     api.delete("reborn", &DeleteParams::default()).await.unwrap();
-    assert_eq!(write_every_way(&api, &seen).await, [404; 6]);
+    assert_eq!(write_every_way(&api, &seen).await, [404; 7]);
     create::<Station>("reborn", json!({})).await;
-    assert_eq!(write_every_way(&api, &seen).await, [409; 6]);
+    assert_eq!(write_every_way(&api, &seen).await, [409; 7]);
     assert_eq!(api.get("reborn").await.unwrap().status, None);
 }
 
@@ -65,6 +70,13 @@ async fn an_update_sends_only_the_values_that_it_was_given() {
     let Some(api) = create::<Depot>("invented", spec).await else { return };
     assert_eq!(api.update_status("invented", |_| {}).await.unwrap().status, None);
 
+    let only_if_ready = |status: &mut DepotStatus| {
+        if status.ready {
+            status.url.clear();
+        }
+    };
+    assert_eq!(api.update_status("invented", only_if_ready).await.unwrap().status, None);
+
     let refused = refusal(api.update_status("invented", |status| status.ready = false).await);
     let mut needed = Vec::from_iter(refused.details.unwrap().causes.into_iter().map(|it| it.field));
     needed.sort();
@@ -73,6 +85,20 @@ async fn an_update_sends_only_the_values_that_it_was_given() {
     let depot =
         api.update_status("invented", |it| (it.ready, it.url, it.peers) = Default::default());
     assert_eq!(status_of(&depot.await.unwrap()), json!({"url": "", "ready": false, "peers": []}));
+}
+
+#[tokio::test]
+async fn an_update_sends_empty_values_that_it_was_given_inside_a_missing_struct() {
+    for failures in [0, 3] {
+        let name = format!("nested-{failures}");
+        let Some(api) = create::<Beacon>(&name, json!({})).await else { return };
+        assert_eq!(api.update_status(&name, |_| {}).await.unwrap().status, None);
+        let report = |BeaconStatus { probe, .. }: &mut BeaconStatus| {
+            (probe.failures, probe.last_error, probe.passed) = (failures, None, false);
+        };
+        let probe = json!({"failures": failures, "lastError": null, "passed": false});
+        assert_eq!(status_of(&api.update_status(&name, report).await.unwrap())["probe"], probe);
+    }
 }
 
 #[tokio::test]
@@ -94,10 +120,12 @@ async fn a_programs_apply_follows_its_own_update_but_not_anothers() {
     assert_eq!(entry.manager.as_deref(), Some(default_field_manager()));
     apply("Two").await.unwrap();
 
-    let other = PostParams { dry_run: false, field_manager: Some("other".into()) };
+    // This is how client-go names another program whose file has the same name as ours.
+    let namesake = std::env::current_exe().unwrap().file_stem().unwrap().display().to_string();
+    let other = PostParams { dry_run: false, field_manager: Some(namesake.clone()) };
     api.update_status_with("managed", &other, set("Three")).await.unwrap();
     let conflict = apply("Four").await.unwrap_err().field_conflicts().remove(0);
-    assert_eq!((&*conflict.manager, conflict.subresource.as_deref()), ("other", Some("status")));
+    assert_eq!((&*conflict.manager, conflict.subresource.as_deref()), (&*namesake, Some("status")));
 
     let dry_run = PostParams { dry_run: true, ..other };
     let tried = api.update_status_of_with(&station, &dry_run, set("Five")).await.unwrap();

@@ -1,5 +1,7 @@
 //! Cursors, without a server.
 
+use kube::ResourceExt;
+use kube::api::ObjectMeta;
 use serde_json::json;
 
 use crate::live::live_example_com::v1::Station;
@@ -43,4 +45,36 @@ fn a_value_that_json_lacks_is_an_error_and_not_a_null() {
     let mut station = Station::partial("a");
     station.spec().ratio().set(f64::NAN);
     assert!(station.validate().is_err() && serde_json::to_string(&station).is_err());
+}
+
+#[test]
+fn the_name_outlasts_a_change_to_the_whole_metadata() {
+    let mut station = Station::partial("a");
+    station
+        .metadata()
+        .set(ObjectMeta { finalizers: Some(vec!["a/b".into()]), ..Default::default() });
+    assert_eq!(station.as_json()["metadata"], json!({"name": "a", "finalizers": ["a/b"]}));
+    station.metadata().resource_version().set("3");
+    station.metadata().uid().set("u");
+    station.validate().unwrap();
+    station.metadata().unset();
+    assert_eq!(station, Station::partial("a"));
+}
+
+#[test]
+fn nothing_is_extracted_where_the_owners_are_not_known() {
+    let stored = |time: &str| {
+        let fields = json!({"f:spec": {"f:size": {}}});
+        let entry =
+            json!({"manager": "me", "operation": "Apply", "time": time, "fieldsV1": fields});
+        let metadata = json!({"name": "a", "resourceVersion": "3", "managedFields": [entry]});
+        serde_json::from_value::<Station>(json!({"metadata": metadata, "spec": {"size": 1}}))
+            .unwrap()
+    };
+    let mut station = stored("2024-01-01T00:00:00Z");
+    assert_eq!(station.extract("me").unwrap().spec().size().get(), Some(1));
+    station.managed_fields_mut().clear();
+    for unknown in [station, stored("9999-12-31T23:59:59Z")] {
+        assert!(unknown.extract("me").unwrap_err().to_string().contains("managedFields"));
+    }
 }
