@@ -102,6 +102,8 @@ fn read_children(
             let property =
                 |(key, value): (&String, _)| (key.clone(), read(value, at.key(key), diagnostics));
             schema.properties = properties.iter_mut().map(property).collect();
+            // The engine searches them by halves.
+            schema.properties.sort_unstable_keys();
         }
         ("items", Value::Array(items)) => schema.tuple_items = Some(list(items)),
         ("items", value) => schema.items = Some(Box::new(read(value, at(), diagnostics))),

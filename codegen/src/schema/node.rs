@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crdsmith_engine::path::Step;
+use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::{Type, UnknownField};
@@ -82,7 +83,9 @@ pub(crate) struct Schema {
     pub unique_items: bool,
     pub list_type: ListType,
 
-    pub properties: BTreeMap<String, Schema>,
+    /// Read in the order of their names. A `BTreeMap` would hold room for eleven schemas even in an
+    /// object of one, and schemas are most of a run's memory.
+    pub properties: IndexMap<String, Schema, foldhash::fast::RandomState>,
     pub required: BTreeSet<String>,
     pub additional: Additional,
     pub min_properties: Option<i64>,
