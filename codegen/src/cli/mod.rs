@@ -106,8 +106,9 @@ fn execute(name: &'static str, arguments: Vec<OsString>) -> ExitCode {
         Command::Validate(validate) => Ok(validate.run(&terminal)),
         Command::Completions(completions) => Ok(completions.run(&terminal)),
     };
-    outcome.unwrap_or_else(|diagnostics| {
+    let code = outcome.unwrap_or_else(|diagnostics| {
         terminal.report(&diagnostics);
         ExitCode::FAILURE
-    })
+    });
+    if terminal.has_lost_results() { ExitCode::from(2) } else { code }
 }

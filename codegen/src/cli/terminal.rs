@@ -1,6 +1,7 @@
 //! All that the command prints: results on standard output, and the rest on standard error.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{fmt::Display, time::Duration};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -10,7 +11,7 @@ use clap::{Args, ColorChoice};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::diagnostic::{one_line, printable};
-use crate::{Diagnostic, Diagnostics, Severity};
+use crate::{Diagnostic, Diagnostics, Place, Severity};
 
 /// Past this many errors or warnings, the rest are only counted.
 const MOST_SHOWN: usize = 200;
@@ -24,13 +25,30 @@ pub(super) struct Terminal {
     /// When to use colour; `auto` honours NO_COLOR
     #[arg(long, global = true, value_name = "WHEN", default_value_t)]
     color: ColorChoice,
+    #[arg(skip)]
+    has_lost_results: AtomicBool,
 }
 
 impl Terminal {
     /// Prints a result, which `--quiet` does not hide.
     pub fn print(&self, text: impl Display) {
+        self.check_written(writeln!(AutoStream::new(io::stdout(), self.color()), "{text}"));
+    }
+
+    /// Reports the first failure to write results.
+    pub fn check_written(&self, written: io::Result<()>) {
         // A reader such as `head` may have gone, which is no failure of ours.
-        drop(writeln!(AutoStream::new(io::stdout(), self.color()), "{text}"));
+        if let Some(error) = written.err().filter(|it| it.kind() != ErrorKind::BrokenPipe)
+            && !self.has_lost_results.swap(true, Relaxed)
+        {
+            let error = Place::default().error(format!("cannot write the results: {error}"));
+            self.report(&error.into());
+        }
+    }
+
+    /// Whether there was such a failure, which fails any command.
+    pub fn has_lost_results(&self) -> bool {
+        self.has_lost_results.load(Relaxed)
     }
 
     /// Standard output, for results that come a few at a time.
@@ -113,7 +131,7 @@ fn snippet(diagnostic: &Diagnostic) -> Group<'_> {
         Severity::Warning => Level::WARNING,
     };
     let place = &diagnostic.place;
-    let mut group = Group::with_title(level.primary_title(printable(&diagnostic.message)));
+    let mut group = Group::with_title(level.primary_title(one_line(&diagnostic.message)));
     let file = place.file.as_deref().map(one_line);
     group = match (file, place.line, &place.source_line) {
         (Some(file), Some(line), Some(text)) => {
@@ -128,7 +146,7 @@ fn snippet(diagnostic: &Diagnostic) -> Group<'_> {
         (Some(file), None, _) => group.element(Origin::path(file)),
         (None, ..) => group,
     };
-    let subject = place.subject().map(|subject| format!("in {}", printable(&subject)));
+    let subject = place.subject().map(|subject| format!("in {}", one_line(&subject)));
     group
         .elements(subject.map(|subject| Level::NOTE.message(subject)))
         .elements(diagnostic.help.as_deref().map(|help| Level::HELP.message(printable(help))))

@@ -1,7 +1,6 @@
 //! `crdsmith validate`.
 
-use std::io::{self, ErrorKind};
-use std::{path::PathBuf, process::ExitCode};
+use std::{io, path::PathBuf, process::ExitCode};
 
 use clap::{Args, ValueEnum};
 use crdsmith_engine::validate::Unknown;
@@ -112,11 +111,8 @@ impl Validate {
             }
         };
         // A file that is both a manifest and a source of CRDs is read twice.
-        let mut problems = problems.stop_on_error().err().unwrap_or(problems);
-        let written = written.and_then(|()| report.finish(&problems, &summary));
-        if let Some(error) = written.err().filter(|it| it.kind() != ErrorKind::BrokenPipe) {
-            problems.push(Place::default().error(format!("cannot write the results: {error}")));
-        }
+        problems.sort();
+        terminal.check_written(written.and_then(|()| report.finish(&problems, &summary)));
         terminal.report(&problems);
         if summary.checked() + summary.skipped > 0 || !problems.has_errors() {
             terminal.status("Checked", tally(&summary, &problems));

@@ -51,7 +51,10 @@ impl Document {
     /// The place of a byte offset in this document.
     pub fn place(&self, offset: usize) -> Place {
         // An error at the end of the text belongs to its last line, not to the next document.
-        self.source.place(self.span.range.start + offset.min(self.text().trim_end().len()))
+        let text = self.text();
+        let is_inside = text.get(offset..).is_some_and(|rest| !rest.trim_start().is_empty());
+        let offset = if is_inside { offset } else { offset.min(text.trim_end().len()) };
+        self.source.place(self.span.range.start + offset)
     }
 }
 

@@ -56,6 +56,9 @@ pub(super) fn any_fault(document: &Document, (fault, offset): Located) -> Option
             "this string has half of a surrogate pair".into(),
             "write both halves, or the character itself",
         ),
+        Fault::WrongTag => {
+            ("this value is not of the type that its tag names".into(), "remove the tag")
+        }
         Fault::Binary => ("the tag `!!binary` is not supported".into(), "write the text itself"),
         Fault::SecondDocument => {
             ("another document starts here".into(), "put `---` on a line of its own before it")
@@ -79,6 +82,9 @@ pub(super) fn odd_key(document: &Document, key: Node<'_>, oddity: OddKey) -> Dia
         OddKey::Repeated => place
             .warning(format!("the key `{text}` is given twice, and the earlier value is lost"))
             .help("remove one of them"),
+        OddKey::Null => place
+            .error(format!("the key `{text}` is read as null, which kubectl refuses"))
+            .help(format!("to keep the name, write \"{text}\" in quotes")),
     }
 }
 

@@ -24,7 +24,11 @@ pub(super) fn parse(text: &str, budget: &Budget) -> Result<Tape, Located> {
             }),
             _ => {
                 length = rest.find([',', '}', ']', ' ', '\t', '\r', '\n']).unwrap_or(rest.len());
-                recorder.leaf(Kind::Plain, &rest[..length], 0, at)
+                // serde_json checked the form of a number, but not its size.
+                match rest[..length].parse().is_ok_and(f64::is_infinite) {
+                    true => Err(Fault::NotFinite),
+                    false => recorder.leaf(Kind::Plain, &rest[..length], 0, at),
+                }
             }
         };
         recorded.map_err(|fault| (fault, at))?;

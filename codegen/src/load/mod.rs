@@ -26,6 +26,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub(crate) use self::explain::pasted_mark;
+pub(crate) use self::extract::Packed;
 pub(crate) use self::files::read_text;
 use self::limits::{Budget, Limit, Overdrawn};
 pub(crate) use self::origin::Origin;
@@ -88,6 +89,24 @@ pub(crate) struct Loaded {
 
 /// Reads every CRD in the inputs, and passes over other resources.
 pub(crate) fn load(inputs: &[Input], diagnostics: &mut Diagnostics) -> Loaded {
+    let (crds, read) = find(inputs, diagnostics);
+    Loaded { manifests: unpack(crds, diagnostics), read }
+}
+
+/// The second half of [`load`].
+pub(crate) fn unpack(crds: Vec<Packed>, diagnostics: &mut Diagnostics) -> Vec<Manifest> {
+    let unpacked = parallel::map_shallow(crds, |crd| {
+        let mut problems = Diagnostics::default();
+        (crd.unpack(&mut problems), problems)
+    });
+    let (manifests, problems): (Vec<_>, Vec<_>) = unpacked.into_iter().unzip();
+    diagnostics.extend(problems.into_iter().flatten());
+    manifests.into_iter().flatten().collect()
+}
+
+/// The first half of [`load`], for a caller that needs only some of the CRDs. It also returns every
+/// file and folder that was read.
+pub(crate) fn find(inputs: &[Input], diagnostics: &mut Diagnostics) -> (Vec<Packed>, Vec<PathBuf>) {
     let budget = Budget::default();
     let Reader { sources, read, .. } = Reader::read(inputs, &budget, diagnostics);
     let is_blank = sources.iter().all(|source| source.text.trim().is_empty());
@@ -103,19 +122,18 @@ pub(crate) fn load(inputs: &[Input], diagnostics: &mut Diagnostics) -> Loaded {
 
     // Every document is measured before any is expanded.
     let tapes = parse(documents, &budget, diagnostics);
-    let (mut manifests, mut fragments, mut other_kinds) = (Vec::new(), Vec::new(), BTreeSet::new());
-    for found in parallel::map_shallow(tapes, |(document, tape)| extract::extract(&document, &tape))
-    {
-        manifests.extend(found.manifests);
+    let (mut crds, mut fragments, mut other_kinds) = (Vec::new(), Vec::new(), BTreeSet::new());
+    for found in parallel::map_shallow(tapes, |(document, tape)| extract::extract(document, tape)) {
+        crds.extend(found.crds);
         fragments.extend(found.fragments);
         other_kinds.extend(found.other_kinds);
         diagnostics.extend(found.diagnostics);
     }
-    skip_patches(fragments, &mut manifests, diagnostics);
-    if manifests.is_empty() && !diagnostics.has_errors() {
+    skip_patches(fragments, &mut crds, diagnostics);
+    if crds.is_empty() && !diagnostics.has_errors() {
         diagnostics.push(no_crds(inputs, is_blank, other_kinds));
     }
-    Loaded { manifests, read }
+    (crds, read)
 }
 
 /// Returns nothing if a limit is passed.
@@ -152,19 +170,15 @@ fn parse(
 }
 
 /// A part of a CRD whose whole is there too is a patch. Any other is left for the checks to refuse.
-fn skip_patches(
-    fragments: Vec<Manifest>,
-    manifests: &mut Vec<Manifest>,
-    diagnostics: &mut Diagnostics,
-) {
-    let name = |manifest: &Manifest| manifest.value["metadata"]["name"].as_str().map(str::to_owned);
-    let whole: BTreeSet<_> = manifests.iter().filter_map(name).collect();
+fn skip_patches(fragments: Vec<Packed>, crds: &mut Vec<Packed>, diagnostics: &mut Diagnostics) {
+    let name = |crd: &Packed| crd.text(&["metadata", "name"]).map(str::to_owned);
+    let whole: BTreeSet<_> = crds.iter().filter_map(name).collect();
     for fragment in fragments {
         if name(&fragment).is_some_and(|name| whole.contains(&name)) {
             let warning = fragment.origin.warning("this is a patch to a CRD, and is not applied");
             diagnostics.push(warning.help("to apply it, give the output of `kustomize build`"));
         } else {
-            manifests.push(fragment);
+            crds.push(fragment);
         }
     }
 }

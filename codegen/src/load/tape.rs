@@ -3,7 +3,7 @@
 //! A tape is a tenth of the size of the same JSON values, and leaves aliases unexpanded. So limits
 //! are checked before memory is spent, and only what is needed ever becomes a value.
 
-use std::{cell::LazyCell, ops::Range};
+use std::{cell::LazyCell, ops::Range, sync::Arc};
 
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Tag};
 use serde_json::{Map, Value};
@@ -28,6 +28,8 @@ pub(super) enum Fault {
     BadMerge,
     NotFinite,
     Binary,
+    /// A scalar that is not of the type that its tag names.
+    WrongTag,
     SecondDocument,
     /// An escape in JSON for half of a surrogate pair.
     HalfCharacter,
@@ -61,6 +63,8 @@ struct Entry {
 pub(super) struct Tape {
     entries: Vec<Entry>,
     text: String,
+    /// How many nodes it has with its aliases expanded.
+    expanded: usize,
     /// Whether `1.0` stays a float, as when JSON reaches the server unchanged. kubectl sends `1`.
     pub keeps_floats: bool,
 }
@@ -111,6 +115,12 @@ impl Tape {
         (!self.entries.is_empty()).then(|| self.node(0))
     }
 
+    /// Whether kubectl refuses it for "excessive aliasing": over 99 in 100 nodes are copies.
+    #[cfg(feature = "cli")]
+    pub fn is_mostly_copies(&self) -> bool {
+        self.expanded > 1000.max(100 * (self.entries.len() + 1))
+    }
+
     fn node(&self, index: usize) -> Node<'_> {
         let written = self.entries[index];
         let entry = if written.kind == Kind::Alias {
@@ -159,9 +169,15 @@ impl<'a> Recorder<'a> {
         let is_plain = match tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")) {
             None => matches!(style, ScalarStyle::Plain { .. }),
             Some(Some(name)) if name == "binary" => return Err(Fault::Binary),
-            Some(name) => {
-                matches!(name.as_deref(), Some("null" | "bool" | "int" | "float" | "merge"))
-            }
+            Some(name) => match (name.as_deref(), Scalar::resolve(text)) {
+                (Some("int"), Scalar::Number(it)) if it.is_i64() || !text.contains('.') => true,
+                (Some("null"), Scalar::Null)
+                | (Some("bool"), Scalar::Bool(_))
+                | (Some("float"), Scalar::Number(_) | Scalar::NotFinite)
+                | (Some("merge"), _) => true,
+                (Some("null" | "bool" | "int" | "float"), _) => return Err(Fault::WrongTag),
+                _ => false,
+            },
         };
         if is_plain && text.len() <= "-.inf".len() && Scalar::resolve(text) == Scalar::NotFinite {
             return Err(Fault::NotFinite);
@@ -232,7 +248,10 @@ impl<'a> Recorder<'a> {
             self.anchors.resize(self.anchors.len().max(anchor + 1), None);
             self.anchors[anchor] = Some((index as u32, weight));
         }
-        let Some(parent) = self.open.last_mut() else { return Ok(()) };
+        let Some(parent) = self.open.last_mut() else {
+            self.tape.expanded = weight.nodes as usize;
+            return Ok(());
+        };
         parent.weight.nodes += weight.nodes;
         parent.weight.bytes += weight.bytes;
         parent.weight.height = parent.weight.height.max(weight.height);
@@ -265,6 +284,8 @@ pub(super) enum OddKey {
     Respelt,
     /// Its value replaces that of the same key before it.
     Repeated,
+    /// It is null, which kubectl refuses.
+    Null,
 }
 
 /// A node of a tape. An alias is seen as what it names.
@@ -276,7 +297,29 @@ pub(super) struct Node<'a> {
     pub offset: usize,
 }
 
+/// A node that keeps its tape alive.
+pub(super) struct SharedNode {
+    tape: Arc<Tape>,
+    entry: Entry,
+    offset: usize,
+}
+
+impl SharedNode {
+    /// `node` is one of `tape`'s.
+    pub fn new(tape: &Arc<Tape>, Node { entry, offset, .. }: Node<'_>) -> Self {
+        Self { tape: Arc::clone(tape), entry, offset }
+    }
+
+    pub fn get(&self) -> Node<'_> {
+        Node { tape: &self.tape, entry: self.entry, offset: self.offset }
+    }
+}
+
 impl<'a> Node<'a> {
+    pub fn is_null(self) -> bool {
+        self.entry.kind == Kind::Plain && self.text().is_some_and(Scalar::is_null)
+    }
+
     pub fn is_map(self) -> bool {
         self.entry.kind == Kind::Map
     }
@@ -338,6 +381,11 @@ impl<'a> Node<'a> {
         found
     }
 
+    /// The text of the scalar at a path of keys, unless it is null.
+    pub fn text_at(self, keys: &[&str]) -> Option<&'a str> {
+        keys.iter().try_fold(self, |node, key| node.get(key)).filter(|it| !it.is_null())?.text()
+    }
+
     /// A scalar as the name of a field: `on` is `true`, and `0x10` is `16`.
     pub fn to_key(self) -> String {
         match self.to_value(&mut |_, _| {}) {
@@ -370,6 +418,8 @@ impl<'a> Node<'a> {
                     let name = key.to_key();
                     if key.text() != Some(&name) {
                         on_odd_key(key, OddKey::Respelt);
+                    } else if key.is_null() {
+                        on_odd_key(key, OddKey::Null);
                     }
                     let replaced = map.insert(name, value.to_value(on_odd_key));
                     if replaced.is_some() && !*merges {

@@ -1,5 +1,5 @@
-//! The CRDs of a run. A kind is checked and compiled when it is first asked for, so one that no
-//! object has costs little, and its mistakes do not matter.
+//! The CRDs of a run. A kind is unpacked, checked and compiled when it is first asked for, so one
+//! that no object has costs little, and its mistakes do not matter.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
@@ -8,7 +8,7 @@ use crdsmith_engine::validate;
 
 use crate::arena::Arena;
 use crate::compile::Compiler;
-use crate::load::Manifest;
+use crate::load::{self, Packed};
 use crate::schema::{self, Crd};
 use crate::{Diagnostic, Diagnostics, Release, Settings, lint};
 
@@ -17,7 +17,7 @@ pub(super) struct Definitions(BTreeMap<(String, String), Definition>);
 
 #[derive(Default)]
 struct Definition {
-    manifests: Vec<Manifest>,
+    packed: Vec<Packed>,
     crd: Option<Crd>,
     arena: Arena,
 }
@@ -25,26 +25,23 @@ struct Definition {
 impl Definitions {
     /// A kind that is `included` with the objects replaces one that is `given` apart, as it would
     /// in a cluster.
-    pub fn new(given: Vec<Manifest>, included: Vec<Manifest>, problems: &mut Diagnostics) -> Self {
+    pub fn new(given: Vec<Packed>, included: Vec<Packed>, problems: &mut Diagnostics) -> Self {
         let (mut kinds, nameless) = by_kind(given);
         // No object can ask for these, so now is the time to say what they lack.
-        schema::check(nameless, problems);
+        schema::check(load::unpack(nameless, problems), problems);
         kinds.extend(by_kind(included).0);
         Self(kinds)
     }
 }
 
-/// Sorts CRDs by group and kind, and returns apart those that lack either.
-fn by_kind(manifests: Vec<Manifest>) -> (BTreeMap<(String, String), Definition>, Vec<Manifest>) {
+/// Sorts CRDs by group and kind, and returns apart those that lack either, or leave it to Helm.
+fn by_kind(crds: Vec<Packed>) -> (BTreeMap<(String, String), Definition>, Vec<Packed>) {
     let (mut kinds, mut nameless) = (BTreeMap::<_, Definition>::new(), Vec::new());
-    for manifest in manifests {
-        let spec = &manifest.value["spec"];
-        match spec["group"].as_str().zip(spec["names"]["kind"].as_str()) {
-            Some((group, kind)) => {
-                let key = (group.to_owned(), kind.to_owned());
-                kinds.entry(key).or_default().manifests.push(manifest);
-            }
-            None => nameless.push(manifest),
+    for crd in crds {
+        let name = |keys| crd.text(keys).filter(|it| !it.contains("{{")).map(str::to_owned);
+        match name(&["spec", "group"]).zip(name(&["spec", "names", "kind"])) {
+            Some(key) => kinds.entry(key).or_default().packed.push(crd),
+            None => nameless.push(crd),
         }
     }
     (kinds, nameless)
@@ -122,12 +119,13 @@ impl<'a> Catalog<'a> {
 }
 
 fn compile<'a>(
-    Definition { manifests, crd, arena }: &'a mut Definition,
+    Definition { packed, crd, arena }: &'a mut Definition,
     release: Release,
     problems: &mut Diagnostics,
 ) -> Option<Kind<'a>> {
     let settings = Settings { kubernetes: release, ..Settings::default() };
-    let checked = lint::definitions(std::mem::take(manifests), &settings, problems).pop();
+    let manifests = packed.drain(..).filter_map(|crd| crd.unpack(problems)).collect();
+    let checked = lint::definitions(manifests, &settings, problems).pop();
     let crd = crd.insert(checked.filter(|_| !problems.has_errors())?);
     // The JSON is much of a CRD's memory, and this is all that is needed of it.
     let has_webhook = crd.manifest.take()["spec"]["conversion"]["strategy"] == "Webhook";

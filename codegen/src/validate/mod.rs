@@ -54,7 +54,7 @@ pub(crate) fn validate(
     let mut summary = Summary::default();
     let given = match request.crds.as_slice() {
         [] => Vec::new(),
-        inputs => load::load(inputs, problems).manifests,
+        inputs => load::find(inputs, problems).0,
     };
     // With no CRD at all, every object would only be told of that one mistake.
     if given.is_empty() && problems.has_errors() {

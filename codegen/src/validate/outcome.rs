@@ -55,8 +55,12 @@ impl Outcome {
 
     /// Such as `Widget prod/dial`, on one line.
     pub fn title(&self) -> String {
-        let kind = if self.kind.is_empty() { "object" } else { &self.kind };
-        one_line(&match (self.namespace.as_str(), self.name.as_str()) {
+        // Each cause repeats the title, so what is longer than any valid name is cut.
+        const LONGEST_NAME: usize = 253;
+        let [kind, namespace, name] = [&self.kind, &self.namespace, &self.name]
+            .map(|text| &text[..text.floor_char_boundary(LONGEST_NAME)]);
+        let kind = if kind.is_empty() { "object" } else { kind };
+        one_line(&match (namespace, name) {
             (_, "") => kind.to_owned(),
             ("", name) => format!("{kind} {name}"),
             (namespace, name) => format!("{kind} {namespace}/{name}"),

@@ -124,3 +124,24 @@ fn the_exit_code_tells_findings_from_errors() {
         assert!(actual == code && messages.contains(said), "{arguments}: {actual} {messages}");
     }
 }
+
+#[test]
+fn a_crd_that_is_a_template_is_an_error_once_an_object_needs_it() {
+    let (scratch, mut template) = (with_crd(), crd("Gadget", object(json!({}))));
+    template["spec"]["names"]["singular"] = "{{ .Values.name }}".into();
+    let path = scratch.write("template.json", template.to_string());
+    scratch.write("widget.yaml", widget("w", "{}"));
+    scratch.write("gadget.yaml", typed("example.com/v1", "Gadget"));
+    let unused = "widget.yaml --crds crds.json template.json";
+    assert_eq!(Run::new(&scratch, unused).code, 0);
+
+    let error = ["template.json this is a Helm template that has not been rendered"];
+    for arguments in ["gadget.yaml template.json", "gadget.yaml --crds template.json"] {
+        let run = Run::new(&scratch, &format!("{arguments} --allow-missing-crds --allow-empty"));
+        assert_eq!(run.errors("file message"), error, "{arguments}");
+    }
+    // With its group unknown, it may be the CRD of any object.
+    template["spec"]["group"] = "{{ .Values.group }}".into();
+    std::fs::write(path, template.to_string()).unwrap();
+    assert_eq!(Run::new(&scratch, unused).errors("file message"), error);
+}

@@ -104,3 +104,44 @@ fn a_closed_pipe_leaves_the_exit_code_true() {
     let mut command = crdsmith!(scratch, "validate in.yaml --crds crds.json --format json -q");
     assert_eq!(run(command.stdout(Stdio::from(writer))), (1, String::new(), String::new()));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn results_that_cannot_be_written_fail_any_command() {
+    let scratch = with_crd();
+    scratch.write("in.yaml", widget("w", "{}"));
+    for arguments in [
+        "validate in.yaml --crds crds.json --format junit",
+        "diff crds.json crds.json --format json",
+        "completions bash",
+    ] {
+        let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+        let (code, _, messages) = run(crdsmith!(scratch, arguments).stdout(full));
+        assert!(code == 2 && messages.contains("cannot write the results"), "{arguments}");
+    }
+}
+
+#[test]
+fn a_key_cannot_start_a_line_of_a_warning() {
+    let (scratch, mut crd, key) = (Scratch::default(), widget_crd(), "a\n::error::b");
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"][key] = 1.into();
+    scratch.write("crds.json", crd.to_string());
+    scratch.write("in.yaml", widget("w", &format!("{{limits: {{{key:?}: 1, {key:?}: 2}}}}")));
+    for arguments in ["validate in.yaml --crds crds.json", "lint crds.json"] {
+        let (_, _, messages) = run(&mut crdsmith!(scratch, arguments));
+        assert!(messages.contains(r"`a\n::error::b`"), "{messages}");
+        assert!(!messages.lines().any(|line| line.trim_start().starts_with("::")), "{messages}");
+    }
+}
+
+#[test]
+fn a_long_name_is_not_repeated_for_each_cause() {
+    let scratch = with_crd();
+    let unknown = Vec::from_iter((0..200).map(|n| format!("k{n}: 1"))).join(",\n  ");
+    scratch.write("in.yaml", widget(&"w".repeat(20_000), &format!("{{{unknown}}}")));
+    for format in ["text", "sarif"] {
+        let arguments = format!("validate in.yaml --crds crds.json --format {format}");
+        let (code, results, _) = run(&mut crdsmith!(scratch, &arguments));
+        assert!(code == 1 && results.len() < 400_000, "{format}: {}", results.len());
+    }
+}

@@ -135,3 +135,36 @@ fn a_document_beyond_a_limit_is_refused_alone() {
         "{errors:?}"
     );
 }
+
+#[test]
+fn what_kubectl_cannot_read_is_an_error() {
+    let tenfold = |name: &str| format!("[{}]", format!("*{name},").repeat(10));
+    let copies = format!(
+        "{{a: &a [0,0,0,0,0,0,0,0,0,0], b: &b {}, c: &c {}, d: {}}}",
+        tenfold("a"),
+        tenfold("b"),
+        tenfold("c")
+    );
+    let huge = json_widget("w", json!({ "colour": 7 })).to_string().replace('7', "1e999");
+    let list = "apiVersion: v1\nkind: List\nitems: {a: 1}\n".to_owned();
+    let scratch = with_crd();
+    for (text, said) in [
+        (huge, "1 Kubernetes has no infinity and no NaN"),
+        (widget("w", "{colour: !!int red}"), "5 this value is not of the type that its tag names"),
+        (widget("w", "{size: !!null 1}"), "5 this value is not of the type that its tag names"),
+        (widget("w", "{limits: {~: 1}}"), "5 the key `~` is read as null, which kubectl refuses"),
+        (widget("w", &copies), "1 aliases expand this document over 100 times"),
+        (list, "1 this `List` has no list of `items`"),
+    ] {
+        let path = scratch.write("in.yaml", &text);
+        let run = Run::new(&scratch, "in.yaml --crds crds.json --unknown prune");
+        assert_eq!((run.code, run.errors("line message")), (2, vec![said.to_owned()]));
+
+        let Some(server) = crdsmith_tests::server::Server::shared() else { continue };
+        let mut kubectl = server.kubectl(&["label", "--local", "a=b", "-o=json", "-f"]);
+        assert!(!kubectl.arg(&path).output().unwrap().status.success(), "{text}");
+        scratch.write("in.yaml", widget("w", "{limits: {a: &a 1, b: *a, '~': !!int 1}}"));
+        assert!(kubectl.output().unwrap().status.success());
+        assert_eq!(Run::new(&scratch, "in.yaml --crds crds.json").code, 0);
+    }
+}

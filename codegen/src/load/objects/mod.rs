@@ -25,7 +25,7 @@ use self::{kustomize::Patches, pieces::Piece, spool::Spool};
 use super::limits::{Budget, Limit};
 use super::search::{Found, Search};
 use super::tape::Fault;
-use super::{CRD_KIND, Input, Manifest, document::Document, explain, extract, files, template};
+use super::{CRD_KIND, Input, Packed, document::Document, explain, extract, files, template};
 use crate::{Diagnostic, Diagnostics, Place, parallel};
 
 /// A `List` is shared out among threads in runs of this many items.
@@ -97,13 +97,13 @@ impl Objects {
     }
 
     /// The CRDs among the objects. A document that does not parse is left to `for_each`.
-    pub fn crds(&mut self, diagnostics: &mut Diagnostics) -> Vec<Manifest> {
+    pub fn crds(&mut self, diagnostics: &mut Diagnostics) -> Vec<Packed> {
         // These are all kept, so they share one budget.
         let budget = Budget::new(Limit::ListNodes);
         let mut documents = std::mem::take(&mut self.possible_crds);
         documents.retain(|document| !self.patches.has(&document.source.name));
         let found = parallel::map_shallow(documents, |document| match document.parse(&budget) {
-            Ok(tape) => Ok(extract::extract(&document, &tape).manifests),
+            Ok(tape) => Ok(extract::extract(document, tape).crds),
             Err(fault @ (Fault::Overdrawn(_), _)) => Err(explain::any_fault(&document, fault)),
             Err(_) => Err(None),
         });
@@ -148,6 +148,12 @@ fn visit<R: Send>(
         Err(_) if document.source.found_in_folder && !may_hold_objects(document.text()) => return,
         Err(fault) => return results.extend(explain::any_fault(document, fault).map(Err)),
     };
+    // The limits are for each document, so without this a short input could take any time.
+    if tape.is_mostly_copies() {
+        let start = tape.root().map_or(0, |root| root.offset);
+        let error = document.place(start).error("aliases expand this document over 100 times");
+        return results.push(Err(error.help("kubectl refuses that too: nest fewer aliases")));
+    }
     tape.keeps_floats = document.span.is_json;
     let objects = object::all(document, &tape, is_patch);
     let work = |found: &Result<_, Diagnostic>| found.as_ref().map(work).map_err(Diagnostic::clone);

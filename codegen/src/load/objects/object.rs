@@ -40,10 +40,10 @@ impl<'a> Object<'a> {
         Fields::of(self.node, self.document)
     }
 
-    /// The JSON that the server would get. A key that is not read as it looks gets a warning.
-    pub fn to_value(&self, warnings: &mut Vec<Diagnostic>) -> Value {
+    /// The JSON that the server would get. A key that is not read as it looks is reported.
+    pub fn to_value(&self, problems: &mut Vec<Diagnostic>) -> Value {
         let mut value = self.node.to_value(&mut |key, oddity| {
-            warnings.push(explain::odd_key(self.document, key, oddity));
+            problems.push(explain::odd_key(self.document, key, oddity));
         });
         for (key, implied) in [("apiVersion", self.api_version), ("kind", self.kind)] {
             if value[key].is_null() && !implied.is_empty() {
@@ -55,13 +55,7 @@ impl<'a> Object<'a> {
 }
 
 fn text<'a>(node: Node<'a>, keys: &[&str]) -> &'a str {
-    let found = keys.iter().try_fold(node, |node, key| node.get(key));
-    found.filter(|it| !is_null(*it)).and_then(Node::text).unwrap_or_default()
-}
-
-fn is_null(node: Node<'_>) -> bool {
-    node.text().is_some_and(|text| text.len() <= "null".len())
-        && node.to_value(&mut |_, _| {}).is_null()
+    node.text_at(keys).unwrap_or_default()
 }
 
 /// The objects of a document, with `List`s opened, and an error for each thing that is none.
@@ -90,7 +84,7 @@ impl<'a> Finder<'a> {
         if node.is_list() {
             return node.items().for_each(|item| self.visit(item, implied, is_meant));
         }
-        if is_null(node) || (node.is_map() && node.items().next().is_none()) {
+        if node.is_null() || (node.is_map() && node.items().next().is_none()) {
             return;
         }
         if let Some(error) = extract::joined_documents(node, self.document) {
@@ -104,9 +98,16 @@ impl<'a> Finder<'a> {
         // A custom kind may end in `List` too, but then its objects have names.
         if let Some(item_kind) = kind.strip_suffix("List")
             && (item_kind.is_empty() || text(node, &["metadata", "name"]).is_empty())
-            && let Some(items) = node.get("items").filter(|it| it.is_list() || is_null(*it))
+            && let Some(items) = node.get("items").filter(|it| it.is_list() || it.is_null())
         {
             return self.visit(items, (api_version, item_kind), true);
+        }
+        if (api_version, kind) == ("v1", "List") {
+            let error =
+                self.document.place(node.offset).error("this `List` has no list of `items`");
+            return self
+                .found
+                .push(Err(error.help("put its objects under `items`, each after a `-`")));
         }
         // A slip in one key must not hide an object, and one such key does not make a chart one.
         let types = [api_version, kind].into_iter().filter(|it| !it.is_empty()).count();

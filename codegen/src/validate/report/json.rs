@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Array, Report};
 use crate::validate::{Outcome, Skip, Summary, Verdict};
@@ -76,12 +76,15 @@ impl<W: Write> Report for Json<W> {
     }
 
     fn finish(&mut self, problems: &Diagnostics, summary: &Summary) -> io::Result<()> {
-        let [errors, warnings] = [Severity::Error, Severity::Warning].map(|severity| {
-            Value::from_iter(problems.iter().filter(|it| it.severity == severity).map(|it| {
+        for (key, severity) in [("errors", Severity::Error), ("warnings", Severity::Warning)] {
+            self.0.follow_with(key);
+            for it in problems.iter().filter(|it| it.severity == severity) {
                 let (file, line, column) = (&it.place.file, it.place.line, it.place.column);
-                json!({ "file": file, "line": line, "column": column, "message": it.message, "help": it.help })
-            }))
-        });
-        self.0.close(&[("errors", errors), ("warnings", warnings), ("summary", json!(summary))], "")
+                self.0.push(&json!({
+                    "file": file, "line": line, "column": column, "message": it.message, "help": it.help
+                }))?;
+            }
+        }
+        self.0.close(&[("summary", json!(summary))], "")
     }
 }

@@ -39,6 +39,12 @@ impl<W: Write> Array<W> {
         self.write(item)
     }
 
+    /// Ends the array, and starts another as the next entry of the object around it.
+    fn follow_with(&mut self, key: &str) {
+        let unwritten = self.opening.take().unwrap_or_default();
+        self.opening = Some(format!("{unwritten}\n],\n\"{key}\":["));
+    }
+
     /// Ends the array, and the object around it with more entries.
     fn close(&mut self, entries: &[(&str, serde_json::Value)], after: &str) -> io::Result<()> {
         write!(self.out, "{}\n]", self.opening.take().unwrap_or_default())?;
