@@ -26,7 +26,6 @@ impl Complete for Given {}
 impl<A: Complete, B: Complete> Complete for (A, B) {}
 
 /// A tree that lacks `Field`. The compiler infers `At`, the way to it.
-#[diagnostic::on_unimplemented(message = "the field `{Field}` has been given already")]
 pub trait Lacks<Field, At> {
     /// The tree once that has been given.
     type Rest;

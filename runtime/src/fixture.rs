@@ -113,7 +113,11 @@ impl kube::core::object::HasStatus for Pump {
     }
 }
 
-crate::private::cursors! { Pump; }
+impl crate::partial::Part for Pump {
+    type Value = Self;
+    type Input = Self;
+    type Fields<'a> = crate::partial::Entries<'a, crate::partial::Integer>;
+}
 
 impl crate::CustomObject for Pump {
     fn table() -> &'static Version<'static> {

@@ -8,9 +8,9 @@ pub use crate::compatibility::features;
 pub use crate::json_schema::assemble_schema;
 pub use crate::selector::selectable_field;
 pub use crate::{
-    __crdsmith_builder as builder, __crdsmith_cursors as cursors, __crdsmith_require as require,
-    __crdsmith_setters as setters, __crdsmith_wire_enum as wire_enum,
-    __crdsmith_wire_struct as wire_struct,
+    __crdsmith_builder as builder, __crdsmith_cursor_methods as cursor_methods,
+    __crdsmith_cursors as cursors, __crdsmith_require as require, __crdsmith_setters as setters,
+    __crdsmith_wire_enum as wire_enum, __crdsmith_wire_struct as wire_struct,
 };
 
 /// The types of the tables, which are constants in generated code.

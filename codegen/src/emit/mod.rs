@@ -84,6 +84,7 @@ pub(crate) fn emit(model: &Model<'_>) -> Code {
     subresources::features(model, &mut runtime_features);
     root.children = groups::modules(model);
     root.children.extend(shared::module(model));
+    root.children.push(impls::cursors_module(model));
     root.children.push(any_resource::module(model));
     root.children.extend(tables(model, &mut runtime_features));
     let own_traits = subresources::prelude_items(model);

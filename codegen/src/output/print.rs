@@ -74,7 +74,7 @@ fn line(tokens: impl IntoIterator<Item = TokenTree>, text: &mut String) {
     let mut follows_word = false;
     for token in tokens {
         let is_word = matches!(token, TokenTree::Ident(_) | TokenTree::Literal(_));
-        if is_word && follows_word {
+        if is_word && (follows_word || text.ends_with('>')) {
             text.push(' ');
         }
         follows_word = is_word;

@@ -92,18 +92,19 @@ impl Kind<'_> {
             return Ok(None);
         }
         let (root, table) = (Place::root(self, version), self.versions[version].table);
-        let mut whole = match table.has_status {
-            true => with_field_of(object, &Value::Null, "status"),
-            false => object.clone(),
-        };
-        pack(&mut whole, &root);
-        let body = whole.clone();
+        let mut body = object.clone();
+        pack(&mut body, &root);
+        let mut whole = body.clone();
         annotations::load(&mut whole, &root);
         let mut plain = whole.clone();
         undo::remove_where(&mut plain, undo::is_for_a_version);
         let is_all_undo = carrying(&whole).next().is_none()
-            && (plain != whole || object.get("status").is_some())
+            && plain != whole
             && with_field_of(&plain, &body, "metadata") == body;
+        if table.has_status {
+            // The server drops the status of a new object, and what is carried for it must go too.
+            [whole, plain] = [whole, plain].map(|it| with_field_of(&it, &Value::Null, "status"));
+        }
         annotations::store(&mut whole, &root, format_of(object))?;
         let changes_a_verdict = |other: &Version<'_>| {
             let judged = |object: &Value| {

@@ -14,9 +14,9 @@ impl FieldSet {
     /// Reads the `fieldsV1` of an entry of `managedFields`.
     pub fn parse(fields: &Value) -> Self {
         let member = |(name, inner): (&String, &Value)| {
-            let name = match name.split_at_checked(2)? {
-                ("f:", _) => name.clone(),
-                (sort, json) => member_name(sort, json.parse().ok()?),
+            let name = match name.split_at_checked(2) {
+                None | Some(("f:", _)) => name.clone(),
+                Some((sort, json)) => member_name(sort, json.parse().ok()?),
             };
             Some((name, Self::parse(inner)))
         };
@@ -29,6 +29,11 @@ impl FieldSet {
         Self(parts.map(|(name, part, inner)| (name, Self::of(part, inner))).collect())
     }
 
+    /// Whether the place itself is in the set, and not only places below it.
+    fn has_itself(&self) -> bool {
+        self.0.is_empty() || self.0.contains_key(".")
+    }
+
     /// The part of a value that is in this set. Applying it gives the same set again.
     pub fn extract(&self, value: &Value, structure: Structure<'_>) -> Value {
         if structure.is_atomic(value) {
@@ -38,7 +43,7 @@ impl FieldSet {
             let set = self.0.get(&name)?;
             let part = if name.starts_with("v:") { part.clone() } else { set.extract(part, inner) };
             // An object that is named only for the sake of fields which are gone is not owned.
-            let is_hollow = name.starts_with("f:") && !set.0.is_empty() && is_empty(&part);
+            let is_hollow = name.starts_with("f:") && !set.has_itself() && is_empty(&part);
             (!is_hollow).then_some((name, part))
         });
         match value {
@@ -74,9 +79,14 @@ impl Owners<'_> {
     ) -> usize {
         let parts = structure.parts(value).into_iter();
         let parts = Vec::from_iter(parts.map(|(name, _, inner)| (self.below(&name), name, inner)));
-        let is_given_up = |owners: &Self| owners.after.is_none() && owners.others.is_empty();
-        let is_abandoned =
-            parts.iter().all(|(owners, ..)| owners.as_ref().is_some_and(is_given_up));
+        // A field stays for the sake of what others own inside it, but an item does not.
+        let is_given_up = |owners: &Self, name: &str| {
+            let keeps = |other: &&FieldSet| name.starts_with("f:") || other.has_itself();
+            owners.after.is_none() && !owners.others.iter().any(keeps)
+        };
+        let is_abandoned = parts
+            .iter()
+            .all(|(owners, name, _)| owners.as_ref().is_some_and(|it| is_given_up(it, name)));
         let stays = self.after.is_some() || !self.others.is_empty();
         if !parts.is_empty() && is_abandoned && stays && is_wanted(path) {
             *value = if value.is_array() {

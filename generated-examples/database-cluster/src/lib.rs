@@ -10,6 +10,10 @@ pub mod infra_example_com;
 pub mod shared;
 
 #[rustfmt::skip]
+#[allow(clippy::style, unused)]
+mod _cursors;
+
+#[rustfmt::skip]
 mod any_resource;
 
 #[rustfmt::skip]

@@ -16,6 +16,13 @@ pub struct FieldConflict {
     pub is_from_apply: bool,
 }
 
+/// As in `spec.replicas is owned by "autoscaler"`.
+impl std::fmt::Display for FieldConflict {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} is owned by {:?}", self.field, self.manager)
+    }
+}
+
 /// Says which fields made an apply fail, and whose they are.
 ///
 /// ```

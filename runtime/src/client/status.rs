@@ -119,7 +119,8 @@ pub trait StatusApi<K> {
 
     /// Says whether the object has [misfits](crate::Misfit) outside its status, so that a controller
     /// should leave it alone. If so, it sets the condition of this type to `False`, with the reason
-    /// `DoesNotFitSchema` and a message that names them.
+    /// `DoesNotFitSchema` and a message that names them. If the server refuses that, as it does when
+    /// a rule cannot be evaluated on the misfit, there is a warning in the log instead.
     fn set_aside_if_misfit(
         &self,
         seen: &K,
@@ -241,7 +242,17 @@ impl<K: CustomObject> StatusApi<K> for Api<K> {
         if !named.is_empty() {
             let unfit = StatusCondition::new(condition, false, "DoesNotFitSchema");
             let unfit = unfit.message(&named.join("; ")).observing(seen);
-            self.update_status_of(seen, |status| _ = status.set_condition(unfit.clone())).await?;
+            let report = |status: &mut K::Status| _ = status.set_condition(unfit.clone());
+            match self.update_status_of(seen, report).await {
+                // Trying again would never help, and the object is set aside all the same.
+                Err(Error::Api(refusal)) if refusal.code == 422 => tracing::warn!(
+                    kind = K::table().kind,
+                    namespace = seen.meta().namespace,
+                    name = seen.meta().name,
+                    "the server refuses a status for an object that does not fit its type",
+                ),
+                answer => drop(answer?),
+            }
         }
         Ok(!named.is_empty())
     }

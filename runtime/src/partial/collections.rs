@@ -13,8 +13,8 @@ pub struct Map<T>(PhantomData<T>);
 
 impl<T: Part> Part for Map<T> {
     type Value = BTreeMap<String, T::Value>;
+    type Input = Self::Value;
     type Fields<'a> = Entries<'a, T>;
-    holds_place!(Entries, PhantomData);
 }
 
 /// Free-form JSON, held as `T`. Its cursor has the methods of [`Entries`].
@@ -22,12 +22,14 @@ pub struct FreeForm<T>(PhantomData<T>);
 
 impl<T> Part for FreeForm<T> {
     type Value = T;
+    type Input = Self::Value;
     type Fields<'a> = Entries<'a, FreeForm<Value>>;
-    holds_place!(Entries, PhantomData);
 }
 
 /// The entries of a map.
 pub struct Entries<'a, T>(Place<'a>, PhantomData<fn(T)>);
+
+holds_place!(Entries<T>);
 
 impl<T: Part> Entries<'_, T> {
     /// The cursor for the value under a key.
@@ -52,12 +54,14 @@ pub struct Set<T>(PhantomData<T>);
 
 impl<T> Part for Set<T> {
     type Value = Vec<T>;
+    type Input = Self::Value;
     type Fields<'a> = Members<'a, T>;
-    holds_place!(Members, PhantomData);
 }
 
 /// The members of a set.
 pub struct Members<'a, T>(Place<'a>, PhantomData<fn(T)>);
+
+holds_place!(Members<T>);
 
 impl<T: Serialize> Members<'_, T> {
     /// Adds a member, unless it is there.
@@ -86,13 +90,15 @@ pub struct Keyed<T, Keys>(PhantomData<(T, Keys)>);
 
 impl<T: Part, Keys> Part for Keyed<T, Keys> {
     type Value = Vec<T::Value>;
+    type Input = Self::Value;
     type Fields<'a> = Items<'a, T, Keys>;
-    holds_place!(Items, PhantomData);
 }
 
 /// The items of a list with keys. The keys are in the order of `x-kubernetes-list-map-keys`, which
 /// the field's documentation repeats.
 pub struct Items<'a, T, Keys>(Place<'a>, PhantomData<fn(T, Keys)>);
+
+holds_place!(Items<T, Keys>);
 
 impl<T: Part, Keys> Items<'_, T, Keys> {
     fn with_keys(&mut self, values: Vec<serde_json::Result<Value>>) -> Cursor<'_, T> {

@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::Place;
+use super::{HoldsPlace, Place};
 use crate::Value;
 use crate::client::{Conditions, ObservedGeneration, StatusCondition};
 use crate::wire;
@@ -15,17 +15,11 @@ pub trait Part {
     /// The whole value.
     type Value;
 
+    /// What [`Cursor::set`] takes, or anything that converts to it. As a rule it is the value.
+    type Input;
+
     /// Has the methods that lead further in. A cursor dereferences to it.
-    type Fields<'a>: Send + Sync;
-
-    #[doc(hidden)]
-    fn fields(place: Place<'_>) -> Self::Fields<'_>;
-
-    #[doc(hidden)]
-    fn place<'f, 'a>(fields: &'f Self::Fields<'a>) -> &'f Place<'a>;
-
-    #[doc(hidden)]
-    fn place_mut<'f, 'a>(fields: &'f mut Self::Fields<'a>) -> &'f mut Place<'a>;
+    type Fields<'a>: HoldsPlace<'a>;
 }
 
 /// Points at a place in a [`Partial`](super::Partial). Making one changes nothing.
@@ -47,20 +41,25 @@ pub struct Cursor<'a, T: Part>(T::Fields<'a>);
 
 impl<'a, T: Part> Cursor<'a, T> {
     pub(super) fn new(place: Place<'a>) -> Self {
-        Self(T::fields(place))
+        Self(HoldsPlace::at(place))
     }
 
     /// Sets the whole value, in place of anything that was set at or below here.
-    pub fn set(&mut self, value: impl Into<T::Value>)
+    pub fn set(&mut self, value: impl Into<T::Input>)
     where
-        T::Value: Serialize,
+        T::Input: Serialize,
     {
-        T::place_mut(&mut self.0).set(serde_json::to_value(value.into()));
+        self.0.place_mut().set(serde_json::to_value(value.into()));
     }
 
     /// Leaves this out, so that the next apply gives it up.
     pub fn unset(&mut self) {
-        T::place_mut(&mut self.0).unset();
+        self.0.place_mut().unset();
+    }
+
+    /// Lends the cursor to a closure, to set several things below it without naming each step.
+    pub fn edit(&mut self, change: impl FnOnce(&mut Self)) {
+        change(self);
     }
 
     /// Whether anything is set at or below here.
@@ -78,7 +77,7 @@ impl<'a, T: Part> Cursor<'a, T> {
 
     /// What is set here, as JSON.
     pub fn as_json(&self) -> Option<&Value> {
-        T::place(&self.0).get()
+        self.0.place().get()
     }
 }
 
@@ -86,7 +85,7 @@ impl<T: Part + Conditions> Cursor<'_, T> {
     /// Sets the condition of this type, and leaves the others. If the object has that condition
     /// with the same status already, the apply keeps its `lastTransitionTime`.
     pub fn set_condition(&mut self, condition: impl Into<StatusCondition>) {
-        let mut list = T::place_mut(&mut self.0).at_key(T::KEY);
+        let mut list = self.0.place_mut().at_key(T::KEY);
         condition.into().put_in::<T::Condition>(list.items());
     }
 }
@@ -99,7 +98,7 @@ impl<T: Part + ObservedGeneration> Cursor<'_, T> {
         status.observe(object);
         match wire::lookup(status.view(), &[KEY]) {
             Value::Null => {}
-            generation => T::place_mut(&mut self.0).at_key(KEY).set(Ok(generation)),
+            generation => self.0.place_mut().at_key(KEY).set(Ok(generation)),
         }
     }
 }
@@ -118,69 +117,48 @@ impl<T: Part> DerefMut for Cursor<'_, T> {
     }
 }
 
-/// The three hidden functions of [`Part`], where `Fields` is a tuple struct that starts with its
-/// place. Any further argument is the rest of that struct.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __crdsmith_holds_place {
-    ($fields:ident $(, $rest:expr)?) => {
-        #[inline]
-        fn fields(place: $crate::partial::Place<'_>) -> Self::Fields<'_> {
-            $fields(place $(, $rest)?)
-        }
-
-        #[inline]
-        fn place<'f, 'a>(fields: &'f Self::Fields<'a>) -> &'f $crate::partial::Place<'a> {
-            &fields.0
-        }
-
-        #[inline]
-        fn place_mut<'f, 'a>(fields: &'f mut Self::Fields<'a>) -> &'f mut $crate::partial::Place<'a> {
-            &mut fields.0
-        }
-    };
-}
-
-/// Implements [`Part`] for a struct.
-///
-/// The first row has the type. Each other row is a field: its key, its method, and its `Part`.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __crdsmith_cursors {
-    ($type:ty; $($key:literal => $method:ident: $part:ty;)*) => {
-        const _: () = {
-            /// The cursors for a struct's fields.
-            pub struct Fields<'a>($crate::partial::Place<'a>);
-
-            impl $crate::partial::Part for $type {
-                type Value = Self;
-                type Fields<'a> = Fields<'a>;
-                $crate::__crdsmith_holds_place!(Fields);
-            }
-
-            impl Fields<'_> {
-                $(
-                    /// The cursor for this field.
-                    #[inline]
-                    pub fn $method(&mut self) -> $crate::partial::Cursor<'_, $part> {
-                        self.0.field($key)
-                    }
-                )*
-            }
-        };
-    };
-}
-
 /// A `T` that is set only as a whole: a scalar, or a list that has no keys.
 pub struct Whole<T>(PhantomData<T>);
 
 /// A value with nothing inside to point at.
-pub struct NoFields<'a>(Place<'a>);
+pub struct NoFields<'a, T>(Place<'a>, PhantomData<fn(T)>);
+
+crate::__crdsmith_holds_place!(NoFields<T>);
 
 impl<T> Part for Whole<T> {
     type Value = T;
-    type Fields<'a> = NoFields<'a>;
-    __crdsmith_holds_place!(NoFields);
+    type Input = T;
+    type Fields<'a> = NoFields<'a, T>;
+}
+
+/// An integer. Unlike `Whole<i64>` it takes no `bool`, which Rust would convert.
+pub struct Integer;
+
+/// Any of Rust's integers that fits 64 signed bits.
+pub struct WholeNumber(i64);
+
+macro_rules! whole_numbers {
+    ($($type:ty),*) => {$(
+        impl From<$type> for WholeNumber {
+            fn from(number: $type) -> Self {
+                Self(number.into())
+            }
+        }
+    )*};
+}
+
+whole_numbers!(i8, i16, i32, i64, u8, u16, u32);
+
+impl Serialize for WholeNumber {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_i64(self.0)
+    }
+}
+
+impl Part for Integer {
+    type Value = i64;
+    type Input = WholeNumber;
+    type Fields<'a> = NoFields<'a, i64>;
 }
 
 /// A `T` that may be null. `set(None)` applies a null, which is not the same as `unset()`.
@@ -188,17 +166,6 @@ pub struct OrNull<T>(PhantomData<T>);
 
 impl<T: Part> Part for OrNull<T> {
     type Value = Option<T::Value>;
+    type Input = Self::Value;
     type Fields<'a> = T::Fields<'a>;
-
-    fn fields(place: Place<'_>) -> Self::Fields<'_> {
-        T::fields(place)
-    }
-
-    fn place<'f, 'a>(fields: &'f Self::Fields<'a>) -> &'f Place<'a> {
-        T::place(fields)
-    }
-
-    fn place_mut<'f, 'a>(fields: &'f mut Self::Fields<'a>) -> &'f mut Place<'a> {
-        T::place_mut(fields)
-    }
 }

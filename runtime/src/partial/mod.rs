@@ -14,21 +14,25 @@
 //! | A list of type `map` | [`Keyed`] | `item`, on [`Items`] |
 //! | A list of type `set` | [`Set`] | [`insert`](Members::insert), [`remove`](Members::remove) |
 //! | Free-form JSON | [`FreeForm`] | [`entry`](Entries::entry) |
-//! | Anything else | [`Whole`] | |
+//! | Anything else | [`Integer`] or [`Whole`] | |
 //! | One of those, or null | [`OrNull`] | The same |
 
 mod collections;
 mod cursor;
 mod extract;
+mod fields;
 mod metadata;
 mod object;
 mod place;
 
 pub use self::collections::{Entries, FreeForm, Items, Keyed, Map, Members, Set};
-pub use self::cursor::{Cursor, OrNull, Part, Whole};
+pub use self::cursor::{Cursor, Integer, OrNull, Part, Whole, WholeNumber};
 pub use self::extract::ExtractError;
 #[cfg(feature = "client")]
 pub(crate) use self::object::Seen;
 pub use self::object::{CustomObject, Partial};
 #[doc(hidden)]
-pub use self::place::Place;
+pub use self::{
+    fields::{FieldName, HasField, HoldsPlace},
+    place::Place,
+};

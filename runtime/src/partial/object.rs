@@ -10,7 +10,7 @@ use serde::{Serialize, Serializer, de::DeserializeOwned};
 use serde_json::json;
 
 use super::place::Draft;
-use super::{Part, Place};
+use super::{HoldsPlace, Part, Place};
 use crate::wire::{self, Struct};
 use crate::{Cause, Reason, ValidationErrors, Value};
 
@@ -58,7 +58,6 @@ pub struct Partial<K: CustomObject> {
 ///
 /// A write that is tied to the object starts from this, and so needs no read unless it is out of date.
 #[derive(Clone, Debug)]
-#[cfg_attr(not(feature = "client"), expect(dead_code, reason = "only a request reads it"))]
 pub(crate) struct Seen(pub Value);
 
 impl Seen {
@@ -128,13 +127,13 @@ impl<K: CustomObject> Partial<K> {
 
     #[cfg(feature = "client")]
     pub(crate) fn with_status(mut self, status: &impl Serialize) -> Self {
-        K::place_mut(&mut self.fields).at_key("status").set(serde_json::to_value(status));
+        self.fields.place_mut().at_key("status").set(serde_json::to_value(status));
         self
     }
 
     /// Adds the fields of `json`, which is a part of the object.
     pub(super) fn with_fields(mut self, mut json: Value) -> Self {
-        let own = K::place_mut(&mut self.fields).make();
+        let own = self.fields.place_mut().make();
         json["metadata"]["name"] = own["metadata"]["name"].take();
         for key in ["apiVersion", "kind"] {
             json[key] = own[key].take();
@@ -144,11 +143,11 @@ impl<K: CustomObject> Partial<K> {
     }
 
     fn from_draft(draft: Draft, seen: Option<Seen>) -> Self {
-        Self { fields: K::fields(Place::root(draft, Structure(K::table().schema))), seen }
+        Self { fields: HoldsPlace::at(Place::root(draft, Structure(K::table().schema))), seen }
     }
 
     fn draft(&self) -> &Draft {
-        K::place(&self.fields).draft()
+        self.fields.place().draft()
     }
 }
 
@@ -172,7 +171,7 @@ impl<K: CustomObject> From<&K> for Partial<K> {
                 partial.with_fields(json)
             }
             Err(error) => {
-                K::place_mut(&mut partial.fields).set(Err(error));
+                partial.fields.place_mut().set(Err(error));
                 partial
             }
         }
@@ -213,7 +212,10 @@ impl<K: CustomObject> PartialEq for Partial<K> {
 
 impl<K: CustomObject> Debug for Partial<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Partial({})", self.as_json())
+        let uid = self.seen.as_ref().and_then(|seen| seen.0["metadata"]["uid"].as_str());
+        write!(f, "Partial({}", self.as_json())?;
+        uid.map_or(Ok(()), |uid| write!(f, ", tied to {uid}"))?;
+        f.write_str(")")
     }
 }
 

@@ -247,11 +247,11 @@ fn anyone_may_restore_a_backup_that_carries_only_spellings() {
     };
     let restore = |backup: Value| admit(conversions, Admission::Guard, &backup, &Value::Null);
 
-    let backup = convert(pool("v1", json!({"timeout": "10m"}), json!({"uptime": "1h"})), "v2");
+    let backup = convert(pool("v1", json!({"timeout": "10m"}), json!({"uptime": "60m"})), "v2");
     let restored = convert(restore(backup).unwrap(), "v1");
     assert_eq!(
         (&restored["spec"]["timeout"], &restored["status"]["uptime"]),
-        (&json!("10m"), &json!("1h0m0s"))
+        (&json!("10m"), &json!("1h"))
     );
 
     let too_long = convert(pool("v1", json!({"timeout": "0000000010m"}), json!({})), "v2");

@@ -129,3 +129,21 @@ async fn fields_whose_owners_were_lost_are_taken_over_only_in_the_status() {
     assert_eq!(conflicts[0].manager, "before-first-apply");
     assert_eq!(status_of(&api.apply_to_status(&me, &partial).await.unwrap())["phase"], "New");
 }
+
+#[tokio::test]
+async fn the_last_item_can_be_given_up_though_an_update_has_set_a_field_in_it() {
+    let Some(api) = create::<Station>("dangling", json!({})).await else { return };
+    let (mut partial, me) = (Station::partial("dangling"), PatchParams::apply("me"));
+    partial.status().ports().item(80, "TCP").edit(|port| {
+        port.name().set("web");
+        port.hosts().insert("a");
+    });
+    let live = api.apply_to_status(&me, &partial).await.unwrap();
+    let live = api.update_status_of(&live, |it| {
+        it.ports.as_mut().unwrap()[0].options = Some([("a".into(), 1)].into())
+    });
+    let mut mine = live.await.unwrap().extract_status("me").unwrap();
+    mine.status().ports().item(80, "TCP").unset();
+    let status = api.apply_to_status(&me, &mine).await.unwrap().status.unwrap_or_default();
+    assert_eq!(status.ports.unwrap_or_default(), []);
+}

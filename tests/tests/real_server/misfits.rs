@@ -12,7 +12,7 @@ use kube::runtime::{Controller, controller::Action, watcher};
 use kube::{Api, CustomResourceExt, Resource, ResourceExt};
 use serde_json::{Value, json};
 
-use crate::live::live_example_com::v1::{Depot, DepotStatus, Sink};
+use crate::live::live_example_com::v1::{Depot, DepotStatus, Gauge, Sink};
 use crate::live::prelude::*;
 use crate::live::reports_example_com::v1::{Arena, Crate, Roster, Sketchpad};
 use crate::{create, server, status_of};
@@ -119,6 +119,17 @@ async fn status_and_scale_calls_work_on_a_misfit() {
     let depot = api.patch_status_fields_of(&depot, &PatchParams::default(), &patch).await.unwrap();
     let paths = Vec::from_iter(depot.misfits().iter().map(|it| it.path().to_owned()));
     assert_eq!(paths, ["spec.host", "spec.login", "spec.user", "status.url"]);
+}
+
+#[tokio::test]
+async fn an_object_is_set_aside_even_if_the_server_refuses_the_report() {
+    let Some(server) = Server::shared() else { return };
+    let old = json!({"apiVersion": "live.example.com/v1", "kind": "Gauge", "metadata": {"name": "old"}, "spec": {}});
+    store_before_schema::<Gauge>(server, &[old]).await;
+    let api = Api::<Gauge>::default_namespaced(server.client().await);
+    let seen = api.get("old").await.unwrap();
+    assert!(api.set_aside_if_misfit(&seen, "Ready").await.unwrap());
+    assert_eq!(api.get("old").await.unwrap(), seen);
 }
 
 /// Tests are built without optimisation, and this runs on one of tokio's own workers.

@@ -1,17 +1,30 @@
 //! A struct's cursors, by which a partial object is written.
 
+use std::collections::BTreeSet;
+
+use heck::ToLowerCamelCase;
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::Subject;
-use crate::emit::scope::ident;
-use crate::emit::spelling;
-use crate::model::{Body, Field, NameSet, Presence, Ty};
+use crate::emit::scope::{Scope, ident};
+use crate::emit::{Module, spelling};
+use crate::model::{Body, Field, Model, NameSet, Presence, Shape, Ty};
 use crate::schema::ListType;
 
 /// The methods that a cursor has of its own, or as every type does.
-const OF_CURSORS: [&str; 9] =
-    ["as_json", "get", "into", "is_set", "observe", "set", "set_condition", "try_into", "unset"];
+const OF_CURSORS: [&str; 10] = [
+    "as_json",
+    "edit",
+    "get",
+    "into",
+    "is_set",
+    "observe",
+    "set",
+    "set_condition",
+    "try_into",
+    "unset",
+];
 
 /// Those that a partial object has besides.
 const OF_ROOTS: [&str; 10] = [
@@ -30,23 +43,60 @@ const OF_ROOTS: [&str; 10] = [
 /// The runtime has `item` for lists with this many keys. One with more is set as a whole.
 const MOST_KEYS: usize = 8;
 
-pub(super) fn items(subject: &Subject<'_>) -> TokenStream {
+/// No name that is spelt from a CRD's text begins with an underscore.
+const MODULE: &str = "_cursors";
+
+/// The module at the root of the output with a method for each name that any field has.
+pub(crate) fn module(model: &Model<'_>) -> Module {
+    let roots = BTreeSet::from_iter(model.resources().map(|resource| resource.root.0));
+    let shapes = model.shapes().iter().enumerate();
+    let names = shapes.flat_map(|(index, shape)| methods(shape, roots.contains(&index)));
+    let rows = BTreeSet::from_iter(names.chain(["metadata".to_owned()])).into_iter().map(|name| {
+        let (key, method) = (usual_key(&name), ident(&name));
+        quote!(#key => #method;)
+    });
+    let mut module = Module::private(MODULE, "The methods of the cursors of partial objects.");
+    // A CRD chooses their names, and a kind that is turned off leaves some unused.
+    module.attributes = quote!(#[allow(clippy::style, unused)]);
+    let import = Scope::new(model, &[MODULE.to_owned()]).use_runtime();
+    module.items = quote!(#import rt::private::cursor_methods! { #(#rows)* });
+    module
+}
+
+/// Brings that module into the scope of the macro that [`items`] calls.
+pub(super) fn import(scope: &Scope) -> TokenStream {
+    let path = scope.item(&[], MODULE);
+    quote!(#[allow(unused_imports)] use #path;)
+}
+
+/// The name of each field's method.
+fn methods(shape: &Shape<'_>, is_root: bool) -> Vec<String> {
     let mut taken = NameSet::default();
-    let rows = subject.shape.fields().iter().map(|field| {
+    let method = |field: &Field<'_>| {
         let name = field.names.field.as_str();
-        let is_reserved =
-            OF_CURSORS.contains(&name) || subject.root.is_some() && OF_ROOTS.contains(&name);
-        let method = ident(&taken.claim(format!("{name}{}", if is_reserved { "_" } else { "" })));
-        let (key, mut part) = (field.key, part(subject, field, &field.ty, &field.list_types));
+        let is_reserved = OF_CURSORS.contains(&name) || is_root && OF_ROOTS.contains(&name);
+        taken.claim(format!("{name}{}", if is_reserved { "_" } else { "" }))
+    };
+    shape.fields().iter().map(method).collect()
+}
+
+fn usual_key(method: &str) -> String {
+    method.trim_start_matches("r#").to_lower_camel_case()
+}
+
+pub(super) fn items(subject @ Subject { shape, ty, root, .. }: &Subject<'_>) -> TokenStream {
+    let rows = shape.fields().iter().zip(methods(shape, root.is_some())).map(|(field, method)| {
+        let mut part = part(subject, field, &field.ty, &field.list_types);
         if matches!(field.presence, Presence::RequiredOrNull | Presence::OptionalOrNull)
             && field.ty != Ty::Any
         {
             part = quote!(rt::partial::OrNull<#part>);
         }
-        quote!(#key => #method: #part;)
+        let (key, method) =
+            ((field.key != usual_key(&method)).then_some(field.key).into_iter(), ident(&method));
+        quote!(#method: #part #(as #key)*;)
     });
-    let (ty, metadata) =
-        (&subject.ty, subject.root.map(|_| quote!("metadata" => metadata: rt::ObjectMeta;)));
+    let metadata = root.map(|_| quote!(metadata: rt::ObjectMeta;));
     quote!(rt::private::cursors! { #ty; #metadata #(#rows)* })
 }
 
@@ -66,6 +116,7 @@ fn part(
             return spell(ty);
         }
         (Ty::Metadata, _) => return spell(ty),
+        (Ty::Integer, _) => return quote!(rt::partial::Integer),
         (Ty::OrNull(value), _) => ("OrNull", part(subject, field, value, list_types)),
         (Ty::Map(value), _) => ("Map", inner(value)),
         (Ty::Object | Ty::Any, _) => ("FreeForm", spell(ty)),

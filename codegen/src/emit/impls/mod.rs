@@ -14,6 +14,7 @@ mod wire;
 use proc_macro2::TokenStream;
 use quote::quote;
 
+pub(super) use self::cursors::module as cursors_module;
 use super::scope::Scope;
 use super::{Module, Root, spelling};
 use crate::model::{Body, Field, Model, Shape, ShapeId};
@@ -56,7 +57,7 @@ pub(super) fn module(
     let mut module = Module::private(MODULE, "The impls of the types in the parent module.");
     // A CRD chooses the names of the methods, the number of their parameters and their types.
     module.attributes = quote!(#[allow(clippy::style, clippy::complexity)]);
-    module.items = scope.use_runtime();
+    module.items = TokenStream::from_iter([scope.use_runtime(), cursors::import(scope)]);
     for &id in shapes {
         let (shape, home) = (model.shape(id), model.home(id));
         let root = root.as_ref().filter(|root| root.resource.root == id);

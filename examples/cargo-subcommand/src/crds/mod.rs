@@ -15,6 +15,10 @@
 pub mod example_com;
 
 #[rustfmt::skip]
+#[allow(clippy::style, unused)]
+mod _cursors;
+
+#[rustfmt::skip]
 mod any_resource;
 
 #[rustfmt::skip]

@@ -4,6 +4,9 @@
 
 use crate::runtime as rt;
 
+#[allow(unused_imports)]
+use crate::_cursors;
+
 rt::private::wire_enum! {
     super::Engine;
     "postgres" => Postgres;
@@ -46,6 +49,6 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::Storage;
-    "className" => class_name: rt::partial::Whole<String>;
-    "size" => size: rt::partial::Whole<String>;
+    class_name: rt::partial::Whole<String>;
+    size: rt::partial::Whole<String>;
 }

@@ -4,6 +4,9 @@
 
 use crate::runtime as rt;
 
+#[allow(unused_imports)]
+use crate::_cursors;
+
 impl super::DatabaseCluster {
     /// The whole CRD, with every version, ready to install.
     #[inline]
@@ -215,9 +218,9 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::DatabaseCluster;
-    "metadata" => metadata: rt::ObjectMeta;
-    "spec" => spec: super::DatabaseClusterSpec;
-    "status" => status: super::DatabaseClusterStatus;
+    metadata: rt::ObjectMeta;
+    spec: super::DatabaseClusterSpec;
+    status: super::DatabaseClusterStatus;
 }
 
 rt::private::wire_struct! {
@@ -248,11 +251,11 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::DatabaseClusterStatus;
-    "endpoints" => endpoints: rt::partial::Whole<Vec<String>>;
-    "lastBackup" => last_backup: rt::partial::Whole<String>;
-    "phase" => phase: rt::partial::Whole<String>;
-    "readyReplicas" => ready_replicas: rt::partial::Whole<i64>;
-    "replicas" => replicas: rt::partial::Whole<i64>;
+    endpoints: rt::partial::Whole<Vec<String>>;
+    last_backup: rt::partial::Whole<String>;
+    phase: rt::partial::Whole<String>;
+    ready_replicas: rt::partial::Integer;
+    replicas: rt::partial::Integer;
 }
 
 impl super::DatabaseClusterStatus {
@@ -345,15 +348,15 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::DatabaseClusterSpec;
-    "backup" => backup: super::spec::Backup;
-    "deletionPolicy" => deletion_policy: rt::partial::Whole<super::spec::DeletionPolicy>;
-    "engine" => engine: rt::partial::Whole<super::spec::Engine>;
-    "maintenanceWindows" => maintenance_windows: rt::partial::Whole<Vec<super::spec::MaintenanceWindows>>;
-    "placement" => placement: super::spec::Placement;
-    "replicas" => replicas: rt::partial::Whole<i64>;
-    "storage" => storage: super::spec::Storage;
-    "users" => users: rt::partial::Keyed<super::spec::Users, (String,)>;
-    "version" => version: rt::partial::Whole<String>;
+    backup: super::spec::Backup;
+    deletion_policy: rt::partial::Whole<super::spec::DeletionPolicy>;
+    engine: rt::partial::Whole<super::spec::Engine>;
+    maintenance_windows: rt::partial::Whole<Vec<super::spec::MaintenanceWindows>>;
+    placement: super::spec::Placement;
+    replicas: rt::partial::Integer;
+    storage: super::spec::Storage;
+    users: rt::partial::Keyed<super::spec::Users, (String,)>;
+    version: rt::partial::Whole<String>;
 }
 
 rt::private::wire_struct! {
@@ -387,9 +390,9 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::spec::Users;
-    "connectionLimit" => connection_limit: rt::partial::Whole<i64>;
-    "name" => name: rt::partial::Whole<String>;
-    "role" => role: rt::partial::Whole<super::spec::users::Role>;
+    connection_limit: rt::partial::Integer;
+    name: rt::partial::Whole<String>;
+    role: rt::partial::Whole<super::spec::users::Role>;
 }
 
 rt::private::wire_struct! {
@@ -421,8 +424,8 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::spec::Placement;
-    "region" => region: rt::partial::Whole<String>;
-    "zones" => zones: rt::partial::Set<String>;
+    region: rt::partial::Whole<String>;
+    zones: rt::partial::Set<String>;
 }
 
 rt::private::wire_struct! {
@@ -456,9 +459,9 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::spec::MaintenanceWindows;
-    "day" => day: rt::partial::Whole<String>;
-    "durationMinutes" => duration_minutes: rt::partial::Whole<i64>;
-    "hour" => hour: rt::partial::Whole<i64>;
+    day: rt::partial::Whole<String>;
+    duration_minutes: rt::partial::Integer;
+    hour: rt::partial::Integer;
 }
 
 rt::private::wire_enum! {
@@ -496,6 +499,6 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::spec::Backup;
-    "retentionDays" => retention_days: rt::partial::Whole<i64>;
-    "schedule" => schedule: rt::partial::Whole<String>;
+    retention_days: rt::partial::Integer;
+    schedule: rt::partial::Whole<String>;
 }

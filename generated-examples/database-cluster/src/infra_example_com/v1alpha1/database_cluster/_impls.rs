@@ -4,6 +4,9 @@
 
 use crate::runtime as rt;
 
+#[allow(unused_imports)]
+use crate::_cursors;
+
 impl super::DatabaseCluster {
     /// The whole CRD, with every version, ready to install.
     #[inline]
@@ -215,9 +218,9 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::DatabaseCluster;
-    "metadata" => metadata: rt::ObjectMeta;
-    "spec" => spec: super::DatabaseClusterSpec;
-    "status" => status: super::DatabaseClusterStatus;
+    metadata: rt::ObjectMeta;
+    spec: super::DatabaseClusterSpec;
+    status: super::DatabaseClusterStatus;
 }
 
 rt::private::wire_struct! {
@@ -244,9 +247,9 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::DatabaseClusterStatus;
-    "endpoint" => endpoint: rt::partial::Whole<String>;
-    "phase" => phase: rt::partial::Whole<String>;
-    "replicas" => replicas: rt::partial::Whole<i64>;
+    endpoint: rt::partial::Whole<String>;
+    phase: rt::partial::Whole<String>;
+    replicas: rt::partial::Integer;
 }
 
 impl super::DatabaseClusterStatus {
@@ -311,8 +314,8 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::DatabaseClusterSpec;
-    "engine" => engine: rt::partial::Whole<super::spec::Engine>;
-    "region" => region: rt::partial::Whole<String>;
-    "replicas" => replicas: rt::partial::Whole<i64>;
-    "storageGB" => storage_gb: rt::partial::Whole<i64>;
+    engine: rt::partial::Whole<super::spec::Engine>;
+    region: rt::partial::Whole<String>;
+    replicas: rt::partial::Integer;
+    storage_gb: rt::partial::Integer as "storageGB";
 }

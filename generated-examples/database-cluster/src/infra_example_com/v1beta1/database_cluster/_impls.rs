@@ -4,6 +4,9 @@
 
 use crate::runtime as rt;
 
+#[allow(unused_imports)]
+use crate::_cursors;
+
 impl super::DatabaseCluster {
     /// The whole CRD, with every version, ready to install.
     #[inline]
@@ -215,9 +218,9 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::DatabaseCluster;
-    "metadata" => metadata: rt::ObjectMeta;
-    "spec" => spec: super::DatabaseClusterSpec;
-    "status" => status: super::DatabaseClusterStatus;
+    metadata: rt::ObjectMeta;
+    spec: super::DatabaseClusterSpec;
+    status: super::DatabaseClusterStatus;
 }
 
 rt::private::wire_struct! {
@@ -246,10 +249,10 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::DatabaseClusterStatus;
-    "endpoint" => endpoint: rt::partial::Whole<String>;
-    "phase" => phase: rt::partial::Whole<String>;
-    "readyReplicas" => ready_replicas: rt::partial::Whole<i64>;
-    "replicas" => replicas: rt::partial::Whole<i64>;
+    endpoint: rt::partial::Whole<String>;
+    phase: rt::partial::Whole<String>;
+    ready_replicas: rt::partial::Integer;
+    replicas: rt::partial::Integer;
 }
 
 impl super::DatabaseClusterStatus {
@@ -331,13 +334,13 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::DatabaseClusterSpec;
-    "engine" => engine: rt::partial::Whole<super::spec::Engine>;
-    "maintenanceWindows" => maintenance_windows: rt::partial::Whole<Vec<super::spec::MaintenanceWindows>>;
-    "region" => region: rt::partial::Whole<String>;
-    "replicas" => replicas: rt::partial::Whole<i64>;
-    "storage" => storage: super::spec::Storage;
-    "users" => users: rt::partial::Keyed<super::spec::Users, (String,)>;
-    "version" => version: rt::partial::Whole<String>;
+    engine: rt::partial::Whole<super::spec::Engine>;
+    maintenance_windows: rt::partial::Whole<Vec<super::spec::MaintenanceWindows>>;
+    region: rt::partial::Whole<String>;
+    replicas: rt::partial::Integer;
+    storage: super::spec::Storage;
+    users: rt::partial::Keyed<super::spec::Users, (String,)>;
+    version: rt::partial::Whole<String>;
 }
 
 rt::private::wire_struct! {
@@ -369,8 +372,8 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::spec::Users;
-    "name" => name: rt::partial::Whole<String>;
-    "role" => role: rt::partial::Whole<super::spec::users::Role>;
+    name: rt::partial::Whole<String>;
+    role: rt::partial::Whole<super::spec::users::Role>;
 }
 
 rt::private::wire_struct! {
@@ -402,6 +405,6 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::spec::MaintenanceWindows;
-    "day" => day: rt::partial::Whole<String>;
-    "hour" => hour: rt::partial::Whole<i64>;
+    day: rt::partial::Whole<String>;
+    hour: rt::partial::Integer;
 }

@@ -4,6 +4,9 @@
 
 use super::super::super::super::runtime as rt;
 
+#[allow(unused_imports)]
+use super::super::super::super::_cursors;
+
 impl super::Backup {
     /// The whole CRD, with every version, ready to install.
     #[inline]
@@ -170,8 +173,8 @@ impl super::Backup {
 
 rt::private::cursors! {
     super::Backup;
-    "metadata" => metadata: rt::ObjectMeta;
-    "spec" => spec: super::BackupSpec;
+    metadata: rt::ObjectMeta;
+    spec: super::BackupSpec;
 }
 
 rt::private::wire_struct! {
@@ -209,6 +212,6 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::BackupSpec;
-    "database" => database: rt::partial::Whole<String>;
-    "keepDays" => keep_days: rt::partial::Whole<i64>;
+    database: rt::partial::Whole<String>;
+    keep_days: rt::partial::Integer;
 }

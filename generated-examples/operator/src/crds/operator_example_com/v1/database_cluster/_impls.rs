@@ -4,6 +4,9 @@
 
 use super::super::super::super::runtime as rt;
 
+#[allow(unused_imports)]
+use super::super::super::super::_cursors;
+
 impl super::DatabaseCluster {
     /// The whole CRD, with every version, ready to install.
     #[inline]
@@ -209,9 +212,9 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::DatabaseCluster;
-    "metadata" => metadata: rt::ObjectMeta;
-    "spec" => spec: super::DatabaseClusterSpec;
-    "status" => status: super::DatabaseClusterStatus;
+    metadata: rt::ObjectMeta;
+    spec: super::DatabaseClusterSpec;
+    status: super::DatabaseClusterStatus;
 }
 
 rt::private::wire_struct! {
@@ -240,10 +243,10 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::DatabaseClusterStatus;
-    "conditions" => conditions: rt::partial::Keyed<super::status::Conditions, (String,)>;
-    "observedGeneration" => observed_generation: rt::partial::Whole<i64>;
-    "phase" => phase: rt::partial::Whole<super::status::Phase>;
-    "replicas" => replicas: rt::partial::Whole<i64>;
+    conditions: rt::partial::Keyed<super::status::Conditions, (String,)>;
+    observed_generation: rt::partial::Integer;
+    phase: rt::partial::Whole<super::status::Phase>;
+    replicas: rt::partial::Integer;
 }
 
 impl super::DatabaseClusterStatus {
@@ -317,12 +320,12 @@ rt::private::setters! {
 
 rt::private::cursors! {
     super::status::Conditions;
-    "lastTransitionTime" => last_transition_time: rt::partial::Whole<rt::Timestamp>;
-    "message" => message: rt::partial::Whole<String>;
-    "observedGeneration" => observed_generation: rt::partial::Whole<i64>;
-    "reason" => reason: rt::partial::Whole<String>;
-    "status" => status: rt::partial::Whole<super::status::conditions::Status>;
-    "type" => r#type: rt::partial::Whole<String>;
+    last_transition_time: rt::partial::Whole<rt::Timestamp>;
+    message: rt::partial::Whole<String>;
+    observed_generation: rt::partial::Integer;
+    reason: rt::partial::Whole<String>;
+    status: rt::partial::Whole<super::status::conditions::Status>;
+    r#type: rt::partial::Whole<String>;
 }
 
 impl rt::client::ConditionItem for super::status::Conditions {
@@ -374,8 +377,8 @@ rt::private::builder! {
 
 rt::private::cursors! {
     super::DatabaseClusterSpec;
-    "engine" => engine: rt::partial::Whole<super::spec::Engine>;
-    "replicas" => replicas: rt::partial::Whole<i64>;
+    engine: rt::partial::Whole<super::spec::Engine>;
+    replicas: rt::partial::Integer;
 }
 
 rt::private::wire_enum! {
