@@ -8,6 +8,7 @@ use crate::schema::{Additional, Crd, Schema, Type, Version};
 
 pub(super) fn check(crd: &Crd, version: &Version, settings: &Settings, findings: &mut Findings) {
     bounds(&version.schema, findings);
+    undeclared_requirements(&version.schema, true, findings);
     scale_paths(version, findings);
     if version.status && version.schema.required.contains("status") {
         findings.warn(
@@ -20,6 +21,22 @@ pub(super) fn check(crd: &Crd, version: &Version, settings: &Settings, findings:
     if version.served && !version.storage && !is_converted && settings.webhook.is_none() {
         unstored_fields(crd, version, findings);
     }
+}
+
+/// Finds the required fields that the server prunes before it looks for them.
+fn undeclared_requirements(schema: &Schema, is_root: bool, findings: &mut Findings) {
+    let is_standard = |key: &str| (is_root || schema.embedded_resource) && ENVELOPE.contains(&key);
+    let is_pruned = |key: &&String| !schema.properties.contains_key(*key) && !is_standard(key);
+    if schema.ty == Type::Object && !schema.keeps_unknown() {
+        for key in schema.required.iter().filter(is_pruned) {
+            findings.warn(
+                &schema.origin.key("required"),
+                format!("{key:?} is required but is no property, so the API server refuses every value here"),
+                "correct its spelling, or add it to `properties`",
+            );
+        }
+    }
+    schema.children().for_each(|child| undeclared_requirements(child, false, findings));
 }
 
 /// Finds the bounds that no value can pass.

@@ -15,7 +15,10 @@ use crate::{CustomObject, Value, wire};
     note = "this version of its CRD does not declare `subresources.status`"
 )]
 pub trait StatusSubresource:
-    CustomObject + HasStatus<Status: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync>
+    CustomObject
+    + Send
+    + Sync
+    + HasStatus<Status: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync>
 {
 }
 
@@ -35,7 +38,7 @@ pub trait StatusSubresource:
     message = "`{Self}` has no scale subresource",
     note = "this version of its CRD does not declare `subresources.scale`"
 )]
-pub trait ScaleSubresource: CustomObject {
+pub trait ScaleSubresource: CustomObject + Send + Sync {
     /// The keys of `specReplicasPath`.
     #[doc(hidden)]
     const SPEC_REPLICAS_PATH: &'static [&'static str];

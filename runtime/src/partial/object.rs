@@ -31,8 +31,6 @@ pub trait CustomObject:
     + Debug
     + Serialize
     + DeserializeOwned
-    + Send
-    + Sync
     + 'static
 {
     #[doc(hidden)]

@@ -184,10 +184,10 @@ fn a_shape_is_shared_only_where_its_field_docs_are_true() {
     let generated = generate(&[vault], "").unwrap();
     let code = file(&generated, "src/example_com/v1/vault.rs");
     for item in [
-        "pub struct Backup",
-        "pub type Reader = Backup;",
+        "pub type Backup = crate::shared::vault::KeyMode;",
+        "pub type Reader = crate::shared::vault::KeyMode;",
         "pub struct Writer",
-        "pub type Mode = super::backup::Mode;",
+        "pub type Mode = crate::shared::vault::Mode;",
     ] {
         assert!(code.contains(item), "no {item} in {code}");
     }

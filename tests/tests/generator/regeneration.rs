@@ -83,7 +83,7 @@ fn edits_to_the_manifest_survive_and_new_features_arrive() {
 
     write(&scratch, &[widget(), gadget()]).unwrap();
     let merged = scratch.read("out/Cargo.toml");
-    let without_feature = merged.replace(", features = [\"regex\"]", "");
+    let without_feature = merged.replace(", \"regex\"]", "]");
     assert!(merged != edited && without_feature == edited, "{merged}");
     write(&scratch, &[widget()]).unwrap();
     assert_eq!(scratch.read("out/Cargo.toml"), merged);

@@ -19,7 +19,7 @@ fn it_is_named_after_what_its_positions_share() {
         "{shared}"
     );
     let http = file(&generated, "src/example_com/v1/http.rs");
-    assert!(http.contains("pub struct HttpStatus {") && !http.contains("impl"), "{http}");
+    assert!(http.contains("pub struct HttpStatus {") && !http.contains("impl "), "{http}");
     let alias =
         "#[doc(alias = \"extensionRef\")]\n    pub type ExtensionRef = crate::shared::KindName;";
     assert!(http.contains(alias), "{http}");

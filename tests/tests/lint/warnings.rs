@@ -54,10 +54,23 @@ fn a_bound_that_no_value_can_pass() {
 
 #[test]
 fn a_required_status_that_the_server_drops() {
-    let mut crd = crd("Widget", json!({ "type": "object", "required": ["status"] }));
+    let mut crd = crd("Widget", object(json!({ "status": object(json!({})) })));
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["required"] = json!(["status"]);
     assert_eq!(warnings(&crd), "");
     crd["spec"]["versions"][0]["subresources"] = json!({ "status": {} });
     assert_says(&warnings(&crd), &["no object can be created"]);
+}
+
+#[test]
+fn a_required_field_that_the_server_prunes() {
+    let mut field = object(json!({ "storageGB": { "type": "integer" } }));
+    field["required"] = json!(["storageGb"]);
+    assert_says(
+        &warnings(&with_field(field.clone())),
+        &["\"storageGb\" is required but is no property"],
+    );
+    field["x-kubernetes-preserve-unknown-fields"] = true.into();
+    assert_eq!(warnings(&with_field(field)), "");
 }
 
 #[test]

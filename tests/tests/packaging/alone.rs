@@ -67,7 +67,7 @@ macro_rules! uses {
             let ready = $($root)::+::runtime::prelude::StatusCondition::new("Ready", true, "Up");
             let _ = rich.is_condition_true("Ready");
             let _ = rich.is_caught_up();
-            let _ = <$($root)::+::example_com::v1::Rich>::empty_status();
+            api.apply(&Default::default(), &rich.extract("a")?).await?;
             let status = rich.status.as_mut().unwrap();
             status.set_condition(ready);
             let _ = status.observed_generation();

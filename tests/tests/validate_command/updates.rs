@@ -66,3 +66,18 @@ fn each_endpoint_judges_its_own_part() {
     assert_eq!(fields("--old old.yaml --subresource status")[0], "status.ready");
     assert_eq!(fields("--subresource status")[0], "status.ready");
 }
+
+#[test]
+fn namesakes_in_several_folders_are_paired_by_path_or_refused() {
+    let scratch = with_crd();
+    for side in ["old", "new"] {
+        scratch.write(&format!("{side}/prod/w.yaml"), widget("w", "{colour: red}"));
+        scratch.write(&format!("{side}/staging/w.yaml"), widget("w", "{colour: blue}"));
+    }
+    let run = || Run::new(&scratch, "new --old old --crds crds.json");
+    assert_eq!(run().results("verdict"), ["valid", "valid"]);
+    scratch.write("new/prod/w.yaml", widget("w", "{colour: blue}"));
+    assert_eq!(run().results("verdict"), ["invalid", "valid"]);
+    scratch.write("new/test/w.yaml", widget("w", "{colour: blue}"));
+    assert!(run().errors("message")[0].ends_with("and they differ"));
+}
