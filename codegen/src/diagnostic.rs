@@ -153,7 +153,6 @@ pub(crate) fn printable(text: &str) -> String {
 }
 
 /// As [`printable`], and line breaks are spelt out too.
-#[cfg(feature = "cli")]
 pub(crate) fn one_line(text: &str) -> String {
     printable(text).replace('\n', "\\n")
 }

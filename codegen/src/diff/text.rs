@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Breaks, Category, Comparison, Report};
-use crate::diagnostic::printable;
+use crate::diagnostic::one_line;
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -78,9 +78,4 @@ impl Display for Category {
             Self::Changed => "changed",
         })
     }
-}
-
-/// A field's name can hold anything, and must not pass for a line of the report.
-fn one_line(text: &str) -> String {
-    printable(text).replace('\n', "\\n")
 }

@@ -101,11 +101,20 @@ impl Kind<'_> {
         let is_all_undo = carrying(&whole).next().is_none()
             && plain != whole
             && with_field_of(&plain, &body, "metadata") == body;
+        if !is_all_undo {
+            return Err(forbidden());
+        }
         if table.has_status {
             // The server drops the status of a new object, and what is carried for it must go too.
             [whole, plain] = [whole, plain].map(|it| with_field_of(&it, &Value::Null, "status"));
         }
-        annotations::store(&mut whole, &root, format_of(object))?;
+        let format = format_of(object);
+        annotations::store(&mut whole, &root, format)?;
+        // The original of a field in the status lies outside it, and is dropped only on a trip.
+        for other in self.versions {
+            let there = self.convert(whole, other.table.api_version)?;
+            whole = self.convert_as(format, there, table.api_version)?;
+        }
         let changes_a_verdict = |other: &Version<'_>| {
             let judged = |object: &Value| {
                 let mut object = self.convert(object.clone(), other.table.api_version).ok()?;
@@ -114,7 +123,7 @@ impl Kind<'_> {
             };
             judged(&whole) != judged(&plain)
         };
-        if !is_all_undo || self.versions.iter().any(changes_a_verdict) {
+        if self.versions.iter().any(changes_a_verdict) {
             return Err(forbidden());
         }
         Ok(changed_annotations(&whole, object))

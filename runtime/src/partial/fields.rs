@@ -30,7 +30,6 @@ pub trait FieldName {
 }
 
 /// A struct with a field whose cursor has this name.
-#[diagnostic::on_unimplemented(message = "`{Self}` has no field `{Name}`")]
 pub trait HasField<Name: FieldName> {
     /// What the field holds.
     type Part: Part;

@@ -251,7 +251,7 @@ fn anyone_may_restore_a_backup_that_carries_only_spellings() {
     let restored = convert(restore(backup).unwrap(), "v1");
     assert_eq!(
         (&restored["spec"]["timeout"], &restored["status"]["uptime"]),
-        (&json!("10m"), &json!("1h"))
+        (&json!("10m"), &json!("1h0m0s"))
     );
 
     let too_long = convert(pool("v1", json!({"timeout": "0000000010m"}), json!({})), "v2");
