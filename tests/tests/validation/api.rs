@@ -97,7 +97,7 @@ fn strict_checks_name_each_field_that_would_be_pruned() {
     let unknown = ["metadata.lables", "spec.ports[0].nmae", "spec.tgas"];
     assert_eq!(fields(AnyResource::validate_value_strict(&manifest, None)), unknown);
     let typed: Collection = serde_json::from_value(manifest).unwrap();
-    assert_eq!(fields(typed.validate_strict()), unknown[1..]);
+    assert_eq!(fields(typed.validate_strict()), unknown);
 }
 
 #[test]
