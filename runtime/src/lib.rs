@@ -13,6 +13,7 @@
 //! | What validation finds | [`ValidationErrors`] |
 //! | Converting to and from k8s-openapi's types | [`K8sConversion`] |
 //! | Serving a conversion webhook | `webhook`, behind the feature of that name |
+//! | A real API server for tests | `testing`, likewise |
 //!
 //! Generated code needs the runtime of the release that generated it. Another release, or one that
 //! lacks a cargo feature which the code uses, is a compile error that says what to change.
@@ -24,6 +25,8 @@ pub mod prelude;
 #[doc(hidden)]
 pub mod private;
 
+#[cfg(all(feature = "testing", unix))]
+pub mod testing;
 #[cfg(feature = "webhook")]
 pub mod webhook;
 

@@ -4,8 +4,9 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::{sync::Arc, thread};
 
-use crdsmith_tests::server::Authority;
+use crdsmith_tests::{scratch::Scratch, server::Authority};
 use k8s_openapi::ByteString;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::{Value, json};
 
@@ -17,7 +18,7 @@ pub const LABEL: &str = "defaulted";
 /// Has this JSON patch applied to each such object of the case's kind, in v2, when it is created.
 pub fn install(case: &Case, patch: Value) {
     let (authority, listener) = (Authority::default(), TcpListener::bind((Ipv4Addr::LOCALHOST, 0)));
-    let (tls, listener) = (authority.server(), listener.unwrap());
+    let (tls, listener) = (server_settings(&authority), listener.unwrap());
     let url = format!("https://{}/", listener.local_addr().unwrap());
     thread::spawn(move || {
         for socket in listener.incoming().flatten() {
@@ -42,6 +43,15 @@ pub fn install(case: &Case, patch: Value) {
         }],
     });
     case.server.apply(&[configuration], &[]).unwrap();
+}
+
+#[allow(deprecated, reason = "rustls would prefer a provider with post-quantum key exchange")]
+fn server_settings(authority: &Authority) -> Arc<ServerConfig> {
+    let folder = Scratch::default();
+    authority.issue(&folder.path("")).unwrap();
+    let chain = vec![CertificateDer::from_pem_file(folder.path("tls.crt")).unwrap()];
+    let key = PrivateKeyDer::from_pem_file(folder.path("tls.key")).unwrap();
+    Arc::new(ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key).unwrap())
 }
 
 fn answer(socket: TcpStream, tls: Arc<ServerConfig>, patch: &Value) -> io::Result<()> {

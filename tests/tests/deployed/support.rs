@@ -36,7 +36,7 @@ fn webhook() -> &'static Webhook {
     static WEBHOOK: OnceLock<Webhook> = OnceLock::new();
     let start = || {
         let (authority, folder) = (Authority::default(), Scratch::default());
-        authority.issue(&folder.path(""));
+        authority.issue(&folder.path("")).unwrap();
         let mut options = Options::new(folder.path("tls.crt"), folder.path("tls.key"));
         options.port = 0;
         let runtime = Runtime::new().unwrap();

@@ -49,7 +49,7 @@ async fn a_killed_test_leaves_nothing_behind() {
 fn without_binaries_a_test_is_skipped_aloud_and_fails_in_ci() {
     let empty = Scratch::default();
     let mut command = child();
-    command.env_clear().env("PATH", empty.path("")).env("CARGO_TARGET_DIR", empty.path(""));
+    command.env_clear().env("PATH", empty.path("")).env("XDG_CACHE_HOME", empty.path(""));
 
     let output = command.output().unwrap();
     let stderr = String::from_utf8(output.stderr).unwrap();

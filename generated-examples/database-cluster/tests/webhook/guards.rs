@@ -184,7 +184,7 @@ fn with_server(
     test: fn(&dyn Fn() -> Connection),
 ) {
     let (authority, folder) = (Authority::default(), Scratch::default());
-    authority.issue(&folder.path(""));
+    authority.issue(&folder.path("")).unwrap();
     let mut options = Options::new(folder.path("tls.crt"), folder.path("tls.key"));
     (options.port, options.timeout) = (0, Duration::from_secs(timeout_seconds));
     let runtime =

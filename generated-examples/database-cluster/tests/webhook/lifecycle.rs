@@ -9,8 +9,8 @@ use crate::support::{Authority, Connection, Program, review};
 #[test]
 fn it_does_not_start_without_a_usable_certificate() {
     let folder = Scratch::default();
-    Authority::default().issue(&folder.path("a"));
-    Authority::default().issue(&folder.path("b"));
+    Authority::default().issue(&folder.path("a")).unwrap();
+    Authority::default().issue(&folder.path("b")).unwrap();
     for (certificate, key, reason) in [
         ("missing", "a/tls.key", "cannot read missing"),
         ("a/tls.key", "a/tls.key", "a/tls.key does not hold"),
@@ -37,8 +37,8 @@ fn a_renewed_certificate_is_served_and_a_broken_one_is_not() {
     let program = Program::start(&["--reload-interval=0.05"]);
     let mut from_before = program.connect();
     let renewed = Authority::default();
-    renewed.issue(&program.path("renewed"));
-    renewed.issue(&program.path("mismatched"));
+    renewed.issue(&program.path("renewed")).unwrap();
+    renewed.issue(&program.path("mismatched")).unwrap();
     fs::copy(program.path("first/tls.key"), program.path("mismatched/tls.key")).unwrap();
 
     program.mount("mismatched");

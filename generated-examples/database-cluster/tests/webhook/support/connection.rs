@@ -2,9 +2,10 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream};
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use rustls::{ClientConnection, StreamOwned};
+use rustls::pki_types::{CertificateDer, pem::PemObject};
+use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 
 use super::Authority;
 
@@ -16,7 +17,7 @@ impl Connection {
         let mut socket = TcpStream::connect(address)?;
         socket.set_nodelay(true)?;
         socket.set_read_timeout(Some(Duration::from_secs(60)))?;
-        let mut tls = ClientConnection::new(authority.client(), address.ip().into()).unwrap();
+        let mut tls = ClientConnection::new(trusting(authority), address.ip().into()).unwrap();
         tls.complete_io(&mut socket)?;
         Ok(Self(BufReader::new(StreamOwned::new(tls, socket))))
     }
@@ -68,4 +69,11 @@ impl Connection {
         }
         rest.len()
     }
+}
+
+#[allow(deprecated, reason = "rustls would prefer a provider with post-quantum key exchange")]
+fn trusting(authority: &Authority) -> Arc<ClientConfig> {
+    let mut roots = RootCertStore::empty();
+    roots.add(CertificateDer::from_pem_slice(authority.pem().as_bytes()).unwrap()).unwrap();
+    Arc::new(ClientConfig::builder().with_root_certificates(roots).with_no_client_auth())
 }

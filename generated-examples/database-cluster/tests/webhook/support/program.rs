@@ -28,7 +28,7 @@ impl Program {
     /// Starts it on a free port of its default address, which is loopback.
     pub fn start(flags: &[&str]) -> Self {
         let (authority, folder) = (Authority::default(), Scratch::default());
-        authority.issue(&folder.path("first"));
+        authority.issue(&folder.path("first")).unwrap();
         symlink("first", folder.path("tls")).unwrap();
         let child = Self::command()
             .current_dir(folder.path(""))

@@ -1,0 +1,105 @@
+//! Says what a test cluster is to have, and starts it.
+
+use std::sync::OnceLock;
+use std::{fmt, ops::Deref, panic, thread};
+
+use super::{Error, Release, TestCluster, programs};
+use crate::resource::CustomResourceDefinition;
+
+/// What a [`TestCluster`] is to have.
+///
+/// ```no_run
+/// use crdsmith_runtime::testing::{Release, TestCluster};
+///
+/// let cluster = TestCluster::builder()
+///     .kubernetes(Release::V1_33)
+///     .server_flag("--enable-admission-plugins=OwnerReferencesPermissionEnforcement")
+///     .start()?;
+/// # Ok::<(), crdsmith_runtime::testing::Error>(())
+/// ```
+#[derive(Default)]
+#[must_use = "a builder starts nothing until `start` is called"]
+pub struct Builder {
+    crds: Vec<CustomResourceDefinition>,
+    release: Option<Release>,
+    flags: Vec<String>,
+}
+
+impl Builder {
+    /// Installs these too.
+    pub fn crds(mut self, crds: impl IntoIterator<Item = CustomResourceDefinition>) -> Self {
+        self.crds.extend(crds);
+        self
+    }
+
+    /// Runs this release, and not whichever `KUBEBUILDER_ASSETS` holds. A variable such as
+    /// `KUBEBUILDER_ASSETS_1_33` can name the folder of its programs.
+    pub fn kubernetes(mut self, release: Release) -> Self {
+        self.release = Some(release);
+        self
+    }
+
+    /// Gives kube-apiserver one more argument, such as `--feature-gates=…`.
+    pub fn server_flag(mut self, flag: impl Into<String>) -> Self {
+        self.flags.push(flag.into());
+        self
+    }
+
+    /// Starts the cluster, and blocks until all that it was given is in force.
+    /// It may be called within an async test or outside one.
+    ///
+    /// # Errors
+    ///
+    /// If the programs can be neither found nor installed, do not start, or refuse what they are given.
+    pub fn start(self) -> Result<TestCluster, Error> {
+        // A thread that is within one tokio runtime may not block on another.
+        let starter = thread::Builder::new().spawn(|| self.start_here())?;
+        starter.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+    }
+
+    fn start_here(self) -> Result<TestCluster, Error> {
+        let cluster = TestCluster::launch(&programs::find(self.release)?, &self.flags)?;
+        cluster.runtime().block_on(cluster.try_install(self.crds))?;
+        Ok(cluster)
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder").field("release", &self.release).finish_non_exhaustive()
+    }
+}
+
+/// A [`TestCluster`] for a `static`, which the first test to use it starts for all.
+///
+/// It dereferences to the cluster. If that cannot be started, each test that uses it fails with the
+/// reason. The [module](super) has an example.
+#[derive(Debug)]
+pub struct SharedCluster {
+    describe: fn() -> Builder,
+    started: OnceLock<Result<TestCluster, Error>>,
+}
+
+impl SharedCluster {
+    /// Starts nothing yet.
+    pub const fn new(describe: fn() -> Builder) -> Self {
+        Self { describe, started: OnceLock::new() }
+    }
+
+    /// The cluster, for a test that would sooner be skipped than fail.
+    ///
+    /// # Errors
+    ///
+    /// As [`Builder::start`], which is tried only once.
+    pub fn get(&self) -> Result<&TestCluster, &Error> {
+        self.started.get_or_init(|| (self.describe)().start()).as_ref()
+    }
+}
+
+impl Deref for SharedCluster {
+    type Target = TestCluster;
+
+    fn deref(&self) -> &TestCluster {
+        self.get().unwrap_or_else(|error| panic!("{error}"))
+    }
+}
