@@ -1,24 +1,23 @@
-//! Reads CRDs from a cluster, through the user's kubeconfig.
+//! Reads CRDs from a cluster.
 
-use std::path::PathBuf;
-use std::{collections::BTreeSet, error::Error, time::Duration};
+use std::{collections::BTreeSet, path::PathBuf};
 
 use clap::Args;
 use indicatif::ProgressBar;
 use kube::api::{GetParams, ListParams};
-use kube::config::KubeConfigOptions;
 use kube::core::Request;
-use kube::{Client, Config};
 use serde_json::Value;
 
-use super::{Terminal, kubeconfig, summary::count};
+use super::kubeconfig::{self, Connection};
+use super::{Terminal, summary::count};
 use crate::{Diagnostic, Diagnostics, Input, Place};
 
 const API_VERSION: &str = "apiextensions.k8s.io/v1";
 /// One CRD can be a megabyte.
 const PAGE_SIZE: u32 = 50;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const READ_TIMEOUT: Duration = Duration::from_secs(60);
+/// A list whose page token expires starts again. After so many times it is asked for in one piece,
+/// which needs no token.
+const PAGED_ATTEMPTS: usize = 3;
 
 #[derive(Args)]
 #[command(next_help_heading = "From a cluster")]
@@ -66,78 +65,41 @@ impl Cluster {
         let runtime = runtime.map_err(|error| Place::default().error(error.to_string()))?;
         runtime.block_on(async {
             // A credential plugin may prompt while this connects, so the spinner comes after.
-            let connection = self.connect().await?;
-            self.choose(&connection, &terminal.progress("Reading CRDs from the cluster")).await
+            let connection =
+                kubeconfig::connect(self.kubeconfig.as_deref(), self.context.as_deref())?;
+            self.choose(&Crds::new(connection), &terminal.progress("Reading CRDs from the cluster"))
+                .await
         })
     }
 
-    async fn connect(&self) -> Result<Connection, Diagnostic> {
-        let place = || self.kubeconfig.as_ref().map(Place::file).unwrap_or_default();
-        let unusable = |error: &(dyn Error + 'static)| {
-            let reason = kubeconfig::without_secrets(error);
-            let error = place().error(format!("cannot use the kubeconfig: {reason}"));
-            error.help("check that kubectl works with it, or name another with `--kubeconfig`")
-        };
-        let kubeconfig =
-            kubeconfig::read(self.kubeconfig.as_deref()).map_err(|error| unusable(&error))?;
-
-        let context = self.context.clone().or(kubeconfig.current_context.clone());
-        let context = context.filter(|name| !name.is_empty()).ok_or_else(|| {
-            place().error("the kubeconfig has no current context").help("name one with `--context`")
-        })?;
-        let known: Vec<_> = kubeconfig.contexts.iter().map(|known| &known.name).collect();
-        if !known.contains(&&context) {
-            let error = place().error(format!("the kubeconfig has no context `{context}`"));
-            return Err(error.suggest(&context, known));
-        }
-
-        let options = KubeConfigOptions { context: Some(context.clone()), ..Default::default() };
-        let config = Config::from_custom_kubeconfig(kubeconfig, &options).await;
-        let mut config = config.map_err(|error| unusable(&error))?;
-        if kubeconfig::has_broken_token(&config) {
-            let message =
-                format!("the token of context `{context}` has a line break or a control character");
-            return Err(place().error(message).help("write the token on one line, without `|`"));
-        }
-        (config.connect_timeout, config.read_timeout) = (Some(CONNECT_TIMEOUT), Some(READ_TIMEOUT));
-        config.default_retry = false;
-        let client = Client::try_from(config).map_err(|error| unusable(&error))?;
-        let request = Request::new(format!("/apis/{API_VERSION}/customresourcedefinitions"));
-        Ok(Connection { client, request, context })
-    }
-
-    async fn choose(
-        &self,
-        connection: &Connection,
-        progress: &ProgressBar,
-    ) -> Result<Vec<Input>, Diagnostics> {
+    async fn choose(&self, crds: &Crds, progress: &ProgressBar) -> Result<Vec<Input>, Diagnostics> {
         let (mut inputs, mut problems) = (Vec::new(), Diagnostics::default());
         let (mut seen, mut absent) = (BTreeSet::new(), Vec::new());
         // A named CRD is fetched alone, which needs no right to list.
         for name in &self.names {
-            match connection.get(name).await? {
-                Some(crd) => inputs.push(connection.input(crd)),
+            match crds.get(name).await? {
+                Some(crd) => inputs.push(crds.input(crd)),
                 None => absent.push(name),
             }
         }
         let must_list = self.all_crds || !self.groups.is_empty();
         if must_list || !absent.is_empty() {
-            let listed = connection.list(|crd| {
+            let listed = crds.list(progress, |crd| {
                 let [name, group] = [&crd["metadata"]["name"], &crd["spec"]["group"]]
                     .map(|text| text.as_str().unwrap_or_default().to_owned());
-                if self.all_crds || self.groups.contains(&group) {
-                    inputs.push(connection.input(crd));
-                }
-                seen.insert((name, group));
-                progress.set_message(format!("Read {} from the cluster", count(seen.len(), "CRD")));
+                let is_chosen = self.all_crds || self.groups.contains(&group);
+                ((name, group), is_chosen.then(|| crds.input(crd)))
             });
-            // Otherwise the list is only for suggestions.
-            problems.extend(listed.await.err().filter(|_| must_list));
-            problems.stop_on_error()?;
+            // Unless it must be had, the list is only for suggestions.
+            let listed = listed.await.or_else(|it| if must_list { Err(it) } else { Ok(vec![]) })?;
+            for (names, input) in listed {
+                seen.insert(names);
+                inputs.extend(input);
+            }
         }
 
         let lacks = |what: String| {
-            let error = format!("the cluster of context `{}` has no {what}", connection.context);
+            let error = format!("{} has no {what}", crds.connection.cluster());
             Place::default().error(error).help("see what it has with `kubectl get crd`")
         };
         let suggest = |error: Diagnostic, word, known: Vec<&String>| {
@@ -160,17 +122,22 @@ impl Cluster {
 }
 
 /// CRDs are read as plain JSON, since typed ones would drop keywords that are newer than we are.
-struct Connection {
-    client: Client,
+struct Crds {
+    connection: Connection,
     request: Request,
-    context: String,
 }
 
-impl Connection {
+impl Crds {
+    fn new(connection: Connection) -> Self {
+        let request = Request::new(format!("/apis/{API_VERSION}/customresourcedefinitions"));
+        Self { connection, request }
+    }
+
     async fn get(&self, name: &str) -> Result<Option<Value>, Diagnostic> {
         let request = self.request.get(name, &GetParams::default());
-        let response =
-            async { self.client.request(request.map_err(kube::Error::BuildRequest)?).await };
+        let response = async {
+            self.connection.client.request(request.map_err(kube::Error::BuildRequest)?).await
+        };
         match response.await {
             Ok(crd) => Ok(Some(crd)),
             Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
@@ -178,17 +145,36 @@ impl Connection {
         }
     }
 
-    async fn list(&self, mut visit: impl FnMut(Value)) -> Result<(), Diagnostic> {
+    /// What `keep` makes of each CRD, all of one moment.
+    async fn list<T>(
+        &self,
+        progress: &ProgressBar,
+        keep: impl Fn(Value) -> T,
+    ) -> Result<Vec<T>, Diagnostic> {
+        let (mut kept, mut attempts) = (Vec::new(), 1);
         let mut params = ListParams::default().limit(PAGE_SIZE);
         loop {
             let request = self.request.list(&params).map_err(kube::Error::BuildRequest);
-            let page = async { self.client.request::<Value>(request?).await };
-            let mut page = page.await.map_err(|error| self.explain(&error, "list"))?;
+            let mut page =
+                match async { self.connection.client.request::<Value>(request?).await }.await {
+                    Ok(page) => page,
+                    Err(kube::Error::Api(status))
+                        if status.code == 410 && params.continue_token.is_some() =>
+                    {
+                        kept.clear();
+                        params.continue_token = None;
+                        params.limit = params.limit.filter(|_| attempts < PAGED_ATTEMPTS);
+                        attempts += 1;
+                        continue;
+                    }
+                    Err(error) => return Err(self.explain(&error, "list")),
+                };
             if let Some(Value::Array(items)) = page.get_mut("items").map(Value::take) {
-                items.into_iter().for_each(&mut visit);
+                kept.extend(items.into_iter().map(&keep));
             }
+            progress.set_message(format!("Read {} from the cluster", count(kept.len(), "CRD")));
             match page["metadata"]["continue"].as_str() {
-                None | Some("") => return Ok(()),
+                None | Some("") => return Ok(kept),
                 Some(token) => params = params.continue_token(token),
             }
         }
@@ -196,7 +182,8 @@ impl Connection {
 
     fn input(&self, crd: Value) -> Input {
         let name = crd["metadata"]["name"].as_str().unwrap_or_default();
-        let name = format!("<{name} in {}>", self.context);
+        let name =
+            format!("<{name} in {}>", self.connection.context.as_deref().unwrap_or("the cluster"));
         let mut manifest = serde_json::Map::new();
         manifest.insert("apiVersion".into(), API_VERSION.into());
         manifest.insert("kind".into(), "CustomResourceDefinition".into());
@@ -207,24 +194,6 @@ impl Connection {
     }
 
     fn explain(&self, error: &kube::Error, verb: &str) -> Diagnostic {
-        let (reason, help) = match error {
-            kube::Error::Api(status) if status.code == 401 => {
-                ("it did not accept the credentials".to_owned(), "log in again".to_owned())
-            }
-            kube::Error::Api(status) if status.code == 403 => (
-                status.message.clone(),
-                format!(
-                    "ask for the right to {verb} customresourcedefinitions, or use another `--context`"
-                ),
-            ),
-            kube::Error::Api(status) => (status.message.clone(), "try again".to_owned()),
-            _ => (
-                kubeconfig::root_cause_without_secrets(error),
-                "check that it is running and in reach, as with `kubectl get crd`".to_owned(),
-            ),
-        };
-        let message =
-            format!("cannot read from the cluster of context `{}`: {reason}", self.context);
-        Place::default().error(message).help(help)
+        self.connection.explain(error, "read from", &format!("{verb} customresourcedefinitions"))
     }
 }

@@ -6,6 +6,7 @@ mod diff;
 mod generate;
 mod kubeconfig;
 mod lint;
+mod proxy;
 mod source;
 mod summary;
 mod terminal;

@@ -4,3 +4,4 @@ mod cargo_subcommand;
 mod cluster;
 mod generate;
 mod kubeconfig;
+mod network;
