@@ -17,6 +17,8 @@ mod cel;
 pub mod cli;
 mod compile;
 mod compiled;
+#[cfg(feature = "cli")]
+mod convert;
 mod diagnostic;
 pub mod diff;
 mod emit;

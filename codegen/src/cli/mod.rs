@@ -2,6 +2,7 @@
 
 mod cluster;
 mod completions;
+mod convert;
 mod diff;
 mod generate;
 mod kubeconfig;
@@ -30,6 +31,7 @@ Examples:
   crdsmith validate app/ --crds crds/     Judge manifests as the API server would
   crdsmith lint crds/                     Say whether the API server would accept them
   crdsmith diff old.yaml new.yaml         Show what a change to a CRD breaks
+  crdsmith convert app/ --to v2           Print manifests in another version
 
 Each command has more examples under --help.";
 
@@ -53,6 +55,8 @@ enum Command {
     Diff(Box<diff::Diff>),
     /// Judge manifests as the API server would, with no cluster
     Validate(Box<validate::Validate>),
+    /// Rewrite manifests to another version, with the rules in the config
+    Convert(Box<convert::Convert>),
     /// Print a script that completes this command in a shell
     Completions(completions::Completions),
 }
@@ -105,6 +109,7 @@ fn execute(name: &'static str, arguments: Vec<OsString>) -> ExitCode {
         Command::Lint(lint) => Ok(lint.run(&terminal)),
         Command::Diff(diff) => Ok(diff.run(&terminal)),
         Command::Validate(validate) => Ok(validate.run(&terminal)),
+        Command::Convert(convert) => Ok(convert.run(&terminal)),
         Command::Completions(completions) => Ok(completions.run(&terminal)),
     };
     let code = outcome.unwrap_or_else(|diagnostics| {

@@ -85,3 +85,12 @@ pub(super) fn inputs(paths: &[PathBuf]) -> Result<Vec<Input>, Diagnostics> {
     }
     Ok(inputs)
 }
+
+/// Refuses inputs that name standard input twice.
+pub(super) fn check_stdin<'a>(inputs: impl Iterator<Item = &'a Input>) -> Result<(), Diagnostics> {
+    if inputs.filter(|input| **input == Input::Stdin).count() > 1 {
+        let error = Place::default().error("standard input can be read only once");
+        return Err(error.help("put one of the inputs in a file").into());
+    }
+    Ok(())
+}

@@ -9,7 +9,7 @@ use super::terminal::Results;
 use super::{Terminal, cluster::Cluster, source, summary::count, workspace};
 use crate::validate::report::{Json, Junit, Report, Sarif};
 use crate::validate::{Endpoint, Outcome, Request, Summary, validate};
-use crate::{Diagnostics, Input, Place, Release, Settings, Severity};
+use crate::{Diagnostics, Place, Release, Settings, Severity};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -132,12 +132,7 @@ impl Validate {
         let settings = config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
         let (manifests, old) = (source::inputs(&self.manifests)?, source::inputs(&self.old)?);
         let mut crds = if names_crds { source::inputs(&self.crds)? } else { settings.inputs };
-        if [&manifests, &old, &crds].into_iter().flatten().filter(|it| **it == Input::Stdin).count()
-            > 1
-        {
-            let error = Place::default().error("standard input can be read only once");
-            return Err(error.help("put one of the inputs in a file").into());
-        }
+        source::check_stdin([&manifests, &old, &crds].into_iter().flatten())?;
         crds.extend(self.cluster.fetch(terminal)?);
         Ok(Request {
             manifests,

@@ -50,6 +50,12 @@ impl Source {
         Self { name, text, found_in_folder, start, milestones: OnceLock::new() }
     }
 
+    /// Whether nothing of its input comes before this text.
+    #[cfg(feature = "cli")]
+    pub fn is_first(&self) -> bool {
+        (self.start.lines, self.start.bytes) == (0, 0)
+    }
+
     /// The place of a byte offset.
     pub fn place(&self, offset: usize) -> Place {
         let position = self.position(offset);

@@ -33,7 +33,7 @@ pub(super) fn findings(
 }
 
 /// The field of a cause. Some have it only in their message, such as those of `oneOf`.
-fn path(cause: &Cause) -> &str {
+pub(crate) fn path(cause: &Cause) -> &str {
     if cause.field != Cause::NO_FIELD {
         return &cause.field;
     }

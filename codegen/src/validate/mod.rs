@@ -4,7 +4,7 @@
 //! object's kind and its `old` self, and asks the engine. `unmatched` deals with an object that no
 //! CRD is for, `advice` places and explains each cause, and `report` writes the outcomes for programs.
 
-mod advice;
+pub(crate) mod advice;
 mod builtin;
 mod catalog;
 mod judge;
@@ -16,7 +16,7 @@ mod unmatched;
 use crdsmith_engine::validate::Unknown;
 
 use self::catalog::{Catalog, Definitions};
-pub(crate) use self::outcome::{Finding, Outcome, Skip, Summary, Verdict};
+pub(crate) use self::outcome::{Finding, Outcome, Skip, Summary, Verdict, title};
 use self::{judge::Judge, old::Old};
 use crate::load::{self, objects::Objects};
 use crate::{Diagnostics, Input, Place, Release};

@@ -55,16 +55,7 @@ impl Outcome {
 
     /// Such as `Widget prod/dial`, on one line.
     pub fn title(&self) -> String {
-        // Each cause repeats the title, so what is longer than any valid name is cut.
-        const LONGEST_NAME: usize = 253;
-        let [kind, namespace, name] = [&self.kind, &self.namespace, &self.name]
-            .map(|text| &text[..text.floor_char_boundary(LONGEST_NAME)]);
-        let kind = if kind.is_empty() { "object" } else { kind };
-        one_line(&match (namespace, name) {
-            (_, "") => kind.to_owned(),
-            ("", name) => format!("{kind} {name}"),
-            (namespace, name) => format!("{kind} {namespace}/{name}"),
-        })
+        title(&self.kind, &self.namespace, &self.name)
     }
 
     /// Each finding as a message for people.
@@ -75,6 +66,20 @@ impl Outcome {
             Diagnostic { help, ..place.error(one_line(&cause.to_string())) }
         })
     }
+}
+
+/// What messages call an object. A name that it lacks is empty.
+pub(crate) fn title(kind: &str, namespace: &str, name: &str) -> String {
+    // Each cause repeats the title, so what is longer than any valid name is cut.
+    const LONGEST_NAME: usize = 253;
+    let [kind, namespace, name] =
+        [kind, namespace, name].map(|text| &text[..text.floor_char_boundary(LONGEST_NAME)]);
+    let kind = if kind.is_empty() { "object" } else { kind };
+    one_line(&match (namespace, name) {
+        (_, "") => kind.to_owned(),
+        ("", name) => format!("{kind} {name}"),
+        (namespace, name) => format!("{kind} {namespace}/{name}"),
+    })
 }
 
 impl fmt::Display for Skip {

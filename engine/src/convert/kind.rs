@@ -6,7 +6,8 @@ use super::moves::Direction;
 use super::place::Place;
 use super::undo::is_undo;
 use super::{
-    ConversionError, Differences, Format, Group, OwnField, Problem, Supply, Tie, annotations, rules,
+    Change, ConversionError, Differences, Format, Function, Group, OwnField, Problem, Supply, Tie,
+    annotations, rules,
 };
 use crate::path::{self, Step};
 use crate::{type_of, validate};
@@ -66,6 +67,33 @@ pub(super) struct Hop<'a> {
     pub direction: Direction<'a>,
 }
 
+impl<'a> Hop<'a> {
+    /// The fields that this hop gives to a function with no body, each with a message that says so.
+    fn uncompiled(self) -> Vec<(Vec<Step<'a>>, String)> {
+        let (from, mut fields) = (self.direction.from, Vec::new());
+        for group in self.link.groups {
+            for rule in group.moves {
+                let Some(Change::Functions(functions)) = rule.change else { continue };
+                let Function { name, body: None, .. } = functions[from] else { continue };
+                for keys in rule.fields[from] {
+                    let keys = keys.iter().map(|key| Step::Key(key));
+                    let at = Vec::from_iter(group.scopes[from].iter().copied().chain(keys));
+                    let (field, version) = (path::text(&at), self.direction.source());
+                    fields.push((
+                        at,
+                        format!("`{field}` of {version} needs the Rust function `{name}`"),
+                    ));
+                }
+            }
+        }
+        fields
+    }
+}
+
+fn is_set(object: &mut Value, at: &[Step<'_>]) -> bool {
+    path::select(object, at, is_undo).iter().any(|value| !value.is_null())
+}
+
 impl<'a> Kind<'a> {
     /// Converts an object, which may be partial, to `api_version`.
     ///
@@ -107,13 +135,47 @@ impl<'a> Kind<'a> {
     ///
     /// As for [`convert`](Self::convert).
     pub fn convert_part(&self, part: Value, api_version: &str) -> Result<Value, ConversionError> {
-        let bare = |link: &Link<'a>| Link { supplies: [&[], &[]], ties: [&[], &[]], ..*link };
-        let links = Vec::from_iter(self.links.iter().map(bare));
-        let mut part = Kind { links: &links, ..*self }.convert(part, api_version)?;
+        let mut part = self.convert_unsupplied(part, api_version)?;
         if let Some(Value::Object(annotations)) = part.pointer_mut("/metadata/annotations") {
             annotations.retain(|key, _| Format::of(key).is_none());
         }
         Ok(part)
+    }
+
+    /// As [`convert_part`](Self::convert_part), but carries what that leaves out.
+    ///
+    /// # Errors
+    ///
+    /// As for [`convert`](Self::convert).
+    pub fn convert_unsupplied(
+        &self,
+        part: Value,
+        api_version: &str,
+    ) -> Result<Value, ConversionError> {
+        let bare = |link: &Link<'a>| Link { supplies: [&[], &[]], ties: [&[], &[]], ..*link };
+        let links = Vec::from_iter(self.links.iter().map(bare));
+        Kind { links: &links, ..*self }.convert(part, api_version)
+    }
+
+    /// Each field that stops an object on its way to `api_version`, by its path, with the reason.
+    /// It is undecided, or its function is not compiled in. [`convert`](Self::convert) names only
+    /// the first.
+    pub fn obstacles(&self, object: &Value, api_version: &str) -> Vec<(String, String)> {
+        let (Ok(from), Some(to)) = (self.version_of(object), self.index_of(api_version)) else {
+            return Vec::new();
+        };
+        let mut object = object.clone();
+        annotations::load(&mut object, &Place::root(self, from));
+        for hop in self.route(from, to, to).unwrap_or_default() {
+            let undecided = hop.link.undecided[hop.direction.from].iter();
+            let undecided = undecided.map(|field| (field.path.to_vec(), field.message.to_owned()));
+            let set = undecided.chain(hop.uncompiled()).filter(|(at, _)| is_set(&mut object, at));
+            let found = Vec::from_iter(set.map(|(at, why)| (path::text(&at), why)));
+            if !found.is_empty() || rules::apply(&mut object, hop).is_err() {
+                return found;
+            }
+        }
+        Vec::new()
     }
 
     pub(super) fn version_of(&self, object: &Value) -> Result<usize, ConversionError> {
@@ -134,7 +196,7 @@ impl<'a> Kind<'a> {
         annotations::load(object, &Place::root(self, from));
         for hop in self.route(from, to, to).unwrap_or_default() {
             for field in hop.link.undecided[hop.direction.from] {
-                if path::select(object, field.path, is_undo).iter().any(|value| !value.is_null()) {
+                if is_set(object, field.path) {
                     return Err(ConversionError::new(Problem::Undecided, field.message.to_owned()));
                 }
             }

@@ -2,6 +2,7 @@
 
 mod cargo_subcommand;
 mod cluster;
+mod convert;
 mod generate;
 mod kubeconfig;
 mod network;

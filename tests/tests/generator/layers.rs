@@ -25,6 +25,7 @@ const LAYERS: &[&str] = &[
     "webhook",
     "diff",
     "validate",
+    "convert",
     "model",
     "emit",
     "output",

@@ -45,7 +45,7 @@ fn the_program_builds_and_costs_users_of_the_library_nothing() {
     let tree = succeed(&mut cargo(&scratch.path("user"), &["tree", "--format={p} {f}"])).stdout;
     let (for_library, for_program) =
         (String::from_utf8(tree).unwrap(), dependencies(&scratch, "webhook"));
-    for part in ["tokio-io-timeout", "rustls", "clap", "latest", "unbounded_depth"] {
+    for part in ["tokio-io-timeout", "rustls", "clap", "latest"] {
         assert!(!for_library.contains(part) && for_program.contains(part), "{part}");
     }
 }

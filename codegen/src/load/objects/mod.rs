@@ -7,12 +7,16 @@
 //! 2. [`Objects::for_each`] takes the pieces back, and parses them on every core. Each `object` is
 //!    dropped once it has been dealt with.
 //!
+//! To `rewrite` is the second step for a caller that puts new text in a document's place.
+//!
 //! Nothing here knows what is done with an object.
 
 mod fields;
 mod kustomize;
+mod layout;
 mod object;
 mod pieces;
+mod rewrite;
 mod spool;
 
 use std::io::{self, Read};
@@ -20,11 +24,13 @@ use std::path::{Path, PathBuf};
 use std::{fs::File, sync::Arc};
 
 pub(crate) use self::fields::{Fields, Step};
+pub(crate) use self::layout::{Layout, Pointer, Segment};
 pub(crate) use self::object::Object;
+pub(crate) use self::rewrite::{Rewritten, Written};
 use self::{kustomize::Patches, pieces::Piece, spool::Spool};
 use super::limits::{Budget, Limit};
 use super::search::{Found, Search};
-use super::tape::Fault;
+use super::tape::{Fault, Tape};
 use super::{CRD_KIND, Input, Packed, document::Document, explain, extract, files, template};
 use crate::{Diagnostic, Diagnostics, Place, parallel};
 
@@ -143,18 +149,10 @@ fn visit<R: Send>(
     work: &(impl Fn(&Object<'_>) -> R + Sync),
     results: &mut Vec<Result<R, Diagnostic>>,
 ) {
-    let mut tape = match document.parse(&Budget::new(Limit::ListNodes)) {
+    let tape = match parse(document) {
         Ok(tape) => tape,
-        Err(_) if document.source.found_in_folder && !may_hold_objects(document.text()) => return,
-        Err(fault) => return results.extend(explain::any_fault(document, fault).map(Err)),
+        Err(problem) => return results.extend(problem.map(Err)),
     };
-    // The limits are for each document, so without this a short input could take any time.
-    if tape.is_mostly_copies() {
-        let start = tape.root().map_or(0, |root| root.offset);
-        let error = document.place(start).error("aliases expand this document over 100 times");
-        return results.push(Err(error.help("kubectl refuses that too: nest fewer aliases")));
-    }
-    tape.keeps_floats = document.span.is_json;
     let objects = object::all(document, &tape, is_patch);
     let work = |found: &Result<_, Diagnostic>| found.as_ref().map(work).map_err(Diagnostic::clone);
     if objects.len() <= ITEMS_AT_A_TIME {
@@ -162,6 +160,22 @@ fn visit<R: Send>(
     }
     let work_on_run = |run: &[_]| Vec::from_iter(run.iter().map(work));
     parallel::stream(objects.chunks(ITEMS_AT_A_TIME), work_on_run, |run| results.extend(run));
+}
+
+/// Fails with no problem if the document was never meant for a manifest.
+fn parse(document: &Document) -> Result<Tape, Option<Diagnostic>> {
+    let mut tape = document.parse(&Budget::new(Limit::ListNodes)).map_err(|fault| {
+        let is_meant = !document.source.found_in_folder || may_hold_objects(document.text());
+        is_meant.then(|| explain::any_fault(document, fault)).flatten()
+    })?;
+    // The limits are for each document, so without this a short input could take any time.
+    if tape.is_mostly_copies() {
+        let start = tape.root().map_or(0, |root| root.offset);
+        let error = document.place(start).error("aliases expand this document over 100 times");
+        return Err(Some(error.help("kubectl refuses that too: nest fewer aliases")));
+    }
+    tape.keeps_floats = document.span.is_json;
+    Ok(tape)
 }
 
 /// Whether text that cannot be read was meant for a manifest. Folders hold other files too.

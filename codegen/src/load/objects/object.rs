@@ -35,6 +35,11 @@ impl<'a> Object<'a> {
         self.document.place(self.node.offset)
     }
 
+    /// The byte of its document at which it starts.
+    pub fn offset(&self) -> usize {
+        self.node.offset
+    }
+
     /// Where each of its fields is.
     pub fn fields(&self) -> Fields<'a> {
         Fields::of(self.node, self.document)

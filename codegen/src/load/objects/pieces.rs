@@ -77,7 +77,7 @@ pub(super) fn cut(
         }
         let piece_start = start;
         start = start.after(text.as_bytes());
-        if !spans.is_empty() {
+        if !text.is_empty() {
             text.shrink_to_fit();
             let source = Source::new(name.to_owned(), text, found_in_folder, piece_start);
             take(Piece { source: Arc::new(source), spans });

@@ -1,0 +1,96 @@
+//! The kinds that have the version to convert to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crdsmith_engine::{convert, validate};
+
+use super::Request;
+use crate::arena::Arena;
+use crate::compile::Compiler;
+use crate::load::{self, Manifest, Packed};
+use crate::plan::{self, KindPlan};
+use crate::schema::{self, Crd, Version};
+use crate::{Diagnostics, Input, Place};
+
+/// By group and kind.
+pub(super) struct Kinds<'a>(BTreeMap<(&'a str, &'a str), Kind<'a>>);
+
+#[derive(Clone, Copy)]
+pub(super) struct Kind<'a> {
+    pub conversion: convert::Kind<'a>,
+    pub target: &'a validate::Version<'a>,
+}
+
+/// Each kind comes from the first of these that has it: `--crds`, the config, and the manifests.
+/// Those come last because a repository that is being moved may still hold the old CRD.
+pub(super) fn crds(
+    request: &Request,
+    included: Vec<Packed>,
+    problems: &mut Diagnostics,
+) -> Vec<Crd> {
+    let mut load = |inputs: &[Input]| match inputs {
+        [] => Vec::new(),
+        inputs => load::load(inputs, problems).manifests,
+    };
+    let (given, configured) = (load(&request.crds), load(&request.settings.inputs));
+    // A CRD that merely passes through must not stop the run with its mistakes.
+    let mut included = load::unpack(included, &mut Diagnostics::default());
+    let name = request.to.rsplit('/').next().unwrap_or_default();
+    included.retain(|crd| {
+        let versions = crd.value["spec"]["versions"].as_array();
+        versions.is_some_and(|all| all.len() > 1 && all.iter().any(|it| it["name"] == name))
+    });
+
+    let identity = |crd: &Manifest| {
+        [&crd.value["spec"]["group"], &crd.value["spec"]["names"]["kind"]].map(ToString::to_string)
+    };
+    let mut manifests = Vec::new();
+    for source in [given, configured, included] {
+        let known = BTreeSet::from_iter(manifests.iter().map(identity));
+        manifests.extend(source.into_iter().filter(|crd| !known.contains(&identity(crd))));
+    }
+    schema::check(manifests, problems)
+}
+
+impl<'a> Kinds<'a> {
+    pub fn new(
+        crds: &'a [Crd],
+        request: &Request,
+        arena: &'a Arena,
+        problems: &mut Diagnostics,
+    ) -> Self {
+        let Request { settings, to, .. } = request;
+        let target = |crd: &Crd| {
+            let is_named = |it: &Version| it.name == *to || crd.api_version(it) == *to;
+            crd.versions.iter().position(is_named)
+        };
+        if crds.is_empty() {
+            let error = Place::default().error("there is no CRD to convert with");
+            problems.push(
+                error.help("name the CRDs with `--crds`, or a crdsmith.toml with `--config`"),
+            );
+        } else if !crds.iter().any(|crd| target(crd).is_some()) {
+            let names = crds.iter().flat_map(|crd| &crd.versions).map(|version| &version.name);
+            let error = Place::default().error(format!("no CRD has the version `{to}`"));
+            problems.push(error.suggest(to, names));
+        }
+        plan::check_selectors(crds, settings, problems);
+
+        let compile = |crd: &'a Crd| {
+            let target = target(crd)?;
+            let mut compiler = Compiler::new(arena, settings.kubernetes, problems);
+            let tables = Vec::from_iter(crd.versions.iter().map(|it| compiler.version(crd, it)));
+            let plan = KindPlan::new(crd, crd.versions.iter().collect(), settings, arena, problems);
+            let conversion = (!problems.has_errors()).then(|| plan.compile(&tables))?;
+            let name = (crd.group.as_str(), crd.kind.as_str());
+            Some((name, Kind { conversion, target: tables[target] }))
+        };
+        Self(crds.iter().filter_map(compile).collect())
+    }
+
+    /// The kind, if it has the version.
+    pub fn get(&self, group: &str, kind: &str) -> Option<Kind<'a>> {
+        let kinds: &BTreeMap<(&str, &str), _> = &self.0;
+        kinds.get(&(group, kind)).copied()
+    }
+}

@@ -1,0 +1,127 @@
+//! Rewrites manifests to another version, by running the engine's data directly.
+//!
+//! `kinds` compiles the CRDs that have that version, with the config's rules. `object` converts one
+//! object and says what a person must look at, for which `losses` compares it with a trip back.
+//! `text` then edits the document that the object was written in, and `file` stores the result.
+
+mod file;
+mod kinds;
+mod losses;
+mod object;
+mod text;
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+pub(crate) use self::file::overwrite;
+use self::kinds::Kinds;
+use self::object::Conversion;
+use crate::arena::Arena;
+use crate::load::objects::{Layout, Object, Objects, Pointer, Rewritten, Segment, Written};
+use crate::{Diagnostics, Input, Settings};
+
+/// What to convert, and how.
+pub(crate) struct Request {
+    pub manifests: Vec<Input>,
+    /// These replace the CRDs of the same kind in the settings.
+    pub crds: Vec<Input>,
+    pub settings: Settings,
+    /// A version's name, or an `apiVersion` to leave other groups alone.
+    pub to: String,
+    /// Leaves out what would be carried, with a warning in place of an error.
+    pub drop_carried: bool,
+    /// Makes a warning of each cause for which the server would refuse a result.
+    pub allow_invalid: bool,
+}
+
+/// What became of one document.
+#[derive(Default)]
+pub(crate) struct Outcome {
+    /// How many objects were converted.
+    pub converted: usize,
+    /// How many others it has.
+    pub others: usize,
+    /// An error among these means that the new text is not fit to replace the old.
+    pub findings: Diagnostics,
+}
+
+/// Gives `take` each input with its new text.
+///
+/// # Errors
+///
+/// If the CRDs or the rules cannot be used. Nothing has been taken then.
+pub(crate) fn convert(
+    request: &Request,
+    take: impl FnMut(Rewritten<Outcome>),
+) -> Result<(), Diagnostics> {
+    let mut problems = Diagnostics::default();
+    let mut objects = Objects::read(&request.manifests);
+    let included = objects.crds(&mut problems);
+    let (crds, arena) = (kinds::crds(request, included, &mut problems), Arena::default());
+    let kinds = (!problems.has_errors()).then(|| Kinds::new(&crds, request, &arena, &mut problems));
+    // `generate` and `lint` give the warnings about CRDs.
+    let mut errors = problems.into_errors_and_warnings().0;
+    errors.stop_on_error()?;
+    if let Some(kinds) = kinds {
+        objects.rewrite(|document| rewrite(document, &kinds, request), take);
+    }
+    Ok(())
+}
+
+fn rewrite(
+    document: &Written<'_>,
+    kinds: &Kinds<'_>,
+    request: &Request,
+) -> (Option<String>, Outcome) {
+    let mut findings = Diagnostics::default();
+    let convert = |object| object::convert(object, kinds, request, &mut findings);
+    let conversions = Vec::from_iter(document.objects.iter().filter_map(convert));
+    let text = edit(document, &conversions, &mut findings);
+    let converted = if text.is_some() { conversions.len() } else { 0 };
+    (text, Outcome { converted, others: document.objects.len() - converted, findings })
+}
+
+/// The text of a document with each converted object in the place of its old self.
+fn edit(
+    document: &Written<'_>,
+    conversions: &[Conversion<'_>],
+    findings: &mut Diagnostics,
+) -> Option<String> {
+    let first = conversions.first()?.object;
+    let layout = Layout::of(document.text, document.is_json)?;
+    // A map that starts with a merge may start where its anchor does, so the outermost wins.
+    let maps = layout.entries.iter().rev().filter_map(|it| Some((it.map_start?, &it.pointer)));
+    let maps = HashMap::<_, _>::from_iter(maps);
+    let (mut value, mut by_pointer) = (layout.value.clone(), HashMap::new());
+    for conversion in conversions {
+        let pointer = *maps.get(&conversion.object.offset())?;
+        *pointer.get_mut(&mut value)? = conversion.new.clone();
+        retype_list(&mut value, pointer, conversion.object, &conversion.new);
+        by_pointer.insert(pointer.0.as_slice(), conversion);
+    }
+    let follow = |pointer: &Pointer| {
+        (0..pointer.0.len()).find_map(|depth| {
+            let (object, field) = pointer.0.split_at(depth);
+            let moved = by_pointer.get(object)?.follow(&Pointer(field.to_vec()))?;
+            Some(Pointer([object, &moved.0].concat()))
+        })
+    };
+    let edited = text::edit(document.text, document.is_json, &layout, &value, &follow);
+    if edited.lost_comments {
+        let error = first.place().error("the comments of this document cannot be kept");
+        findings
+            .push(error.help("remove them, or edit the file by hand to match the printed result"));
+    }
+    Some(edited.text)
+}
+
+/// A `WidgetList` has the version of its items.
+fn retype_list(root: &mut Value, item: &Pointer, old: &Object<'_>, new: &Value) {
+    if let [list @ .., Segment::Key(_), Segment::Index(_)] = item.0.as_slice()
+        && let Some(list) = Pointer(list.to_vec()).get_mut(root)
+        && list["apiVersion"] == old.api_version
+    {
+        list["apiVersion"] = new["apiVersion"].clone();
+    }
+}
