@@ -73,6 +73,12 @@ impl Builder {
         self.option("exclude", OptionValue::list([kind]))
     }
 
+    /// Leaves a file or folder out of the inputs. The path may have `*` and `**`.
+    pub fn exclude_path(self, path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        self.adjust(move |settings| settings.exclude_paths.push(path.clone()))
+    }
+
     /// Validates as the API server of this release does, such as `"1.35"`.
     pub fn kubernetes(self, release: &str) -> Self {
         self.option("kubernetes", OptionValue::from(release))

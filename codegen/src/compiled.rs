@@ -60,7 +60,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::{ConversionRule, Undecided, load, schema};
+    use crate::{ConversionRule, Undecided, schema};
 
     fn fixtures() -> &'static Path {
         Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures"))
@@ -69,7 +69,7 @@ mod tests {
     fn with_kinds(settings: &Settings, test: impl FnOnce(&[CompiledKind<'_>])) {
         let (mut diagnostics, arena) = (Diagnostics::default(), Arena::default());
         let crds = schema::check(
-            load::load(&settings.inputs, &mut diagnostics).manifests,
+            select::load(&settings.inputs, settings, &mut diagnostics).crds,
             &mut diagnostics,
         );
         let kinds = kinds(&crds, settings, &arena, &mut diagnostics);

@@ -60,8 +60,8 @@ pub fn generate(settings: &Settings) -> Result<Generated, Diagnostics> {
 
 fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
     let mut diagnostics = Diagnostics::default();
-    let loaded = load::load(&settings.inputs, &mut diagnostics);
-    let crds = lint::definitions(loaded.manifests, settings, &mut diagnostics);
+    let loaded = select::load(&settings.inputs, settings, &mut diagnostics);
+    let crds = lint::definitions(loaded.crds, settings, &mut diagnostics);
     let deployment = webhook::Deployment::check(settings, &mut diagnostics);
     diagnostics.stop_on_error()?;
 

@@ -1,7 +1,44 @@
 //! Chooses kinds and versions by the selectors in the settings, such as `example.com/Widget/v1`.
 
-use crate::schema::{Crd, Version};
-use crate::{Diagnostics, Located, Place, Settings};
+use crate::load::{self, Excluded, Loaded, Names, Need, Scope};
+use crate::schema::{Crd, Version, age};
+use crate::{Diagnostics, Input, Located, Place, Settings};
+
+/// Finds the CRDs in `inputs`, and marks each with how much of it the settings need.
+pub(crate) fn load(inputs: &[Input], settings: &Settings, diagnostics: &mut Diagnostics) -> Loaded {
+    let excluded = Excluded::new(&settings.exclude_paths, diagnostics);
+    load::load(inputs, &Scope { excluded, need: &|names| need(names, settings) }, diagnostics)
+}
+
+/// Decides by names alone, of which a broken CRD may lack some. It is left out only if it would be
+/// whatever those are.
+fn need(names: &Names, settings: &Settings) -> Need {
+    let of_name = || Some(names.name.as_ref()?.split_once('.')?.1);
+    let (group, kind) = (names.group.as_deref().or_else(of_name), names.kind.as_deref());
+    let unknown = names.versions.is_empty().then_some(None);
+    let versions = || names.versions.iter().map(|it| Some(it.as_str())).chain(unknown);
+    let is = |part: &str, version: Option<&str>| [group, kind, version].contains(&Some(part));
+    let may_be = |part: &str, version: Option<&str>| match part.contains('.') {
+        _ if is(part, version) => true,
+        true => group.is_none(),
+        false if kind.is_none() && age(part).is_none() => true,
+        false => version.is_none() && !part.contains(char::is_uppercase),
+    };
+    let may_select =
+        |selector: &str, version: Option<&str>| selector.split('/').all(|it| may_be(it, version));
+    let may_be_chosen = |version| {
+        (settings.include.is_empty() || settings.include.iter().any(|it| may_select(it, version)))
+            && !settings.exclude.iter().any(|it| it.split('/').all(|part| is(part, version)))
+    };
+    let is_overridden = |version| settings.overrides.iter().any(|it| may_select(&it.kind, version));
+    if versions().any(may_be_chosen) {
+        Need::Whole
+    } else if versions().any(is_overridden) {
+        Need::Fields
+    } else {
+        Need::Names
+    }
+}
 
 /// The CRDs that have a chosen version, with those versions.
 pub(crate) fn select<'a>(

@@ -48,7 +48,7 @@ fn expand(arguments: &Arguments, package: &Path) -> Result<TokenStream, Vec<Erro
     // Messages give paths as the arguments do.
     let prefix = package.join("").display().to_string();
     let shorten = |message: String| message.replace(&prefix, "");
-    let generated = run(arguments).map_err(|problems| {
+    let generated = run(arguments, package).map_err(|problems| {
         let errors = problems.into_iter().filter(|it| it.severity == crdsmith::Severity::Error);
         Vec::from_iter(errors.map(|mut problem| {
             let span = arguments.blame(&mut problem.place);
@@ -72,10 +72,14 @@ fn expand(arguments: &Arguments, package: &Path) -> Result<TokenStream, Vec<Erro
     tokens.map_err(|error| vec![Error::new(Span::call_site(), error.to_string())])
 }
 
-fn run(arguments: &Arguments) -> Result<Generated, Diagnostics> {
+fn run(arguments: &Arguments, package: &Path) -> Result<Generated, Diagnostics> {
     let config = arguments.config.as_ref().map(|config| config.path.as_path());
     let mut settings = Settings::from_layers(config, arguments.options.values.clone())?;
     settings.layout = Layout::Inline;
+    // The compiler does not run in the package's folder.
+    for path in settings.exclude_paths.iter_mut().filter(|path| !path.starts_with("**")) {
+        *path = package.join(&*path);
+    }
     if !arguments.inputs.is_empty() {
         settings.inputs = arguments.inputs.iter().map(|input| (&input.path).into()).collect();
     }

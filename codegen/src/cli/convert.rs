@@ -40,6 +40,9 @@ pub(super) struct Convert {
     /// The crdsmith.toml with the rules [default: the one in this workspace, if any]
     #[arg(short, long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Leave out this file or folder, which may have `*` and `**`; may be repeated
+    #[arg(long, value_name = "PATH")]
+    exclude_path: Vec<PathBuf>,
     /// Overwrite the files, and do not print them
     #[arg(short, long)]
     in_place: bool,
@@ -78,7 +81,15 @@ impl Convert {
             config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
         settings.kubernetes = self.kubernetes.unwrap_or(settings.kubernetes);
         let Self { drop_carried, allow_invalid, .. } = *self;
-        Ok(Request { manifests, crds, settings, to: self.to.clone(), drop_carried, allow_invalid })
+        Ok(Request {
+            manifests,
+            crds,
+            exclude_paths: self.exclude_path.clone(),
+            settings,
+            to: self.to.clone(),
+            drop_carried,
+            allow_invalid,
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! `crdsmith generate`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -9,7 +10,7 @@ use path_clean::PathClean;
 use super::summary::{Summary, count};
 use super::{Terminal, source::Source, workspace};
 use crate::model::is_identifier;
-use crate::output::{package_around, paths};
+use crate::output::{package_around, paths, shared_output};
 use crate::{Change, Diagnostic, Diagnostics, Layout, Place, Runtime, Settings, Webhook};
 
 const EXAMPLES: &str = "\
@@ -84,6 +85,7 @@ impl Generate {
         if configs.is_empty() {
             return Err(workspace::no_config().into());
         }
+        check_outputs_differ(&configs)?;
         let mut outcome = ExitCode::SUCCESS;
         for config in configs {
             let settings = self.source.settings_from(Some(config), terminal);
@@ -167,6 +169,19 @@ impl Generate {
         };
         Ok(())
     }
+}
+
+/// The second of two configs with one folder would be refused anyway, but only once the first had
+/// replaced what is there.
+fn check_outputs_differ(configs: &[PathBuf]) -> Result<(), Diagnostic> {
+    let mut owners = BTreeMap::new();
+    for config in configs {
+        let out = Settings::from_file(config).ok().and_then(|settings| settings.out);
+        if let Some(first) = out.and_then(|out| owners.insert(paths::real(&out), config)) {
+            return Err(shared_output(config, first));
+        }
+    }
+    Ok(())
 }
 
 fn stale(out: &Path, files: usize) -> Diagnostic {

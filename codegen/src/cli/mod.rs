@@ -14,7 +14,7 @@ mod terminal;
 mod validate;
 mod workspace;
 
-use std::{ffi::OsString, path::Path, process::ExitCode};
+use std::{ffi::OsString, io, path::Path, process::ExitCode};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
@@ -99,9 +99,9 @@ fn execute(name: &'static str, arguments: Vec<OsString>) -> ExitCode {
         match matches.and_then(|matches| Arguments::from_arg_matches(&matches)) {
             Ok(arguments) => arguments,
             Err(error) => {
-                // If the terminal is gone, there is nowhere to say so.
-                drop(error.print());
-                return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
+                // Help is a result, so it fails as any other does if it cannot be written.
+                let is_lost = error.print().is_err_and(|it| it.kind() != io::ErrorKind::BrokenPipe);
+                return ExitCode::from(if error.use_stderr() || is_lost { 2 } else { 0 });
             }
         };
     let outcome = match command {

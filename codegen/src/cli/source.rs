@@ -22,6 +22,9 @@ pub(super) struct Source {
     /// Leave out this kind or version; may be repeated
     #[arg(long, value_name = "KIND")]
     exclude: Vec<String>,
+    /// Leave out this file or folder, which may have `*` and `**`; may be repeated
+    #[arg(long, value_name = "PATH")]
+    exclude_path: Vec<PathBuf>,
     /// The release whose API server to follow, from 1.33 to 1.37 [default: from the config, or 1.34]
     #[arg(long, value_name = "RELEASE")]
     kubernetes: Option<Release>,
@@ -66,6 +69,7 @@ impl Source {
             config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
         settings.include.extend(self.include.iter().map(|kind| kind.as_str().into()));
         settings.exclude.extend(self.exclude.iter().map(|kind| kind.as_str().into()));
+        settings.exclude_paths.extend_from_slice(&self.exclude_path);
         settings.kubernetes = self.kubernetes.unwrap_or(settings.kubernetes);
         if self.names_inputs() {
             settings.inputs = inputs(&self.inputs)?;

@@ -7,6 +7,7 @@ use crdsmith_engine::validate::Unknown;
 
 use super::terminal::Results;
 use super::{Terminal, cluster::Cluster, source, summary::count, workspace};
+use crate::load::Excluded;
 use crate::validate::report::{Json, Junit, Report, Sarif};
 use crate::validate::{Endpoint, Outcome, Request, Summary, validate};
 use crate::{Diagnostics, Place, Release, Settings, Severity};
@@ -36,6 +37,9 @@ pub(super) struct Validate {
     /// A crdsmith.toml [default, if no CRDs are named: the one in this workspace, if any]
     #[arg(short, long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Leave out this file or folder, which may have `*` and `**`; may be repeated
+    #[arg(long, value_name = "PATH")]
+    exclude_path: Vec<PathBuf>,
     /// The objects as they are stored, to judge updates against; may be repeated
     #[arg(long, value_name = "PATH")]
     old: Vec<PathBuf>,
@@ -103,7 +107,7 @@ impl Validate {
             }
         };
         let mut problems = Diagnostics::default();
-        let summary = match self.request(terminal) {
+        let summary = match self.request(terminal, &mut problems) {
             Ok(request) => validate(&request, &mut problems, &mut write),
             Err(errors) => {
                 problems.extend(errors);
@@ -120,7 +124,11 @@ impl Validate {
         ExitCode::from(if problems.has_errors() { 2 } else { u8::from(summary.invalid > 0) })
     }
 
-    fn request(&self, terminal: &Terminal) -> Result<Request, Diagnostics> {
+    fn request(
+        &self,
+        terminal: &Terminal,
+        problems: &mut Diagnostics,
+    ) -> Result<Request, Diagnostics> {
         if self.manifests.is_empty() {
             let error =
                 Place::default().error("there is no manifest: `--crds` takes every path after it");
@@ -138,6 +146,11 @@ impl Validate {
             manifests,
             crds,
             old,
+            excluded_manifests: Excluded::new(&self.exclude_path, problems),
+            excluded_crds: Excluded::new(
+                &[&self.exclude_path[..], &settings.exclude_paths].concat(),
+                problems,
+            ),
             endpoint: self
                 .subresource
                 .map_or(Endpoint::Main, |Subresource::Status| Endpoint::Status),

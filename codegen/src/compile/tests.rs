@@ -26,7 +26,10 @@ fn causes(release: Release, field: &Value, mut object: Value) -> Vec<String> {
     });
     let (mut diagnostics, arena) = (Diagnostics::default(), Arena::default());
     let input = Input::Text { name: "crd.json".to_owned(), text: crd.to_string() };
-    let crds = schema::check(load::load(&[input], &mut diagnostics).manifests, &mut diagnostics);
+    let crds = schema::check(
+        load::load(&[input], &Default::default(), &mut diagnostics).crds,
+        &mut diagnostics,
+    );
     let version =
         Compiler::new(&arena, release, &mut diagnostics).version(&crds[0], &crds[0].versions[0]);
 

@@ -7,7 +7,7 @@ use crdsmith_engine::{convert, validate};
 use super::Request;
 use crate::arena::Arena;
 use crate::compile::Compiler;
-use crate::load::{self, Manifest, Packed};
+use crate::load::{self, Excluded, Packed, Scope};
 use crate::plan::{self, KindPlan};
 use crate::schema::{self, Crd, Version};
 use crate::{Diagnostics, Input, Place};
@@ -25,25 +25,24 @@ pub(super) struct Kind<'a> {
 /// Those come last because a repository that is being moved may still hold the old CRD.
 pub(super) fn crds(
     request: &Request,
-    included: Vec<Packed>,
+    mut included: Vec<Packed>,
     problems: &mut Diagnostics,
 ) -> Vec<Crd> {
+    let paths = [&request.exclude_paths[..], &request.settings.exclude_paths].concat();
+    let scope = Scope { excluded: Excluded::new(&paths, problems), ..Scope::default() };
     let mut load = |inputs: &[Input]| match inputs {
         [] => Vec::new(),
-        inputs => load::load(inputs, problems).manifests,
+        inputs => load::load(inputs, &scope, problems).crds,
     };
     let (given, configured) = (load(&request.crds), load(&request.settings.inputs));
     // A CRD that merely passes through must not stop the run with its mistakes.
-    let mut included = load::unpack(included, &mut Diagnostics::default());
     let name = request.to.rsplit('/').next().unwrap_or_default();
     included.retain(|crd| {
-        let versions = crd.value["spec"]["versions"].as_array();
-        versions.is_some_and(|all| all.len() > 1 && all.iter().any(|it| it["name"] == name))
+        let versions = &crd.names.versions;
+        crd.can_be_unpacked() && versions.len() > 1 && versions.iter().any(|it| it == name)
     });
 
-    let identity = |crd: &Manifest| {
-        [&crd.value["spec"]["group"], &crd.value["spec"]["names"]["kind"]].map(ToString::to_string)
-    };
+    let identity = |crd: &Packed| crd.names.key();
     let mut manifests = Vec::new();
     for source in [given, configured, included] {
         let known = BTreeSet::from_iter(manifests.iter().map(identity));

@@ -12,12 +12,15 @@ mod text;
 
 use std::collections::HashMap;
 
+use std::path::PathBuf;
+
 use serde_json::Value;
 
 pub(crate) use self::file::overwrite;
 use self::kinds::Kinds;
 use self::object::Conversion;
 use crate::arena::Arena;
+use crate::load::Excluded;
 use crate::load::objects::{Layout, Object, Objects, Pointer, Rewritten, Segment, Written};
 use crate::{Diagnostics, Input, Settings};
 
@@ -26,6 +29,8 @@ pub(crate) struct Request {
     pub manifests: Vec<Input>,
     /// These replace the CRDs of the same kind in the settings.
     pub crds: Vec<Input>,
+    /// The paths to leave out of both.
+    pub exclude_paths: Vec<PathBuf>,
     pub settings: Settings,
     /// A version's name, or an `apiVersion` to leave other groups alone.
     pub to: String,
@@ -56,7 +61,9 @@ pub(crate) fn convert(
     take: impl FnMut(Rewritten<Outcome>),
 ) -> Result<(), Diagnostics> {
     let mut problems = Diagnostics::default();
-    let mut objects = Objects::read(&request.manifests);
+    // What is wrong with these is reported where the CRDs are read.
+    let excluded = Excluded::new(&request.exclude_paths, &mut Diagnostics::default());
+    let mut objects = Objects::read_except(&request.manifests, &excluded);
     let included = objects.crds(&mut problems);
     let (crds, arena) = (kinds::crds(request, included, &mut problems), Arena::default());
     let kinds = (!problems.has_errors()).then(|| Kinds::new(&crds, request, &arena, &mut problems));

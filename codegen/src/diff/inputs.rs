@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, slice};
 
 use super::Baseline;
-use crate::load::{Manifest, load};
+use crate::load::Packed;
 use crate::schema::{self, Crd};
 use crate::{
     Diagnostics, Input, Place, Settings, Severity, lint, plan, select, webhook::Deployment,
@@ -57,14 +57,14 @@ fn manifests(
     settings: &Settings,
     baseline: &Baseline,
     diagnostics: &mut Diagnostics,
-) -> (Option<Vec<Manifest>>, Vec<Manifest>) {
+) -> (Option<Vec<Packed>>, Vec<Packed>) {
     let older = if let Baseline::Revision(older) = baseline { older.as_slice() } else { &[] };
     if older.iter().chain(&settings.inputs).filter(|input| **input == Input::Stdin).count() > 1 {
         let error = Place::default().error("standard input can be read only once");
         diagnostics.push(error.help("put one of the revisions in a file"));
         return (None, Vec::new());
     }
-    let mut read = |inputs: &[Input]| load(inputs, diagnostics).manifests;
+    let mut read = |inputs: &[Input]| select::load(inputs, settings, diagnostics).crds;
     match (baseline, settings.inputs.as_slice()) {
         (Baseline::Revision(old), new) => (Some(read(old)), read(new)),
         (Baseline::Inferred, [first, second]) => {
@@ -79,9 +79,8 @@ fn manifests(
     }
 }
 
-fn kinds(manifests: &[Manifest]) -> BTreeSet<[Option<&str>; 2]> {
-    let specs = manifests.iter().map(|manifest| &manifest.value["spec"]);
-    specs.map(|spec| [spec["group"].as_str(), spec["names"]["kind"].as_str()]).collect()
+fn kinds(crds: &[Packed]) -> BTreeSet<(String, String)> {
+    crds.iter().filter_map(|crd| crd.names.key()).collect()
 }
 
 fn keep_chosen_versions(crds: &mut [Crd], settings: &Settings, diagnostics: &mut Diagnostics) {

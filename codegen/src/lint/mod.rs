@@ -47,7 +47,7 @@ use crdsmith_engine::validate;
 use self::findings::Findings;
 use crate::arena::Arena;
 use crate::compile::Compiler;
-use crate::load::{self, Manifest};
+use crate::load::{Manifest, Need, Packed};
 use crate::schema::{self, Crd, Version};
 use crate::{Diagnostics, Settings, parallel, select};
 
@@ -70,11 +70,21 @@ pub struct Report {
 /// one.
 pub fn lint(settings: &Settings) -> Report {
     let (mut report, mut loading) = (Report::default(), Diagnostics::default());
-    let manifests = load::load(&settings.inputs, &mut loading).manifests;
+    let found = select::load(&settings.inputs, settings, &mut loading).crds;
+    let (chosen, left_out): (Vec<_>, Vec<_>) =
+        found.into_iter().partition(|crd| crd.need == Need::Whole);
+    let judged = parallel::map(chosen, |crd| {
+        let mut problems = Diagnostics::default();
+        (crd.unpack(&mut problems).map(|manifest| judge(manifest, settings)), problems)
+    });
+    let (judged, problems): (Vec<_>, Vec<_>) = judged.into_iter().unzip();
+    loading.extend(problems.into_iter().flatten());
+    loading.sort();
     (report.input_errors, report.findings) = loading.into_errors_and_warnings();
 
-    let (mut crds, mut all_were_read) = (Vec::new(), !report.input_errors.has_errors());
-    for (crd, findings) in parallel::map(manifests, |manifest| judge(manifest, settings)) {
+    let mut crds = Vec::from_iter(left_out.iter().map(Crd::outline));
+    let mut all_were_read = !report.input_errors.has_errors();
+    for (crd, findings) in judged.into_iter().flatten() {
         all_were_read &= crd.is_some();
         crds.extend(crd);
         if let Some(findings) = findings {
@@ -113,11 +123,11 @@ fn judge(manifest: Manifest, settings: &Settings) -> (Option<Crd>, Option<Diagno
 
 /// As [`schema::check`], with brief warnings of what is wrong with the CRDs as they were written.
 pub(crate) fn definitions(
-    manifests: Vec<Manifest>,
+    crds: Vec<Packed>,
     settings: &Settings,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Crd> {
-    schema::check_with(manifests, diagnostics, |crd, diagnostics| {
+    schema::check_with(crds, diagnostics, |crd, diagnostics| {
         if is_chosen(crd, settings) {
             diagnostics.extend(as_written(crd, settings).into_brief(crd));
         }

@@ -2,59 +2,25 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use serde_json::Value;
-
-use super::tape::{Node, OddKey, SharedNode, Tape};
-use super::{CRD_KIND, Manifest, Origin, document::Document, explain, template};
-use crate::{Diagnostic, Diagnostics, Severity};
-
-/// A CRD that has been parsed, and takes a tenth of the memory of its [`Manifest`].
-pub(crate) struct Packed {
-    node: SharedNode,
-    /// The `apiVersion` of a `CustomResourceDefinitionList` around it.
-    typed_list: Option<String>,
-    document: Arc<Document>,
-    pub origin: Origin,
-}
-
-impl Packed {
-    /// The scalar at a path of keys, as it is written.
-    pub fn text(&self, keys: &[&str]) -> Option<&str> {
-        self.node.get().text_at(keys)
-    }
-
-    /// Returns nothing if it is a template that has not been rendered.
-    pub fn unpack(self, diagnostics: &mut Diagnostics) -> Option<Manifest> {
-        let Self { node, typed_list, document, origin } = self;
-        let mut value = node.get().to_value(&mut |key, oddity| {
-            if oddity == OddKey::Respelt {
-                diagnostics.push(explain::odd_key(&document, key, oddity));
-            }
-        });
-        if let (Value::Object(fields), Some(version)) = (&mut value, typed_list) {
-            fields.entry("apiVersion").or_insert(version.into());
-            fields.entry("kind").or_insert(CRD_KIND.into());
-        }
-        let problem = template::check(&value, &origin);
-        let is_template = problem.as_ref().is_some_and(|it| it.severity == Severity::Error);
-        diagnostics.extend(problem);
-        (!is_template).then_some(Manifest { value, origin })
-    }
-}
+use super::packed::{Need, Packed, Parsed};
+use super::tape::{Node, SharedNode, Tape};
+use super::{CRD_KIND, Names, Origin, XRD_KIND, document::Document, template::Action};
+use crate::{Diagnostic, Diagnostics};
 
 /// What one document holds.
 #[derive(Default)]
 pub(super) struct Extracted {
     pub crds: Vec<Packed>,
-    /// Parts of CRDs that a search of a folder came across, such as kustomize's patches.
-    pub fragments: Vec<Packed>,
+    /// Crossplane's definitions, which have a CRD's names.
+    pub xrds: Vec<Packed>,
     pub other_kinds: BTreeSet<String>,
     pub diagnostics: Diagnostics,
 }
 
 pub(super) fn extract(document: Arc<Document>, tape: Tape) -> Extracted {
     let (tape, found) = (Arc::new(tape), Extracted::default());
-    let mut finder = Finder { document: &document, tape: &tape, found };
+    let has_braces = document.text().contains("{{");
+    let mut finder = Finder { document: &document, tape: &tape, has_braces, found };
     if let Some(root) = tape.root() {
         finder.visit(root, None, &|| Origin::new(Arc::clone(&document)));
     }
@@ -64,6 +30,8 @@ pub(super) fn extract(document: Arc<Document>, tape: Tape) -> Extracted {
 struct Finder<'a> {
     document: &'a Arc<Document>,
     tape: &'a Arc<Tape>,
+    /// Without any, there is no need to look for a template's actions.
+    has_braces: bool,
     found: Extracted,
 }
 
@@ -81,10 +49,17 @@ impl Finder<'_> {
         }
         let text = |key| node.get(key).and_then(Node::text);
         match (text("kind"), node.get("items")) {
-            (Some(CRD_KIND), _) => self.add(node, typed_list, origin()),
+            // Kustomize's settings name the kind in this way, to say what they apply to.
+            (Some(CRD_KIND), _)
+                if self.document.source.found_in_folder
+                    && ["metadata", "spec"].iter().all(|key| node.get(key).is_none()) => {}
+            (Some(CRD_KIND), _) => self.found.crds.push(self.pack(node, typed_list, origin())),
+            (Some(XRD_KIND), _) if node.get("spec").is_some() => {
+                self.found.xrds.push(self.pack(node, None, origin()));
+            }
             // The server leaves the type out of the items of a typed list.
             (None, _) if typed_list.is_some() && node.is_map() => {
-                self.add(node, typed_list, origin())
+                self.found.crds.push(self.pack(node, typed_list, origin()));
             }
             (Some(kind @ ("List" | "CustomResourceDefinitionList")), items) => {
                 let typed_list = text("apiVersion").filter(|_| kind != "List");
@@ -98,7 +73,8 @@ impl Finder<'_> {
             {
                 let problem = kind.map_or("is missing".into(), |kind| format!("is `{kind}`"));
                 let error = origin().key("kind").error(format!("the `kind` of this CRD {problem}"));
-                self.found.diagnostics.push(error.help(format!("write `kind: {CRD_KIND}`")));
+                let content = Err(error.help(format!("write `kind: {CRD_KIND}`")));
+                self.found.crds.push(Packed { content, ..self.pack(node, None, origin()) });
             }
             (kind, _) => {
                 self.found.other_kinds.extend(kind.map(|kind| kind.chars().take(63).collect()))
@@ -106,16 +82,14 @@ impl Finder<'_> {
         }
     }
 
-    fn add(&mut self, node: Node<'_>, typed_list: Option<&str>, origin: Origin) {
-        let lacks = |key| node.get("spec").and_then(|spec| spec.get(key)).is_none_or(Node::is_null);
-        let is_fragment = lacks("group") && lacks("names") && self.document.source.found_in_folder;
-        let found = if is_fragment { &mut self.found.fragments } else { &mut self.found.crds };
-        found.push(Packed {
+    fn pack(&self, node: Node<'_>, typed_list: Option<&str>, origin: Origin) -> Packed {
+        let content = Ok(Parsed {
             node: SharedNode::new(self.tape, node),
             typed_list: typed_list.map(str::to_owned),
-            document: Arc::clone(self.document),
-            origin,
+            action: self.has_braces.then(|| Action::find(node, &origin)).flatten(),
         });
+        let document = Arc::clone(self.document);
+        Packed { names: Names::of(node), need: Need::Whole, origin, document, content }
     }
 }
 

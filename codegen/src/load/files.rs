@@ -10,7 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::limits::{Budget, Limit, Overdrawn};
 use super::search::{Found, Search};
 use super::source::{Position, Source};
-use super::{CRD_KIND, Input};
+use super::{CRD_KIND, Excluded, Input, XRD_KIND, document, kustomize};
 use crate::{Diagnostic, Diagnostics, Place};
 
 /// Reads inputs whole.
@@ -18,19 +18,28 @@ pub(super) struct Reader<'a> {
     pub sources: Vec<Arc<Source>>,
     /// Every file and folder that was read.
     pub read: Vec<PathBuf>,
-    search: Search,
+    pub patches: kustomize::Patches,
     budget: &'a Budget,
     diagnostics: &'a mut Diagnostics,
 }
 
 impl<'a> Reader<'a> {
-    pub fn read(inputs: &[Input], budget: &'a Budget, diagnostics: &'a mut Diagnostics) -> Self {
-        let (sources, read, search) = Default::default();
-        let mut reader = Self { sources, read, search, budget, diagnostics };
+    pub fn read(
+        inputs: &[Input],
+        excluded: &Excluded,
+        budget: &'a Budget,
+        diagnostics: &'a mut Diagnostics,
+    ) -> Self {
+        let (sources, read, patches) = Default::default();
+        let mut reader = Self { sources, read, patches, budget, diagnostics };
+        let mut search = Search::new(excluded);
         for input in inputs.iter().take_while(|_| !budget.is_overdrawn()) {
             let name = input.name();
             match input {
-                Input::Path(path) if path.is_dir() => reader.add_folder(path),
+                Input::Path(path) if excluded.has(path) => {}
+                Input::Path(path) if path.is_dir() => {
+                    search.folder(path, |found| reader.add_found(found));
+                }
                 Input::Path(path) => reader.add_file(path, false),
                 Input::Stdin => reader.add(decode(io::stdin().lock(), 0, &name), name, false),
                 Input::Text { text, .. } => reader.add(Ok(text.clone().into()), name, false),
@@ -40,15 +49,23 @@ impl<'a> Reader<'a> {
     }
 
     fn add_file(&mut self, path: &Path, found_in_folder: bool) {
+        let (bytes, name) = (read_file(path), path.display().to_string());
+        let text = bytes.as_deref().ok().and_then(|bytes| str::from_utf8(bytes).ok());
+        if found_in_folder && text.is_some_and(crate::marker::has_marker) {
+            return;
+        }
+        if let Some(text) = text.filter(|_| kustomize::is_kustomization(path)) {
+            let source = Source::new(name.clone(), text.to_owned(), true, Position::default());
+            self.patches.note(&name, document::split(&Arc::new(source), 1).into_iter());
+        }
         self.read.push(path.to_owned());
-        self.add(read_file(path), path.display().to_string(), found_in_folder);
+        self.add(bytes, name, found_in_folder);
     }
 
     fn add(&mut self, bytes: Result<Vec<u8>, Diagnostic>, name: String, found_in_folder: bool) {
         let text = match bytes.map(String::from_utf8) {
             // Folders hold other files too, such as a chart's values, and those need not be valid.
             Ok(Ok(text)) if found_in_folder && !may_hold_crds(&text) => return,
-            Ok(Ok(text)) if found_in_folder && crate::marker::has_marker(&text) => return,
             Ok(Err(bad)) if found_in_folder && !may_hold_crds_in_any_encoding(bad.as_bytes()) => {
                 return;
             }
@@ -65,21 +82,25 @@ impl<'a> Reader<'a> {
         self.sources.push(Arc::new(Source::new(name, text, found_in_folder, Position::default())));
     }
 
-    fn add_folder(&mut self, folder: &Path) {
-        let budget = self.budget;
-        for found in self.search.folder(folder).into_iter().take_while(|_| !budget.is_overdrawn()) {
+    /// Returns whether any file may define a kind.
+    fn add_found(&mut self, found: Vec<Found>) -> bool {
+        let (budget, before) = (self.budget, self.sources.len());
+        for found in found.into_iter().take_while(|_| !budget.is_overdrawn()) {
             match found {
-                Found::Folder(path) => self.read.push(path),
+                Found::Folder(path) | Found::Rules(path) => self.read.push(path),
                 Found::File(path) => self.add_file(&path, true),
                 Found::Unreadable(path, error) => self.diagnostics.push(unreadable(&path, &error)),
             }
         }
+        // A role or a kustomization may name the kind, but has no `plural`.
+        let is_of_use = self.sources[before..].iter().any(|source| source.text.contains("plural"));
+        is_of_use || budget.is_overdrawn()
     }
 }
 
-/// Whether text has a word that every CRD has, even one with a slip in its `kind`.
+/// Whether text has a word that every CRD or XRD has, even one with a slip in its `kind`.
 pub(super) fn may_hold_crds(text: &str) -> bool {
-    text.contains(CRD_KIND) || text.contains("apiextensions.k8s.io/")
+    [CRD_KIND, "apiextensions.k8s.io/", XRD_KIND].iter().any(|word| text.contains(word))
 }
 
 fn may_hold_crds_in_any_encoding(bytes: &[u8]) -> bool {

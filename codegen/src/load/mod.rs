@@ -1,20 +1,25 @@
 //! Files, folders and standard input to manifests. This is the only stage that reads.
 //!
 //! `search` finds files, and `files` makes each a `source` of text. That is split into `document`s,
-//! and each is parsed to a `tape`. From there [`load`] gathers the CRDs, all at once, while
-//! `objects` streams resources of any kind.
+//! and each is parsed to a `tape`. From there [`load`] gathers the CRDs, all at once: `extract` picks
+//! them out, and `sift` sets aside patches and templates. `objects` streams resources of any kind.
 
 mod document;
 mod explain;
 mod extract;
 mod files;
 mod json;
+mod kustomize;
 mod limits;
+mod names;
 #[cfg(feature = "cli")]
 pub(crate) mod objects;
 mod origin;
+mod packed;
+mod patterns;
 mod scalar;
 mod search;
+mod sift;
 mod source;
 mod tape;
 mod template;
@@ -26,14 +31,18 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub(crate) use self::explain::pasted_mark;
-pub(crate) use self::extract::Packed;
 pub(crate) use self::files::read_text;
 use self::limits::{Budget, Limit, Overdrawn};
+pub(crate) use self::names::Names;
 pub(crate) use self::origin::Origin;
-use self::{document::Document, files::Reader, tape::Tape};
+pub(crate) use self::packed::{Need, Packed};
+pub(crate) use self::patterns::Excluded;
+use self::tape::{Fault, Tape};
+use self::{document::Document, files::Reader};
 use crate::{Diagnostic, Diagnostics, Place, parallel};
 
 const CRD_KIND: &str = "CustomResourceDefinition";
+const XRD_KIND: &str = "CompositeResourceDefinition";
 
 /// A source of CRDs.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -80,35 +89,32 @@ pub(crate) struct Manifest {
     pub origin: Origin,
 }
 
+/// What of its inputs a run is about.
+pub(crate) struct Scope<'a> {
+    pub excluded: Excluded,
+    /// How much is needed of the CRD with these names.
+    pub need: &'a dyn Fn(&Names) -> Need,
+}
+
+/// Every CRD.
+impl Default for Scope<'_> {
+    fn default() -> Self {
+        Self { excluded: Excluded::default(), need: &|_| Need::Whole }
+    }
+}
+
 /// What [`load`] found.
 pub(crate) struct Loaded {
-    pub manifests: Vec<Manifest>,
+    pub crds: Vec<Packed>,
     /// Every file and folder that was read.
     pub read: Vec<PathBuf>,
 }
 
-/// Reads every CRD in the inputs, and passes over other resources.
-pub(crate) fn load(inputs: &[Input], diagnostics: &mut Diagnostics) -> Loaded {
-    let (crds, read) = find(inputs, diagnostics);
-    Loaded { manifests: unpack(crds, diagnostics), read }
-}
-
-/// The second half of [`load`].
-pub(crate) fn unpack(crds: Vec<Packed>, diagnostics: &mut Diagnostics) -> Vec<Manifest> {
-    let unpacked = parallel::map_shallow(crds, |crd| {
-        let mut problems = Diagnostics::default();
-        (crd.unpack(&mut problems), problems)
-    });
-    let (manifests, problems): (Vec<_>, Vec<_>) = unpacked.into_iter().unzip();
-    diagnostics.extend(problems.into_iter().flatten());
-    manifests.into_iter().flatten().collect()
-}
-
-/// The first half of [`load`], for a caller that needs only some of the CRDs. It also returns every
-/// file and folder that was read.
-pub(crate) fn find(inputs: &[Input], diagnostics: &mut Diagnostics) -> (Vec<Packed>, Vec<PathBuf>) {
+/// Finds every CRD in the inputs, and passes over other resources.
+pub(crate) fn load(inputs: &[Input], scope: &Scope<'_>, diagnostics: &mut Diagnostics) -> Loaded {
     let budget = Budget::default();
-    let Reader { sources, read, .. } = Reader::read(inputs, &budget, diagnostics);
+    let Reader { sources, read, patches, .. } =
+        Reader::read(inputs, &scope.excluded, &budget, diagnostics);
     let is_blank = sources.iter().all(|source| source.text.trim().is_empty());
     let mut documents = Vec::new();
     for source in sources.iter().take_while(|_| !budget.is_overdrawn()) {
@@ -121,66 +127,48 @@ pub(crate) fn find(inputs: &[Input], diagnostics: &mut Diagnostics) -> (Vec<Pack
     documents.retain(|it| !it.source.found_in_folder || files::may_hold_crds(it.text()));
 
     // Every document is measured before any is expanded.
-    let tapes = parse(documents, &budget, diagnostics);
-    let (mut crds, mut fragments, mut other_kinds) = (Vec::new(), Vec::new(), BTreeSet::new());
-    for found in parallel::map_shallow(tapes, |(document, tape)| extract::extract(document, tape)) {
+    let parsed = parse(documents, &budget, diagnostics);
+    let extracted = parallel::map_shallow(parsed, |(document, tape)| match tape {
+        Ok(tape) => extract::extract(document, tape),
+        Err(error) => {
+            extract::Extracted { crds: vec![Packed::broken(document, error)], ..Default::default() }
+        }
+    });
+    let (mut crds, mut xrds, mut other_kinds) = (Vec::new(), Vec::new(), BTreeSet::new());
+    for found in extracted {
         crds.extend(found.crds);
-        fragments.extend(found.fragments);
+        xrds.extend(found.xrds);
         other_kinds.extend(found.other_kinds);
         diagnostics.extend(found.diagnostics);
     }
-    skip_patches(fragments, &mut crds, diagnostics);
+    let crds = sift::sift(crds, &patches, scope, diagnostics);
+    diagnostics.extend(sift::composites(xrds, &crds, scope));
     if crds.is_empty() && !diagnostics.has_errors() {
         diagnostics.push(no_crds(inputs, is_blank, other_kinds));
     }
-    (crds, read)
+    Loaded { crds, read }
 }
 
-/// Returns nothing if a limit is passed.
+/// Each document's tape, or what is wrong with it. Returns nothing if the run's budget is spent.
 fn parse(
     documents: Vec<Document>,
     budget: &Budget,
     diagnostics: &mut Diagnostics,
-) -> Vec<(Arc<Document>, Tape)> {
-    if budget.is_overdrawn() {
-        return Vec::new();
-    }
+) -> Vec<(Arc<Document>, Result<Tape, Diagnostic>)> {
     let results = parallel::map_shallow(documents, |document| {
         if budget.is_overdrawn() {
             return Err(None);
         }
-        match document.parse(budget) {
-            Ok(tape) => Ok((Arc::new(document), tape)),
-            Err(fault) => Err(explain::fault(&document, fault)),
-        }
+        let tape = match document.parse(budget) {
+            Ok(tape) => Ok(tape),
+            Err(fault @ (Fault::Overdrawn(_), _)) => return Err(explain::fault(&document, fault)),
+            Err(fault) => Err(explain::fault(&document, fault).ok_or(None)?),
+        };
+        Ok((Arc::new(document), tape))
     });
-    let (mut tapes, mut errors) = (Vec::new(), Vec::<Diagnostic>::new());
-    for result in results {
-        match result {
-            Ok(tape) => tapes.push(tape),
-            Err(error) => errors.extend(error),
-        }
-    }
-    // A template is one mistake, however many documents it has.
-    errors.dedup_by(|a, b| {
-        template::is_unrendered(a) && template::is_unrendered(b) && a.place.file == b.place.file
-    });
-    diagnostics.extend(errors);
-    if budget.is_overdrawn() { Vec::new() } else { tapes }
-}
-
-/// A part of a CRD whose whole is there too is a patch. Any other is left for the checks to refuse.
-fn skip_patches(fragments: Vec<Packed>, crds: &mut Vec<Packed>, diagnostics: &mut Diagnostics) {
-    let name = |crd: &Packed| crd.text(&["metadata", "name"]).map(str::to_owned);
-    let whole: BTreeSet<_> = crds.iter().filter_map(name).collect();
-    for fragment in fragments {
-        if name(&fragment).is_some_and(|name| whole.contains(&name)) {
-            let warning = fragment.origin.warning("this is a patch to a CRD, and is not applied");
-            diagnostics.push(warning.help("to apply it, give the output of `kustomize build`"));
-        } else {
-            crds.push(fragment);
-        }
-    }
+    let parsed = results.into_iter().map(|it| it.map_err(|error| diagnostics.extend(error)));
+    let parsed = parsed.flatten().collect();
+    if budget.is_overdrawn() { Vec::new() } else { parsed }
 }
 
 fn no_crds(inputs: &[Input], is_blank: bool, other_kinds: BTreeSet<String>) -> Diagnostic {

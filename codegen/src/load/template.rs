@@ -1,8 +1,6 @@
 //! Tells a Helm template that has not been rendered from a CRD that only speaks of templates.
 
-use serde_json::Value;
-
-use super::Origin;
+use super::{Origin, tape::Node};
 use crate::{Diagnostic, Place};
 use crdsmith_engine::Location;
 
@@ -56,37 +54,54 @@ pub(super) fn action_near(text: &str, fault: usize) -> Option<usize> {
     })
 }
 
-/// Looks for actions in the strings of a CRD that did parse.
-///
-/// One is an error where the server would refuse it, and a warning where any text is allowed.
-pub(super) fn check(crd: &Value, origin: &Origin) -> Option<Diagnostic> {
-    let find = |skipped, test| find(crd, origin, &Location::Root, skipped, test);
-    let is_action: fn(&str) -> bool = |text| text.contains("{{") && text.contains("}}");
-    let free_text = ["annotations", "schema", "validation", "managedFields", "status"];
-    let free_text = [&free_text[..], &["additionalPrinterColumns", "deprecationWarning"]].concat();
-    if let Some(found) = find(&free_text, is_action) {
-        return Some(unrendered(found.place()));
-    }
-    let quoting = ["description", "example", "kubectl.kubernetes.io/last-applied-configuration"];
-    let found = find(&quoting, has_helm_action)?;
-    Some(found.warning("this looks like a Helm template, and is taken as plain text").help(HELP))
+/// An action in a string of a CRD that did parse.
+pub(super) struct Action {
+    origin: Origin,
+    /// Whether the server would refuse it there. Elsewhere any text is allowed.
+    pub is_refused: bool,
 }
 
-/// The first string that passes a test, in a value that lies `at` below `root`.
+impl Action {
+    /// The first in a CRD, with one that is refused before any other.
+    pub fn find(crd: Node<'_>, origin: &Origin) -> Option<Self> {
+        let find = |skipped, test| find(crd, origin, &Location::Root, skipped, test);
+        let is_action: fn(&str) -> bool = |text| text.contains("{{") && text.contains("}}");
+        let free_text = ["annotations", "schema", "validation", "managedFields", "status"];
+        let free_text =
+            [&free_text[..], &["additionalPrinterColumns", "deprecationWarning"]].concat();
+        if let Some(origin) = find(&free_text, is_action) {
+            return Some(Self { origin, is_refused: true });
+        }
+        let quoting =
+            ["description", "example", "kubectl.kubernetes.io/last-applied-configuration"];
+        find(&quoting, has_helm_action).map(|origin| Self { origin, is_refused: false })
+    }
+
+    pub fn problem(&self) -> Diagnostic {
+        const TAKEN: &str = "this looks like a Helm template, and is taken as plain text";
+        let place = self.origin.place();
+        if self.is_refused { unrendered(place) } else { place.warning(TAKEN).help(HELP) }
+    }
+}
+
+/// The first string that passes a test, in a node that lies `at` below `root`.
 fn find(
-    value: &Value,
+    node: Node<'_>,
     root: &Origin,
     at: &Location<'_>,
     skipped: &[&str],
     test: fn(&str) -> bool,
 ) -> Option<Origin> {
-    match value {
-        Value::String(text) => test(text).then(|| root.at(at)),
-        Value::Array(items) => (items.iter().enumerate())
-            .find_map(|(index, item)| find(item, root, &Location::Index(at, index), skipped, test)),
-        Value::Object(entries) => (entries.iter())
-            .filter(|(key, _)| !skipped.contains(&key.as_str()))
-            .find_map(|(key, item)| find(item, root, &Location::Property(at, key), skipped, test)),
-        _ => None,
+    if node.is_list() {
+        return (node.items().enumerate()).find_map(|(index, item)| {
+            find(item, root, &Location::Index(at, index), skipped, test)
+        });
     }
+    let mut found = node.text().is_some_and(test).then(|| root.at(at));
+    node.for_each_entry(&mut |key, value| {
+        if let Some(key) = key.text().filter(|key| found.is_none() && !skipped.contains(key)) {
+            found = find(value, root, &Location::Property(at, key), skipped, test);
+        }
+    });
+    found
 }

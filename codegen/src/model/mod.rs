@@ -151,10 +151,10 @@ pub(crate) fn build<'a>(
     for group in compiled.chunk_by(|a, b| a.crd.group == b.crd.group) {
         let kind_names = || group.iter().map(|kind| kind.crd.kind.as_str());
         let type_names = named(kind_names(), Style::Kind, &[]);
-        let kind_modules = named(kind_names(), Style::Module, &[]);
+        let kind_modules = named(kind_names(), Style::File, &[]);
         let version_modules = named(
             group.iter().flat_map(|kind| &kind.versions).map(|version| version.name.as_str()),
-            Style::Module,
+            Style::File,
             &[],
         );
         for kind in group {

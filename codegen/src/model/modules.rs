@@ -47,7 +47,7 @@ pub(super) fn group_modules<'a>(
             ),
         }
     }
-    modules.extend(named(groups, Style::Module, &taken));
+    modules.extend(named(groups, Style::File, &taken));
     modules
 }
 

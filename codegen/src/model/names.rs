@@ -19,11 +19,18 @@ const KEYWORDS: &[&str] = &[
 /// Generated code relies on these meaning something else, or Windows refuses them as file names.
 const NOT_MODULES: &[&str] = &["rt", "std", "bool", "str", "i64", "aux", "con", "nul", "prn"];
 
+/// Windows refuses `com0` to `com9` and `lpt0` to `lpt9` as file names too, with any extension.
+fn is_numbered_device(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9'])
+}
+
 /// What a name is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Style {
     Field,
     Module,
+    /// A module that has a file or a folder of its own.
+    File,
     /// A struct, an enum or a variant.
     Type,
     /// A root type, which keeps the kind's own capitals.
@@ -45,7 +52,7 @@ impl Style {
     fn join(self, words: &[String]) -> String {
         let mut name = String::new();
         let is_digit = |c: char| c.is_ascii_digit();
-        let snake = matches!(self, Self::Field | Self::Module);
+        let snake = matches!(self, Self::Field | Self::Module | Self::File);
         for word in words {
             if name.is_empty() && word.starts_with(is_digit) {
                 name.push(if snake { 'n' } else { 'N' });
@@ -61,7 +68,10 @@ impl Style {
         match (self, name.as_str()) {
             (_, "self" | "Self" | "super" | "crate") => name + "_",
             (Self::Field, word) if KEYWORDS.contains(&word) => format!("r#{name}"),
-            (Self::Module, word) if KEYWORDS.contains(&word) || NOT_MODULES.contains(&word) => {
+            (Self::File, word) if is_numbered_device(word) => name + "_",
+            (Self::Module | Self::File, word)
+                if KEYWORDS.contains(&word) || NOT_MODULES.contains(&word) =>
+            {
                 name + "_"
             }
             _ => name,

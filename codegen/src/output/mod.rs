@@ -28,6 +28,8 @@ pub(crate) use self::modules::kind_files;
 use self::site::Site;
 #[cfg(feature = "cli")]
 pub(crate) use self::site::package_around;
+#[cfg(feature = "cli")]
+pub(crate) use self::sync::shared_output;
 pub use self::sync::{Change, ChangeKind};
 use crate::emit::Code;
 use crate::marker::MARKER;
@@ -107,6 +109,8 @@ pub struct Generated {
     files_if_alone: Vec<File>,
     warnings: Diagnostics,
     read: Vec<PathBuf>,
+    /// The file that the settings came from.
+    config: Option<PathBuf>,
     kinds: usize,
     versions: usize,
     dependencies: String,
@@ -165,20 +169,27 @@ impl Generated {
     ///
     /// # Errors
     ///
-    /// If a file that crdsmith did not write is in the way, or one cannot be read.
+    /// If a file that crdsmith did not write is in the way, one cannot be read, an input would be
+    /// changed, or `out` belongs to another config.
     pub fn check(&self, out: &Path) -> Result<Vec<Change>, Diagnostics> {
+        let folder = self.folder_to_lock(out)?;
+        let _lock = folder.exists().then(|| sync::lock(&folder));
         Ok(self.plan(out)?.changes())
     }
 
     /// Brings `out` up to date, and returns what changed. Unchanged files are not touched.
     ///
     /// In a workspace this also writes the shared copy of the runtime, in the workspace's root.
+    /// It waits for any other run that is writing to the same folder or workspace.
     ///
     /// # Errors
     ///
     /// As for [`Generated::check`], or if a file cannot be written. Every file is written under
     /// a temporary name before the first one is put in place.
     pub fn write(&self, out: &Path) -> Result<Vec<Change>, Diagnostics> {
+        let folder = self.folder_to_lock(out)?;
+        // If it cannot be made, the first file that is written says so.
+        let _lock = std::fs::create_dir_all(&folder).ok().map(|()| sync::lock(&folder));
         let plan = self.plan(out)?;
         plan.apply()?;
         Ok(plan.changes())
@@ -193,6 +204,12 @@ impl Generated {
         Ok(advice::advise(&self.package, &Site::survey(&self.package, out)?, out))
     }
 
+    /// The outputs of a workspace share the runtime's copy, and so they share one lock.
+    fn folder_to_lock(&self, out: &Path) -> Result<PathBuf, Diagnostics> {
+        let site = Site::survey(&self.package, out)?;
+        Ok(site.workspace.map_or(site.out, |(workspace, _)| workspace.root.folder))
+    }
+
     fn plan(&self, out: &Path) -> Result<sync::Plan, Diagnostics> {
         let site = Site::survey(&self.package, out)?;
         let mut plan = sync::Plan::new(out);
@@ -201,12 +218,15 @@ impl Generated {
             plan.fill_copy(&copy.folder, &Vec::from_iter(&copy.files()))?;
         }
         let for_site = self.package.files(&site);
-        plan.fill_output(&Vec::from_iter(self.files.iter().chain(&for_site)))?;
+        plan.fill_output(
+            &Vec::from_iter(self.files.iter().chain(&for_site)),
+            self.config.as_deref(),
+        )?;
         // A shared copy is never removed, since other crates may use it.
         if site.own_copy().is_none() {
             plan.clear_copy(&site.out.join(copy::RUNTIME));
         }
-        plan.finish()
+        plan.finish(&self.read)
     }
 }
 
@@ -246,6 +266,7 @@ pub(crate) fn render(
         files_if_alone,
         warnings,
         read,
+        config: settings.config.clone(),
         kinds: model.kinds().count(),
         versions: model.resources().count(),
         dependencies: manifest::dependencies(&package, &alone).to_string(),

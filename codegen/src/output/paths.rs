@@ -21,3 +21,12 @@ pub(crate) fn relative(path: &Path, folder: &Path) -> String {
 pub(crate) fn shown(path: &Path, out: &Path) -> PathBuf {
     if out.is_absolute() { absolute(path) } else { relative(path, Path::new(".")).into() }
 }
+
+/// The one exception: the absolute path with links followed, as far as it exists. This is for telling
+/// whether two paths are the same.
+pub(crate) fn real(path: &Path) -> PathBuf {
+    let path = absolute(path);
+    let resolved =
+        |part: &Path| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?));
+    path.ancestors().find_map(resolved).unwrap_or_else(|| path.clone()).clean()
+}

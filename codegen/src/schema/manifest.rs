@@ -14,6 +14,7 @@ const V1BETA1: &str = "apiextensions.k8s.io/v1beta1";
 const MAX_DEPTH: usize = 127;
 
 /// What was written in a CRD that its v1 manifest no longer shows.
+#[derive(Default)]
 pub(crate) struct Written {
     /// Whether it was in v1beta1.
     pub is_legacy: bool,

@@ -1,32 +1,63 @@
 //! Joins the definitions of one kind, whatever order they were read in.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Crd, priority};
+use super::{Crd, copies, priority};
 use crate::Diagnostics;
 
-pub(super) fn merge(crds: Vec<Crd>, diagnostics: &mut Diagnostics) -> Vec<Crd> {
-    let mut by_kind = BTreeMap::<_, Vec<Crd>>::new();
-    for crd in crds {
-        by_kind.entry((crd.group.clone(), crd.kind.clone())).or_default().push(crd);
+/// Each definition comes with its warnings, which are reported only if something is taken from it.
+/// Definitions that disagree are an error, and then the first is returned as it is.
+pub(super) fn merge(
+    mut definitions: Vec<(Crd, Diagnostics)>,
+    diagnostics: &mut Diagnostics,
+) -> Option<Crd> {
+    let all = Vec::from_iter(definitions.iter().map(|(crd, _)| crd));
+    if let Some(difference) = first_disagreement(&all) {
+        diagnostics.push(copies::conflict(&all, &difference));
+        return Some(definitions.swap_remove(0).0);
     }
-    let mut merged = Vec::new();
-    for mut definitions in by_kind.into_values() {
-        if definitions.len() > 1 {
-            // The fullest definition supplies the labels, annotations and order of versions.
-            definitions
-                .sort_by_cached_key(|crd| (Reverse(crd.versions.len()), crd.manifest.to_string()));
+    if definitions.len() > 1 {
+        // The first supplies the labels, annotations and order of versions.
+        definitions.sort_by_cached_key(|(crd, _)| copies::preference(crd));
+    }
+    let mut definitions = definitions.into_iter();
+    let (mut merged, warnings) = definitions.next()?;
+    diagnostics.extend(warnings);
+    for (other, warnings) in definitions {
+        let before = merged.versions.len();
+        absorb(&mut merged, other, diagnostics);
+        if merged.versions.len() > before {
+            diagnostics.extend(warnings);
         }
+    }
+    merged.versions.sort_by_cached_key(|version| priority(&version.name));
+    Some(merged)
+}
+
+/// Agreement is transitive, so each is compared only with those that first had some version.
+fn first_disagreement(definitions: &[&Crd]) -> Option<String> {
+    let mut firsts = Vec::<&Crd>::new();
+    definitions.iter().find_map(|crd| {
+        let difference = firsts.iter().find_map(|first| copies::disagreement(first, crd));
+        let is_new = |version| firsts.iter().all(|first| first.entry(version).is_null());
+        if crd.versions.iter().any(is_new) {
+            firsts.push(crd);
+        }
+        difference
+    })
+}
+
+/// One outline with the versions of all.
+pub(super) fn outlines(outlines: impl Iterator<Item = Crd>) -> Option<Crd> {
+    let mut merged = outlines.reduce(|mut merged, other| {
+        merged.versions.extend(other.versions);
         merged
-            .extend(definitions.into_iter().reduce(|base, other| absorb(base, other, diagnostics)));
-    }
-    for crd in &mut merged {
-        crd.versions.sort_by_cached_key(|version| priority(&version.name));
-    }
-    check_plurals(&merged, diagnostics);
-    merged
+    })?;
+    merged.versions.sort_by_cached_key(|version| priority(&version.name));
+    merged.versions.dedup_by(|a, b| a.name == b.name);
+    Some(merged)
 }
 
 /// A version's entry in a manifest, or null.
@@ -35,30 +66,13 @@ pub(super) fn entry<'a>(manifest: &'a Value, name: &str) -> &'a Value {
     entries.find(|entry| entry["name"] == name).unwrap_or(&Value::Null)
 }
 
-fn absorb(mut base: Crd, other: Crd, diagnostics: &mut Diagnostics) -> Crd {
-    const HELP: &str = "give only one of the two, or make them the same";
-    for key in ["names", "scope"] {
-        if base.manifest["spec"][key] != other.manifest["spec"][key] {
-            let message =
-                format!("`spec.{key}` differs from the definition of this kind at {}", base.origin);
-            diagnostics.push(other.origin.key("spec").key(key).error(message).help(HELP));
-        }
-    }
+/// Adds the versions that `base` lacks.
+fn absorb(base: &mut Crd, other: Crd, diagnostics: &mut Diagnostics) {
     for version in other.versions {
-        let new = entry(&other.manifest, &version.name);
-        if let Some(first) = base.versions.iter().find(|first| first.name == version.name) {
-            let old = entry(&base.manifest, &version.name);
-            if let Some(path) = first_difference(old, new) {
-                let message = format!(
-                    "version `{}` has a different definition at {}; they first differ at `{}`",
-                    version.name,
-                    first.origin,
-                    path.trim_start_matches('.')
-                );
-                diagnostics.push(version.origin.error(message).help(HELP));
-            }
-        } else if let Value::Array(entries) = &mut base.manifest["spec"]["versions"] {
-            entries.push(new.clone());
+        if base.entry(&version).is_null()
+            && let Value::Array(entries) = &mut base.manifest["spec"]["versions"]
+        {
+            entries.push(entry(&other.manifest, &version.name).clone());
             if let Some(first) = base.versions.iter().find(|it| it.storage && version.storage) {
                 let message = format!(
                     "`{}` at {} is marked `storage: true` too, so that of the higher priority is taken",
@@ -69,25 +83,9 @@ fn absorb(mut base: Crd, other: Crd, diagnostics: &mut Diagnostics) -> Crd {
             base.versions.push(version);
         }
     }
-    base
 }
 
-fn first_difference(left: &Value, right: &Value) -> Option<String> {
-    match (left, right) {
-        _ if left == right => None,
-        (Value::Object(a), Value::Object(b)) => (a.keys().chain(b.keys()))
-            .find_map(|key| Some(format!(".{key}{}", first_difference(&left[key], &right[key])?))),
-        // The server holds bounds as floats, and writes `1.0` back as `1`.
-        (Value::Number(a), Value::Number(b))
-            if a.is_f64() != b.is_f64() && a.as_f64() == b.as_f64() =>
-        {
-            None
-        }
-        _ => Some(String::new()),
-    }
-}
-
-fn check_plurals(crds: &[Crd], diagnostics: &mut Diagnostics) {
+pub(super) fn check_plurals(crds: &[Crd], diagnostics: &mut Diagnostics) {
     let mut by_name = BTreeMap::new();
     for crd in crds {
         if let Some(first) = by_name.insert(crd.name(), crd) {

@@ -4,6 +4,7 @@
 //! only on what has no meaning. `repair` then mends what the server would refuse, of which `lint`
 //! warns. `merge` joins the definitions of one kind.
 
+mod copies;
 mod envelope;
 mod keywords;
 mod legacy;
@@ -15,6 +16,8 @@ mod resolve;
 mod scale;
 mod version;
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 pub(crate) use self::envelope::UnknownField;
@@ -25,7 +28,7 @@ pub(crate) use self::repair::repair;
 pub(crate) use self::resolve::Resolved;
 pub(crate) use self::scale::Scale;
 pub(crate) use self::version::{Version, age, priority};
-use crate::load::{Manifest, Origin};
+use crate::load::{Need, Origin, Packed};
 use crate::{Diagnostics, parallel};
 pub(crate) use crdsmith_engine::schema::Type;
 
@@ -46,6 +49,28 @@ pub(crate) struct Crd {
 }
 
 impl Crd {
+    /// Stands in for a CRD that is left out, so that the settings may still name it. It has only
+    /// names, and one that is not known is empty.
+    pub fn outline(crd: &Packed) -> Self {
+        let Packed { names, origin, .. } = crd;
+        let name = names.name.as_deref().and_then(|name| name.split_once('.'));
+        let (plural, group) = name.unwrap_or_default();
+        let versions =
+            names.versions.iter().cloned().chain(names.versions.is_empty().then(String::new));
+        Self {
+            group: names.group.as_deref().unwrap_or(group).to_owned(),
+            kind: names.kind.clone().unwrap_or_default(),
+            list_kind: String::new(),
+            plural: plural.to_owned(),
+            short_names: Vec::new(),
+            namespaced: false,
+            versions: versions.map(|name| Version { name, ..Version::default() }).collect(),
+            manifest: Value::Null,
+            written: Written::default(),
+            origin: origin.clone(),
+        }
+    }
+
     /// The CRD's `metadata.name`.
     pub fn name(&self) -> String {
         format!("{}.{}", self.plural, self.group)
@@ -67,32 +92,66 @@ impl Crd {
     }
 }
 
-/// Reads, repairs and merges manifests. The result is sorted by group and kind.
-pub(crate) fn check(manifests: Vec<Manifest>, diagnostics: &mut Diagnostics) -> Vec<Crd> {
-    check_with(manifests, diagnostics, |_, _| {})
+/// Reads, repairs and merges CRDs. The result is sorted by group and kind. A kind that is left out
+/// has no problems, and may be only an [outline](Crd::outline).
+pub(crate) fn check(crds: Vec<Packed>, diagnostics: &mut Diagnostics) -> Vec<Crd> {
+    check_with(crds, diagnostics, |_, _| {})
 }
 
 /// As [`check`], but `review` first sees each CRD as it was written.
 pub(crate) fn check_with(
-    manifests: Vec<Manifest>,
+    crds: Vec<Packed>,
     diagnostics: &mut Diagnostics,
     review: impl Fn(&Crd, &mut Diagnostics) + Sync,
 ) -> Vec<Crd> {
-    let checked = parallel::map(manifests, |manifest| {
-        let mut diagnostics = Diagnostics::default();
-        let mut crd = read(manifest, &mut diagnostics);
-        if let Some(crd) = &mut crd {
-            review(crd, &mut diagnostics);
-            repair(crd);
+    let (mut by_kind, mut nameless) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    for crd in crds {
+        match crd.names.key() {
+            Some(key) => by_kind.entry(key).or_default().push(crd),
+            None => nameless.push(vec![crd]),
         }
-        (crd, diagnostics)
-    });
-    let mut crds = Vec::new();
-    for (crd, found) in checked {
-        crds.extend(crd);
-        diagnostics.extend(found);
     }
-    let mut crds = merge::merge(crds, diagnostics);
-    crds.iter_mut().for_each(repair::storage);
+    // A kind at a time, so that its copies are dropped before the next kind's are unpacked.
+    let checked = parallel::map(by_kind.into_values().chain(nameless).collect(), |definitions| {
+        let need = definitions.iter().map(|crd| crd.need).max().unwrap_or(Need::Names);
+        let outline = merge::outlines(definitions.iter().map(Crd::outline));
+        let mut problems = Diagnostics::default();
+        let crd = (need > Need::Names).then(|| check_kind(definitions, &mut problems, &review));
+        match need {
+            Need::Whole => (crd.flatten(), None, problems),
+            Need::Fields | Need::Names => (None, crd.flatten().or(outline), Diagnostics::default()),
+        }
+    });
+    let (mut crds, mut left_out) = (Vec::new(), Vec::new());
+    for (chosen, other, problems) in checked {
+        crds.extend(chosen);
+        left_out.extend(other);
+        diagnostics.extend(problems);
+    }
+    merge::check_plurals(&crds, diagnostics);
+    crds.extend(left_out);
+    crds.sort_by(|a, b| (&a.group, &a.kind).cmp(&(&b.group, &b.kind)));
     crds
+}
+
+fn check_kind(
+    definitions: Vec<Packed>,
+    diagnostics: &mut Diagnostics,
+    review: impl Fn(&Crd, &mut Diagnostics),
+) -> Option<Crd> {
+    let mut checked = Vec::new();
+    for definition in definitions {
+        let mut problems = Diagnostics::default();
+        match definition.unpack(&mut problems).and_then(|it| read(it, &mut problems)) {
+            Some(mut crd) => {
+                review(&crd, &mut problems);
+                repair(&mut crd);
+                checked.push((crd, problems));
+            }
+            None => diagnostics.extend(problems),
+        }
+    }
+    let mut crd = merge::merge(checked, diagnostics)?;
+    repair::storage(&mut crd);
+    Some(crd)
 }

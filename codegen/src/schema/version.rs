@@ -9,6 +9,7 @@ use super::{Scale, Schema, Type, envelope, keywords};
 use crate::{Diagnostics, load::Origin};
 
 /// One version of a CRD.
+#[derive(Default)]
 pub(crate) struct Version {
     pub name: String,
     pub served: bool,

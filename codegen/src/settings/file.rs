@@ -9,7 +9,7 @@ use super::{Located, OptionValue, Options, Settings};
 use crate::{Diagnostic, Diagnostics, Input, Place, load};
 
 impl Settings {
-    /// Reads a `crdsmith.toml`. Its `inputs` and `out` are relative to its own folder.
+    /// Reads a `crdsmith.toml`. Its `inputs`, `exclude-paths` and `out` are relative to its own folder.
     ///
     /// # Errors
     ///
@@ -37,7 +37,12 @@ impl Settings {
                 *path = folder.join(&*path);
             }
         }
+        // One that starts with `**` matches anywhere, even in an input outside this folder.
+        for path in settings.exclude_paths.iter_mut().filter(|path| !path.starts_with("**")) {
+            *path = folder.join(&*path);
+        }
         settings.out = settings.out.map(|out| folder.join(out));
+        settings.config = config.map(Path::to_owned);
         Ok(settings)
     }
 

@@ -48,6 +48,9 @@ use crate::{Input, Release};
 pub struct Settings {
     /// The files and folders to read.
     pub inputs: Vec<Input>,
+    /// The files and folders to leave out of those. In a name, `*`, `?` and `[…]` are wildcards, and
+    /// `**` stands for any folders.
+    pub exclude_paths: Vec<PathBuf>,
     /// The folder to write to.
     pub out: Option<PathBuf>,
     /// The crate's name. The default is `crds`; the command line uses the name of `out`.
@@ -82,6 +85,10 @@ pub struct Settings {
     pub subresources: Vec<Subresource>,
     /// Adds a conversion webhook to the crate.
     pub webhook: Option<Webhook>,
+    /// The file that these were read from. An output folder remembers it, so that no other config
+    /// takes that folder over.
+    #[serde(skip)]
+    pub config: Option<PathBuf>,
 }
 
 /// The form of the output.

@@ -8,7 +8,7 @@ use crdsmith_engine::validate;
 
 use crate::arena::Arena;
 use crate::compile::Compiler;
-use crate::load::{self, Packed};
+use crate::load::Packed;
 use crate::schema::{self, Crd};
 use crate::{Diagnostic, Diagnostics, Release, Settings, lint};
 
@@ -28,7 +28,7 @@ impl Definitions {
     pub fn new(given: Vec<Packed>, included: Vec<Packed>, problems: &mut Diagnostics) -> Self {
         let (mut kinds, nameless) = by_kind(given);
         // No object can ask for these, so now is the time to say what they lack.
-        schema::check(load::unpack(nameless, problems), problems);
+        schema::check(nameless, problems);
         kinds.extend(by_kind(included).0);
         Self(kinds)
     }
@@ -38,8 +38,7 @@ impl Definitions {
 fn by_kind(crds: Vec<Packed>) -> (BTreeMap<(String, String), Definition>, Vec<Packed>) {
     let (mut kinds, mut nameless) = (BTreeMap::<_, Definition>::new(), Vec::new());
     for crd in crds {
-        let name = |keys| crd.text(keys).filter(|it| !it.contains("{{")).map(str::to_owned);
-        match name(&["spec", "group"]).zip(name(&["spec", "names", "kind"])) {
+        match crd.names.key() {
             Some(key) => kinds.entry(key).or_default().packed.push(crd),
             None => nameless.push(crd),
         }
@@ -124,8 +123,7 @@ fn compile<'a>(
     problems: &mut Diagnostics,
 ) -> Option<Kind<'a>> {
     let settings = Settings { kubernetes: release, ..Settings::default() };
-    let manifests = packed.drain(..).filter_map(|crd| crd.unpack(problems)).collect();
-    let checked = lint::definitions(manifests, &settings, problems).pop();
+    let checked = lint::definitions(std::mem::take(packed), &settings, problems).pop();
     let crd = crd.insert(checked.filter(|_| !problems.has_errors())?);
     // The JSON is much of a CRD's memory, and this is all that is needed of it.
     let has_webhook = crd.manifest.take()["spec"]["conversion"]["strategy"] == "Webhook";

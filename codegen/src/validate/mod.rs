@@ -18,7 +18,7 @@ use crdsmith_engine::validate::Unknown;
 use self::catalog::{Catalog, Definitions};
 pub(crate) use self::outcome::{Finding, Outcome, Skip, Summary, Verdict, title};
 use self::{judge::Judge, old::Old};
-use crate::load::{self, objects::Objects};
+use crate::load::{self, Excluded, Scope, objects::Objects};
 use crate::{Diagnostics, Input, Place, Release};
 
 /// What to judge, and how.
@@ -28,6 +28,10 @@ pub(crate) struct Request {
     pub crds: Vec<Input>,
     /// The objects as they are stored. One that is found here is judged as an update.
     pub old: Vec<Input>,
+    /// The paths to leave out of `manifests`.
+    pub excluded_manifests: Excluded,
+    /// The paths to leave out of `crds`.
+    pub excluded_crds: Excluded,
     pub endpoint: Endpoint,
     pub unknown: Unknown,
     pub release: Release,
@@ -54,13 +58,16 @@ pub(crate) fn validate(
     let mut summary = Summary::default();
     let given = match request.crds.as_slice() {
         [] => Vec::new(),
-        inputs => load::find(inputs, problems).0,
+        inputs => {
+            let scope = Scope { excluded: request.excluded_crds.clone(), ..Scope::default() };
+            load::load(inputs, &scope, problems).crds
+        }
     };
     // With no CRD at all, every object would only be told of that one mistake.
     if given.is_empty() && problems.has_errors() {
         return summary;
     }
-    let mut objects = Objects::read(&request.manifests);
+    let mut objects = Objects::read_except(&request.manifests, &request.excluded_manifests);
     let mut definitions = Definitions::new(given, objects.crds(problems), problems);
     let catalog = Catalog::new(&mut definitions, request.release);
     let old = Old::read(&request.old, &catalog, problems);

@@ -6,3 +6,4 @@ mod convert;
 mod generate;
 mod kubeconfig;
 mod network;
+mod output;

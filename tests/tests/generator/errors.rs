@@ -42,7 +42,7 @@ fn one_run_reports_every_error_with_its_place_and_a_remedy() {
         error.place.subject().unwrap(),
         "DatabaseCluster v1alpha1 at spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.replicas.maximum"
     );
-    let conflict = find("different definition").2.to_string();
+    let conflict = find("disagree").2.to_string();
     for part in ["3.yaml:", "4.yaml:", "replicas.maximum"] {
         assert!(conflict.contains(part), "{conflict}");
     }

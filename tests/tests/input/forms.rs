@@ -55,6 +55,15 @@ fn json() {
 }
 
 #[test]
+fn json_that_is_no_yaml() {
+    let (mut crd, key) = (as_json(), "k".repeat(1100));
+    let root = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+    root["description"] = "\u{7f} \u{80} \u{fffe}".into();
+    root["properties"][&key] = json!({"type": "string"});
+    assert_eq!(embedded_crd(&generate([text(&crd.to_string())]).unwrap()), crd);
+}
+
+#[test]
 fn lists() {
     let items = json!([{"kind": "Service"}, as_json()]);
     assert_same("List", json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string());

@@ -98,8 +98,14 @@ fn aliased_text() {
 #[test]
 fn the_deepest_document_that_is_allowed_is_read() {
     // The schema of `spec` is at the eighth level.
-    let deep = format!("{}{}", "{a: ".repeat(118), "}".repeat(118));
-    let crd =
-        format!("{}            example: {deep}\n", small_crd("Widget").replace("size:", "y:"));
-    assert_eq!(generate([text(&crd)]).unwrap().kinds(), 1);
+    let crd = |levels: usize| {
+        let deep = format!("{}{}", "{a: ".repeat(levels - 8), "}".repeat(levels - 8));
+        format!("{}            example: {deep}\n", small_crd("Widget").replace("size:", "y:"))
+    };
+    assert_eq!(generate([text(&crd(127))]).unwrap().kinds(), 1);
+    assert_text_refused(&crd(128), "the CRD is nested deeper than the limit of 127 levels");
+
+    let beside = |levels| format!("{}---\n{}{}", crd(9), "[".repeat(levels), "]".repeat(levels));
+    assert_eq!(generate([text(&beside(128))]).unwrap().kinds(), 1);
+    assert_text_refused(&beside(129), "the document is nested deeper than the limit of 128 levels");
 }

@@ -4,6 +4,7 @@ mod forms;
 mod kubectl;
 mod limits;
 mod messages;
+mod repository;
 
 use crdsmith::{Diagnostics, Generated, Input, Settings};
 

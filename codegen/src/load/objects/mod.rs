@@ -12,7 +12,6 @@
 //! Nothing here knows what is done with an object.
 
 mod fields;
-mod kustomize;
 mod layout;
 mod object;
 mod pieces;
@@ -27,11 +26,13 @@ pub(crate) use self::fields::{Fields, Step};
 pub(crate) use self::layout::{Layout, Pointer, Segment};
 pub(crate) use self::object::Object;
 pub(crate) use self::rewrite::{Rewritten, Written};
-use self::{kustomize::Patches, pieces::Piece, spool::Spool};
+use self::{pieces::Piece, spool::Spool};
+use super::kustomize::{self, Patches};
 use super::limits::{Budget, Limit};
 use super::search::{Found, Search};
 use super::tape::{Fault, Tape};
-use super::{CRD_KIND, Input, Packed, document::Document, explain, extract, files, template};
+use super::{CRD_KIND, Excluded, Input, Packed, Scope, document::Document};
+use super::{explain, extract, files, sift, template};
 use crate::{Diagnostic, Diagnostics, Place, parallel};
 
 /// A `List` is shared out among threads in runs of this many items.
@@ -49,10 +50,18 @@ pub(crate) struct Objects {
 impl Objects {
     /// What cannot be read is reported by [`Objects::for_each`], in its turn.
     pub fn read(inputs: &[Input]) -> Self {
-        let (mut objects, mut search) = (Self::default(), Search::default());
+        Self::read_except(inputs, &Excluded::default())
+    }
+
+    /// As [`Objects::read`], less some paths.
+    pub fn read_except(inputs: &[Input], excluded: &Excluded) -> Self {
+        let (mut objects, mut search) = (Self::default(), Search::new(excluded));
         for input in inputs {
             match input {
-                Input::Path(path) if path.is_dir() => objects.add_found(search.folder(path)),
+                Input::Path(path) if excluded.has(path) => {}
+                Input::Path(path) if path.is_dir() => {
+                    search.folder(path, |found| objects.add_found(found));
+                }
                 Input::Path(path) => objects.add_file(path, is_beside_manifests(path)),
                 Input::Stdin => objects.add(io::stdin().lock(), &input.name(), false),
                 Input::Text { name, text } => objects.add(text.as_bytes(), name, false),
@@ -61,7 +70,9 @@ impl Objects {
         objects
     }
 
-    fn add_found(&mut self, found: Vec<Found>) {
+    /// Returns whether there was any file.
+    fn add_found(&mut self, found: Vec<Found>) -> bool {
+        let has_files = found.iter().any(|found| matches!(found, Found::File(_)));
         let mut templates = None::<PathBuf>;
         for found in found {
             match found {
@@ -75,13 +86,14 @@ impl Objects {
                     self.spool.push(Err(warning.help(template::HELP)));
                     templates = Some(path);
                 }
-                Found::Folder(_) => {}
+                Found::Folder(_) | Found::Rules(_) => {}
                 Found::File(path) => self.add_file(&path, true),
                 Found::Unreadable(path, error) => {
                     self.spool.push(Err(files::unreadable(&path, &error)));
                 }
             }
         }
+        has_files
     }
 
     fn add_file(&mut self, path: &Path, found_in_folder: bool) {
@@ -94,7 +106,7 @@ impl Objects {
     fn add(&mut self, reader: impl Read, name: &str, found_in_folder: bool) {
         let read = pieces::cut(reader, name, found_in_folder, |piece: Piece| {
             self.possible_crds.extend(piece.mentioning(CRD_KIND).map(Arc::new));
-            self.patches.note(&piece);
+            self.patches.note(name, piece.documents());
             self.spool.push(Ok(piece));
         });
         if let Err(error) = read {
@@ -114,7 +126,9 @@ impl Objects {
             Err(_) => Err(None),
         });
         let found = found.into_iter().map(|it| it.map_err(|error| diagnostics.extend(error)));
-        found.flatten().flatten().collect()
+        let found = found.flatten().flatten().collect();
+        // Among manifests patches are expected, and are not worth a warning.
+        sift::sift(found, &self.patches, &Scope::default(), &mut Diagnostics::default())
     }
 
     /// Does `work` on each object, on every core. `take` gets the results, and the problems with

@@ -5,20 +5,19 @@ use std::path::{Path, PathBuf};
 
 use path_clean::PathClean;
 
-use super::pieces::Piece;
-use crate::load::limits::Budget;
+use super::{document::Document, limits::Budget};
 
 #[derive(Default)]
 pub(super) struct Patches(BTreeSet<PathBuf>);
 
 impl Patches {
-    /// Takes note of the patches that a piece names, if it is of a kustomization.
-    pub fn note(&mut self, piece: &Piece) {
-        let file = Path::new(&piece.source.name);
+    /// Takes note of the patches that a file's documents name, if it is a kustomization.
+    pub fn note(&mut self, file: &str, documents: impl Iterator<Item = Document>) {
+        let file = Path::new(file);
         if !is_kustomization(file) {
             return;
         }
-        for tape in piece.documents().filter_map(|it| it.parse(&Budget::default()).ok()) {
+        for tape in documents.filter_map(|it| it.parse(&Budget::default()).ok()) {
             let lists = ["patches", "patchesStrategicMerge", "patchesJson6902"];
             let lists = lists.into_iter().filter_map(|key| tape.root()?.get(key));
             let patches = lists.filter(|list| list.is_list()).flat_map(|list| list.items());

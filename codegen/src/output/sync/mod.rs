@@ -5,7 +5,11 @@
 //! cannot hold the marker, the manifest and the runtime's sources, so that edits to them show.
 //!
 //! A [`Plan`] is made for the output folder and the runtime's copy together, and only reads. So a
-//! file that is in the way in either stops the run before anything has changed.
+//! file that is in the way in either stops the run before anything has changed. One run at a time
+//! makes and applies a plan, and it can be cut short at any point: the next run finishes the work.
+
+mod disk;
+mod folder;
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
@@ -13,10 +17,13 @@ use std::{fmt, fs, io};
 
 use path_clean::PathClean;
 
+pub(super) use self::disk::lock;
+#[cfg(feature = "cli")]
+pub(crate) use self::folder::shared_output;
+use self::{disk::Draft, folder::Folder};
 use super::{File, Ownership, manifest, paths};
-use crate::marker::{MARKER, RECORD_FILE, has_marker};
+use crate::marker::{RECORD_FILE, has_marker};
 use crate::{Diagnostic, Diagnostics, Place};
-use crdsmith_engine::fingerprint;
 
 /// What happens to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +61,8 @@ impl fmt::Display for Change {
 pub(super) struct Plan {
     out: PathBuf,
     steps: Vec<Step>,
+    /// The path and text of each record that stands in while the steps are taken.
+    interim_records: Vec<(PathBuf, String)>,
     problems: Diagnostics,
 }
 
@@ -64,27 +73,23 @@ struct Step {
     text: String,
 }
 
-/// A folder that has a record, or will have.
-struct Folder {
-    path: PathBuf,
-    /// Its path from the output folder.
-    from_out: PathBuf,
-    /// The record that the last run left, if any.
-    record: Option<String>,
-}
-
 impl Plan {
     /// A plan to change nothing.
     pub fn new(out: &Path) -> Self {
-        Self { out: out.to_owned(), steps: Vec::new(), problems: Diagnostics::default() }
+        let (steps, interim_records, problems) = Default::default();
+        Self { out: out.to_owned(), steps, interim_records, problems }
     }
 
-    /// Plans for the output folder to hold `files`.
-    pub fn fill_output(&mut self, files: &[&File]) -> Result<(), Diagnostic> {
+    /// Plans for the output folder to hold `files`, which come of `config`.
+    pub fn fill_output(
+        &mut self,
+        files: &[&File],
+        config: Option<&Path>,
+    ) -> Result<(), Diagnostic> {
         let folder = Folder::open(self.out.clone(), PathBuf::new())?;
-        // The record goes first, so that a run which is cut short leaves no file unaccounted for.
-        self.put(&folder, RECORD_FILE, folder.record.as_deref(), record(files));
+        let owner = folder.owner(config)?;
         self.fill(&folder, files);
+        self.record(&folder, files, owner.as_deref());
         Ok(())
     }
 
@@ -92,9 +97,7 @@ impl Plan {
     pub fn fill_copy(&mut self, path: &Path, files: &[&File]) -> Result<(), Diagnostic> {
         let folder = self.open(path)?;
         self.fill(&folder, files);
-        // Here it goes last. After a run that is cut short each file then matches either the old
-        // fingerprint or the new text, and none is taken for edited.
-        self.put(&folder, RECORD_FILE, folder.record.as_deref(), record(files));
+        self.record(&folder, files, None);
         Ok(())
     }
 
@@ -106,8 +109,18 @@ impl Plan {
         }
     }
 
-    /// The whole plan, unless a file was in its way.
-    pub fn finish(mut self) -> Result<Self, Diagnostics> {
+    /// The whole plan, unless a file was in its way or it would change one of the `inputs`.
+    pub fn finish(mut self, inputs: &[PathBuf]) -> Result<Self, Diagnostics> {
+        let inputs = BTreeSet::from_iter(inputs.iter().filter_map(|it| it.canonicalize().ok()));
+        for Step { change, path, .. } in &self.steps {
+            if path.canonicalize().is_ok_and(|real| inputs.contains(&real)) {
+                let verb = if change.kind == ChangeKind::Remove { "remove" } else { "overwrite" };
+                let error = Place::file(path)
+                    .error(format!("this is an input, and the run would {verb} it"));
+                self.problems
+                    .push(error.help("copy it out of the output folder, and give the copy"));
+            }
+        }
         self.problems.stop_on_error()?;
         Ok(self)
     }
@@ -125,7 +138,20 @@ impl Plan {
             self.problems.extend(problem);
         }
         let current: BTreeSet<_> = files.iter().map(|file| file.path.as_str()).collect();
-        for path in folder.recorded().filter(|path| !current.contains(path)) {
+        let present = folder.present(files);
+        let (drafts, present): (Vec<_>, Vec<_>) =
+            present.iter().map(String::as_str).partition(|path| disk::is_draft(path.as_ref()));
+        for draft in drafts {
+            self.push(folder, draft, ChangeKind::Remove, String::new());
+        }
+        // With the record lost, the marker is all there is to go by. But in a folder that never was
+        // an output, a marked file was put there by the user.
+        let is_marked =
+            |path: &str| folder.read(path).is_ok_and(|it| it.is_some_and(|it| has_marker(&it)));
+        let has_lost_record =
+            folder.record.is_none() && ["src/lib.rs", "mod.rs"].into_iter().any(is_marked);
+        let earlier = folder.recorded().chain(present.into_iter().filter(|_| has_lost_record));
+        for path in BTreeSet::from_iter(earlier).difference(&current).copied() {
             let is_inside =
                 Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
             // A crate that has become a module keeps its manifest, which may be in use.
@@ -136,6 +162,23 @@ impl Plan {
                 self.push(folder, path, ChangeKind::Remove, String::new());
             }
         }
+    }
+
+    /// Plans to write the record, after all that it lists.
+    fn record(&mut self, folder: &Folder, files: &[&File], owner: Option<&str>) {
+        let [record, mut interim] = folder.records(files, owner);
+        if folder.record.as_ref() == Some(&record) {
+            return;
+        }
+        if folder.record.is_none() {
+            // What has been found by its marker alone must not be forgotten either.
+            let removed = self.steps.iter().filter(|step| step.change.kind == ChangeKind::Remove);
+            let paths =
+                removed.filter_map(|step| step.change.path.strip_prefix(&folder.from_out).ok());
+            interim.extend(paths.map(|path| format!("{}\n", path.display())));
+        }
+        self.interim_records.push((folder.path.join(RECORD_FILE), interim));
+        self.put(folder, RECORD_FILE, folder.record.as_deref(), record);
     }
 
     fn add(&mut self, folder: &Folder, file: &File) -> Result<(), Diagnostic> {
@@ -190,94 +233,36 @@ impl Plan {
         self.steps.iter().map(|step| step.change.clone()).collect()
     }
 
-    /// Writes every file under a temporary name, and only then puts any of them in place.
+    /// Writes every file under a temporary name, and only then changes any.
     pub fn apply(&self) -> Result<(), Diagnostic> {
         let (removals, writes): (Vec<_>, Vec<_>) =
             self.steps.iter().partition(|step| step.change.kind == ChangeKind::Remove);
-        let mut staged = Vec::new();
-        let written = writes.into_iter().try_for_each(|Step { path, text, .. }| {
-            let draft = path.with_added_extension(format!("crdsmith-{}", std::process::id()));
-            staged.push((draft.clone(), path));
-            let folder = path.parent().unwrap_or(&self.out);
-            fs::create_dir_all(folder)
-                .and_then(|()| fs::write(&draft, text))
-                .map_err(|error| failed("write", path, &error))
-        });
-        if written.is_err() {
-            // The first error is the one to report.
-            staged.iter().for_each(|(draft, _)| drop(self.remove(draft)));
-            return written;
-        }
-        for Step { path, .. } in removals {
-            self.remove(path).map_err(|error| failed("remove", path, &error))?;
-        }
-        for (draft, path) in staged {
-            fs::rename(draft, path).map_err(|error| failed("write", path, &error))?;
-        }
-        Ok(())
+        let (old_drafts, removals): (Vec<_>, Vec<_>) =
+            removals.into_iter().partition(|step| disk::is_draft(&step.path));
+        let (records, writes): (Vec<_>, Vec<_>) =
+            writes.into_iter().partition(|step| step.path.ends_with(RECORD_FILE));
+        old_drafts.into_iter().try_for_each(|step| self.remove(&step.path))?;
+
+        let draft =
+            |path: &Path, text| Draft::write(path, text).map_err(|it| failed("write", path, &it));
+        let put = |path: &Path, draft: Draft| {
+            draft.put_in_place().map_err(|it| failed("write", path, &it))
+        };
+        let drafts = writes.iter().map(|step| draft(&step.path, &step.text));
+        let drafts = drafts.collect::<Result<Vec<_>, _>>().inspect_err(|_| {
+            writes.iter().for_each(|step| disk::remove_empty_folders(&step.path, &self.out));
+        })?;
+        self.interim_records.iter().try_for_each(|(path, text)| put(path, draft(path, text)?))?;
+        removals.into_iter().try_for_each(|step| self.remove(&step.path))?;
+        writes.iter().zip(drafts).try_for_each(|(step, draft)| put(&step.path, draft))?;
+        records.into_iter().try_for_each(|Step { path, text, .. }| put(path, draft(path, text)?))
     }
 
     /// Removes a file, and the folders that this leaves empty.
-    fn remove(&self, path: &Path) -> io::Result<()> {
-        fs::remove_file(path)?;
-        for folder in path.ancestors().skip(1).take_while(|folder| *folder != self.out) {
-            if fs::remove_dir(folder).is_err() {
-                break;
-            }
-        }
+    fn remove(&self, path: &Path) -> Result<(), Diagnostic> {
+        fs::remove_file(path).map_err(|error| failed("remove", path, &error))?;
+        disk::remove_empty_folders(path, &self.out);
         Ok(())
-    }
-}
-
-impl Folder {
-    fn open(path: PathBuf, from_out: PathBuf) -> Result<Self, Diagnostic> {
-        let mut folder = Self { path, from_out, record: None };
-        folder.record = folder.read(RECORD_FILE)?;
-        if folder.record.as_deref().is_some_and(|text| !has_marker(text)) {
-            return Err(folder.not_ours(RECORD_FILE));
-        }
-        Ok(folder)
-    }
-
-    /// A file's text. Git may have checked it out with other line endings, which is no change.
-    fn read(&self, path: &str) -> Result<Option<String>, Diagnostic> {
-        let path = self.path.join(path);
-        match fs::read(&path) {
-            Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(failed("read", &path, &error)),
-        }
-    }
-
-    fn record_lines(&self) -> impl Iterator<Item = &str> {
-        self.record.iter().flat_map(|text| text.lines().skip(1))
-    }
-
-    /// The files that the last run wrote.
-    fn recorded(&self) -> impl Iterator<Item = &str> {
-        self.record_lines().map(|line| line.split_once('\t').map_or(line, |(path, _)| path))
-    }
-
-    /// Whether the record has a fingerprint of the file, and it is that of `text`.
-    fn is_unedited(&self, path: &str, text: &str) -> bool {
-        let expected = fingerprinted(path, text);
-        self.record_lines().any(|line| line == expected)
-    }
-
-    /// Whether the user has moved `name.rs` to `name/mod.rs`.
-    fn has_grown_into_folder(&self, path: &str) -> bool {
-        self.path.join(path).with_extension("").join("mod.rs").exists()
-    }
-
-    fn not_ours(&self, path: &str) -> Diagnostic {
-        let help = if self.from_out.as_os_str().is_empty() {
-            "move it away or choose another output folder; to generate into an existing crate, use `layout = \"module\"`"
-        } else {
-            "the copy of the runtime goes in this folder: move the file away, or depend on a runtime of your own with `--runtime-path <DIR>`"
-        };
-        Place::file(self.path.join(path))
-            .error("crdsmith did not write this file, and will not overwrite it")
-            .help(help)
     }
 }
 
@@ -285,21 +270,6 @@ fn edited(place: Place) -> Diagnostic {
     place.error("this file of the runtime's copy has been edited, and crdsmith will not overwrite it").help(
         "delete it to get the original; to change the runtime, edit a checkout of crdsmith and use `--runtime-path <DIR>`",
     )
-}
-
-fn fingerprinted(path: &str, text: &str) -> String {
-    format!("{path}\t{:016x}", fingerprint(text.as_bytes()))
-}
-
-fn record(files: &[&File]) -> String {
-    let line = |file: &&File| match file.ownership {
-        Ownership::Manifest | Ownership::Copied => fingerprinted(&file.path, &file.text) + "\n",
-        _ => format!("{}\n", file.path),
-    };
-    let mut lines: Vec<_> = files.iter().map(line).collect();
-    lines.sort();
-    format!("# {MARKER}. Keep this list with the files: it is how stale ones are found.\n")
-        + &lines.concat()
 }
 
 fn failed(action: &str, path: &Path, error: &io::Error) -> Diagnostic {

@@ -1,0 +1,73 @@
+//! Changes files so that neither a second run nor an interruption leaves a mess.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crdsmith_engine::fingerprint;
+
+use crate::output::paths;
+
+const DRAFT: &str = "crdsmith-draft";
+
+/// Waits until no other run holds a folder, and holds it until the result is dropped or the process
+/// ends. Returns nothing where the system has no locks.
+pub(in crate::output) fn lock(folder: &Path) -> Option<File> {
+    let locked = |file: io::Result<File>| file.and_then(|file| file.lock().map(|()| file)).ok();
+    // To lock the folder itself leaves no file behind, but Windows and NFS do not allow it.
+    locked(File::open(folder)).or_else(|| {
+        let key = fingerprint(paths::real(folder).as_os_str().as_encoded_bytes());
+        let path = std::env::temp_dir().join(format!("crdsmith-{key:016x}.lock"));
+        locked(File::options().append(true).create(true).open(path))
+    })
+}
+
+/// Whether a file is a draft that a run left when it was cut short. Release 0.1 put its process id
+/// in the name.
+pub(super) fn is_draft(path: &Path) -> bool {
+    let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
+    let process = extension.strip_prefix("crdsmith-");
+    extension == DRAFT || process.is_some_and(|it| it.parse::<u32>().is_ok())
+}
+
+/// A file's new text, which is beside it under another name. It is removed if it is dropped unused.
+pub(super) struct Draft {
+    path: PathBuf,
+    target: PathBuf,
+}
+
+impl Draft {
+    /// If `path` is a link, the draft is for the file that it leads to, so that the link stays.
+    pub fn write(path: &Path, text: &str) -> io::Result<Self> {
+        let target = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+        let draft = Self { path: target.with_added_extension(DRAFT), target };
+        fs::create_dir_all(draft.path.parent().unwrap_or(Path::new("")))?;
+        // Whatever has this name may be a link, and must not be written through.
+        drop(fs::remove_file(&draft.path));
+        File::create_new(&draft.path)?.write_all(text.as_bytes())?;
+        if let Ok(old) = fs::metadata(&draft.target) {
+            fs::set_permissions(&draft.path, old.permissions())?;
+        }
+        Ok(draft)
+    }
+
+    pub fn put_in_place(mut self) -> io::Result<()> {
+        fs::rename(&self.path, &self.target)?;
+        self.path.clear();
+        Ok(())
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if !self.path.as_os_str().is_empty() {
+            drop(fs::remove_file(&self.path));
+        }
+    }
+}
+
+/// Removes the folders above a path that are empty, up to `root`.
+pub(super) fn remove_empty_folders(path: &Path, root: &Path) {
+    let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != root);
+    drop(folders.try_for_each(fs::remove_dir));
+}
