@@ -18,9 +18,17 @@ pub(crate) fn map_shallow<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R
     map_on(SHALLOW_STACK_BYTES, items, work)
 }
 
+/// The address space that the threads of [`map`] take.
+pub(crate) fn stack_space() -> usize {
+    most_threads() * STACK_BYTES
+}
+
+fn most_threads() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get).min(4)
+}
+
 fn map_on<T: Send, R: Send>(stack: usize, items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
-    let cores = thread::available_parallelism().map_or(1, NonZero::get);
-    let threads = cores.min(items.len()).min(4);
+    let threads = most_threads().min(items.len());
     let queue = Mutex::new(items.into_iter().enumerate());
     let next = || queue.lock().ok()?.next();
     let drain =

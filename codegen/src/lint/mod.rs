@@ -71,8 +71,8 @@ pub struct Report {
 pub fn lint(settings: &Settings) -> Report {
     let (mut report, mut loading) = (Report::default(), Diagnostics::default());
     let found = select::load(&settings.inputs, settings, &mut loading).crds;
-    let (chosen, left_out): (Vec<_>, Vec<_>) =
-        found.into_iter().partition(|crd| crd.need == Need::Whole);
+    let outlines = Vec::from_iter(found.iter().map(Crd::outline));
+    let chosen = found.into_iter().filter(|crd| crd.need == Need::Whole).collect();
     let judged = parallel::map(chosen, |crd| {
         let mut problems = Diagnostics::default();
         (crd.unpack(&mut problems).map(|manifest| judge(manifest, settings)), problems)
@@ -82,32 +82,25 @@ pub fn lint(settings: &Settings) -> Report {
     loading.sort();
     (report.input_errors, report.findings) = loading.into_errors_and_warnings();
 
-    let mut crds = Vec::from_iter(left_out.iter().map(Crd::outline));
-    let mut all_were_read = !report.input_errors.has_errors();
-    for (crd, findings) in judged.into_iter().flatten() {
-        all_were_read &= crd.is_some();
-        crds.extend(crd);
-        if let Some(findings) = findings {
-            report.crds += 1;
-            report.refused += usize::from(findings.has_errors());
-            report.findings.extend(findings);
-        }
+    for findings in judged.into_iter().flatten() {
+        report.crds += 1;
+        report.refused += usize::from(findings.has_errors());
+        report.findings.extend(findings);
     }
-    if all_were_read {
+    let is_named =
+        |crd: &Crd| !crd.kind.is_empty() && crd.versions.iter().all(|it| !it.name.is_empty());
+    if !report.input_errors.has_errors() && outlines.iter().all(is_named) {
         // This reports a selector that matches nothing.
-        select::select(&crds, settings, &mut report.input_errors);
+        select::select(&outlines, settings, &mut report.input_errors);
     }
     report.findings.sort();
     report
 }
 
-/// The CRD if it can be read, and the findings unless the settings leave it out.
-fn judge(manifest: Manifest, settings: &Settings) -> (Option<Crd>, Option<Diagnostics>) {
+/// The findings of one CRD, which is then dropped, so that memory does not grow with their number.
+fn judge(manifest: Manifest, settings: &Settings) -> Diagnostics {
     let mut all = Diagnostics::default();
-    let Some(mut crd) = schema::read(manifest, &mut all) else { return (None, Some(all)) };
-    if !is_chosen(&crd, settings) {
-        return (Some(crd), None);
-    }
+    let Some(mut crd) = schema::read(manifest, &mut all) else { return all };
     all.extend(as_written(&crd, settings).into_all());
     schema::repair(&mut crd);
 
@@ -118,7 +111,7 @@ fn judge(manifest: Manifest, settings: &Settings) -> (Option<Crd>, Option<Diagno
     all.extend(once_compiled(&crd, &versions, &tables, &mut compiler, settings).into_all());
     uncompiled.deny_warnings();
     all.extend(uncompiled);
-    (Some(crd), Some(all))
+    all
 }
 
 /// As [`schema::check`], with brief warnings of what is wrong with the CRDs as they were written.

@@ -1,6 +1,6 @@
 //! Finds the YAML and JSON files in a folder.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::{ffi::OsStr, fs, io};
 
@@ -23,28 +23,46 @@ pub(super) struct Search {
     /// Those of the folders that are being visited, or nothing while `.gitignore` is not followed.
     rules: Option<Vec<IgnoreRule>>,
     has_ignored: bool,
+    /// The links to folders that have been met and not yet followed.
+    links: VecDeque<PathBuf>,
 }
 
 impl Search {
     pub fn new(excluded: &Excluded) -> Self {
-        Self { seen: BTreeSet::new(), excluded: excluded.clone(), rules: None, has_ignored: false }
+        let (seen, rules, has_ignored, links) = Default::default();
+        Self { seen, excluded: excluded.clone(), rules, has_ignored, links }
     }
 
-    /// Gives `take` all that is in a folder and below it, in the order of names, less what is
+    /// Gives `take` all that is in a folder and below it, in a fixed order, less what is
     /// excluded or ignored. `take` returns whether any of it was of use.
     ///
     /// To name a folder is to ask for what is in it, and downloads and build output are often kept
     /// where git ignores them. So no `.gitignore` above the folder counts, and if those within it
     /// leave nothing of use, the search is made again without them.
     pub fn folder(&mut self, folder: &Path, mut take: impl FnMut(Vec<Found>) -> bool) {
-        let (seen, mut found) = (self.seen.clone(), Vec::new());
+        let seen = self.seen.clone();
         (self.rules, self.has_ignored) = (Some(Vec::new()), false);
-        self.visit(folder, &mut found);
-        if !take(found) && self.has_ignored {
-            (self.seen, self.rules, found) = (seen, None, Vec::new());
-            self.visit(folder, &mut found);
-            take(found);
+        if !take(self.walk(folder)) && self.has_ignored {
+            (self.seen, self.rules) = (seen, None);
+            take(self.walk(folder));
         }
+    }
+
+    /// Links are followed last, so that a file is known by its own path if it has one here.
+    fn walk(&mut self, folder: &Path) -> Vec<Found> {
+        let mut found = Vec::new();
+        self.visit(folder, &mut found);
+        while let Some(link) = self.links.pop_front() {
+            self.visit(&link, &mut found);
+        }
+        found
+    }
+
+    /// Whether a link is only another way into something that is excluded.
+    fn leads_to_excluded(&self, link: &Path) -> bool {
+        let here = link.with_file_name(".").canonicalize().unwrap_or_default();
+        let target = link.canonicalize().unwrap_or_default();
+        target.ancestors().take_while(|it| !here.starts_with(it)).any(|it| self.excluded.has(it))
     }
 
     fn visit(&mut self, folder: &Path, found: &mut Vec<Found>) {
@@ -75,7 +93,10 @@ impl Search {
         }
         for (name, mut kind) in entries {
             let path = folder.join(&name);
-            if kind.is_symlink() {
+            let is_link = kind.is_symlink();
+            if is_link && self.leads_to_excluded(&path) {
+                continue;
+            } else if is_link {
                 kind = path.metadata().map_or(kind, |target| target.file_type());
             }
             let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
@@ -89,6 +110,8 @@ impl Search {
                 self.has_ignored = true;
             } else if is_data {
                 found.push(Found::File(path));
+            } else if is_link {
+                self.links.push_back(path);
             } else {
                 self.visit(&path, found);
             }

@@ -62,6 +62,11 @@ pub(super) fn sift(
         crds = std::mem::take(&mut set_aside);
     }
     set_aside.retain(|patch| patch.need == Need::Whole);
+    for part in set_aside.extract_if(.., |part| part.content.is_err() && part.is_template()) {
+        let warning =
+            part.origin.warning("this template has only a part of a CRD, and is left out");
+        diagnostics.push(warning.help(template::HELP));
+    }
     diagnostics.extend(set_aside.first().map(|first| {
         let message = format!("this is a patch to a CRD, and is not applied{}", nor(&set_aside));
         first.origin.warning(message).help("to apply it, give the output of `kustomize build`")

@@ -1,21 +1,28 @@
 //! Input beyond the limits is refused, in one gigabyte of address space.
 #![cfg(target_os = "linux")]
 
-use std::fs::File;
+use std::{fs::File, process::Command};
 
 use crdsmith_tests::command::{assert_says, fail, isolated, small_crd};
-use crdsmith_tests::scratch::Scratch;
+use crdsmith_tests::crd::{crd, object};
+use crdsmith_tests::scratch::{Scratch, succeed};
+use serde_json::{Value, json};
 
 use crate::{generate, text};
 
-#[track_caller]
-fn assert_refused(scratch: &Scratch, input: &str, message: &str) {
+fn capped(scratch: &Scratch, input: &str) -> Command {
     let mut command = isolated("/bin/sh", scratch, "-c");
     command.args([
         "ulimit -v 1000000 && exec \"$0\" \"$@\"",
         env!("CARGO_BIN_EXE_crdsmith-under-test"),
     ]);
-    let stderr = fail(command.args(["generate", input, "--out", "out"]));
+    command.args(["generate", input, "--out", "out"]);
+    command
+}
+
+#[track_caller]
+fn assert_refused(scratch: &Scratch, input: &str, message: &str) {
+    let stderr = fail(&mut capped(scratch, input));
     assert_says(&stderr, &[message]);
     assert_eq!(stderr.matches("error:").count(), 1, "{stderr}");
     assert!(stderr.len() < 2000 && !scratch.path("out").exists());
@@ -108,4 +115,16 @@ fn the_deepest_document_that_is_allowed_is_read() {
     let beside = |levels| format!("{}---\n{}{}", crd(9), "[".repeat(levels), "]".repeat(levels));
     assert_eq!(generate([text(&beside(128))]).unwrap().kinds(), 1);
     assert_text_refused(&beside(129), "the document is nested deeper than the limit of 128 levels");
+}
+
+#[test]
+fn a_list_that_there_is_no_memory_for_is_refused_and_a_kind_can_be_chosen_from_it() {
+    let fields = (0..1000).map(|n| (format!("f{n}"), json!({"type": "string"})));
+    let crd = crd("Widget", object(Value::from_iter(fields))).to_string();
+    let kind = |n| crd.replace("Widget", &format!("W{n}")).replace("widgets", &format!("w{n}s"));
+    let items = Vec::from_iter((0..600).map(kind)).join(",");
+    let scratch = Scratch::default();
+    scratch.write("in.json", format!(r#"{{"kind": "List", "items": [{items}]}}"#));
+    assert_refused(&scratch, "in.json", "these 600 kinds need about");
+    succeed(capped(&scratch, "in.json").args(["--include", "W7"]));
 }

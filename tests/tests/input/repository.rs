@@ -88,12 +88,13 @@ fn an_untidy_repository_gives_the_crate_of_its_clean_crds() {
     let clean = generate([text(&described("Widget")), text(&described("Gadget"))]).unwrap();
     assert!(files(&generated) == files(&clean));
     let warnings = generated.warnings();
-    assert_eq!(warnings.iter().count(), 2, "{warnings}");
+    assert_eq!(warnings.iter().count(), 3, "{warnings}");
     assert_says(
         &warnings.to_string(),
         &[
             "this is a patch",
-            "nor are 5 more",
+            "nor are 4 more",
+            "header.yaml:1: this template has only a part",
             "cache.yaml:1: this is a Crossplane",
             "--crd caches.example.com",
         ],
@@ -264,4 +265,16 @@ fn what_is_named_is_read_though_git_ignores_it() {
     root.write("gadget.yaml", small_crd("Gadget"));
     let output = succeed(&mut crdsmith!(root, "generate downloads gadget.yaml --out out"));
     assert_says(&stderr(&output), &["2 kinds"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_neither_renames_a_folder_nor_leads_past_its_exclusion() {
+    let root = Scratch::default();
+    root.write("crds/widget.yaml", small_crd("Widget"));
+    root.write("next/install/widget.yaml", other_schema("Widget"));
+    std::os::unix::fs::symlink("next/install", root.path("alias")).unwrap();
+    let error = generate_in(&root, "").map(drop).unwrap_err().to_string();
+    assert!(error.contains("next/install/widget.yaml") && !error.contains("alias"), "{error}");
+    assert_eq!(generate_in(&root, "exclude-paths = ['next']").unwrap().kinds(), 1);
 }
