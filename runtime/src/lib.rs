@@ -13,6 +13,7 @@
 //! | What validation finds | [`ValidationErrors`] |
 //! | Converting to and from k8s-openapi's types | [`K8sConversion`] |
 //! | Serving a conversion webhook | `webhook`, behind the feature of that name |
+//! | Mutating and validating webhooks | `admission`, likewise |
 //! | A real API server for tests | `testing`, likewise |
 //!
 //! Generated code needs the runtime of the release that generated it. Another release, or one that
@@ -25,12 +26,13 @@ pub mod prelude;
 #[doc(hidden)]
 pub mod private;
 
+#[cfg(feature = "admission")]
+pub mod admission;
 #[cfg(all(feature = "testing", unix))]
 pub mod testing;
 #[cfg(feature = "webhook")]
 pub mod webhook;
 
-mod admission;
 mod building;
 mod bytes;
 mod compatibility;
@@ -38,6 +40,7 @@ mod conversion;
 mod duration;
 #[cfg(test)]
 mod fixture;
+mod guard;
 mod int_or_string;
 #[cfg(feature = "schemars")]
 mod json_schema;
@@ -85,8 +88,8 @@ pub mod convert {
     pub use crdsmith_engine::convert::{ConversionError, Format, Problem};
     pub use kube::core::conversion::ConversionReview;
 
-    pub use crate::admission::Admission;
     pub use crate::conversion::Conversions;
+    pub use crate::guard::Admission;
 }
 
 /// A free-form JSON object.

@@ -33,21 +33,25 @@ impl Misfit {
     pub fn is_missing(&self) -> bool {
         matches!(self.problem, Problem::Missing(_))
     }
+
+    /// What is wrong, without the path.
+    pub(crate) fn complaint(&self) -> String {
+        match self.problem {
+            Problem::Missing(_) => "missing required field".to_owned(),
+            Problem::Null => "expected a value, found null".to_owned(),
+            Problem::NearInteger => "expected an integer, found a fraction near one".to_owned(),
+            Problem::Mismatch { expected, found } => {
+                format!("expected {expected}, found {}", found.name())
+            }
+        }
+    }
 }
 
 /// As in `spec.replicas: expected an integer, found a string`.
 impl fmt::Display for Misfit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let colon = if self.path.is_empty() { "" } else { ": " };
-        write!(f, "{}{colon}", self.path)?;
-        match self.problem {
-            Problem::Missing(_) => f.write_str("missing required field"),
-            Problem::Null => f.write_str("expected a value, found null"),
-            Problem::NearInteger => f.write_str("expected an integer, found a fraction near one"),
-            Problem::Mismatch { expected, found } => {
-                write!(f, "expected {expected}, found {}", found.name())
-            }
-        }
+        write!(f, "{}{colon}{}", self.path, self.complaint())
     }
 }
 

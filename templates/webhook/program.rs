@@ -1,3 +1,5 @@
+// {{marker}}. Delete this line to keep your own edits.
+
 //! The conversion and admission webhook. Run it with `--help` for its flags.
 
 use {{library}}::CONVERSIONS;

@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use std::{env, net::SocketAddr, ops::Deref, sync::OnceLock, thread};
 
 pub use crdsmith_runtime::testing::{Authority, eventually};
-use crdsmith_runtime::testing::{Builder, Error, Release, TestCluster};
+use crdsmith_runtime::testing::{Error, Release, TestCluster};
 use k8s_openapi::ByteString;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::api::PostParams;
@@ -51,11 +51,7 @@ impl Server {
 
     /// Starts a server for the caller alone, which takes about four seconds.
     pub fn start() -> Option<Self> {
-        Self::start_with(TestCluster::builder())
-    }
-
-    /// The same, with CRDs or a webhook.
-    pub fn start_with(builder: Builder) -> Option<Self> {
+        let builder = TestCluster::builder();
         builder.kubernetes(Release::default()).start().map(Self).inspect_err(skip).ok()
     }
 

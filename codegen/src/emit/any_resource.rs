@@ -77,6 +77,11 @@ pub(super) fn module(model: &Model<'_>) -> Module {
     let metadata = dispatch(model, quote!(ref object), quote!(&object.metadata));
     let metadata_mut = dispatch(model, quote!(ref mut object), quote!(&mut object.metadata));
     let wire = dispatch(model, quote!(ref object), quote!(&**object));
+    // Every version of a kind gives the same CRD.
+    let crds = model.kinds().filter_map(|kind| kind.resources.first()).map(|resource| {
+        let (gate, ty) = (feature_gate(resource.feature.as_ref()), ty(resource));
+        quote!(#gate #ty::crd())
+    });
     let validation = super::validation::any_resource_methods(model, &scope);
     let conversion = super::conversion::any_resource_method(model, &scope);
     let import = scope.use_runtime();
@@ -87,6 +92,11 @@ pub(super) fn module(model: &Model<'_>) -> Module {
         #[non_exhaustive]
         pub enum AnyResource { #variants }
         impl AnyResource {
+            #[doc = " The CRD of each kind, ready to install."]
+            #[inline]
+            pub fn crds() -> Vec<rt::private::resource::CustomResourceDefinition> {
+                Vec::from([#(#crds),*])
+            }
             #[doc = " The object's metadata."]
             pub fn metadata(&self) -> &rt::ObjectMeta {
                 #metadata

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Cursor, Part, Place};
+use super::{Cursor, Part, Place, Whole};
 use crate::{__crdsmith_holds_place as holds_place, Object, Value};
 
 /// A map whose values are `T`. Its cursor has the methods of [`Entries`].
@@ -79,6 +79,11 @@ impl<T: Serialize> Members<'_, T> {
         self.at(member.into()).get().is_some()
     }
 
+    /// The cursor for the member at an index. To set it is an error unless there is one already.
+    pub fn nth_value(&mut self, index: usize) -> Cursor<'_, Whole<T>> {
+        Cursor::new(self.0.at_index(index))
+    }
+
     fn at(&mut self, member: T) -> Place<'_> {
         self.0.at_item(serde_json::to_value(member))
     }
@@ -101,6 +106,12 @@ pub struct Items<'a, T, Keys>(Place<'a>, PhantomData<fn(T, Keys)>);
 holds_place!(Items<T, Keys>);
 
 impl<T: Part, Keys> Items<'_, T, Keys> {
+    /// The cursor for the item at an index. To set anything in it is an error unless the list has
+    /// that item already.
+    pub fn nth(&mut self, index: usize) -> Cursor<'_, T> {
+        Cursor::new(self.0.at_index(index))
+    }
+
     fn with_keys(&mut self, values: Vec<serde_json::Result<Value>>) -> Cursor<'_, T> {
         let keys = self.0.structure.keys().iter().zip(values);
         let start = keys.map(|(key, value)| Ok((*key, value?))).collect();

@@ -120,10 +120,26 @@ impl<T: Part> DerefMut for Cursor<'_, T> {
 /// A `T` that is set only as a whole: a scalar, or a list that has no keys.
 pub struct Whole<T>(PhantomData<T>);
 
-/// A value with nothing inside to point at.
+/// A value with no fields or keys to point at.
 pub struct NoFields<'a, T>(Place<'a>, PhantomData<fn(T)>);
 
 crate::__crdsmith_holds_place!(NoFields<T>);
+
+impl<T> NoFields<'_, Vec<T>> {
+    /// The cursor for the struct at an index. To set anything in it is an error unless the list has
+    /// that item already.
+    pub fn nth(&mut self, index: usize) -> Cursor<'_, T>
+    where
+        T: Part,
+    {
+        Cursor::new(self.0.at_index(index))
+    }
+
+    /// The same for an item of any type, as a whole.
+    pub fn nth_value(&mut self, index: usize) -> Cursor<'_, Whole<T>> {
+        Cursor::new(self.0.at_index(index))
+    }
+}
 
 impl<T> Part for Whole<T> {
     type Value = T;

@@ -14,6 +14,7 @@
 //! | A list of type `map` | [`Keyed`] | `item`, on [`Items`] |
 //! | A list of type `set` | [`Set`] | [`insert`](Members::insert), [`remove`](Members::remove) |
 //! | Free-form JSON | [`FreeForm`] | [`entry`](Entries::entry) |
+//! | Any other list | [`Whole`] | `nth`, or `nth_value` unless its items are structs |
 //! | Anything else | [`Integer`] or [`Whole`] | |
 //! | One of those, or null | [`OrNull`] | The same |
 
@@ -23,6 +24,8 @@ mod extract;
 mod fields;
 mod metadata;
 mod object;
+#[cfg(feature = "admission")]
+pub(crate) mod paths;
 mod place;
 
 pub use self::collections::{Entries, FreeForm, Items, Keyed, Map, Members, Set};

@@ -71,7 +71,7 @@ impl<K: CustomObject> Partial<K> {
     pub fn new(name: &str) -> Self {
         let table = K::table();
         let json = json!({"apiVersion": table.api_version, "kind": table.kind, "metadata": {"name": name}});
-        Self::from_draft(Draft { json, fault: None }, None)
+        Self::from_draft(Draft::new(json), None)
     }
 
     /// Says nothing yet about this very object. Applying it fails if the object has been deleted,

@@ -11,6 +11,14 @@ pub(super) struct Draft {
     pub json: Value,
     /// Why a value could not be set. Setters return nothing, so this waits for the apply.
     pub fault: Option<String>,
+    /// Whether `set` leaves alone a place that has a value.
+    pub only_fills: bool,
+}
+
+impl Draft {
+    pub fn new(json: Value) -> Self {
+        Self { json, fault: None, only_fills: false }
+    }
 }
 
 enum Handle<'a> {
@@ -19,8 +27,8 @@ enum Handle<'a> {
     Borrowed(&'a mut Draft),
 }
 
-#[derive(Clone)]
-enum Step {
+#[derive(Clone, Debug)]
+pub(super) enum Step {
     Field {
         key: String,
         /// Whether it is owned in its own right, and so stays when all inside it is unset.
@@ -28,18 +36,21 @@ enum Step {
     },
     /// An item of a list with this structure. `start` is an item with nothing but its keys.
     Item { list: Structure<'static>, start: Value },
+    /// An item by its position. Unlike the others, it cannot be made.
+    Index(usize),
 }
 
 impl Step {
     /// It looks from the end, since the item that was just added is the likeliest to be filled in.
-    fn position(list: Structure<'_>, start: &Value, parent: &Value) -> Option<usize> {
+    pub fn position(list: Structure<'_>, start: &Value, parent: &Value) -> Option<usize> {
         parent.as_array()?.iter().rposition(|item| list.is_same_member(item, start))
     }
 
-    fn get<'v>(&self, parent: &'v Value) -> Option<&'v Value> {
+    pub fn get<'v>(&self, parent: &'v Value) -> Option<&'v Value> {
         match self {
             Self::Field { key, .. } => parent.get(key),
             Self::Item { list, start } => parent.get(Self::position(*list, start, parent)?),
+            Self::Index(index) => parent.get(index),
         }
     }
 
@@ -60,6 +71,11 @@ impl Step {
                     None => items.push_mut(start.clone()),
                 }
             }
+            Self::Index(index) => {
+                let items = list_at(parent);
+                // The draft has a fault if there is no such item, so any stand-in will do.
+                if *index < items.len() { &mut items[*index] } else { items.push_mut(Value::Null) }
+            }
         }
     }
 }
@@ -75,7 +91,7 @@ fn list_at(value: &mut Value) -> &mut Vec<Value> {
 /// What a [`Cursor`] holds.
 pub struct Place<'a> {
     draft: Handle<'a>,
-    path: Vec<Step>,
+    pub(super) path: Vec<Step>,
     pub(super) structure: Structure<'static>,
 }
 
@@ -107,6 +123,10 @@ impl Place<'_> {
         self.then(Step::Item { list: self.structure, start }, self.structure.item())
     }
 
+    pub(super) fn at_index(&mut self, index: usize) -> Place<'_> {
+        self.then(Step::Index(index), self.structure.item())
+    }
+
     fn then(&mut self, step: Step, structure: Structure<'static>) -> Place<'_> {
         let path = [&self.path[..], &[step]].concat();
         Place { draft: Handle::Borrowed(self.draft.get_mut()), path, structure }
@@ -118,10 +138,21 @@ impl Place<'_> {
 
     /// The value here, which is made with all its parents if it is absent.
     pub(super) fn make(&mut self) -> &mut Value {
-        self.path.iter().fold(&mut self.draft.get_mut().json, |parent, step| step.make(parent))
+        let Draft { json, fault, .. } = self.draft.get_mut();
+        self.path.iter().fold(json, |parent, step| {
+            if let Step::Index(index) = step
+                && step.get(parent).is_none()
+            {
+                *fault = Some(format!("a list has no item at the index {index}"));
+            }
+            step.make(parent)
+        })
     }
 
     pub(super) fn set(&mut self, value: serde_json::Result<Value>) {
+        if self.draft().only_fills && self.get().is_some() {
+            return;
+        }
         if let Some(value) = self.checked(value) {
             self.keeping_name(|place| *place.make() = value);
         }
@@ -142,9 +173,9 @@ impl Place<'_> {
     fn keeping_name(&mut self, change: impl FnOnce(&mut Self)) {
         let name = self.draft().json["metadata"]["name"].clone();
         change(self);
-        let kept = &mut self.draft.get_mut().json["metadata"]["name"];
-        if kept.is_null() {
-            *kept = name;
+        let json = &mut self.draft.get_mut().json;
+        if !name.is_null() && json["metadata"]["name"].is_null() {
+            json["metadata"]["name"] = name;
         }
     }
 
@@ -182,5 +213,6 @@ fn remove(parent: &mut Value, path: &[Step]) {
         Step::Item { list, start } => {
             list_at(parent).retain(|item| !list.is_same_member(item, start));
         }
+        Step::Index(index) => drop(list_at(parent).remove(*index)),
     }
 }

@@ -3,8 +3,11 @@
 use std::sync::OnceLock;
 use std::{fmt, ops::Deref, panic, thread};
 
-use super::{Error, Release, TestCluster, programs};
+use kube::Client;
+
+use super::{Error, Release, TestCluster, programs, webhook::Webhook};
 use crate::resource::CustomResourceDefinition;
+use crate::webhook::Handler;
 
 /// What a [`TestCluster`] is to have.
 ///
@@ -21,6 +24,7 @@ use crate::resource::CustomResourceDefinition;
 #[must_use = "a builder starts nothing until `start` is called"]
 pub struct Builder {
     crds: Vec<CustomResourceDefinition>,
+    handler: Option<Box<dyn FnOnce(Client) -> Handler + Send>>,
     release: Option<Release>,
     flags: Vec<String>,
 }
@@ -29,6 +33,24 @@ impl Builder {
     /// Installs these too.
     pub fn crds(mut self, crds: impl IntoIterator<Item = CustomResourceDefinition>) -> Self {
         self.crds.extend(crds);
+        self
+    }
+
+    /// Serves the program's `Hooks`, or the generated `CONVERSIONS`, and has the cluster call them.
+    ///
+    /// Each CRD that they convert is pointed at this server, and gets the webhooks that guard
+    /// carried data. A cluster has one such server, so a second call replaces the first.
+    pub fn webhook(self, handler: impl Into<Handler>) -> Self {
+        let handler = handler.into();
+        self.webhook_with(|_| handler)
+    }
+
+    /// The same for hooks that need a client of the cluster. It has every right.
+    pub fn webhook_with<H: Into<Handler>>(
+        mut self,
+        make: impl FnOnce(Client) -> H + Send + 'static,
+    ) -> Self {
+        self.handler = Some(Box::new(|client| make(client).into()));
         self
     }
 
@@ -58,8 +80,15 @@ impl Builder {
     }
 
     fn start_here(self) -> Result<TestCluster, Error> {
-        let cluster = TestCluster::launch(&programs::find(self.release)?, &self.flags)?;
-        cluster.runtime().block_on(cluster.try_install(self.crds))?;
+        let mut cluster = TestCluster::launch(&programs::find(self.release)?, &self.flags)?;
+        cluster.runtime().clone().block_on(async {
+            if let Some(make) = self.handler {
+                let handler = make(cluster.client().await);
+                cluster.webhook = Some(Webhook::start(handler, &cluster.servers).await?);
+            }
+            let hooks = cluster.webhook.iter().map(Webhook::hooks).collect();
+            cluster.try_install(self.crds, hooks).await
+        })?;
         Ok(cluster)
     }
 }

@@ -10,7 +10,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use tokio::runtime::{self, Handle, Runtime};
 use tokio_rustls::rustls::crypto::ring;
 
-use super::{Builder, Error, launch::Servers};
+use super::{Builder, Error, launch::Servers, webhook::Webhook};
 use crate::resource::named;
 
 /// A running API server. It ends, and its files go, when it is dropped or this process ends in any way.
@@ -31,6 +31,7 @@ use crate::resource::named;
 pub struct TestCluster {
     threads: Threads,
     pub(super) servers: Servers,
+    pub(super) webhook: Option<Webhook>,
 }
 
 /// The cluster's own runtime. Each test's runtime ends with that test, while a shared cluster goes on.
@@ -65,7 +66,7 @@ impl TestCluster {
             .build()?;
         let servers = runtime.block_on(Servers::launch(programs, flags))?;
         let threads = Threads { handle: runtime.handle().clone(), runtime: Some(runtime) };
-        Ok(Self { threads, servers })
+        Ok(Self { threads, servers, webhook: None })
     }
 
     pub(super) fn runtime(&self) -> &Handle {

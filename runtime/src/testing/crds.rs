@@ -3,10 +3,12 @@
 use kube::{Api, Client, ResourceExt};
 
 use super::{Error, TestCluster, cluster::apply, wait::Patience};
+use crate::admission::Configurations;
 use crate::resource::CustomResourceDefinition;
 
 impl TestCluster {
-    /// Installs or updates CRDs, and waits until they are served.
+    /// Installs or updates CRDs, and waits until they are served. One whose kind the cluster's
+    /// [webhook](super::Builder::webhook) converts is pointed at that.
     ///
     /// The server delays each create during a CRD's first five seconds, so install CRDs together.
     /// It starts to use an updated schema a moment later: see [`eventually`](super::eventually).
@@ -16,16 +18,22 @@ impl TestCluster {
     /// If the server refuses one.
     pub async fn install(&self, crds: impl IntoIterator<Item = CustomResourceDefinition>) {
         let crds = Vec::from_iter(crds);
-        self.try_install(crds).await.unwrap_or_else(|error| panic!("{error}"));
+        self.try_install(crds, Vec::new()).await.unwrap_or_else(|error| panic!("{error}"));
     }
 
+    /// Also puts these configurations in force, with those that guard the CRDs.
     pub(super) async fn try_install(
         &self,
-        crds: Vec<CustomResourceDefinition>,
+        mut crds: Vec<CustomResourceDefinition>,
+        mut configurations: Vec<Configurations>,
     ) -> Result<(), Error> {
         let client = self.client().await;
-        for crd in &crds {
+        for crd in &mut crds {
+            configurations.extend(self.webhook.as_ref().and_then(|webhook| webhook.connect(crd)));
             apply(&client, crd).await?;
+        }
+        if let Some(webhook) = self.webhook.as_ref().filter(|_| !configurations.is_empty()) {
+            webhook.register(&client, configurations).await?;
         }
         for crd in &crds {
             let patience = Patience::new();

@@ -21,6 +21,8 @@ pub(super) struct Servers {
     /// An administrator's access. Nothing in it comes from the environment.
     pub config: Config,
     pub etcd_url: String,
+    /// The authority behind `tls.crt` in the folder.
+    pub ca_pem: String,
     pub programs: PathBuf,
     // Fields are dropped in this order, so the folder outlives its users.
     apiserver: Tethered,
@@ -99,7 +101,7 @@ impl Servers {
         }
         let apiserver = run("kube-apiserver", &flags, more_flags)?;
         let programs = programs.to_owned();
-        Ok(Self { config, etcd_url, programs, apiserver, etcd, folder })
+        Ok(Self { config, etcd_url, ca_pem: authority.pem(), programs, apiserver, etcd, folder })
     }
 
     /// False if either server exits first, or they take too long.

@@ -3,9 +3,13 @@
 //! ```no_run
 //! use crdsmith_runtime::testing::{SharedCluster, TestCluster};
 //! # let _ = async {
-//! # fn crds() -> Vec<crdsmith_runtime::private::resource::CustomResourceDefinition> { vec![] }
+//! # use crdsmith_runtime::{admission::Hooks, private::resource::CustomResourceDefinition};
+//! # struct AnyResource;
+//! # impl AnyResource { fn crds() -> Vec<CustomResourceDefinition> { vec![] } }
+//! # fn hooks() -> Hooks { Hooks::new() }
 //!
-//! static CLUSTER: SharedCluster = SharedCluster::new(|| TestCluster::builder().crds(crds()));
+//! static CLUSTER: SharedCluster =
+//!     SharedCluster::new(|| TestCluster::builder().crds(AnyResource::crds()).webhook(hooks()));
 //!
 //! // In each test:
 //! let (client, namespace) = (CLUSTER.client().await, CLUSTER.fresh_namespace().await);
@@ -27,6 +31,7 @@ mod programs;
 mod rights;
 mod tether;
 mod wait;
+mod webhook;
 
 pub use crdsmith_engine::Release;
 

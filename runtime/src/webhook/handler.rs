@@ -6,10 +6,13 @@ use kube::core::conversion::{ConversionRequest, ConversionReview};
 use kube::core::{Status, TypeMeta};
 
 use crate::Value;
+#[cfg(feature = "admission")]
+use crate::admission::{Hook, Hooks};
 use crate::conversion::{self, Conversions};
 use crate::convert::Format;
 
-/// What a server serves: the generated `CONVERSIONS`, or a function from review to review.
+/// What a server serves: the generated `CONVERSIONS`, a function from review to review, or with
+/// the feature `admission` a program's `Hooks`.
 ///
 /// A function can add conversions of its own, or wrap `convert_review`. It is given one object at a
 /// time, and cannot answer admission reviews.
@@ -24,7 +27,12 @@ use crate::convert::Format;
 /// let conversion_only = Handler::from(convert_review);
 /// ```
 #[derive(Clone)]
-pub struct Handler(Source);
+pub struct Handler {
+    /// What converts, if anything does.
+    source: Option<Source>,
+    #[cfg(feature = "admission")]
+    pub(crate) hooks: Vec<Hook>,
+}
 
 #[derive(Clone)]
 enum Source {
@@ -34,13 +42,20 @@ enum Source {
 
 impl From<Conversions> for Handler {
     fn from(conversions: Conversions) -> Self {
-        Self(Source::Generated(conversions))
+        Self::converting(Some(Source::Generated(conversions)))
     }
 }
 
 impl<F: Fn(ConversionReview) -> ConversionReview + Send + Sync + 'static> From<F> for Handler {
     fn from(function: F) -> Self {
-        Self(Source::Function(Arc::new(function)))
+        Self::converting(Some(Source::Function(Arc::new(function))))
+    }
+}
+
+#[cfg(feature = "admission")]
+impl From<Hooks> for Handler {
+    fn from(Hooks { all, conversions }: Hooks) -> Self {
+        Self { hooks: all, ..Self::converting(conversions.map(Source::Generated)) }
     }
 }
 
@@ -59,18 +74,40 @@ pub(super) struct Order {
 }
 
 impl Handler {
-    /// What answers admission reviews, if anything does.
-    pub(super) fn conversions(&self) -> Option<Conversions> {
-        match self.0 {
-            Source::Generated(conversions) => Some(conversions),
-            Source::Function(_) => None,
+    fn converting(source: Option<Source>) -> Self {
+        Self {
+            source,
+            #[cfg(feature = "admission")]
+            hooks: Vec::new(),
         }
     }
 
+    /// What guards carried data, if anything does.
+    pub(crate) fn conversions(&self) -> Option<Conversions> {
+        match self.source {
+            Some(Source::Generated(conversions)) => Some(conversions),
+            Some(Source::Function(_)) | None => None,
+        }
+    }
+
+    pub(super) fn has_conversion(&self) -> bool {
+        self.source.is_some()
+    }
+
+    /// Whether it converts this type to others. A function is taken to convert any.
+    #[cfg(all(feature = "testing", unix))]
+    pub(crate) fn converts(&self, api_version: &str, kind: &str) -> bool {
+        let object = serde_json::json!({"apiVersion": api_version, "kind": kind});
+        let knows =
+            |conversions: Conversions| matches!((conversions.kind_of)(&object), Ok(Some(_)));
+        self.conversions().map_or(self.has_conversion(), knows)
+    }
+
     pub(super) fn convert(&self, object: Value, order: &Order) -> Result<Value, Box<Status>> {
-        let function = match &self.0 {
-            Source::Function(function) => function,
-            Source::Generated(conversions) => {
+        let function = match &self.source {
+            None => return Err(Box::new(Status::failure("nothing converts", "ConversionFailed"))),
+            Some(Source::Function(function)) => function,
+            Some(Source::Generated(conversions)) => {
                 let converted = conversions.convert_value(object, &order.api_version, order.format);
                 return converted.map_err(|error| Box::new(conversion::failure(&error)));
             }

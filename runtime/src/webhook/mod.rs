@@ -1,4 +1,4 @@
-//! An HTTPS server for conversion, and for the admission that guards it.
+//! An HTTPS server for conversion, the admission that guards it, and a program's own hooks.
 //! It holds no state, so it scales by replicas.
 //!
 //! [`main`] is a whole program. [`Server`] is for a program that has its own flags and logging.
@@ -9,6 +9,8 @@ mod certificate;
 mod error;
 mod footprint;
 mod handler;
+#[cfg(feature = "admission")]
+mod hooks;
 mod options;
 mod parse;
 mod program;

@@ -48,6 +48,11 @@ pub struct Options {
     /// How often to look for a new certificate and key.
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     pub reload_interval: Duration,
+
+    /// Whether a hook's panic is quoted to the client. Only a test cluster turns it on.
+    #[cfg(feature = "admission")]
+    #[arg(skip)]
+    pub(crate) tells_of_panics: bool,
 }
 
 impl Options {

@@ -18,6 +18,7 @@ pub(super) enum Refusal {
     NotAReview { line: usize, column: usize },
     NoRequest,
     NoAdmission,
+    NoConversion,
     TimedOut,
     Panicked,
 }
@@ -32,7 +33,7 @@ impl Refusal {
             Self::Interrupted | Self::TooDeep | Self::NotAReview { .. } | Self::NoRequest => {
                 StatusCode::BAD_REQUEST
             }
-            Self::NoAdmission => StatusCode::NOT_IMPLEMENTED,
+            Self::NoAdmission | Self::NoConversion => StatusCode::NOT_IMPLEMENTED,
             Self::TimedOut => StatusCode::REQUEST_TIMEOUT,
             Self::Panicked => StatusCode::INTERNAL_SERVER_ERROR,
         }
@@ -72,6 +73,9 @@ impl fmt::Display for Refusal {
             Self::NoAdmission => f.write_str(
                 "this program only converts; give its server `CONVERSIONS` in place of a function",
             ),
+            Self::NoConversion => {
+                f.write_str("this program does not convert; give its hooks `.convert(CONVERSIONS)`")
+            }
             Self::TimedOut => f.write_str("the request took longer than --timeout"),
             Self::Panicked => f.write_str("a conversion panicked"),
         }

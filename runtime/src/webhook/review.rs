@@ -114,10 +114,10 @@ pub(super) fn admit(
     Ok(answer)
 }
 
-fn for_log(text: &str) -> String {
+pub(super) fn for_log(text: &str) -> String {
     text.chars().take(MAX_LOGGED).collect()
 }
 
-fn micros_since(start: Instant) -> u64 {
+pub(super) fn micros_since(start: Instant) -> u64 {
     u64::try_from(start.elapsed().as_micros()).unwrap_or(u64::MAX)
 }

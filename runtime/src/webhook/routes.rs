@@ -9,10 +9,21 @@ use hyper::{Method, Request, Response, StatusCode};
 use tokio::time;
 
 use super::buffers::{Buffer, Pools};
+#[cfg(feature = "admission")]
+use super::hooks::{Head, HookRunner};
 use super::{Handler, Options, footprint::Footprint, refusal::Refusal, review, workers::Workers};
+#[cfg(feature = "admission")]
+use crate::admission::Hook;
 use crate::convert::{Admission, Format};
 
 /// What a path is for.
+enum Target {
+    Job(Job),
+    #[cfg(feature = "admission")]
+    Hook(Arc<Hook>),
+}
+
+/// Work that needs nothing but a thread.
 #[derive(Clone, Copy)]
 enum Job {
     Convert(Format),
@@ -36,6 +47,8 @@ pub(super) struct Routes {
     handler: Handler,
     pools: Pools,
     workers: Workers,
+    #[cfg(feature = "admission")]
+    hooks: HookRunner,
 }
 
 /// How far a light thread gets with a request.
@@ -47,15 +60,30 @@ enum Progress {
 impl Routes {
     pub fn new(options: Options, handler: Handler) -> io::Result<Self> {
         let (pools, workers) = (Pools::new(&options), Workers::start(&options)?);
-        Ok(Self { options, handler, pools, workers })
+        Ok(Self {
+            #[cfg(feature = "admission")]
+            hooks: HookRunner::new(&handler.hooks, &options),
+            options,
+            handler,
+            pools,
+            workers,
+        })
+    }
+
+    fn target_at(&self, path: &str) -> Option<Target> {
+        #[cfg(feature = "admission")]
+        if let Some(hook) = self.hooks.at(path) {
+            return Some(Target::Hook(hook));
+        }
+        PATHS.iter().find(|(known, _)| *known == path).map(|(_, job)| Target::Job(*job))
     }
 
     pub async fn respond(self: Arc<Self>, request: Request<Incoming>) -> Response<Full<Bytes>> {
         let path = request.uri().path();
-        match (PATHS.iter().find(|(known, _)| *known == path), request.method()) {
-            (Some((_, job)), &Method::POST) => {
+        match (self.target_at(path), request.method()) {
+            (Some(target), &Method::POST) => {
                 let timeout = self.options.timeout;
-                let answer = time::timeout(timeout, self.answer(*job, request.into_body()));
+                let answer = time::timeout(timeout, self.answer(target, request.into_body()));
                 match answer.await.unwrap_or(Err(Refusal::TimedOut)) {
                     // hyper drops the buffer, and so frees its share, once it has sent the last byte.
                     Ok(it) => response(StatusCode::OK, "application/json", Bytes::from_owner(it)),
@@ -69,13 +97,39 @@ impl Routes {
             (None, _) if path == HEALTH => only("GET, HEAD"),
             (None, _) => {
                 let paths = PATHS.map(|(path, _)| path).join(", ");
-                text(StatusCode::NOT_FOUND, format!("the paths are {paths} and {HEALTH}"))
+                text(
+                    StatusCode::NOT_FOUND,
+                    format!("the paths are {paths} and {HEALTH}, besides those of any hooks"),
+                )
             }
         }
     }
 
-    async fn answer(self: Arc<Self>, job: Job, body: Incoming) -> Result<Buffer, Refusal> {
+    async fn answer(self: Arc<Self>, target: Target, body: Incoming) -> Result<Buffer, Refusal> {
         let body = self.receive(body).await?;
+        match target {
+            Target::Job(job) => self.do_job(job, body).await,
+            #[cfg(feature = "admission")]
+            Target::Hook(hook) => self.call_hook(hook, body).await,
+        }
+    }
+
+    #[cfg(feature = "admission")]
+    async fn call_hook(self: Arc<Self>, hook: Arc<Hook>, body: Buffer) -> Result<Buffer, Refusal> {
+        let routes = Arc::clone(&self);
+        let measure = move || {
+            let bytes = Footprint::of(body.as_ref())?.whole;
+            // Hooks have threads of their own, but not for what could never fit.
+            routes.workers.is_heavy(bytes)?;
+            Ok((Head::read(body.as_ref(), bytes)?, body))
+        };
+        let (head, body) = self.workers.light(measure).await?;
+        let (review, mut answer) =
+            (self.hooks.answer(hook, head, body).await?, self.pools.answer());
+        answer.push(review.as_bytes()).map(|()| answer)
+    }
+
+    async fn do_job(self: Arc<Self>, job: Job, body: Buffer) -> Result<Buffer, Refusal> {
         // Even measuring a large list takes long enough to hold up health checks.
         let routes = Arc::clone(&self);
         match self.workers.light(move || routes.work_if_light(job, body)).await? {
@@ -112,6 +166,7 @@ impl Routes {
 
     fn work(&self, job: Job, body: &[u8]) -> Result<Buffer, Refusal> {
         match job {
+            _ if !self.handler.has_conversion() => Err(Refusal::NoConversion),
             Job::Convert(format) => {
                 review::convert(body, &self.handler, format, || self.pools.answer())
             }

@@ -40,7 +40,7 @@ pub(crate) use self::lookup::lookup;
 pub use self::manifest::deserialize;
 pub(crate) use self::pruned::first_pruned;
 pub(crate) use self::read::{empty, from_json};
-#[cfg(feature = "client")]
+#[cfg(any(feature = "admission", feature = "client"))]
 pub(crate) use self::survey::flaws;
 pub use self::survey::{misfits, with_misfits};
 pub(crate) use self::write::field_json;

@@ -67,8 +67,10 @@ fn the_check_knows_every_feature_of_the_runtime() {
     let manifest = fs::read_to_string(repository().join("runtime/Cargo.toml")).unwrap();
     let manifest: toml::Table = manifest.parse().unwrap();
     let features = manifest["features"].as_table().unwrap().keys();
-    // Only a webhook's program needs `webhook`, and cargo builds that with the feature or not at all.
-    let features = Vec::from_iter(features.filter(|name| *name != "default" && *name != "webhook"));
+    // Only the user's own code needs these, and a webhook's program, which cargo builds with its
+    // feature or not at all.
+    let unchecked = ["admission", "default", "testing", "webhook"];
+    let features = Vec::from_iter(features.filter(|name| !unchecked.contains(&name.as_str())));
     let source = format!(
         "crdsmith_runtime::private::require! {{ release = {RELEASE:?}, features = {features:?} }}"
     );

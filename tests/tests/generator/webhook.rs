@@ -58,7 +58,8 @@ fn it_is_turned_on_and_off_in_an_edited_manifest() {
         .read("out/Cargo.toml")
         .replace("[dependencies]\n", "[dependencies]\ntokio = \"1\" # mine\n")
         .replace("\"latest\"", "\"earliest\"")
-        + "\n[features]\nwebhook = [\"mine\"]\nmine = []\n\n[[bin]]\nname = \"tool\"\npath = \"tool.rs\"\n";
+        .replace("[features]\n", "[features]\nwebhook = [\"mine\"]\nmine = []\n")
+        + "\n[[bin]]\nname = \"tool\"\npath = \"tool.rs\"\n";
     scratch.write("out/Cargo.toml", edited);
     scratch.write("out/tool.rs", "fn main() {}\n");
 
@@ -78,6 +79,21 @@ fn it_is_turned_on_and_off_in_an_edited_manifest() {
         assert!(!scratch.path("out").join(gone).exists(), "{gone}");
     }
     succeed(&mut cargo(&scratch.path("out"), &["fmt", "--check"]));
+}
+
+#[test]
+fn a_program_that_is_edited_to_serve_hooks_stays_and_so_does_its_feature() {
+    let scratch = Scratch::default();
+    write(&scratch, "[webhook]");
+    assert!(!dependencies(&scratch, "webhook").contains("json-patch"));
+    assert!(dependencies(&scratch, "testing").contains("rcgen"));
+    let manifest = scratch.read("out/Cargo.toml");
+    scratch.write("out/Cargo.toml", manifest.replace("webhook = [", "webhook = [\"admission\","));
+    scratch.write("out/src/bin/webhook.rs", "fn main() {}\n");
+    write(&scratch, "[webhook]\nnamespace = 'infra'");
+    assert_eq!(scratch.read("out/src/bin/webhook.rs"), "fn main() {}\n");
+    let tree = dependencies(&scratch, "webhook");
+    assert!(tree.contains("json-patch") && !tree.contains("rcgen"), "{tree}");
 }
 
 #[test]

@@ -21,6 +21,13 @@ pub(super) const VERSION_FEATURE: &str = "kubernetes-version";
 /// The feature that lists the features of the kinds.
 pub(super) const ALL_KINDS: &str = "all-kinds";
 
+/// The features of the runtime that only a user's own code needs. The crate passes them on, so that
+/// its dependents need not name the runtime, whose package and path vary.
+const PASSED_ON: [(&str, &str); 2] = [
+    ("admission", "Your own mutating and validating webhooks: `runtime::admission`."),
+    ("testing", "A real API server for tests: `runtime::testing`. Turn it on as a dev-dependency."),
+];
+
 /// What generated code needs under `[dependencies]`.
 pub(super) fn dependencies(package: &Package, site: &Site) -> Table {
     let mut runtime = InlineTable::from_iter(match (&site.copy, &package.runtime) {
@@ -83,10 +90,18 @@ pub(super) fn file(package: &Package, site: &Site) -> File {
         features[ALL_KINDS] = value(one_a_line(&package.kind_features));
         features.extend(package.kind_features.iter().map(|feature| (feature, Array::new())));
     }
-    if !defaults.is_empty() {
-        features["default"] = value(defaults);
-        manifest["features"] = features.into();
+    for (name, purpose) in PASSED_ON {
+        features[name] = value(Array::from_iter([format!("{RUNTIME}/{name}")]));
+        if let Some(mut key) = features.key_mut(name) {
+            key.leaf_decor_mut().set_prefix(format!("# {purpose}\n"));
+        }
     }
+    if defaults.is_empty() {
+        features.remove("default");
+    } else {
+        features["default"] = value(defaults);
+    }
+    manifest["features"] = features.into();
     if package.has_webhook {
         webhook::extend_manifest(&mut manifest, &package.name);
     }

@@ -47,10 +47,10 @@ pub(super) fn files(deployment: &Deployment, model: &Model<'_>) -> Vec<File> {
             (".dockerignore", "dockerignore"),
             ("deploy/certificate.yaml", "certificate.yaml"),
             ("deploy/webhook.yaml", "webhook.yaml"),
+            (PROGRAM_FILE, "program.rs"),
         ]
         .map(offered),
     );
-    files.push(File::rust(PROGRAM_FILE.to_owned(), &filled("program.rs")));
     let generated =
         |path: &str, text| File { path: path.to_owned(), text, ownership: Ownership::Generated };
     files.push(generated("deploy/crds.yaml", crds(model)));

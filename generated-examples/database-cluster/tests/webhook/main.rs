@@ -4,6 +4,8 @@
 
 mod api_server;
 mod guards;
+mod hook_reviews;
+mod hooks;
 mod lifecycle;
 mod manifests;
 mod memory;

@@ -15,6 +15,12 @@ pub enum AnyResource {
 }
 
 impl AnyResource {
+    /// The CRD of each kind, ready to install.
+    #[inline]
+    pub fn crds() -> Vec<rt::private::resource::CustomResourceDefinition> {
+        Vec::from([super::operator_example_com::v1::DatabaseCluster::crd()])
+    }
+
     /// The object's metadata.
     pub fn metadata(&self) -> &rt::ObjectMeta {
         match *self {

@@ -1,0 +1,104 @@
+//! Calls a typed function with the JSON of an AdmissionReview's `request`.
+
+use std::{marker::PhantomData, pin::Pin};
+
+use crdsmith_engine::validate::Refusal;
+use serde::Deserialize;
+
+use super::field::AsSent;
+use super::mutation::Mutation;
+use super::{Answer, Operation, Request, Result, Verdict};
+use crate::{Cause, CustomObject, ValidationErrors, Value, resource, wire};
+
+/// How many causes of one verdict get the client's names. Each costs a conversion of the object.
+const MOST_RENAMED: usize = 32;
+
+/// A hook's function, whatever its kind. The future stays on the thread that makes it.
+pub(super) trait Call: Send + Sync {
+    fn call<'a>(&'a self, request: &'a Value) -> Answering<'a>;
+}
+
+/// An `Err` is an answer too, that was reached early.
+type Answering<'a> = Pin<Box<dyn Future<Output = Early<Answer>> + 'a>>;
+
+pub(super) type Early<T> = std::result::Result<T, Answer>;
+
+pub(super) struct Validator<K, F>(pub F, pub PhantomData<fn(K)>);
+
+impl<K: CustomObject, F> Call for Validator<K, F>
+where
+    F: AsyncFn(&K, &Request<K>) -> Result<Verdict> + Send + Sync,
+{
+    fn call<'a>(&'a self, json: &'a Value) -> Answering<'a> {
+        Box::pin(async move {
+            let (subject, object, request) = read::<K>(json)?;
+            let verdict = self.0(&object, &request).await.map_err(Answer::of_error)?;
+            let mut answer = Answer::default();
+            if !verdict.is_allowed() {
+                answer = invalid::<K>(subject, causes::<K>(&verdict, subject, json));
+            }
+            Ok(Answer { warnings: verdict.warnings, ..answer })
+        })
+    }
+}
+
+pub(super) struct Mutator<K, F>(pub F, pub PhantomData<fn(K)>);
+
+impl<K: CustomObject, F> Call for Mutator<K, F>
+where
+    F: AsyncFn(&mut K, &Request<K>) -> Result + Send + Sync,
+{
+    fn call<'a>(&'a self, json: &'a Value) -> Answering<'a> {
+        Box::pin(async move {
+            let (subject, mut object, request) = read::<K>(json)?;
+            let mutation = Mutation::begin(subject, &object, request.old.as_ref())?;
+            self.0(&mut object, &request).await.map_err(Answer::of_error)?;
+            if request.operation == Operation::Delete {
+                return Ok(Answer::default());
+            }
+            Ok(Answer { patch: mutation.finish(&object)?, ..Answer::default() })
+        })
+    }
+}
+
+/// The object that a request is about, as JSON and typed, and the rest of the request.
+fn read<K: CustomObject>(json: &Value) -> Early<(&Value, K, Request<K>)> {
+    let operation = Operation::deserialize(&json["operation"])
+        .map_err(|_| Answer::unreadable("`operation` is not CREATE, UPDATE or DELETE"))?;
+    let user = Deserialize::deserialize(&json["userInfo"])
+        .map_err(|_| Answer::unreadable("`userInfo` is not a user"))?;
+    let old = (operation != Operation::Create).then(|| typed(json, "oldObject")).transpose()?;
+    let subject = if operation == Operation::Delete { "oldObject" } else { "object" };
+    let (dry_run, is_status) = (json["dryRun"] == true, json["subResource"] == "status");
+    let request = Request { operation, old, user, dry_run, is_status };
+    Ok((&json[subject], typed(json, subject)?, request))
+}
+
+/// Reads an object whether it fits or not, since the server has yet to validate a mutator's.
+/// Unlike serde's way, this logs nothing of a misfit.
+fn typed<K: CustomObject>(request: &Value, key: &str) -> Early<K> {
+    let (json, table) = (&request[key], K::table());
+    let is_ours = resource::type_of(json) == (table.api_version, table.kind);
+    is_ours.then(|| wire::from_json(json).ok()).flatten().ok_or_else(|| {
+        Answer::unreadable(&format!("`{key}` is no {} of {}", table.kind, table.api_version))
+    })
+}
+
+fn causes<K: CustomObject>(verdict: &Verdict, object: &Value, request: &Value) -> Vec<Cause> {
+    let used = ["group", "version"].map(|key| request["requestKind"][key].as_str().unwrap_or(""));
+    let used = Some(used.join("/")).filter(|used| used != K::table().api_version);
+    let as_sent = K::conversions().zip(used).and_then(|(kind, to)| AsSent::new(kind, object, &to));
+    let causes = verdict.faults_in(object).enumerate().map(|(index, (field, reason, detail))| {
+        let as_sent = as_sent.as_ref().filter(|_| index < MOST_RENAMED);
+        let renamed = as_sent.and_then(|it| it.cause(&field, reason, detail));
+        renamed.unwrap_or_else(|| field.cause(K::table(), object, reason, detail))
+    });
+    causes.collect()
+}
+
+/// The server's usual 422.
+pub(super) fn invalid<K: CustomObject>(object: &Value, causes: Vec<Cause>) -> Answer {
+    let name = object["metadata"]["name"].as_str().unwrap_or_default().to_owned();
+    let table = K::table();
+    Answer::refusing(ValidationErrors::new(table.api_version, table.kind, Refusal { name, causes }))
+}

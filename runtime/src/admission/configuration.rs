@@ -1,0 +1,136 @@
+//! The objects that have an API server call a program's hooks.
+
+use std::fmt;
+
+use k8s_openapi::ByteString;
+use k8s_openapi::api::admissionregistration::v1::{
+    MutatingWebhookConfiguration, ValidatingWebhookConfiguration,
+};
+use serde_json::{Value, json};
+
+use super::{Hook, Hooks, hook::Stage};
+
+/// The Service in front of a program's webhook server.
+///
+/// ```
+/// use crdsmith_runtime::admission::{Hooks, Service};
+///
+/// let service = Service::new("databases", "operator").port(8443);
+/// let manifest = Hooks::new().configurations(&service).to_string(); // For `kubectl apply`.
+/// assert!(manifest.contains(r#""cert-manager.io/inject-ca-from": "databases/operator""#));
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Service {
+    namespace: String,
+    name: String,
+    port: u16,
+    ca_bundle: Option<ByteString>,
+}
+
+impl Service {
+    /// One on port 443. cert-manager is asked to fill in the authority of the Certificate that has
+    /// the same namespace and name, as it is in a generated `deploy/certificate.yaml`.
+    pub fn new(namespace: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { namespace: namespace.into(), name: name.into(), port: 443, ca_bundle: None }
+    }
+
+    /// Names another port of the Service.
+    pub fn port(mut self, port: u16) -> Self {
+        self.port = port;
+        self
+    }
+
+    /// Gives the authority's certificate as PEM, and asks nothing of cert-manager.
+    pub fn ca_bundle(mut self, pem: impl Into<Vec<u8>>) -> Self {
+        self.ca_bundle = Some(ByteString(pem.into()));
+        self
+    }
+}
+
+/// The two objects that register a program's hooks. It prints as a manifest for `kubectl apply`.
+///
+/// There are always both, so that applying them also removes a hook that the program has dropped.
+/// [`Service`] has an example.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Configurations {
+    /// The mutators.
+    pub mutating: MutatingWebhookConfiguration,
+    /// The validators.
+    pub validating: ValidatingWebhookConfiguration,
+}
+
+impl Configurations {
+    /// Both, with this metadata and these lists of webhooks.
+    pub(crate) fn new(metadata: &Value, mutating: Value, validating: Value) -> Self {
+        const VALID: &str = "these have the form of a configuration";
+        let object = |webhooks| json!({"metadata": metadata, "webhooks": webhooks});
+        Self {
+            mutating: serde_json::from_value(object(mutating)).expect(VALID),
+            validating: serde_json::from_value(object(validating)).expect(VALID),
+        }
+    }
+}
+
+impl fmt::Display for Configurations {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let items = json!([self.mutating, self.validating]);
+        write!(f, "{:#}", json!({"apiVersion": "v1", "kind": "List", "items": items}))
+    }
+}
+
+impl Hooks {
+    /// The configurations that have the API server call these hooks through a Service.
+    /// They are named `hooks.<service>.<namespace>`.
+    pub fn configurations(&self, service: &Service) -> Configurations {
+        let Service { namespace, name, port, ca_bundle } = service;
+        // Mutators run in the order of these names, and the guard of carried data, `0-…`, is first.
+        let mut metadata = json!({"name": format!("hooks.{name}.{namespace}")});
+        if ca_bundle.is_none() {
+            metadata["annotations"]["cert-manager.io/inject-ca-from"] =
+                format!("{namespace}/{name}").into();
+        }
+        self.configurations_with(&metadata, |path| {
+            let service = json!({"namespace": namespace, "name": name, "port": port, "path": path});
+            json!({"service": service, "caBundle": ca_bundle})
+        })
+    }
+
+    /// The same for any `clientConfig`, which is made from a hook's path.
+    pub(crate) fn configurations_with(
+        &self,
+        metadata: &Value,
+        client_config: impl Fn(&str) -> Value,
+    ) -> Configurations {
+        let [mutating, validating] = [Stage::Mutate, Stage::Validate].map(|stage| {
+            let hooks = self.all.iter().filter(|hook| hook.stage == stage);
+            hooks.map(|hook| webhook(hook, client_config(&hook.path()))).collect()
+        });
+        Configurations::new(metadata, mutating, validating)
+    }
+}
+
+fn webhook(hook: &Hook, client_config: Value) -> Value {
+    let plural = &hook.resource.plural;
+    let status = hook.sees_status.then(|| format!("{plural}/status"));
+    json!({
+        "name": hook.name(),
+        "clientConfig": client_config,
+        "admissionReviewVersions": ["v1"],
+        "rules": [{
+            "apiGroups": [hook.resource.group],
+            "apiVersions": [hook.resource.version],
+            "resources": Vec::from_iter([plural.clone()].into_iter().chain(status)),
+            "operations": hook.operations,
+        }],
+        // With `Equivalent`, the server converts a write in any other version to the hook's.
+        "matchPolicy": if hook.is_exact { "Exact" } else { "Equivalent" },
+        "namespaceSelector": hook.namespaces,
+        "objectSelector": hook.objects,
+        "failurePolicy": "Fail",
+        "sideEffects": "NoneOnDryRun",
+        // At least a second more than ours, so that the client gets our message and not a broken call.
+        "timeoutSeconds": hook.timeout.as_millis().div_ceil(1000) as u64 + 1,
+    })
+}

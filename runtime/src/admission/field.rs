@@ -1,0 +1,125 @@
+//! The field of a cause: its name, and what the client's own version calls it.
+//!
+//! A hook for `v1` also judges writes in `v1alpha1`, whose author has never heard of
+//! `spec.storage.size`. Rules can rename, move and retype a field, so rather than follow them we
+//! try them out:
+//!
+//! ```text
+//! {spec: {storage: {size: 900Gi}}}   converts to   {spec: {storageGB: 900}}
+//! {spec: {storage: {}}}              converts to   {spec: {}}
+//! ```
+//!
+//! The results differ in one place, so that is the field: `spec.storageGB`.
+
+use crdsmith_engine::convert::Kind;
+use crdsmith_engine::managed::Structure;
+use crdsmith_engine::validate::Version;
+
+use crate::misfit::Step;
+use crate::{Cause, Reason, Value};
+
+/// A place in one object. It need not hold anything.
+pub(super) struct Field(pub Vec<Step>);
+
+impl Field {
+    /// Words a cause here as the server would.
+    pub fn cause(
+        &self,
+        table: &Version<'_>,
+        object: &Value,
+        reason: Reason,
+        detail: &str,
+    ) -> Cause {
+        // As for a CEL rule, a value that may be very large is shown by its type.
+        let shown = match self.0.iter().try_fold(object, step_into) {
+            Some(Value::Object(_)) => "object".into(),
+            Some(Value::Array(_)) => "array".into(),
+            scalar => scalar.cloned().unwrap_or_default(),
+        };
+        Cause::new(reason, &self.name(table), &shown, detail)
+    }
+
+    /// As Go's `field.Path` prints it: `spec.users[0].limits[cpu]`.
+    fn name(&self, table: &Version<'_>) -> String {
+        let (mut name, mut structure) = (String::new(), Structure(table.schema));
+        for step in &self.0 {
+            name += &match step {
+                Step::Index(index) => format!("[{index}]"),
+                Step::Key(key) if name.is_empty() => key.clone(),
+                Step::Key(key) if structure.is_entry(key) => format!("[{key}]"),
+                Step::Key(key) => format!(".{key}"),
+            };
+            structure = match step {
+                Step::Index(_) => structure.item(),
+                Step::Key(key) => structure.field(key),
+            };
+        }
+        name
+    }
+}
+
+fn step_into<'v>(parent: &'v Value, step: &Step) -> Option<&'v Value> {
+    match step {
+        Step::Key(key) => parent.get(key),
+        Step::Index(index) => parent.get(index),
+    }
+}
+
+/// An object in the version that the client used, when that is not the hook's.
+pub(super) struct AsSent<'a> {
+    kind: &'static Kind<'static>,
+    judged: &'a Value,
+    table: &'static Version<'static>,
+    sent: Value,
+}
+
+impl<'a> AsSent<'a> {
+    pub fn new(kind: &'static Kind<'static>, judged: &'a Value, api_version: &str) -> Option<Self> {
+        let mut tables = kind.versions.iter().map(|version| version.table);
+        let table = tables.find(|table| table.api_version == api_version)?;
+        Some(Self { kind, judged, table, sent: without_metadata(kind, judged.clone(), table)? })
+    }
+
+    /// The cause at the client's name for a field, if it has a value and exactly one such name.
+    pub fn cause(&self, field: &Field, reason: Reason, detail: &str) -> Option<Cause> {
+        Some(self.counterpart(field)?.cause(self.table, &self.sent, reason, detail))
+    }
+
+    fn counterpart(&self, Field(steps): &Field) -> Option<Field> {
+        // To take an item away would move the others. So its list is found, and the index is kept.
+        let last_key = steps.iter().rposition(|step| matches!(step, Step::Key(_)))?;
+        let (parents, [Step::Key(key), indices @ ..]) = steps.split_at(last_key) else {
+            return None;
+        };
+        let mut lacking = self.judged.clone();
+        let parent = parents.iter().try_fold(&mut lacking, |parent, step| match step {
+            Step::Key(key) => parent.get_mut(key),
+            Step::Index(index) => parent.get_mut(index),
+        })?;
+        parent.as_object_mut()?.remove(key)?;
+        let lacking = without_metadata(self.kind, lacking, self.table)?;
+        let differences = json_patch::diff(&self.sent, &lacking);
+        let [difference] = &differences[..] else { return None };
+
+        let (mut found, mut value) = (Vec::new(), &self.sent);
+        for token in difference.path().tokens() {
+            let step = match value {
+                Value::Array(_) => Step::Index(token.decoded().parse().ok()?),
+                _ => Step::Key(token.decoded().into_owned()),
+            };
+            value = step_into(value, &step)?;
+            found.push(step);
+        }
+        if value.is_array() {
+            found.extend_from_slice(indices);
+        }
+        Some(Field(found))
+    }
+}
+
+/// Converts an object. Its metadata is left out, since what a version lacks is carried there.
+fn without_metadata(kind: &Kind<'_>, object: Value, table: &Version<'_>) -> Option<Value> {
+    let mut converted = kind.convert(object, table.api_version).ok()?;
+    converted.as_object_mut()?.remove("metadata");
+    Some(converted)
+}

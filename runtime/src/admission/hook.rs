@@ -1,0 +1,149 @@
+//! One function, and the writes that it is called for.
+
+use std::{fmt, marker::PhantomData, sync::Arc, time::Duration};
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use kube::core::ApiResource;
+
+use super::call::{Call, Mutator, Validator};
+use super::{Answer, Operation, Request, Result, Verdict};
+use crate::{CustomObject, Value};
+
+/// A mutator or a validator with settings of its own, for [`Hooks::with`](super::Hooks::with).
+///
+/// By default it is called for each create and update of its kind, in any version.
+///
+/// ```
+/// use crdsmith_runtime::CustomObject;
+/// use crdsmith_runtime::admission::{Hook, Operation, Request, Verdict};
+///
+/// fn never_delete<K: CustomObject>() -> Hook {
+///     let refuse = async |_: &K, request: &Request<K>| {
+///         let mut verdict = Verdict::new();
+///         verdict.forbidden(request.path(), "these are kept for ever");
+///         Ok(verdict)
+///     };
+///     Hook::validating(refuse).operations([Operation::Delete])
+/// }
+/// ```
+#[derive(Clone)]
+#[must_use = "a hook is called only once it is in `Hooks`"]
+pub struct Hook {
+    function: Arc<dyn Call>,
+    pub(super) stage: Stage,
+    pub(super) resource: ApiResource,
+    /// Counts from 1 among the hooks of its stage, kind and version.
+    pub(super) number: usize,
+    pub(super) operations: Vec<Operation>,
+    pub(super) sees_status: bool,
+    pub(super) is_exact: bool,
+    pub(super) namespaces: Option<LabelSelector>,
+    pub(super) objects: Option<LabelSelector>,
+    pub(crate) timeout: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stage {
+    Mutate,
+    Validate,
+}
+
+impl Hook {
+    /// Calls a function that may change the object, before the server validates it.
+    pub fn mutating<K: CustomObject>(
+        function: impl AsyncFn(&mut K, &Request<K>) -> Result + Send + Sync + 'static,
+    ) -> Self {
+        let function = Arc::new(Mutator(function, PhantomData));
+        Self::new(function, Stage::Mutate, ApiResource::erase::<K>(&()))
+    }
+
+    /// Calls a function that may refuse the object, after every mutator and the schema.
+    pub fn validating<K: CustomObject>(
+        function: impl AsyncFn(&K, &Request<K>) -> Result<Verdict> + Send + Sync + 'static,
+    ) -> Self {
+        let function = Arc::new(Validator(function, PhantomData));
+        Self::new(function, Stage::Validate, ApiResource::erase::<K>(&()))
+    }
+
+    fn new(function: Arc<dyn Call>, stage: Stage, resource: ApiResource) -> Self {
+        Self {
+            function,
+            stage,
+            resource,
+            number: 1,
+            operations: vec![Operation::Create, Operation::Update],
+            sees_status: false,
+            is_exact: false,
+            namespaces: None,
+            objects: None,
+            timeout: Duration::from_secs(9),
+        }
+    }
+
+    /// Calls it for these only. For a deletion it gets the stored object, and cannot change that.
+    pub fn operations(mut self, operations: impl IntoIterator<Item = Operation>) -> Self {
+        self.operations = operations.into_iter().collect();
+        self
+    }
+
+    /// Calls it for updates at `/status` too.
+    pub fn status(mut self) -> Self {
+        self.sees_status = true;
+        self
+    }
+
+    /// Calls it only for writes in its type's own version. **The others then pass it by,** so give
+    /// each served version a hook.
+    pub fn own_version_only(mut self) -> Self {
+        self.is_exact = true;
+        self
+    }
+
+    /// Calls it only in namespaces whose labels match.
+    pub fn namespace_selector(mut self, selector: impl Into<LabelSelector>) -> Self {
+        self.namespaces = Some(selector.into());
+        self
+    }
+
+    /// Calls it only for objects whose labels match, before the write or after it.
+    pub fn object_selector(mut self, selector: impl Into<LabelSelector>) -> Self {
+        self.objects = Some(selector.into());
+        self
+    }
+
+    /// Refuses a write once the hook has taken this long, in place of 9 seconds.
+    /// More than 29 counts as 29, since the server waits for no webhook longer than 30.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = timeout.min(Duration::from_secs(29));
+        self
+    }
+
+    /// `validate`, or `validate-2` for the second of its kind and version.
+    fn label(&self) -> String {
+        let verb = if self.stage == Stage::Mutate { "mutate" } else { "validate" };
+        if self.number == 1 { verb.to_owned() } else { format!("{verb}-{}", self.number) }
+    }
+
+    /// Where it is served. Clusters keep this, so its form may never change.
+    pub(crate) fn path(&self) -> String {
+        let ApiResource { group, version, plural, .. } = &self.resource;
+        format!("/{}/{group}/{version}/{plural}", self.label())
+    }
+
+    /// What the server calls it in a refusal.
+    pub(crate) fn name(&self) -> String {
+        let ApiResource { group, version, plural, .. } = &self.resource;
+        format!("{}.{plural}.{version}.{group}", self.label())
+    }
+
+    /// Answers the `request` of an AdmissionReview.
+    pub(crate) async fn answer(&self, request: &Value) -> Answer {
+        self.function.call(request).await.unwrap_or_else(|early| early)
+    }
+}
+
+impl fmt::Debug for Hook {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Hook").field(&self.name()).finish()
+    }
+}

@@ -1,0 +1,95 @@
+//! Works out the JSON patch for what a mutator did.
+//!
+//! The object is written out before the call and after it, and the patch is the difference. To
+//! compare with the request's own JSON instead would blame the mutator for whatever a type that the
+//! user chose drops or respells.
+
+use std::collections::HashSet;
+
+use crdsmith_engine::convert::Format;
+use json_patch::Patch;
+
+use super::Answer;
+use super::call::{Early, invalid};
+use crate::misfit::Problem;
+use crate::{Cause, CustomObject, Misfit, Object, Reason, Value, wire};
+
+/// An object as it was before a mutator had it.
+pub(super) struct Mutation<'a> {
+    sent: &'a Value,
+    before: Value,
+    /// Its values of the wrong type: how many there are, and those that the stored object lacks.
+    mistyped: usize,
+    newly_mistyped: Vec<Misfit>,
+}
+
+impl<'a> Mutation<'a> {
+    pub fn begin<K: CustomObject>(sent: &'a Value, object: &K, old: Option<&K>) -> Early<Self> {
+        let stored = HashSet::<_>::from_iter(old.map(mistyped).unwrap_or_default());
+        let mut found = mistyped(object);
+        let count = found.len();
+        found.retain(|misfit| !stored.contains(misfit));
+        Ok(Self { sent, before: json_of(object)?, mistyped: count, newly_mistyped: found })
+    }
+
+    pub fn finish<K: CustomObject>(self, object: &K) -> Early<Option<Patch>> {
+        self.check_nothing_is_hidden(object)?;
+        let mut after = json_of(object)?;
+        keep_carried_data(&self.before, &mut after);
+        let patch = json_patch::diff(&self.before, &after);
+        if patch.is_empty() {
+            return Ok(None);
+        }
+        // It fails to apply if it reaches into something that such a type added.
+        let applies =
+            self.before == *self.sent || json_patch::patch(&mut self.sent.clone(), &patch).is_ok();
+        Ok(Some(if applies { patch } else { json_patch::diff(self.sent, &after) }))
+    }
+
+    /// `replicas: "three"` reads as absent, so a mutator would put its default there. The server
+    /// would then store what nobody asked for, where it should have pointed out the mistake.
+    fn check_nothing_is_hidden<K: CustomObject>(&self, object: &K) -> Early<()> {
+        if self.newly_mistyped.is_empty() {
+            return Ok(());
+        }
+        // They are counted, because a mutator that adds an item to a list changes others' paths.
+        let left = HashSet::<_>::from_iter(mistyped(object));
+        let hidden = self.newly_mistyped.iter().filter(|misfit| !left.contains(misfit));
+        let causes = Vec::from_iter(hidden.map(|misfit| {
+            let mut cause = Cause::new(Reason::TypeInvalid, misfit.path(), &Value::Null, "");
+            cause.message = format!("Invalid value: {}", misfit.complaint());
+            cause
+        }));
+        if left.len() >= self.mistyped || causes.is_empty() {
+            return Ok(());
+        }
+        Err(invalid::<K>(self.sent, causes))
+    }
+}
+
+fn mistyped<K: CustomObject>(object: &K) -> Vec<Misfit> {
+    let flaws = wire::flaws(object.view()).into_iter();
+    flaws.filter(|it| matches!(it.problem, Problem::Mismatch { .. })).map(Misfit::from).collect()
+}
+
+fn json_of<K: CustomObject>(object: &K) -> Early<Value> {
+    wire::to_value(object)
+        .map_err(|error| Answer::failed(&format!("the hook's object has no JSON form: {error}")))
+}
+
+/// Puts back what conversion carries in annotations. A mutator that replaces the whole map would
+/// otherwise delete fields of other versions, and one that copies a client's keys could forge them.
+fn keep_carried_data(before: &Value, after: &mut Value) {
+    let is_carried = |key: &str| Format::of(key).is_some();
+    let annotations = before["metadata"]["annotations"].as_object().into_iter().flatten();
+    let carried = annotations.filter(|(key, _)| is_carried(key));
+    let mut carried = Object::from_iter(carried.map(|(key, value)| (key.clone(), value.clone())));
+    match after.pointer_mut("/metadata/annotations") {
+        Some(Value::Object(annotations)) => {
+            annotations.retain(|key, _| !is_carried(key));
+            annotations.append(&mut carried);
+        }
+        _ if carried.is_empty() => {}
+        _ => after["metadata"]["annotations"] = carried.into(),
+    }
+}

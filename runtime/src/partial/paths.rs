@@ -1,0 +1,70 @@
+//! Cursors as admission uses them: to name a field, and to fill in a whole object.
+
+use crdsmith_engine::managed::Structure;
+use serde::ser::Error;
+
+use super::place::{Draft, Step};
+use super::{Cursor, CustomObject, HoldsPlace, Part, Place};
+use crate::{Value, misfit, wire};
+
+/// A cursor at the root of this JSON, whose `set` leaves alone what has a value.
+pub(crate) fn root<K: CustomObject>(json: Value) -> Cursor<'static, K> {
+    let draft = Draft { only_fills: true, ..Draft::new(json) };
+    Cursor::new(Place::root(draft, Structure(K::table().schema)))
+}
+
+/// Supplies defaults. Within `defaults`, a cursor's `set` does nothing where the object has a value.
+///
+/// A mutator can also assign to the object's fields. But a required field that is missing reads as
+/// zero, `false` or empty, so there only this can tell such a value from none, or supply one.
+///
+/// ```ignore
+/// // It needs a generated type. The manual's page on admission has one that is compiled.
+/// fill(object, |it| {
+///     it.spec().paused().set(false);
+///     it.metadata().labels().entry("tier").set("standard");
+/// })?;
+/// ```
+///
+/// # Errors
+///
+/// If a value has no JSON form, or `nth` names no item. The object is then left as it was.
+pub fn fill<K: CustomObject>(
+    object: &mut K,
+    defaults: impl FnOnce(&mut Cursor<'_, K>),
+) -> serde_json::Result<()> {
+    let mut cursor = root::<K>(wire::to_value(object)?);
+    defaults(&mut cursor);
+    match cursor.place().draft() {
+        Draft { fault: Some(fault), .. } => Err(Error::custom(fault)),
+        Draft { json, .. } => wire::from_json(json).map(|filled| *object = filled),
+    }
+}
+
+/// The way to a cursor's place, which outlasts the cursor.
+#[derive(Clone, Debug)]
+pub(crate) struct Route(Vec<Step>);
+
+impl Route {
+    pub fn of<T: Part>(cursor: &Cursor<'_, T>) -> Self {
+        Self(cursor.place().path.clone())
+    }
+
+    /// The same way by keys and indices in one object. If that lacks an item which is named by its
+    /// keys, the way ends at the list.
+    pub fn steps_in(&self, object: &Value) -> Vec<misfit::Step> {
+        let mut here = object;
+        let steps = self.0.iter().map_while(|step| {
+            let plain = match step {
+                Step::Field { key, .. } => misfit::Step::Key(key.clone()),
+                Step::Index(index) => misfit::Step::Index(*index),
+                Step::Item { list, start } => {
+                    misfit::Step::Index(Step::position(*list, start, here)?)
+                }
+            };
+            here = step.get(here).unwrap_or(&Value::Null);
+            Some(plain)
+        });
+        steps.collect()
+    }
+}

@@ -1,0 +1,157 @@
+//! Serves a program's conversion and hooks within the test process, and has the cluster call them.
+
+use std::net::SocketAddr;
+
+use k8s_openapi::ByteString;
+use k8s_openapi::api::admissionregistration::v1::{
+    MutatingWebhookConfiguration, ValidatingWebhookConfiguration,
+};
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::api::{DeleteParams, PostParams};
+use kube::{Api, Client, ResourceExt};
+use serde_json::{Value, json};
+
+use super::tether::random_text;
+use super::{Error, cluster::apply, launch::Servers, wait::Patience};
+use crate::admission::{Configurations, Hooks};
+use crate::resource::CustomResourceDefinition;
+use crate::webhook::{Handler, Options, Server};
+
+/// The conditions of a generated `deploy/admission.yaml`. A test holds the two together.
+const CHANGES_CONTENTS: &str = "oldObject == null \
+    || object.metadata.?annotations != oldObject.metadata.?annotations \
+    || object.metadata.?labels != oldObject.metadata.?labels \
+    || size(object) != size(oldObject) \
+    || object.exists(key, key != 'metadata' && object[?key] != oldObject[?key])";
+const MAY_CARRY_DATA: &str = "[object, oldObject].exists(it, it != null \
+    && has(it.metadata.annotations) && (size(it.metadata.annotations) > 1000 \
+    || it.metadata.annotations.exists(key, key.contains('.carried.crdsmith/'))))";
+const NOT_A_RESTORER: &str =
+    "!request.userInfo.?groups.orValue([]).exists(it, it in ['crdsmith:restorers'])";
+
+/// A webhook server on loopback.
+pub(super) struct Webhook {
+    handler: Handler,
+    address: SocketAddr,
+    ca_bundle: ByteString,
+}
+
+impl Webhook {
+    /// Serves on the current runtime until that ends, with the API server's own certificate.
+    pub async fn start(handler: Handler, servers: &Servers) -> Result<Self, Error> {
+        let folder = &servers.folder.path;
+        let mut options = Options::new(folder.join("tls.crt"), folder.join("tls.key"));
+        (options.port, options.tells_of_panics) = (0, true);
+        let server = Server::bind(options, handler.clone()).await.map_err(std::io::Error::other)?;
+        let address = server.address();
+        tokio::spawn(server.serve(std::future::pending()));
+        Ok(Self { handler, address, ca_bundle: ByteString(servers.ca_pem.clone().into()) })
+    }
+
+    fn client_config(&self, path: &str) -> Value {
+        json!({"url": format!("https://{}{path}", self.address), "caBundle": self.ca_bundle})
+    }
+
+    /// The configurations of the program's own hooks.
+    pub fn hooks(&self) -> Configurations {
+        let hooks = Hooks { all: self.handler.hooks.clone(), conversions: None };
+        hooks.configurations_with(&json!({"name": "hooks.test"}), |path| self.client_config(path))
+    }
+
+    /// Points a CRD at this server, if that converts its kind. Returns what is to guard the kind.
+    pub fn connect(&self, crd: &mut CustomResourceDefinition) -> Option<Configurations> {
+        let (group, names) = (&crd.spec.group, &crd.spec.names);
+        let converts =
+            |version: &str| self.handler.converts(&format!("{group}/{version}"), &names.kind);
+        if crd.spec.versions.len() < 2 || !crd.spec.versions.iter().any(|it| converts(&it.name)) {
+            return None;
+        }
+        let guard = self.handler.conversions().map(|_| self.guard(crd));
+        let client_config = self.client_config("/convert/format-2");
+        let webhook = json!({"clientConfig": client_config, "conversionReviewVersions": ["v1"]});
+        let conversion = json!({"strategy": "Webhook", "webhook": webhook});
+        crd.spec.conversion = serde_json::from_value(conversion).expect("it is a conversion");
+        guard
+    }
+
+    fn guard(&self, crd: &CustomResourceDefinition) -> Configurations {
+        let plural = &crd.spec.names.plural;
+        let rule = json!({
+            "apiGroups": [crd.spec.group],
+            "apiVersions": ["*"],
+            "operations": ["CREATE", "UPDATE"],
+            "resources": [plural, format!("{plural}/status")],
+        });
+        let conditions = [
+            ("changes-contents", CHANGES_CONTENTS),
+            ("may-carry-data", MAY_CARRY_DATA),
+            ("not-a-restorer", NOT_A_RESTORER),
+        ]
+        .map(|(name, expression)| json!({"name": name, "expression": expression}));
+        let [guard, servable] = [("guard", &conditions[..]), ("servable", &conditions[..1])].map(
+            |(step, conditions)| {
+                let mut webhook = self.webhook(step, &format!("/admit/{step}"), &rule);
+                webhook["matchConditions"] = conditions.into();
+                json!([webhook])
+            },
+        );
+        // The name puts the guard before every other mutator.
+        Configurations::new(&json!({"name": format!("0-{}", crd.name_any())}), guard, servable)
+    }
+
+    fn webhook(&self, name: &str, path: &str, rule: &Value) -> Value {
+        json!({
+            "name": format!("{name}.crdsmith.test"),
+            "clientConfig": self.client_config(path),
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "failurePolicy": "Fail",
+            "matchPolicy": "Exact",
+            "rules": [rule],
+        })
+    }
+
+    /// Applies configurations, and waits until the server calls their webhooks.
+    ///
+    /// It learns of each a moment after it is stored, and does not say when. But it learns of them
+    /// in order. So a probe is stored last, whose webhooks fail for ConfigMaps with a label that
+    /// nothing else has. Once they do, the others are in force too.
+    pub async fn register(&self, client: &Client, all: Vec<Configurations>) -> Result<(), Error> {
+        let name = format!("probe-{}", random_text()?);
+        let rule = json!({
+            "apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"],
+            "resources": ["configmaps"],
+        });
+        let labels = ["mutating", "validating"].map(|stage| json!({&name: stage}));
+        let [mutating, validating] = labels.each_ref().map(|labels| {
+            let mut webhook = self.webhook(&name, "/nowhere", &rule);
+            webhook["objectSelector"] = json!({"matchLabels": labels});
+            json!([webhook])
+        });
+        let probe = Configurations::new(&json!({"name": name}), mutating, validating);
+        for Configurations { mutating, validating } in all.iter().chain([&probe]) {
+            apply(client, mutating).await?;
+            apply(client, validating).await?;
+        }
+
+        let (maps, patience) =
+            (Api::<ConfigMap>::default_namespaced(client.clone()), Patience::new());
+        let dry_run = PostParams { dry_run: true, ..PostParams::default() };
+        for labels in labels {
+            let map = json!({"metadata": {"name": "probe", "labels": labels}});
+            let map = serde_json::from_value(map).expect("it is a ConfigMap");
+            while !maps.create(&dry_run, &map).await.is_err_and(|it| it.to_string().contains(&name))
+            {
+                if !patience.pause().await {
+                    return Err(Error::Refused("the server never called the webhook".into()));
+                }
+            }
+        }
+        // If one stays, it does no harm.
+        let now = DeleteParams::default();
+        let _ = Api::<MutatingWebhookConfiguration>::all(client.clone()).delete(&name, &now).await;
+        let _ =
+            Api::<ValidatingWebhookConfiguration>::all(client.clone()).delete(&name, &now).await;
+        Ok(())
+    }
+}
