@@ -1,8 +1,6 @@
 //! Runs the example operator against a throwaway API server, until Ctrl-C.
 
-use std::process::ExitCode;
-
-use crdsmith_tests::server::Server;
+use crdsmith_runtime::testing::TestCluster;
 use database_operator::crds::operator_example_com::v1::database_cluster::spec::Engine;
 use database_operator::crds::operator_example_com::v1::{DatabaseCluster, DatabaseClusterSpec};
 use database_operator::crds::prelude::*;
@@ -10,10 +8,10 @@ use kube::runtime::wait::await_condition;
 use kube::{Api, api::PostParams};
 
 #[tokio::main]
-async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("Starting an API server");
-    let Some(server) = Server::start() else { return Ok(ExitCode::FAILURE) };
-    server.install([DatabaseCluster::crd()]).await;
+    let builder = TestCluster::builder().crds([DatabaseCluster::crd()]);
+    let server = builder.webhook(database_operator::hooks()).start()?;
     let operator = tokio::spawn(database_operator::run(server.client().await));
 
     let clusters = Api::default_namespaced(server.client().await);
@@ -27,5 +25,5 @@ async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     println!("\nTry this in another terminal, and press Ctrl-C here to finish:");
     println!("  {program} --kubeconfig {} scale dbc orders --replicas 5", kubeconfig.display());
     operator.await?;
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

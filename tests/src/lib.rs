@@ -17,6 +17,14 @@ macro_rules! include_fixture {
 }
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/admission.md")]
+struct AdmissionPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/testing.md")]
+struct TestingPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/subresources.md")]
 struct SubresourcesPage;
 

@@ -2,6 +2,7 @@
 
 mod apply;
 mod harness;
+mod manual;
 mod misfits;
 mod operator;
 mod ownership;
