@@ -71,3 +71,13 @@ pub fn fingerprint(bytes: &[u8]) -> u64 {
         (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3)
     })
 }
+
+/// The value under a key. Most keys differ in length, which makes a few quicker to scan than to bisect.
+#[inline]
+fn entry<'v>(object: &'v Object, key: &str) -> Option<&'v serde_json::Value> {
+    const MOST_SCANNED: usize = 6;
+    match object.len() {
+        ..=MOST_SCANNED => object.iter().find(|(name, _)| *name == key).map(|(_, value)| value),
+        _ => object.get(key),
+    }
+}

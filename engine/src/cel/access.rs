@@ -27,6 +27,18 @@ impl<'a> Eval<'a> {
         }
     }
 
+    /// `parent.name`.
+    #[inline]
+    pub(super) fn field(&self, parent: Val<'a>, name: &'a str) -> Val<'a> {
+        if let Val::JsonMap(map, schema) = parent
+            && let Some((value, schema)) = properties::find(map, schema, name)
+        {
+            self.charge(1);
+            return self.read(value, schema);
+        }
+        self.index(parent, Val::Str(name))
+    }
+
     /// `parent[key]`.
     pub fn index(&self, parent: Val<'a>, key: Val<'a>) -> Val<'a> {
         if let Val::Optional(_) = parent {
@@ -55,17 +67,12 @@ impl<'a> Eval<'a> {
     }
 
     /// The value under a key or at an index, or an error, or nothing if there is none.
+    #[inline]
     pub(super) fn look_up(&self, parent: Val<'a>, key: Val<'a>) -> Option<Val<'a>> {
         match (parent, key) {
-            (Val::JsonMap(map, schema), Val::Str(name)) => match properties::map_values(schema) {
-                Some(values) => Some(self.read(map.get(name)?, values)),
-                // A null property counts as absent, while a null in a map is a value.
-                None => {
-                    let key = properties::unescape(name);
-                    let value = map.get(&*key).filter(|value| !value.is_null())?;
-                    Some(self.read(value, properties::property(schema, &key)?))
-                }
-            },
+            (Val::JsonMap(map, schema), Val::Str(name)) => {
+                properties::find(map, schema, name).map(|(value, schema)| self.read(value, schema))
+            }
             (Val::Error(_), _) => Some(parent),
             (_, Val::Error(_)) => Some(key),
             (Val::JsonMap(..), _) => Some(Val::NO_OVERLOAD),

@@ -10,7 +10,7 @@ use std::fmt;
 use bumpalo::Bump;
 
 use super::Val;
-use crate::Release;
+use crate::{Release, go};
 
 /// What one evaluation may cost on the server.
 pub(super) const COST_LIMIT: u64 = 1_000_000;
@@ -70,7 +70,9 @@ impl<'a> Eval<'a> {
 
     /// The cost of reading this many characters. The server rounds a float product up.
     pub fn traversal(size: usize) -> usize {
-        (size as f64 * 0.1).ceil() as usize
+        // `ceil` is a call into libm on most targets.
+        let product = size as f64 * 0.1;
+        product as usize + usize::from((product as usize as f64) < product)
     }
 
     /// Charges for reading a value from end to end.
@@ -81,7 +83,7 @@ impl<'a> Eval<'a> {
     /// A value's size, if it has one.
     pub fn length(&self, value: Val<'a>) -> Option<usize> {
         match value {
-            Val::Str(text) if self.exert(text.len() / 16) => Some(text.chars().count()),
+            Val::Str(text) if self.exert(text.len() / 16) => Some(go::length(text)),
             Val::Bytes(bytes) => Some(bytes.len()),
             Val::Map(entries) => Some(entries.len()),
             Val::JsonMap(entries, _) => Some(entries.len()),

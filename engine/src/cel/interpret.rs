@@ -70,6 +70,14 @@ impl<'a> Eval<'a> {
                 Val::Bool(holds) => self.chain(if holds { yes } else { no }, Start::Free, scope),
                 other => other.refused(),
             },
+            // A comparison is most of what rules do, so it goes the shortest way.
+            Expr::Call(Function::Equal, [a, b]) => {
+                self.eq(self.expr(a, scope), self.expr(b, scope))
+            }
+            Expr::Call(Function::NotEqual, [a, b]) => {
+                self.ne(self.expr(a, scope), self.expr(b, scope))
+            }
+            Expr::Call(Function::Not, [a]) => self.not(self.expr(a, scope)),
             Expr::List(_) | Expr::Map(_) | Expr::Call(..) if is_constant(expr) => {
                 self.constant(expr, scope)
             }
@@ -92,7 +100,7 @@ impl<'a> Eval<'a> {
     fn chain(&self, expr: &'a Expr<'a>, start: Start, scope: &Scope<'_, 'a>) -> Val<'a> {
         let root = match *expr {
             Expr::Field(parent, name) => {
-                return self.index(self.chain(parent, start, scope), Val::Str(name));
+                return self.field(self.chain(parent, start, scope), name);
             }
             Expr::Index(parent, key) => {
                 return self
@@ -162,14 +170,11 @@ impl<'a> Eval<'a> {
                 self.search_constant(function, value(text), pattern, limit.first().map(value))
             }
             // No function has more than four arguments, so they need no allocation.
-            Expr::Call(function, arguments @ ([] | [_] | [_, _] | [_, _, _] | [_, _, _, _])) => {
-                let mut values = [Val::Null; 4];
-                values
-                    .iter_mut()
-                    .zip(arguments)
-                    .for_each(|(slot, argument)| *slot = value(argument));
-                self.call(function, &values[..arguments.len()])
-            }
+            Expr::Call(function, []) => self.call(function, &[]),
+            Expr::Call(function, [a]) => self.call(function, &[value(a)]),
+            Expr::Call(function, [a, b]) => self.call(function, &[value(a), value(b)]),
+            Expr::Call(function, [a, b, c]) => self.call(function, &[a, b, c].map(value)),
+            Expr::Call(function, [a, b, c, d]) => self.call(function, &[a, b, c, d].map(value)),
             _ => Val::NO_OVERLOAD,
         }
     }

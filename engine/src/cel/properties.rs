@@ -5,7 +5,10 @@
 
 use std::borrow::Cow;
 
+use serde_json::Value;
+
 use crate::schema::{Schema, Type};
+use crate::{Object, entry};
 
 #[rustfmt::skip]
 const RESERVED: [&str; 21] = [
@@ -45,6 +48,20 @@ pub fn property<'a>(object: &Schema<'a>, key: &str) -> Option<&'a Schema<'a>> {
     object.property(key)
 }
 
+/// The value that a name in a rule leads to, with its schema.
+pub(super) fn find<'a>(
+    object: &'a Object,
+    schema: &Schema<'a>,
+    name: &str,
+) -> Option<(&'a Value, &'a Schema<'a>)> {
+    if let Some(values) = map_values(schema) {
+        return Some((entry(object, name)?, values));
+    }
+    let key = unescape(name);
+    // A null property counts as absent, while a null in a map is a value.
+    Some((entry(object, &key).filter(|value| !value.is_null())?, property(schema, &key)?))
+}
+
 /// The schema of the value under a key of a map or of any other object.
 pub(super) fn child<'a>(object: &Schema<'a>, key: &str) -> Option<&'a Schema<'a>> {
     map_values(object).or_else(|| property(object, key))
@@ -64,11 +81,14 @@ pub fn escape(key: &str) -> String {
 }
 
 /// The key that a name in a rule stands for.
+#[inline]
 pub fn unescape(name: &str) -> Cow<'_, str> {
     // Nearly every name is plain, and a search for one byte is the quickest way to tell.
-    if !name.bytes().any(|byte| byte == b'_') {
-        return name.into();
-    }
+    if name.bytes().any(|byte| byte == b'_') { unescape_each(name) } else { name.into() }
+}
+
+#[cold]
+fn unescape_each(name: &str) -> Cow<'_, str> {
     let word = name.strip_prefix("__").and_then(|name| name.strip_suffix("__"));
     // Any word, and not just a reserved one: comparing objects looks each key up as if it were
     // a name, and the server then does not find a property called `__a__` either.

@@ -10,6 +10,8 @@ use crate::schema::Schema;
 
 /// A CEL value, or the error that stands in for one.
 #[derive(Clone, Copy)]
+// With a tag of one byte, each copy starts at an odd address and stalls the processor.
+#[repr(u64)]
 pub(super) enum Val<'a> {
     /// `null`.
     Null,

@@ -14,7 +14,7 @@ use super::{Eval, Expr, OldSelf, Rule, Val};
 use crate::schema::{Schema, Type};
 use crate::validate::ratchet::{OldItems, is_unchanged};
 use crate::validate::{Cause, Merged, Reason};
-use crate::{Location, Release, go};
+use crate::{Location, Release, entry, go};
 
 /// What all the rules on one object may cost together.
 const BUDGET: u64 = 10 * COST_LIMIT;
@@ -137,8 +137,8 @@ impl Walk<'_> {
     fn enter_children(&mut self, &Site { schema, at, value, old, nearest }: &Site<'_>) {
         let old_entry = |key: &str| old?.get(key);
         for &(key, property) in schema.properties.iter().filter(|(_, it)| leads_to_rules(it)) {
-            if let Some(value) = if schema.is_root { self.object.get(key) } else { value.get(key) }
-            {
+            let own = || entry(value.as_object()?, key);
+            if let Some(value) = if schema.is_root { self.object.get(key) } else { own() } {
                 self.enter(property, &Location::Property(at, key), value, old_entry(key), nearest);
             }
         }

@@ -27,3 +27,8 @@ pub fn as_integer(float: f64) -> Option<i64> {
     let near = float == whole || (whole > 0.0 && (float - whole) / (float + whole) < 1e-9);
     (near && float.abs() <= LARGEST_EXACT).then_some(whole as i64)
 }
+
+/// The number of characters in a text, as `utf8.RuneCountInString` gives it.
+pub(crate) fn length(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().count() }
+}

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::{Cause, Reason, metadata};
 use crate::retention::Retention;
 use crate::schema::{Literal, Schema};
-use crate::{ENVELOPE, Location, Object};
+use crate::{ENVELOPE, Location, Object, entry};
 
 /// How much of the server's work to do.
 #[derive(Clone, Copy, PartialEq)]
@@ -99,7 +99,7 @@ pub(super) fn is_prepared(place: Retention<'_>, value: &Value, mode: Mode) -> bo
     match value {
         Value::Array(items) => items.iter().all(|item| is_prepared(place.item(), item, mode)),
         Value::Object(entries) => {
-            defaults(place).all(|(key, ..)| entries.contains_key(key))
+            defaults(place).all(|(key, ..)| entry(entries, key).is_some())
                 && entries.iter().all(is_done)
         }
         _ => replacement(place, value).is_none(),
@@ -161,7 +161,7 @@ fn prepare_entries(
         true
     });
     for (key, schema, default) in defaults(place) {
-        if !entries.contains_key(key) {
+        if entry(entries, key).is_none() {
             let (mut value, at) = (default.to_value(), &Location::Property(parent, key));
             prepare(Retention::Declared(schema), &mut value, at, Mode::DefaultsOnly, unknown);
             entries.insert(key.to_owned(), value);

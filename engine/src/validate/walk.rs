@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::merged::Merged;
 use super::{Cause, Reason, checks, ratchet};
 use crate::schema::{Additional, Schema, Type};
-use crate::{Location, Object, Release, go};
+use crate::{Location, Object, Release, entry, go};
 
 /// A value with its schema and its location.
 #[derive(Clone, Copy)]
@@ -129,7 +129,7 @@ impl Walk {
         match (value, schema.items) {
             (Value::Object(entries), _) => {
                 entries.iter().for_each(|(key, value)| self.visit_entry(site, key, value, old));
-                self.check_required(site, |key| entries.contains_key(key));
+                self.check_required(site, |key| entry(entries, key).is_some());
             }
             (Value::Array(items), Some(item_schema)) => {
                 let old_items = ratchet::OldItems::of(schema, old);

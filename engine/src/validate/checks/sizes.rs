@@ -1,12 +1,12 @@
 //! Limits on the sizes of strings, lists and objects.
 
-use crate::Release;
 use crate::validate::Reason;
 use crate::validate::walk::{Site, Walk};
+use crate::{Release, go};
 
 pub(super) fn max_length(most: i64, site: &Site<'_>, walk: &mut Walk) {
     // No string has more code points than bytes, so most need not be counted.
-    let is_too_long = |text: &str| text.len() as i64 > most && text.chars().count() as i64 > most;
+    let is_too_long = |text: &str| text.len() as i64 > most && go::length(text) as i64 > most;
     if site.value.as_str().is_some_and(is_too_long) {
         let why = format_args!("may not be more than {most} byte{}", plural(most, walk.release));
         walk.fail(Reason::TooLong, site.at, site.value, why);
@@ -14,7 +14,7 @@ pub(super) fn max_length(most: i64, site: &Site<'_>, walk: &mut Walk) {
 }
 
 pub(super) fn min_length(least: i64, site: &Site<'_>, walk: &mut Walk) {
-    if site.value.as_str().is_some_and(|text| (text.chars().count() as i64) < least) {
+    if site.value.as_str().is_some_and(|text| (go::length(text) as i64) < least) {
         walk.should(site.at, site.value, format_args!("be at least {least} chars long"));
     }
 }
