@@ -43,6 +43,15 @@ pub fn generate(texts: &[impl ToString], config: &str) -> Result<Generated, Diag
     crdsmith::generate(&settings)
 }
 
+/// As [`generate`], with the repository's runtime in place of a copy that would have to be compiled.
+pub fn generate_without_copy(
+    texts: &[impl ToString],
+    config: &str,
+) -> Result<Generated, Diagnostics> {
+    let runtime = crate::repository().join("runtime");
+    generate(texts, &format!("runtime.path = '{}'\n{config}", runtime.display()))
+}
+
 /// The text of one generated file.
 #[track_caller]
 pub fn file<'a>(generated: &'a Generated, path: &str) -> &'a str {

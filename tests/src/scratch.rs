@@ -12,6 +12,23 @@ pub fn target_dir() -> PathBuf {
     repository().join(target).join("scratch")
 }
 
+/// The end of a manifest, for a test that is not about these crates' features. It turns on what a
+/// generated crate that stands alone gets for k8s-openapi's dependencies. Each other set of features
+/// would have k8s-openapi and kube compiled once more.
+pub const USUAL_FEATURES: &str = "
+[target.'cfg(all())'.dependencies]
+jiff-core = '0.1'
+memchr = '2'
+serde_core = '1'
+[target.'cfg(all())'.build-dependencies]
+syn = { version = '3', features = ['extra-traits', 'full', 'visit-mut'] }
+";
+
+/// Settings for a test that is not about the runtime's copy, so that no new one is compiled.
+pub fn shared_runtime() -> crdsmith::Runtime {
+    crdsmith::Runtime::Path(repository().join("runtime").display().to_string())
+}
+
 /// A temporary folder outside the workspace.
 pub struct Scratch(tempfile::TempDir);
 
@@ -51,6 +68,7 @@ pub fn cargo(folder: &Path, arguments: &[&str]) -> Command {
     command.current_dir(folder).args(arguments);
     command.env("CARGO_TARGET_DIR", target_dir());
     command.env("CARGO_INCREMENTAL", "0").env("CARGO_PROFILE_DEV_DEBUG", "false");
+    command.env("CARGO_PROFILE_DEV_DEBUG_ASSERTIONS", "false");
     // The workspace's cargo config sets this, and a user's build has no such help.
     command.env_remove("K8S_OPENAPI_ENABLED_VERSION");
     command.env("RUSTDOCFLAGS", "-D warnings");

@@ -8,12 +8,12 @@ use std::fs;
 
 use crdsmith::{Layout, Settings};
 use crdsmith_tests::fixture;
-use crdsmith_tests::scratch::{Scratch, cargo};
+use crdsmith_tests::scratch::{Scratch, cargo, shared_runtime};
 use serde_json::Value;
 
 fn generate(scratch: &Scratch, layout: Layout, out: &str, cases: &[&str]) {
     let mut settings = Settings::default();
-    settings.layout = layout;
+    (settings.layout, settings.runtime) = (layout, shared_runtime());
     let input = |case: &&str| {
         if *case == "live" {
             "live/station.yaml".to_owned()

@@ -4,6 +4,7 @@ use std::fs;
 
 use crdsmith::{Layout, Settings};
 use crdsmith_tests::command::fail;
+use crdsmith_tests::scratch::USUAL_FEATURES;
 use crdsmith_tests::{fixture, repository};
 
 use crate::{cargo, package};
@@ -25,7 +26,7 @@ fn errors(name: &str, source: &str) -> Vec<String> {
     let manifest = package.read("Cargo.toml");
     package.write(
         "Cargo.toml",
-        manifest.replace("runtime' }", "runtime', default-features = false }"),
+        manifest.replace("runtime' }", "runtime', default-features = false }") + USUAL_FEATURES,
     );
     package.write("src/lib.rs", source);
     let output = format!("\n{}", fail(&mut cargo(&package, &["check", "--quiet"])));

@@ -2,7 +2,7 @@
 
 use std::env;
 
-use crdsmith_tests::crd::{crd, generate, object, versioned};
+use crdsmith_tests::crd::{crd, generate_without_copy, object, versioned};
 use crdsmith_tests::scratch::{Scratch, cargo, succeed};
 use serde_json::json;
 
@@ -16,7 +16,7 @@ fn random_crds_give_a_clean_crate() {
     let seed = env::var("CRDSMITH_SEED").map_or(1, |seed| seed.parse().unwrap());
     let scratch = Scratch::default();
     let out = scratch.path("random");
-    let generated = generate(&random_crds::crds(seed), "name = 'random'").unwrap();
+    let generated = generate_without_copy(&random_crds::crds(seed), "name = 'random'").unwrap();
     generated.write(&out).unwrap();
 
     succeed(&mut cargo(&out, CLIPPY));
@@ -31,7 +31,7 @@ fn a_program_picks_its_own_kubernetes_version_and_kinds() {
     let scratch = Scratch::default();
     let spec = object(json!({ "spec": object(json!({ "size": { "type": "integer" } })) }));
     let crds = [crd("Widget", spec.clone()), crd("Gadget", spec)];
-    generate(&crds, "name = 'kinds'\nkind-features = true")
+    generate_without_copy(&crds, "name = 'kinds'\nkind-features = true")
         .unwrap()
         .write(&scratch.path("kinds"))
         .unwrap();
@@ -77,7 +77,7 @@ fn conversions_need_their_functions_and_then_give_a_clean_crate() {
         versions = ['v1', 'v2']\nfrom = 'spec.size'\nto = 'spec.size'\nfunctions = ['show', 'parse']";
     let scratch = Scratch::default();
     let out = scratch.path("trips");
-    generate(&crds, config).unwrap().write(&out).unwrap();
+    generate_without_copy(&crds, config).unwrap().write(&out).unwrap();
     let failure = cargo(&out, CLIPPY).output().unwrap();
     let message = String::from_utf8_lossy(&failure.stderr);
     assert!(!failure.status.success() && message.contains("`show` in module"), "{message}");
@@ -100,7 +100,7 @@ fn the_deepest_schema_that_the_limits_allow_compiles() {
         schema = object(json!({ "next": { "type": "array", "items": schema } }));
     }
     let scratch = Scratch::default();
-    generate(&[crd("Deep", schema)], "name = 'deep'")
+    generate_without_copy(&[crd("Deep", schema)], "name = 'deep'")
         .unwrap()
         .write(&scratch.path("deep"))
         .unwrap();

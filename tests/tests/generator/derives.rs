@@ -1,6 +1,6 @@
 //! The standard traits in `derives` either compile or are refused.
 
-use crdsmith_tests::crd::{crd, generate, object};
+use crdsmith_tests::crd::{crd, generate, generate_without_copy, object};
 use crdsmith_tests::scratch::{Scratch, cargo, succeed};
 use serde_json::{Value, json};
 
@@ -41,7 +41,10 @@ fn the_others_compile_on_every_type_below_the_root() {
     });
     let scratch = Scratch::default();
     let config = "name = 'derived'\nderives = ['Debug', 'Default', 'Hash', 'Ord']";
-    generate(&widget(object(fields)), config).unwrap().write(&scratch.path("")).unwrap();
+    generate_without_copy(&widget(object(fields)), config)
+        .unwrap()
+        .write(&scratch.path(""))
+        .unwrap();
     scratch.write(
         "src/handwritten.rs",
         "fn _is<T: Default + Ord + std::hash::Hash>() {\n    _is::<crate::example_com::v1::WidgetSpec>();\n}\n",

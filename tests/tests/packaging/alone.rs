@@ -4,7 +4,7 @@ use std::fs;
 
 use crdsmith_tests::command::{assert_says, stderr};
 use crdsmith_tests::repository;
-use crdsmith_tests::scratch::{Scratch, cargo, succeed};
+use crdsmith_tests::scratch::{Scratch, USUAL_FEATURES, cargo, succeed};
 
 use super::support::*;
 
@@ -98,7 +98,7 @@ fn two_crates_and_the_real_runtime_serve_one_program() {
 
     let dependencies = format!(
         "east.path = '../east'\nwest.path = '../west'\ncrdsmith-runtime.path = '{}'\n\
-         kube = {{ version = '5', default-features = false }}\n{}",
+         kube = {{ version = '5', default-features = false }}\n{}{USUAL_FEATURES}",
         repository().join("runtime").display(),
         k8s_openapi("latest"),
     );

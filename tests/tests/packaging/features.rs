@@ -3,24 +3,37 @@
 use std::fs;
 
 use crdsmith_tests::repository;
+use crdsmith_tests::scratch::{Scratch, USUAL_FEATURES};
 
-use super::support::cargo_cleanly;
+use super::support::{cargo_cleanly, k8s_openapi, program};
 
-/// Checks the package in `folder` with no feature and then with each one, always beside `extra`.
+/// Checks the package in `folder` with no feature and then with each one, in a program that also
+/// has the dependencies in `extra`. Cargo shows the warnings of a path dependency.
 fn check_each(folder: &str, extra: &str) {
-    let text = fs::read_to_string(repository().join(folder).join("Cargo.toml")).unwrap();
-    let manifest: toml::Table = text.parse().unwrap();
+    let path = repository().join(folder);
+    let manifest: toml::Table =
+        fs::read_to_string(path.join("Cargo.toml")).unwrap().parse().unwrap();
     let features = manifest["features"].as_table().unwrap();
     assert!((1..=12).contains(&features.len()), "each feature must stand for a dependency");
-    for feature in features.keys().map(String::as_str).filter(|it| *it != "default").chain([""]) {
-        let choice = format!("--no-default-features --features={feature},{extra}");
-        cargo_cleanly(repository(), &format!("clippy --locked -p crdsmith-{folder} {choice}"));
+
+    let (scratch, name) = (Scratch::default(), format!("crdsmith-{folder}"));
+    let dependency =
+        format!("{name} = {{ path = '{}', default-features = false }}", path.display());
+    program(
+        &scratch,
+        ".",
+        &format!("uses-{folder}"),
+        &format!("{dependency}\n{extra}{USUAL_FEATURES}"),
+    );
+    cargo_cleanly(&scratch.path(""), "check");
+    for feature in features.keys().filter(|it| *it != "default") {
+        cargo_cleanly(&scratch.path(""), &format!("check --features={name}/{feature}"));
     }
 }
 
 #[test]
 fn each_feature_of_the_runtime_checks_alone() {
-    check_each("runtime", "k8s-openapi/latest");
+    check_each("runtime", &k8s_openapi("latest"));
 }
 
 #[test]

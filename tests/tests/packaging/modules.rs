@@ -1,7 +1,7 @@
 //! A module goes into the user's own package, whose manifest crdsmith advises on and never edits.
 
 use crdsmith_tests::command::assert_says;
-use crdsmith_tests::scratch::Scratch;
+use crdsmith_tests::scratch::{Scratch, USUAL_FEATURES};
 
 use super::support::*;
 
@@ -25,7 +25,7 @@ fn following_the_advice_gives_a_package_that_builds_in_edition_2021() {
 
     let follow = |messages: &str| {
         let line = runtime_line(messages).unwrap();
-        program(&scratch, "app", "host", &(k8s_openapi("latest") + line));
+        program(&scratch, "app", "host", &(k8s_openapi("latest") + line + USUAL_FEATURES));
     };
     follow(&messages);
     assert_eq!(module(&scratch, "plain", ""), "Up to date: 1 kind (1 version) in app/src/plain\n");
