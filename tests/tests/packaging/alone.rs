@@ -142,9 +142,8 @@ fn package(scratch: &Scratch, arguments: &[&str]) -> String {
     stderr(&succeed(command.args(arguments)))
 }
 
-/// `cargo publish` takes the same arguments, in the order of `docs/workspaces.md`.
 #[test]
-fn it_and_its_copy_can_be_packaged_with_their_licences() {
+fn the_packages_of_its_copy_have_their_licences() {
     let scratch = with_crds();
     generate(&scratch, "plain.json --out shipped");
     for copy in ["crdsmith-runtime/engine", "crdsmith-runtime"] {
@@ -155,6 +154,14 @@ fn it_and_its_copy_can_be_packaged_with_their_licences() {
             fs::read(repository().join("LICENSE")).ok()
         );
     }
+}
+
+/// `cargo publish` takes the same arguments, in the order of `docs/workspaces.md`.
+#[test]
+#[ignore = "a release check: it compiles the dependencies anew"]
+fn it_and_its_copy_can_be_packaged() {
+    let scratch = with_crds();
+    generate(&scratch, "plain.json --out shipped");
     package(&scratch, &["--manifest-path=crdsmith-runtime/engine/Cargo.toml"]);
     package(
         &scratch,

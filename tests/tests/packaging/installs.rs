@@ -8,6 +8,8 @@ use crdsmith_tests::command::small_crd;
 use crdsmith_tests::repository;
 use crdsmith_tests::scratch::{self, Scratch, succeed};
 
+use super::support::snapshot;
+
 /// Installs both binaries in `<root>/bin`.
 fn install(scratch: &Scratch, root: &str, source: &[&str]) {
     let arguments = ["install", "--debug", "--locked", "--root", root];
@@ -50,6 +52,19 @@ fn install_from_git(scratch: &Scratch) {
 }
 
 #[test]
+fn the_package_has_all_that_the_generator_embeds() {
+    let arguments = ["package", "--package=crdsmith", "--list", "--allow-dirty"];
+    let listed =
+        String::from_utf8(succeed(&mut scratch::cargo(repository(), &arguments)).stdout).unwrap();
+    let package = repository().join("codegen");
+    for path in snapshot(&package.join("embed")).into_keys() {
+        let path = path.strip_prefix(&package).unwrap();
+        assert!(listed.lines().any(|line| Path::new(line) == path), "{}", path.display());
+    }
+}
+
+#[test]
+#[ignore = "a release check: it compiles the dependencies anew"]
 fn both_installs_generate_a_crate_that_builds() {
     let scratch = Scratch::default();
     install_from_package(&scratch);

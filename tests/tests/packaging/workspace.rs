@@ -66,6 +66,7 @@ fn a_member_checks_and_documents_alone_with_the_workspaces_version() {
 }
 
 #[test]
+#[ignore = "a release check: it compiles the dependencies anew"]
 fn a_member_and_the_shared_copy_can_be_packaged() {
     // Cargo verifies through a temporary registry, and never rebuilds what it has had from one.
     // So the packages' names change whenever the runtime does.
