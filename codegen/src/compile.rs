@@ -43,7 +43,7 @@ impl<'a, 'd> Compiler<'a, 'd> {
             release: self.release,
             served: version.served,
             namespaced: crd.namespaced,
-            schema: self.node(&version.schema, Role::Root),
+            schema: self.root(&version.schema),
             has_status: version.status,
             has_embedded: has_embedded(&version.schema),
             scale: version.scale.as_ref().map(|scale| validate::Scale {
@@ -57,6 +57,11 @@ impl<'a, 'd> Compiler<'a, 'd> {
     /// What has compiled the rules, and so has them parsed.
     pub fn rules(&mut self) -> &mut cel::Compiler<'a> {
         &mut self.rules
+    }
+
+    /// The schema of a whole object.
+    pub fn root(&mut self, source: &'a Schema) -> &'a engine::Schema<'a> {
+        self.node(source, Role::Root)
     }
 
     /// The schema of one field.

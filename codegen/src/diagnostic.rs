@@ -142,14 +142,32 @@ impl std::error::Error for Diagnostic {}
 pub(crate) fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());
     for character in text.chars() {
-        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if (character.is_control() || reorders) && character != '\n' {
+        if steers(character) {
             printable.extend(character.escape_default());
         } else {
             printable.push(character);
         }
     }
     printable
+}
+
+/// As [`printable`] for JSON text, which still reads as the same value.
+pub(crate) fn printable_json(json: &str) -> String {
+    let mut printable = String::with_capacity(json.len());
+    for character in json.chars() {
+        match steers(character) {
+            true => printable += &format!("\\u{:04x}", u32::from(character)),
+            false => printable.push(character),
+        }
+    }
+    printable
+}
+
+/// Whether it is a control character other than a line break, or one that reorders or splits a line.
+fn steers(character: char) -> bool {
+    let is_mark = matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}');
+    let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    (character.is_control() || is_mark || reorders) && character != '\n'
 }
 
 /// As [`printable`], and line breaks are spelt out too.

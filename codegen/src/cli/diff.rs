@@ -7,12 +7,14 @@ use clap::{Args, ValueEnum};
 use super::Terminal;
 use super::source::{self, Source};
 use crate::Diagnostics;
+use crate::diagnostic::printable_json;
 use crate::diff::{Baseline, Report, diff};
 
 const EXAMPLES: &str = "\
 Examples:
   crdsmith diff crds/                       Compare the versions of each kind
   crdsmith diff old.yaml new.yaml           Compare two revisions of a CRD
+  crdsmith diff new.yaml --crd NAME         Compare a CRD with the one that is installed
   git show main:crds.yaml | crdsmith diff crds.yaml --base -
   crdsmith diff --format rules --fail-on never >> crdsmith.toml
 
@@ -26,8 +28,8 @@ Exit codes:
 pub(super) struct Diff {
     #[command(flatten)]
     source: Source,
-    /// An older revision to compare the inputs with; may be repeated [default: the first of two
-    /// inputs that define the same kind]
+    /// An older revision to compare the inputs with; may be repeated [default: the CRDs from the
+    /// cluster, or the first of two inputs that define the same kind]
     #[arg(long, value_name = "INPUT")]
     base: Vec<PathBuf>,
     /// Compare versions, even if two inputs define the same kind
@@ -51,7 +53,7 @@ enum Format {
     Text,
     /// The same report for programs
     Json,
-    /// Only the suggested conversion rules, as TOML
+    /// Only the suggested conversion rules, as TOML in which guesses are comments
     Rules,
 }
 
@@ -95,7 +97,9 @@ impl Diff {
         terminal.report(&report.warnings);
         match if self.json { Format::Json } else { self.format } {
             Format::Text => terminal.print(&report),
-            Format::Json => terminal.print(format_args!("{:#}", serde_json::json!(report))),
+            Format::Json => {
+                terminal.print(printable_json(&format!("{:#}", serde_json::json!(report))))
+            }
             Format::Rules if report.rules.is_empty() => {}
             Format::Rules => terminal.print(report.rules.trim_end()),
         }
@@ -103,14 +107,20 @@ impl Diff {
     }
 
     fn report(&self, terminal: &Terminal) -> Result<Report, Diagnostics> {
-        let baseline = if !self.base.is_empty() {
-            Baseline::Revision(source::inputs(&self.base)?)
+        let mut base = source::inputs(&self.base)?;
+        let mut settings = self.source.settings(terminal)?;
+        if !self.versions {
+            // What is installed is older than what is about to be applied.
+            base.extend(self.source.take_installed(&mut settings));
+        }
+        let baseline = if !base.is_empty() {
+            Baseline::Revision(base)
         } else if self.versions || !self.source.names_inputs() {
             // The inputs of a config are generated together, and so are one revision.
             Baseline::Versions
         } else {
             Baseline::Inferred
         };
-        diff(&self.source.settings(terminal)?, &baseline)
+        diff(&settings, &baseline)
     }
 }

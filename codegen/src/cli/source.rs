@@ -48,6 +48,14 @@ impl Source {
         !self.inputs.is_empty() || self.cluster.is_chosen()
     }
 
+    /// Takes the CRDs of the cluster out of `settings`, if the arguments name other inputs too.
+    pub fn take_installed(&self, settings: &mut Settings) -> Vec<Input> {
+        match self.inputs.len() {
+            0 => Vec::new(),
+            named => settings.inputs.split_off(named),
+        }
+    }
+
     /// The settings of the named config file, or else of the nearest, under these arguments.
     pub fn settings(&self, terminal: &Terminal) -> Result<Settings, Diagnostics> {
         if !self.is_implied() {

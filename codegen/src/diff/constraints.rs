@@ -6,8 +6,7 @@ use crdsmith_engine::schema::Format;
 use serde_json::{Value, json};
 
 use super::findings::{Findings, Pair, canonical};
-use super::{Breaks, Category, logic};
-
+use super::{Breaks, Category, defaults, logic};
 use crate::schema::{Additional, Bound, ListType, Schema, Type};
 
 pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut Findings) {
@@ -22,8 +21,8 @@ pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut Findings) {
         format,
         merging,
         object_flags,
-        logic::branches,
-        logic::rules,
+        defaults::compare,
+        logic::compare,
     ];
     for family in families {
         family(old, new, findings);
@@ -37,7 +36,9 @@ fn takes(schema: &Schema, ty: Type) -> bool {
 
 /// Records a constraint that refuses more. That is harmless if an `enum` had already done so.
 fn tightened(old: &Schema, pair: Pair, passes: impl Fn(&Value) -> bool, findings: &mut Findings) {
-    let is_harmless = !old.allowed.is_empty() && old.allowed.iter().all(passes);
+    // The server cuts a number to an integer to compare it with an entry, so others pass too.
+    let is_listed = !old.allowed.is_empty() && !takes(old, Type::Number);
+    let is_harmless = is_listed && old.allowed.iter().all(passes);
     findings.add(Category::Tightened, Breaks::BOTH.only_if(!is_harmless), pair);
 }
 
@@ -98,6 +99,12 @@ fn bounds(old: &Schema, new: &Schema, findings: &mut Findings) {
             }
             Some(Bound { value, exclusive }) => (sign * value, exclusive),
         };
+        let strictness_for_integers = |bound: Option<Bound>| match bound {
+            None => f64::NEG_INFINITY,
+            Some(Bound { value, exclusive }) => sign * as_integer(value) + f64::from(exclusive),
+        };
+        let least_integer = strictness_for_integers(is);
+        let loses_integers = least_integer > strictness_for_integers(was);
         let shown = |bound: Option<Bound>| {
             bound.map(|Bound { value, exclusive }| match exclusive {
                 true => json!({ "exclusive": value }),
@@ -106,8 +113,12 @@ fn bounds(old: &Schema, new: &Schema, findings: &mut Findings) {
         };
         let pair = Pair::new(keyword, shown(was), shown(is));
         let (was, is) = (strictness(was), strictness(is));
-        if is > was {
-            let passes = |value: &Value| value.as_f64().is_none_or(|it| (sign * it, false) >= is);
+        if is > was || loses_integers {
+            let passes = |value: &Value| {
+                value
+                    .as_f64()
+                    .is_none_or(|it| (sign * it, false) >= is && sign * it >= least_integer)
+            };
             tightened(old, pair, passes, findings);
         } else if is < was {
             findings.add(Category::Loosened, Breaks::NOTHING, pair);
@@ -115,10 +126,20 @@ fn bounds(old: &Schema, new: &Schema, findings: &mut Findings) {
     }
 }
 
+/// A limit as it meets a value that is written as an integer. The server cuts off the fraction, and
+/// one that is too large overflows.
+fn as_integer(limit: f64) -> f64 {
+    if limit.abs() >= i64::MAX as f64 { i64::MIN as f64 } else { limit.trunc() }
+}
+
 fn multiple_of(old: &Schema, new: &Schema, findings: &mut Findings) {
     let Some(pair) = Pair::changed("multipleOf", old.multiple_of, new.multiple_of) else { return };
     let implied = old.multiple_of.or((!takes(old, Type::Number)).then_some(1.0));
-    let divides = |step: f64, number: f64| (number / step).fract() == 0.0;
+    let divides = |step: f64, number: f64| {
+        let (whole_step, whole) = (as_integer(step), as_integer(number));
+        (number / step).fract() == 0.0
+            && (number.fract() != 0.0 && whole == 0.0 || (whole / whole_step).fract() == 0.0)
+    };
     match new.multiple_of {
         Some(step) if !implied.is_some_and(|implied| divides(step, implied)) => {
             let passes = |value: &Value| value.as_f64().is_none_or(|it| divides(step, it));
@@ -149,11 +170,25 @@ fn sizes(old: &Schema, new: &Schema, findings: &mut Findings) {
         let passes = |value: &Value| {
             value.as_str().is_some_and(|text| range.contains(&(text.chars().count() as i64)))
         };
-        for (pair, order) in [
-            (Pair::new(min_key, old_min, new_min), range.start().cmp(&old_min.unwrap_or(0))),
-            (Pair::new(max_key, old_max, new_max), old_max.unwrap_or(i64::MAX).cmp(range.end())),
+        // An object may have too few fields, or too many required ones, to pass a limit.
+        let is_counted = ty == Type::Object && !old.properties.is_empty() && !findings.is_at_root();
+        let is_met =
+            [old.required.len() as i64 >= *range.start(), defaults::most_keys(old) <= *range.end()];
+        for (pair, order, is_met) in [
+            (
+                Pair::new(min_key, old_min, new_min),
+                range.start().cmp(&old_min.unwrap_or(0)),
+                is_met[0],
+            ),
+            (
+                Pair::new(max_key, old_max, new_max),
+                old_max.unwrap_or(i64::MAX).cmp(range.end()),
+                is_met[1],
+            ),
         ] {
-            if order.is_gt() && takes(old, ty) {
+            if order.is_gt() && is_counted && is_met {
+                findings.add(Category::Tightened, Breaks::NOTHING, pair);
+            } else if order.is_gt() && takes(old, ty) {
                 tightened(old, pair, passes, findings);
             } else if order.is_lt() && takes(old, ty) {
                 findings.add(Category::Loosened, Breaks::NOTHING, pair);
@@ -231,9 +266,18 @@ fn object_flags(old: &Schema, new: &Schema, findings: &mut Findings) {
         // Without the flag, `apiVersion`, `kind` and `metadata` are pruned like any other key.
         findings.add(Category::Changed, Breaks::BOTH.only_if(is || !new.preserve_unknown), pair);
     }
+    let is_emptied = |schema: &Schema| matches!(schema.additional, Additional::Allowed(true));
+    if is_emptied(new) && !is_emptied(old) && old.keeps_unknown() {
+        let pair = Pair::new("additionalProperties", Value::Null, true);
+        let message = "the server now empties the objects under keys that the schema does not name";
+        findings.explain(Category::Tightened, Breaks::BOTH, pair, message);
+    }
     let refuses = |schema: &Schema| matches!(schema.additional, Additional::Allowed(false));
     match Pair::changed("additionalProperties", !refuses(old), !refuses(new)) {
-        Some(pair) if refuses(new) => findings.add(Category::Tightened, Breaks::CLIENTS, pair),
+        Some(pair) if refuses(new) => {
+            let breaks = Breaks { objects: old.keeps_unknown(), clients: true };
+            findings.add(Category::Tightened, breaks, pair);
+        }
         Some(pair) => findings.add(Category::Loosened, Breaks::NOTHING, pair),
         None => {}
     }

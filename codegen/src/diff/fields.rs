@@ -1,18 +1,18 @@
 //! Compares two schemas field by field: what exists, its type, and whether it is required.
 
-use std::{collections::BTreeSet, sync::LazyLock};
+use std::{borrow::Cow, collections::BTreeSet, sync::LazyLock};
 
 use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
 
 use super::findings::{Findings, Pair};
-use super::{Breaks, Category, constraints};
+use super::{Breaks, Category, constraints, defaults};
 use crate::Release;
-use crate::schema::{Schema, Type};
+use crate::schema::{Additional, Schema, Type};
 
 /// What the server keeps, unchecked, below `x-kubernetes-preserve-unknown-fields`.
 static ANYTHING: LazyLock<Schema> =
-    LazyLock::new(|| Schema { preserve_unknown: true, ..Schema::default() });
+    LazyLock::new(|| Schema { preserve_unknown: true, nullable: true, ..Schema::default() });
 
 /// Compares the schemas of two whole objects.
 pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut Findings) {
@@ -85,17 +85,29 @@ impl Walk<'_> {
                 if may_clash {
                     message += "; objects may already hold something else here";
                 }
-                self.here().explain(
-                    Category::Added,
-                    Breaks::BOTH.only_if(may_clash),
-                    pair,
-                    message,
-                );
+                let is_refused = defaults::is_refused(new, self.findings.release);
+                if is_refused {
+                    message += "; the field refuses its own default";
+                }
+                let breaks = Breaks::BOTH.only_if(may_clash || is_refused);
+                self.here().explain(Category::Added, breaks, pair, message);
             }
             (Some(old), None) => {
                 let pair = Pair::new("properties", type_name(old), Value::Null);
                 let (breaks, fate) = match unnamed(new_parent) {
+                    None if self.findings.has_webhook => {
+                        (Breaks::BOTH, "the conversion webhook has to keep its values")
+                    }
                     None => (Breaks::BOTH, "the server drops its values"),
+                    Some(_) if matches!(new_parent.additional, Additional::Allowed(false)) => {
+                        (Breaks::BOTH, "the server refuses its values")
+                    }
+                    Some(_)
+                        if matches!(new_parent.additional, Additional::Allowed(true))
+                            && holds_objects(old) =>
+                    {
+                        (Breaks::BOTH, "the server keeps its values, but empties their objects")
+                    }
                     Some(held) if harms_objects(old, held, self.findings.release) => {
                         (Breaks::BOTH, "its values may not suit the map")
                     }
@@ -120,8 +132,8 @@ impl Walk<'_> {
     /// The items of a list, and the values under keys that `properties` does not name.
     fn elements(&mut self, old: &Schema, new: &Schema) {
         if old.ty == Type::Array {
-            let [old, new] = [old, new].map(|it| it.items.as_deref().unwrap_or(&ANYTHING));
-            return self.below(Step::Each, |walk| walk.schema(old, new));
+            let [old, new] = [old, new].map(item);
+            return self.below(Step::Each, |walk| walk.schema(&old, &new));
         }
         let is_map = old.values().is_some() || new.values().is_some();
         let keyword =
@@ -142,6 +154,16 @@ impl Walk<'_> {
             }
             _ => {}
         }
+    }
+}
+
+/// The schema of a list's items, which preserve unknown fields if the list does.
+fn item(list: &Schema) -> Cow<'_, Schema> {
+    match list.items.as_deref() {
+        Some(item) if list.preserve_unknown && !item.ty.is_scalar() => {
+            Cow::Owned(Schema { preserve_unknown: true, ..item.clone() })
+        }
+        item => Cow::Borrowed(item.unwrap_or(&ANYTHING)),
     }
 }
 
@@ -167,13 +189,17 @@ fn envelope_field(resource: &Schema, key: &str) -> Option<Schema> {
     }
 }
 
+fn holds_objects(schema: &Schema) -> bool {
+    schema.items.as_deref().map_or(!schema.ty.is_scalar(), holds_objects)
+}
+
 fn harms_objects(old: &Schema, new: &Schema, release: Release) -> bool {
     let mut findings = Findings { release, ..Findings::default() };
     Walk { findings: &mut findings, path: vec![Step::Each] }.schema(old, new);
     findings.differences.iter().any(|difference| difference.breaks.objects)
 }
 
-fn type_name(schema: &Schema) -> String {
+pub(super) fn type_name(schema: &Schema) -> String {
     match (schema.ty, schema.element()) {
         (Type::Array, Some(item)) => format!("list of {}", type_name(item)),
         (Type::Object, Some(value)) => format!("map of {}", type_name(value)),

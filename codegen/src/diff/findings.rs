@@ -12,6 +12,8 @@ pub(super) struct Findings {
     pub path: Option<String>,
     /// The release whose server enforces the schemas.
     pub release: Release,
+    /// Whether a webhook stands between the two schemas, so that the server itself drops nothing.
+    pub has_webhook: bool,
 }
 
 /// One key's value on each side. Null stands for none.
@@ -46,6 +48,11 @@ impl Pair {
 }
 
 impl Findings {
+    /// Whether it is the whole object that is being compared.
+    pub fn is_at_root(&self) -> bool {
+        self.path.as_deref() == Some("")
+    }
+
     /// Records a difference that its pair describes well enough.
     pub fn add(&mut self, change: Category, breaks: Breaks, pair: Pair) {
         let message = pair.describe();
@@ -60,7 +67,17 @@ impl Findings {
         message: impl Into<String>,
     ) {
         let (path, message) = (self.path.clone(), message.into());
-        self.differences.push(Difference { path, change, keyword, old, new, breaks, message });
+        let witness = None;
+        self.differences.push(Difference {
+            path,
+            change,
+            keyword,
+            old,
+            new,
+            breaks,
+            message,
+            witness,
+        });
     }
 }
 

@@ -10,19 +10,36 @@
 //! # Ok::<(), crdsmith::Diagnostics>(())
 //! ```
 
+// `inputs` sorts the CRDs into two sides. `revisions` pairs kinds and versions, and `conversion`
+// pairs the versions of one CRD. For each pair, `versions`, `fields`, `constraints`, `defaults` and
+// `logic` find the differences. They err towards breaking: `branches` and `proof` clear what they
+// can prove harmless, and `witness` confirms what it can with an object made by `sample`.
+
+mod branches;
 mod constraints;
+mod conversion;
+mod defaults;
 mod fields;
 mod findings;
 mod inputs;
 mod logic;
+mod proof;
 mod report;
 mod revisions;
+mod sample;
+mod scalars;
+mod shift;
 mod suggestions;
 mod text;
 mod versions;
+mod witness;
 
+use self::conversion::Plans;
 use self::inputs::Sides;
-pub use self::report::{Breaks, Category, Comparison, Difference, Report, UndecidedField};
+pub use self::report::{Breaks, Category, Comparison, Converter, Difference, Effect};
+pub use self::report::{Report, UndecidedField, Witness};
+use crate::arena::Arena;
+use crate::plan::KindPlan;
 use crate::{Diagnostics, Input, Settings, parallel};
 
 /// What the inputs are compared with.
@@ -52,14 +69,22 @@ pub fn diff(settings: &Settings, baseline: &Baseline) -> Result<Report, Diagnost
 fn compare(settings: &Settings, baseline: &Baseline) -> Result<Report, Diagnostics> {
     let mut diagnostics = Diagnostics::default();
     let Sides { old, new, with_our_webhook } = Sides::read(settings, baseline, &mut diagnostics)?;
-    let comparisons = match &old {
-        Some(old) => revisions::compare(old, &new, &with_our_webhook, settings.kubernetes),
-        None => new.iter().flat_map(|crd| versions::in_turn(crd, settings.kubernetes)).collect(),
-    };
-    let mut report = Report { comparisons, ..Report::default() };
-    for crd in &new {
-        suggestions::add(crd, settings, &mut report, &mut diagnostics);
+    let arena = Arena::default();
+    let mut plans = Plans::new();
+    for crd in new.iter().filter(|crd| crd.versions.len() > 1) {
+        let versions = crd.versions.iter().collect();
+        plans.insert(crd.name(), KindPlan::new(crd, versions, settings, &arena, &mut diagnostics));
     }
     diagnostics.stop_on_error()?;
-    Ok(Report { warnings: diagnostics, ..report })
+
+    let in_order = || new.iter().filter_map(|crd| plans.get(&crd.name()));
+    let comparisons = match &old {
+        Some(old) => revisions::compare(old, &new, &with_our_webhook, &plans, settings.kubernetes),
+        None => {
+            in_order().flat_map(|it| conversion::in_turn(it, settings, &mut diagnostics)).collect()
+        }
+    };
+    let mut report = Report { comparisons, warnings: diagnostics, ..Report::default() };
+    in_order().for_each(|plan| suggestions::add(plan, settings, &mut report));
+    Ok(report)
 }

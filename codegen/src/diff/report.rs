@@ -13,7 +13,8 @@ pub struct Report {
     pub comparisons: Vec<Comparison>,
     /// The fields that conversion needs a rule for. Of two revisions, the newer one's.
     pub undecided: Vec<UndecidedField>,
-    /// Rules for those fields, to append to `crdsmith.toml`.
+    /// What is suggested for those fields, to append to `crdsmith.toml`. Only the rules that are
+    /// certain take effect: guesses are comments.
     pub rules: String,
     /// The problems in the inputs that did not stop the comparison.
     #[serde(skip)]
@@ -39,8 +40,24 @@ pub struct Comparison {
     pub from: Option<String>,
     /// The newer side's version, which for two revisions is the same.
     pub to: Option<String>,
+    /// What takes an object from one version to the other, if they are two versions of one CRD.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversion: Option<Converter>,
     /// What differs, in the order of the fields.
     pub differences: Vec<Difference>,
+}
+
+/// What takes an object from one version to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Converter {
+    /// There is no webhook. The server changes `apiVersion`, and prunes what does not fit.
+    None,
+    /// The conversion rules of the settings, which the differences take into account.
+    Rules,
+    /// A webhook that the settings say nothing of.
+    Webhook,
 }
 
 /// One difference.
@@ -62,6 +79,32 @@ pub struct Difference {
     pub breaks: Breaks,
     /// The difference in words.
     pub message: String,
+    /// An object that it harms, if one was found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub witness: Option<Witness>,
+}
+
+/// An object that is valid on the older side, and is refused or altered on the newer one.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Witness {
+    /// The whole object, as the older side stores it.
+    pub object: Value,
+    /// What happens to it.
+    pub effect: Effect,
+    /// The server's cause, or the alteration in words.
+    pub message: String,
+}
+
+/// What the newer side does to a [`Witness`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Effect {
+    /// It is invalid.
+    Refused,
+    /// It loses a value, or reads as having one that it had not.
+    Altered,
 }
 
 /// The sorts of difference.
@@ -73,6 +116,8 @@ pub enum Category {
     Added,
     /// One is gone.
     Removed,
+    /// A conversion rule puts a field's values elsewhere, or changes them.
+    Converted,
     /// A field has another type.
     Retyped,
     /// A field is newly required.

@@ -2,17 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crdsmith_engine::path;
 use serde_json::Value;
 
+use super::conversion::{self, Plans};
 use super::findings::{Findings, Pair};
 use super::{Breaks, Category, Comparison, versions};
 use crate::Release;
+use crate::plan::{Fate, KindPlan};
 use crate::schema::{Crd, Version};
 
 pub(super) fn compare(
     old: &[Crd],
     new: &[Crd],
     with_our_webhook: &[BTreeSet<String>; 2],
+    plans: &Plans<'_>,
     release: Release,
 ) -> Vec<Comparison> {
     let mut kinds = BTreeMap::<_, [Option<&Crd>; 2]>::new();
@@ -32,11 +36,14 @@ pub(super) fn compare(
                 identity(old, new, &mut findings);
                 version_list(old, new, &mut findings);
                 let has_webhook = |side: usize, crd: &Crd| {
-                    with_our_webhook[side].contains(&crd.name())
-                        || crd.manifest["spec"]["conversion"]["strategy"] == "Webhook"
+                    with_our_webhook[side].contains(&crd.name()) || conversion::names_webhook(crd)
                 };
-                storage(old, new, [has_webhook(0, old), has_webhook(1, new)], &mut findings);
+                let webhooks = [has_webhook(0, old), has_webhook(1, new)];
+                let gaps = conversion::new_gaps([old, new], webhooks, release);
+                strategy(webhooks, !gaps.is_empty(), &mut findings);
+                storage([old, new], webhooks[1], plans.get(&new.name()), &mut findings);
                 by_version = version_by_version(old, new, release);
+                by_version.extend(gaps);
             }
             [None, _] => {
                 findings.explain(Category::Added, Breaks::NOTHING, pair, "the kind is new")
@@ -46,7 +53,14 @@ pub(super) fn compare(
             }
         }
         let (group, kind, differences) = (group.clone(), kind.clone(), findings.differences);
-        comparisons.push(Comparison { group, kind, from: None, to: None, differences });
+        comparisons.push(Comparison {
+            group,
+            kind,
+            from: None,
+            to: None,
+            conversion: None,
+            differences,
+        });
         comparisons.extend(by_version);
     }
     comparisons
@@ -97,11 +111,21 @@ fn identity(old: &Crd, new: &Crd, findings: &mut Findings) {
 fn version_list(old: &Crd, new: &Crd, findings: &mut Findings) {
     for version in old.versions.iter().filter(|version| namesake(new, version).is_none()) {
         let name = version.name.as_str();
-        let message = match version.storage {
-            true => format!("version {name} is gone, and objects are stored in it"),
-            false => format!("version {name} is gone; no object may still be stored in it"),
+        let stored = &old.written.stored_versions;
+        let is_listed = stored.contains(&version.name);
+        let message = match (version.storage, is_listed) {
+            (true, _) => format!("version {name} is gone, and objects are stored in it"),
+            (_, true) => format!(
+                "version {name} is gone, but status.storedVersions lists it, so the server \
+                 refuses the CRD; run `crdsmith migrate` first"
+            ),
+            _ if stored.is_empty() => format!(
+                "version {name} is gone; only the cluster knows whether objects are still stored \
+                 in it, so compare with `--crd` too"
+            ),
+            _ => format!("version {name} is gone; `crdsmith migrate` must have dropped it first"),
         };
-        let breaks = Breaks { objects: version.storage, clients: version.served };
+        let breaks = Breaks { objects: version.storage || is_listed, clients: version.served };
         findings.explain(
             Category::Removed,
             breaks,
@@ -116,29 +140,34 @@ fn version_list(old: &Crd, new: &Crd, findings: &mut Findings) {
     }
 }
 
-/// Without a webhook the server converts by changing `apiVersion`, and prunes what does not fit.
-fn storage(old: &Crd, new: &Crd, [had_webhook, has_webhook]: [bool; 2], findings: &mut Findings) {
-    let strategy = |is_webhook| if is_webhook { "Webhook" } else { "None" };
-    if let Some(pair) =
-        Pair::changed("conversion.strategy", strategy(had_webhook), strategy(has_webhook))
-    {
-        let differs = |pair: &Comparison| {
-            pair.differences.iter().any(|it| it.path.is_some() && it.breaks.anything())
-        };
-        let was_needed =
-            had_webhook && versions::in_turn(new, findings.release).iter().any(differs);
-        findings.add(Category::Changed, Breaks::BOTH.only_if(was_needed), pair);
+fn strategy(webhooks: [bool; 2], is_needed: bool, findings: &mut Findings) {
+    let [was, is] = webhooks.map(|is_webhook| if is_webhook { "Webhook" } else { "None" });
+    if let Some(pair) = Pair::changed("conversion.strategy", was, is) {
+        findings.add(Category::Changed, Breaks::BOTH.only_if(is_needed), pair);
     }
-    let stored = [old, new].map(|crd| crd.versions.iter().find(|version| version.storage));
-    if let [Some(was), Some(is)] = stored
-        && let Some(pair) = Pair::changed("storage", was.name.as_str(), is.name.as_str())
-    {
-        let differences = versions::compare((old, was), (new, is), findings.release).differences;
-        let is_lossy = !has_webhook && differences.iter().any(|it| it.breaks.objects);
-        let mut message = format!("the storage version was {}, now {}", was.name, is.name);
-        if is_lossy {
-            message += "; objects do not fit it as they are, and there is no conversion webhook";
-        }
-        findings.explain(Category::Changed, Breaks::BOTH.only_if(is_lossy), pair, message);
-    }
+}
+
+/// Each object is converted to a new storage version the next time that it is written.
+fn storage(
+    crds @ [old, new]: [&Crd; 2],
+    has_webhook: bool,
+    plan: Option<&KindPlan<'_>>,
+    findings: &mut Findings,
+) {
+    let [Some(was), Some(is)] = crds.map(conversion::storage_version) else { return };
+    let Some(pair) = Pair::changed("storage", was.name.as_str(), is.name.as_str()) else { return };
+    let loss = if has_webhook {
+        let fates = plan.and_then(|plan| plan.arrival(was, is)).into_iter().flat_map(|it| it.fates);
+        let dropped = fates.filter(|(_, fate)| matches!(fate, Fate::Dropped));
+        let dropped = Vec::from_iter(dropped.map(|(field, _)| path::text(&field)));
+        (!dropped.is_empty()).then(|| format!("; the rules drop `{}`", dropped.join("`, `")))
+    } else {
+        let comparison = versions::differences((old, was), (new, is), findings.release);
+        comparison.differences.iter().any(|it| it.breaks.objects).then(|| {
+            "; objects do not fit it as they are, and there is no conversion webhook".to_owned()
+        })
+    };
+    let breaks = Breaks::BOTH.only_if(loss.is_some());
+    let message = format!("the storage version was {}, now {}", was.name, is.name);
+    findings.explain(Category::Changed, breaks, pair, message + &loss.unwrap_or_default());
 }

@@ -1,26 +1,23 @@
-//! The undecided fields of a kind, and rules that settle them all.
+//! The undecided fields of a kind, and the suggestions that would settle them.
+//!
+//! A plan suggests a rule for each field as things stand. A rule that moves a field can bring
+//! differences inside it to light, so the plan is made again with its suggestions until it has no
+//! more. Certain rules go first, since they must hold without any guess. Carrying goes last, since
+//! it would hide a move.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 
 use crdsmith_engine::path;
 
 use super::{Report, UndecidedField};
 use crate::arena::Arena;
-use crate::plan::{KindPlan, Suggestion};
-use crate::schema::Crd;
+use crate::plan::{KindPlan, Proposal, Suggestion};
 use crate::{Diagnostics, Settings};
 
-pub(super) fn add(
-    crd: &Crd,
-    settings: &Settings,
-    report: &mut Report,
-    diagnostics: &mut Diagnostics,
-) {
-    if crd.versions.len() < 2 {
-        return;
-    }
-    let arena = &Arena::default();
-    let plan = KindPlan::new(crd, crd.versions.iter().collect(), settings, arena, diagnostics);
+/// `plan` was made from `settings`, without an error.
+pub(super) fn add(plan: &KindPlan<'_>, settings: &Settings, report: &mut Report) {
+    let crd = plan.crd;
     report.undecided.extend(plan.undecided().map(|field| UndecidedField {
         group: crd.group.clone(),
         kind: crd.kind.clone(),
@@ -28,71 +25,91 @@ pub(super) fn add(
         path: path::text(&field.path),
         reason: field.reason.clone(),
     }));
-    if diagnostics.has_errors() {
-        return;
+    let (taken, tried) = (Vec::new(), HashSet::new());
+    let mut draft = Draft { settings, plan, pending: pending(plan), taken, tried };
+    while draft.take(|it| matches!(it, Suggestion::Certain(..))) {}
+    let certain = draft.taken.len();
+    while draft.take(|it| it.proposal().is_some_and(|rule| !rule.carries())) || draft.take(|_| true)
+    {
     }
-    let mut draft = Draft { settings, arena, plan, suggestions: Vec::new(), tried: HashSet::new() };
-    // A rule that moves a field can bring differences inside it to light, so go on until none does.
-    while draft.settle_all() || draft.settle_one() {}
-    report.rules.extend(draft.suggestions.iter().map(|suggestion| format!("\n{suggestion}\n")));
+
+    // Each pair of versions is easier to review by itself.
+    let link = |it: &Suggestion| Reverse(it.proposal().map(|rule| rule.versions().clone()));
+    draft.taken[certain..].sort_by_cached_key(link);
+    let mut all = Vec::<Suggestion>::new();
+    for (index, suggestion) in draft.taken.into_iter().enumerate() {
+        let suggestion = if index < certain { suggestion } else { suggestion.into_guess() };
+        if !all.last_mut().is_some_and(|last| last.absorb(&suggestion)) {
+            all.push(suggestion);
+        }
+    }
+    report.rules.extend(all.iter().map(|suggestion| format!("\n{suggestion}\n")));
 }
 
-/// Suggestions that are valid together, and the plan that they give.
-struct Draft<'a> {
-    settings: &'a Settings,
-    arena: &'a Arena,
-    plan: KindPlan<'a>,
-    suggestions: Vec<Suggestion>,
-    /// No rule is taken twice, which is what ends the search.
+fn pending(plan: &KindPlan<'_>) -> Vec<Suggestion> {
+    let mut distinct = HashSet::new();
+    let all = plan.undecided().flat_map(|field| &field.suggestions);
+    all.filter(|it| distinct.insert(*it)).cloned().collect()
+}
+
+struct Draft<'d, 'a> {
+    settings: &'d Settings,
+    plan: &'d KindPlan<'a>,
+    /// Suggestions that are valid together.
+    taken: Vec<Suggestion>,
+    /// What a plan with those goes on to suggest.
+    pending: Vec<Suggestion>,
+    /// No suggestion is tried twice, which is what ends the search.
     tried: HashSet<Suggestion>,
 }
 
-impl Draft<'_> {
-    /// Takes the plan's own suggestion for every undecided field, if they are valid together.
-    fn settle_all(&mut self) -> bool {
-        let mut distinct = HashSet::new();
-        let all = self.plan.undecided().map(|field| &field.suggestion);
-        let fresh = all.filter(|it| !self.tried.contains(*it) && distinct.insert(*it));
-        self.take(fresh.cloned().collect())
+impl Draft<'_, '_> {
+    /// Takes the pending suggestions of one sort, and says whether there were any.
+    fn take(&mut self, is_wanted: fn(&Suggestion) -> bool) -> bool {
+        let wanted = self.pending.iter().filter(|it| is_wanted(it));
+        let fresh = Vec::from_iter(wanted.filter(|&it| self.tried.insert(it.clone())).cloned());
+        if !fresh.is_empty() {
+            self.take_valid(&fresh);
+        }
+        !fresh.is_empty()
     }
 
-    /// Settles one field: by its own suggestion, or else by carrying it or what holds it.
-    fn settle_one(&mut self) -> bool {
-        let crd = self.plan.crd;
-        let choices = self.plan.undecided().flat_map(|field| {
-            let carried = (1..=field.path.len()).rev().map(|depth| {
-                Suggestion::new(
-                    crd,
-                    [field.version, field.other],
-                    [Some(&field.path[..depth]), None],
-                    None,
-                )
-            });
-            [field.suggestion.clone()].into_iter().chain(carried)
-        });
-        let choices: Vec<_> = choices.collect();
-        choices
-            .into_iter()
-            .any(|choice| self.tried.insert(choice.clone()) && self.take(vec![choice]))
+    /// Few suggestions clash, so halving finds them with few plans.
+    fn take_valid(&mut self, fresh: &[Suggestion]) {
+        if self.take_all(fresh) {
+            return;
+        }
+        if let [only] = fresh {
+            let fields = only.proposal().into_iter().flat_map(Proposal::fields);
+            let fields = fields.map(|[version, _, path]| format!("`{path}` of {version}"));
+            let (kind, fields) = (&self.plan.crd.kind, Vec::from_iter(fields).join(" and "));
+            let why = format!("the likely rule for {fields} in {kind} clashes with another rule");
+            return self.taken.push(Suggestion::Open(why));
+        }
+        let (first, second) = fresh.split_at(fresh.len() / 2);
+        self.take_valid(first);
+        self.take_valid(second);
     }
 
     /// Adds suggestions to the draft, unless that makes it invalid.
-    fn take(&mut self, fresh: Vec<Suggestion>) -> bool {
-        if fresh.is_empty() {
-            return false;
+    fn take_all(&mut self, fresh: &[Suggestion]) -> bool {
+        fn fields(it: &Suggestion) -> impl Iterator<Item = [&str; 3]> {
+            it.proposal().into_iter().flat_map(Proposal::fields)
         }
-        // A field takes one rule, so one for the items of a list replaces the one that moved it.
-        let named: BTreeSet<_> = fresh.iter().flat_map(Suggestion::fields).collect();
-        let kept = self.suggestions.iter().filter(|it| !it.fields().any(|it| named.contains(&it)));
-        let suggestions: Vec<_> = kept.chain(&fresh).cloned().collect();
+        // A field takes one rule, so one for the items of a list replaces the guess that moved it.
+        let named: BTreeSet<_> = fresh.iter().flat_map(fields).collect();
+        let stays = |it: &&Suggestion| {
+            matches!(it, Suggestion::Certain(..)) || !fields(it).any(|it| named.contains(&it))
+        };
+        let all = Vec::from_iter(self.taken.iter().filter(stays).chain(fresh).cloned());
 
         let (mut settings, mut faults) = (self.settings.clone(), Diagnostics::default());
-        settings.conversion.rules.extend(suggestions.iter().map(Suggestion::to_rule));
-        let versions = self.plan.versions.clone();
-        let plan = KindPlan::new(self.plan.crd, versions, &settings, self.arena, &mut faults);
+        let rules = all.iter().filter_map(Suggestion::proposal).map(Proposal::to_rule);
+        settings.conversion.rules.extend(rules);
+        let (arena, versions) = (Arena::default(), self.plan.versions.clone());
+        let plan = KindPlan::new(self.plan.crd, versions, &settings, &arena, &mut faults);
         if !faults.has_errors() {
-            (self.plan, self.suggestions) = (plan, suggestions);
-            self.tried.extend(fresh);
+            (self.pending, self.taken) = (pending(&plan), all);
         }
         !faults.has_errors()
     }

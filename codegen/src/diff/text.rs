@@ -2,8 +2,13 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Breaks, Category, Comparison, Report};
-use crate::diagnostic::one_line;
+use crdsmith_engine::ENVELOPE;
+
+use super::{Breaks, Category, Comparison, Converter, Effect, Report, Witness};
+use crate::diagnostic::{one_line, printable_json};
+
+/// The most characters of a witness or its message that are shown. The JSON report has them whole.
+const LONGEST_WITNESS: usize = 400;
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -17,7 +22,11 @@ impl Display for Report {
                     format!("{} {} {}: {}", field.kind, field.version, field.path, field.reason);
                 writeln!(f, "  {}", one_line(&line))?;
             }
-            writeln!(f, "\n# Check these rules, and add them to crdsmith.toml.{}", self.rules)?;
+            writeln!(
+                f,
+                "\n## For crdsmith.toml. To accept a guess, take one `#` off each of its lines.\n{}",
+                self.rules
+            )?;
         }
         let count = |applies: fn(Breaks) -> bool| {
             self.differences().filter(|difference| applies(difference.breaks)).count()
@@ -39,12 +48,19 @@ impl Display for Report {
 
 impl Display for Comparison {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.kind, self.group)?;
-        match (&self.from, &self.to) {
-            (Some(from), Some(to)) if from != to => writeln!(f, " {from} -> {to}")?,
-            (Some(version), _) => writeln!(f, " {version}")?,
-            _ => writeln!(f)?,
-        }
+        let versions = match (&self.from, &self.to) {
+            (Some(from), Some(to)) if from != to => format!(" {from} -> {to}"),
+            (Some(version), _) => format!(" {version}"),
+            _ => String::new(),
+        };
+        let conversion = match self.conversion {
+            Some(Converter::None) => ", with no conversion webhook",
+            Some(Converter::Rules) => ", by the conversion rules",
+            Some(Converter::Webhook) => ", through a conversion webhook",
+            None => "",
+        };
+        let title = format!("{}.{}{versions}{conversion}", self.kind, self.group);
+        writeln!(f, "{}", one_line(&title))?;
         for difference in &self.differences {
             let subject = match difference.path.as_deref() {
                 None => String::new(),
@@ -59,6 +75,35 @@ impl Display for Comparison {
             };
             let text = subject + &difference.message;
             writeln!(f, "  {:<9}  {}{mark}", difference.change, one_line(&text))?;
+            if let Some(witness) = &difference.witness {
+                write!(f, "{witness}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Display for Witness {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut object = self.object.clone();
+        // The envelope is the same in every witness, unless the name is what it shows.
+        let is_about_name = self.message.starts_with("metadata");
+        if let Some(fields) = object.as_object_mut().filter(|_| !is_about_name) {
+            fields.retain(|key, _| !ENVELOPE.contains(&key.as_str()));
+        }
+        let effect = match self.effect {
+            Effect::Refused => "refused",
+            Effect::Altered => "altered",
+        };
+        let lines = [
+            ("was valid".to_owned(), printable_json(&object.to_string())),
+            (format!("is {effect}"), one_line(&self.message)),
+        ];
+        for (label, mut text) in lines {
+            if let Some((end, _)) = text.char_indices().nth(LONGEST_WITNESS) {
+                text.replace_range(end.., "…");
+            }
+            writeln!(f, "{:13}{label:<10}  {text}", "")?;
         }
         Ok(())
     }
@@ -69,6 +114,7 @@ impl Display for Category {
         f.pad(match self {
             Self::Added => "added",
             Self::Removed => "removed",
+            Self::Converted => "converted",
             Self::Retyped => "retyped",
             Self::Required => "required",
             Self::Optional => "optional",

@@ -2,21 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
 
 use super::findings::{Findings, Pair};
-use super::{Breaks, Category, Comparison, fields};
+use super::{Breaks, Category, Comparison, Converter, fields, witness};
 use crate::Release;
-use crate::schema::{Crd, Version};
+use crate::schema::{Crd, Scale, Schema, Type, Version};
 
 /// A version, with the CRD that it is from.
 pub(super) type Side<'a> = (&'a Crd, &'a Version);
-
-/// Each version against the one that came before it.
-pub(super) fn in_turn(crd: &Crd, release: Release) -> Vec<Comparison> {
-    let versions = oldest_first(crd);
-    versions.windows(2).map(|pair| compare((crd, pair[0]), (crd, pair[1]), release)).collect()
-}
 
 /// By major number, and within that by maturity: Kubernetes' own order puts `v2alpha1` below `v1`.
 pub(super) fn oldest_first(crd: &Crd) -> Vec<&Version> {
@@ -28,12 +23,27 @@ pub(super) fn oldest_first(crd: &Crd) -> Vec<&Version> {
     versions
 }
 
-pub(super) fn compare(
+/// Compares two sides whose objects pass from one to the other as they are, with witnesses.
+pub(super) fn compare(old: Side<'_>, new: Side<'_>, release: Release) -> Comparison {
+    let mut comparison = differences(old, new, release);
+    witness::add(&mut comparison, old, new, release);
+    comparison
+}
+
+/// The same without witnesses.
+pub(super) fn differences(old: Side<'_>, new: Side<'_>, release: Release) -> Comparison {
+    with_schema(old, &old.1.schema, new, None, Findings { release, ..Findings::default() })
+}
+
+/// `schema` describes the older side's objects as they reach the newer one.
+pub(super) fn with_schema(
     (old_crd, old): Side<'_>,
+    schema: &Schema,
     (new_crd, new): Side<'_>,
-    release: Release,
+    conversion: Option<Converter>,
+    mut findings: Findings,
 ) -> Comparison {
-    let mut findings = Findings { release, ..Findings::default() };
+    findings.has_webhook = conversion == Some(Converter::Webhook);
     if old.name == new.name {
         availability(old, new, &mut findings);
     }
@@ -47,12 +57,14 @@ pub(super) fn compare(
     {
         members(key, &paths(was, key), &paths(is, key), loss, &mut findings);
     }
-    fields::compare(&old.schema, &new.schema, &mut findings);
+    scaled_fields(old, schema, new, &mut findings);
+    fields::compare(schema, &new.schema, &mut findings);
     Comparison {
         group: new_crd.group.clone(),
         kind: new_crd.kind.clone(),
         from: Some(old.name.clone()),
         to: Some(new.name.clone()),
+        conversion,
         differences: findings.differences,
     }
 }
@@ -92,6 +104,45 @@ fn subresources(old: &Value, new: &Value, findings: &mut Findings) {
         }
         None => {}
     }
+}
+
+/// The scale subresource has limits of its own for the fields that it names, on every write.
+fn scaled_fields(old: &Version, schema: &Schema, new: &Version, findings: &mut Findings) {
+    let Some(scale) = &new.scale else { return };
+    let fields = |scale: &Scale| {
+        let counts = [&scale.spec_replicas, &scale.status_replicas].map(|it| (it.clone(), true));
+        Vec::from_iter(counts.into_iter().chain(scale.label_selector.clone().map(|it| (it, false))))
+    };
+    let before = old.scale.as_ref().map(fields).unwrap_or_default();
+    for (keys, is_count) in fields(scale).into_iter().filter(|it| !before.contains(it)) {
+        let steps = Vec::from_iter(keys.iter().map(|key| Step::Key(key)));
+        let is_met = match schema.at(&steps) {
+            Some(field) if is_count => {
+                let is_small = field.format.as_deref() == Some("int32")
+                    || field.maximum.is_some_and(|it| it.value <= i32::MAX.into());
+                field.ty == Type::Integer
+                    && is_small
+                    && field.minimum.is_some_and(|it| it.value >= 0.0)
+            }
+            Some(field) => field.ty == Type::String,
+            None => !(0..steps.len())
+                .rev()
+                .find_map(|end| schema.at(&steps[..end]))
+                .is_some_and(Schema::keeps_unknown),
+        };
+        if !is_met {
+            let need = if is_count { "an integer from 0 to 2147483647" } else { "a string" };
+            findings.path = Some(path::text(&steps));
+            let pair = Pair::new("subresources.scale", Value::Null, keys.join("."));
+            findings.explain(
+                Category::Tightened,
+                Breaks::BOTH,
+                pair,
+                format!("/scale needs {need}"),
+            );
+        }
+    }
+    findings.path = None;
 }
 
 /// Compares two lists of names, where `loss` is what losing one breaks.

@@ -8,14 +8,16 @@
 //! 1. `rule`, `action`, `keyed` and `supply` check each rule against both schemas.
 //! 2. `tree` runs the engine's own moves on the first schema, to see where its fields end up.
 //! 3. `compare` holds the result against the second schema. What still differs is carried, or else
-//!    is `undecided` and gets a `suggestion`, for which `guess` looks for renames.
+//!    is `undecided` and gets a `suggestion`, for which `guess` looks for renames by `likeness`.
 //! 4. `effects` reports the rules that turn out to do nothing.
 //!
 //! Then `ties` follows the carried fields that go stale with their siblings across all the links.
 //! `required` looks for fields that an object may arrive without.
 //! Last, `differences` maps where each version differs from all the others.
+//! For `crdsmith diff`, `arrival` says what the plan makes of the objects of one version.
 
 mod action;
+mod arrival;
 mod compare;
 mod differences;
 mod effects;
@@ -23,6 +25,7 @@ mod expand;
 mod guess;
 mod journey;
 mod keyed;
+mod likeness;
 mod links;
 mod reference;
 mod required;
@@ -43,10 +46,11 @@ use crdsmith_engine::path::{self, Step};
 use crdsmith_engine::validate;
 
 use self::action::Action;
+pub(crate) use self::arrival::Fate;
 use self::journey::Stop;
 pub(crate) use self::links::check_selectors;
 pub(crate) use self::rule::{CheckedRule, RuleField};
-pub(crate) use self::suggestion::Suggestion;
+pub(crate) use self::suggestion::{Proposal, Suggestion};
 use self::tree::{Source, Tree};
 use self::undecided::UndecidedField;
 use crate::arena::Arena;
@@ -178,6 +182,11 @@ impl<'a> KindPlan<'a> {
         });
         let storage = self.versions.iter().position(|version| version.storage).unwrap_or(0);
         convert::Kind { versions: arena.list(versions), storage, links: arena.list(links) }
+    }
+
+    /// Whether the settings have any rule for the kind.
+    pub fn has_rules(&self) -> bool {
+        self.links.iter().any(|link| !link.rules.is_empty())
     }
 
     /// The fields that need a rule and have none.

@@ -14,7 +14,8 @@ use crdsmith_engine::path::{self, Step};
 use serde_json::{Value, json};
 
 use super::compare::conflict;
-use super::{KindPlan, Link, Path, Suggestion, Tree};
+use super::suggestion::{Proposal, Verb};
+use super::{KindPlan, Link, Path, Tree};
 use crate::Diagnostics;
 use crate::schema::{Bound, Schema, Type};
 
@@ -29,8 +30,7 @@ impl KindPlan<'_> {
             search.object(&tree, &target.schema, &mut Vec::new());
             for (path, schema) in search.found {
                 let paths = [0, 1].map(|side| (side == to).then_some(path.as_slice()));
-                let rule =
-                    Suggestion::new(self.crd, versions, paths, None).supplying(&example(schema));
+                let rule = Proposal::new(self.crd, versions, paths, Verb::Supply(example(schema)));
                 let warning = schema.origin.warning(format!(
                     "{} requires `{}`, and an object from {} may not have it",
                     target.name,

@@ -1,100 +1,204 @@
-//! A rule that would settle an undecided field, or supply a required one.
+//! What to tell the user about an undecided field: a rule, a guess at one, or that there is none.
+//!
+//! People append this text to their settings unread, and a wrong rule passes every check. So only
+//! what is certain is TOML. A guess is a comment, which taking one `#` off each line turns on:
+//!
+//! ```toml
+//! ## A guess: the names are alike.
+//! # [[conversion.rule]]
+//! # kind = "example.com/Widget"
+//! # versions = ["v1", "v2"]
+//! # from = "spec.colour"
+//! # to = "spec.color"
+//! ```
 
 use std::fmt;
 
 use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
 
+use crate::diagnostic::{one_line, printable_json};
 use crate::schema::{Crd, Version};
-use crate::{ConversionRule, TypeChange};
+use crate::{ConversionRule, FieldPaths, TypeChange};
 
-/// It prints as a `[[conversion.rule]]` table, without a final newline.
+/// It prints as lines of `crdsmith.toml`, without a final newline.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Suggestion {
-    kind: String,
-    versions: [String; 2],
-    /// The field in each version. With only one, the rule carries it.
-    paths: [Option<String>; 2],
-    change: Option<TypeChange>,
+pub(crate) enum Suggestion {
+    /// A rule, and why no other can be meant.
+    Certain(Proposal, String),
+    /// A rule, and the evidence for it.
+    Guess(Proposal, String),
+    /// Why no rule is offered, and what to write.
+    Open(String),
 }
 
 impl Suggestion {
+    pub fn proposal(&self) -> Option<&Proposal> {
+        match self {
+            Self::Certain(rule, _) | Self::Guess(rule, _) => Some(rule),
+            Self::Open(_) => None,
+        }
+    }
+
+    /// The same rule, where it holds only if earlier guesses do.
+    pub fn into_guess(self) -> Self {
+        match self {
+            Self::Certain(rule, why) => {
+                Self::Guess(rule, format!("if those above are right, {why}"))
+            }
+            other => other,
+        }
+    }
+
+    /// Takes in another guess, if both carry fields of one object for one reason.
+    pub fn absorb(&mut self, other: &Self) -> bool {
+        let (Self::Guess(own, why), Self::Guess(other, other_why)) = (self, other) else {
+            return false;
+        };
+        let is_alike = why == other_why
+            && [&own.verb, &other.verb] == [&Verb::Carry; 2]
+            && own.versions == other.versions
+            && own.parents() == other.parents();
+        if is_alike {
+            own.paths.iter_mut().zip(&other.paths).for_each(|(a, b)| a.extend_from_slice(b));
+        }
+        is_alike
+    }
+}
+
+impl fmt::Display for Suggestion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Certain(rule, why) => write!(f, "## Certain: {}.\n{rule}", one_line(why)),
+            Self::Guess(rule, why) => {
+                write!(f, "## A guess: {}.", one_line(why))?;
+                rule.to_string().lines().try_for_each(|line| write!(f, "\n# {line}"))
+            }
+            Self::Open(why) => write!(f, "## No suggestion: {}.", one_line(why)),
+        }
+    }
+}
+
+/// What a proposed rule does.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Verb {
+    Move(Option<TypeChange>),
+    /// Converts with functions that the user has yet to write, whose names start like this.
+    Functions(String),
+    Supply(Value),
+    Carry,
+}
+
+/// It prints as a `[[conversion.rule]]` table, without a final newline.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Proposal {
+    kind: String,
+    versions: [String; 2],
+    /// `from` and `to`.
+    paths: [Vec<String>; 2],
+    verb: Verb,
+}
+
+impl Proposal {
     pub(crate) fn new(
         crd: &Crd,
         versions: [&Version; 2],
         paths: [Option<&[Step<'_>]>; 2],
-        change: Option<TypeChange>,
+        verb: Verb,
     ) -> Self {
         Self {
             kind: format!("{}/{}", crd.group, crd.kind),
             versions: versions.map(|version| version.name.clone()),
-            paths: paths.map(|path| path.map(path::text)),
-            change,
+            paths: paths.map(|path| Vec::from_iter(path.map(path::text))),
+            verb,
         }
+    }
+
+    pub fn versions(&self) -> &[String; 2] {
+        &self.versions
+    }
+
+    pub fn carries(&self) -> bool {
+        self.verb == Verb::Carry
     }
 
     /// Each field that it names, as its version, the rule's other version, and its path.
     pub fn fields(&self) -> impl Iterator<Item = [&str; 3]> {
-        [0, 1].into_iter().filter_map(|side| {
-            let path = self.paths[side].as_deref()?.trim_end_matches("[*]");
-            Some([&self.versions[side], &self.versions[1 - side], path])
+        [0, 1].into_iter().flat_map(move |side| {
+            self.paths[side].iter().map(move |path| {
+                [&self.versions[side], &self.versions[1 - side], path.trim_end_matches("[*]")]
+            })
         })
     }
 
     /// The rule, as reading its text from the settings would give it.
     pub fn to_rule(&self) -> ConversionRule {
         let mut rule = ConversionRule::new(&self.kind, self.versions.each_ref());
-        let paths = self.paths.each_ref().map(|path| path.as_deref().map(crate::FieldPaths::from));
-        [rule.from, rule.to] = paths.map(|path| path.map(Into::into));
-        (rule.change, rule.carry) = (self.change.map(Into::into), self.carries());
-        rule
+        [rule.from, rule.to] = self.paths.each_ref().map(|paths| match paths.as_slice() {
+            [] => None,
+            [path] => Some(FieldPaths::One(path.clone()).into()),
+            several => Some(FieldPaths::Many(several.to_vec()).into()),
+        });
+        match &self.verb {
+            Verb::Move(None) => rule,
+            Verb::Move(Some(change)) => rule.change(*change),
+            Verb::Functions(stem) => {
+                let [forward, back] = self.functions(stem);
+                rule.functions(forward, back)
+            }
+            Verb::Supply(value) => rule.supply(value.clone()),
+            Verb::Carry => rule.carry(),
+        }
     }
 
-    fn carries(&self) -> bool {
-        self.paths.contains(&None)
+    fn functions(&self, stem: &str) -> [String; 2] {
+        [1, 0].map(|side| format!("{stem}_to_{}", self.versions[side].replace(['-', '.'], "_")))
     }
 
-    /// The text of a rule that supplies the one field, in place of carrying it.
-    pub fn supplying(&self, value: &Value) -> String {
-        format!("{}\nsupply = {}", self.head(), toml(value))
+    /// The path of the object that holds the field of each side.
+    fn parents(&self) -> [Option<Vec<Step<'_>>>; 2] {
+        let parent = |path| Some(path::parse(path)?.split_last()?.1.to_vec());
+        self.paths.each_ref().map(|paths| parent(paths.first()?))
     }
+}
 
-    /// The lines that say which fields the rule is about.
-    fn head(&self) -> String {
-        let [first, second] = self.versions.each_ref().map(toml_edit::Value::from);
-        let kind = toml_edit::Value::from(&self.kind);
-        let mut head =
-            format!("[[conversion.rule]]\nkind = {kind}\nversions = [{first}, {second}]");
-        for (key, path) in ["from", "to"].into_iter().zip(&self.paths) {
-            if let Some(path) = path {
-                head += &format!("\n{key} = {}", toml_edit::Value::from(path));
+impl fmt::Display for Proposal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut entries =
+            vec![("kind", self.kind.as_str().into()), ("versions", self.versions.to_vec().into())];
+        for (key, paths) in ["from", "to"].into_iter().zip(&self.paths) {
+            match paths.as_slice() {
+                [] => {}
+                [path] => entries.push((key, path.as_str().into())),
+                several => entries.push((key, several.into())),
             }
         }
-        head
+        entries.extend(match &self.verb {
+            Verb::Move(change) => change.map(|change| ("change", change.name().into())),
+            Verb::Functions(stem) => Some(("functions", self.functions(stem).to_vec().into())),
+            Verb::Supply(value) => Some(("supply", value.clone())),
+            Verb::Carry => Some(("carry", true.into())),
+        });
+        f.write_str("[[conversion.rule]]")?;
+        entries.iter().try_for_each(|(key, value)| write!(f, "\n{key} = {}", toml(value)))
     }
 }
 
-impl fmt::Display for Suggestion {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.head())?;
-        match self.change {
-            Some(change) => write!(f, "\nchange = \"{}\"", change.name()),
-            None if self.carries() => f.write_str("\ncarry = true"),
-            None => Ok(()),
-        }
-    }
-}
-
-/// TOML has no null, so one is written as an empty table.
-fn toml(value: &Value) -> toml_edit::Value {
+/// A value on one line, with nothing in it that could steer a terminal. TOML reads JSON's strings,
+/// numbers and booleans. It has no null, so one is written as an empty table.
+fn toml(value: &Value) -> String {
+    let joined = |parts: Vec<String>| parts.join(", ");
     match value {
-        Value::Bool(flag) => (*flag).into(),
-        Value::Number(number) => {
-            number.as_i64().map_or_else(|| number.as_f64().unwrap_or_default().into(), Into::into)
+        Value::Array(items) => format!("[{}]", joined(items.iter().map(toml).collect())),
+        Value::Object(fields) if !fields.is_empty() => {
+            let entry = |(key, value): (&String, &Value)| {
+                let is_bare = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric());
+                let key = if is_bare { key.clone() } else { toml(&key.as_str().into()) };
+                format!("{key} = {}", toml(value))
+            };
+            format!("{{ {} }}", joined(fields.iter().map(entry).collect()))
         }
-        Value::String(text) => text.into(),
-        Value::Array(items) => items.iter().map(toml).collect(),
-        Value::Object(fields) => fields.iter().map(|(key, it)| (key, toml(it))).collect(),
-        Value::Null => toml_edit::InlineTable::new().into(),
+        Value::Object(_) | Value::Null => "{}".to_owned(),
+        scalar => printable_json(&scalar.to_string()),
     }
 }

@@ -1,44 +1,49 @@
-//! Finds the fields that need a rule and have none, and suggests one for each.
+//! Finds the fields that need a rule and have none, and says what might settle each.
 
 use std::collections::BTreeMap;
 
 use crdsmith_engine::convert;
 use crdsmith_engine::path::{self, Step};
+use heck::ToSnakeCase;
 
-use super::action::likely_change;
-use super::compare::{Field, Mismatches, type_words};
-use super::guess::{self, likely_moves};
+use super::compare::{Field, Mismatches, same_throughout, type_words};
+use super::guess::{self, Match, Way};
 use super::rule::scope_of;
+use super::suggestion::{Proposal, Verb};
 use super::{Action, KindPlan, Link, Path, Suggestion};
 use crate::TypeChange;
 use crate::arena::Arena;
-use crate::schema::Version;
+use crate::schema::{Crd, ListType, Schema, Version};
 
 /// A field that cannot be converted until the settings say how.
 pub(crate) struct UndecidedField<'a> {
     /// The version that has the field.
     pub version: &'a Version,
-    /// The version that it has no settled place in.
-    pub other: &'a Version,
     pub path: Path<'a>,
     /// Why it needs a rule, as the end of a sentence about it: "is an integer in v1".
     pub reason: String,
-    /// Two fields that one rule settles have the same suggestion.
-    pub suggestion: Suggestion,
+    /// One, or else one for each field inside it that seems to have moved. Two fields that one rule
+    /// settles both have that suggestion.
+    pub suggestions: Vec<Suggestion>,
 }
 
 impl<'a> UndecidedField<'a> {
     /// What makes the engine refuse an object that sets the field.
     pub(super) fn compile(&self, arena: &'a Arena) -> convert::Undecided<'a> {
         let message = format!(
-            "{}. Add a rule such as this to crdsmith.toml, and generate again:\n{}",
+            "{}. Add one to crdsmith.toml, and generate again:\n{}",
             self.describe(),
-            self.suggestion
+            self.advice()
         );
         convert::Undecided {
             path: arena.list(self.path.iter().copied()),
             message: arena.text(&message),
         }
+    }
+
+    /// Its suggestions, as lines of `crdsmith.toml`.
+    pub fn advice(&self) -> String {
+        Vec::from_iter(self.suggestions.iter().map(Suggestion::to_string)).join("\n")
     }
 
     /// One sentence that names the field and the reason.
@@ -54,9 +59,7 @@ pub(super) fn find<'a>(
     mismatches: Mismatches<'a>,
 ) -> Vec<UndecidedField<'a>> {
     let versions = link.versions.map(|index| plan.versions[index]);
-    let suggest = |fields: [Option<&Field<'a>>; 2], change| {
-        Suggestion::new(plan.crd, versions, fields.map(|field| Some(&*field?.source.path)), change)
-    };
+    let adviser = Adviser { crd: plan.crd, versions };
     let is_settled = |side: usize, field: &Field<'a>| {
         let rules = link.rules.iter().filter(|rule| !rule.moves());
         rules.flat_map(|rule| rule.fields[side].iter().map(move |named| (rule, named))).any(
@@ -67,20 +70,18 @@ pub(super) fn find<'a>(
         )
     };
     let mut undecided = Vec::new();
-    let mut add = |side: usize, field: &Field<'a>, reason: String, suggestion: Suggestion| {
-        let (version, other, path) =
-            (versions[side], versions[1 - side], field.source.path.clone());
-        undecided.push(UndecidedField { version, other, path, reason, suggestion });
+    let mut add = |side: usize, field: &Field<'a>, reason: String, suggestions| {
+        let (version, path) = (versions[side], field.source.path.clone());
+        undecided.push(UndecidedField { version, path, reason, suggestions });
     };
 
     for pair in mismatches.retyped.iter().map(|pair| pair.fields.each_ref()) {
         if !is_settled(0, pair[0]) && !is_settled(1, pair[1]) {
-            let change = retyping(pair);
-            let suggestion = suggest([Some(pair[0]), change.map(|_| pair[1])], change);
+            let suggestion = adviser.retyped(pair);
             for (side, other) in [(0, 1), (1, 0)] {
                 let reason =
                     format!("is {} in {}", type_words(pair[other].schema.ty), versions[other].name);
-                add(side, pair[side], reason, suggestion.clone());
+                add(side, pair[side], reason, vec![suggestion.clone()]);
             }
         }
     }
@@ -97,22 +98,20 @@ pub(super) fn find<'a>(
             let has_rival = |a: &&Field<'_>| fields[1 - side].iter().any(|b| could_be_same(a, b));
             fields[side].iter().copied().filter(has_rival).collect::<Vec<_>>()
         });
-        let moves = likely_moves(&doubtful);
+        let moves = guess::likely_moves(&doubtful, link, versions.map(|it| &it.schema));
         for (side, fields) in doubtful.iter().enumerate() {
             for field in fields {
-                let moved = moves
-                    .iter()
-                    .find(|pair| pair[side].source.path.starts_with(&field.source.path));
+                let is_inside =
+                    |it: &&Match<'_>| it.fields[side].source.path.starts_with(&field.source.path);
+                let mut suggestions =
+                    Vec::from_iter(moves.iter().filter(is_inside).map(|it| adviser.moved(it)));
                 let other = &versions[1 - side].name;
+                if suggestions.is_empty() {
+                    let why = format!("no field of {other} was found to correspond");
+                    suggestions.push(adviser.carried(side, field, why));
+                }
                 let reason = format!("is not in {other}, where it may have another name or place");
-                let suggestion = match moved {
-                    Some([from, to]) => {
-                        let change = guess::change_between([from, to]);
-                        suggest([Some(from), Some(to)], change)
-                    }
-                    None => suggest([0, 1].map(|at| (at == side).then_some(*field)), None),
-                };
-                add(side, field, reason, suggestion);
+                add(side, field, reason, suggestions);
             }
         }
     }
@@ -125,11 +124,100 @@ pub(super) fn could_be_same(a: &Field<'_>, b: &Field<'_>) -> bool {
     is_status(a) == is_status(b) || a.source.path.last() == b.source.path.last()
 }
 
-/// The built-in change that a rule could make to a field whose type differs.
-fn retyping(pair: [&Field<'_>; 2]) -> Option<TypeChange> {
-    // A property that is a map's value in the other version has no counterpart to name.
-    let [a, b] = pair.map(|field| {
-        field.source.path.iter().rev().enumerate().filter(|(_, step)| **step == Step::Each)
-    });
-    likely_change(pair.map(|field| field.schema)).filter(|_| a.eq(b))
+/// Whether the field at a path, or the list or map whose items the path names, is required.
+pub(super) fn is_required(root: &Schema, path: &[Step<'_>]) -> bool {
+    let last = path.iter().enumerate().rev().find_map(|(depth, step)| Some((depth, step.key()?)));
+    last.is_some_and(|(depth, key)| {
+        root.at(&path[..depth]).is_some_and(|holder| holder.required.contains(key))
+    })
+}
+
+/// Words the suggestions for one link.
+struct Adviser<'a> {
+    crd: &'a Crd,
+    versions: [&'a Version; 2],
+}
+
+impl Adviser<'_> {
+    fn rule(&self, fields: [&Field<'_>; 2], way: Way) -> Proposal {
+        let verb = match way {
+            Way::Moved(change) => Verb::Move(change),
+            Way::Functions => {
+                let key = fields[0].source.path.iter().rev().find_map(|step| step.key());
+                let name = format!("{} {}", self.crd.kind, key.unwrap_or_default());
+                Verb::Functions(deunicode::deunicode(&name).to_snake_case())
+            }
+        };
+        Proposal::new(self.crd, self.versions, fields.map(|it| Some(&*it.source.path)), verb)
+    }
+
+    fn moved(&self, found: &Match<'_>) -> Suggestion {
+        let sort = if found.is_certain { Suggestion::Certain } else { Suggestion::Guess };
+        sort(self.rule(found.fields.each_ref(), found.way), found.evidence.clone())
+    }
+
+    /// For one field that has a different type in each version.
+    fn retyped(&self, pair: [&Field<'_>; 2]) -> Suggestion {
+        let [was, is] = pair.map(|field| type_words(field.schema.ty));
+        let facts = format!("{was} becomes {is}");
+        // A property that is a map's value in the other version has no counterpart to name.
+        let [a, b] = pair.map(|field| {
+            field.source.path.iter().rev().enumerate().filter(|(_, step)| **step == Step::Each)
+        });
+        if !a.eq(b) {
+            return self.carried(0, pair[0], facts);
+        }
+        let Some(change) = guess::change_between(pair) else {
+            let why = format!("{facts}, which no built-in change does, so write the two functions");
+            return Suggestion::Guess(self.rule(pair, Way::Functions), why);
+        };
+        let rule = self.rule(pair, Way::Moved(Some(change)));
+        match keeps_values(change, pair.map(|field| field.schema)) {
+            true => Suggestion::Certain(rule, format!("{facts} that holds the same values")),
+            false => {
+                Suggestion::Guess(rule, format!("{facts}; check that the meaning is the same"))
+            }
+        }
+    }
+
+    /// A carried field is absent in the other version. That will not do for one that an object
+    /// needs, or for all that a controller reads or writes.
+    fn carried(&self, side: usize, field: &Field<'_>, why: String) -> Suggestion {
+        let (version, path) = (self.versions[side], field.source.path.as_slice());
+        let (need, remedy) = match path {
+            [Step::Key("spec" | "status")] => ("is too much to carry", "add rules for its fields"),
+            _ if is_required(&version.schema, path) => (
+                "is required",
+                "name its counterpart in a rule, with `functions` if need be, or `supply` it",
+            ),
+            _ => {
+                let paths = [0, 1].map(|at| (at == side).then_some(path));
+                let rule = Proposal::new(self.crd, self.versions, paths, Verb::Carry);
+                return Suggestion::Guess(rule, why);
+            }
+        };
+        let (kind, path) = (&self.crd.kind, path::text(path));
+        Suggestion::Open(format!("`{path}` of {kind} {} {need}, and {why}; {remedy}", version.name))
+    }
+}
+
+/// Whether a change only puts the same values in a wider type or another container. A string that
+/// becomes a number, by contrast, may have had a unit.
+fn keeps_values(change: TypeChange, [a, b]: [&Schema; 2]) -> bool {
+    let same = |a: &Schema, b: &Schema| same_throughout(a, b) && a.allowed == b.allowed;
+    [(a, b), (b, a)].into_iter().any(|(outer, other)| match (change, outer.items.as_deref()) {
+        (TypeChange::Scalar, _) => outer.ty.includes(other.ty) && a.description == b.description,
+        (TypeChange::List, Some(item)) => same(item, other),
+        (TypeChange::KeyedList, Some(item)) => {
+            let (ListType::Map(keys), Some(value)) = (&outer.list_type, other.values()) else {
+                return false;
+            };
+            item.properties.len() == value.properties.len() + keys.len()
+                && value.properties.iter().all(|(key, field)| {
+                    !keys.contains(key)
+                        && item.properties.get(key).is_some_and(|it| same(it, field))
+                })
+        }
+        _ => false,
+    })
 }

@@ -22,6 +22,8 @@ pub(crate) struct Written {
     pub metadata: Value,
     /// The keys in `spec`, outside its schemas, that the server does not know.
     pub unknown: Vec<UnknownField>,
+    /// `status.storedVersions`, which a CRD has if it came from a cluster.
+    pub stored_versions: Vec<String>,
 }
 
 /// Returns nothing if the CRD has errors.
@@ -63,6 +65,7 @@ pub(crate) fn read(manifest: Manifest, diagnostics: &mut Diagnostics) -> Option<
     let (kind, plural) = names?;
     apply_server_defaults(&mut spec, &kind);
     let unknown = envelope::SPEC.unknown_fields(&spec, &at, &Location::Root);
+    let stored_versions = envelope::texts(&value["status"]["storedVersions"]).collect();
     let mut crd = Crd {
         group: group?,
         list_kind: envelope::text(&spec["names"]["listKind"])?,
@@ -72,7 +75,12 @@ pub(crate) fn read(manifest: Manifest, diagnostics: &mut Diagnostics) -> Option<
         namespaced: namespaced?,
         versions,
         manifest: json!({ "apiVersion": V1, "kind": "CustomResourceDefinition" }),
-        written: Written { is_legacy, metadata: value["metadata"].take(), unknown },
+        written: Written {
+            is_legacy,
+            metadata: value["metadata"].take(),
+            unknown,
+            stored_versions,
+        },
         origin,
     };
     crd.manifest["metadata"] = metadata(&crd.written.metadata);

@@ -38,9 +38,9 @@ pub(crate) fn check_coverage(
     for kind in kinds.iter().filter_map(|kind| kind.plan.as_ref()) {
         for field in kind.undecided() {
             let help = format!(
-                "a webhook has to convert every object; `crdsmith diff` suggests all the rules, \
-                 and this one is:\n{}",
-                field.suggestion
+                "a webhook has to convert every object; `crdsmith diff` lists what it suggests \
+                 for all fields, and for this one:\n{}",
+                field.advice()
             );
             diagnostics.push(field.version.origin.error(field.describe()).help(help));
         }

@@ -158,6 +158,11 @@ impl<'a> Version<'a> {
         fill_defaults(self.schema, object)
     }
 
+    /// An object as the server reads it from storage: pruned, and with its defaults.
+    pub fn as_read(&self, object: Value) -> Value {
+        self.prepared(Cow::Owned(object), false, &mut None).into_owned()
+    }
+
     /// The object as the server has it when its checks begin.
     fn prepared<'v>(
         &self,

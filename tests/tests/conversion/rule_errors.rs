@@ -112,8 +112,8 @@ fn seconds_and_keyed_lists_are_suggested() {
     let list = json!({"type": "array", "items": object(json!({"name": text, "value": text}))});
     let crd = widget(old, json!({"waitSeconds": {"type": "integer"}, "env": list}));
     let errors = generate(&[crd], "[webhook]").unwrap_err().to_string();
-    assert!(errors.contains("to = \"spec.waitSeconds\"\nchange = \"seconds\""), "{errors}");
-    assert!(errors.contains("to = \"spec.env\"\nchange = \"keyed-list\""), "{errors}");
+    assert!(errors.contains("to = \"spec.waitSeconds\"\n# change = \"seconds\""), "{errors}");
+    assert!(errors.contains("to = \"spec.env\"\n# change = \"keyed-list\""), "{errors}");
 }
 
 #[test]

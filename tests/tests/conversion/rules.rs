@@ -133,6 +133,7 @@ fn an_undecided_field_fails_only_the_objects_that_set_it() {
     ] {
         let error = try_convert(&orchard("v1alpha1", spec), "v1").unwrap_err();
         assert_eq!(error.problem(), Problem::Undecided);
-        assert!(error.to_string().ends_with(expected), "{error}");
+        // Each is only a guess, and so is a comment.
+        assert!(error.to_string().ends_with(&expected.replace('\n', "\n# ")), "{error}");
     }
 }

@@ -165,6 +165,12 @@ fn fields_come_go_and_become_required() {
     let mut named = open.clone();
     named["properties"] = json!({"a": plain("string")});
     check(open, named, "added f.a objects clients", "removed f.a clients");
+
+    // This keeps the key of a field that is gone, but empties an object under it.
+    let open = typed("object", json!({"additionalProperties": true}));
+    let mut named = open.clone();
+    named["properties"] = json!({"a": object(json!({"b": plain("string")}))});
+    check(open, named, "added f.a objects clients", "removed f.a objects clients");
 }
 
 #[test]

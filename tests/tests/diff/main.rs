@@ -1,9 +1,14 @@
 //! `crdsmith::diff`: what it finds, and whom it says that this breaks.
 
 mod command;
+mod conversion;
+mod differential;
 mod fields;
+mod logic;
+mod random;
 mod revisions;
 mod suggestions;
+mod witnesses;
 
 use crdsmith::diff::{Baseline, Difference, Report, diff};
 use crdsmith::{Input, Settings};
@@ -31,4 +36,9 @@ fn summary(report: &Report) -> String {
         format!("{change} {}{whom}", path.as_deref().unwrap_or(keyword))
     };
     Vec::from_iter(report.differences().map(line)).join("; ")
+}
+
+/// Suggestions, with each guess turned on as the manual says.
+fn accepted(rules: &str) -> String {
+    rules.lines().flat_map(|line| [line.strip_prefix('#').unwrap_or(line), "\n"]).collect()
 }

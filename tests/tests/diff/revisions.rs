@@ -15,9 +15,11 @@ fn widget() -> Value {
 
 #[test]
 fn each_setting_of_a_crd_is_compared() {
-    let scale = json!({"scale": {"specReplicasPath": ".size", "statusReplicasPath": ".size"}});
+    let scale =
+        json!({"scale": {"specReplicasPath": ".spec.size", "statusReplicasPath": ".status.size"}});
     let webhook = json!({"strategy": "Webhook"});
     let scope = "changed scope objects clients";
+    let gaps = "retyped size objects clients; retyped size objects clients";
     let list_kind = "changed names.listKind clients";
     for (parent, key, value, forward, back) in [
         ("", "scope", json!("Cluster"), scope, scope),
@@ -34,9 +36,15 @@ fn each_setting_of_a_crd_is_compared() {
             "conversion",
             webhook,
             "changed conversion.strategy",
-            "changed conversion.strategy objects clients",
+            &format!("changed conversion.strategy objects clients; {gaps}"),
         ),
-        ("/versions/1", "served", json!(false), "changed served clients", "changed served"),
+        (
+            "/versions/1",
+            "served",
+            json!(false),
+            "changed served clients",
+            "changed served; retyped size objects clients",
+        ),
         ("/versions/1", "deprecated", json!(true), "changed deprecated", "changed deprecated"),
         (
             "/versions/0",
@@ -70,7 +78,8 @@ fn each_setting_of_a_crd_is_compared() {
 #[test]
 fn a_version_can_go_once_it_is_neither_served_nor_stored() {
     let only = |version, ty| versioned("Widget", [(version, sized(ty))]);
-    assert_eq!(summary(&revisions(&only("v1", "integer"), &widget())), "added versions");
+    let twins = versioned("Widget", ["v1", "v2"].map(|name| (name, sized("integer"))));
+    assert_eq!(summary(&revisions(&only("v1", "integer"), &twins)), "added versions");
     assert_eq!(summary(&revisions(&widget(), &only("v1", "integer"))), "removed versions clients");
     let mut retired = widget();
     retired["spec"]["versions"][1]["served"] = false.into();
@@ -85,7 +94,11 @@ fn a_version_can_go_once_it_is_neither_served_nor_stored() {
 fn moving_storage_to_a_different_schema_needs_a_webhook() {
     let old = versioned("Widget", [("v1beta1", sized("string"))]);
     let inputs = || vec![input(std::slice::from_ref(&old)), input(&[widget()])];
-    assert_eq!(summary(&report(inputs(), "")), "added versions; changed storage objects clients");
+    assert_eq!(
+        summary(&report(inputs(), "")),
+        "added versions; changed storage objects clients; \
+        retyped size objects clients; retyped size objects clients"
+    );
     assert_eq!(
         summary(&report(inputs(), "[webhook]")),
         "added versions; changed conversion.strategy; changed storage"
@@ -115,4 +128,24 @@ fn text_from_a_crd_cannot_forge_a_line_or_steer_the_terminal() {
     let odd = object(json!({ "a\nNo differences.\u{1b}[2J": { "type": "string" } }));
     let text = revisions(&crd("Widget", odd), &crd("Widget", object(json!({})))).to_string();
     assert!(!text.contains('\u{1b}') && !text.contains("\nNo differences"), "{text}");
+}
+
+#[test]
+fn a_new_scale_subresource_refuses_a_negative_count() {
+    let found = |count: Value| {
+        let old = crd("Widget", object(json!({"spec": object(json!({"count": count}))})));
+        let mut new = old.clone();
+        new["spec"]["versions"][0]["subresources"] = json!({"scale": {"specReplicasPath": ".spec.count", "statusReplicasPath": ".status.count"}});
+        let report = revisions(&old, &new);
+        let witness = report.differences().find_map(|it| it.witness.as_ref());
+        (summary(&report), witness.map(|it| it.object["spec"]["count"].clone()))
+    };
+    assert_eq!(
+        found(json!({"type": "integer"})),
+        ("added subresources.scale; tightened spec.count objects clients".into(), Some(json!(-1)))
+    );
+    assert_eq!(
+        found(json!({"type": "integer", "format": "int32", "minimum": 0})),
+        ("added subresources.scale".into(), None)
+    );
 }

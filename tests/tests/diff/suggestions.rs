@@ -1,4 +1,4 @@
-//! Suggested rules, pasted into the settings, are enough to generate a webhook.
+//! Suggested rules: which are live, which are guesses, and that they hold together.
 
 use std::fs;
 
@@ -8,7 +8,7 @@ use crdsmith_tests::{fixture, repository};
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
-use super::{input, report};
+use super::{accepted, input, report};
 
 /// Returns the number of fields that were undecided.
 #[track_caller]
@@ -24,11 +24,15 @@ fn paste_and_generate(input: Input) -> usize {
         return 0;
     }
     assert!(generate("").is_err());
-    if let Err(problems) = generate(&before.rules) {
-        panic!("{problems}\n{}\n{input:?}", before.rules);
+    // The rules that are certain hold without any guess.
+    assert!(!report(vec![input.clone()], &before.rules).rules.contains("Certain"));
+
+    let rules = accepted(&before.rules);
+    let after = report(vec![input.clone()], &rules);
+    if !rules.contains("No suggestion") {
+        assert_eq!((after.undecided.len(), after.rules.as_str()), (0, ""), "{rules}");
+        generate(&rules).unwrap_or_else(|problems| panic!("{problems}\n{rules}\n{input:?}"));
     }
-    let after = report(vec![input], &before.rules);
-    assert_eq!((after.undecided.len(), after.rules.as_str()), (0, ""));
     before.undecided.len()
 }
 
@@ -85,21 +89,103 @@ fn for_random_versions() {
     assert!(undecided > 100);
 }
 
-#[test]
-fn a_move_is_suggested_only_where_there_is_evidence_for_it() {
-    let example = repository().join("generated-examples/database-cluster/crds.yaml");
-    let rules = report(vec![example.into()], "include = ['v1alpha1', 'v1']").rules;
-    let moves = rules.split("\n\n").filter(|rule| !rule.contains("carry"));
-    let moves = moves.map(|rule| Vec::from_iter(rule.trim().lines().skip(3)).join(", "));
-    assert_eq!(
-        Vec::from_iter(moves),
-        [
-            r#"from = "spec.region", to = "spec.placement.region""#,
-            r#"from = "status.endpoint", to = "status.endpoints", change = "list""#,
-        ]
-    );
+/// Each suggestion for two versions of a `spec`, as its sort and the keys after `versions`.
+fn suggested(old: Value, new: Value) -> Vec<String> {
+    let [old, new] = [old, new].map(|spec| object(json!({ "spec": spec })));
+    let rules = report(vec![input(&[versioned("Widget", [("v2", new), ("v1", old)])])], "").rules;
+    let brief = |text: &str| {
+        let (sort, _) = text.trim().trim_start_matches("## ").split_once(':').unwrap();
+        let keys = text.trim().lines().skip(4);
+        assert!(keys.clone().all(|line| line.starts_with('#') == (sort != "Certain")), "{text}");
+        let keys = keys.map(|line| line.split_once(" = ").unwrap().1.replace(['"'], ""));
+        format!("{sort}: {}", Vec::from_iter(keys).join(" "))
+    };
+    rules.split_terminator("\n\n").map(brief).collect()
+}
 
-    let version = |name, field: &str| (name, object(json!({ field: { "type": "string" } })));
-    let renamed = versioned("Widget", [version("v2", "address"), version("v1", "host")]);
-    assert!(report(vec![input(&[renamed])], "").rules.contains("\"host\"\nto = \"address\""));
+fn text(description: &str) -> Value {
+    json!({ "type": "string", "description": description })
+}
+
+#[test]
+fn a_rule_is_live_only_if_nothing_else_can_be_meant() {
+    let (region, plain) = (text("Where the cluster runs."), json!({"type": "string"}));
+    let placed = |field: &Value| json!({"placement": object(json!({"region": field}))});
+    let list = json!({"type": "array", "items": plain});
+    let (mut twice, mut twice_placed) = (json!({"region": region}), placed(&region));
+    for fields in [&mut twice, &mut twice_placed] {
+        fields["backup"] = object(json!({"region": region}));
+    }
+    for (old, new, expected) in [
+        (json!({"region": region}), placed(&region), "Certain: spec.region spec.placement.region"),
+        (json!({"hostID": plain}), json!({"hostId": plain}), "Certain: spec.hostID spec.hostId"),
+        (json!({"host": plain}), json!({"host": list}), "Certain: spec.host spec.host list"),
+        (json!({"region": plain}), placed(&plain), "A guess: spec.region spec.placement.region"),
+        (twice, twice_placed, "A guess: spec.region spec.placement.region"),
+        (json!({"host": plain}), json!({"address": plain}), "A guess: spec.host spec.address"),
+        (
+            json!({"wait": plain}),
+            json!({"wait": {"type": "integer"}}),
+            "A guess: spec.wait spec.wait scalar",
+        ),
+        (
+            json!({"wait": plain}),
+            json!({"waitSeconds": {"type": "integer"}}),
+            "A guess: spec.wait spec.waitSeconds seconds",
+        ),
+        (
+            json!({"host": plain}),
+            json!({"host": object(json!({}))}),
+            "A guess: spec.host spec.host [widget_host_to_v2, widget_host_to_v1]",
+        ),
+    ] {
+        assert_eq!(suggested(object(old), object(new)), [expected]);
+    }
+}
+
+#[test]
+fn descriptions_and_shapes_pair_fields_whose_names_do_not() {
+    let (key, door) = (text("The secret that unlocks the disk."), text("Who may open the door."));
+    let choice = |values| json!({"type": "string", "enum": values});
+    let (age, speed) = (choice(["Oldest", "Newest"]), choice(["Fast", "Slow"]));
+    let retired = |key| text(&format!("Deprecated: use `{key}`."));
+    let plain = json!({"type": "string"});
+    for (old, new) in [
+        (json!({"a": key, "b": door}), json!({"x": door, "y": key})),
+        (json!({"a": age, "b": speed}), json!({"x": speed, "y": age})),
+        (json!({"a": retired("y"), "b": retired("x")}), json!({"x": plain, "y": plain})),
+    ] {
+        let found = suggested(object(old), object(new));
+        assert_eq!(found, ["A guess: spec.a spec.y", "A guess: spec.b spec.x"]);
+    }
+    let [old, new] = ["minSize", "maxSize"].map(|key| object(json!({ key: plain })));
+    assert_eq!(suggested(old, new), ["A guess: spec.minSize true", "A guess: spec.maxSize true"]);
+}
+
+#[test]
+fn a_field_that_stays_in_place_may_have_given_way_to_another() {
+    let (lax, strict) =
+        (text("Counts machines whose node booted."), text("Replicas with a true condition."));
+    let old = json!({"ready": lax, "next": object(json!({"ready": strict}))});
+    let new = json!({"ready": strict, "legacy": object(json!({"ready": lax}))});
+    assert_eq!(
+        suggested(object(old), object(new)),
+        ["A guess: spec.next.ready spec.ready", "A guess: spec.ready spec.legacy.ready"]
+    );
+}
+
+#[test]
+fn neither_a_required_field_nor_the_status_is_carried() {
+    let mut old = object(json!({"class": {"type": "string"}}));
+    old["required"] = json!(["class"]);
+    let new = object(json!({"paused": {"type": "boolean"}}));
+    assert_eq!(suggested(old, new), ["A guess: spec.paused true", "No suggestion: "]);
+
+    let status = object(json!({"phase": {"type": "string"}}));
+    let nested = object(json!({"spec": object(json!({"status": {"type": "boolean"}}))}));
+    let old = object(json!({"spec": object(json!({})), "status": status}));
+    let rules =
+        report(vec![input(&[versioned("Widget", [("v2", nested), ("v1", old)])])], "").rules;
+    assert!(rules.contains("`status` of Widget v1 is too much to carry"), "{rules}");
+    assert!(!rules.contains("from = \"status\""), "{rules}");
 }

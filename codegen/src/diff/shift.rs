@@ -1,0 +1,65 @@
+//! What is known of the objects that an older schema let in, once a newer one reads them.
+//!
+//! The server prunes what a schema does not name. So no such object has a field that is new,
+//! unless the field has a default, and then every one of them has it.
+
+use crdsmith_engine::retention::Retention;
+use crdsmith_engine::schema::{Schema, Type};
+use crdsmith_engine::validate::fill_defaults;
+use serde_json::Value;
+
+/// One place in an object, as each schema has it. The value there is not null.
+#[derive(Clone, Copy)]
+pub(super) struct Shift<'a> {
+    pub old: &'a Schema<'a>,
+    pub new: &'a Schema<'a>,
+}
+
+/// What the objects hold under one key.
+pub(super) enum Held<'a> {
+    /// Nothing: the field is new.
+    Never,
+    /// This value, of this schema: the field is new, and has a default.
+    Default(Value, &'a Schema<'a>),
+    Always(Shift<'a>),
+    Sometimes(Shift<'a>),
+    Unknown,
+}
+
+impl<'a> Shift<'a> {
+    fn of(old: &'a Schema<'a>, new: &'a Schema<'a>) -> Option<Self> {
+        (old.ty == new.ty && !old.nullable && !new.nullable).then_some(Self { old, new })
+    }
+
+    pub fn field(self, key: &str) -> Held<'a> {
+        let Some(new) = self.new.property(key).filter(|_| self.old.ty == Type::Object) else {
+            return Held::Unknown;
+        };
+        match (Retention::Declared(self.old).field(key), new.default) {
+            (Retention::Dropped, None) => Held::Never,
+            (Retention::Dropped, Some(default)) => {
+                let mut value = default.to_value();
+                fill_defaults(new, &mut value);
+                Held::Default(value, new)
+            }
+            (Retention::Declared(old), default) => match Self::of(old, new) {
+                Some(shift) if self.old.required.contains(&key) => Held::Always(shift),
+                Some(shift) if old.default.is_some() && default.is_some() => Held::Always(shift),
+                Some(shift) if default.is_none() => Held::Sometimes(shift),
+                _ => Held::Unknown,
+            },
+            _ => Held::Unknown,
+        }
+    }
+
+    /// Each item of a list.
+    pub fn item(self) -> Option<Self> {
+        // The items of a list that preserves unknown fields do so too, without saying it.
+        Self::of(self.old.items.filter(|_| !self.old.preserve_unknown)?, self.new.items?)
+    }
+
+    /// Each value of a map.
+    pub fn value(self) -> Option<Self> {
+        Self::of(self.old.values()?, self.new.values()?)
+    }
+}
