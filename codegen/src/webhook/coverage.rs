@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::compiled::CompiledKind;
 use crate::plan::KindPlan;
-use crate::{Diagnostics, Place, Settings, schema::Crd};
+use crate::schema::{Crd, Version};
+use crate::{Diagnostics, Place, Settings};
 
 /// The most fields that one warning names.
 const MOST_LISTED: usize = 5;
@@ -53,8 +54,11 @@ fn check_storage(kind: &KindPlan<'_>, diagnostics: &mut Diagnostics) {
     let Some(storage) = kind.versions.iter().position(|version| version.storage) else { return };
     let lacking: Vec<BTreeSet<_>> =
         (0..kind.versions.len()).map(|index| kind.lacks(index)).collect();
+    // A version that is on its way out is no place to store objects, however much it holds.
+    let stays = |version: &Version| version.served && version.deprecation.is_none();
+    let candidates = (0..lacking.len()).filter(|&it| it == storage || stays(kind.versions[it]));
     // Of equals, the first is the version of the highest priority.
-    let richest = (0..lacking.len()).min_by_key(|&index| lacking[index].len()).unwrap_or(storage);
+    let richest = candidates.min_by_key(|&index| lacking[index].len()).unwrap_or(storage);
     if lacking[richest].len() == lacking[storage].len() {
         return;
     }
@@ -68,6 +72,15 @@ fn check_storage(kind: &KindPlan<'_>, diagnostics: &mut Diagnostics) {
         stored.name,
         fields.join(", ")
     ));
-    let help = format!("make {} the storage version", kind.versions[richest].name);
+    let (richer, stored) = (&kind.versions[richest].name, &stored.name);
+    let help = if richest > storage {
+        format!(
+            "if you are moving off {richer}, keep storing {stored}: mark {richer} `deprecated: true`, \
+             and `crdsmith migrate --drop {richer}` removes what only it has once it is not served\n\
+             if {richer} is to stay, add the fields to {stored}, or store {richer}"
+        )
+    } else {
+        format!("make {richer} the storage version, and then run `crdsmith migrate`")
+    };
     diagnostics.push(warning.help(help));
 }

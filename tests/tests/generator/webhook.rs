@@ -150,6 +150,19 @@ fn what_would_break_it_is_an_error() {
 }
 
 #[test]
+fn someone_who_is_moving_off_the_richest_version_is_not_sent_back_to_it() {
+    let warnings = |crd| generate(&[crd], "[webhook]").unwrap().warnings().to_string();
+    let moving = versioned("Widget", [("v2", spec(&["size"])), ("v1", spec(&["size", "colour"]))]);
+    let warning = warnings(moving.clone());
+    assert!(warning.contains("keep storing v2") && warning.contains("--drop v1"), "{warning}");
+    for (key, value) in [("deprecated", true), ("served", false)] {
+        let mut further = moving.clone();
+        further["spec"]["versions"][1][key] = value.into();
+        assert_eq!(warnings(further), "");
+    }
+}
+
+#[test]
 fn a_poor_storage_version_or_nothing_to_convert_is_a_warning() {
     let warnings = |crd, config| generate(&[crd], config).unwrap().warnings().to_string();
     let poor = versioned("Widget", [("v1", spec(&["size"])), ("v2", spec(&["size", "colour"]))]);
