@@ -18,6 +18,7 @@
 use serde_json::Value;
 
 use crate::ENVELOPE;
+use crate::path::Step;
 use crate::schema::{Additional, Schema, Type};
 
 /// What the server does with the value at one place in an object.
@@ -92,6 +93,27 @@ impl<'a> Retention<'a> {
             }
             _ => schema.ty.holds(value),
         }
+    }
+
+    /// The paths below here at which a value can be stored, but not in `other`.
+    pub fn beyond(self, other: Self) -> Vec<Vec<Step<'a>>> {
+        let keeps_all = |it: Self| matches!(it, Self::Whole) || it.preserves_unknown();
+        if !self.is_stored() || matches!(other, Self::Whole) {
+            return Vec::new();
+        }
+        if !other.is_stored() || keeps_all(self) && !keeps_all(other) {
+            return vec![Vec::new()];
+        }
+        let Some(schema) = self.schema() else { return Vec::new() };
+        let field = |key| (Step::Key(key), self.field(key), other.field(key));
+        let fields = schema.properties.iter().map(|(key, _)| field(*key));
+        // No schema declares the empty key, so it stands for any other.
+        let entries = schema.values().map(|_| (Step::Each, self.field(""), other.field("")));
+        let items = schema.items.map(|_| (Step::Each, self.item(), other.item()));
+        let below = |(step, own, other): (_, Self, Self)| {
+            own.beyond(other).into_iter().map(move |path| [vec![step], path].concat())
+        };
+        fields.chain(entries).chain(items).flat_map(below).collect()
     }
 
     fn preserves_unknown(self) -> bool {

@@ -50,6 +50,14 @@ pub struct Link<'a> {
     pub drops: [&'a [OwnField<'a>]; 2],
 }
 
+impl Link<'_> {
+    /// Whether one of its functions takes the whole object.
+    pub(super) fn sees_object(&self) -> bool {
+        let mut changes = self.groups.iter().flat_map(|it| it.moves).filter_map(|it| it.change);
+        changes.any(|change| change.sees_object())
+    }
+}
+
 /// A field that needs a rule and has none.
 #[derive(Clone, Copy, Debug)]
 pub struct Undecided<'a> {
@@ -128,21 +136,7 @@ impl<'a> Kind<'a> {
         Ok(object)
     }
 
-    /// Moves the fields of a part of an object to where another version has them. Nothing is
-    /// supplied, and what that version cannot hold is left out.
-    ///
-    /// # Errors
-    ///
-    /// As for [`convert`](Self::convert).
-    pub fn convert_part(&self, part: Value, api_version: &str) -> Result<Value, ConversionError> {
-        let mut part = self.convert_unsupplied(part, api_version)?;
-        if let Some(Value::Object(annotations)) = part.pointer_mut("/metadata/annotations") {
-            annotations.retain(|key, _| Format::of(key).is_none());
-        }
-        Ok(part)
-    }
-
-    /// As [`convert_part`](Self::convert_part), but carries what that leaves out.
+    /// Moves the fields of a part of an object to where another version has them. Nothing is supplied.
     ///
     /// # Errors
     ///
@@ -182,7 +176,7 @@ impl<'a> Kind<'a> {
         self.index_of(type_of(object).0).ok_or_else(|| ConversionError::unknown_type(object))
     }
 
-    fn index_of(&self, api_version: &str) -> Option<usize> {
+    pub(super) fn index_of(&self, api_version: &str) -> Option<usize> {
         self.versions.iter().position(|version| version.table.api_version == api_version)
     }
 
@@ -206,7 +200,7 @@ impl<'a> Kind<'a> {
     }
 
     /// The hops from `start` to `end`, searching back from `end` but not through `after`.
-    fn route(&'a self, start: usize, end: usize, after: usize) -> Option<Vec<Hop<'a>>> {
+    pub(super) fn route(&'a self, start: usize, end: usize, after: usize) -> Option<Vec<Hop<'a>>> {
         if start == end {
             return Some(Vec::new());
         }

@@ -113,6 +113,7 @@ impl<'a> Place<'a> {
                 step.key().map_or_else(|| each(retention), |key| retention.field(key))
             })
         });
+        let moved = moved.filter(|retention| retention.is_stored());
         // A list of sources has every place with a schema, but none of those that keep anything.
         let followed = self.sources.iter().map(|retention| follow(*retention));
         let followed = followed.filter(|retention| {

@@ -66,8 +66,7 @@ impl<'a> OwnField<'a> {
 pub(super) fn apply(object: &mut Value, hop: Hop<'_>) -> Result<(), ConversionError> {
     let (from, to) = (hop.direction.from, hop.direction.to());
     let mut views = Views::default();
-    let mut changes = hop.link.groups.iter().flat_map(|it| it.moves).filter_map(|it| it.change);
-    if changes.any(|change| change.sees_object()) {
+    if hop.link.sees_object() {
         // Whether an original must be kept depends on what the function back will see, and that is
         // the result of this very crossing. A trial on a copy gives it.
         views[from] = view(object.clone(), hop, from);

@@ -67,6 +67,16 @@ pub(super) fn version_of(key: &str) -> Option<&str> {
     key.strip_prefix(PREFIX)?.split('/').next()
 }
 
+/// The field that an undo field is about, as keys joined by dots.
+pub(super) fn field_of(key: &str) -> &str {
+    key.splitn(4, '/').last().unwrap_or(key)
+}
+
+/// The path in an [`unplaced_key`].
+pub(super) fn unplaced_path(key: &str) -> Option<&str> {
+    Some(key.strip_prefix(UNPLACED)?.split_once('/')?.1)
+}
+
 /// The key, at the root, for carried data that could not be trusted or has no place in any version.
 /// It is meant for no version, so it is carried for good and a person can still recover it.
 pub(super) fn unplaced_key(version: &str, path: &str) -> String {

@@ -8,7 +8,7 @@ use crdsmith_engine::validate::Version;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 
 use super::{CustomObject, Partial};
-use crate::{Object, Value, wire};
+use crate::{Value, wire};
 
 /// What a manager owns could not be extracted.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,22 +87,17 @@ fn owned(
     let mut fields =
         entry.fields_v1.as_ref().map(|set| FieldSet::parse(&set.0)).unwrap_or_default();
     if let Some(written) = entry.api_version.as_deref().filter(|it| *it != table.api_version) {
-        let versions = kind.into_iter().flat_map(|kind| kind.versions);
-        let own = versions.map(|version| version.table).find(|it| it.api_version == written);
-        let (kind, own) =
-            kind.zip(own).ok_or(format!("it applied in {written}, which was not generated"))?;
-        // The entry's paths are those of its own version. The part that they pick there, converted,
-        // shows which paths they are here.
-        let there = kind.convert(object.clone(), written).map_err(|error| error.to_string())?;
-        let mut part = fields.extract(&there, Structure(own.schema));
-        part["apiVersion"] = written.into();
-        let mut part =
-            kind.convert_part(part, table.api_version).map_err(|error| error.to_string())?;
-        // Conversion may have made this only to carry fields that this version lacks.
-        if let Some(Value::Object(metadata)) = part.get_mut("metadata") {
-            metadata.retain(|_, value| !value.as_object().is_some_and(Object::is_empty));
+        let has_version =
+            |kind: &&Kind<'_>| kind.versions.iter().any(|it| it.table.api_version == written);
+        let moved =
+            kind.filter(has_version).and_then(|it| it.move_fields(&fields, written, object));
+        let moved = moved.ok_or(format!("it applied in {written}, which was not generated"))?;
+        if let Some(path) = moved.untraced.first() {
+            return Err(format!(
+                "it applied `{path}` in {written}, and no rule says where that is"
+            ));
         }
-        fields = FieldSet::of(&part, root);
+        fields = moved.fields;
     }
     Ok(fields.extract(object, root))
 }

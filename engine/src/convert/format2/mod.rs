@@ -55,6 +55,12 @@ pub(super) fn follow(
     record::locate(record::write(carried, object, root), edited, root)
 }
 
+/// The version that an object's record describes.
+pub(super) fn version_of(object: &Value) -> Option<String> {
+    let record: Value = object["metadata"]["annotations"][RECORD].as_str()?.parse().ok()?;
+    record["version"].as_str().map(str::to_owned)
+}
+
 /// An object's annotations of this format.
 pub(super) struct Stored {
     record: Value,

@@ -1,0 +1,166 @@
+//! What goes when versions are removed from a kind.
+
+use serde_json::Value;
+
+use super::annotations::{self, annotations};
+use super::pack::is_carried;
+use super::place::Place;
+use super::undo::{self, Undo, is_undo};
+use super::{ConversionError, Format, Kind, Problem, Version, format2};
+use crate::path::Step;
+use crate::schema::{Schema, Type};
+use crate::{ENVELOPE, Location, Object, validate};
+
+/// An object's carried data, less what no remaining version needs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Shed {
+    /// All the annotations that the object is to have.
+    pub annotations: Object,
+    /// Each value that was taken out, with its path. What only served to undo a rule is left out.
+    pub values: Vec<(String, Value)>,
+    /// Likewise those that no version has a place for, so that nothing says who needs them.
+    pub unplaced: Vec<(String, Value)>,
+}
+
+/// Stands in for the schema of a version that goes.
+static NO_FIELDS: Schema = Schema { ty: Type::Object, is_root: true, ..Schema::ANY };
+
+impl<'a> Kind<'a> {
+    /// Takes out of an object's annotations what only serves versions whose names `stays` refuses.
+    /// `None` means that there is nothing to take out.
+    ///
+    /// # Errors
+    ///
+    /// If this kind lacks the object's version, or the annotations describe another.
+    pub fn shed(
+        &self,
+        object: &Value,
+        stays: &dyn Fn(&str) -> bool,
+    ) -> Result<Option<Shed>, ConversionError> {
+        let formats = Vec::from_iter(annotations(object).filter_map(|(key, _)| Format::of(key)));
+        if formats.is_empty() {
+            return Ok(None);
+        }
+        let version = self.version_of(object)?;
+        let root = Place::root(self, version);
+        if let Some(other) = format2::version_of(object).filter(|it| it != root.version()) {
+            let message = format!("its carried data is in terms of {other}");
+            return Err(ConversionError::new(Problem::Malformed, message));
+        }
+
+        // The way to a version that stays can lead through one that goes, and need what that holds.
+        let ends = (0..self.versions.len()).filter(|end| stays(self.versions[*end].table.name()));
+        let hops = ends.filter_map(|end| self.route(version, end, end)).flatten();
+        let on_the_way = Vec::from_iter(hops.map(|hop| hop.direction.target()));
+        let is_reached = &|name: &str| stays(name) || on_the_way.contains(&name);
+
+        let tables = self.versions.iter().map(|it| match is_reached(it.table.name()) {
+            true => *it.table,
+            false => validate::Version { schema: &NO_FIELDS, ..*it.table },
+        });
+        let tables = Vec::from_iter(tables);
+        let versions =
+            self.versions.iter().zip(&tables).map(|(it, table)| Version { table, ..*it });
+        let remaining = Kind { versions: &Vec::from_iter(versions), ..*self };
+
+        let mut shedder = Shedder { is_reached, shed: Shed::default(), has_removed: false };
+        let mut whole = object.clone();
+        annotations::load(&mut whole, &root);
+        shedder.visit(&mut whole, &root, &Place::root(&remaining, version), &Location::Root);
+        let format = if formats.contains(&Format::Two) { Format::Two } else { Format::One };
+        annotations::store(&mut whole, &root, format)?;
+
+        let left = annotations(&whole).map(|(key, text)| (key.clone(), text.clone()));
+        let shed = Shed { annotations: left.collect(), ..shedder.shed };
+        // Annotations that are about nothing, since what held their data has gone, go too.
+        let is_emptied = !shed.annotations.keys().any(|key| Format::of(key).is_some());
+        Ok((shedder.has_removed || is_emptied).then_some(shed))
+    }
+
+    /// The fields that rules give up, wholly or in part, on the way between two versions.
+    /// `None` means that no rules lead that way, or that they leave a field undecided.
+    pub fn given_up(&self, from: &str, to: &str) -> Option<Vec<Vec<Step<'a>>>> {
+        let (from, to) = (self.index_of(from)?, self.index_of(to)?);
+        let below = |scope: &[Step<'a>], keys: &[&'a str]| {
+            scope.iter().copied().chain(keys.iter().map(|key| Step::Key(key))).collect()
+        };
+        let mut paths = Vec::new();
+        for hop in self.route(from, to, to)? {
+            let side = hop.direction.from;
+            let link = self.links.iter().find(|link| link.versions == hop.link.versions)?;
+            if !link.undecided[side].is_empty() {
+                return None;
+            }
+            paths.extend(link.drops[side].iter().map(|field| below(field.holder, field.keys)));
+            for group in link.groups {
+                let lossy = group.moves.iter().filter(|rule| rule.is_lossy);
+                let fields = lossy.flat_map(|rule| rule.fields[side]);
+                paths.extend(fields.map(|keys| below(group.scopes[side], keys)));
+            }
+        }
+        Some(paths)
+    }
+}
+
+struct Shedder<'s> {
+    /// Whether an object may still be converted to the version of this name.
+    is_reached: &'s dyn Fn(&str) -> bool,
+    shed: Shed,
+    has_removed: bool,
+}
+
+impl Shedder<'_> {
+    /// `all` is the value's place among all versions, and `remaining` among those that stay.
+    fn visit(
+        &mut self,
+        value: &mut Value,
+        all: &Place<'_>,
+        remaining: &Place<'_>,
+        at: &Location<'_>,
+    ) {
+        match value {
+            Value::Array(items) if all.items_may_differ() => {
+                let (all, remaining) = (all.item(), remaining.item());
+                for (index, item) in items.iter_mut().enumerate() {
+                    self.visit(item, &all, &remaining, &Location::Index(at, index));
+                }
+            }
+            Value::Object(fields) => fields.retain(|key, value| {
+                let is_envelope = matches!(at, Location::Root) && ENVELOPE.contains(&key.as_str());
+                if is_envelope || !all.field_may_differ(key) {
+                    return true;
+                }
+                if is_undo(key) {
+                    return self.keeps_undo(key, value, at);
+                }
+                let (place, at) = (remaining.field(key), &Location::Property(at, key));
+                if is_carried(all, key, value) && !(place.is_known() && place.allows(value)) {
+                    self.has_removed = true;
+                    self.shed.values.push((at.to_string(), value.take()));
+                    return false;
+                }
+                self.visit(value, &all.field(key), &place, at);
+                true
+            }),
+            _ => {}
+        }
+    }
+
+    fn keeps_undo(&mut self, key: &str, value: &mut Value, at: &Location<'_>) -> bool {
+        let unplaced = undo::unplaced_path(key);
+        if unplaced.is_none() && undo::version_of(key).is_some_and(self.is_reached) {
+            return true;
+        }
+        self.has_removed = true;
+        if let Some(path) = unplaced {
+            self.shed.unplaced.push((path.to_owned(), value.take()));
+        } else if !undo::is_bookkeeping(key) {
+            // The original of a rule with one field is kept as `[[value]]`.
+            let is_single = Undo::Original.has_key(key) && value.get(1).is_none();
+            let value = if is_single { &value[0][0] } else { &*value };
+            let path = Location::Property(at, undo::field_of(key)).to_string();
+            self.shed.values.push((path, value.clone()));
+        }
+        false
+    }
+}

@@ -1,0 +1,53 @@
+//! The carried data that goes with a version, and that which other versions still need.
+
+use crdsmith_engine::convert::Format;
+use crdsmith_runtime::CustomObject;
+use serde_json::{Value, json};
+
+use crate::crds::trips_example_com::v1::Caravan;
+use crate::random_trips::for_each_object;
+use crate::support::{caravan, convert};
+
+/// The object without what only one version needs, and the paths of the values that went.
+fn without(version: &str, object: &Value) -> (Value, Vec<String>) {
+    let shed = Caravan::conversions().unwrap().shed(object, &|name| name != version).unwrap();
+    let Some(shed) = shed else { return (object.clone(), Vec::new()) };
+    assert_eq!(shed.unplaced, []);
+    let mut object = object.clone();
+    object["metadata"]["annotations"] = shed.annotations.into();
+    (object, shed.values.into_iter().map(|(path, _)| path).collect())
+}
+
+#[test]
+fn only_what_no_other_version_has_goes_and_the_format_stays() {
+    let old = caravan("v1", json!({"motto": "also in v3", "permit": "only in v1", "days": "007"}));
+    for format in [Format::One, Format::Two] {
+        let stored =
+            Caravan::conversions().unwrap().convert_as(format, old.clone(), "trips.example.com/v2");
+        let (left, gone) = without("v1", &stored.unwrap());
+        assert_eq!(gone, ["spec.permit", "spec.days"]);
+        assert!(left["metadata"]["annotations"].as_object().unwrap().keys().all(|key| Format::of(
+            key
+        ) == Some(
+            format
+        )));
+        assert_eq!(convert(&left, "v1")["spec"], json!({"motto": "also in v3", "days": "7"}));
+        assert_eq!(without("v1", &left), (left.clone(), Vec::new()));
+    }
+}
+
+#[test]
+fn no_remaining_version_sees_a_change() {
+    for_each_object(|_, object, rng| {
+        let orders =
+            [["v2", "v1", "v3"], ["v2", "v3", "v1"], ["v3", "v2", "v1"], ["v3", "v1", "v2"]];
+        let [storage, dropped, other] = rng.choice(orders).unwrap();
+        let stored = convert(&object, storage);
+        let (left, _) = without(dropped, &stored);
+        assert_eq!(
+            convert(&left, other)["spec"],
+            convert(&stored, other)["spec"],
+            "{dropped} from {stored}"
+        );
+    });
+}
