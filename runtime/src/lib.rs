@@ -12,6 +12,7 @@
 //! | Status, scale and conditions | [`client`] |
 //! | What validation finds | [`ValidationErrors`] |
 //! | Converting to and from k8s-openapi's types | [`K8sConversion`] |
+//! | Moving stored objects to another version | `migrate`, behind the feature `client` |
 //! | Serving a conversion webhook | `webhook`, behind the feature of that name |
 //! | Mutating and validating webhooks | `admission`, likewise |
 //! | A real API server for tests | `testing`, likewise |
@@ -20,6 +21,9 @@
 //! lacks a cargo feature which the code uses, is a compile error that says what to change.
 
 pub mod client;
+
+#[cfg(feature = "client")]
+pub mod migrate;
 
 pub mod partial;
 pub mod prelude;

@@ -19,7 +19,7 @@ const PAGE_SIZE: u32 = 50;
 /// which needs no token.
 const PAGED_ATTEMPTS: usize = 3;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "From a cluster")]
 #[group(skip)]
 #[command(group = clap::ArgGroup::new("from-cluster").multiple(true))]
@@ -42,7 +42,7 @@ pub(super) struct Cluster {
 }
 
 /// A name goes into a URL, and so may hold nothing else.
-fn dns_name(name: &str) -> Result<String, &'static str> {
+pub(super) fn dns_name(name: &str) -> Result<String, &'static str> {
     let is_label = |label: &str| {
         !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
     };
@@ -67,12 +67,19 @@ impl Cluster {
             // A credential plugin may prompt while this connects, so the spinner comes after.
             let connection =
                 kubeconfig::connect(self.kubeconfig.as_deref(), self.context.as_deref())?;
-            self.choose(&Crds::new(connection), &terminal.progress("Reading CRDs from the cluster"))
-                .await
+            self.choose(
+                &Crds::new(&connection),
+                &terminal.progress("Reading CRDs from the cluster"),
+            )
+            .await
         })
     }
 
-    async fn choose(&self, crds: &Crds, progress: &ProgressBar) -> Result<Vec<Input>, Diagnostics> {
+    async fn choose(
+        &self,
+        crds: &Crds<'_>,
+        progress: &ProgressBar,
+    ) -> Result<Vec<Input>, Diagnostics> {
         let (mut inputs, mut problems) = (Vec::new(), Diagnostics::default());
         let (mut seen, mut absent) = (BTreeSet::new(), Vec::new());
         // A named CRD is fetched alone, which needs no right to list.
@@ -121,14 +128,23 @@ impl Cluster {
     }
 }
 
+/// The input for one CRD.
+pub(super) async fn fetch_one(
+    connection: &Connection,
+    name: &str,
+) -> Result<Vec<Input>, Diagnostics> {
+    let cluster = Cluster { names: vec![name.to_owned()], ..Cluster::default() };
+    cluster.choose(&Crds::new(connection), &ProgressBar::hidden()).await
+}
+
 /// CRDs are read as plain JSON, since typed ones would drop keywords that are newer than we are.
-struct Crds {
-    connection: Connection,
+struct Crds<'a> {
+    connection: &'a Connection,
     request: Request,
 }
 
-impl Crds {
-    fn new(connection: Connection) -> Self {
+impl<'a> Crds<'a> {
+    fn new(connection: &'a Connection) -> Self {
         let request = Request::new(format!("/apis/{API_VERSION}/customresourcedefinitions"));
         Self { connection, request }
     }

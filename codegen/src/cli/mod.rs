@@ -7,6 +7,7 @@ mod diff;
 mod generate;
 mod kubeconfig;
 mod lint;
+mod migrate;
 mod proxy;
 mod source;
 mod summary;
@@ -57,6 +58,8 @@ enum Command {
     Validate(Box<validate::Validate>),
     /// Rewrite manifests to another version, with the rules in the config
     Convert(Box<convert::Convert>),
+    /// Move a cluster's objects to the storage version, and make an old version safe to remove
+    Migrate(Box<migrate::Migrate>),
     /// Print a script that completes this command in a shell
     Completions(completions::Completions),
 }
@@ -110,6 +113,7 @@ fn execute(name: &'static str, arguments: Vec<OsString>) -> ExitCode {
         Command::Diff(diff) => Ok(diff.run(&terminal)),
         Command::Validate(validate) => Ok(validate.run(&terminal)),
         Command::Convert(convert) => Ok(convert.run(&terminal)),
+        Command::Migrate(migrate) => Ok(migrate.run(&terminal)),
         Command::Completions(completions) => Ok(completions.run(&terminal)),
     };
     let code = outcome.unwrap_or_else(|diagnostics| {

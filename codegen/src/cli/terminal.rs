@@ -99,6 +99,19 @@ impl Terminal {
         bar
     }
 
+    /// Likewise a bar, for work whose size becomes known.
+    pub fn counter(&self) -> ProgressBar {
+        let style = ProgressStyle::with_template("{spinner} {msg} {wide_bar} {pos}/{len} {eta}");
+        self.progress("Starting").with_style(style.expect("the template is valid"))
+    }
+
+    /// Asks a question, even under `--quiet`. Only `y` and `yes` agree.
+    pub fn confirm(&self, question: &str) -> bool {
+        drop(write!(io::stderr(), "{question} [y/N] "));
+        let answer = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+        ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+    }
+
     fn print_aside(&self, text: impl Display) {
         drop(writeln!(AutoStream::new(io::stderr(), self.color()), "{text}"));
     }

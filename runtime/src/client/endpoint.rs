@@ -14,7 +14,7 @@ use crate::partial::Seen;
 use crate::{CustomObject, Value};
 
 /// Each conflict means that another writer won, so this many writers at once all get through.
-const ATTEMPTS: u32 = 32;
+pub(crate) const ATTEMPTS: u32 = 32;
 
 /// The field manager of a write whose parameters name none: the name of the program's file, and then
 /// `/crdsmith`. kube sends no name at all, and the server then records `unknown`.
@@ -137,7 +137,7 @@ pub(super) fn typed<K: CustomObject>(object: &Value) -> Result<K> {
 }
 
 /// A random wait below a limit that doubles up to 512 ms.
-fn backoff(attempt: u32) -> Duration {
+pub(crate) fn backoff(attempt: u32) -> Duration {
     let limit = 4_000 << attempt.min(7);
     Duration::from_micros(RandomState::new().hash_one(attempt) % limit)
 }

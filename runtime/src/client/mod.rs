@@ -22,7 +22,7 @@ mod conflict;
 #[cfg(feature = "client")]
 mod edit;
 #[cfg(feature = "client")]
-mod endpoint;
+pub(crate) mod endpoint;
 #[cfg(feature = "client")]
 pub(crate) mod exchange;
 #[cfg(feature = "exec")]

@@ -49,8 +49,8 @@ where
         let seen = read_request(&stream);
         let (code, body) = answer(&seen);
         shared.0.lock().unwrap().push(seen);
-        let head =
-            format!("HTTP/1.1 {code} \r\nconnection: close\r\ncontent-length: {}", body.len());
+        let headers = "connection: close\r\nretry-after: 0\r\ncontent-length";
+        let head = format!("HTTP/1.1 {code} \r\n{headers}: {}", body.len());
         stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).unwrap();
     });
     (api, log)

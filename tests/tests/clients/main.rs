@@ -4,6 +4,7 @@ mod accessors;
 mod conditions;
 mod declared;
 mod loopback;
+mod migration;
 mod requests;
 mod settings;
 mod ui;

@@ -29,6 +29,7 @@ mod defaulter;
 mod edits;
 mod forgery;
 mod installing;
+mod migrate;
 mod size;
 mod support;
 mod upgrade;

@@ -2,10 +2,10 @@
 
 use std::fmt::Debug;
 use std::net::SocketAddr;
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 
 use crdsmith::{Input, Settings};
-use crdsmith_runtime::convert::Format;
+use crdsmith_runtime::convert::{Conversions, Format};
 use crdsmith_runtime::webhook::{self, Options};
 use crdsmith_tests::scratch::Scratch;
 use crdsmith_tests::server::{Authority, Server, eventually, on_loopback};
@@ -26,27 +26,38 @@ pub const CRD_FLAGS: [&str; 2] = ["--server-side", "--force-conflicts"];
 pub const VERSIONS: [&str; 2] = ["v1", "v2"];
 
 /// The webhook's server, on threads of its own since each test's runtime ends with that test.
-struct Webhook {
+pub struct Webhook {
     address: SocketAddr,
     authority: Authority,
     _runtime: Runtime,
 }
 
-fn webhook() -> &'static Webhook {
-    static WEBHOOK: OnceLock<Webhook> = OnceLock::new();
-    let start = || {
-        let (authority, folder) = (Authority::default(), Scratch::default());
-        authority.issue(&folder.path("")).unwrap();
-        let mut options = Options::new(folder.path("tls.crt"), folder.path("tls.key"));
-        options.port = 0;
-        let runtime = Runtime::new().unwrap();
-        let server = runtime.block_on(webhook::Server::bind(options, CONVERSIONS)).unwrap();
-        let address = server.address();
-        runtime.spawn(server.serve(std::future::pending()));
-        Webhook { address, authority, _runtime: runtime }
-    };
-    WEBHOOK.get_or_init(|| std::thread::spawn(start).join().unwrap())
+impl Webhook {
+    pub fn start(conversions: Conversions) -> Self {
+        let start = move || {
+            let (authority, folder) = (Authority::default(), Scratch::default());
+            authority.issue(&folder.path("")).unwrap();
+            let mut options = Options::new(folder.path("tls.crt"), folder.path("tls.key"));
+            options.port = 0;
+            let runtime = Runtime::new().unwrap();
+            let server = runtime.block_on(webhook::Server::bind(options, conversions)).unwrap();
+            let address = server.address();
+            runtime.spawn(server.serve(std::future::pending()));
+            Self { address, authority, _runtime: runtime }
+        };
+        std::thread::spawn(start).join().unwrap()
+    }
+
+    /// What these settings generate, calling this webhook.
+    pub fn manifests(&self, settings: &Settings) -> Manifests {
+        let generated = crdsmith::generate(settings).unwrap();
+        let [crds, admission] = ["deploy/crds.yaml", "deploy/admission.yaml"]
+            .map(|path| on_loopback(file(&generated, path), self.address, &self.authority));
+        Manifests { crds, admission }
+    }
 }
+
+static WEBHOOK: LazyLock<Webhook> = LazyLock::new(|| Webhook::start(CONVERSIONS));
 
 /// What is generated for one CRD, calling the webhook on loopback.
 pub struct Manifests {
@@ -61,11 +72,7 @@ impl Manifests {
         settings.inputs.push(Input::Text { name: "crd.json".into(), text: crd.to_string() });
         let hook = crdsmith::Webhook::new().name(name).restorer_group("é\n\0\u{2028}🦀");
         settings.webhook = Some(hook.restorer_user(ODD_RESTORER).restorer_group("backups"));
-        let generated = crdsmith::generate(&settings).unwrap();
-        let Webhook { address, authority, .. } = webhook();
-        let [crds, admission] = ["deploy/crds.yaml", "deploy/admission.yaml"]
-            .map(|path| on_loopback(file(&generated, path), *address, authority));
-        Self { crds, admission }
+        WEBHOOK.manifests(&settings)
     }
 }
 

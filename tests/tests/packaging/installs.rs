@@ -20,17 +20,18 @@ fn install_from_package(scratch: &Scratch) {
     // Installing builds the package, which is all that verifying it would do.
     let arguments = ["package", "--workspace", "--no-verify", "--allow-dirty"];
     succeed(&mut scratch::cargo(repository(), &arguments));
-    let [generator, engine] =
-        ["crdsmith", "crdsmith-engine"].map(|name| format!("{name}-{}", env!("CARGO_PKG_VERSION")));
-    for name in [&generator, &engine] {
+    let [generator, engine, runtime] = ["crdsmith", "crdsmith-engine", "crdsmith-runtime"]
+        .map(|name| format!("{name}-{}", env!("CARGO_PKG_VERSION")));
+    for name in [&generator, &engine, &runtime] {
         let archive = scratch::target_dir().join(format!("package/{name}.crate"));
         succeed(Command::new("tar").arg("-xzf").arg(archive).current_dir(scratch.path("")));
     }
-    // No registry has the engine, so its package is patched in.
-    let patch =
-        format!("patch.crates-io.crdsmith-engine.path = '{}'", scratch.path(&engine).display());
-    install(scratch, "package", &["--path", &generator, "--config", &patch]);
-    for name in [generator, engine] {
+    // No registry has the engine or the runtime, so their packages are patched in.
+    let [first, second] = [("engine", &engine), ("runtime", &runtime)].map(|(name, folder)| {
+        format!("patch.crates-io.crdsmith-{name}.path = '{}'", scratch.path(folder).display())
+    });
+    install(scratch, "package", &["--path", &generator, "--config", &first, "--config", &second]);
+    for name in [generator, engine, runtime] {
         fs::remove_dir_all(scratch.path(&name)).unwrap();
     }
 }

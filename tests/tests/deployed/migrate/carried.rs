@@ -1,0 +1,133 @@
+//! Carried data that only a dropped version needs, under the admission webhooks that guard it.
+
+use std::sync::Mutex;
+
+use crdsmith_runtime::migrate::{Event, Left, Migration};
+use crdsmith_runtime::testing::{allow, allow_subresource};
+use crdsmith_tests::command::assert_says;
+use crdsmith_tests::server::eventually;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition as Crd;
+use serde_json::{Value, json};
+
+use super::support::crds::heat_example_com::v2::Stove;
+use super::support::{Project, Stage, owned};
+use crate::support::CRD_FLAGS;
+
+fn in_v1() -> Value {
+    json!({"size": 3, "litres": 40, "soak": "10m", "legacy": "coal"})
+}
+
+fn in_v2() -> Value {
+    json!({"capacity": 3, "fuel": "40l", "soakSeconds": 600})
+}
+
+/// Stores the object `name` in v2, and waits until its carried data is in this format.
+async fn store(project: &Project, name: &str, prefix: &str) {
+    project.apply("v1", name, "author", in_v1()).await.unwrap();
+    let mut tick = 0;
+    eventually("it is stored with annotations", async || {
+        tick += 1;
+        let label = json!({"metadata": {"labels": {"tick": tick.to_string()}, "annotations": {"own": "kept"}}});
+        project.update("v1", name, "labeller", label).await.ok()?;
+        let stored = project.stored().await.into_iter().find(|it| it["metadata"]["name"] == name)?;
+        stored["metadata"]["annotations"].to_string().contains(prefix).then_some(())
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn the_command_removes_both_formats_and_their_owners_once_the_version_is_not_served() {
+    let Some(project) = Project::new("Oven").await else { return };
+    project.edit(Stage::V2Stored);
+    let crd = project.manifests().crds[0].to_string().replace("/convert/format-2", "/convert");
+    project.server.apply(&[crd.parse().unwrap()], &CRD_FLAGS).unwrap();
+    store(&project, "one", "v1.carried.").await;
+    project.deploy();
+    store(&project, "two", "v2.carried.").await;
+    // A client that applies all that it has read comes to own the annotations.
+    for name in ["one", "two"] {
+        let mut annotations = project.get(name).await["metadata"]["annotations"].take();
+        annotations.as_object_mut().unwrap().remove("own");
+        let copy = project.object("v2", name, json!({"metadata": {"annotations": annotations}}));
+        project.server.apply(&[json!(copy)], &["--server-side", "--field-manager=copier"]).unwrap();
+        assert!(owned(&project.get(name).await, "copier").to_string().contains(".carried."));
+    }
+
+    project.apply("v1", "plain", "author", json!({"size": 3, "note": "n"})).await.unwrap();
+    let said = project.migrate("--drop v1", 0);
+    // A manager whose entry has moved may go on in v1 for as long as that is served.
+    let omitted = project.apply("v1", "plain", "author", json!({"note": "n"})).await.unwrap();
+    assert_eq!(omitted, json!({"note": "n"}));
+    assert_says(
+        &said,
+        &["Set `served: false` for v1", "forgot the owners of what v2 lacks: `spec.legacy` (2)"],
+    );
+    for name in ["one", "two"] {
+        assert_eq!(project.api("v1").get(name).await.unwrap().data["spec"], in_v1());
+    }
+
+    project.advance(Stage::V1Unserved);
+    let before = project.stored().await;
+    let said = project.migrate("--drop v1 --dry-run", 0);
+    assert_says(&said, &["would:", "Would discard default/one spec.legacy: \"coal\""]);
+    assert_eq!(project.stored().await, before);
+
+    let said = project.migrate("--drop v1", 0);
+    assert_says(&said, &["discard the values of `spec.legacy` (2), `spec.soak` (2)", "Remove v1"]);
+    for name in ["one", "two"] {
+        let lines = [("legacy", "coal"), ("soak", "10m")];
+        lines.iter().for_each(|(key, value)| {
+            assert_says(&said, &[&format!("Discarding default/{name} spec.{key}: \"{value}\"")]);
+        });
+        let object = project.get(name).await;
+        assert_eq!(object["spec"], in_v2());
+        assert_eq!(object["metadata"]["annotations"], json!({"own": "kept"}));
+        assert!(
+            !object.to_string().contains("carried") && !object.to_string().contains("copier"),
+            "{object}"
+        );
+        // The command cannot run the function that gives `fuel`, and need not.
+        let fields = json!({"f:capacity": {}, "f:fuel": {}, "f:soakSeconds": {}});
+        assert_eq!(owned(&object, "author"), json!({"f:spec": fields}));
+    }
+}
+
+#[tokio::test]
+async fn an_operator_that_is_no_restorer_does_the_rest_and_says_so() {
+    let Some(project) = Project::new("Stove").await else { return };
+    project.advance(Stage::V2Stored);
+    store(&project, "one", "v2.carried.").await;
+    project.advance(Stage::V1Unserved);
+    let rights = [
+        allow::<Stove>(&["get", "list", "patch"]),
+        allow_subresource::<Stove>("status", &["patch"]),
+        allow::<Crd>(&["get"]),
+        allow_subresource::<Crd>("status", &["patch"]),
+    ];
+    let operator = project.server.limited_client(rights).await;
+    // Spawning shows that the future can be sent.
+    let report = tokio::spawn(Migration::of::<Stove>(operator).drop_version("v1").run());
+    let report = report.await.unwrap().unwrap();
+    assert_eq!(report.left(), [Left::Remove("v1".into()), Left::Guarded(1)]);
+    assert_eq!(project.stored_versions(), json!(["v2"]));
+    let object = project.get("one").await;
+    assert!(object["metadata"]["annotations"].to_string().contains("coal"));
+    assert_eq!(owned(&object, "author")["f:spec"]["f:fuel"], json!({}));
+
+    // With v1 gone, nothing says what the data was for, so it stays until it is named.
+    project.remove_v1().await;
+    assert_says(&project.migrate("--drop v1", 0), &["Annotations still carry `spec.legacy`"]);
+    assert_eq!(project.get("one").await["metadata"], object["metadata"]);
+
+    // An operator's own code still knows v1.
+    let discarded = Mutex::new(Vec::new());
+    let migration =
+        Migration::of::<Stove>(project.client.clone()).drop_version("v1").on_event(|event| {
+            if let Event::Discarded { path, value, .. } = event {
+                discarded.lock().unwrap().push(format!("{path}={value}"));
+            }
+        });
+    assert_eq!(migration.run().await.unwrap().written(), 1);
+    assert_eq!(*discarded.lock().unwrap(), ["spec.legacy=\"coal\"", "spec.soak=\"10m\""]);
+    assert_eq!(project.get("one").await["metadata"]["annotations"], json!({"own": "kept"}));
+}

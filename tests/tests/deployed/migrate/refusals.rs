@@ -1,0 +1,112 @@
+//! What is not migrated, and migrations without rules or a webhook.
+
+use std::fs;
+
+use crdsmith_runtime::migrate::{Error, Migration};
+use crdsmith_tests::command::assert_says;
+use serde_json::{Value, json};
+
+use super::support::crds::heat_example_com::v2::Hearth;
+use super::support::{GROUP, Project, Stage, owned};
+use crate::support::{CRD_FLAGS, assert_refused};
+
+fn apply_without_webhook(project: &Project, crd: Value) {
+    project.server.apply(&[crd], &CRD_FLAGS).unwrap();
+}
+
+#[tokio::test]
+async fn with_no_webhook_and_no_config_only_what_loses_nothing_is_rewritten() {
+    let Some(project) = Project::new("Forge").await else { return };
+    fs::remove_file(project.folder.path("crdsmith.toml")).unwrap();
+    project.apply("v1", "plain", "author", json!({"note": "n", "tick": 1})).await.unwrap();
+    project.apply("v1", "sized", "author", json!({"note": "n", "size": 3})).await.unwrap();
+    project.apply("v1", "unowned", "author", json!({"note": "n"})).await.unwrap();
+    project
+        .update("v1", "unowned", "x", json!({"metadata": {"managedFields": [{}]}}))
+        .await
+        .unwrap();
+    assert_says(&project.migrate("--drop v1", 2), &["v1 is the storage version"]);
+
+    apply_without_webhook(&project, project.crd(Stage::V1Unserved));
+    assert_says(&project.migrate("", 2), &["could lose `spec.legacy`", "serve it until"]);
+
+    // v2 also refuses the notes that are stored, which must not keep them from moving.
+    let mut crd = project.crd(Stage::V2Stored);
+    let spec = &mut crd["spec"]["versions"][1]["schema"]["openAPIV3Schema"]["properties"]["spec"];
+    spec["properties"]["note"]["minLength"] = 2.into();
+    apply_without_webhook(&project, crd);
+    let before = project.stored().await;
+    assert_says(&project.migrate("--dry-run", 1), &["store 2 objects", "refuse 1 object"]);
+    assert_eq!(project.stored().await, before);
+    let said = project.migrate("", 1);
+    assert_says(
+        &said,
+        &["cannot migrate default/sized", "would lose `spec.size`", "--discard 'spec.size'"],
+    );
+    let after = project.stored().await;
+    assert_eq!(after[1], before[1]);
+    for index in [0, 2] {
+        let mut moved = before[index].clone();
+        moved["apiVersion"] = format!("{GROUP}/v2").into();
+        assert_eq!(after[index], moved);
+    }
+    assert_eq!(project.stored_versions(), json!(["v1", "v2"]));
+
+    let said = project.migrate("--drop v1 --discard spec.size", 0);
+    assert_says(&said, &["Discarding default/sized spec.size: 3"]);
+    project.remove_v1().await;
+    assert_eq!(
+        project.apply("v2", "plain", "author", json!({"note": "n"})).await.unwrap(),
+        json!({"note": "n"})
+    );
+    assert_eq!(owned(&project.get("sized").await, "author"), json!({"f:spec": {"f:note": {}}}));
+}
+
+#[tokio::test]
+async fn entries_of_a_version_that_was_removed_too_soon_move_only_by_its_rules() {
+    let Some(project) = Project::new("Grill").await else { return };
+    project.apply("v1", "one", "author", json!({"size": 3, "note": "n"})).await.unwrap();
+    project.advance(Stage::V2Stored);
+    project.migrate("", 0);
+    project.remove_v1().await;
+    assert_refused(project.apply("v2", "one", "author", json!({"note": "n"})).await, 500, "");
+
+    let before = project.stored().await;
+    assert_says(
+        &project.migrate("", 1),
+        &["`author` owns `spec.size` in heat.example.com/v1", "--config"],
+    );
+    assert_eq!(project.stored().await, before);
+
+    project.edit(Stage::V1Unserved);
+    project.migrate("", 0);
+    assert_eq!(
+        project.apply("v2", "one", "author", json!({"note": "n"})).await.unwrap(),
+        json!({"note": "n"})
+    );
+}
+
+#[tokio::test]
+async fn owners_are_not_erased_and_a_crd_that_has_changed_is_not_trimmed() {
+    let Some(project) = Project::new("Hearth").await else { return };
+    project.apply("v1", "misfit", "author", json!({"tick": 1})).await.unwrap();
+    project.apply("v1", "deleted", "author", json!({"note": "n"})).await.unwrap();
+    project.edit(Stage::V2Stored);
+    let mut crd = project.crd(Stage::V2Stored);
+    let spec = &mut crd["spec"]["versions"][1]["schema"]["openAPIV3Schema"]["properties"]["spec"];
+    spec["properties"]["tick"]["type"] = "string".into();
+    apply_without_webhook(&project, crd);
+    let before = project.stored().await;
+    assert_says(&project.migrate("--drop v1", 1), &["cannot migrate default/misfit"]);
+    assert_eq!(project.stored().await[1], before[1]);
+
+    project.api("v1").delete("misfit", &Default::default()).await.unwrap();
+    let plan = Migration::of::<Hearth>(project.client.clone()).plan().await.unwrap();
+    project.api("v1").delete("deleted", &Default::default()).await.unwrap();
+    apply_without_webhook(&project, project.crd(Stage::V2Stored));
+    assert!(matches!(plan.run().await, Err(Error::Changed)));
+    assert_eq!(project.stored_versions(), json!(["v1", "v2"]));
+
+    let absent = project.command("migrate --crd hearth.heat.example.com").output().unwrap();
+    assert_says(&super::support::printed(&absent, 2), &["did you mean `hearths.heat.example.com`"]);
+}
