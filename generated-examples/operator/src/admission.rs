@@ -20,7 +20,11 @@ async fn default(cluster: &mut DatabaseCluster, _: &Request<DatabaseCluster>) ->
     Ok(fill(cluster, |it| it.spec().replicas().set(replicas))?)
 }
 
-async fn check(cluster: &DatabaseCluster, request: &Request<DatabaseCluster>) -> Result<Verdict> {
+/// Refuses what the controller could not carry out.
+pub async fn check(
+    cluster: &DatabaseCluster,
+    request: &Request<DatabaseCluster>,
+) -> Result<Verdict> {
     let mut verdict = Verdict::new();
     // An update is judged by what it changes. Otherwise an object from before a rule could not even
     // have its finalizer removed.
@@ -29,8 +33,7 @@ async fn check(cluster: &DatabaseCluster, request: &Request<DatabaseCluster>) ->
             let why = format!("may have at most {LONGEST_NAME} characters");
             verdict.invalid(request.path().metadata().name(), why);
         }
-        // An engine that did not fit its type may be put right.
-        Some(old) if old.spec.engine != cluster.spec.engine && old.misfits().is_empty() => {
+        Some(old) if old.spec.engine != cluster.spec.engine && has_engine(old) => {
             let why = format!("the data is in {}'s format", old.spec.engine);
             verdict.invalid(request.path().spec().engine(), why);
         }
@@ -40,4 +43,9 @@ async fn check(cluster: &DatabaseCluster, request: &Request<DatabaseCluster>) ->
         verdict.warn("two members have no quorum once either fails");
     }
     Ok(verdict)
+}
+
+/// An object from before a change to the CRD may have none that fits, and may then be given one.
+fn has_engine(cluster: &DatabaseCluster) -> bool {
+    !cluster.misfits().iter().any(|misfit| matches!(misfit.path(), "spec" | "spec.engine"))
 }

@@ -1,8 +1,8 @@
 //! An operator for `DatabaseCluster`s: a controller, and the webhooks that admit its objects.
 
+pub mod admission;
 pub mod crds;
 
-mod admission;
 mod reconcile;
 
 pub use self::admission::hooks;

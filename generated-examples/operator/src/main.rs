@@ -1,10 +1,11 @@
 //! Runs the operator against the cluster of the current kubeconfig, or the one it is deployed in.
 
-use std::{env, error::Error, future, path::Path};
+use std::{env, error::Error, path::Path};
 
 use database_operator::crds::runtime::admission::Service;
 use database_operator::crds::runtime::webhook::{Options, Server};
 use database_operator::{hooks, run};
+use tokio::signal::unix::{SignalKind, signal};
 
 const USAGE: &str = "usage: database-operator run <TLS FOLDER> | configurations <NAMESPACE>";
 
@@ -22,7 +23,12 @@ async fn main() -> Result<(), Box<dyn Error>> {
                 options.address = address.parse()?;
             }
             let server = Server::bind(options, hooks()).await?;
-            tokio::join!(server.serve(future::pending()), run(kube::Client::try_default().await?));
+            // A container's first process is not ended by a signal that it does not listen for.
+            let mut terminate = signal(SignalKind::terminate())?;
+            tokio::select! {
+                () = server.serve(async { _ = terminate.recv().await }) => {}
+                () = run(kube::Client::try_default().await?) => {}
+            }
         }
         _ => return Err(USAGE.into()),
     }

@@ -8,12 +8,12 @@ use kube::api::{ObjectMeta, Patch, PatchParams};
 use kube::runtime::finalizer::{self, Event, finalizer};
 use kube::runtime::{Controller, controller::Action, watcher};
 use kube::{Api, Client, Resource, ResourceExt};
-use serde_json::json;
 
 use crate::crds::operator_example_com::v1::DatabaseCluster;
 use crate::crds::operator_example_com::v1::database_cluster::status::Phase;
 use crate::crds::prelude::*;
 
+const MANAGER: &str = "database-operator";
 const FINALIZER: &str = "operator.example.com/directory";
 
 /// The ConfigMap that lists a namespace's clusters. No one cluster owns it, so garbage collection
@@ -67,14 +67,14 @@ async fn apply(
     };
     // This is for the very object that was seen, and not for a later one of its name. It changes
     // nothing when nothing has changed, so the operator does not keep waking itself.
-    let mut report = cluster.extract_status("database-operator")?;
+    let mut report = cluster.extract_status(MANAGER)?;
     report.status().phase().set(phase);
     report.status().set_condition(ready.observing(cluster));
     report.status().observe(cluster);
     if applied.is_ok() {
         report.status().replicas().set(cluster.spec.replicas);
     }
-    clusters.apply_to_status(&PatchParams::apply("database-operator"), &report).await?;
+    clusters.apply_to_status(&PatchParams::apply(MANAGER), &report).await?;
     applied.map(|()| Action::await_change())
 }
 
@@ -86,22 +86,26 @@ async fn write_config_maps(cluster: &DatabaseCluster, maps: &Api<ConfigMap>) -> 
         [("engine", &engine), ("members", &members.join(","))],
     );
     own.metadata.owner_references = cluster.controller_owner_ref(&()).map(|owner| vec![owner]);
-    // Each cluster is a manager of its own, so that its entry does not replace the others'.
+    // Without `force`, a ConfigMap that holds someone else's values is a conflict.
+    maps.patch(&own.name_any(), &PatchParams::apply(MANAGER), &Patch::Apply(&own)).await?;
     let entry = config_map(DIRECTORY, [(&name, &engine)]);
-    for (map, manager) in [(own, "database-operator"), (entry, &format!("database/{name}"))] {
-        // Without `force`, a ConfigMap that holds someone else's values is a conflict.
-        maps.patch(&map.name_any(), &PatchParams::apply(manager), &Patch::Apply(&map)).await?;
-    }
-    Ok(())
+    maps.patch(DIRECTORY, &as_entry_of(cluster), &Patch::Apply(entry)).await.map(drop)
 }
 
 async fn clean_up(cluster: &DatabaseCluster, maps: &Api<ConfigMap>) -> kube::Result<Action> {
-    let remove = Patch::Merge(json!({"data": {cluster.name_any(): null}}));
-    match maps.patch(DIRECTORY, &PatchParams::default(), &remove).await {
-        // When a whole namespace is deleted, the directory may go first.
-        Err(kube::Error::Api(status)) if status.code == 404 => Ok(Action::await_change()),
-        removed => removed.map(|_| Action::await_change()),
+    // When a whole namespace is deleted the directory may go first, and an apply would make it anew.
+    let entries = maps.get_opt(DIRECTORY).await?.and_then(|directory| directory.data);
+    if entries.is_some_and(|entries| entries.contains_key(&cluster.name_any())) {
+        // To apply nothing removes what this manager wrote, and leaves what anyone else did.
+        let nothing = config_map(DIRECTORY, []);
+        maps.patch(DIRECTORY, &as_entry_of(cluster), &Patch::Apply(nothing)).await?;
     }
+    Ok(Action::await_change())
+}
+
+/// Each cluster is a manager of its own in the directory, so that its entry replaces no other.
+fn as_entry_of(cluster: &DatabaseCluster) -> PatchParams {
+    PatchParams::apply(&format!("database/{}", cluster.name_any()))
 }
 
 fn config_map<const N: usize>(name: &str, data: [(&str, &str); N]) -> ConfigMap {

@@ -1,10 +1,11 @@
 //! The hooks, as a real API server calls them.
 
-use database_operator::crds::operator_example_com::v1::DatabaseCluster;
 use database_operator::crds::operator_example_com::v1::database_cluster::spec::Engine;
+use database_operator::crds::operator_example_com::v1::{DatabaseCluster, DatabaseClusterSpec};
 use database_operator::crds::runtime::testing::{SharedCluster, TestCluster};
+use database_operator::crds::runtime::{admission::Request, serde_json};
 use database_operator::crds::{AnyResource, prelude::*};
-use database_operator::hooks;
+use database_operator::{admission::check, hooks};
 use kube::{Api, api::PatchParams};
 
 static CLUSTER: SharedCluster =
@@ -60,4 +61,17 @@ async fn the_engine_cannot_change() {
 async fn a_long_name_is_refused() {
     let long = manifest(&"a".repeat(62), Engine::Mysql);
     assert_eq!(refused_field(clusters().await.apply(&as_owner(), &long).await), "metadata.name");
+}
+
+/// A hook is a plain function, so what a server would not store today can be tested without one.
+#[tokio::test]
+async fn only_an_engine_that_does_not_fit_may_be_replaced() {
+    let new = DatabaseCluster::new("orders", DatabaseClusterSpec::new(Engine::Mysql, 1));
+    for (spec, is_allowed) in
+        [(r#"{"engine": 7, "replicas": 1}"#, true), (r#"{"engine": "postgres"}"#, false)]
+    {
+        let old = format!(r#"{{"metadata": {{"resourceVersion": "1"}}, "spec": {spec}}}"#);
+        let request = Request::update(serde_json::from_str(&old).unwrap());
+        assert_eq!(check(&new, &request).await.unwrap().is_allowed(), is_allowed, "{spec}");
+    }
 }

@@ -17,7 +17,7 @@ async fn a_cluster_is_configured_scaled_and_cleaned_up_after() {
     let role = [
         allow::<DatabaseCluster>(&["list", "watch", "patch"]),
         allow_subresource::<DatabaseCluster>("status", &["get", "patch"]),
-        allow::<ConfigMap>(&["list", "watch", "create", "patch"]),
+        allow::<ConfigMap>(&["get", "list", "watch", "create", "patch"]),
     ];
     tokio::spawn(run(server.limited_client(role).await));
     let clusters = Api::<DatabaseCluster>::default_namespaced(server.client().await);

@@ -69,5 +69,20 @@ async fn it_keeps_a_cluster_ready_beside_one_that_does_not_fit() {
         clusters.get("relic").await.unwrap().is_condition_true_and_current("Ready").then_some(())
     };
     eventually("the mended cluster is ready", mended).await;
+
+    // A cluster's finalizer takes out its own entry, but not one of its name that a person wrote.
+    let note = Patch::Merge(json!({"data": {"taken": "by hand"}}));
+    config_maps.patch("databases", &PatchParams::default(), &note).await.unwrap();
+    let taken = DatabaseCluster::new("taken", DatabaseClusterSpec::new(Engine::Mysql, 1));
+    clusters.create(&PostParams::default(), &taken).await.unwrap();
+    let tried = async || clusters.get("taken").await.unwrap().is_caught_up().then_some(());
+    eventually("the operator has met the entry", tried).await;
+    for name in ["taken", "orders"] {
+        clusters.delete(name, &DeleteParams::default()).await.unwrap();
+        let gone = async || clusters.get_opt(name).await.unwrap().is_none().then_some(());
+        eventually("the finalizer has run", gone).await;
+    }
+    let entries = config_maps.get("databases").await.unwrap().data;
+    assert_eq!(json!(entries), json!({"relic": "mysql", "taken": "by hand"}));
     operator.abort();
 }
