@@ -59,11 +59,8 @@ impl TestCluster {
         // rustls will not choose if a program has two providers. One that was chosen before stays.
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster")]
         let _ = ring::default_provider().install_default();
-        let runtime = runtime::Builder::new_multi_thread()
-            .enable_all()
-            .worker_threads(2)
-            .thread_stack_size(crate::webhook::Server::STACK_SIZE)
-            .build()?;
+        let runtime =
+            runtime::Builder::new_multi_thread().enable_all().worker_threads(2).build()?;
         let servers = runtime.block_on(Servers::launch(programs, flags))?;
         let threads = Threads { handle: runtime.handle().clone(), runtime: Some(runtime) };
         Ok(Self { threads, servers, webhook: None })

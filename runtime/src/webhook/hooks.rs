@@ -6,8 +6,7 @@
 
 use std::collections::HashMap;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, Once};
-use std::{any::Any, thread, time::Instant};
+use std::{any::Any, sync::Arc, time::Instant};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -15,19 +14,18 @@ use tokio::sync::{Semaphore, oneshot};
 use tokio::{runtime::Handle, time};
 
 use super::review::{for_log, micros_since};
-use super::{Options, Server, buffers::Buffer, parse, refusal::Refusal};
+use super::{Options, buffers::Buffer, parse, refusal::Refusal, threads::Threads};
 use crate::admission::{Answer, Hook};
 
 /// The most calls that run at once. Each is charged at least this share of the memory.
 const MOST_CALLS: u32 = 64;
-
-const THREAD: &str = "crdsmith-hook";
 
 pub(super) struct HookRunner {
     by_path: HashMap<String, Arc<Hook>>,
     /// A permit for each KiB of `--max-work-mib`.
     memory: Arc<Semaphore>,
     memory_kib: u32,
+    threads: Threads,
     tells_of_panics: bool,
 }
 
@@ -62,14 +60,12 @@ enum Mishap {
 
 impl HookRunner {
     pub fn new(hooks: &[Hook], options: &Options) -> Self {
-        if !hooks.is_empty() {
-            keep_panics_out_of_logs();
-        }
         let memory_kib = u32::from(options.max_work_mib) << 10;
         Self {
             by_path: hooks.iter().map(|hook| (hook.path(), Arc::new(hook.clone()))).collect(),
             memory: Arc::new(Semaphore::new(memory_kib as usize)),
             memory_kib,
+            threads: Threads::new(options),
             tells_of_panics: options.tells_of_panics,
         }
     }
@@ -144,8 +140,7 @@ impl HookRunner {
                 panic::catch_unwind(AssertUnwindSafe(|| runtime.block_on(unless_given_up)));
             drop(sender.send(caught.unwrap_or_else(|payload| Err(Mishap::Panicked(payload)))));
         };
-        let thread = thread::Builder::new().name(THREAD.into()).stack_size(Server::STACK_SIZE);
-        thread.spawn(work).map_err(|_| Mishap::Refused(Refusal::Busy))?;
+        self.threads.spawn(work).map_err(|_| Mishap::Refused(Refusal::Busy))?;
         outcome.await.unwrap_or(Err(Mishap::Refused(Refusal::Panicked)))
     }
 }
@@ -159,21 +154,4 @@ fn outcome_of(answer: &Answer) -> &'static str {
         (Some(422), _) => "invalid",
         (Some(_), _) => "failed",
     }
-}
-
-/// Rust prints a panic's message, which often quotes the value that caused it. For a hook's thread
-/// we log only its place. Every other thread's panic goes where it went before.
-fn keep_panics_out_of_logs() {
-    static INSTALLED: Once = Once::new();
-    INSTALLED.call_once(|| {
-        let previous = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| match panic.location() {
-            _ if thread::current().name() != Some(THREAD) => previous(panic),
-            // Many programs have no subscriber, and their panics must not go unseen.
-            Some(place) if !tracing::enabled!(tracing::Level::ERROR) => {
-                eprintln!("a hook panicked at {place}");
-            }
-            place => tracing::error!(location = place.map(tracing::field::display), "panicked"),
-        }));
-    });
 }

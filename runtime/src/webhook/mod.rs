@@ -18,6 +18,7 @@ mod refusal;
 mod review;
 mod routes;
 mod server;
+mod threads;
 mod workers;
 
 use kube::core::conversion::ConversionReview;

@@ -49,8 +49,8 @@ pub struct Options {
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     pub reload_interval: Duration,
 
-    /// Whether a hook's panic is quoted to the client. Only a test cluster turns it on.
-    #[cfg(feature = "admission")]
+    /// Whether a panic is printed in full, and a hook's quoted to the client. Only a test cluster
+    /// turns it on.
     #[arg(skip)]
     pub(crate) tells_of_panics: bool,
 }

@@ -5,7 +5,7 @@ use std::{io, panic, process::ExitCode, thread};
 use clap::Parser;
 use tokio::runtime;
 
-use super::{Handler, Options, Server, StartError, workers::LIGHT_THREADS};
+use super::{Handler, Options, Server, StartError, threads::log_panic};
 
 /// Reads [`Options`] from the command line and serves until told to stop.
 /// It logs one JSON object a line to standard error.
@@ -21,10 +21,7 @@ pub fn main(handler: impl Into<Handler>) -> ExitCode {
         .with_target(false)
         .with_writer(io::stderr)
         .init();
-    // A panic's message is left out, since it often quotes the value that caused it.
-    panic::set_hook(Box::new(|panic| {
-        tracing::error!(location = panic.location().map(tracing::field::display), "panicked");
-    }));
+    panic::set_hook(Box::new(log_panic));
     match run(options, handler.into()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -39,9 +36,6 @@ fn run(options: Options, handler: Handler) -> Result<(), StartError> {
         .enable_all()
         // These only move bytes, and the allocator keeps memory for each.
         .worker_threads(thread::available_parallelism().map_or(1, |cores| cores.get().min(4)))
-        .thread_stack_size(Server::STACK_SIZE)
-        // One more than reviews take, for reading the certificate.
-        .max_blocking_threads(LIGHT_THREADS + 1)
         .build()
         .map_err(StartError::System)?;
     let result = runtime.block_on(async {
@@ -49,7 +43,7 @@ fn run(options: Options, handler: Handler) -> Result<(), StartError> {
         Server::bind(options, handler).await?.serve(stop).await;
         Ok(())
     });
-    // Dropping the runtime would wait for a conversion that has outlived its request.
+    // Dropping the runtime would wait for whatever a hook has left on its blocking threads.
     runtime.shutdown_background();
     result
 }

@@ -123,7 +123,7 @@ impl Routes {
             routes.workers.is_heavy(bytes)?;
             Ok((Head::read(body.as_ref(), bytes)?, body))
         };
-        let (head, body) = self.workers.light(measure).await?;
+        let (head, body) = self.workers.light.run(measure).await?;
         let (review, mut answer) =
             (self.hooks.answer(hook, head, body).await?, self.pools.answer());
         answer.push(review.as_bytes()).map(|()| answer)
@@ -132,11 +132,11 @@ impl Routes {
     async fn do_job(self: Arc<Self>, job: Job, body: Buffer) -> Result<Buffer, Refusal> {
         // Even measuring a large list takes long enough to hold up health checks.
         let routes = Arc::clone(&self);
-        match self.workers.light(move || routes.work_if_light(job, body)).await? {
+        match self.workers.light.run(move || routes.work_if_light(job, body)).await? {
             Progress::Answered(answer) => Ok(answer),
             Progress::TooHeavy { body } => {
                 let routes = Arc::clone(&self);
-                self.workers.heavy(move || routes.work(job, body.as_ref())).await
+                self.workers.heavy.run(move || routes.work(job, body.as_ref())).await
             }
         }
     }

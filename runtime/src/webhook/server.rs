@@ -30,19 +30,14 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// # use crdsmith_runtime::convert::Conversions;
 /// # const CONVERSIONS: Conversions = Conversions::new(|_| Ok(None));
 ///
-/// let runtime = tokio::runtime::Builder::new_multi_thread()
-///     .enable_all()
-///     .thread_stack_size(Server::STACK_SIZE)
-///     .build()?;
-/// runtime.block_on(async {
-///     let mut options = Options::new("tls/tls.crt", "tls/tls.key");
-///     options.port = 9443;
-///     // `CONVERSIONS` is at the root of the generated code.
-///     let server = Server::bind(options, CONVERSIONS).await?;
-///     server.serve(async { drop(tokio::signal::ctrl_c().await) }).await;
-///     Ok::<(), Box<dyn std::error::Error>>(())
-/// })?;
+/// # let _ = async {
+/// let mut options = Options::new("tls/tls.crt", "tls/tls.key");
+/// options.port = 9443;
+/// // `CONVERSIONS` is at the root of the generated code.
+/// let server = Server::bind(options, CONVERSIONS).await?;
+/// server.serve(async { drop(tokio::signal::ctrl_c().await) }).await;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
+/// # };
 /// ```
 pub struct Server {
     listener: TcpListener,
@@ -52,11 +47,14 @@ pub struct Server {
 }
 
 impl Server {
-    /// The stack that the runtime's threads need for the deepest object that Kubernetes accepts.
-    /// Give it to tokio's `Builder::thread_stack_size`; only the part that is used takes memory.
+    /// The stack of each thread that the server starts, which fits the deepest object that
+    /// Kubernetes accepts. Only the part that is used takes memory. tokio's threads need none of it.
     pub const STACK_SIZE: usize = 64 << 20;
 
     /// Loads the certificate and starts to listen.
+    ///
+    /// It wraps the process's panic hook, so that a panic on one of the server's threads is logged
+    /// without its message. Any other is reported as before.
     ///
     /// # Errors
     ///

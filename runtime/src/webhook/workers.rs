@@ -4,38 +4,35 @@
 //! not enough: threads that took turns at huge objects would each stay huge. Instead, eight threads
 //! take only reviews that need little, and every other review queues for one thread of its own.
 
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, mpsc};
-use std::{io, thread};
+use std::sync::{Arc, Mutex, mpsc};
 
-use tokio::sync::{Semaphore, oneshot};
-use tokio::task;
+use tokio::sync::oneshot;
 
-use super::{Options, Server, refusal::Refusal};
+use super::{Options, refusal::Refusal, threads::Threads};
 
 /// The most light reviews that are worked on at once.
-pub(super) const LIGHT_THREADS: usize = 8;
+const LIGHT_THREADS: usize = 8;
 
 /// A light review needs at most one part in this many of `--max-work-mib`.
 const LIGHT_SHARE: u64 = 32;
 
 pub(super) struct Workers {
-    turns: Arc<Semaphore>,
-    /// It needs no bound of its own, since each job holds a body that counts against a pool.
-    heavy: mpsc::Sender<Box<dyn FnOnce() + Send>>,
+    pub light: Queue,
+    pub heavy: Queue,
     most_bytes: u64,
 }
 
 impl Workers {
-    /// Starts the thread for heavy reviews, which ends when this is dropped.
+    /// Starts the threads, which end when this is dropped.
     pub fn start(options: &Options) -> io::Result<Self> {
-        let (heavy, queue) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
-        thread::Builder::new().stack_size(Server::STACK_SIZE).spawn(move || {
-            // A panic drops the job's sender, which tells its request.
-            queue.into_iter().for_each(|job| drop(catch_unwind(AssertUnwindSafe(job))));
-        })?;
-        let turns = Arc::new(Semaphore::new(LIGHT_THREADS));
-        Ok(Self { turns, heavy, most_bytes: u64::from(options.max_work_mib) << 20 })
+        let threads = Threads::new(options);
+        Ok(Self {
+            light: Queue::start(&threads, LIGHT_THREADS)?,
+            heavy: Queue::start(&threads, 1)?,
+            most_bytes: u64::from(options.max_work_mib) << 20,
+        })
     }
 
     /// Whether work that needs this many bytes is for [`Workers::heavy`].
@@ -45,20 +42,29 @@ impl Workers {
         }
         Ok(bytes > self.most_bytes / LIGHT_SHARE)
     }
+}
 
-    pub async fn light<T: Send + 'static>(
-        &self,
-        work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-    ) -> Result<T, Refusal> {
-        let turn = Arc::clone(&self.turns).acquire_owned().await.expect("it is never closed");
-        let outcome = task::spawn_blocking(move || {
-            let _held_until_done = turn;
-            work()
-        });
-        outcome.await.map_err(|_| Refusal::Panicked)?
+/// Jobs that wait for a thread. It needs no bound, since each holds a body that counts against a pool.
+pub(super) struct Queue(mpsc::Sender<Box<dyn FnOnce() + Send>>);
+
+impl Queue {
+    fn start(threads: &Threads, count: usize) -> io::Result<Self> {
+        let (sender, jobs) = mpsc::channel();
+        let jobs = Arc::new(Mutex::new(jobs));
+        for _ in 0..count {
+            let jobs = Arc::clone(&jobs);
+            let next = move || jobs.lock().ok()?.recv().ok();
+            // A panic drops the job's sender, which tells its request.
+            threads.spawn(move || {
+                while let Some(job) = next() {
+                    drop(catch_unwind(AssertUnwindSafe(job)));
+                }
+            })?;
+        }
+        Ok(Self(sender))
     }
 
-    pub async fn heavy<T: Send + 'static>(
+    pub async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
     ) -> Result<T, Refusal> {
@@ -69,7 +75,7 @@ impl Workers {
                 drop(sender.send(work()));
             }
         };
-        self.heavy.send(Box::new(job)).map_err(|_| Refusal::Panicked)?;
+        self.0.send(Box::new(job)).map_err(|_| Refusal::Panicked)?;
         outcome.await.map_err(|_| Refusal::Panicked)?
     }
 }
