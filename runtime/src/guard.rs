@@ -1,5 +1,7 @@
 //! Answers the admission reviews that keep carried data whole, and every object readable.
 
+use std::fmt::Display;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use crdsmith_engine::convert::{ConversionError, Endpoint, Problem};
 use kube::core::Status;
@@ -23,21 +25,14 @@ impl Conversions {
     /// update of a generated type is refused.
     pub fn admit(self, review: &Value, step: Admission) -> Value {
         let request = &review["request"];
-        let mut response = json!({"uid": request["uid"], "allowed": true});
+        let uid = &request["uid"];
         match self.judge(request, step) {
-            Ok(None) => {}
-            Ok(Some(annotations)) => {
-                let add =
-                    json!([{"op": "add", "path": "/metadata/annotations", "value": annotations}]);
-                response["patchType"] = "JSONPatch".into();
-                response["patch"] = BASE64_STANDARD.encode(add.to_string()).into();
+            Ok(annotations) => {
+                let add = |it| json!([{"op": "add", "path": "/metadata/annotations", "value": it}]);
+                answer(uid, None, annotations.map(add))
             }
-            Err(error) => {
-                response["allowed"] = false.into();
-                response["status"] = json!(refusal(&error, request));
-            }
+            Err(error) => answer(uid, Some(&refusal(&error, request)), None::<Value>),
         }
-        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
     }
 
     /// The annotations that the object is to have instead of its own, if any.
@@ -52,6 +47,19 @@ impl Conversions {
             Admission::Servable => kind.check_servable(object, old).map(|()| None),
         }
     }
+}
+
+/// The AdmissionReview that refuses a write, or else allows it with this JSON patch.
+pub(crate) fn answer(uid: &Value, refusal: Option<&Status>, patch: Option<impl Display>) -> Value {
+    let mut response = json!({"uid": uid, "allowed": refusal.is_none()});
+    if let Some(status) = refusal {
+        response["status"] = json!(status);
+    }
+    if let Some(patch) = patch {
+        response["patchType"] = "JSONPatch".into();
+        response["patch"] = BASE64_STANDARD.encode(patch.to_string()).into();
+    }
+    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
 }
 
 fn refusal(error: &ConversionError, request: &Value) -> Status {

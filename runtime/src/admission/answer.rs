@@ -1,11 +1,9 @@
 //! The response to an AdmissionReview.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use json_patch::Patch;
 use kube::core::Status;
-use serde_json::{Value, json};
 
-use crate::ValidationErrors;
+use crate::{ValidationErrors, Value, guard};
 
 /// What is to become of a write. By default it goes ahead as it is.
 #[derive(Default)]
@@ -40,19 +38,12 @@ impl Answer {
     }
 
     pub fn into_review(self, uid: &str) -> Value {
-        let mut response = json!({"uid": uid, "allowed": self.refusal.is_none()});
-        if let Some(status) = self.refusal {
-            response["status"] = json!(status);
-        }
-        if let Some(patch) = self.patch {
-            response["patchType"] = "JSONPatch".into();
-            response["patch"] = BASE64_STANDARD.encode(patch.to_string()).into();
-        }
+        let mut review = guard::answer(&uid.into(), self.refusal.as_deref(), self.patch);
         if !self.warnings.is_empty() {
             // Each becomes a header, and the server drops one that has a control character.
             let one_line = |warning: &String| warning.replace(char::is_control, " ");
-            response["warnings"] = self.warnings.iter().map(one_line).collect();
+            review["response"]["warnings"] = self.warnings.iter().map(one_line).collect();
         }
-        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
+        review
     }
 }

@@ -96,7 +96,7 @@ impl<'a> AsSent<'a> {
             Step::Key(key) => parent.get_mut(key),
             Step::Index(index) => parent.get_mut(index),
         })?;
-        parent.as_object_mut()?.remove(key)?;
+        let removed = parent.as_object_mut()?.remove(key)?;
         let lacking = without_metadata(self.kind, lacking, self.table)?;
         let differences = json_patch::diff(&self.sent, &lacking);
         let [difference] = &differences[..] else { return None };
@@ -109,6 +109,15 @@ impl<'a> AsSent<'a> {
             };
             value = step_into(value, &step)?;
             found.push(step);
+        }
+        // An object that held nothing else has gone with the field, as `storage` does with `size`.
+        while let Value::Object(fields) = value
+            && !removed.is_object()
+            && fields.len() == 1
+            && let Some((key, inner)) = fields.iter().next()
+        {
+            found.push(Step::Key(key.clone()));
+            value = inner;
         }
         if value.is_array() {
             found.extend_from_slice(indices);

@@ -38,6 +38,7 @@ mod field;
 mod hook;
 mod hooks;
 mod mutation;
+mod rebase;
 mod request;
 mod verdict;
 

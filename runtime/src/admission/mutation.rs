@@ -1,17 +1,16 @@
 //! Works out the JSON patch for what a mutator did.
 //!
-//! The object is written out before the call and after it, and the patch is the difference. To
-//! compare with the request's own JSON instead would blame the mutator for whatever a type that the
-//! user chose drops or respells.
+//! The object is written out before the call and after it, and the difference is
+//! [made to](super::rebase) the request's own JSON.
 
 use std::collections::HashSet;
 
 use crdsmith_engine::convert::Format;
 use json_patch::Patch;
 
-use super::Answer;
 use super::call::{Early, invalid};
-use crate::misfit::Problem;
+use super::{Answer, rebase::rebase};
+use crate::misfit::{Flaw, Found, Problem, Step};
 use crate::{Cause, CustomObject, Misfit, Object, Reason, Value, wire};
 
 /// An object as it was before a mutator had it.
@@ -36,14 +35,8 @@ impl<'a> Mutation<'a> {
         self.check_nothing_is_hidden(object)?;
         let mut after = json_of(object)?;
         keep_carried_data(&self.before, &mut after);
-        let patch = json_patch::diff(&self.before, &after);
-        if patch.is_empty() {
-            return Ok(None);
-        }
-        // It fails to apply if it reaches into something that such a type added.
-        let applies =
-            self.before == *self.sent || json_patch::patch(&mut self.sent.clone(), &patch).is_ok();
-        Ok(Some(if applies { patch } else { json_patch::diff(self.sent, &after) }))
+        let patch = json_patch::diff(self.sent, &rebase(self.sent, &self.before, after));
+        Ok(Some(patch).filter(|patch| !patch.is_empty()))
     }
 
     /// `replicas: "three"` reads as absent, so a mutator would put its default there. The server
@@ -67,9 +60,16 @@ impl<'a> Mutation<'a> {
     }
 }
 
+/// A field that is null is not among them. The server takes that for absent when it supplies its own
+/// defaults, and itself leaves one where an apply has emptied an object.
 fn mistyped<K: CustomObject>(object: &K) -> Vec<Misfit> {
-    let flaws = wire::flaws(object.view()).into_iter();
-    flaws.filter(|it| matches!(it.problem, Problem::Mismatch { .. })).map(Misfit::from).collect()
+    let is_mistyped = |flaw: &Flaw| match flaw.problem {
+        Problem::Mismatch { found: Found::Null, .. } => {
+            matches!(flaw.path.last(), Some(Step::Index(_)))
+        }
+        problem => matches!(problem, Problem::Mismatch { .. }),
+    };
+    wire::flaws(object.view()).into_iter().filter(is_mistyped).map(Misfit::from).collect()
 }
 
 fn json_of<K: CustomObject>(object: &K) -> Early<Value> {

@@ -1,6 +1,6 @@
 //! A place in a partial object's JSON. It has no type, so all of this is compiled once.
 
-use crdsmith_engine::managed::Structure;
+use crdsmith_engine::{managed::Structure, schema::Type};
 
 use super::{Cursor, Part};
 use crate::{Object, Value};
@@ -136,6 +136,12 @@ impl Place<'_> {
         self.path.iter().try_fold(&self.draft().json, |parent, step| step.get(parent))
     }
 
+    /// As for the server's own defaults, a null is a value only where the schema allows one.
+    fn has_value(&self) -> bool {
+        let Structure(schema) = self.structure;
+        self.get().is_some_and(|it| !it.is_null() || schema.nullable || schema.ty == Type::Any)
+    }
+
     /// The value here, which is made with all its parents if it is absent.
     pub(super) fn make(&mut self) -> &mut Value {
         let Draft { json, fault, .. } = self.draft.get_mut();
@@ -150,7 +156,7 @@ impl Place<'_> {
     }
 
     pub(super) fn set(&mut self, value: serde_json::Result<Value>) {
-        if self.draft().only_fills && self.get().is_some() {
+        if self.draft().only_fills && self.has_value() {
             return;
         }
         if let Some(value) = self.checked(value) {

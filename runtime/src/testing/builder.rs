@@ -24,7 +24,8 @@ use crate::webhook::Handler;
 #[must_use = "a builder starts nothing until `start` is called"]
 pub struct Builder {
     crds: Vec<CustomResourceDefinition>,
-    handler: Option<Box<dyn FnOnce(Client) -> Handler + Send>>,
+    /// More than one is a mistake, which `start` reports.
+    handlers: Vec<Box<dyn FnOnce(Client) -> Handler + Send>>,
     release: Option<Release>,
     flags: Vec<String>,
 }
@@ -39,7 +40,7 @@ impl Builder {
     /// Serves the program's `Hooks`, or the generated `CONVERSIONS`, and has the cluster call them.
     ///
     /// Each CRD that they convert is pointed at this server, and gets the webhooks that guard
-    /// carried data. A cluster has one such server, so a second call replaces the first.
+    /// carried data. A cluster has one such server: for both, give it `hooks.convert(CONVERSIONS)`.
     pub fn webhook(self, handler: impl Into<Handler>) -> Self {
         let handler = handler.into();
         self.webhook_with(|_| handler)
@@ -50,7 +51,7 @@ impl Builder {
         mut self,
         make: impl FnOnce(Client) -> H + Send + 'static,
     ) -> Self {
-        self.handler = Some(Box::new(|client| make(client).into()));
+        self.handlers.push(Box::new(|client| make(client).into()));
         self
     }
 
@@ -79,10 +80,13 @@ impl Builder {
         starter.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 
-    fn start_here(self) -> Result<TestCluster, Error> {
+    fn start_here(mut self) -> Result<TestCluster, Error> {
+        if self.handlers.len() > 1 {
+            return Err(Error::SecondWebhook);
+        }
         let mut cluster = TestCluster::launch(&programs::find(self.release)?, &self.flags)?;
         cluster.runtime().clone().block_on(async {
-            if let Some(make) = self.handler {
+            if let Some(make) = self.handlers.pop() {
                 let handler = make(cluster.client().await);
                 cluster.webhook = Some(Webhook::start(handler, &cluster.servers).await?);
             }

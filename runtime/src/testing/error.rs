@@ -32,6 +32,8 @@ pub enum Error {
         /// What went wrong, which is most often the installer's last lines.
         reason: String,
     },
+    /// The builder was given more than one webhook.
+    SecondWebhook,
     /// etcd or kube-apiserver did not come up. This holds the ends of their logs.
     NotStarted(String),
     /// The server did not take a CRD or a webhook's configuration. This says which, and why.
@@ -64,6 +66,10 @@ impl fmt::Display for Error {
                 f,
                 "etcd and kube-apiserver could not be installed. Try again, or set {variable} to \
                  {FOLDER}\n{reason}"
+            ),
+            Self::SecondWebhook => f.write_str(
+                "a test cluster has one webhook. For both hooks and conversion, give it \
+                 `hooks.convert(CONVERSIONS)`",
             ),
             Self::NotStarted(logs) => write!(f, "the API server did not start\n{logs}"),
             Self::Refused(reason) => f.write_str(reason),

@@ -7,12 +7,14 @@ use crdsmith_tests::command::{assert_says, stderr};
 use crdsmith_tests::scratch::{Scratch, succeed};
 use database_cluster::infra_example_com::v1::{DatabaseCluster as Database, DatabaseClusterSpec};
 use database_cluster::runtime::admission::{Hook, Hooks, Request, Service, Verdict, fill};
-use database_cluster::runtime::webhook::{Options, Server};
+use database_cluster::runtime::convert::ConversionReview;
+use database_cluster::runtime::webhook::{Handler, Options, Server};
+use database_cluster::{CONVERSIONS, infra_example_com::v1alpha1};
 use k8s_openapi::ByteString;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::support::{Authority, Connection, object};
+use crate::support::{Authority, Connection, GROUP, object, review};
 
 const SECRET: &str = "hunter2";
 
@@ -30,32 +32,40 @@ impl Served {
         let lists = manifest["items"].as_array().unwrap().iter();
         let paths = lists.flat_map(|it| it["webhooks"].as_array().unwrap());
         let paths = paths.map(|it| it["clientConfig"]["service"]["path"].as_str().unwrap().into());
+        Self::at(paths.collect(), hooks.into())
+    }
 
+    fn at(paths: Vec<String>, handler: Handler) -> Self {
         let (authority, folder) = (Authority::default(), Scratch::default());
         authority.issue(&folder.path("")).unwrap();
         let mut options = Options::new(folder.path("tls.crt"), folder.path("tls.key"));
         options.port = 0;
         let runtime = Runtime::new().unwrap();
-        let server = runtime.block_on(Server::bind(options, hooks)).unwrap();
+        let server = runtime.block_on(Server::bind(options, handler)).unwrap();
         let address = server.address();
         runtime.spawn(server.serve(std::future::pending()));
         let connection = Connection::open(address, &authority).unwrap();
-        Self { connection, paths: paths.collect(), runtime: Some(runtime) }
+        Self { connection, paths, runtime: Some(runtime) }
     }
 
     fn post(&mut self, hook: usize, body: &str) -> (u16, String) {
         self.connection.request(&format!("POST {}", self.paths[hook]), body)
     }
 
-    /// The response to a creation.
+    /// The response to a creation by a client of v1.
     fn create(&mut self, hook: usize, object: &Value) -> Value {
-        let request = json!({"uid": "7", "operation": "CREATE", "userInfo": {}, "object": object});
-        let (status, body) = self.post(hook, &json!({"request": request}).to_string());
+        let (status, body) = self.post(hook, &creation(object));
         assert_eq!(status, 200, "{body}");
         let response = serde_json::from_str::<Value>(&body).unwrap()["response"].take();
         assert_eq!(response["uid"], "7");
         response
     }
+}
+
+fn creation(object: &Value) -> String {
+    let mut request = json!({"uid": "7", "operation": "CREATE", "userInfo": {}, "object": object});
+    request["requestKind"] = json!({"group": GROUP, "version": "v1"});
+    json!({"request": request}).to_string()
 }
 
 impl Drop for Served {
@@ -121,6 +131,59 @@ fn a_patch_holds_the_change_and_nothing_else() {
         ),
         None
     );
+}
+
+#[test]
+fn a_null_field_may_be_filled_but_a_null_item_may_not_be_hidden() {
+    let emptied = object("v1", "db", json!({"placement": null}));
+    assert_eq!(
+        patch_of(|db| spec(db).placement.region = "eu".into(), &emptied),
+        Some(json!([{"op": "replace", "path": "/spec/placement", "value": {"region": "eu"}}]))
+    );
+    let add_zone = async |db: &mut Database, _: &Request<Database>| {
+        spec(db).placement.zones.get_or_insert_default().push("b".into());
+        Ok(())
+    };
+    let holed = object("v1", "db", json!({"placement": {"zones": ["a", null]}}));
+    let response = Served::new(Hooks::new().mutate(add_zone)).create(0, &holed);
+    assert_eq!(response["status"]["details"]["causes"][0]["field"], "spec.placement.zones[1]");
+}
+
+#[test]
+fn an_old_versions_hook_names_the_field_and_not_the_object_around_it() {
+    type Old = v1alpha1::DatabaseCluster;
+    let refuse = async |_: &Old, request: &Request<Old>| {
+        let mut verdict = Verdict::new();
+        verdict.invalid(request.path().spec().region(), "far");
+        verdict.invalid(request.path().spec().storage_gb(), "large");
+        Ok(verdict)
+    };
+    let spec = json!({"engine": "mysql", "region": "eu", "replicas": 1, "storageGB": 9});
+    let response =
+        Served::new(Hooks::new().validate(refuse)).create(0, &object("v1alpha1", "db", spec));
+    let says = [
+        r#"spec.placement.region: Invalid value: "eu": far"#,
+        r#"spec.storage.size: Invalid value: "9Gi": large"#,
+    ];
+    assert_says(response["status"]["message"].as_str().unwrap(), &says);
+}
+
+#[test]
+fn the_deepest_object_needs_no_large_stacks_of_the_programs_runtime() {
+    let scale = async |db: &mut Database, _: &Request<Database>| {
+        Ok(fill(db, |it| it.spec().replicas().set(3))?)
+    };
+    let mut served = Served::new(Hooks::new().mutate(scale).convert(CONVERSIONS));
+    let deep = object("v1", "deep", json!({"deep": "here"}));
+    let nested = "[".repeat(9_998) + &"]".repeat(9_998);
+    for (path, body, says) in [
+        ("/convert", review(vec![deep.clone()], "v1beta1"), r#""status":"Success""#),
+        (&served.paths[0].clone(), creation(&deep), "JSONPatch"),
+    ] {
+        let body = body.replace("\"here\"", &nested);
+        let (status, answer) = served.connection.request(&format!("POST {path}"), &body);
+        assert!(status == 200 && answer.contains(says), "{path}: {answer:.300}");
+    }
 }
 
 #[test]
@@ -198,6 +261,10 @@ fn goes_wrong_in_every_way() {
     assert!(status == 400 && body.starts_with("the body is not a review"), "{body}");
     let (status, body) = served.connection.request("POST /convert", "{}");
     assert!(status == 501 && body.contains(".convert(CONVERSIONS)"), "{body}");
+
+    let panics = |review: ConversionReview| -> ConversionReview { panic!("{review:?}") };
+    let mut converter = Served::at(vec!["/convert".into()], panics.into());
+    assert_eq!(converter.post(0, &review(vec![secret], "v1beta1")).0, 500);
 }
 
 #[test]

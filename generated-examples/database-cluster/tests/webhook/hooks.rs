@@ -7,7 +7,7 @@ use crdsmith_tests::command::{assert_says, stderr};
 use crdsmith_tests::{scratch::Scratch, server::skip};
 use database_cluster::infra_example_com::{v1, v1alpha1};
 use database_cluster::runtime::admission::{
-    Hook, Hooks, Operation, Request, Result, Verdict, fill,
+    Hook, Hooks, Operation, Request, Result, Service, Verdict, fill,
 };
 use database_cluster::runtime::testing::{SharedCluster, TestCluster, allow};
 use database_cluster::{AnyResource, CONVERSIONS};
@@ -227,6 +227,33 @@ async fn a_default_does_not_hide_a_value_of_the_wrong_type() {
         &namespace.kubectl(&["create"], &typo).unwrap_err(),
         &["is invalid", "spec.replicas"],
     );
+}
+
+#[tokio::test]
+async fn a_null_that_an_apply_brings_gets_the_default() {
+    let Some(namespace) = Namespace::new().await else { return };
+    // Unlike other writes, an apply has its nulls until after the mutators.
+    let mut templated = manifest("v1", "eu");
+    templated["spec"]["replicas"] = Value::Null;
+    templated["spec"]["backup"] = json!({"retentionDays": null});
+    namespace.kubectl(&["apply", "--server-side"], &templated).unwrap();
+    let stored = namespace.api().await.get("v1").await.unwrap();
+    assert_eq!(spec(&stored).replicas, 3);
+    assert_eq!(spec(&stored).backup.as_ref().unwrap().retention_days, Some(7));
+}
+
+#[tokio::test]
+async fn the_server_takes_the_configurations_for_a_service() {
+    let Some(namespace) = Namespace::new().await else { return };
+    let list = hooks(CLUSTER.client().await).configurations(&Service::new("databases", "operator"));
+    let list = serde_json::from_str(&list.to_string()).unwrap();
+    namespace.kubectl(&["apply", "--dry-run=server"], &list).unwrap();
+}
+
+#[test]
+fn a_second_webhook_is_an_error_and_does_not_replace_the_first() {
+    let both = TestCluster::builder().webhook(Hooks::new().validate(check)).webhook(CONVERSIONS);
+    assert_says(&both.start().unwrap_err().to_string(), &["hooks.convert(CONVERSIONS)"]);
 }
 
 #[tokio::test]
