@@ -23,7 +23,8 @@ pub(crate) fn stack_space() -> usize {
     most_threads() * STACK_BYTES
 }
 
-fn most_threads() -> usize {
+/// How many items [`map`] works on at once.
+pub(crate) fn most_threads() -> usize {
     thread::available_parallelism().map_or(1, NonZero::get).min(4)
 }
 

@@ -2,7 +2,7 @@
 //! in one hides none in another.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use serde::de::IgnoredAny;
 
@@ -25,11 +25,18 @@ pub(super) struct Document {
     pub span: Span,
     /// Only a run with problems needs positions, so only such a run works them out.
     outline: OnceLock<Outline>,
+    /// While CRDs hold the tape, the outline is made from that, and not from a second as large.
+    shared_tape: OnceLock<Weak<Tape>>,
 }
 
 impl Document {
     pub fn new(source: &Arc<Source>, span: Span) -> Self {
-        Self { source: Arc::clone(source), span, outline: OnceLock::new() }
+        Self {
+            source: Arc::clone(source),
+            span,
+            outline: OnceLock::new(),
+            shared_tape: OnceLock::new(),
+        }
     }
 
     pub fn parse(&self, budget: &Budget) -> Result<Tape, Located> {
@@ -40,12 +47,22 @@ impl Document {
         }
     }
 
+    /// Makes this document's tape one that several CRDs can hold.
+    pub fn share(&self, tape: Tape) -> Arc<Tape> {
+        let tape = Arc::new(tape);
+        self.shared_tape.get_or_init(|| Arc::downgrade(&tape));
+        tape
+    }
+
     pub fn text(&self) -> &str {
         &self.source.text[self.span.range.clone()]
     }
 
     pub fn outline(&self) -> &Outline {
-        self.outline.get_or_init(|| Outline::of(self))
+        self.outline.get_or_init(|| match self.shared_tape.get().and_then(Weak::upgrade) {
+            Some(tape) => Outline::of(&tape),
+            None => Outline::of(&self.parse(&Budget::default()).unwrap_or_default()),
+        })
     }
 
     /// The place of a byte offset in this document.

@@ -18,7 +18,7 @@ pub(super) struct Extracted {
 }
 
 pub(super) fn extract(document: Arc<Document>, tape: Tape) -> Extracted {
-    let (tape, found) = (Arc::new(tape), Extracted::default());
+    let (tape, found) = (document.share(tape), Extracted::default());
     let has_braces = document.text().contains("{{");
     let mut finder = Finder { document: &document, tape: &tape, has_braces, found };
     if let Some(root) = tape.root() {

@@ -5,8 +5,8 @@ use std::{fmt, sync::Arc};
 
 use crdsmith_engine::Location;
 
-use super::tape::Node;
-use super::{document::Document, limits::Budget};
+use super::document::Document;
+use super::tape::{Node, Tape};
 use crate::{Diagnostic, Place};
 
 /// A position in an input document, with the kind and version that it belongs to.
@@ -118,10 +118,18 @@ fn below(parent: u64, step: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one((parent, step))
 }
 
+/// How many values a node has, with itself.
+fn values(node: Node<'_>) -> usize {
+    let is_map = usize::from(node.is_map());
+    1 + node.items().skip(is_map).step_by(1 + is_map).map(values).sum::<usize>()
+}
+
 impl Outline {
-    pub fn of(document: &Document) -> Self {
+    pub fn of(tape: &Tape) -> Self {
         let mut outline = Self(Vec::new());
-        if let Some(root) = document.parse(&Budget::default()).unwrap_or_default().root() {
+        if let Some(root) = tape.root() {
+            // To grow it by doubling would take three times the room, for a long `List`.
+            outline.0.reserve_exact(values(root));
             outline.add(ROOT, root.offset, root);
         }
         outline.0.sort_unstable();

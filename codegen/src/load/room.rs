@@ -11,6 +11,8 @@ use crate::{Diagnostic, Place, parallel};
 
 /// A job that needs less than this is not worth the question.
 const SMALL: usize = 64 << 20;
+/// Allocators take address space in large steps, and the C library's takes some for each thread.
+const SLACK: usize = 192 << 20;
 
 /// What is to be done with some CRDs, all held at once.
 #[derive(Clone, Copy)]
@@ -22,7 +24,7 @@ pub(crate) enum Job {
 impl Job {
     /// The bytes that it takes for each key or value, and for each byte of their text. These are fitted
     /// to the peak memory of runs on hundreds of published CRDs.
-    fn rates(self) -> [usize; 2] {
+    fn rates(self) -> [u64; 2] {
         match self {
             Self::Check => [300, 3],
             Self::Generate => [440, 5],
@@ -31,15 +33,22 @@ impl Job {
 
     /// Whether the process may have the memory that this job needs.
     pub fn check_room(self, crds: &[Packed]) -> Result<(), Diagnostic> {
-        // Copies of a kind are merged as they are read, so only the largest counts.
-        let mut by_kind = BTreeMap::new();
+        let mut by_kind = BTreeMap::<_, Vec<Node<'_>>>::new();
         for crd in crds.iter().filter(|crd| crd.need > Need::Names) {
-            let bytes = crd.content.as_ref().map_or(0, |parsed| self.cost(parsed.node.get()));
-            let largest = by_kind.entry(crd.names.key()).or_insert(0);
-            *largest = bytes.max(*largest);
+            let node = crd.content.as_ref().ok().map(|parsed| parsed.node.get());
+            by_kind.entry(crd.names.key()).or_default().extend(node);
         }
-        let heap = by_kind.values().fold(0, |sum: usize, bytes| sum.saturating_add(*bytes));
-        let (needed, mut trial) = (heap.saturating_add(parallel::stack_space()), Vec::<u8>::new());
+        // One copy of each kind is kept. The others are held only while their kind is being merged.
+        let (mut kept, mut merging) = (0, Vec::new());
+        for copies in by_kind.values() {
+            kept += copies.iter().map(|copy| self.cost(*copy)).max().unwrap_or(0);
+            merging.push(copies.iter().skip(1).map(|copy| Self::Check.cost(*copy)).sum::<u64>());
+        }
+        merging.sort_unstable();
+        let heap = kept + merging.iter().rev().take(parallel::most_threads()).sum::<u64>();
+        let heap = usize::try_from(heap).unwrap_or(usize::MAX);
+        let needed = heap.saturating_add(parallel::stack_space() + SLACK);
+        let mut trial = Vec::<u8>::new();
         if heap < SMALL || black_box(&mut trial).try_reserve_exact(needed).is_ok() {
             // Otherwise the compiler may leave the allocation out.
             black_box(&trial);
@@ -53,9 +62,9 @@ impl Job {
         Err(error.help("choose fewer with `--include` or `--exclude`, or raise the limit"))
     }
 
-    fn cost(self, node: Node<'_>) -> usize {
+    fn cost(self, node: Node<'_>) -> u64 {
         let [per_node, per_byte] = self.rates();
-        let own = per_node + per_byte * node.text().map_or(0, str::len);
-        node.items().fold(own, |sum, item| sum.saturating_add(self.cost(item)))
+        let own = per_node + per_byte * node.text().map_or(0, str::len) as u64;
+        own + node.items().map(|item| self.cost(item)).sum::<u64>()
     }
 }
