@@ -8,10 +8,11 @@ use http::header::{HeaderValue, USER_AGENT};
 use kube::Client;
 use kube::client::{AuthError, ClientBuilder, retry::RetryPolicy};
 use kube::config::{AuthInfo, Cluster, Config, Kubeconfig, KubeconfigError};
+use kube::core::Status;
 use secrecy::ExposeSecret;
 use tower::{buffer::BufferLayer, retry::RetryLayer};
 
-use super::proxy::Proxy;
+use super::proxy::{self, Proxy};
 use crate::{Diagnostic, Place};
 
 const AGENT: &str = concat!("crdsmith/", env!("CARGO_PKG_VERSION"));
@@ -34,6 +35,8 @@ pub(super) struct Connection {
     pub client: Client,
     /// The kubeconfig's context. There is none for a pod's service account.
     pub context: Option<String>,
+    /// The host and port, without any user or password.
+    address: String,
     proxy: Option<Proxy>,
 }
 
@@ -54,7 +57,13 @@ pub(super) fn connect(
     let place = || file.map(Place::file).unwrap_or_default();
     let target = choose(file, context, place())?;
     let source = if target.context.is_some() { "kubeconfig" } else { "pod's service account" };
-    let unusable = |error: Box<dyn Error>| unusable(source, place(), &*error);
+    let unusable = |error: Box<dyn Error>| {
+        let problem = unusable(source, place(), &*error);
+        match credentials_help(&target.user, &*error) {
+            Some(help) => problem.help(help),
+            None => problem,
+        }
+    };
     let mut config = config(&target).map_err(unusable)?;
     let token = config.auth_info.token.as_ref();
     // Such a token cannot go into a header, at which the client would panic.
@@ -67,7 +76,9 @@ pub(super) fn connect(
     let stated = target.cluster.proxy_url.as_deref();
     let proxy = Proxy::choose(&config.cluster_url, stated, |name| env::var(name).ok())?;
     config.proxy_url = proxy.as_ref().map(|proxy| proxy.url.clone());
-    Ok(Connection { client: client(config).map_err(unusable)?, context: target.context, proxy })
+    let address = proxy::host_and_port(&config.cluster_url).to_owned();
+    let client = client(config).map_err(unusable)?;
+    Ok(Connection { client, context: target.context, address, proxy })
 }
 
 impl Connection {
@@ -88,24 +99,41 @@ impl Connection {
                 ("it did not accept the credentials".to_owned(), "log in again".to_owned())
             }
             kube::Error::Api(status) if status.code == 403 => (
-                status.message.clone(),
+                refusal(status),
                 format!("ask for the right to {right}, or use another `--context`"),
             ),
-            kube::Error::Api(status) => (status.message.clone(), "try again".to_owned()),
+            kube::Error::Api(status) if matches!(status.code, 400 | 404) => {
+                (refusal(status), "check the cluster's `server` in the kubeconfig".to_owned())
+            }
+            kube::Error::Api(status) => (refusal(status), "try again".to_owned()),
             _ => {
                 let is_auth = causes(error).any(|cause| cause.is::<AuthError>());
-                let help = match self.proxy.as_ref().filter(|_| !is_auth) {
-                    Some(proxy) => {
-                        route = format!(" through {proxy}");
-                        proxy.help()
+                let reason = root_cause_without_secrets(error);
+                let proxy = self.proxy.as_ref().filter(|_| !is_auth);
+                let through = proxy.map(|proxy| format!(" through {proxy}")).unwrap_or_default();
+                route = format!(" at {}{through}", self.address);
+                let help = match proxy {
+                    _ if reason.starts_with("invalid peer certificate") => {
+                        "check the cluster's `certificate-authority` and `tls-server-name` in the kubeconfig"
                     }
+                    Some(proxy) => proxy.help(),
                     None => "check that it is running and in reach, as with `kubectl get crd`",
                 };
-                (root_cause_without_secrets(error), help.to_owned())
+                (reason, help.to_owned())
             }
         };
         let message = format!("cannot {attempt} {}{route}: {reason}", self.cluster());
         Place::default().error(message).help(help)
+    }
+}
+
+/// What a server said. A gateway in front of it may answer with nothing, or with a whole web page.
+fn refusal(status: &Status) -> String {
+    match status.message.trim() {
+        said if said.is_empty() || said.starts_with('<') => {
+            format!("it answered with HTTP status {}", status.code)
+        }
+        said => said.to_owned(),
     }
 }
 
@@ -151,7 +179,12 @@ fn read(named: Option<&Path>) -> Result<Kubeconfig, KubeconfigError> {
     }
     let listed = env::var_os("KUBECONFIG").unwrap_or_default();
     let present = env::split_paths(&listed).filter(|path| path.exists());
-    let merged = present.map(Kubeconfig::read_from).reduce(|first, next| first?.merge(next?));
+    let merged = present.map(Kubeconfig::read_from).reduce(|first, next| {
+        let mut first = first?;
+        // kubectl writes an empty one where there is none.
+        first.current_context.take_if(|name| name.is_empty());
+        first.merge(next?)
+    });
     merged.unwrap_or_else(Kubeconfig::read)
 }
 
@@ -180,8 +213,8 @@ fn config(Target { cluster, user, namespace, .. }: &Target) -> Result<Config, Bo
     config.root_cert = authorities(cluster)
         .map_err(|error| format!("failed to load the certificate authority: {error}"))?;
     config.accept_invalid_certs = cluster.insecure_skip_tls_verify == Some(true);
-    config.tls_server_name.clone_from(&cluster.tls_server_name);
-    config.auth_info = user.clone();
+    config.tls_server_name = cluster.tls_server_name.clone().filter(|name| !name.is_empty());
+    config.auth_info = credentials(user.clone());
     if let Some(exec) = config.auth_info.exec.as_mut().filter(|it| it.provide_cluster_info) {
         exec.cluster = Some(cluster.try_into()?);
     }
@@ -192,6 +225,23 @@ fn config(Target { cluster, user, namespace, .. }: &Target) -> Result<Config, Bo
     (config.connect_timeout, config.read_timeout) = (Some(CONNECT_TIMEOUT), Some(READ_TIMEOUT));
     config.default_retry = false;
     Ok(config)
+}
+
+/// A user as client-go reads one, where kube differs: an empty field is not set, and a token's file
+/// may end with a line break.
+fn credentials(mut user: AuthInfo) -> AuthInfo {
+    for text in [&mut user.username, &mut user.client_certificate_data, &mut user.impersonate] {
+        text.take_if(|text| text.is_empty());
+    }
+    for secret in [&mut user.token, &mut user.client_key_data] {
+        secret.take_if(|secret| secret.expose_secret().is_empty());
+    }
+    let in_file = user.token_file.as_ref().and_then(|path| fs::read_to_string(path).ok());
+    // Any other file is left to kube, which reads it again when its token is replaced.
+    if let Some(token) = in_file.filter(|token| token.trim() != token) {
+        user.token.get_or_insert_with(|| token.trim().into());
+    }
+    user
 }
 
 /// The certificates to trust, as DER, if they are not the system's.
@@ -219,6 +269,20 @@ fn unusable(source: &str, place: Place, error: &(dyn Error + 'static)) -> Diagno
     error.help("check that kubectl works with it, or name another with `--kubeconfig`")
 }
 
+/// What to do about credentials that cannot be used, where there is more to say than to try kubectl.
+fn credentials_help(user: &AuthInfo, error: &(dyn Error + 'static)) -> Option<String> {
+    causes(error).find_map(|cause| match (cause.downcast_ref(), &user.exec) {
+        (Some(AuthError::AuthExecStart(_)), Some(exec)) => {
+            let command = exec.command.as_deref().unwrap_or_default();
+            let hint = exec.install_hint.as_deref().unwrap_or_default();
+            Some(format!("install `{command}`\n{hint}").trim_end().to_owned())
+        }
+        _ => cause.to_string().contains("UnsupportedCertVersion").then(|| {
+            "the client certificate is X.509 v1, which only kubectl takes: have it issued as v3, or use a token".to_owned()
+        }),
+    })
+}
+
 /// What an error says, less any credentials.
 fn without_secrets(error: &(dyn Error + 'static)) -> String {
     causes(error).find_map(reworded).unwrap_or_else(|| first_line(error))
@@ -240,8 +304,11 @@ fn first_line(error: &dyn Error) -> String {
     error.to_string().lines().next().unwrap_or_default().to_owned()
 }
 
-/// Our words for the errors that quote a plugin's output.
+/// Our words for the errors that quote a plugin's output, or garble a path.
 fn reworded(error: &(dyn Error + 'static)) -> Option<String> {
+    if let Some(KubeconfigError::ReadConfig(cause, path)) = error.downcast_ref() {
+        return Some(format!("cannot read {}: {cause}", path.display()));
+    }
     match error.downcast_ref()? {
         AuthError::AuthExecRun { cmd, out } => {
             let said = String::from_utf8_lossy(&out.stderr);

@@ -68,11 +68,15 @@ impl Proxy {
 
 impl fmt::Display for Proxy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let authority = self.url.authority().map_or("", |authority| authority.as_str());
-        let host = authority.rsplit('@').next().unwrap_or_default();
+        let host = host_and_port(&self.url);
         let scheme = self.url.scheme_str().unwrap_or_default();
         write!(f, "the proxy {scheme}://{host} (from {})", self.source)
     }
+}
+
+/// Where a URL leads, without its user and password.
+pub(super) fn host_and_port(url: &Uri) -> &str {
+    url.authority().and_then(|it| it.as_str().rsplit('@').next()).unwrap_or_default()
 }
 
 fn address(text: &str) -> Option<IpAddr> {

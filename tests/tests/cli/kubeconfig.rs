@@ -54,6 +54,8 @@ fn errors_do_not_quote_what_a_plugin_printed() {
     let failing = plugin(format!("echo {SECRET}; echo session expired >&2; exit 3"));
     assert_refused_discreetly(&failing, &["plugin `/bin/sh` failed", "session expired"]);
     assert_refused_discreetly(&plugin(format!("echo {SECRET}")), &["did not print"]);
+    let absent = failing.replace("/bin/sh", "/absent/login");
+    assert_refused_discreetly(&absent, &["cannot be started", "install `/absent/login`"]);
 }
 
 #[test]

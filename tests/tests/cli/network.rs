@@ -97,9 +97,32 @@ fn a_proxy_that_fails_is_named_without_its_password() {
         (Mock::start(None, vec![refusal(500)]), Mock::start(None, vec![refusal(502)]));
     let (scratch, url) = (Scratch::default(), format!("http://me:hunter2@{}", proxy.address));
     let error = fail(server.generate(&scratch, Some(url)).env("NO_PROXY", "*,"));
-    assert_says(&error, &[&format!("through the proxy http://{} (from", proxy.address)]);
+    let route = format!("at {} through the proxy http://{} (from", server.address, proxy.address);
+    assert_says(&error, &[&route]);
     assert!(!error.contains("hunter2"), "{error}");
     assert_says(&proxy.requests()[0], &[&format!("connect {}", server.address)]);
+}
+
+#[test]
+fn empty_fields_of_a_kubeconfig_are_unset_and_a_token_file_may_end_its_line() {
+    let (scratch, server) = (Scratch::default(), Mock::start(None, vec![page("Widget", "")]));
+    let mut command = server.generate(&scratch, None);
+    let user = json!({"token": "", "tokenFile": "token", "client-certificate-data": "", "client-key-data": ""});
+    let first = json!({
+        "current-context": "",
+        "contexts": [{"name": "mock", "context": {"cluster": "mock", "user": "me"}}],
+        "users": [{"name": "me", "user": user}],
+    });
+    scratch.write("token", "made-up\n");
+    let files = [scratch.write("first", first.to_string()), scratch.path(".kube/config")];
+    succeed(command.env("KUBECONFIG", std::env::join_paths(files).unwrap()));
+    assert_says(&server.requests()[0], &["authorization: bearer made-up"]);
+}
+
+#[test]
+fn a_refusal_without_words_is_told_by_its_status() {
+    let server = Mock::start(None, vec![(502, json!({"kind": "Status", "code": 502}))]);
+    assert_says(&fail(&mut server.generate(&Scratch::default(), None)), &["HTTP status 502"]);
 }
 
 #[test]
