@@ -14,11 +14,13 @@ const SMALL: usize = 64 << 20;
 /// Allocators take address space in large steps, and the C library's takes some for each thread.
 const SLACK: usize = 192 << 20;
 
-/// What is to be done with some CRDs, all held at once.
-#[derive(Clone, Copy)]
+/// What is to be done with some CRDs.
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Job {
     Check,
     Generate,
+    /// Unlike the others, it holds only one CRD on each thread.
+    Lint,
 }
 
 impl Job {
@@ -27,7 +29,7 @@ impl Job {
     fn rates(self) -> [u64; 2] {
         match self {
             Self::Check => [300, 3],
-            Self::Generate => [440, 5],
+            Self::Generate | Self::Lint => [440, 5],
         }
     }
 
@@ -38,14 +40,19 @@ impl Job {
             let node = crd.content.as_ref().ok().map(|parsed| parsed.node.get());
             by_kind.entry(crd.names.key()).or_default().extend(node);
         }
-        // One copy of each kind is kept. The others are held only while their kind is being merged.
-        let (mut kept, mut merging) = (0, Vec::new());
+        // One copy of each kind is kept. The others are held only while a thread works on them.
+        let (mut kept, mut passing) = (0, Vec::new());
         for copies in by_kind.values() {
-            kept += copies.iter().map(|copy| self.cost(*copy)).max().unwrap_or(0);
-            merging.push(copies.iter().skip(1).map(|copy| Self::Check.cost(*copy)).sum::<u64>());
+            let costs = copies.iter().map(|copy| self.cost(*copy));
+            if self == Self::Lint {
+                passing.extend(costs);
+            } else {
+                kept += costs.max().unwrap_or(0);
+                passing.push(copies.iter().skip(1).map(|copy| Self::Check.cost(*copy)).sum());
+            }
         }
-        merging.sort_unstable();
-        let heap = kept + merging.iter().rev().take(parallel::most_threads()).sum::<u64>();
+        passing.sort_unstable();
+        let heap = kept + passing.iter().rev().take(parallel::most_threads()).sum::<u64>();
         let heap = usize::try_from(heap).unwrap_or(usize::MAX);
         let needed = heap.saturating_add(parallel::stack_space() + SLACK);
         let mut trial = Vec::<u8>::new();
@@ -55,8 +62,7 @@ impl Job {
             return Ok(());
         }
         let error = Place::default().error(format!(
-            "these {} kinds need about {} MiB more memory, which is beyond this process's limit",
-            by_kind.len(),
+            "the chosen CRDs need about {} MiB more memory, which is beyond this process's limit",
             needed >> 20
         ));
         Err(error.help("choose fewer with `--include` or `--exclude`, or raise the limit"))

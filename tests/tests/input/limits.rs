@@ -10,19 +10,19 @@ use serde_json::{Value, json};
 
 use crate::{generate, text};
 
-fn capped(scratch: &Scratch, input: &str) -> Command {
+fn capped(scratch: &Scratch, arguments: &[&str]) -> Command {
     let mut command = isolated("/bin/sh", scratch, "-c");
     command.args([
         "ulimit -v 1000000 && exec \"$0\" \"$@\"",
         env!("CARGO_BIN_EXE_crdsmith-under-test"),
     ]);
-    command.args(["generate", input, "--out", "out"]);
+    command.args(arguments);
     command
 }
 
 #[track_caller]
 fn assert_refused(scratch: &Scratch, input: &str, message: &str) {
-    let stderr = fail(&mut capped(scratch, input));
+    let stderr = fail(&mut capped(scratch, &["generate", input, "--out", "out"]));
     assert_says(&stderr, &[message]);
     assert_eq!(stderr.matches("error:").count(), 1, "{stderr}");
     assert!(stderr.len() < 2000 && !scratch.path("out").exists());
@@ -125,6 +125,18 @@ fn a_list_that_there_is_no_memory_for_is_refused_and_a_kind_can_be_chosen_from_i
     let items = Vec::from_iter((0..600).map(kind)).join(",");
     let scratch = Scratch::default();
     scratch.write("in.json", format!(r#"{{"kind": "List", "items": [{items}]}}"#));
-    assert_refused(&scratch, "in.json", "these 600 kinds need about");
-    succeed(capped(&scratch, "in.json").args(["--include", "W7"]));
+    assert_refused(&scratch, "in.json", "the chosen CRDs need about");
+    succeed(&mut capped(&scratch, &["generate", "in.json", "--out", "out", "--include", "W7"]));
+}
+
+#[test]
+fn lint_refuses_one_crd_that_there_is_no_memory_for() {
+    let fields = Vec::from_iter((0..600_000).map(|n| format!(r#""f{n}": {{"type": "string"}}"#)));
+    let crd = crd("Widget", object(json!({"field": 0}))).to_string();
+    let scratch = Scratch::default();
+    scratch.write("in.json", crd.replace(r#""field":0"#, &fields.join(",")));
+    assert_says(
+        &fail(&mut capped(&scratch, &["lint", "in.json"])),
+        &["the chosen CRDs need about"],
+    );
 }
