@@ -10,3 +10,13 @@ pub(crate) const RECORD_FILE: &str = ".crdsmith";
 pub(crate) fn has_marker(text: &str) -> bool {
     text.lines().next().is_some_and(|line| line.contains(MARKER))
 }
+
+/// The lines of a record that stand for files: a path, and for some a tab and a fingerprint.
+pub(crate) fn record_lines(record: &str) -> impl Iterator<Item = &str> {
+    record.lines().filter(|line| !line.starts_with('#'))
+}
+
+/// The paths that a record lists, which count from its folder.
+pub(crate) fn recorded(record: &str) -> impl Iterator<Item = &str> {
+    record_lines(record).map(|line| line.split_once('\t').map_or(line, |(path, _)| path))
+}

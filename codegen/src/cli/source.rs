@@ -16,10 +16,10 @@ pub(super) struct Source {
     /// A crdsmith.toml [default, if there is no input: the one in this workspace]
     #[arg(short, long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Take only this kind or version, as `[group/]Kind[/version]`; may be repeated
+    /// Take only this group, kind or version, or several joined as in `group/Kind/v1`; may be repeated
     #[arg(long, value_name = "KIND")]
     include: Vec<String>,
-    /// Leave out this kind or version; may be repeated
+    /// Leave out this group, kind or version; may be repeated
     #[arg(long, value_name = "KIND")]
     exclude: Vec<String>,
     /// Leave out this file or folder, which may have `*` and `**`; may be repeated

@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
+use path_clean::PathClean;
+
 use super::Terminal;
+use crate::diagnostic::one_line;
 use crate::marker::RECORD_FILE;
 use crate::model::is_identifier;
 use crate::output::paths;
-use crate::{Advice, Change, ChangeKind, Generated, Layout, Settings};
+use crate::{Advice, Change, ChangeKind, Generated, Input, Layout, Settings};
 
 pub(super) struct Summary<'a> {
     pub settings: &'a Settings,
@@ -27,9 +30,13 @@ impl Summary<'_> {
             count(self.generated.kinds(), "kind"),
             count(self.generated.versions(), "version"),
         );
-        let is_new = (self.changes.iter()).any(|change| {
+        let has_no_record = (self.changes.iter()).any(|change| {
             change.path == Path::new(RECORD_FILE) && change.kind == ChangeKind::Create
         });
+        // An output that has only lost its record has the root of its code.
+        let is_root = |path: &Path| path == "src/lib.rs" || path == "mod.rs";
+        let is_new = has_no_record
+            && self.changes.iter().any(|it| it.kind == ChangeKind::Create && is_root(&it.path));
         let next = self.next_step(is_new).map(|step| format!("; next, {step}")).unwrap_or_default();
         match self.changes.len() {
             0 => terminal.status("Up to date:", format_args!("{contents}{next}")),
@@ -39,6 +46,17 @@ impl Summary<'_> {
                 format_args!("{contents}, changing {}{next}", count(changed, "file")),
             ),
         }
+        if has_no_record {
+            // No record said that these were ours, so the user should know of each.
+            for change in self.changes.iter().filter(|it| it.kind == ChangeKind::Remove) {
+                let path = self.out.join(&change.path).clean();
+                terminal.status("Removed", one_line(&path.to_string_lossy()));
+            }
+        }
+        if let Some(groups) = self.found_groups().filter(|_| is_new) {
+            let advice = "to take only some, add `--include <GROUP>`";
+            terminal.status("Groups:", format_args!("{groups}; {advice}"));
+        }
         if let Some(version) = self.advice.guessed_version.as_ref().filter(|_| is_new) {
             let note = "if a member chooses another version feature, generate again";
             terminal.status(
@@ -46,6 +64,20 @@ impl Summary<'_> {
                 format_args!("the crate turns on `k8s-openapi/{version}`; {note}"),
             );
         }
+    }
+
+    /// The groups that a search has brought in, if there are several. A repository often holds other
+    /// projects' CRDs, for its tests.
+    fn found_groups(&self) -> Option<String> {
+        const MOST_LISTED: usize = 12;
+        let Settings { inputs, include, .. } = self.settings;
+        let has_searched = inputs.iter().filter_map(Input::path).any(Path::is_dir);
+        let groups = self.generated.groups().map(|(group, kinds)| format!("{group} ({kinds})"));
+        let mut groups = Vec::from_iter(groups);
+        if groups.len() > MOST_LISTED {
+            groups.splice(MOST_LISTED.., [format!("and {} more", groups.len() - MOST_LISTED)]);
+        }
+        (has_searched && include.is_empty() && groups.len() > 1).then(|| groups.join(", "))
     }
 
     fn next_step(&self, is_new: bool) -> Option<String> {

@@ -22,7 +22,7 @@ pub(super) fn check(crd: &Crd, release: Release, findings: &mut Findings) {
         findings.refuse(
             &crd.origin.key("apiVersion"),
             "the API server has not served `apiextensions.k8s.io/v1beta1` since 1.22",
-            "move to `v1`; `crdsmith generate` writes that form to a `.crd.json` file",
+            "move to `v1`; `crd()` of the generated type returns that form",
         );
     }
     crd.written.unknown.iter().for_each(|field| findings.unknown_field(field));

@@ -82,19 +82,19 @@ impl<'a> Reader<'a> {
         self.sources.push(Arc::new(Source::new(name, text, found_in_folder, Position::default())));
     }
 
-    /// Returns whether any file may define a kind.
-    fn add_found(&mut self, found: Vec<Found>) -> bool {
-        let (budget, before) = (self.budget, self.sources.len());
-        for found in found.into_iter().take_while(|_| !budget.is_overdrawn()) {
-            match found {
-                Found::Folder(path) | Found::Rules(path) => self.read.push(path),
-                Found::File(path) => self.add_file(&path, true),
-                Found::Unreadable(path, error) => self.diagnostics.push(unreadable(&path, &error)),
-            }
+    /// Returns whether it may define a kind.
+    fn add_found(&mut self, found: Found) -> bool {
+        if self.budget.is_overdrawn() {
+            return true;
+        }
+        let before = self.sources.len();
+        match found {
+            Found::Folder(path) | Found::Rules(path) => self.read.push(path),
+            Found::File(path) => self.add_file(&path, true),
+            Found::Unreadable(path, error) => self.diagnostics.push(unreadable(&path, &error)),
         }
         // A role or a kustomization may name the kind, but has no `plural`.
-        let is_of_use = self.sources[before..].iter().any(|source| source.text.contains("plural"));
-        is_of_use || budget.is_overdrawn()
+        self.sources.get(before).is_some_and(|source| source.text.contains("plural"))
     }
 }
 

@@ -37,7 +37,7 @@ use self::limits::{Budget, Limit, Overdrawn};
 pub(crate) use self::names::Names;
 pub(crate) use self::origin::Origin;
 pub(crate) use self::packed::{Need, Packed};
-pub(crate) use self::patterns::Excluded;
+pub(crate) use self::patterns::{Excluded, absolute};
 pub(crate) use self::room::Job;
 use self::tape::{Fault, Tape};
 use self::{document::Document, files::Reader};
@@ -191,7 +191,7 @@ fn no_crds(inputs: &[Input], is_blank: bool, other_kinds: BTreeSet<String>) -> D
     } else if !folders.is_empty() {
         (
             String::new(),
-            "a folder is searched for .yaml, .yml and .json files with `kind: CustomResourceDefinition`",
+            "a folder is searched for .yaml, .yml and .json files with `kind: CustomResourceDefinition`, less hidden and generated ones",
         )
     } else if is_blank {
         (", which is empty".to_owned(), "check the command or the download that it came from")

@@ -1,7 +1,7 @@
 //! Remembers where a value came from, and finds its line when a message needs it.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-use std::{fmt, sync::Arc};
+use std::{fmt, path::Path, sync::Arc};
 
 use crdsmith_engine::Location;
 
@@ -78,6 +78,16 @@ impl Origin {
 
     pub fn of_version(self, version: &str) -> Self {
         Self { version: Some(version.into()), ..self }
+    }
+
+    /// The input, as messages name it.
+    pub fn file(&self) -> Option<&Path> {
+        Some(Path::new(&self.document.as_ref()?.source.name))
+    }
+
+    /// The file, if a search came across it. The user may not know that it is there.
+    pub fn found_file(&self) -> Option<&Path> {
+        self.file().filter(|_| self.document.as_ref().is_some_and(|it| it.source.found_in_folder))
     }
 
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {

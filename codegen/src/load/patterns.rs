@@ -38,7 +38,8 @@ impl Excluded {
             }
             if real != full && !rest.to_string_lossy().contains(['*', '?', '[']) {
                 let warning = Place::file(path).warning("this path to exclude does not exist");
-                diagnostics.push(warning.help("to leave out a name at any depth, write `**/name`"));
+                diagnostics.push(warning.help(
+"it counts from the current folder or the config's, not from an input; for any depth, write `**/name`"));
             }
         }
         Self(patterns)
@@ -49,7 +50,9 @@ impl Excluded {
     }
 }
 
-fn absolute(path: &Path) -> PathBuf {
+/// A path from the root, without `.` or `..`. Links are not followed, and it need not exist.
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    // The empty path, which is the folder of a bare file name, has no absolute form of its own.
     std::path::absolute(Path::new(".").join(path)).unwrap_or_default().clean()
 }
 

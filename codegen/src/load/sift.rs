@@ -67,12 +67,28 @@ pub(super) fn sift(
             part.origin.warning("this template has only a part of a CRD, and is left out");
         diagnostics.push(warning.help(template::HELP));
     }
-    diagnostics.extend(set_aside.first().map(|first| {
-        let message = format!("this is a patch to a CRD, and is not applied{}", nor(&set_aside));
-        first.origin.warning(message).help("to apply it, give the output of `kustomize build`")
-    }));
+    diagnostics.extend(unapplied(&set_aside));
     report_templates_once(&mut crds);
     crds
+}
+
+/// The one warning for all patches. One that sets up conversion matters most: without it, the server
+/// would drop fields, as other warnings then say.
+fn unapplied(patches: &[Packed]) -> Option<Diagnostic> {
+    const HELP: &str = "to apply it, give the output of `kustomize build`";
+    let converts = |patch: &&Packed| {
+        let spec = patch.content.as_ref().ok().and_then(|it| it.node.get().get("spec"));
+        spec.and_then(|spec| spec.text_at(&["conversion", "strategy"])) == Some("Webhook")
+    };
+    let converting = patches.iter().find(converts);
+    let first = converting.or(patches.first())?;
+    let message = format!("this is a patch to a CRD, and is not applied{}", nor(patches, first));
+    Some(first.origin.warning(message).help(match converting {
+        Some(_) => format!(
+            "it adds a conversion webhook, which `crd()` and other warnings may not know of; {HELP}"
+        ),
+        None => HELP.to_owned(),
+    }))
 }
 
 /// Says that XRDs were passed over, unless their CRDs are there or are not needed.
@@ -87,7 +103,7 @@ pub(super) fn composites(
     let first = xrds.first()?;
     let message = format!(
         "this is a Crossplane CompositeResourceDefinition, which is not a CRD and is not read{}",
-        nor(&xrds)
+        nor(&xrds, first)
     );
     let problem =
         if crds.is_empty() { first.origin.error(message) } else { first.origin.warning(message) };
@@ -98,12 +114,12 @@ pub(super) fn composites(
     )))
 }
 
-/// How a message about the first of several counts the others.
-fn nor(all: &[Packed]) -> String {
-    match all {
-        [] | [_] => String::new(),
-        [_, second] => format!("; nor is the one at {}", second.origin),
-        [_, rest @ ..] => format!("; nor are {} more", rest.len()),
+/// How a message about one of several counts the others.
+fn nor(all: &[Packed], shown: &Packed) -> String {
+    match Vec::from_iter(all.iter().filter(|it| !std::ptr::eq(*it, shown)))[..] {
+        [] => String::new(),
+        [other] => format!("; nor is the one at {}", other.origin),
+        ref others => format!("; nor are {} more", others.len()),
     }
 }
 

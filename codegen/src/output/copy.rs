@@ -160,7 +160,7 @@ fn package_files(embedded_name: &str, manifest: &DocumentMut) -> Vec<File> {
     files.extend(embedded::folder(embedded_name).map(|(path, text)| match path {
         "lib.rs" => {
             let heading = embedded::template("copy/heading.rs", &[("marker", MARKER)]);
-            generated("src/lib.rs", heading + "\n" + &text)
+            copied("src/lib.rs".to_owned(), heading + "\n" + &text)
         }
         _ => copied(format!("src/{path}"), text),
     }));

@@ -20,7 +20,7 @@ mod site;
 mod sync;
 mod webhook;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub use self::advice::Advice;
@@ -46,7 +46,7 @@ enum Ownership {
     Offered,
     /// Adds what is missing from it, if the user has edited it.
     Manifest,
-    /// Overwrites it unless the user has edited it, and then stops. A copy has no marker.
+    /// Overwrites it unless the user has edited it, and then stops. The record shows which.
     Copied,
     /// Never touches it. It is written only where it is missing.
     User,
@@ -111,7 +111,8 @@ pub struct Generated {
     read: Vec<PathBuf>,
     /// The file that the settings came from.
     config: Option<PathBuf>,
-    kinds: usize,
+    /// The number of kinds in each group.
+    groups: BTreeMap<String, usize>,
     versions: usize,
     dependencies: String,
 }
@@ -150,7 +151,12 @@ impl Generated {
 
     /// The number of kinds.
     pub fn kinds(&self) -> usize {
-        self.kinds
+        self.groups.values().sum()
+    }
+
+    /// Each API group, in order, with its number of kinds.
+    pub fn groups(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.groups.iter().map(|(group, kinds)| (group.as_str(), *kinds))
     }
 
     /// The number of versions, over all kinds.
@@ -222,9 +228,13 @@ impl Generated {
             &Vec::from_iter(self.files.iter().chain(&for_site)),
             self.config.as_deref(),
         )?;
-        // A shared copy is never removed, since other crates may use it.
-        if site.own_copy().is_none() {
-            plan.clear_copy(&site.out.join(copy::RUNTIME));
+        // A shared copy is never removed, since other crates may use it. Nor is one that the user has
+        // taken over, by giving its path as the runtime's.
+        let own_copy = site.out.join(copy::RUNTIME);
+        let is_taken_over = matches!(&self.package.runtime, Runtime::Path(path)
+            if paths::real(&site.manifest_folder(&self.package).join(path)) == paths::real(&own_copy));
+        if site.own_copy().is_none() && !is_taken_over {
+            plan.clear_copy(&own_copy);
         }
         plan.finish(&self.read)
     }
@@ -261,13 +271,15 @@ pub(crate) fn render(
     if let Some(deployment) = deployment {
         files.extend(webhook::files(deployment, model));
     }
+    let mut groups = BTreeMap::new();
+    model.kinds().for_each(|kind| *groups.entry(kind.crd.group.clone()).or_default() += 1);
     Generated {
         files,
         files_if_alone,
         warnings,
         read,
         config: settings.config.clone(),
-        kinds: model.kinds().count(),
+        groups,
         versions: model.resources().count(),
         dependencies: manifest::dependencies(&package, &alone).to_string(),
         package,

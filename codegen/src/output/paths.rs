@@ -4,11 +4,7 @@ use std::path::{Path, PathBuf};
 
 use path_clean::PathClean;
 
-/// A path from the root, without `.` or `..`.
-pub(crate) fn absolute(path: &Path) -> PathBuf {
-    // The empty path, which is the folder of a bare file name, has no absolute form of its own.
-    std::path::absolute(Path::new(".").join(path)).unwrap_or_default().clean()
-}
+pub(crate) use crate::load::absolute;
 
 /// `path` as it is reached from `folder`, with `/` between its parts as a manifest has them.
 pub(crate) fn relative(path: &Path, folder: &Path) -> String {

@@ -1,12 +1,13 @@
 //! Compares the definitions of one kind. A repository often has several: in `config/`, in a chart, in
 //! a bundle. They are copies if the server would treat objects alike under each.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::BTreeSet, path::Path};
 
+use path_clean::PathClean;
 use serde_json::Value;
 
 use super::Crd;
-use crate::Diagnostic;
+use crate::{Diagnostic, load::Origin};
 
 /// A conflict lists no more sets of agreeing definitions than this, and no more files of each.
 const MOST_SETS: usize = 6;
@@ -38,11 +39,32 @@ fn descriptions(value: &Value) -> (usize, usize) {
     inner.chain(own).fold((0, 0), |sum, next| (sum.0 + next.0, sum.1 + next.1))
 }
 
+/// Two definitions that disagree, and where.
+pub(super) struct Disagreement<'a> {
+    sides: [&'a Crd; 2],
+    place: String,
+}
+
+/// Agreement is transitive, so each is compared only with those that first had some version.
+pub(super) fn first_disagreement<'a>(definitions: &[&'a Crd]) -> Option<Disagreement<'a>> {
+    let mut firsts = Vec::<&Crd>::new();
+    definitions.iter().find_map(|&crd| {
+        let found = firsts.iter().find_map(|&first| {
+            Some(Disagreement { sides: [first, crd], place: disagreement(first, crd)? })
+        });
+        let is_new = |version| firsts.iter().all(|first| first.entry(version).is_null());
+        if crd.versions.iter().any(is_new) {
+            firsts.push(crd);
+        }
+        found
+    })
+}
+
 /// Where two definitions first disagree. A version that only one of them has is no disagreement.
-pub(super) fn disagreement(left: &Crd, right: &Crd) -> Option<String> {
-    let in_spec = ["names", "scope"].into_iter().find_map(|key| {
+fn disagreement(left: &Crd, right: &Crd) -> Option<String> {
+    let in_spec = ["names", "scope", "preserveUnknownFields"].into_iter().find_map(|key| {
         let [left, right] = [left, right].map(|crd| &crd.manifest["spec"][key]);
-        Some(format!("`spec.{key}{}`", difference(left, right, Keys::Data)?))
+        Some(format!("`spec.{key}{}`", difference(left, right, Keys::Keywords)?))
     });
     in_spec.or_else(|| {
         left.versions.iter().find_map(|version| {
@@ -73,6 +95,9 @@ fn difference(left: &Value, right: &Value, keys: Keys) -> Option<String> {
                         return None;
                     }
                     (Keys::Keywords, "required") if members(left) == members(right) => return None,
+                    (Keys::Keywords, _) if is_unset(key, left) && is_unset(key, right) => {
+                        return None;
+                    }
                     (Keys::Keywords, "properties") => Keys::Properties,
                     (Keys::Keywords, "default" | "enum") | (Keys::Data, _) => Keys::Data,
                     (Keys::Keywords | Keys::Properties, _) => Keys::Keywords,
@@ -92,12 +117,48 @@ fn difference(left: &Value, right: &Value, keys: Keys) -> Option<String> {
     }
 }
 
-fn members(list: &Value) -> std::collections::BTreeSet<Option<&str>> {
+/// Whether a keyword means what its absence does. Tools differ in whether they write these, and the
+/// server drops most of them.
+fn is_unset(keyword: &str, value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        _ if matches!(keyword, "default" | "additionalProperties") => false,
+        Value::Bool(flag) => !flag,
+        Value::Number(_) => keyword == "priority" && value == 0,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(all) => all.is_empty() && matches!(keyword, "properties" | "subresources"),
+    }
+}
+
+/// The warning for a copy whose conversion webhook is not that of the one that is used.
+pub(super) fn other_webhook(used: &Crd, copy: &Crd) -> Option<Diagnostic> {
+    // A CA bundle is put in on the way to each cluster.
+    let address = |crd: &Crd| {
+        let client = &crd.manifest["spec"]["conversion"]["webhook"]["clientConfig"];
+        [client["service"].clone(), client["url"].clone()]
+    };
+    let has_another =
+        address(copy).iter().any(|it| !it.is_null()) && address(copy) != address(used);
+    has_another.then(|| {
+        let message = format!(
+            "this conversion webhook is not that of the copy at {}, which `crd()` has",
+            used.origin
+        );
+        let warning = copy.origin.key("spec").key("conversion").warning(message);
+        warning.help("to choose, leave out the other files with `--exclude-path <PATH>`")
+    })
+}
+
+fn members(list: &Value) -> BTreeSet<Option<&str>> {
     list.as_array().into_iter().flatten().map(Value::as_str).collect()
 }
 
 /// The one error for a kind whose definitions disagree. They are in the order read.
-pub(super) fn conflict(definitions: &[&Crd], first_difference: &str) -> Diagnostic {
+pub(super) fn conflict(
+    definitions: &[&Crd],
+    Disagreement { sides, place }: Disagreement<'_>,
+) -> Diagnostic {
     let mut sets = Vec::<Vec<&Crd>>::new();
     let mut unlisted = 0;
     for crd in definitions {
@@ -123,13 +184,42 @@ pub(super) fn conflict(definitions: &[&Crd], first_difference: &str) -> Diagnost
     }
     let first = definitions[0];
     let message = format!(
-        "the {} definitions of `{}` disagree, first at {first_difference}",
+        "the {} definitions of `{}` disagree, first at {place}",
         definitions.len(),
         first.name()
     );
+    // Whatever settles it must take one of these two away.
+    let settling = sides.iter().filter_map(|side| {
+        to_exclude(&side.origin, |path| {
+            let rest = Vec::from_iter(definitions.iter().copied().filter(|it| !is_in(it, path)));
+            !rest.is_empty() && first_disagreement(&rest).is_none()
+        })
+    });
+    let mut flags = Vec::from_iter(BTreeSet::from_iter(settling)).join(" or ");
+    if flags.is_empty() {
+        flags = "`--exclude-path <PATH>`".to_owned();
+    }
     first.origin.error(message).help(format!(
-        "name only the files that you mean, or leave out the others with `--exclude-path <PATH>` \
-         (`exclude-paths` in a config), or the kind with `--exclude {}`. Those on one line agree:{lines}",
+        "leave out those that you do not mean, with {flags} (`exclude-paths` in a config), or the \
+         whole kind with `--exclude {}`. Each line has the files of one definition:{lines}",
         first.kind
     ))
+}
+
+/// More help for the errors of a definition that is `broken`, where there are `sound` ones too.
+pub(super) fn way_around(broken: &Origin, sound: &[&Crd]) -> Option<String> {
+    let other = sound.first()?;
+    let flag = to_exclude(broken, |path| !sound.iter().any(|crd| is_in(crd, path)))?;
+    Some(format!("{} defines this kind too: to use only that, add {flag}", other.origin))
+}
+
+/// The flag that leaves out the nearest folder around a definition that will do, or else its file.
+fn to_exclude(definition: &Origin, will_do: impl Fn(&Path) -> bool) -> Option<String> {
+    let file = definition.found_file()?;
+    let path = file.ancestors().skip(1).chain([file]).find(|path| will_do(path))?.clean();
+    Some(format!("`--exclude-path {}`", path.display()))
+}
+
+fn is_in(crd: &Crd, path: &Path) -> bool {
+    crd.origin.file().is_some_and(|file| file.starts_with(path))
 }

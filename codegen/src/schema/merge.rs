@@ -14,8 +14,8 @@ pub(super) fn merge(
     diagnostics: &mut Diagnostics,
 ) -> Option<Crd> {
     let all = Vec::from_iter(definitions.iter().map(|(crd, _)| crd));
-    if let Some(difference) = first_disagreement(&all) {
-        diagnostics.push(copies::conflict(&all, &difference));
+    if let Some(disagreement) = copies::first_disagreement(&all) {
+        diagnostics.push(copies::conflict(&all, disagreement));
         return Some(definitions.swap_remove(0).0);
     }
     if definitions.len() > 1 {
@@ -25,6 +25,8 @@ pub(super) fn merge(
     let mut definitions = definitions.into_iter();
     let (mut merged, warnings) = definitions.next()?;
     diagnostics.extend(warnings);
+    let others = definitions.as_slice();
+    diagnostics.extend(others.iter().find_map(|(other, _)| copies::other_webhook(&merged, other)));
     for (other, warnings) in definitions {
         let before = merged.versions.len();
         absorb(&mut merged, other, diagnostics);
@@ -34,19 +36,6 @@ pub(super) fn merge(
     }
     merged.versions.sort_by_cached_key(|version| priority(&version.name));
     Some(merged)
-}
-
-/// Agreement is transitive, so each is compared only with those that first had some version.
-fn first_disagreement(definitions: &[&Crd]) -> Option<String> {
-    let mut firsts = Vec::<&Crd>::new();
-    definitions.iter().find_map(|crd| {
-        let difference = firsts.iter().find_map(|first| copies::disagreement(first, crd));
-        let is_new = |version| firsts.iter().all(|first| first.entry(version).is_null());
-        if crd.versions.iter().any(is_new) {
-            firsts.push(crd);
-        }
-        difference
-    })
 }
 
 /// One outline with the versions of all.
@@ -75,10 +64,11 @@ fn absorb(base: &mut Crd, other: Crd, diagnostics: &mut Diagnostics) {
             entries.push(entry(&other.manifest, &version.name).clone());
             if let Some(first) = base.versions.iter().find(|it| it.storage && version.storage) {
                 let message = format!(
-                    "`{}` at {} is marked `storage: true` too, so that of the higher priority is taken",
+                    "this version is joined with `{}` at {}, which has `storage: true` too, so that of the higher priority is stored",
                     first.name, first.origin
                 );
-                diagnostics.push(version.origin.warning(message).help("mark exactly one"));
+                let help = "if one file is of an older release, leave it out with `--exclude-path <PATH>`; otherwise mark only one version";
+                diagnostics.push(version.origin.warning(message).help(help));
             }
             base.versions.push(version);
         }

@@ -29,7 +29,7 @@ pub(crate) use self::resolve::Resolved;
 pub(crate) use self::scale::Scale;
 pub(crate) use self::version::{Version, age, priority};
 use crate::load::{Job, Need, Origin, Packed};
-use crate::{Diagnostics, parallel};
+use crate::{Diagnostics, Severity, parallel};
 pub(crate) use crdsmith_engine::schema::Type;
 
 /// A checked CRD.
@@ -143,16 +143,27 @@ fn check_kind(
     diagnostics: &mut Diagnostics,
     review: impl Fn(&Crd, &mut Diagnostics),
 ) -> Option<Crd> {
-    let mut checked = Vec::new();
+    let (mut checked, mut broken) = (Vec::new(), Vec::new());
     for definition in definitions {
-        let mut problems = Diagnostics::default();
+        let (origin, mut problems) = (definition.origin.clone(), Diagnostics::default());
         match definition.unpack(&mut problems).and_then(|it| read(it, &mut problems)) {
             Some(mut crd) => {
                 review(&crd, &mut problems);
                 repair(&mut crd);
                 checked.push((crd, problems));
             }
-            None => diagnostics.extend(problems),
+            None => broken.push((origin, problems)),
+        }
+    }
+    let sound = Vec::from_iter(checked.iter().map(|(crd, _)| crd));
+    for (origin, problems) in broken {
+        let way_around = copies::way_around(&origin, &sound);
+        for mut problem in problems {
+            if let Some(way) = way_around.as_ref().filter(|_| problem.severity == Severity::Error) {
+                let own = problem.help.map(|help| help + "\n").unwrap_or_default();
+                problem.help = Some(own + way);
+            }
+            diagnostics.push(problem);
         }
     }
     let mut crd = merge::merge(checked, diagnostics)?;

@@ -50,6 +50,44 @@ fn an_input_in_the_output_folder_is_neither_removed_nor_overwritten() {
 }
 
 #[test]
+fn a_search_still_finds_crds_in_a_folder_that_has_become_the_output() {
+    let scratch = with_crds();
+    scratch.write("crds/lamp.yaml", small_crd("Lamp"));
+    succeed(&mut crdsmith!(scratch, "generate . --out crds --webhook"));
+    succeed(&mut crdsmith!(scratch, "generate . --out crds --webhook --check"));
+
+    // A deployment file that the user has taken over is no input.
+    scratch.write("crds/deploy/webhook.yaml", small_crd("Stale"));
+    succeed(&mut crdsmith!(scratch, "generate . --out crds --webhook --check"));
+}
+
+#[test]
+fn an_output_within_another_or_around_it_takes_none_of_its_files() {
+    for outs in [["o", "o/example_com"], ["o/example_com", "o"]] {
+        let scratch = with_crds();
+        let [mut first, mut second] = outs.map(|out| {
+            crdsmith!(scratch, &format!("generate widget.yaml --layout module --out {out}"))
+        });
+        succeed(&mut first);
+        let before = contents(&scratch.path("o"));
+        assert_says(&fail(&mut second), &[&format!("belongs to the output in {}\n", outs[0])]);
+        assert!(contents(&scratch.path("o")) == before);
+    }
+}
+
+#[test]
+fn a_copy_of_the_runtime_that_is_named_by_its_path_stays() {
+    let scratch = with_crds();
+    succeed(&mut crdsmith!(scratch, "generate widget.yaml --out o"));
+    let before = contents(&scratch.path("o/crdsmith-runtime"));
+    succeed(&mut crdsmith!(
+        scratch,
+        "generate widget.yaml --out o --runtime-path o/crdsmith-runtime"
+    ));
+    assert!(contents(&scratch.path("o/crdsmith-runtime")) == before);
+}
+
+#[test]
 fn a_folder_belongs_to_one_config_for_as_long_as_that_names_it() {
     let scratch = with_crds();
     scratch.write("Cargo.toml", "[workspace]\n");
@@ -62,6 +100,8 @@ fn a_folder_belongs_to_one_config_for_as_long_as_that_names_it() {
     succeed(&mut crdsmith!(scratch, "generate -c a/crdsmith.toml"));
     succeed(&mut crdsmith!(scratch, "generate widget.yaml --out o --check"));
     assert_says(&fail(&mut crdsmith!(scratch, "generate -c b/crdsmith.toml")), &shared);
+    let error = fail(&mut crdsmith!(scratch, "generate gadget.yaml --out o"));
+    assert_says(&error, &["add `--config a/crdsmith.toml`"]);
     assert!(scratch.path("o/src/example_com/v1/widget.rs").exists());
 
     scratch.write("a/crdsmith.toml", "inputs = ['../widget.yaml']\nout = '../p'");
@@ -89,6 +129,7 @@ fn drafts_that_an_interrupted_run_left_are_removed() {
     let scratch = with_crds();
     succeed(&mut crdsmith!(scratch, "generate widget.yaml --out o"));
     scratch.write("o/notes.crdsmith-ideas", "Mine.");
+    scratch.write("o/notes.crdsmith-2", "Mine too.");
     let before = contents(&scratch.path("o"));
     for draft in [
         "Cargo.toml.crdsmith-41",
@@ -146,6 +187,33 @@ fn stale_files_are_found_without_the_record() {
 }
 
 #[test]
+fn without_the_record_the_users_modules_stay_and_what_is_removed_is_named() {
+    let scratch = with_crds();
+    succeed(&mut crdsmith!(scratch, "generate widget.yaml gadget.yaml --out o"));
+    let mine = scratch.write("o/src/handwritten/mine.rs", scratch.read("o/src/prelude.rs"));
+    fs::remove_file(scratch.path("o/.crdsmith")).unwrap();
+    let said = stderr(&succeed(&mut crdsmith!(scratch, "generate widget.yaml --out o")));
+    assert_says(&said, &["Regenerated 1 kind", "Removed o/src/example_com/v1/gadget.rs"]);
+    assert!(mine.exists());
+}
+
+#[test]
+fn an_edit_to_the_root_of_the_runtime_is_kept_and_a_lost_first_line_is_explained() {
+    let scratch = with_crds();
+    succeed(&mut crdsmith!(scratch, "generate widget.yaml --out o"));
+    let root = "o/crdsmith-runtime/src/lib.rs";
+    let edited = scratch.read(root) + "// My fix.\n";
+    scratch.write(root, &edited);
+    scratch.write("o/src/prelude.rs", "// Mine.\n");
+    let error = fail(&mut crdsmith!(scratch, "generate widget.yaml --out o"));
+    assert_says(&error, &[root, "has been edited", "has lost crdsmith's first line"]);
+
+    fs::remove_file(scratch.path("o/src/prelude.rs")).unwrap();
+    succeed(&mut crdsmith!(scratch, "generate widget.yaml --out o --runtime crate"));
+    assert_eq!(scratch.read(root), edited);
+}
+
+#[test]
 fn runs_at_once_take_turns() {
     for (manifest, outs) in
         [(None, ["o"; 4]), (Some("[workspace]\nmembers = ['o*']"), ["o", "o", "o1", "o2"])]
@@ -170,6 +238,7 @@ fn results_that_cannot_be_written_fail_the_command_unless_the_reader_has_gone() 
     for arguments in [
         "diff widget.yaml v2.yaml --versions --format rules --fail-on never",
         "diff widget.yaml --format json",
+        "validate widget.yaml --format json --allow-empty",
         "completions bash",
         "--help",
     ] {

@@ -45,9 +45,15 @@ fn untidy() -> Scratch {
     };
     let patch = |name, rest| format!("{HEADING}metadata: {{name: {name}}}\n{rest}\n");
     let json = embedded_crd(&generate([text(&described("Gadget"))]).unwrap());
+    // JSON may hold these as they are, and YAML may not.
+    let mut odd = json.clone();
+    odd["metadata"]["labels"]["packager"] = "json".into();
+    let schema = &mut odd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+    schema["properties"]["spec"]["example"]["a".repeat(1100)] = "\u{7f}\u{80}\u{fffe}".into();
     for (path, contents) in [
         ("config/bases/widget.yaml", described("Widget")),
         ("config/bases/gadget.json", json.to_string()),
+        ("bundle/odd.json", odd.to_string()),
         ("bundle/slim.yaml", small_crd("Widget") + "---\n" + &small_crd("Gadget")),
         ("chart/Chart.yaml", "name: a\n".to_owned()),
         ("chart/crds/widget.yaml", labelled(described("Widget"), "b")),
@@ -172,7 +178,7 @@ fn a_conflict_is_one_error_that_lists_its_files() {
             "- ./a/widget.yaml:1, ./b/widget.yaml:1\n",
             "- ./releases/10.yaml:1\n",
             "and 35 more",
-            "--exclude-path",
+            "with `--exclude-path releases` (",
         ],
     );
     assert!(error.lines().count() < 20, "{error}");
@@ -187,6 +193,47 @@ fn only_the_keyword_is_a_description() {
         let error = generate(pair.map(|crd| text(&crd))).map(drop).unwrap_err();
         assert_says(&error.to_string(), &["disagree", ".description"]);
     }
+}
+
+#[test]
+fn a_keyword_that_is_unset_is_no_difference_and_an_empty_one_may_be() {
+    let plain = small_crd("Widget");
+    let in_spec = |line| format!("{plain}            {line}\n");
+    let in_version = |line| format!("{plain}    {line}\n");
+    for (copy, agrees) in [
+        (in_spec("nullable: false"), true),
+        (in_spec("x-kubernetes-validations: []"), true),
+        (in_version("subresources: {}"), true),
+        (plain.replace("  names:\n", "  names:\n    shortNames: []\n"), true),
+        (in_spec("nullable: true"), false),
+        (in_spec("default: {}"), false),
+        (in_spec("maxProperties: 0"), false),
+        (in_spec("additionalProperties: false"), false),
+        (in_version("subresources: {status: {}}"), false),
+        (format!("{plain}  preserveUnknownFields: true\n"), false),
+    ] {
+        match generate([text(&plain), text(&copy)]) {
+            Ok(_) => assert!(agrees, "{copy}"),
+            Err(error) => assert!(!agrees && error.to_string().contains("disagree"), "{error}"),
+        }
+    }
+}
+
+#[test]
+fn a_choice_between_conversion_webhooks_is_not_silent() {
+    let converted = |client: &str| {
+        let webhook = format!("{{conversionReviewVersions: [v1], clientConfig: {{{client}}}}}");
+        text(&format!(
+            "{}  conversion: {{strategy: Webhook, webhook: {webhook}}}\n",
+            small_crd("W")
+        ))
+    };
+    let warnings = |other| {
+        let copies = [text(&small_crd("W")), converted("url: 'https://a.test'"), converted(other)];
+        generate(copies).unwrap().warnings().to_string()
+    };
+    assert_says(&warnings("url: 'https://b.test'"), &["webhook is not that of the copy"]);
+    assert!(!warnings("url: 'https://a.test', caBundle: Cg==").contains("of the copy"));
 }
 
 #[test]
@@ -268,13 +315,61 @@ fn what_is_named_is_read_though_git_ignores_it() {
 }
 
 #[test]
+fn folders_that_overlap_give_the_same_in_any_order() {
+    let root = Scratch::default();
+    root.write(".gitignore", "/dist\nlocal.yaml\n");
+    root.write("config/widget.yaml", small_crd("Widget"));
+    root.write("config/local.yaml", small_crd("Local"));
+    root.write("dist/built.yaml", small_crd("Built"));
+    for inputs in [["", "config"], ["config", ""]] {
+        assert_eq!(generate(inputs.map(|it| root.path(it).into())).unwrap().kinds(), 2);
+    }
+}
+
+#[test]
 #[cfg(unix)]
-fn a_link_neither_renames_a_folder_nor_leads_past_its_exclusion() {
+fn a_link_does_not_rename_a_folder_and_is_excluded_only_by_its_own_path() {
     let root = Scratch::default();
     root.write("crds/widget.yaml", small_crd("Widget"));
     root.write("next/install/widget.yaml", other_schema("Widget"));
+    root.write("next/lamp.yaml", small_crd("Lamp"));
     std::os::unix::fs::symlink("next/install", root.path("alias")).unwrap();
+    std::os::unix::fs::symlink("../next/lamp.yaml", root.path("crds/lamp.yaml")).unwrap();
     let error = generate_in(&root, "").map(drop).unwrap_err().to_string();
     assert!(error.contains("next/install/widget.yaml") && !error.contains("alias"), "{error}");
-    assert_eq!(generate_in(&root, "exclude-paths = ['next']").unwrap().kinds(), 1);
+    assert_eq!(generate_in(&root, "exclude-paths = ['next', 'alias']").unwrap().kinds(), 2);
+}
+
+#[test]
+fn an_error_names_the_paths_whose_exclusion_would_settle_it() {
+    let root = Scratch::default();
+    root.write("crd/standard/widget.yaml", small_crd("Widget"));
+    root.write("crd/trial/widget.yaml", other_schema("Widget"));
+    root.write("design/notes/widget.yaml", small_crd("Widget").replace("Namespaced", "''"));
+    assert_says(
+        &fail(&mut crdsmith!(root, "generate . --out out")),
+        &[
+            "`--exclude-path crd/standard` or `--exclude-path crd/trial`",
+            "defines this kind too: to use only that, add `--exclude-path design/notes`",
+        ],
+    );
+}
+
+#[test]
+fn a_first_run_lists_the_groups_that_it_found_and_says_what_a_patch_would_add() {
+    let root = Scratch::default();
+    root.write("config/widget.yaml", small_crd("Widget"));
+    root.write("e2e/lamp.yaml", small_crd("Lamp").replace("example.com", "other.test"));
+    for (name, rest) in [("a", ""), ("b", "spec: {conversion: {strategy: Webhook}}")] {
+        let patch = format!("{HEADING}metadata: {{name: widgets.example.com}}\n{rest}");
+        root.write(&format!("patches/{name}.yaml"), patch);
+    }
+    assert_says(
+        &stderr(&succeed(&mut crdsmith!(root, "generate . --out out"))),
+        &[
+            "Groups: example.com (1), other.test (1); to take only some",
+            "nor is the one at ./patches/a.yaml:1",
+            "it adds a conversion webhook",
+        ],
+    );
 }

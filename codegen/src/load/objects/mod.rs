@@ -45,6 +45,8 @@ pub(crate) struct Objects {
     /// The documents that have the word for a CRD in them.
     possible_crds: Vec<Arc<Document>>,
     patches: Patches,
+    /// The folders of charts' templates that a search has come to.
+    templates: Vec<PathBuf>,
 }
 
 impl Objects {
@@ -70,30 +72,26 @@ impl Objects {
         objects
     }
 
-    /// Returns whether there was any file.
-    fn add_found(&mut self, found: Vec<Found>) -> bool {
-        let has_files = found.iter().any(|found| matches!(found, Found::File(_)));
-        let mut templates = None::<PathBuf>;
-        for found in found {
-            match found {
-                Found::Folder(path) | Found::File(path)
-                    if templates.as_ref().is_some_and(|folder| path.starts_with(folder)) => {}
-                Found::Folder(path)
-                    if path.ends_with("templates")
-                        && path.with_file_name("Chart.yaml").exists() =>
-                {
-                    let warning = Place::file(&path).warning("a chart's templates are left out");
-                    self.spool.push(Err(warning.help(template::HELP)));
-                    templates = Some(path);
-                }
-                Found::Folder(_) | Found::Rules(_) => {}
-                Found::File(path) => self.add_file(&path, true),
-                Found::Unreadable(path, error) => {
-                    self.spool.push(Err(files::unreadable(&path, &error)));
-                }
+    /// Returns whether it is a file.
+    fn add_found(&mut self, found: Found) -> bool {
+        let is_file = matches!(found, Found::File(_));
+        match found {
+            Found::Folder(path) | Found::File(path)
+                if self.templates.iter().any(|folder| path.starts_with(folder)) => {}
+            Found::Folder(path)
+                if path.ends_with("templates") && path.with_file_name("Chart.yaml").exists() =>
+            {
+                let warning = Place::file(&path).warning("a chart's templates are left out");
+                self.spool.push(Err(warning.help(template::HELP)));
+                self.templates.push(path);
+            }
+            Found::Folder(_) | Found::Rules(_) => {}
+            Found::File(path) => self.add_file(&path, true),
+            Found::Unreadable(path, error) => {
+                self.spool.push(Err(files::unreadable(&path, &error)));
             }
         }
-        has_files
+        is_file
     }
 
     fn add_file(&mut self, path: &Path, found_in_folder: bool) {

@@ -1,7 +1,7 @@
 //! What is in a folder that we write to, and the record of what we wrote there.
 //!
 //! After its heading, a record names the config that the folder belongs to, if there is one. Then it
-//! has a line for each file, with a fingerprint if the file cannot hold the marker:
+//! has a line for each file, with a fingerprint if edits to it are to be kept:
 //!
 //! ```text
 //! # config: ../crdsmith.toml
@@ -16,7 +16,7 @@ use std::{fs, io};
 use crdsmith_engine::fingerprint;
 
 use super::failed;
-use crate::marker::{MARKER, RECORD_FILE, has_marker};
+use crate::marker::{self, MARKER, RECORD_FILE, has_marker};
 use crate::output::{File, Ownership, paths};
 use crate::{Diagnostic, Place, Settings};
 
@@ -57,18 +57,24 @@ impl Folder {
     }
 
     fn record_lines(&self) -> impl Iterator<Item = &str> {
-        self.record.iter().flat_map(|text| text.lines()).filter(|line| !line.starts_with('#'))
+        self.record.iter().flat_map(|record| marker::record_lines(record))
     }
 
     /// The files that the last run wrote.
     pub fn recorded(&self) -> impl Iterator<Item = &str> {
-        self.record_lines().map(|line| line.split_once('\t').map_or(line, |(path, _)| path))
+        self.record.iter().flat_map(|record| marker::recorded(record))
     }
 
     /// Whether the record has a fingerprint of the file that is that of `text`.
     pub fn is_unedited(&self, path: &str, text: &str) -> bool {
         let expected = fingerprinted(path, text);
         self.record_lines().any(|line| line == expected)
+    }
+
+    /// Whether the record can tell if a file has been edited.
+    pub fn has_fingerprint(&self, path: &str) -> bool {
+        self.record_lines()
+            .any(|line| line.strip_prefix(path).is_some_and(|it| it.starts_with('\t')))
     }
 
     /// The config that the folder belongs to after a run with `config`. One whose `out` is this folder
@@ -93,6 +99,26 @@ impl Folder {
                 paths::relative(&paths::real(&config.with_file_name("")).join(name), &folder)
             })),
         }
+    }
+
+    /// Refuses `files` if one that is new here is that of an output around this folder, or within it.
+    pub fn check_no_overlap(&self, files: &[&File]) -> Result<(), Diagnostic> {
+        let (own, folder) = (BTreeSet::from_iter(self.recorded()), paths::real(&self.path));
+        let new = files.iter().filter(|file| !own.contains(file.path.as_str()));
+        for path in new.map(|file| folder.join(&file.path)).filter(|path| path.exists()) {
+            for other in path.ancestors().skip(1).filter(|other| *other != folder) {
+                let record = fs::read_to_string(other.join(RECORD_FILE)).unwrap_or_default();
+                if marker::recorded(&record).any(|listed| other.join(listed) == path) {
+                    let [path, other] = [&path, other].map(|it| paths::shown(it, &self.path));
+                    let message = format!("this file belongs to the output in {}", other.display());
+                    return Err(Place::file(path).error(message).help(format!(
+                        "choose another output folder, or delete {} if that output is no longer in use",
+                        other.join(RECORD_FILE).display()
+                    )));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The record of `files`, and then one for the time of writing them. That has the old lines too,
@@ -150,6 +176,17 @@ impl Folder {
     /// Whether the user has moved `name.rs` to `name/mod.rs`.
     pub fn has_grown_into_folder(&self, path: &str) -> bool {
         self.path.join(path).with_extension("").join("mod.rs").exists()
+    }
+
+    /// The error for a run with no config that would change the code of `owner`, as the record names it.
+    pub fn config_is_passed_over(&self, owner: &str) -> Diagnostic {
+        let config = paths::shown(&paths::real(&self.path).join(owner), &self.path);
+        let config = config.display();
+        Place::file(&self.path)
+            .error(format!(
+                "this is the output of {config}, whose code a run without it would replace"
+            ))
+            .help(format!("add `--config {config}`, or choose another output folder"))
     }
 
     pub fn not_ours(&self, path: &str) -> Diagnostic {

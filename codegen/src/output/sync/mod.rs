@@ -1,8 +1,8 @@
 //! Brings folders up to date without harming what the user keeps there.
 //!
 //! A file is ours if its first line has the marker. Each folder's record file lists what the last
-//! run wrote there, so that stale files can be found. It also has a fingerprint of each file that
-//! cannot hold the marker, the manifest and the runtime's sources, so that edits to them show.
+//! run wrote there, so that stale files can be found. It also has a fingerprint of the manifest
+//! and of the runtime's sources, so that edits to them show.
 //!
 //! A [`Plan`] is made for the output folder and the runtime's copy together, and only reads. So a
 //! file that is in the way in either stops the run before anything has changed. One run at a time
@@ -88,7 +88,14 @@ impl Plan {
     ) -> Result<(), Diagnostic> {
         let folder = Folder::open(self.out.clone(), PathBuf::new())?;
         let owner = folder.owner(config)?;
+        folder.check_no_overlap(files)?;
+        let steps_before = self.steps.len();
         self.fill(&folder, files);
+        if let Some(owner) = owner.as_deref().filter(|_| config.is_none())
+            && self.steps.len() > steps_before
+        {
+            return Err(folder.config_is_passed_over(owner));
+        }
         self.record(&folder, files, owner.as_deref());
         Ok(())
     }
@@ -142,7 +149,15 @@ impl Plan {
         let (drafts, present): (Vec<_>, Vec<_>) =
             present.iter().map(String::as_str).partition(|path| disk::is_draft(path.as_ref()));
         for draft in drafts {
-            self.push(folder, draft, ChangeKind::Remove, String::new());
+            // The user may have a file with such a name, such as `notes.crdsmith-2`.
+            let (target, _) = draft.rsplit_once('.').unwrap_or_default();
+            let may_be_ours = |text: String| text.is_empty() || has_marker(&text);
+            if disk::is_own_draft(draft.as_ref())
+                || current.contains(target)
+                || folder.read(draft).is_ok_and(|text| text.is_some_and(may_be_ours))
+            {
+                self.push(folder, draft, ChangeKind::Remove, String::new());
+            }
         }
         // With the record lost, the marker is all there is to go by. But in a folder that never was
         // an output, a marked file was put there by the user.
@@ -150,13 +165,20 @@ impl Plan {
             |path: &str| folder.read(path).is_ok_and(|it| it.is_some_and(|it| has_marker(&it)));
         let has_lost_record =
             folder.record.is_none() && ["src/lib.rs", "mod.rs"].into_iter().any(is_marked);
-        let earlier = folder.recorded().chain(present.into_iter().filter(|_| has_lost_record));
+        // Below a module of the user's, such a file is one that they began from a copy of ours.
+        let users = files.iter().filter(|file| file.ownership == Ownership::User);
+        let users = Vec::from_iter(users.map(|file| Path::new(&file.path).with_extension("")));
+        let may_be_stale = |path: &&str| {
+            has_lost_record && !users.iter().any(|it| Path::new(path).starts_with(it))
+        };
+        let earlier = folder.recorded().chain(present.into_iter().filter(may_be_stale));
         for path in BTreeSet::from_iter(earlier).difference(&current).copied() {
             let is_inside =
                 Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
             // A crate that has become a module keeps its manifest, which may be in use.
-            let is_ours = |text: String| {
-                has_marker(&text) || (path != "Cargo.toml" && folder.is_unedited(path, &text))
+            let is_ours = |text: String| match folder.has_fingerprint(path) {
+                true => path != "Cargo.toml" && folder.is_unedited(path, &text),
+                false => has_marker(&text),
             };
             if is_inside && folder.read(path).is_ok_and(|text| text.is_some_and(is_ours)) {
                 self.push(folder, path, ChangeKind::Remove, String::new());
@@ -208,7 +230,14 @@ impl Plan {
                 };
                 manifest::merge(old, &file.text, was_generated).map_err(invalid)?
             }
+            // A copy's root has the marker, which is all there is to go by once the record is lost.
+            (Some(old), Ownership::Copied)
+                if has_marker(old) && !folder.has_fingerprint(&file.path) =>
+            {
+                file.text.clone()
+            }
             (Some(_), Ownership::Copied) if was_generated(&file.path) => return Err(edited(place)),
+            (Some(_), _) if was_generated(&file.path) => return Err(unmarked(place)),
             (Some(_), _) => return Err(folder.not_ours(&file.path)),
         };
         self.put(folder, &file.path, old.as_deref(), text);
@@ -270,6 +299,12 @@ fn edited(place: Place) -> Diagnostic {
     place.error("this file of the runtime's copy has been edited, and crdsmith will not overwrite it").help(
         "delete it to get the original; to change the runtime, edit a checkout of crdsmith and use `--runtime-path <DIR>`",
     )
+}
+
+fn unmarked(place: Place) -> Diagnostic {
+    place
+        .error("this file has lost crdsmith's first line, so crdsmith will not overwrite it")
+        .help("it has to be generated: keep your edits elsewhere, and delete it")
 }
 
 fn failed(action: &str, path: &Path, error: &io::Error) -> Diagnostic {
