@@ -3,6 +3,7 @@
 pub mod command;
 pub mod crd;
 pub mod example;
+pub mod manual;
 pub mod scratch;
 pub mod server;
 
@@ -17,24 +18,8 @@ macro_rules! include_fixture {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/admission.md")]
-struct AdmissionPage;
-
-#[cfg(doctest)]
 #[doc = include_str!("../../docs/testing.md")]
 struct TestingPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/subresources.md")]
-struct SubresourcesPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/applying.md")]
-struct ApplyingPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/types.md")]
-struct TypesPage;
 
 /// The root of the repository.
 pub fn repository() -> &'static Path {

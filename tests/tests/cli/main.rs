@@ -7,3 +7,4 @@ mod generate;
 mod kubeconfig;
 mod network;
 mod output;
+mod tutorial;

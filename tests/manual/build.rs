@@ -1,0 +1,76 @@
+//! Gathers the manual's Rust examples into `OUT_DIR`, with the generated code that they use.
+
+#[path = "../src/manual.rs"]
+mod manual;
+
+use std::{env, error::Error, fmt::Write, fs, path::Path};
+
+use crdsmith::{Builder, Layout, Settings};
+
+use self::manual::Block;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    // What the example of a build script would write.
+    Builder::new().input("crds").generate();
+    Builder::new().config("my-crds.toml").file("my_crds.rs").generate();
+
+    let (repository, out) = (Path::new("../.."), env::var("OUT_DIR")?);
+    let (out, mut includes) = (Path::new(&out), String::new());
+    println!("cargo::rerun-if-changed=../../docs");
+    for page in manual::pages(repository) {
+        if page == "docs/testing.md" || page == "docs/migrate.md" {
+            continue;
+        }
+        println!("cargo::rerun-if-changed=../../{page}");
+        let blocks = manual::blocks(&fs::read_to_string(repository.join(&page))?);
+        if let Some(block) = blocks.iter().find(|it| ["", "rs"].contains(&it.language.as_str())) {
+            return Err(format!("{page}:{}: write `rust` or another language", block.line).into());
+        }
+        if page == manual::TUTORIAL {
+            write_tutorial(&blocks, &out.join("tutorial"))?;
+        } else {
+            let file = page.replace('/', "-") + ".rs";
+            fs::write(out.join(&file), functions(&blocks))?;
+            writeln!(includes, "include!({file:?});")?;
+        }
+    }
+    Ok(fs::write(out.join("examples.rs"), includes)?)
+}
+
+/// Marks such as `ignore` make no exception.
+fn is_rust(block: &Block) -> bool {
+    block.language.starts_with("rust")
+}
+
+/// Each example as the body of a function, so that it may have items, statements, `?` and `.await`.
+///
+/// It gets no imports but its own. It keeps its line numbers, so an error gives its place in the page.
+fn functions(blocks: &[Block]) -> String {
+    let mut code = String::new();
+    for block in blocks.iter().filter(|block| is_rust(block)) {
+        code += &"\n".repeat(block.line - 1 - code.lines().count());
+        code +=
+            "const _: () = { async fn example() -> Result<(), Box<dyn std::error::Error>> { {\n";
+        code += &block.text;
+        code += "} Ok(()) } };\n";
+    }
+    code
+}
+
+/// Writes the tutorial's files, the types of its CRD, and `modules.rs` to declare each Rust file.
+fn write_tutorial(blocks: &[Block], folder: &Path) -> Result<(), Box<dyn Error>> {
+    let mut modules = String::new();
+    for block in blocks.iter().filter(|block| block.language != "sh") {
+        let path = folder.join(block.file().ok_or("a block of the tutorial names no file")?);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        fs::write(&path, &block.text)?;
+        if let Some(name) = path.file_stem().filter(|_| is_rust(block)) {
+            writeln!(modules, "#[allow(dead_code)] #[path = {path:?}] mod {};", name.display())?;
+        }
+    }
+    let mut settings = Settings::default();
+    settings.inputs.push(folder.join("crds").into());
+    settings.layout = Layout::Inline;
+    crdsmith::generate(&settings)?.write(&folder.join("banner-crds"))?;
+    Ok(fs::write(folder.join("modules.rs"), modules)?)
+}

@@ -1,0 +1,48 @@
+//! Reads the manual. `tests/manual/build.rs` has this file as a module too, so it uses only `std`.
+
+use std::{fs, path::Path};
+
+/// The page whose blocks are the files of a package.
+pub const TUTORIAL: &str = "docs/tutorial.md";
+
+/// A fenced block of code.
+pub struct Block {
+    /// What follows the opening fence, such as `rust`.
+    pub language: String,
+    /// The line of that fence, from 1.
+    pub line: usize,
+    /// The code, without the fence's indentation.
+    pub text: String,
+}
+
+impl Block {
+    /// The file that the block is, if its first line is a comment with only a path.
+    pub fn file(&self) -> Option<&str> {
+        let (comment, path) = self.text.lines().next()?.split_once(' ')?;
+        (["#", "//"].contains(&comment) && !path.contains(' ')).then_some(path)
+    }
+}
+
+/// The path of each page, from the root of the repository.
+pub fn pages(repository: &Path) -> Vec<String> {
+    let docs = fs::read_dir(repository.join("docs")).expect("the folder of the manual");
+    let names = docs.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut pages = Vec::from_iter(names.map(|name| format!("docs/{name}")));
+    pages.retain(|path| path.ends_with(".md"));
+    pages.extend(["CHANGELOG.md", "README.md"].map(String::from));
+    pages.sort();
+    pages
+}
+
+/// The blocks of a page, those within list items included.
+pub fn blocks(page: &str) -> Vec<Block> {
+    let (mut blocks, mut lines) = (Vec::new(), (1..).zip(page.lines()));
+    while let Some((line, fence)) = lines.next() {
+        let Some((indent, language)) = fence.split_once("```") else { continue };
+        assert!(indent.trim().is_empty(), "line {line} has text before a fence");
+        let code = lines.by_ref().map(|(_, code)| code).take_while(|code| code.trim() != "```");
+        let text = code.flat_map(|code| [code.strip_prefix(indent).unwrap_or(code), "\n"]);
+        blocks.push(Block { language: language.to_owned(), line, text: text.collect() });
+    }
+    blocks
+}
