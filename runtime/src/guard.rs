@@ -40,13 +40,16 @@ impl Conversions {
         let object = &request["object"];
         let old = Some(&request["oldObject"]).filter(|old| !old.is_null());
         let Some(kind) = (self.kind_of)(object)? else { return Ok(None) };
-        let endpoint =
-            if request["subResource"] == "status" { Endpoint::Status } else { Endpoint::Main };
         match step {
-            Admission::Guard => kind.guard(object, old, endpoint),
+            Admission::Guard => kind.guard(object, old, endpoint_of(request)),
             Admission::Servable => kind.check_servable(object, old).map(|()| None),
         }
     }
+}
+
+/// Where the write in an AdmissionReview's `request` was sent.
+pub(crate) fn endpoint_of(request: &Value) -> Endpoint {
+    if request["subResource"] == "status" { Endpoint::Status } else { Endpoint::Main }
 }
 
 /// The AdmissionReview that refuses a write, or else allows it with this JSON patch.

@@ -31,8 +31,9 @@ impl Deployment {
         let webhook = settings.webhook.as_ref()?;
         if settings.layout != Layout::Crate {
             let error = Place::default().error("a webhook needs a crate of its own");
-            diagnostics
-                .push(error.help("generate one with the command line, or remove `[webhook]`"));
+            let help = "generate one with the command line. If your own program converts, remove \
+                `[webhook]` and name that program's Service in the CRD's `conversion`";
+            diagnostics.push(error.help(help));
         }
         let mut check = |value: &Located<String>, form: &Form| {
             if !(form.fits)(value) {

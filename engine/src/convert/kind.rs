@@ -73,6 +73,15 @@ pub(super) struct Hop<'a> {
     pub kind: &'a Kind<'a>,
     pub link: &'a Link<'a>,
     pub direction: Direction<'a>,
+    pub originals: Originals,
+}
+
+/// Which of the values that rules have kept, from before they changed them, may come back.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Originals {
+    WellTyped,
+    /// For an object that is only looked at, and that no server gets.
+    Any,
 }
 
 impl<'a> Hop<'a> {
@@ -187,6 +196,18 @@ impl<'a> Kind<'a> {
         to: usize,
         format: Format,
     ) -> Result<(), ConversionError> {
+        self.travel_unpacked(object, from, to, Originals::WellTyped)?;
+        annotations::store(object, &Place::root(self, to), format)
+    }
+
+    /// Converts an object, but leaves in it what the last version cannot hold.
+    pub(super) fn travel_unpacked(
+        &self,
+        object: &mut Value,
+        from: usize,
+        to: usize,
+        originals: Originals,
+    ) -> Result<(), ConversionError> {
         annotations::load(object, &Place::root(self, from));
         for hop in self.route(from, to, to).unwrap_or_default() {
             for field in hop.link.undecided[hop.direction.from] {
@@ -194,9 +215,9 @@ impl<'a> Kind<'a> {
                     return Err(ConversionError::new(Problem::Undecided, field.message.to_owned()));
                 }
             }
-            rules::apply(object, hop)?;
+            rules::apply(object, Hop { originals, ..hop })?;
         }
-        annotations::store(object, &Place::root(self, to), format)
+        Ok(())
     }
 
     /// The hops from `start` to `end`, searching back from `end` but not through `after`.
@@ -209,7 +230,8 @@ impl<'a> Kind<'a> {
             let before = Some(link.versions[from]).filter(|before| *before != after)?;
             let names = link.versions.map(|version| self.versions[version].table.name());
             let mut route = self.route(start, before, end)?;
-            route.push(Hop { kind: self, link, direction: Direction { from, names } });
+            let direction = Direction { from, names };
+            route.push(Hop { kind: self, link, direction, originals: Originals::WellTyped });
             Some(route)
         })
     }

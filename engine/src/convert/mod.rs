@@ -29,6 +29,7 @@ mod format2;
 mod identity;
 mod keyed;
 mod kind;
+mod mistyped;
 pub mod moves;
 mod ownership;
 mod pack;

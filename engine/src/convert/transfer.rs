@@ -19,7 +19,7 @@ use serde_json::Value;
 use super::canonical::canonical;
 use super::change::Failure;
 use super::identity::{is_default, normalized};
-use super::kind::Hop;
+use super::kind::{Hop, Originals};
 use super::moves::{self, Direction, Fields};
 use super::place::Place;
 use super::rules::Views;
@@ -220,7 +220,8 @@ impl<'a> Changer<'a> {
     fn read_original(&self, kept: Value) -> Option<Values> {
         let (values, to) = (read_values(kept)?, self.hop.direction.to());
         let is_allowed = values.len() == self.rule.fields[to].len()
-            && self.all(to, &values, &|place, value| place.allows_throughout(value));
+            && (self.hop.originals == Originals::Any
+                || self.all(to, &values, &|place, value| place.allows_throughout(value)));
         is_allowed.then_some(values)
     }
 

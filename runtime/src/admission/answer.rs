@@ -33,7 +33,7 @@ impl Answer {
     pub(super) fn of_error(error: Box<dyn std::error::Error>) -> Self {
         match error.downcast::<ValidationErrors>() {
             Ok(errors) => Self::refusing(*errors),
-            Err(error) => Self::failed(&format!("the hook failed: {error}")),
+            Err(error) => Self::failed(&format!("the hook failed: {}", text_of(&*error))),
         }
     }
 
@@ -46,4 +46,13 @@ impl Answer {
         }
         review
     }
+}
+
+/// kube prints a server's refusal with a dump of its whole `Status`.
+fn text_of(error: &(dyn std::error::Error + 'static)) -> String {
+    #[cfg(feature = "client")]
+    if let Some(kube::Error::Api(status)) = error.downcast_ref() {
+        return status.message.clone();
+    }
+    error.to_string()
 }

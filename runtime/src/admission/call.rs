@@ -2,15 +2,17 @@
 
 use std::{marker::PhantomData, pin::Pin};
 
+use crdsmith_engine::convert::{Endpoint, Kind};
 use crdsmith_engine::validate::Refusal;
 use serde::Deserialize;
 
 use super::field::AsSent;
 use super::mutation::Mutation;
 use super::{Answer, Operation, Request, Result, Verdict};
+use crate::guard::endpoint_of;
 use crate::{Cause, CustomObject, ValidationErrors, Value, resource, wire};
 
-/// How many causes of one verdict get the client's names. Each costs a conversion of the object.
+/// How many causes of one verdict get the client's names. Each costs two conversions of the object.
 const MOST_RENAMED: usize = 32;
 
 /// A hook's function, whatever its kind. The future stays on the thread that makes it.
@@ -56,7 +58,12 @@ where
             if request.operation == Operation::Delete {
                 return Ok(Answer::default());
             }
-            Ok(Answer { patch: mutation.finish(&object)?, ..Answer::default() })
+            let patch = mutation.finish(&object)?;
+            // Without a patch, the server goes on with the object as it was sent.
+            if patch.is_some() {
+                check_conversion_hid_nothing::<K>(json)?;
+            }
+            Ok(Answer { patch, ..Answer::default() })
         })
     }
 }
@@ -69,7 +76,7 @@ fn read<K: CustomObject>(json: &Value) -> Early<(&Value, K, Request<K>)> {
         .map_err(|_| Answer::unreadable("`userInfo` is not a user"))?;
     let old = (operation != Operation::Create).then(|| typed(json, "oldObject")).transpose()?;
     let subject = if operation == Operation::Delete { "oldObject" } else { "object" };
-    let (dry_run, is_status) = (json["dryRun"] == true, json["subResource"] == "status");
+    let (dry_run, is_status) = (json["dryRun"] == true, endpoint_of(json) == Endpoint::Status);
     let request = Request { operation, old, user, dry_run, is_status };
     Ok((&json[subject], typed(json, subject)?, request))
 }
@@ -84,10 +91,23 @@ fn typed<K: CustomObject>(request: &Value, key: &str) -> Early<K> {
     })
 }
 
-fn causes<K: CustomObject>(verdict: &Verdict, object: &Value, request: &Value) -> Vec<Cause> {
+/// The version that the client used, if the server has converted its object for the hook.
+fn converted_from<K: CustomObject>(request: &Value) -> Option<(&'static Kind<'static>, String)> {
     let used = ["group", "version"].map(|key| request["requestKind"][key].as_str().unwrap_or(""));
-    let used = Some(used.join("/")).filter(|used| used != K::table().api_version);
-    let as_sent = K::conversions().zip(used).and_then(|(kind, to)| AsSent::new(kind, object, &to));
+    K::conversions().zip(Some(used.join("/")).filter(|used| used != K::table().api_version))
+}
+
+/// Refuses the client's values of a wrong type, which would not come back from the hook's version.
+fn check_conversion_hid_nothing<K: CustomObject>(request: &Value) -> Early<()> {
+    let Some((kind, used)) = converted_from::<K>(request) else { return Ok(()) };
+    let (object, old) = (&request["object"], request.get("oldObject"));
+    let causes = kind.mistyped(object, old, &used, endpoint_of(request));
+    if causes.is_empty() { Ok(()) } else { Err(invalid::<K>(object, causes)) }
+}
+
+fn causes<K: CustomObject>(verdict: &Verdict, object: &Value, request: &Value) -> Vec<Cause> {
+    let as_sent =
+        converted_from::<K>(request).and_then(|(kind, to)| AsSent::new(kind, object, &to));
     let causes = verdict.faults_in(object).enumerate().map(|(index, (field, reason, detail))| {
         let as_sent = as_sent.as_ref().filter(|_| index < MOST_RENAMED);
         let renamed = as_sent.and_then(|it| it.cause(&field, reason, detail));

@@ -9,6 +9,7 @@ use k8s_openapi::api::admissionregistration::v1::{
 use serde_json::{Value, json};
 
 use super::{Hook, Hooks, hook::Stage};
+use crate::resource::CustomResourceDefinition;
 
 /// The Service in front of a program's webhook server.
 ///
@@ -46,9 +47,42 @@ impl Service {
         self.ca_bundle = Some(ByteString(pem.into()));
         self
     }
+
+    /// The configurations that guard carried data, for a program that converts with
+    /// [`Hooks::convert`] and has no generated `deploy/admission.yaml`.
+    ///
+    /// They cover each of `crds` whose `conversion` names this Service, and are named
+    /// `0-<service>.<namespace>`. The group `crdsmith:restorers` may restore backups.
+    pub fn guards(
+        &self,
+        crds: impl IntoIterator<Item = CustomResourceDefinition>,
+    ) -> Configurations {
+        let is_converted_here = |crd: &CustomResourceDefinition| {
+            let named = &json!(crd.spec.conversion)["webhook"]["clientConfig"]["service"];
+            named["namespace"] == self.namespace && named["name"] == self.name
+        };
+        let crds = Vec::from_iter(crds.into_iter().filter(is_converted_here));
+        Configurations::guarding(&crds, &self.metadata("0-"), |path| self.client_config(path))
+    }
+
+    fn metadata(&self, prefix: &str) -> Value {
+        let Self { namespace, name, .. } = self;
+        let mut metadata = json!({"name": format!("{prefix}{name}.{namespace}")});
+        if self.ca_bundle.is_none() {
+            metadata["annotations"]["cert-manager.io/inject-ca-from"] =
+                format!("{namespace}/{name}").into();
+        }
+        metadata
+    }
+
+    fn client_config(&self, path: &str) -> Value {
+        let Self { namespace, name, port, ca_bundle } = self;
+        let service = json!({"namespace": namespace, "name": name, "port": port, "path": path});
+        json!({"service": service, "caBundle": ca_bundle})
+    }
 }
 
-/// The two objects that register a program's hooks. It prints as a manifest for `kubectl apply`.
+/// The two objects that register a program's hooks, or its guards. It prints as a manifest for `kubectl apply`.
 ///
 /// There are always both, so that applying them also removes a hook that the program has dropped.
 /// [`Service`] has an example.
@@ -84,17 +118,8 @@ impl Hooks {
     /// The configurations that have the API server call these hooks through a Service.
     /// They are named `hooks.<service>.<namespace>`.
     pub fn configurations(&self, service: &Service) -> Configurations {
-        let Service { namespace, name, port, ca_bundle } = service;
         // Mutators run in the order of these names, and the guard of carried data, `0-…`, is first.
-        let mut metadata = json!({"name": format!("hooks.{name}.{namespace}")});
-        if ca_bundle.is_none() {
-            metadata["annotations"]["cert-manager.io/inject-ca-from"] =
-                format!("{namespace}/{name}").into();
-        }
-        self.configurations_with(&metadata, |path| {
-            let service = json!({"namespace": namespace, "name": name, "port": port, "path": path});
-            json!({"service": service, "caBundle": ca_bundle})
-        })
+        self.configurations_with(&service.metadata("hooks."), |path| service.client_config(path))
     }
 
     /// The same for any `clientConfig`, which is made from a hook's path.

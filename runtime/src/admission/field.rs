@@ -9,14 +9,15 @@
 //! {spec: {storage: {}}}              converts to   {spec: {}}
 //! ```
 //!
-//! The results differ in one place, so that is the field: `spec.storageGB`.
+//! The results differ in one place, so that is the field: `spec.storageGB`. A field that is absent is
+//! given a stand-in for the first of them.
 
 use crdsmith_engine::convert::Kind;
 use crdsmith_engine::managed::Structure;
-use crdsmith_engine::validate::Version;
+use crdsmith_engine::{schema::Type, type_of, validate::Version};
 
 use crate::misfit::Step;
-use crate::{Cause, Reason, Value};
+use crate::{Cause, Object, Reason, Value};
 
 /// A place in one object. It need not hold anything.
 pub(super) struct Field(pub Vec<Step>);
@@ -49,12 +50,16 @@ impl Field {
                 Step::Key(key) if structure.is_entry(key) => format!("[{key}]"),
                 Step::Key(key) => format!(".{key}"),
             };
-            structure = match step {
-                Step::Index(_) => structure.item(),
-                Step::Key(key) => structure.field(key),
-            };
+            structure = structure_after(structure, step);
         }
         name
+    }
+}
+
+fn structure_after<'s>(structure: Structure<'s>, step: &Step) -> Structure<'s> {
+    match step {
+        Step::Key(key) => structure.field(key),
+        Step::Index(_) => structure.item(),
     }
 }
 
@@ -75,12 +80,11 @@ pub(super) struct AsSent<'a> {
 
 impl<'a> AsSent<'a> {
     pub fn new(kind: &'static Kind<'static>, judged: &'a Value, api_version: &str) -> Option<Self> {
-        let mut tables = kind.versions.iter().map(|version| version.table);
-        let table = tables.find(|table| table.api_version == api_version)?;
+        let table = table_of(kind, api_version)?;
         Some(Self { kind, judged, table, sent: without_metadata(kind, judged.clone(), table)? })
     }
 
-    /// The cause at the client's name for a field, if it has a value and exactly one such name.
+    /// The cause at the client's name for a field, if it has exactly one such name.
     pub fn cause(&self, field: &Field, reason: Reason, detail: &str) -> Option<Cause> {
         Some(self.counterpart(field)?.cause(self.table, &self.sent, reason, detail))
     }
@@ -92,16 +96,19 @@ impl<'a> AsSent<'a> {
             return None;
         };
         let mut lacking = self.judged.clone();
-        let parent = parents.iter().try_fold(&mut lacking, |parent, step| match step {
-            Step::Key(key) => parent.get_mut(key),
-            Step::Index(index) => parent.get_mut(index),
-        })?;
-        let removed = parent.as_object_mut()?.remove(key)?;
+        let own = table_of(self.kind, type_of(self.judged).0)?;
+        let (parent, structure) = make_parents(&mut lacking, parents, Structure(own.schema))?;
+        let removed = parent.remove(key).unwrap_or_else(|| stand_in(structure.field(key)));
+        let is_object = removed.is_object();
+        let mut having = lacking.clone();
+        make_parents(&mut having, parents, Structure(own.schema))?.0.insert(key.clone(), removed);
+
+        let having = without_metadata(self.kind, having, self.table)?;
         let lacking = without_metadata(self.kind, lacking, self.table)?;
-        let differences = json_patch::diff(&self.sent, &lacking);
+        let differences = json_patch::diff(&having, &lacking);
         let [difference] = &differences[..] else { return None };
 
-        let (mut found, mut value) = (Vec::new(), &self.sent);
+        let (mut found, mut value) = (Vec::new(), &having);
         for token in difference.path().tokens() {
             let step = match value {
                 Value::Array(_) => Step::Index(token.decoded().parse().ok()?),
@@ -112,7 +119,7 @@ impl<'a> AsSent<'a> {
         }
         // An object that held nothing else has gone with the field, as `storage` does with `size`.
         while let Value::Object(fields) = value
-            && !removed.is_object()
+            && !is_object
             && fields.len() == 1
             && let Some((key, inner)) = fields.iter().next()
         {
@@ -123,6 +130,37 @@ impl<'a> AsSent<'a> {
             found.extend_from_slice(indices);
         }
         Some(Field(found))
+    }
+}
+
+fn table_of(kind: &Kind<'static>, api_version: &str) -> Option<&'static Version<'static>> {
+    kind.versions.iter().map(|version| version.table).find(|it| it.api_version == api_version)
+}
+
+/// The object at the end of these steps, and its structure. Objects that are absent are made.
+fn make_parents<'v, 's>(
+    mut value: &'v mut Value,
+    steps: &[Step],
+    mut structure: Structure<'s>,
+) -> Option<(&'v mut Object, Structure<'s>)> {
+    for step in steps {
+        structure = structure_after(structure, step);
+        value = match step {
+            Step::Key(key) => value.as_object_mut()?.entry(key).or_insert(Object::new().into()),
+            Step::Index(index) => value.get_mut(index)?,
+        };
+    }
+    Some((value.as_object_mut()?, structure))
+}
+
+/// A value for a field that has none, so that there is something for the rules to move.
+fn stand_in(Structure(schema): Structure<'_>) -> Value {
+    match schema.ty {
+        Type::Object => Object::new().into(),
+        Type::Array => Value::Array(Vec::new()),
+        Type::Boolean => true.into(),
+        Type::Integer | Type::Number => 1.into(),
+        Type::String | Type::IntOrString | Type::Any => "1".into(),
     }
 }
 

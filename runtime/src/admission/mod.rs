@@ -35,6 +35,7 @@ mod answer;
 mod call;
 mod configuration;
 mod field;
+mod guards;
 mod hook;
 mod hooks;
 mod mutation;

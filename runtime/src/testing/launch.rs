@@ -39,8 +39,7 @@ impl Servers {
             if servers.become_ready().await? {
                 return Ok(servers);
             }
-            let logs = ["etcd.log", "kube-apiserver.log"];
-            let logs = logs.map(|name| last_lines(&servers.folder.path.join(name))).concat();
+            let logs = servers.logs();
             attempts_left -= 1;
             // Another process may take a free port before the servers bind it.
             if attempts_left == 0 || !logs.contains("address already in use") {
@@ -102,6 +101,14 @@ impl Servers {
         let apiserver = run("kube-apiserver", &flags, more_flags)?;
         let programs = programs.to_owned();
         Ok(Self { config, etcd_url, ca_pem: authority.pem(), programs, apiserver, etcd, folder })
+    }
+
+    /// The ends of the logs, without that of a server which has outlived the other.
+    fn logs(&mut self) -> String {
+        let (etcd, apiserver) = (self.etcd.has_exited(), self.apiserver.has_exited());
+        let logs = [("etcd.log", etcd || !apiserver), ("kube-apiserver.log", apiserver || !etcd)];
+        let telling = logs.into_iter().filter(|(_, tells)| *tells);
+        telling.map(|(name, _)| last_lines(&self.folder.path.join(name))).collect()
     }
 
     /// False if either server exits first, or they take too long.

@@ -1,6 +1,6 @@
 //! Serves a program's conversion and hooks within the test process, and has the cluster call them.
 
-use std::net::SocketAddr;
+use std::{net::SocketAddr, slice};
 
 use k8s_openapi::ByteString;
 use k8s_openapi::api::admissionregistration::v1::{
@@ -16,18 +16,6 @@ use super::{Error, cluster::apply, launch::Servers, wait::Patience};
 use crate::admission::{Configurations, Hooks};
 use crate::resource::CustomResourceDefinition;
 use crate::webhook::{Handler, Options, Server};
-
-/// The conditions of a generated `deploy/admission.yaml`. A test holds the two together.
-const CHANGES_CONTENTS: &str = "oldObject == null \
-    || object.metadata.?annotations != oldObject.metadata.?annotations \
-    || object.metadata.?labels != oldObject.metadata.?labels \
-    || size(object) != size(oldObject) \
-    || object.exists(key, key != 'metadata' && object[?key] != oldObject[?key])";
-const MAY_CARRY_DATA: &str = "[object, oldObject].exists(it, it != null \
-    && has(it.metadata.annotations) && (size(it.metadata.annotations) > 1000 \
-    || it.metadata.annotations.exists(key, key.contains('.carried.crdsmith/'))))";
-const NOT_A_RESTORER: &str =
-    "!request.userInfo.?groups.orValue([]).exists(it, it in ['crdsmith:restorers'])";
 
 /// A webhook server on loopback.
 pub(super) struct Webhook {
@@ -75,40 +63,8 @@ impl Webhook {
     }
 
     fn guard(&self, crd: &CustomResourceDefinition) -> Configurations {
-        let plural = &crd.spec.names.plural;
-        let rule = json!({
-            "apiGroups": [crd.spec.group],
-            "apiVersions": ["*"],
-            "operations": ["CREATE", "UPDATE"],
-            "resources": [plural, format!("{plural}/status")],
-        });
-        let conditions = [
-            ("changes-contents", CHANGES_CONTENTS),
-            ("may-carry-data", MAY_CARRY_DATA),
-            ("not-a-restorer", NOT_A_RESTORER),
-        ]
-        .map(|(name, expression)| json!({"name": name, "expression": expression}));
-        let [guard, servable] = [("guard", &conditions[..]), ("servable", &conditions[..1])].map(
-            |(step, conditions)| {
-                let mut webhook = self.webhook(step, &format!("/admit/{step}"), &rule);
-                webhook["matchConditions"] = conditions.into();
-                json!([webhook])
-            },
-        );
-        // The name puts the guard before every other mutator.
-        Configurations::new(&json!({"name": format!("0-{}", crd.name_any())}), guard, servable)
-    }
-
-    fn webhook(&self, name: &str, path: &str, rule: &Value) -> Value {
-        json!({
-            "name": format!("{name}.crdsmith.test"),
-            "clientConfig": self.client_config(path),
-            "admissionReviewVersions": ["v1"],
-            "sideEffects": "None",
-            "failurePolicy": "Fail",
-            "matchPolicy": "Exact",
-            "rules": [rule],
-        })
+        let metadata = json!({"name": format!("0-{}", crd.name_any())});
+        Configurations::guarding(slice::from_ref(crd), &metadata, |path| self.client_config(path))
     }
 
     /// Applies configurations, and waits until the server calls their webhooks.
@@ -124,9 +80,14 @@ impl Webhook {
         });
         let labels = ["mutating", "validating"].map(|stage| json!({&name: stage}));
         let [mutating, validating] = labels.each_ref().map(|labels| {
-            let mut webhook = self.webhook(&name, "/nowhere", &rule);
-            webhook["objectSelector"] = json!({"matchLabels": labels});
-            json!([webhook])
+            json!([{
+                "name": format!("{name}.crdsmith.test"),
+                "clientConfig": self.client_config("/nowhere"),
+                "admissionReviewVersions": ["v1"],
+                "sideEffects": "None",
+                "rules": [rule],
+                "objectSelector": {"matchLabels": labels},
+            }])
         });
         let probe = Configurations::new(&json!({"name": name}), mutating, validating);
         for Configurations { mutating, validating } in all.iter().chain([&probe]) {

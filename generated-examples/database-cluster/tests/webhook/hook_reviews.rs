@@ -159,13 +159,17 @@ fn an_old_versions_hook_names_the_field_and_not_the_object_around_it() {
         Ok(verdict)
     };
     let spec = json!({"engine": "mysql", "region": "eu", "replicas": 1, "storageGB": 9});
-    let response =
-        Served::new(Hooks::new().validate(refuse)).create(0, &object("v1alpha1", "db", spec));
+    let mut served = Served::new(Hooks::new().validate(refuse));
+    let response = served.create(0, &object("v1alpha1", "db", spec));
     let says = [
         r#"spec.placement.region: Invalid value: "eu": far"#,
         r#"spec.storage.size: Invalid value: "9Gi": large"#,
     ];
     assert_says(response["status"]["message"].as_str().unwrap(), &says);
+
+    let absent = served.create(0, &object("v1alpha1", "db", json!({})));
+    let says = ["spec.placement.region: Invalid value: null", "spec.storage.size: Invalid"];
+    assert_says(absent["status"]["message"].as_str().unwrap(), &says);
 }
 
 #[test]

@@ -230,6 +230,24 @@ async fn a_default_does_not_hide_a_value_of_the_wrong_type() {
 }
 
 #[tokio::test]
+async fn a_trip_to_a_mutators_version_does_not_hide_a_value_of_the_wrong_type() {
+    let Some(namespace) = Namespace::new().await else { return };
+    let good = manifest("v1alpha1", "eu");
+    for verb in ["create", "replace"] {
+        for (key, value) in
+            [("region", json!(3)), ("storageGB", json!("40")), ("engine", json!([]))]
+        {
+            let mut typo = good.clone();
+            typo["spec"][key] = value;
+            let field = format!("spec.{key}: Invalid value");
+            let refusal = namespace.kubectl(&[verb], &typo).expect_err(&format!("{verb} {key}"));
+            assert_says(&refusal, &[&field, "must be of type"]);
+        }
+        namespace.kubectl(&[verb], &good).unwrap();
+    }
+}
+
+#[tokio::test]
 async fn a_null_that_an_apply_brings_gets_the_default() {
     let Some(namespace) = Namespace::new().await else { return };
     // Unlike other writes, an apply has its nulls until after the mutators.
@@ -245,9 +263,16 @@ async fn a_null_that_an_apply_brings_gets_the_default() {
 #[tokio::test]
 async fn the_server_takes_the_configurations_for_a_service() {
     let Some(namespace) = Namespace::new().await else { return };
-    let list = hooks(CLUSTER.client().await).configurations(&Service::new("databases", "operator"));
-    let list = serde_json::from_str(&list.to_string()).unwrap();
-    namespace.kubectl(&["apply", "--dry-run=server"], &list).unwrap();
+    let service = Service::new("databases", "database-cluster-webhook");
+    let guards = service.guards(AnyResource::crds());
+    for list in [&hooks(CLUSTER.client().await).configurations(&service), &guards] {
+        let list = serde_json::from_str(&list.to_string()).unwrap();
+        namespace.kubectl(&["apply", "--dry-run=server"], &list).unwrap();
+    }
+    let guarded = |it| json!(it)["webhooks"][0]["rules"][0]["resources"][0].clone();
+    assert_eq!(guarded(guards.mutating), "databaseclusters");
+    let others = Service::new("databases", "another").guards(AnyResource::crds());
+    assert_eq!(guarded(others.mutating), Value::Null);
 }
 
 #[test]
@@ -294,7 +319,8 @@ async fn an_error_a_timeout_and_a_panic_are_refusals() {
     ] {
         let status = refusal(api.create(&params, &labelled(label, "yes")).await);
         assert_eq!(status.code, 500);
-        assert_says(&status.message, &["denied the request", says]);
+        assert_says(&status.message, &["denied the request"]);
+        assert!(status.message.ends_with(says), "{}", status.message);
     }
     let quota = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "quota"}});
     namespace.kubectl(&["create"], &quota).unwrap();
