@@ -38,6 +38,8 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     }
     file.write_all(text.as_bytes())?;
     file.as_file().set_permissions(permissions)?;
+    // Without this, a crash soon after the rename can leave an empty file.
+    file.as_file().sync_all()?;
     file.persist(&path)?;
     Ok(())
 }

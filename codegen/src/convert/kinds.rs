@@ -7,10 +7,11 @@ use crdsmith_engine::{convert, validate};
 use super::Request;
 use crate::arena::Arena;
 use crate::compile::Compiler;
+use crate::load::objects::Object;
 use crate::load::{self, Excluded, Packed, Scope};
 use crate::plan::{self, KindPlan};
 use crate::schema::{self, Crd, Version};
-use crate::{Diagnostics, Input, Place};
+use crate::{Diagnostic, Diagnostics, Input, Place};
 
 /// By group and kind.
 pub(super) struct Kinds<'a>(BTreeMap<(&'a str, &'a str), Kind<'a>>);
@@ -19,6 +20,18 @@ pub(super) struct Kinds<'a>(BTreeMap<(&'a str, &'a str), Kind<'a>>);
 pub(super) struct Kind<'a> {
     pub conversion: convert::Kind<'a>,
     pub target: &'a validate::Version<'a>,
+}
+
+impl<'a> Kind<'a> {
+    /// The version that an object of this kind is written in.
+    pub fn version(&self, object: &Object<'_>) -> Result<&'a validate::Version<'a>, Diagnostic> {
+        let mut tables = self.conversion.versions.iter().map(|version| version.table);
+        tables.find(|table| table.api_version == object.api_version).ok_or_else(|| {
+            let message = format!("the CRD has no version `{}`", object.api_version);
+            let help = "name a revision of the CRD that has both versions with `--crds`";
+            object.fields().place("apiVersion").error(message).help(help)
+        })
+    }
 }
 
 /// Each kind comes from the first of these that has it: `--crds`, the config, and the manifests.

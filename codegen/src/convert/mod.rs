@@ -2,16 +2,19 @@
 //!
 //! `kinds` compiles the CRDs that have that version, with the config's rules. `object` converts one
 //! object and says what a person must look at, for which `losses` compares it with a trip back.
+//! `misfits`, `defaults` and `patches` see to the ways in which a manifest is no stored object.
 //! `text` then edits the document that the object was written in, and `file` stores the result.
 
+mod defaults;
 mod file;
 mod kinds;
 mod losses;
+mod misfits;
 mod object;
+mod patches;
 mod text;
 
 use std::collections::HashMap;
-
 use std::path::PathBuf;
 
 use serde_json::Value;
@@ -85,6 +88,10 @@ fn rewrite(
     let convert = |object| object::convert(object, kinds, request, &mut findings);
     let conversions = Vec::from_iter(document.objects.iter().filter_map(convert));
     let text = edit(document, &conversions, &mut findings);
+    if let Some(first) = conversions.first().filter(|_| text.is_none()) {
+        let error = first.object.place().error("this document cannot be edited");
+        findings.push(error.help("write the object in a document of its own, with no alias"));
+    }
     let converted = if text.is_some() { conversions.len() } else { 0 };
     (text, Outcome { converted, others: document.objects.len() - converted, findings })
 }

@@ -9,28 +9,40 @@
 //! | It returns | | has arrived |
 //! | It is gone | It returns | would be carried, which is an error |
 //! | It is gone | It is gone | is dropped by a rule |
-//! | Another scalar returns | | has arrived as its nearest equal, as `10m` returns as `10m0s` |
+//! | Another scalar returns | | has arrived as its nearest equal, as `"007"` returns as `"7"` |
+//!
+//! Durations can be compared: `10m0s` for `10m` is no change, and `1s` for `1500ms` is a loss.
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use crdsmith_engine::convert::{ConversionError, Format};
-use crdsmith_engine::validate::Unknown;
+use crdsmith_engine::go::duration::go_nanoseconds;
+use crdsmith_engine::path;
+use crdsmith_engine::validate::{Unknown, Version};
 use serde_json::Value;
 
-use super::Request;
 use super::kinds::{Kind, Kinds};
 use super::losses::{Loss, losses};
+use super::misfits::{self, Misfit};
+use super::{Request, defaults, patches};
 use crate::load::objects::{Object, Pointer, Segment};
+use crate::plan::type_words;
 use crate::validate::{advice, title};
 use crate::{Diagnostic, Diagnostics, Place, Severity};
+
+const BY_HAND: &str = "or else take the field out, and write it by hand once the rest is converted";
 
 /// An object in both versions.
 pub(super) struct Conversion<'a> {
     pub object: &'a Object<'a>,
+    /// What the manifest is to say.
     pub new: Value,
+    /// It has a stand-in for each misfit.
     old: Value,
+    /// What the rules alone make of `old`, with no carried data.
+    bare: Value,
     kind: Kind<'a>,
 }
 
@@ -62,7 +74,10 @@ impl<'a> Conversion<'a> {
         request: &Request,
         found: &mut Vec<Diagnostic>,
     ) -> Option<Self> {
-        let mut it = Self { object, kind, old: object.to_value(found), new: Value::Null };
+        let source = kind.version(object).map_err(|error| found.push(error)).ok()?;
+        let mut old = object.to_value(found);
+        let misfits = misfits::replace(&mut old, source.schema);
+        let mut it = Self { object, kind, old, new: Value::Null, bare: Value::Null };
         it.new = match it.convert(it.old.clone(), kind.target.api_version) {
             Ok(new) => new,
             Err(error) => {
@@ -70,21 +85,26 @@ impl<'a> Conversion<'a> {
                 return None;
             }
         };
-        let bare = without_carried(it.new.clone());
-        match it.losses(&bare, request) {
+        it.bare = without_carried(it.new.clone());
+        let landings = it.landings(misfits).map_err(|errors| found.extend(errors)).ok()?;
+        match it.losses(request) {
             Ok(losses) if losses.iter().any(|it| it.severity == Severity::Error) => {
                 found.extend(losses);
             }
             Ok(losses) => {
                 found.extend(losses);
-                it.new = bare;
+                it.new = it.bare.clone();
             }
             Err(error) => {
                 let message = format!("cannot check that nothing is lost: {error}");
                 found.push(object.place().error(message));
             }
         }
-        // A patch is only a part, which no schema describes.
+        // A patch is only a part, which takes no defaults and which no schema describes.
+        found.extend(if object.is_patch { it.effects(source) } else { it.keep_defaults(source) });
+        for (pointer, written) in landings {
+            *pointer.get_mut(&mut it.new).expect("a stand-in landed there") = written;
+        }
         if !object.is_patch {
             found.extend(it.refusals(request));
         }
@@ -100,6 +120,89 @@ impl<'a> Conversion<'a> {
         }
     }
 
+    /// The same, to the target version and with no carried data.
+    fn convert_bare(&self, object: Value) -> Option<Value> {
+        self.convert(object, self.kind.target.api_version).ok().map(without_carried)
+    }
+
+    /// Each place of the new object that a misfit goes to, or else an error for each that has none.
+    fn landings(&self, misfits: Vec<Misfit>) -> Result<Vec<(Pointer, Value)>, Vec<Diagnostic>> {
+        let (mut landings, mut errors) = (Vec::new(), Vec::new());
+        let fields = LazyCell::new(|| self.object.fields());
+        for misfit in misfits {
+            match misfit.landings([&self.old, &self.bare], |it| self.convert_bare(it)) {
+                Some(all) => {
+                    landings.extend(all.into_iter().map(|it| (it, misfit.written.clone())))
+                }
+                None => {
+                    let (field, ty) = (misfit.pointer.to_string(), type_words(misfit.ty));
+                    let message = format!("`{field}` is not {ty}, so the rules cannot convert it");
+                    errors.push(
+                        fields.place(&field).error(message).help(format!("mend it, {BY_HAND}")),
+                    );
+                }
+            }
+        }
+        if errors.is_empty() { Ok(landings) } else { Err(errors) }
+    }
+
+    /// Writes out each default that the object takes in `source`, and would not take in the target.
+    fn keep_defaults(&mut self, source: &Version<'_>) -> Vec<Diagnostic> {
+        let Some(mut filled) = defaults::filled(&self.old, source) else { return Vec::new() };
+        let (from, target, mut found) = (source.name(), self.kind.target, Vec::new());
+        let (to, place) = (target.name(), self.object.place());
+        // The object itself converts, so only a default can be in the way.
+        for field in self.unset_obstacles(&mut filled) {
+            let message = format!("the default of `{field}` in {from} cannot be converted here");
+            let help = format!("it needs a rule or a Rust function: check that {to} has its equal");
+            found.push(place.clone().warning(message).help(help));
+        }
+        let Some(meant) = self.convert_bare(filled) else {
+            let message = format!("cannot check that {to} has the defaults of {from}");
+            found.push(place.warning(message));
+            return found;
+        };
+        for pointer in defaults::write_out(&mut self.new, &meant, target) {
+            let value = pointer.get(&meant).unwrap_or(&Value::Null);
+            found.push(place.clone().warning(format!(
+                "`{pointer}` is written out as {value}, which is the default in {from} but not in {to}"
+            )));
+        }
+        found
+    }
+
+    /// Each way in which this patch would act otherwise than it did in `source`.
+    fn effects(&self, source: &Version<'_>) -> Vec<Diagnostic> {
+        let (to, place) = (self.kind.target.name(), self.object.place());
+        let mut base = patches::base(&self.old, source.schema);
+        let mut fields = self.unset_obstacles(&mut base);
+        fields.retain(|field| patches::removes_around(&self.old, field));
+        let patches = [&self.old, &self.bare];
+        let Some(changed) = patches::changed_effects(base, patches, |it| self.convert_bare(it))
+        else {
+            return vec![
+                place.warning(format!("cannot check that this patch does the same in {to}")),
+            ];
+        };
+        let report = |field| {
+            place.clone().error(format!("in {to}, this patch would not do the same to `{field}`")).help(
+                "kustomize merges a map but replaces a list, and a null removes only what is under it: \
+                 convert this patch by hand",
+            )
+        };
+        fields.into_iter().chain(changed.iter().map(Pointer::to_string)).map(report).collect()
+    }
+
+    /// Unsets the fields that need a rule or a function, and returns their paths.
+    fn unset_obstacles(&self, object: &mut Value) -> Vec<String> {
+        let obstacles = self.kind.conversion.obstacles(object, self.kind.target.api_version);
+        let mut unset = |field: &String| {
+            let values = path::parse(field).map(|steps| path::select(object, &steps, |_| false));
+            values.into_iter().flatten().map(Value::take).filter(|it| !it.is_null()).count() > 0
+        };
+        obstacles.into_iter().map(|(field, _)| field).filter(|field| unset(field)).collect()
+    }
+
     fn obstacles(&self, error: &ConversionError) -> Vec<Diagnostic> {
         let obstacles = self.kind.conversion.obstacles(&self.old, self.kind.target.api_version);
         if obstacles.is_empty() {
@@ -107,20 +210,18 @@ impl<'a> Conversion<'a> {
         }
         let fields = self.object.fields();
         let report = |(path, why): (String, String)| {
-            let help =
-                "or else take the field out, and write it by hand once the rest is converted";
             let (message, rule) =
                 why.split_once(". ").unwrap_or((&why, "convert this object in Rust,"));
             let error =
                 fields.key_place(path.split("[*]").next().unwrap_or_default()).error(message);
-            error.help(format!("{}\n{help}", rule.trim_end()))
+            error.help(format!("{}\n{BY_HAND}", rule.trim_end()))
         };
         obstacles.into_iter().map(report).collect()
     }
 
-    /// What `bare`, the result with no carried data, lacks of the old object.
-    fn losses(&self, bare: &Value, request: &Request) -> Result<Vec<Diagnostic>, ConversionError> {
-        let (from, to) = (self.object.api_version, self.kind.target.name());
+    /// What the result with no carried data lacks of the old object.
+    fn losses(&self, request: &Request) -> Result<Vec<Diagnostic>, ConversionError> {
+        let (from, to, bare) = (self.object.api_version, self.kind.target.name(), &self.bare);
         let old = without_carried(self.old.clone());
         let back = self.convert(bare.clone(), from)?;
         let lost = losses(&old, &back);
@@ -138,23 +239,31 @@ impl<'a> Conversion<'a> {
             }
             place.error(message + ", so it would be carried in an annotation").help(
                 "a cluster refuses a manifest that has such annotations: \
-                 add a rule or remove the field, or leave such fields out with `--drop-carried`",
+                 add a rule, write a value that its rule can convert, or remove the field; \
+                 `--drop-carried` leaves such fields out",
             )
         };
         let fields = self.object.fields();
         let report = |Loss { pointer, instead }| {
             let place = fields.key_place(&pointer.to_string());
-            match (instead, pointer.get(&old)) {
-                (Some(instead), Some(was)) => {
+            let scalars = pointer.get(&old).zip(instead);
+            let duration = |it: &Value| go_nanoseconds(it.as_str()?);
+            Some(match (scalars, scalars.and_then(|(a, b)| duration(a).zip(duration(b)))) {
+                (_, Some((was, instead))) if was == instead => return None,
+                (Some((was, instead)), Some(_)) if !dropped.contains(&pointer) => carried(
+                    place,
+                    format!("the difference between {was} and {instead} in `{pointer}`"),
+                ),
+                (Some((was, instead)), _) => {
                     place.warning(format!("{to} cannot tell {was} from {instead} in `{pointer}`"))
                 }
                 _ if dropped.contains(&pointer) => {
                     place.warning(format!("a rule drops `{pointer}`"))
                 }
                 _ => carried(place, format!("`{pointer}`")),
-            }
+            })
         };
-        let mut found = Vec::from_iter(lost.into_iter().map(report));
+        let mut found = Vec::from_iter(lost.into_iter().filter_map(report));
 
         // An object from a cluster may bring along the fields of a third version.
         let versions = self.kind.conversion.versions.iter().map(|version| version.table);
@@ -199,9 +308,7 @@ impl<'a> Conversion<'a> {
             }
             _ => return None,
         };
-        let without = self.convert(old, self.kind.target.api_version).ok()?;
-        let new = without_carried(self.new.clone());
-        losses(&new, &without).into_iter().next().map(|loss| loss.pointer)
+        losses(&self.bare, &self.convert_bare(old)?).into_iter().next().map(|loss| loss.pointer)
     }
 }
 

@@ -12,7 +12,7 @@ pub(super) fn conflict(a: &Schema, b: &Schema) -> bool {
 }
 
 /// A type in words that can follow "is".
-pub(super) fn type_words(ty: Type) -> &'static str {
+pub(crate) fn type_words(ty: Type) -> &'static str {
     match ty {
         Type::Any => "of any type",
         Type::IntOrString => "an integer or string",

@@ -47,6 +47,8 @@ use crdsmith_engine::validate;
 
 use self::action::Action;
 pub(crate) use self::arrival::Fate;
+#[cfg(feature = "cli")]
+pub(crate) use self::compare::type_words;
 use self::journey::Stop;
 pub(crate) use self::links::check_selectors;
 pub(crate) use self::rule::{CheckedRule, RuleField};

@@ -66,11 +66,16 @@ impl Comments {
         let starts =
             HashMap::<_, _>::from_iter(layout.entries.iter().map(|it| (&it.pointer, it.start)));
         let mut followed = 0;
-        let mut start_of = |field: Pointer| {
+        let mut start_of = |field: Pointer, ends_line: bool| {
             let sort = |root| field.get(root).map(discriminant);
             let has_moved = sort(old) != sort(&layout.value);
             followed += usize::from(has_moved);
             let moved = (has_moved && followed <= MOST_FOLLOWED).then(|| follow(&field)).flatten();
+            // Tools such as Flux find a value by the comment on its line.
+            let moved = match field.get(old).filter(|it| ends_line && !it.is_object()) {
+                Some(scalar) => moved.map(|it| inside(it, &layout.value, scalar)),
+                None => moved,
+            };
             let mut around =
                 std::iter::successors(Some(moved.unwrap_or(field)), |it| Some(it.split()?.0));
             around.find_map(|pointer| starts.get(&pointer).copied()).unwrap_or_default()
@@ -78,10 +83,11 @@ impl Comments {
 
         let mut insertions = BTreeMap::<usize, String>::new();
         for Comment { text: comment, about } in self.0 {
-            let (at, comment) = match about.map(|(field, was)| (start_of(field), was)) {
+            let ends_line = !comment.ends_with('\n');
+            let (at, comment) = match about.map(|(field, was)| (start_of(field, ends_line), was)) {
                 None if text.ends_with('\n') => (text.len(), comment),
                 None => (text.len(), format!("\n{comment}")),
-                Some((start, _)) if !comment.ends_with('\n') => (line_end(text, start), comment),
+                Some((start, _)) if ends_line => (line_end(text, start), comment),
                 Some((start, was)) => {
                     (line_start(text, start), indented(&comment, was, indentation(text, start)))
                 }
@@ -94,6 +100,17 @@ impl Comments {
             copied = at;
         }
         commented + &text[copied..]
+    }
+}
+
+/// Finds a scalar in the maps that a rule has made around it: in a field that has its value, or else
+/// in the only one.
+fn inside(pointer: Pointer, root: &Value, scalar: &Value) -> Pointer {
+    let Some(Value::Object(fields)) = pointer.get(root) else { return pointer };
+    let only = || fields.iter().next().filter(|_| fields.len() == 1);
+    match fields.iter().rfind(|(_, field)| *field == scalar).or_else(only) {
+        Some((key, _)) => inside(pointer.key(key), root, scalar),
+        None => pointer,
     }
 }
 

@@ -6,14 +6,14 @@ use serde_json::{Map, Value};
 use yaml_edit::{Document, Mapping, Sequence, YamlFile, YamlNode};
 
 use super::print::{Order, escaped};
-use crate::load::objects::{Layout, Pointer};
+use crate::load::objects::{Layout, Pointer, Segment};
 
 /// The text with `new` for its value, as far as the editor knows. It reads YAML 1.2 and sees no
 /// merged keys, so the caller must check the result.
 pub(super) fn patch(text: &str, old: &Value, new: &Value, order: &Order<'_>) -> Option<String> {
     let (file, copy) = (text.parse::<YamlFile>().ok()?, text.parse::<YamlFile>().ok()?);
     let mut patcher = Patcher { order, leaving: HashMap::new() };
-    patcher.note_leaving(&root(&copy.document()?)?, old, new);
+    patcher.note_leaving(&root(&copy.document()?)?, None, old, new);
     patcher.edit(&root(&file.document()?)?, &Pointer::default(), old, new)?;
     Some(file.to_string())
 }
@@ -27,24 +27,21 @@ fn root(document: &Document) -> Option<YamlNode> {
 struct Patcher<'a> {
     order: &'a Order<'a>,
     /// The text of each value that leaves its place, to use again where it arrives.
-    leaving: HashMap<&'a Value, YamlNode>,
+    leaving: HashMap<(Option<String>, &'a Value), YamlNode>,
 }
 
 impl<'a> Patcher<'a> {
-    fn note_leaving(&mut self, node: &YamlNode, old: &'a Value, new: &Value) {
-        if old == new || node.is_alias() {
+    fn note_leaving(&mut self, node: &YamlNode, key: Option<&str>, old: &'a Value, new: &Value) {
+        if old == new || old.is_null() || node.is_alias() {
             return;
         }
-        // A small scalar has many equals, and its spelling may suit only its old field.
-        if old.is_object() || old.is_array() || old.is_string() {
-            self.leaving.entry(old).or_insert_with(|| node.clone());
-        }
+        self.leaving.entry(identity(key, old)).or_insert_with(|| node.clone());
         for (key, (_, child)) in node.as_mapping().map(entries).unwrap_or_default() {
-            self.note_leaving(&child, &old[&key], &new[&key]);
+            self.note_leaving(&child, Some(&key), &old[&key], &new[&key]);
         }
         for (index, child) in node.as_sequence().into_iter().flat_map(Sequence::values).enumerate()
         {
-            self.note_leaving(&child, &old[index], &new[index]);
+            self.note_leaving(&child, None, &old[index], &new[index]);
         }
     }
 
@@ -83,14 +80,13 @@ impl<'a> Patcher<'a> {
         let written = entries(mapping);
         let mut gone = Vec::from_iter(old.iter().filter(|(key, _)| !new.contains_key(*key)));
         for (key, value) in self.order.sorted(at, new) {
-            let former =
-                old.get_key_value(key).or_else(|| {
-                    let is_alike = |name: &str| strsim::jaro_winkler(name, key) > 0.8;
-                    let equal = gone.iter().position(|(_, was)| *was == value);
-                    Some(gone.remove(
-                        equal.or_else(|| gone.iter().position(|(name, _)| is_alike(name)))?,
-                    ))
-                });
+            let former = old.get_key_value(key).or_else(|| {
+                let is_alike = |name: &str| strsim::jaro_winkler(name, key) > 0.8;
+                let index = (gone.iter().position(|(_, was)| *was == value))
+                    .or_else(|| gone.iter().position(|(name, _)| is_alike(name)))
+                    .or_else(|| gone.iter().position(|(_, was)| is_shaped_alike(was, value)));
+                Some(gone.remove(index?))
+            });
             let at = at.key(key);
             match former.map(|(name, was)| (name, was, written.get(name))) {
                 Some((name, was, _)) if name == key && was == value => {}
@@ -114,7 +110,11 @@ impl<'a> Patcher<'a> {
 
     /// A node for a value that was not in this place before.
     fn build(&self, at: &Pointer, value: &Value) -> Option<YamlNode> {
-        if let Some(node) = self.leaving.get(value) {
+        let key = match at.0.last() {
+            Some(Segment::Key(key)) => Some(key.as_str()),
+            _ => None,
+        };
+        if let Some(node) = self.leaving.get(&identity(key, value)) {
             return Some(node.clone());
         }
         match value {
@@ -134,6 +134,21 @@ impl<'a> Patcher<'a> {
             }
             _ => scalar(value),
         }
+    }
+}
+
+/// What a value that leaves is known by. A number or a boolean has many equals, and a spelling such
+/// as `0644` may suit only its own field, so its key counts too.
+fn identity<'v>(key: Option<&str>, value: &'v Value) -> (Option<String>, &'v Value) {
+    (key.filter(|_| value.is_number() || value.is_boolean()).map(str::to_owned), value)
+}
+
+/// Whether one list or map could be the other, with changes inside it.
+fn is_shaped_alike(old: &Value, new: &Value) -> bool {
+    match (old, new) {
+        (Value::Array(old), Value::Array(new)) => old.len() == new.len(),
+        (Value::Object(old), Value::Object(new)) => old.keys().any(|key| new.contains_key(key)),
+        _ => false,
     }
 }
 
