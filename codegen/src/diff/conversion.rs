@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::fields::type_name;
 use super::findings::{Findings, Pair};
+use super::renames::Renames;
 use super::{Breaks, Category, Comparison, Converter, Difference, versions, witness};
 use crate::plan::{Fate, KindPlan};
 use crate::schema::{Crd, Version};
@@ -67,7 +68,7 @@ fn by_rules(
     [old, new]: [&Version; 2],
     release: Release,
 ) -> Option<Comparison> {
-    let arrival = plan.arrival(old, new)?;
+    let mut arrival = plan.arrival(old, new)?;
     let mut findings = Findings { release, ..Findings::default() };
     for (field, fate) in &arrival.fates {
         let text = path::text(field);
@@ -97,8 +98,37 @@ fn by_rules(
         );
     }
     findings.path = None;
+    let renames = Renames(&arrival.fates);
+    renames.apply(&mut arrival.schema, &[]);
+    let scales = old.scale.as_ref().zip(new.scale.as_ref());
+    let keeps_scale = scales.is_some_and(|(old, new)| renames.keeps_scale(old, new));
     let (old, new) = ((plan.crd, old), (plan.crd, new));
-    Some(versions::with_schema(old, &arrival.schema, new, Some(Converter::Rules), findings))
+    let mut comparison =
+        versions::with_schema(old, &arrival.schema, new, Some(Converter::Rules), findings);
+    comparison.differences.retain(|it| !keeps_scale || it.keyword != "subresources.scale");
+    Some(comparison)
+}
+
+/// What harms existing objects on their way, by the rules, to a version that comes into use.
+///
+/// The server does not validate what a webhook gives. So such an object is served as it is, and the
+/// first manifest or update that says the same is refused.
+pub(super) fn new_arrivals(old: &Crd, plan: &KindPlan<'_>, release: Release) -> Vec<Comparison> {
+    let is_in_use = |version: &Version| version.served || version.storage;
+    let was_in_use =
+        |version: &&Version| old.versions.iter().any(|it| it.name == version.name && is_in_use(it));
+    let (former, fresh): (Vec<_>, Vec<_>) =
+        versions::oldest_first(plan.crd).into_iter().partition(was_in_use);
+    let fresh = fresh.into_iter().filter(|version| is_in_use(version));
+    let ways = fresh.flat_map(|to| former.iter().map(move |&from| [from, to]));
+    let comparisons = ways.filter_map(|way| by_rules(plan, way, release)).map(harms);
+    comparisons.filter(|it| !it.differences.is_empty()).collect()
+}
+
+/// Leaves only the differences of fields that harm an object.
+fn harms(mut comparison: Comparison) -> Comparison {
+    comparison.differences.retain(|it| it.path.is_some() && it.breaks.objects);
+    comparison
 }
 
 /// What the newer revision loses or spoils between its versions for want of a webhook, and the older
@@ -153,7 +183,6 @@ fn crossings(crd: &Crd, holds_objects: impl Fn(&Version) -> bool) -> Vec<[&Versi
 
 /// The differences of fields that harm an object on one of those ways.
 fn gaps(crd: &Crd, [from, to]: [&Version; 2], release: Release) -> Comparison {
-    let mut comparison = versions::differences((crd, from), (crd, to), release);
-    comparison.differences.retain(|it| it.path.is_some() && it.breaks.objects);
+    let comparison = harms(versions::differences((crd, from), (crd, to), release));
     Comparison { conversion: Some(Converter::None), ..comparison }
 }

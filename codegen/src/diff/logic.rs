@@ -160,13 +160,20 @@ fn names_old_self(tokens: &[&str]) -> bool {
     tokens.iter().zip(previous).any(|(token, previous)| *token == "oldSelf" && *previous != ".")
 }
 
-/// A rule's words, signs and strings, so that laying it out anew is no change.
+/// A rule's words, signs and strings, so that laying it out or commenting it anew is no change.
 pub(super) fn tokens(rule: &str) -> Vec<&str> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let mut tokens = Vec::new();
     let mut rest = rule.trim();
     while let Some(first) = rest.chars().next() {
+        if rest.starts_with("//") {
+            rest = rest.split_once('\n').map_or("", |(_comment, rest)| rest.trim_start());
+            continue;
+        }
         let length = match first {
+            _ if rest.starts_with("'''") || rest.starts_with("\"\"\"") => {
+                rest[3..].find(&rest[..3]).map_or(rest.len(), |end| end + 6)
+            }
             '"' | '\'' => {
                 let mut escaped = true;
                 rest.find(|c| {

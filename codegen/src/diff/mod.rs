@@ -11,7 +11,7 @@
 //! ```
 
 // `inputs` sorts the CRDs into two sides. `revisions` pairs kinds and versions, and `conversion`
-// pairs the versions of one CRD. For each pair, `versions`, `fields`, `constraints`, `defaults` and
+// pairs the versions of one CRD, under the names that `renames` gives. For each pair, `versions`, `fields`, `constraints`, `defaults` and
 // `logic` find the differences. They err towards breaking: `branches` and `proof` clear what they
 // can prove harmless, and `witness` confirms what it can with an object made by `sample`.
 
@@ -24,6 +24,7 @@ mod findings;
 mod inputs;
 mod logic;
 mod proof;
+mod renames;
 mod report;
 mod revisions;
 mod sample;

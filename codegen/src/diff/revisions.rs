@@ -41,9 +41,15 @@ pub(super) fn compare(
                 let webhooks = [has_webhook(0, old), has_webhook(1, new)];
                 let gaps = conversion::new_gaps([old, new], webhooks, release);
                 strategy(webhooks, !gaps.is_empty(), &mut findings);
-                storage([old, new], webhooks[1], plans.get(&new.name()), &mut findings);
+                let plan = plans.get(&new.name());
+                storage([old, new], webhooks[1], plan, &mut findings);
                 by_version = version_by_version(old, new, release);
                 by_version.extend(gaps);
+                // Rules describe a webhook that is not ours too, but their absence says nothing of it.
+                let is_ours = with_our_webhook[1].contains(&new.name());
+                if let Some(plan) = plan.filter(|it| is_ours || webhooks[1] && it.has_rules()) {
+                    by_version.extend(conversion::new_arrivals(old, plan, release));
+                }
             }
             [None, _] => {
                 findings.explain(Category::Added, Breaks::NOTHING, pair, "the kind is new")

@@ -33,6 +33,13 @@ pub(super) fn add(plan: &KindPlan<'_>, settings: &Settings, report: &mut Report)
     {
     }
 
+    // A guess that came later may have settled a field for which there was none at first.
+    let named = draft.taken.iter().filter_map(Suggestion::proposal).flat_map(Proposal::fields);
+    let named = BTreeSet::from_iter(named.map(|field| field.map(str::to_owned)));
+    draft
+        .taken
+        .retain(|it| !matches!(it, Suggestion::Open(_, Some(field)) if named.contains(field)));
+
     // Each pair of versions is easier to review by itself.
     let link = |it: &Suggestion| Reverse(it.proposal().map(|rule| rule.versions().clone()));
     draft.taken[certain..].sort_by_cached_key(link);
@@ -84,7 +91,7 @@ impl Draft<'_, '_> {
             let fields = fields.map(|[version, _, path]| format!("`{path}` of {version}"));
             let (kind, fields) = (&self.plan.crd.kind, Vec::from_iter(fields).join(" and "));
             let why = format!("the likely rule for {fields} in {kind} clashes with another rule");
-            return self.taken.push(Suggestion::Open(why));
+            return self.taken.push(Suggestion::Open(why, None));
         }
         let (first, second) = fresh.split_at(fresh.len() / 2);
         self.take_valid(first);

@@ -28,15 +28,16 @@ pub(crate) enum Suggestion {
     Certain(Proposal, String),
     /// A rule, and the evidence for it.
     Guess(Proposal, String),
-    /// Why no rule is offered, and what to write.
-    Open(String),
+    /// Why no rule is offered, and what to write. If that is about one field, it is given as
+    /// [`Proposal::fields`] would.
+    Open(String, Option<[String; 3]>),
 }
 
 impl Suggestion {
     pub fn proposal(&self) -> Option<&Proposal> {
         match self {
             Self::Certain(rule, _) | Self::Guess(rule, _) => Some(rule),
-            Self::Open(_) => None,
+            Self::Open(..) => None,
         }
     }
 
@@ -74,7 +75,7 @@ impl fmt::Display for Suggestion {
                 write!(f, "## A guess: {}.", one_line(why))?;
                 rule.to_string().lines().try_for_each(|line| write!(f, "\n# {line}"))
             }
-            Self::Open(why) => write!(f, "## No suggestion: {}.", one_line(why)),
+            Self::Open(why, _) => write!(f, "## No suggestion: {}.", one_line(why)),
         }
     }
 }

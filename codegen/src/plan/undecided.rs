@@ -197,7 +197,9 @@ impl Adviser<'_> {
             }
         };
         let (kind, path) = (&self.crd.kind, path::text(path));
-        Suggestion::Open(format!("`{path}` of {kind} {} {need}, and {why}; {remedy}", version.name))
+        let why = format!("`{path}` of {kind} {} {need}, and {why}; {remedy}", version.name);
+        let other = self.versions[1 - side];
+        Suggestion::Open(why, Some([version.name.clone(), other.name.clone(), path]))
     }
 }
 

@@ -105,3 +105,78 @@ fn moving_storage_to_a_version_that_rules_drop_a_field_from_breaks() {
     assert_eq!(summary(&report(inputs(), "[webhook]")), "changed storage");
     assert_eq!(summary(&report(inputs(), drop)), "changed storage objects clients");
 }
+
+#[test]
+fn a_version_that_comes_into_use_must_take_what_the_rules_make_of_existing_objects() {
+    let limited = |key: &str, most: u8| spec(json!({key: {"type": "string", "maxLength": most}}));
+    let found = |old: &Value, new: &Value| {
+        let rule =
+            "[webhook]\n[[conversion.rule]]\nkind = 'Widget'\nfrom = 'spec.a'\nto = 'spec.b'";
+        summary(&report([old, new].map(|crd| input(std::slice::from_ref(crd))).to_vec(), rule))
+    };
+    let old = versioned("Widget", [("v1", limited("a", 5))]);
+    let both = |most| versioned("Widget", [("v1", limited("a", 5)), ("v2", limited("b", most))]);
+    let added = "added versions; changed conversion.strategy";
+    assert_eq!(found(&old, &both(9)), added);
+    assert_eq!(found(&old, &both(2)), format!("{added}; tightened spec.b objects clients"));
+    assert_eq!(found(&both(2), &both(2)), "");
+
+    let mut unserved = both(2);
+    unserved["spec"]["versions"][1]["served"] = false.into();
+    assert_eq!(found(&old, &unserved), added);
+    assert_eq!(found(&unserved, &both(2)), "changed served; tightened spec.b objects clients");
+}
+
+#[test]
+fn a_field_that_a_late_guess_settles_is_not_said_to_have_no_suggestion() {
+    let version = |needed: &str, other: &str| {
+        let mut root = texts(&[needed, other]);
+        root["properties"]["spec"]["required"] = json!([needed]);
+        root
+    };
+    let crd = versioned(
+        "Widget",
+        [("v1", version("litres", "pumps")), ("v2", version("volume", "copies"))],
+    );
+    let rules = report(vec![input(&[crd])], "").rules;
+    assert!(rules.contains("to = \"spec.volume\"") && !rules.contains("No suggestion"), "{rules}");
+}
+
+#[test]
+fn constraints_that_name_a_renamed_field_are_compared_under_its_new_name() {
+    let count = json!({"type": "integer"});
+    let version = |[size, nodes, host]: [&str; 3], least: u8| {
+        let mut item = object(json!({host: count}));
+        item["required"] = json!([host]);
+        let mut root = spec(json!({size: count, nodes: {
+            "type": "array", "maxItems": 9, "items": item,
+            "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": [host],
+        }}));
+        let rule =
+            format!("self.?{size}.orValue(9) > {least} && self.{nodes}.all(n, n.{host} > 0)");
+        root["properties"]["spec"]["x-kubernetes-validations"] = json!([{"rule": rule}]);
+        root["properties"]["spec"]["anyOf"] = json!([{"required": [size]}, {"required": [nodes]}]);
+        root["properties"]["status"] = object(json!({"ready": count}));
+        root
+    };
+    let config = "[webhook]\n[[conversion.rule]]\nkind = 'Widget'\nwithin = 'spec'\n\
+        rename = { size = 'capacity', nodes = 'members', 'nodes[*].host' = 'members[*].id' }";
+    let found = |least, scaled| {
+        let v2 = version(["capacity", "members", "id"], least);
+        let mut crd =
+            versioned("Widget", [("v1", version(["size", "nodes", "host"], 0)), ("v2", v2)]);
+        for (index, path) in [".spec.size", scaled].into_iter().enumerate() {
+            let scale = json!({"specReplicasPath": path, "statusReplicasPath": ".status.ready"});
+            crd["spec"]["versions"][index]["subresources"] = json!({"scale": scale});
+        }
+        summary(&report(vec![input(&[crd])], config))
+    };
+    let moves = "converted spec.nodes; converted spec.nodes[*].host; converted spec.size";
+    assert_eq!(found(0, ".spec.capacity"), moves);
+    assert_eq!(
+        found(1, ".spec.other"),
+        format!(
+            "{moves}; changed subresources.scale clients; loosened spec; tightened spec objects clients"
+        )
+    );
+}

@@ -123,3 +123,15 @@ fn a_new_default_breaks_what_can_see_it() {
     crowded["properties"]["tls"] = json!({"type": "object", "default": {}, "maxProperties": 1, "properties": {"a": flag, "b": flag}});
     assert!(breaks(&sink(false, &json!({})), &crowded));
 }
+
+#[test]
+fn a_comment_is_no_change_unless_it_hides_a_part_of_the_rule() {
+    let with = |rule: &str| {
+        let spec = sink(false, &json!({RULES: [{"rule": rule, "message": "m"}]}));
+        crd("Sink", object(json!({"spec": spec})))
+    };
+    let old = with("self.size > 1 // or else\n || self.size < -3");
+    assert_eq!(revisions(&old, &with("self.size > 1 || self.size < -3")).differences().count(), 0);
+    let report = revisions(&old, &with("self.size > 1 // or else || self.size < -3"));
+    assert!(report.differences().any(|it| it.breaks.objects), "{report}");
+}
