@@ -1,8 +1,9 @@
 //! `crdsmith migrate`. The work is the runtime's, on data that is compiled here from the config.
 
 use std::collections::BTreeMap;
-use std::io::{self, IsTerminal};
-use std::{num::NonZeroU32, path::PathBuf, process::ExitCode};
+use std::io::{self, IsTerminal, Write};
+use std::process::{self, ExitCode};
+use std::{num::NonZeroU32, path::PathBuf};
 
 use clap::Args;
 use crdsmith_engine::path;
@@ -189,9 +190,16 @@ impl Migrate {
             }
             Event::Discarded { object, path, value } => {
                 let verb = if self.dry_run { "Would discard" } else { "Discarding" };
-                bar.suspend(|| {
-                    terminal.print(one_line(&format!("{verb} {object} {path}: {value}")))
-                });
+                let line = format!("{verb} {object} {path}: {value}");
+                // That line is the last copy of the value, so the write must not go ahead without it.
+                // A migration may be cut short at any point.
+                if let Err(error) = bar.suspend(|| writeln!(io::stdout(), "{}", one_line(&line))) {
+                    bar.finish_and_clear();
+                    let message =
+                        format!("stopped, since values to discard cannot be printed: {error}");
+                    terminal.report(&Place::default().error(message).into());
+                    process::exit(2);
+                }
             }
             _ => {}
         }
@@ -237,7 +245,8 @@ fn refusals(refused: &[Refusal]) -> Diagnostics {
         };
         errors.push(error.help(match obstacle {
             Obstacle::Loss { fields } => format!(
-                "convert with a webhook that keeps the values, or give them up with `{}`",
+                "convert with a webhook that keeps the values, write ones that its rules can convert, \
+                 or give them up with `{}`",
                 flags(fields)
             ),
             Obstacle::Owner { fields, .. } => format!(

@@ -6,7 +6,8 @@ use super::annotations::{self, annotations};
 use super::pack::is_carried;
 use super::place::Place;
 use super::undo::{self, Undo, is_undo};
-use super::{ConversionError, Format, Kind, Problem, Version, format2};
+use super::{Change, ConversionError, Format, Kind, Move, Problem, Version, format2};
+use crate::go::duration::go_nanoseconds;
 use crate::path::Step;
 use crate::schema::{Schema, Type};
 use crate::{ENVELOPE, Location, Object, validate};
@@ -18,7 +19,9 @@ pub struct Shed {
     pub annotations: Object,
     /// Each value that was taken out, with its path. What only served to undo a rule is left out.
     pub values: Vec<(String, Value)>,
-    /// Likewise those that no version has a place for, so that nothing says who needs them.
+    /// The paths of those `values` that a rule was to convert, and for which it had no equal.
+    pub unconverted: Vec<String>,
+    /// Likewise the values that no version has a place for, so that nothing says who needs them.
     pub unplaced: Vec<(String, Value)>,
 }
 
@@ -63,7 +66,8 @@ impl<'a> Kind<'a> {
             self.versions.iter().zip(&tables).map(|(it, table)| Version { table, ..*it });
         let remaining = Kind { versions: &Vec::from_iter(versions), ..*self };
 
-        let mut shedder = Shedder { is_reached, shed: Shed::default(), has_removed: false };
+        let mut shedder =
+            Shedder { kind: self, version, is_reached, shed: Shed::default(), has_removed: false };
         let mut whole = object.clone();
         annotations::load(&mut whole, &root);
         shedder.visit(&mut whole, &root, &Place::root(&remaining, version), &Location::Root);
@@ -103,6 +107,9 @@ impl<'a> Kind<'a> {
 }
 
 struct Shedder<'s> {
+    kind: &'s Kind<'s>,
+    /// The object's.
+    version: usize,
     /// Whether an object may still be converted to the version of this name.
     is_reached: &'s dyn Fn(&str) -> bool,
     shed: Shed,
@@ -118,6 +125,12 @@ impl Shedder<'_> {
         remaining: &Place<'_>,
         at: &Location<'_>,
     ) {
+        for key in value.as_object().into_iter().flat_map(Object::keys) {
+            let is_going = undo::version_of(key).is_some_and(|name| !(self.is_reached)(name));
+            if is_going && self.is_unconverted(value, key) {
+                self.shed.unconverted.push(Location::Property(at, undo::field_of(key)).to_string());
+            }
+        }
         match value {
             Value::Array(items) if all.items_may_differ() => {
                 let (all, remaining) = (all.item(), remaining.item());
@@ -146,6 +159,28 @@ impl Shedder<'_> {
         }
     }
 
+    /// Whether an undo field of `holder` has an original that is more than another spelling of what
+    /// the object holds: its rule gave nothing for it, or cut a fraction off a duration.
+    fn is_unconverted(&self, holder: &Value, key: &str) -> bool {
+        let sides = self.kind.links.iter().flat_map(|link| [(link, 0), (link, 1)]);
+        sides.filter(|(link, from)| link.versions[1 - from] == self.version).any(|(link, from)| {
+            let name = self.kind.versions[link.versions[from]].table.name();
+            let rules = link.groups.iter().flat_map(|group| group.moves);
+            let is_named =
+                |it: &&Move<'_>| key == Undo::Original.key(name, &it.fields[from][0].join("."));
+            let mut named = rules.filter(|it| it.change.is_some()).filter(is_named).peekable();
+            // Rules for different lists may name like fields, and any of them may be this one.
+            named.peek().is_some()
+                && named.all(|rule| {
+                    let is_set =
+                        |keys: &&[&str]| !keys.iter().fold(holder, |it, key| &it[key]).is_null();
+                    !rule.fields[1 - from].iter().any(is_set)
+                        || matches!(rule.change, Some(Change::Seconds(_)))
+                            && has_fraction(&holder[key])
+                })
+        })
+    }
+
     fn keeps_undo(&mut self, key: &str, value: &mut Value, at: &Location<'_>) -> bool {
         let unplaced = undo::unplaced_path(key);
         if unplaced.is_none() && undo::version_of(key).is_some_and(self.is_reached) {
@@ -162,5 +197,14 @@ impl Shedder<'_> {
             self.shed.values.push((path, value.clone()));
         }
         false
+    }
+}
+
+/// Whether any duration in a value is not a whole number of seconds.
+fn has_fraction(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_fraction),
+        Value::Object(entries) => entries.values().any(has_fraction),
+        _ => value.as_str().and_then(go_nanoseconds).is_some_and(|it| it % 1_000_000_000 != 0),
     }
 }

@@ -48,7 +48,7 @@ impl Mend {
         is_guarded: bool,
     ) -> Result<Self, Obstacle> {
         let mut mend = Self::default();
-        mend.shed(object, migration, crd, is_guarded);
+        mend.shed(object, migration, crd, is_guarded)?;
         let annotations = mend.annotations.clone();
         let annotations = annotations.as_ref().or(object["metadata"]["annotations"].as_object());
         let is_gone = |key: &str| {
@@ -120,13 +120,13 @@ impl Mend {
         migration: &Migration<'_>,
         crd: &Definition,
         is_guarded: bool,
-    ) {
+    ) -> Result<(), Obstacle> {
         // While a version is served, its clients still see what is carried for it.
         let stays = |version: &str| !migration.drops(version) || crd.serves(version);
         let mut keys = object["metadata"]["annotations"].as_object().into_iter().flatten();
         let is_carrying = keys.any(|(key, _)| Format::of(key).is_some());
         if !is_carrying || migration.dropped.iter().all(|version| stays(version)) {
-            return;
+            return Ok(());
         }
         let is_known = |version: &str| migration.links.and(migration.table(version)).is_some();
         let mut others = crd.versions().filter(|it| *it != crd.storage() && stays(it));
@@ -138,6 +138,12 @@ impl Mend {
             Ok(None) => None,
             Err(reason) => Some(Kept::Unreadable(reason)),
             Ok(Some(shed)) => {
+                // To drop a version gives up the fields that only it has, but a rule was to keep these.
+                let lost = shed.unconverted.iter().filter(|path| !migration.may_discard(path));
+                let lost = BTreeSet::from_iter(lost.map(|path| loss::field(path)));
+                if !lost.is_empty() {
+                    return Err(Obstacle::Loss { fields: Vec::from_iter(lost) });
+                }
                 let unplaced =
                     shed.unplaced.iter().filter(|(path, _)| !migration.may_discard(path));
                 let unplaced = Vec::from_iter(unplaced.map(|(path, _)| loss::field(path)));
@@ -152,6 +158,7 @@ impl Mend {
                 }
             }
         };
+        Ok(())
     }
 
     pub fn changes_anything(&self) -> bool {

@@ -80,7 +80,7 @@ pub struct Refusal {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Obstacle {
-    /// Storing it in the storage version would lose values.
+    /// It would lose values: the storage version does not keep them, or their rule has no equal for them.
     Loss {
         /// Their paths.
         fields: Vec<String>,

@@ -66,7 +66,19 @@ async fn the_command_removes_both_formats_and_their_owners_once_the_version_is_n
         assert_eq!(project.api("v1").get(name).await.unwrap().data["spec"], in_v1());
     }
 
+    for (name, soak) in [("short", "1500ms"), ("vague", "daily")] {
+        project.apply("v1", name, "author", json!({"soak": soak})).await.unwrap();
+    }
     project.advance(Stage::V1Unserved);
+    // A value that its rule could not convert is not one that only v1 has.
+    let said = project.migrate("--drop v1 --dry-run", 1);
+    assert_says(&said, &["cannot migrate default/short, default/vague", "--discard 'spec.soak'"]);
+    let said = project.migrate("--drop v1 --dry-run --discard spec.soak", 0);
+    assert_says(&said, &["Would discard default/vague spec.soak: \"daily\""]);
+    for name in ["short", "vague"] {
+        project.api("v2").delete(name, &Default::default()).await.unwrap();
+    }
+
     let before = project.stored().await;
     let said = project.migrate("--drop v1 --dry-run", 0);
     assert_says(&said, &["would:", "Would discard default/one spec.legacy: \"coal\""]);

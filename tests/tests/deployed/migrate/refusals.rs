@@ -52,6 +52,15 @@ async fn with_no_webhook_and_no_config_only_what_loses_nothing_is_rewritten() {
     }
     assert_eq!(project.stored_versions(), json!(["v1", "v2"]));
 
+    // A value is not given up unless it could be printed.
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut unheard =
+        project.command(&format!("migrate --crd {} --discard spec.size", project.name));
+    let said = super::support::printed(&unheard.stdout(writer).output().unwrap(), 2);
+    assert_says(&said, &["values to discard cannot be printed"]);
+    assert_eq!(project.stored().await[1], before[1]);
+
     let said = project.migrate("--drop v1 --discard spec.size", 0);
     assert_says(&said, &["Discarding default/sized spec.size: 3"]);
     project.remove_v1().await;
