@@ -18,9 +18,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (out, mut includes) = (Path::new(&out), String::new());
     println!("cargo::rerun-if-changed=../../docs");
     for page in manual::pages(repository) {
-        if page == "docs/testing.md" || page == "docs/migrate.md" {
-            continue;
-        }
         println!("cargo::rerun-if-changed=../../{page}");
         let blocks = manual::blocks(&fs::read_to_string(repository.join(&page))?);
         if let Some(block) = blocks.iter().find(|it| ["", "rs"].contains(&it.language.as_str())) {

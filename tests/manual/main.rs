@@ -5,7 +5,7 @@ extern crate self as my_crds;
 
 include!(concat!(env!("OUT_DIR"), "/my_crds.rs"));
 
-#[allow(dead_code, missing_docs, non_local_definitions, unused_variables)]
+#[allow(dead_code, missing_docs, non_local_definitions, unnameable_test_items, unused_variables)]
 mod examples {
     include!(concat!(env!("OUT_DIR"), "/examples.rs"));
 }

@@ -17,10 +17,6 @@ macro_rules! include_fixture {
     };
 }
 
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/testing.md")]
-struct TestingPage;
-
 /// The root of the repository.
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is in the workspace")

@@ -2,7 +2,6 @@
 
 mod apply;
 mod harness;
-mod manual;
 mod misfits;
 mod operator;
 mod ownership;
