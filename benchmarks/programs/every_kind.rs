@@ -9,16 +9,16 @@ fn rewrite<K: DeserializeOwned + Serialize>(text: &str) -> Result<String> {
 
 macro_rules! kinds {
     ($($api_version:literal $kind:literal $type:ty,)*) => {
-        [$(($api_version, $kind, rewrite::<$type> as fn(&str) -> Result<String>)),*]
+        &[$(($api_version, $kind, rewrite::<$type>)),*]
     };
 }
 
 fn main() -> std::io::Result<()> {
-    let kinds = include!("kinds.rs");
+    let kinds: &[(&str, &str, fn(&str) -> Result<String>)] = include!("kinds.rs");
     for line in std::io::stdin().lines() {
         let line = line?;
         let object: Value = serde_json::from_str(&line)?;
-        for (api_version, kind, rewrite) in kinds {
+        for &(api_version, kind, rewrite) in kinds {
             if object["apiVersion"] == api_version && object["kind"] == kind {
                 println!("{}", rewrite(&line)?);
             }

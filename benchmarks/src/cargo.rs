@@ -16,13 +16,20 @@ pub enum Profile {
     Release,
 }
 
+impl Profile {
+    /// How cargo is told.
+    pub fn flag(self) -> Option<&'static str> {
+        matches!(self, Self::Release).then_some("--release")
+    }
+}
+
 /// A build that succeeded.
 pub struct Build {
     /// What cargo, the compiler and the linker used.
     pub usage: Usage,
     /// The program that was built.
     pub executable: PathBuf,
-    /// Whether any crate from a registry had to be compiled.
+    /// Whether anything had to be compiled besides the package and those beside it.
     pub compiled_dependencies: bool,
 }
 
@@ -51,6 +58,7 @@ pub fn command(subcommand: &str, folder: &Path, target: &Path) -> Command {
         .current_dir(folder)
         .env("CARGO_INCREMENTAL", "0")
         .env("RUSTC_WRAPPER", "")
+        .env("CARGO_PROFILE_RELEASE_STRIP", "symbols")
         // Cargo's default, which this workspace turns off for its own members.
         .env("CARGO_PROFILE_DEV_DEBUG", "true");
     command
@@ -59,11 +67,7 @@ pub fn command(subcommand: &str, folder: &Path, target: &Path) -> Command {
 /// Builds the binary called `name` of the package in `folder`. A failure is a [`BuildError`].
 pub fn build(folder: &Path, name: &str, target: &Path, profile: Profile) -> Result<Build> {
     let mut command = command("build", folder, target);
-    command.args(["--message-format=json-diagnostic-short", "--bin", name]);
-    if let Profile::Release = profile {
-        command.arg("--release");
-    }
-    eprintln!("building {name}");
+    command.args(["--message-format=json-diagnostic-short", "--bin", name]).args(profile.flag());
     let finished = process::attempt(&mut command)?;
     let messages: Vec<Value> =
         finished.stdout.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
@@ -79,14 +83,17 @@ pub fn build(folder: &Path, name: &str, target: &Path, profile: Profile) -> Resu
         let first: String = errors.filter_map(|error| error["rendered"].as_str()).take(3).collect();
         return Err(BuildError { files, output: first + &finished.stderr }.into());
     }
+    eprintln!("built {name} in {:.2} CPU-seconds", finished.usage.cpu);
     let executable = messages.iter().find_map(|message| message["executable"].as_str());
-    let is_local =
-        |message: &Value| message["package_id"].as_str().is_some_and(|id| id.starts_with("path+"));
+    let own = folder.parent().unwrap_or(folder);
+    let is_own = |message: &Value| {
+        message["manifest_path"].as_str().is_some_and(|path| Path::new(path).starts_with(own))
+    };
     Ok(Build {
         usage: finished.usage,
         executable: executable.context("cargo built no program")?.into(),
         compiled_dependencies: messages
             .iter()
-            .any(|message| message["fresh"] == false && !is_local(message)),
+            .any(|message| message["fresh"] == false && !is_own(message)),
     })
 }

@@ -9,10 +9,9 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 /// The command that generates `project`'s crate in `out`.
-pub fn command(options: &Options, project: &Project, out: &Path) -> Result<Command> {
-    let mut command = program(options)?;
-    command.arg("generate").arg(project.crds()).arg("--out").arg(out);
-    Ok(command)
+pub fn command(mut crdsmith: Command, project: &Project, out: &Path) -> Command {
+    crdsmith.arg("generate").arg(project.crds()).arg("--out").arg(out);
+    crdsmith
 }
 
 /// The binary that is measured, with no arguments yet.

@@ -22,7 +22,7 @@ use std::process::ExitCode;
 /// Each folder holds crds.yaml and cases.jsonl, laid out like those in tests/fixtures/cases.
 #[derive(Parser)]
 struct Options {
-    /// The projects for the build, generate and json rows
+    /// Projects for the build, generate and json rows. The release row takes the largest
     #[arg(value_name = "FOLDER")]
     folders: Vec<PathBuf>,
     /// The rows to measure [default: all whose input is given]
@@ -34,9 +34,18 @@ struct Options {
     /// Gateway API's CRDs and examples, for the validate and manifests rows
     #[arg(long, value_name = "FOLDER")]
     routes: Option<PathBuf>,
-    /// A folder of project folders, for the catalogue row
+    /// A folder of project folders, for `--sample` and the catalogue and giant rows
     #[arg(long, value_name = "DIR")]
     catalogue: Option<PathBuf>,
+    /// Add this dozen of the catalogue to the projects. No project is in two samples
+    #[arg(long, value_name = "NUMBER", requires = "catalogue")]
+    sample: Option<usize>,
+    /// A folder of projects with their own manifests, for the cache row
+    #[arg(long, value_name = "DIR")]
+    published: Option<PathBuf>,
+    /// An earlier release's crdsmith binary, which is the giant row's baseline
+    #[arg(long, value_name = "FILE")]
+    earlier: Option<PathBuf>,
     /// The project for the small and cold rows
     #[arg(long, value_name = "FOLDER", default_value_os_t = fixture("database-cluster"))]
     small: PathBuf,
@@ -63,7 +72,7 @@ impl Options {
 enum Side {
     /// This project
     Crdsmith,
-    /// kopium, or kube-cel for validation
+    /// kopium, or what the row names in its place
     Baseline,
 }
 

@@ -1,11 +1,15 @@
 //! Lays out one of the sources in `programs/` as a package beside the types that it uses.
 
 use crate::cargo::{self, Build, Profile};
+use crate::process::Usage;
 use crate::project::{Kind, Project};
 use crate::{Options, Side, files, generator, kopium, process, repository};
 use anyhow::Result;
 use quote::{format_ident, quote};
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
 use toml::{Table, toml};
 
 /// A package in the work folder: `program/`, and usually a crate of generated types in `types/`.
@@ -14,6 +18,22 @@ pub struct Program {
     folder: PathBuf,
     target: PathBuf,
     kopium: Option<kopium::Crate>,
+    /// The versions in `kinds.rs`.
+    listed: Vec<Kind>,
+}
+
+/// A way to generate code while compiling.
+#[derive(Clone, Copy, Debug)]
+pub enum FrontEnd {
+    /// `crdsmith::Builder`
+    BuildScript,
+    /// `crdsmith_macros::generate!`
+    Macro,
+}
+
+/// The path of one of this checkout's packages, for a manifest.
+pub fn in_repository(package: &str) -> String {
+    repository().join(package).display().to_string()
 }
 
 impl Program {
@@ -25,6 +45,7 @@ impl Program {
             name,
             target: options.work.join("target"),
             kopium: None,
+            listed: Vec::new(),
         }
     }
 
@@ -40,27 +61,74 @@ impl Program {
         Ok(program)
     }
 
-    /// A program over the crate that crdsmith generates for `project` with the given `crdsmith.toml`.
+    /// A program over the crate that crdsmith generates for `project` with these settings.
+    ///
+    /// All such crates depend on this checkout's runtime, so that it is built once.
     pub fn over_crdsmith(
         options: &Options,
         label: &str,
         source: &str,
         project: &Project,
-        config: Option<&str>,
+        mut settings: Table,
+    ) -> Result<Self> {
+        let runtime = in_repository("runtime");
+        settings.extend(toml! { runtime = { path = runtime } });
+        Self::over_command(options, generator::program(options)?, label, source, project, &settings)
+    }
+
+    /// As [`Self::over_crdsmith`], for any release of crdsmith and with no setting added.
+    pub fn over_command(
+        options: &Options,
+        crdsmith: Command,
+        label: &str,
+        source: &str,
+        project: &Project,
+        settings: &Table,
     ) -> Result<Self> {
         let program = Self::new(options, &format!("crdsmith-{label}-{}", project.name));
-        let types = program.folder.join("types");
+        let (types, config) = (program.folder.join("types"), program.folder.join("crdsmith.toml"));
         // crdsmith keeps an existing manifest's entries, which an earlier build of it may have written.
         files::remove(&types.join("Cargo.toml"))?;
-        let mut generate = generator::command(options, project, &types)?;
-        generate.args(["--name", &program.types_name()]);
-        if let Some(config) = config {
-            let path = program.folder.join("crdsmith.toml");
-            files::write(&path, config)?;
-            generate.arg("--config").arg(path);
-        }
-        process::run(&mut generate)?;
+        files::write(&config, &settings.to_string())?;
+        let mut generate = generator::command(crdsmith, project, &types);
+        process::run(generate.args(["--name", &program.types_name(), "--config"]).arg(config))?;
         program.write(source, program.typed_dependencies())?;
+        Ok(program)
+    }
+
+    /// A program that generates `project`'s types while it is compiled.
+    pub fn through(
+        options: &Options,
+        front_end: FrontEnd,
+        source: &str,
+        project: &Project,
+    ) -> Result<Self> {
+        let mut program = Self::new(options, &format!("{front_end:?}-{}", project.name));
+        let crds = project.crds().display().to_string();
+        let [runtime, macros, codegen] = ["runtime", "macros", "codegen"].map(in_repository);
+        let mut dependencies = program.typed_dependencies();
+        dependencies.remove("generated");
+        dependencies.extend(toml! {
+            crdsmith-runtime = { path = runtime, default-features = false, features = ["client"] }
+        });
+        let mut manifest = Table::new();
+        let module = match front_end {
+            FrontEnd::BuildScript => {
+                let script = quote!(fn main() { crdsmith::Builder::new().input(#crds).generate() });
+                files::write(&program.folder.join("program/build.rs"), &script.to_string())?;
+                manifest.extend(toml! {
+                    build-dependencies = { crdsmith = { path = codegen, default-features = false } }
+                });
+                quote!(include!(concat!(env!("OUT_DIR"), "/crds.rs"));)
+            }
+            FrontEnd::Macro => {
+                dependencies.extend(toml! { crdsmith-macros = { path = macros } });
+                quote!(crdsmith_macros::generate!(#crds);)
+            }
+        };
+        manifest.extend(toml! { dependencies = dependencies });
+        program.write_package(&format!("{source}mod generated {{ {module} }}\n"), manifest)?;
+        program.list(&project.kinds()?)?;
         Ok(program)
     }
 
@@ -70,17 +138,23 @@ impl Program {
             conversion = { undecided = "carry" }
             [webhook]
         };
-        let program =
-            Self::over_crdsmith(options, "webhook", source, project, Some(&config.to_string()))?;
-        let (types, mut dependencies) = (program.types_name(), program.typed_dependencies());
-        dependencies.extend(toml! {
+        let program = Self::over_crdsmith(options, "webhook", source, project, config)?;
+        let types = program.types_name();
+        let dependencies = toml! {
             generated = { package = types, path = "../types", features = ["webhook"] }
             rcgen = "0.14"
             rustls = { version = "0.23", default-features = false, features = ["ring", "std"] }
             tokio = "1"
-        });
-        program.write(source, dependencies)?;
+        };
+        program.depend_on(source, dependencies)?;
         Ok(program)
+    }
+
+    /// Writes the program again, with dependencies besides the usual ones.
+    pub fn depend_on(&self, source: &str, more: Table) -> Result<()> {
+        let mut dependencies = self.typed_dependencies();
+        dependencies.extend(more);
+        self.write(source, dependencies)
     }
 
     /// A program that is the same on either side, and finds the type of each of `kinds` in `kinds.rs`.
@@ -93,7 +167,7 @@ impl Program {
         kinds: &[Kind],
     ) -> Result<Self> {
         if side == Side::Crdsmith {
-            let program = Self::over_crdsmith(options, label, source, project, None)?;
+            let mut program = Self::over_crdsmith(options, label, source, project, Table::new())?;
             program.list(kinds)?;
             return Ok(program);
         }
@@ -123,7 +197,8 @@ impl Program {
             if !types.leave_out_broken(failure)? {
                 return Err(error);
             }
-            let kinds = types.kinds.clone();
+            let (broken, mut kinds) = (types.left_out.clone(), self.listed.clone());
+            kinds.retain(|kind| !broken.contains(kind));
             self.list(&kinds)?;
         }
     }
@@ -133,21 +208,54 @@ impl Program {
         cargo::build(&self.folder.join("program"), &self.name, target, profile)
     }
 
-    /// Makes a debug build of the types and the program from nothing, and of no dependency.
-    pub fn rebuild(&mut self) -> Result<Build> {
+    /// Builds the types and the program from nothing, and no dependency.
+    pub fn rebuild(&mut self, profile: Profile) -> Result<Build> {
         let mut attempt = || {
-            let mut clean = cargo::command("clean", &self.folder.join("program"), &self.target);
-            let mut packages = vec![self.name.clone(), self.types_name()];
-            // The copy of the runtime is part of what crdsmith's output costs to compile.
-            if self.kopium.is_none() {
-                let copy = |name| format!("{}-crdsmith-{name}", self.types_name());
-                packages.extend(["runtime", "engine"].map(copy));
-            }
-            process::run(clean.args(packages.iter().flat_map(|name| ["--package", name])))?;
-            self.build(Profile::Debug)
+            self.clean(profile)?;
+            self.build(profile)
         };
         let first = attempt()?;
         if first.compiled_dependencies { attempt() } else { Ok(first) }
+    }
+
+    /// What it costs to type-check the types alone, from nothing.
+    pub fn recheck(&self) -> Result<Usage> {
+        let check = |package: &str| {
+            let mut check = cargo::command("check", &self.folder.join("program"), &self.target);
+            anyhow::Ok(process::run(check.args(["--package", package]))?.usage)
+        };
+        // An empty library first brings the dependencies up to date.
+        let root = self.folder.join("types/src/lib.rs");
+        let code = files::read(&root)?;
+        files::write(&root, "")?;
+        check(&self.types_name())?;
+        files::write(&root, &code)?;
+        check(&self.types_name())
+    }
+
+    /// What it costs to build the program again after an edit to it.
+    pub fn touch_and_build(&self, target: &Path) -> Result<Usage> {
+        File::open(self.folder.join("program/src/main.rs"))?.set_modified(SystemTime::now())?;
+        Ok(self.build_in(target, Profile::Debug)?.usage)
+    }
+
+    /// Resolves and downloads the dependencies.
+    pub fn fetch(&self) -> Result<()> {
+        let mut fetch = Command::new("cargo");
+        process::run(fetch.args(["fetch", "--quiet"]).current_dir(self.folder.join("program")))?;
+        Ok(())
+    }
+
+    fn clean(&self, profile: Profile) -> Result<()> {
+        let mut clean = cargo::command("clean", &self.folder.join("program"), &self.target);
+        clean.args(["--package", &self.name, "--package", &self.types_name()]);
+        process::run(clean.args(profile.flag()))?;
+        Ok(())
+    }
+
+    /// The versions that the program uses.
+    pub fn listed(&self) -> &[Kind] {
+        &self.listed
     }
 
     /// The versions that kopium could not generate, or whose code did not compile.
@@ -170,15 +278,18 @@ impl Program {
     }
 
     fn write(&self, source: &str, dependencies: Table) -> Result<()> {
+        self.write_package(source, toml! { dependencies = dependencies })
+    }
+
+    fn write_package(&self, source: &str, mut manifest: Table) -> Result<()> {
         let (name, folder) = (self.name.as_str(), self.folder.join("program"));
-        let manifest = toml! {
-            dependencies = dependencies
+        manifest.extend(toml! {
             // Its own workspace, so that it has cargo's default profiles wherever the work folder is.
             [workspace]
             [package]
             name = name
             edition = "2024"
-        };
+        });
         files::write(&folder.join("Cargo.toml"), &manifest.to_string())?;
         files::write(&folder.join("src/main.rs"), source)?;
         files::write(&folder.join("src/timing.rs"), include_str!("../programs/timing.rs"))?;
@@ -190,7 +301,9 @@ impl Program {
         Ok(())
     }
 
-    fn list(&self, kinds: &[Kind]) -> Result<()> {
+    /// Has the program use these versions.
+    pub fn list(&mut self, kinds: &[Kind]) -> Result<()> {
+        self.listed = kinds.to_vec();
         let entries = kinds.iter().map(|kind| {
             let (api_version, name) = (kind.api_version(), &kind.name);
             let path =

@@ -7,6 +7,9 @@ use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+/// Fixes the order of the catalogue, and so which projects each sample has.
+const SEED: u64 = 20_270_102;
+
 /// A folder that holds `crds.yaml` and `cases.jsonl`.
 pub struct Project {
     /// The folder's name.
@@ -16,7 +19,7 @@ pub struct Project {
 }
 
 /// One version of one kind.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Kind {
     /// The API group.
     pub group: String,
@@ -56,13 +59,6 @@ pub struct Case {
     stored: Option<Value>,
 }
 
-impl Case {
-    /// The object as a client would get it back: pruned and defaulted.
-    pub fn into_stored(self) -> Value {
-        self.stored.unwrap_or(self.object)
-    }
-}
-
 // Schemas are skipped, because on Linux a child's peak memory starts from this process's.
 #[derive(Deserialize)]
 struct Crd {
@@ -96,6 +92,23 @@ impl Project {
         Ok(Self { name, folder })
     }
 
+    /// The projects in the folders of `parent`, in an order that is random but always the same.
+    pub fn shuffled(parent: &Path) -> Result<Vec<Self>> {
+        let entries =
+            parent.read_dir().with_context(|| format!("cannot list {}", parent.display()))?;
+        let mut projects: Vec<_> =
+            entries.map(|entry| Self::open(&entry?.path())).collect::<Result<_>>()?;
+        projects.retain(|project| project.crds().exists());
+        projects.sort_by(|a, b| a.name.cmp(&b.name));
+        fastrand::Rng::with_seed(SEED).shuffle(&mut projects);
+        Ok(projects)
+    }
+
+    /// The size of the file of CRDs.
+    pub fn bytes(&self) -> u64 {
+        self.crds().metadata().map_or(0, |file| file.len())
+    }
+
     /// The file of CRDs.
     pub fn crds(&self) -> PathBuf {
         self.folder.join("crds.yaml")
@@ -104,9 +117,8 @@ impl Project {
     /// Every version of every kind.
     pub fn kinds(&self) -> Result<Vec<Kind>> {
         let mut kinds = Vec::new();
-        for document in
-            files::read(&self.crds())?.split("\n---\n").filter(|text| !text.trim().is_empty())
-        {
+        let has_crd = |text: &&str| text.contains("CustomResourceDefinition");
+        for document in files::read(&self.crds())?.split("\n---\n").filter(has_crd) {
             let Crd { spec } = serde_saphyr::from_str(document)
                 .with_context(|| format!("cannot parse {}", self.crds().display()))?;
             let crd = Rc::<str>::from(format!("{document}\n"));
@@ -119,6 +131,11 @@ impl Project {
             }));
         }
         Ok(kinds)
+    }
+
+    /// The objects that the server accepted, as it stored them.
+    pub fn stored(&self) -> Result<Vec<Value>> {
+        Ok(self.accepted()?.into_iter().map(|case| case.stored.unwrap_or(case.object)).collect())
     }
 
     /// The cases that the server accepted.

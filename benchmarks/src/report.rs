@@ -8,6 +8,18 @@ use std::process::Command;
 /// A cost on each side that was measured. Less is better.
 pub type Costs = BTreeMap<Side, f64>;
 
+/// The costs of one measure for each project, by its name.
+pub type ByProject = Vec<(String, Costs)>;
+
+/// The ratios that a measure is held to over several projects.
+#[derive(Clone, Copy, Default)]
+pub struct Goal {
+    /// The least for the median project.
+    pub median: Option<f64>,
+    /// The least for every project.
+    pub each: Option<f64>,
+}
+
 /// What a figure counts.
 #[derive(Clone, Copy)]
 pub enum Unit {
@@ -27,6 +39,8 @@ impl Unit {
             Self::Seconds if figure < 1e-3 => format!("{:.1} µs", figure * 1e6),
             Self::Seconds if figure < 1.0 => format!("{:.1} ms", figure * 1e3),
             Self::Seconds => format!("{figure:.2} s"),
+            Self::Bytes if figure < 1e6 => format!("{:.0} kB", figure / 1e3),
+            Self::Bytes if figure < 1e8 => format!("{:.1} MB", figure / 1e6),
             Self::Bytes => format!("{:.0} MB", figure / 1e6),
             Self::Times => format!("{figure:.2}x"),
             Self::PerSecond => format!("{figure:.0}/s"),
@@ -65,6 +79,23 @@ impl Report {
         println!("{}", line(measure, unit, costs, target));
     }
 
+    /// Prints a line for each project, and then the median and the worst of their ratios.
+    pub fn spread(&self, measure: &str, unit: Unit, projects: &ByProject, goal: Goal) {
+        for (name, costs) in projects {
+            self.compare(&format!("{measure}: {name}"), unit, costs, Target::None);
+        }
+        let mut ratios = Vec::from_iter(projects.iter().filter_map(|(_, costs)| ratio(costs)));
+        ratios.sort_by(f64::total_cmp);
+        let Some(&worst) = ratios.first() else { return };
+        for (what, ratio, least) in
+            [("median", median(&ratios), goal.median), ("worst", worst, goal.each)]
+        {
+            let measure = format!("**{measure}: {what} of {}**", ratios.len());
+            let target = least.map_or(Target::None, Target::Ratio);
+            println!("{}", cells(&measure, unit, [None, None], Some(ratio), target));
+        }
+    }
+
     /// Prints a line for a figure that has no baseline.
     pub fn figure(&self, measure: &str, unit: Unit, figure: f64, target: Target) {
         self.compare(measure, unit, &Costs::from([(Side::Crdsmith, figure)]), target);
@@ -86,12 +117,32 @@ impl Report {
     }
 }
 
+fn ratio(costs: &Costs) -> Option<f64> {
+    Some(costs.get(&Side::Baseline)? / costs.get(&Side::Crdsmith)?)
+}
+
+fn median(sorted: &[f64]) -> f64 {
+    f64::midpoint(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2])
+}
+
 fn line(measure: &str, unit: Unit, costs: &Costs, target: Target) -> String {
-    let [ours, theirs] = [Side::Crdsmith, Side::Baseline].map(|side| costs.get(&side).copied());
-    let ratio = ours.zip(theirs).map(|(ours, theirs)| theirs / ours);
+    let sides = [Side::Crdsmith, Side::Baseline].map(|side| costs.get(&side).copied());
+    cells(measure, unit, sides, ratio(costs), target)
+}
+
+fn cells(
+    measure: &str,
+    unit: Unit,
+    [ours, theirs]: [Option<f64>; 2],
+    ratio: Option<f64>,
+    target: Target,
+) -> String {
     let (target, met) = match target {
         Target::None => (None, None),
-        Target::Ratio(least) => (Some(format!("≥ {least}x")), ratio.map(|ratio| ratio >= least)),
+        Target::Ratio(least) => {
+            let shown = (least * 100.0).round() / 100.0;
+            (Some(format!("≥ {shown}x")), ratio.map(|ratio| ratio >= least))
+        }
         Target::Limit(most) => {
             (Some(format!("≤ {}", unit.show(most))), ours.map(|ours| ours <= most))
         }
@@ -131,6 +182,11 @@ mod tests {
         let against = |least| line("Build", Unit::Seconds, &costs, Target::Ratio(least));
         assert_eq!(against(3.0), "| Build | 2.00 s | 8.00 s | 4.00x | ≥ 3x | yes |");
         assert_eq!(against(5.0), "| Build | 2.00 s | 8.00 s | 4.00x | ≥ 5x | **no** |");
+    }
+
+    #[test]
+    fn the_median_of_an_even_count_lies_between_the_middle_two() {
+        assert_eq!([median(&[1.0, 2.0, 9.0]), median(&[1.0, 2.0, 4.0, 9.0])], [2.0, 3.0]);
     }
 
     #[test]

@@ -2,65 +2,49 @@
 
 use super::{best_of_rounds, open_projects};
 use crate::process::{self, Usage};
-use crate::project::Project;
-use crate::report::{Report, Target, Unit};
+use crate::project::{Kind, Project};
+use crate::report::{ByProject, Goal, Report, Target, Unit};
 use crate::{Options, Side, files, generator, kopium};
 use anyhow::{Context, Result, ensure};
-use std::fs;
 
 /// Generates a crate in an empty folder.
 fn with_crdsmith(options: &Options, project: &Project) -> Result<Usage> {
     let out = options.work.join("generated");
     files::remove(&out)?;
-    Ok(process::run(&mut generator::command(options, project, &out)?)?.usage)
+    Ok(process::run(&mut generator::command(generator::program(options)?, project, &out))?.usage)
 }
 
 /// Counts kopium's runs alone, not splitting its input or saving its output.
-fn with_kopium(options: &Options, project: &Project) -> Result<Usage> {
-    let runs = kopium::run(options, &options.work.join("crds"), &project.kinds()?)?;
+fn with_kopium(options: &Options, kinds: &[Kind]) -> Result<Usage> {
+    let runs = kopium::run(options, &options.work.join("crds"), kinds)?;
     Ok(runs.iter().map(|run| run.usage).sum())
 }
 
-/// Every version of every project, one process after another.
+/// Every version of each project.
 pub fn projects(options: &Options, report: &Report) -> Result<()> {
-    let projects = open_projects(options)?;
-    let [wall, cpu] = best_of_rounds(&options.sides(), |side| {
-        let generate = match side {
-            Side::Crdsmith => with_crdsmith,
-            Side::Baseline => with_kopium,
-        };
-        let usage: Usage =
-            projects.iter().map(|project| generate(options, project)).sum::<Result<_>>()?;
-        Ok([usage.wall, usage.cpu])
-    })?;
-    let count = projects.len();
-    report.compare(
-        &format!("Generating, wall time: all {count} together"),
-        Unit::Seconds,
-        &wall,
-        Target::Ratio(2.0),
-    );
-    report.compare(
-        &format!("Generating, CPU: all {count} together"),
-        Unit::Seconds,
-        &cpu,
-        Target::None,
-    );
+    let (mut cpus, mut walls) = (ByProject::new(), ByProject::new());
+    for project in open_projects(options)? {
+        let kinds = project.kinds()?;
+        let [cpu, wall] = best_of_rounds(&options.sides(), |side| {
+            let usage = match side {
+                Side::Crdsmith => with_crdsmith(options, &project)?,
+                Side::Baseline => with_kopium(options, &kinds)?,
+            };
+            Ok([usage.cpu, usage.wall])
+        })?;
+        cpus.push((project.name.clone(), cpu));
+        walls.push((project.name, wall));
+    }
+    report.spread("Generating, CPU", Unit::Seconds, &cpus, Goal { median: Some(2.0), each: None });
+    report.spread("Generating, wall time", Unit::Seconds, &walls, Goal::default());
     Ok(())
 }
 
 /// A crate for each project of the catalogue, against the same for a tenth of them.
 pub fn catalogue(options: &Options, report: &mut Report) -> Result<()> {
     let folder = options.catalogue.as_ref().context("no catalogue was given")?;
-    let mut projects = Vec::new();
-    for entry in
-        fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?
-    {
-        let project = Project::open(&entry?.path())?;
-        if let Ok(file) = project.crds().metadata() {
-            projects.push((file.len(), project));
-        }
-    }
+    let projects = Project::shuffled(folder)?.into_iter();
+    let mut projects = Vec::from_iter(projects.map(|project| (project.bytes(), project)));
     ensure!(projects.len() >= 10, "{} holds fewer than ten projects", folder.display());
     projects.sort_by_key(|(bytes, project)| (*bytes, project.name.clone()));
 

@@ -2,18 +2,25 @@
 
 mod compile;
 mod generate;
+mod giant;
 mod manifests;
+mod objects;
 mod run;
 
 use crate::project::Project;
 use crate::report::{Costs, Report};
-use crate::{Options, Side};
-use anyhow::{Result, bail};
+use crate::{Options, Side, process};
+use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
+use serde::de::DeserializeOwned;
 use std::fmt;
+use std::process::Command;
 
 /// How often a quick measurement is repeated, the sides taking turns. The best round counts.
 const ROUNDS: usize = 5;
+
+/// How many projects a sample of the catalogue has.
+const SAMPLE_SIZE: usize = 12;
 
 /// A group of lines in the table.
 #[derive(Clone, Copy, ValueEnum)]
@@ -22,20 +29,26 @@ pub enum Row {
     Build,
     /// The same for the small project
     Small,
-    /// The small project with all its dependencies
+    /// The small project with all its dependencies, through each front end
     Cold,
+    /// A release build of a program that uses one kind of the largest project, and its size
+    Release,
+    /// Type-checking 800 kinds in one crate
+    Giant,
     /// Generating every version of the projects
     Generate,
     /// Reading and writing the projects' objects
     Json,
+    /// Memory for 10,000 objects, and the time to clone one
+    Cache,
+    /// Defaults, conversion, `extract` and `to_k8s`, beside reading the object
+    Operations,
     /// Validating HTTPRoutes
     Validate,
     /// `crdsmith validate` on 100,000 manifests, and on one
     Manifests,
     /// Memory and scaling when generating many projects
     Catalogue,
-    /// Building and rebuilding the build script and macro examples
-    Examples,
     /// Conversions a second, and the time to answer a long ConversionReview
     Convert,
     /// The time to answer that review over TLS
@@ -46,12 +59,19 @@ impl Row {
     /// What the command line must add before this row can be measured.
     pub fn missing_input(self, options: &Options) -> Option<&'static str> {
         match self {
-            Self::Build | Self::Generate | Self::Json if options.folders.is_empty() => {
+            Self::Build | Self::Release | Self::Generate | Self::Json
+                if options.folders.is_empty() && options.sample.is_none() =>
+            {
                 Some("a FOLDER")
             }
+            Self::Cache if options.published.is_none() => Some("`--published`"),
             Self::Validate | Self::Manifests if options.routes.is_none() => Some("`--routes`"),
-            Self::Catalogue if options.catalogue.is_none() => Some("`--catalogue`"),
-            Self::Manifests | Self::Catalogue | Self::Examples | Self::Convert | Self::Webhook
+            Self::Catalogue | Self::Giant if options.catalogue.is_none() => Some("`--catalogue`"),
+            Self::Manifests
+            | Self::Catalogue
+            | Self::Operations
+            | Self::Convert
+            | Self::Webhook
                 if options.side == Some(Side::Baseline) =>
             {
                 Some("crdsmith's side")
@@ -70,11 +90,14 @@ impl Row {
             Self::Small => compile::small(options, report),
             Self::Cold => compile::cold(options, report),
             Self::Generate => generate::projects(options, report),
-            Self::Json => run::json(options, report),
+            Self::Release => compile::release(options, report),
+            Self::Giant => giant::check(options, report),
+            Self::Json => objects::json(options, report),
+            Self::Cache => objects::cache(options, report),
+            Self::Operations => run::operations(options, report),
             Self::Validate => run::validate(options, report),
             Self::Manifests => manifests::validate(options, report),
             Self::Catalogue => generate::catalogue(options, report),
-            Self::Examples => compile::examples(options, report),
             Self::Convert => run::convert(options, report),
             Self::Webhook => run::webhook(options, report),
         }
@@ -87,8 +110,21 @@ impl fmt::Display for Row {
     }
 }
 
+/// The projects that were named, and then those of the sample.
 fn open_projects(options: &Options) -> Result<Vec<Project>> {
-    options.folders.iter().map(|folder| Project::open(folder)).collect()
+    let mut projects: Vec<_> =
+        options.folders.iter().map(|folder| Project::open(folder)).collect::<Result<_>>()?;
+    if let (Some(catalogue), Some(sample)) = (&options.catalogue, options.sample) {
+        let later = Project::shuffled(catalogue)?.into_iter().skip(sample * SAMPLE_SIZE);
+        projects.extend(later.take(SAMPLE_SIZE));
+    }
+    ensure!(!projects.is_empty(), "the catalogue has no such sample");
+    Ok(projects)
+}
+
+/// Runs a program and reads the JSON that it prints.
+fn ask<T: DeserializeOwned>(command: &mut Command) -> Result<T> {
+    Ok(serde_json::from_str(&process::run(command)?.stdout)?)
 }
 
 /// The least cost of each side over [`ROUNDS`] rounds, for each of the `N` things that `round` times.
@@ -106,11 +142,4 @@ fn best_of_rounds<const N: usize>(
         }
     }
     Ok(best)
-}
-
-/// Adds each side's cost to its total.
-fn add(total: &mut Costs, costs: &Costs) {
-    for (&side, cost) in costs {
-        *total.entry(side).or_default() += cost;
-    }
 }

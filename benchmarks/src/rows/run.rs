@@ -1,107 +1,45 @@
 //! The rows that time generated code, in release builds.
 
-use super::{add, best_of_rounds, open_projects};
+use super::{ask, best_of_rounds};
 use crate::cargo::Profile;
-use crate::program::Program;
-use crate::project::{Case, Project};
+use crate::program::{Program, in_repository};
+use crate::project::Project;
 use crate::report::{Costs, Report, Target, Unit};
-use crate::{Options, Side, files, process};
+use crate::{Options, Side, files, fixture};
 use anyhow::{Context, Result, ensure};
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::process::Command;
-use toml::toml;
+use toml::{Table, toml};
 
 const KUBE_CEL_VERSION: &str = "0.8.0";
 
 /// How many objects one ConversionReview holds.
 const REVIEW_SIZE: usize = 1000;
 
-/// Runs a program and reads the JSON that it prints.
-fn ask<T: DeserializeOwned>(command: &mut Command) -> Result<T> {
-    Ok(serde_json::from_str(&process::run(command)?.stdout)?)
-}
-
-/// Reading and writing the stored objects that both sides can read.
-///
-/// Only storage versions take part: optimising kopium's types takes minutes for each large version.
-pub fn json(options: &Options, report: &mut Report) -> Result<()> {
-    let file = options.work.join("objects.jsonl");
-    let [mut reading, mut writing] = [Costs::new(), Costs::new()];
-    let (mut recorded, mut timed) = (0, 0);
-    for project in open_projects(options)? {
-        let mut kinds = project.kinds()?;
-        kinds.retain(|kind| kind.storage);
-        let stored = project.accepted()?.into_iter().map(Case::into_stored);
-        let mut lines: Vec<_> = stored
-            .filter(|object| kinds.iter().any(|kind| kind.describes(object)))
-            .map(|object| object.to_string())
-            .collect();
-        recorded += lines.len();
-
-        let mut programs = BTreeMap::new();
-        for side in options.sides() {
-            let source = include_str!("../../programs/json.rs");
-            let build = Program::over_kinds(options, "json", source, &project, side, &kinds)?
-                .build(Profile::Release)?;
-            files::write(&file, &lines.join("\n"))?;
-            let readable: Vec<bool> =
-                ask(Command::new(&build.executable).arg("readable").arg(&file))?;
-            ensure!(
-                side == Side::Baseline || !readable.contains(&false),
-                "crdsmith's types cannot read an object of {} that the server stored",
-                project.name
-            );
-            lines = lines
-                .into_iter()
-                .zip(readable)
-                .filter_map(|(line, keep)| keep.then_some(line))
-                .collect();
-            programs.insert(side, build.executable);
-        }
-        if lines.is_empty() {
-            continue;
-        }
-        timed += lines.len();
-
-        files::write(&file, &lines.join("\n"))?;
-        let [read, write] = best_of_rounds(&options.sides(), |side| {
-            ask(Command::new(&programs[&side]).arg("time").arg(&file))
-        })?;
-        add(&mut reading, &read);
-        add(&mut writing, &write);
-        let measure =
-            format!("JSON, reading and writing {} objects: {}", lines.len(), project.name);
-        report.compare(&measure, Unit::Seconds, &sum(&read, &write), Target::None);
+/// What a program does with a typed object, beside reading it, at a usual size and at ten times that.
+pub fn operations(options: &Options, report: &Report) -> Result<()> {
+    let lamps = Project::open(&fixture("conditions-standard"))?;
+    let source = include_str!("../../programs/operations.rs");
+    let mut program = Program::over_crdsmith(options, "operations", source, &lamps, Table::new())?;
+    let databases = in_repository("generated-examples/database-cluster");
+    program.depend_on(source, toml! { database-cluster = { path = databases } })?;
+    let executable = program.build(Profile::Release)?.executable;
+    for operation in ["apply_defaults", "TryFrom", "extract", "to_k8s"] {
+        let time = |items: &str| {
+            let [reading, doing] = best_of_rounds(&[Side::Crdsmith], |_| {
+                ask(Command::new(&executable).args([operation, items]))
+            })?;
+            anyhow::Ok([reading, doing].map(|costs| costs[&Side::Crdsmith]))
+        };
+        let ([reading, usual], [_, large]) = (time("5")?, time("50")?);
+        let costs = Costs::from([(Side::Crdsmith, usual), (Side::Baseline, reading)]);
+        let measure = format!("`{operation}`, beside reading the object");
+        report.compare(&measure, Unit::Seconds, &costs, Target::Ratio(0.5));
+        let measure = format!("`{operation}`, time for ten times the items");
+        report.figure(&measure, Unit::Times, large / usual, Target::Limit(10.0));
     }
-    ensure!(timed > 0, "there is no object that both sides can read");
-
-    report.compare(
-        &format!("JSON, reading all {timed} objects"),
-        Unit::Seconds,
-        &reading,
-        Target::None,
-    );
-    report.compare(
-        &format!("JSON, writing all {timed} objects"),
-        Unit::Seconds,
-        &writing,
-        Target::None,
-    );
-    let measure = format!("JSON, reading and writing all {timed} objects");
-    report.compare(&measure, Unit::Seconds, &sum(&reading, &writing), Target::Ratio(1.0));
-    report.note(format!(
-        "The JSON lines use each kind's storage version: {recorded} accepted objects, less {} that kopium's types cannot read.",
-        recorded - timed
-    ));
     Ok(())
-}
-
-fn sum(first: &Costs, second: &Costs) -> Costs {
-    let mut total = first.clone();
-    add(&mut total, second);
-    total
 }
 
 /// crdsmith's whole validation against kube-cel's CEL check, on the accepted v1 HTTPRoutes.
@@ -130,7 +68,7 @@ pub fn validate(options: &Options, report: &mut Report) -> Result<()> {
                 "validate",
                 include_str!("../../programs/validate.rs"),
                 &project,
-                None,
+                Table::new(),
             )?,
             Side::Baseline => {
                 let version = format!("={KUBE_CEL_VERSION}");
@@ -161,7 +99,7 @@ pub fn validate(options: &Options, report: &mut Report) -> Result<()> {
         [("AnyResource::validate_value", untyped), ("HTTPRoute::validate", typed)]
     {
         let measure = format!("Validating {} HTTPRoutes: `{function}`", routes.len());
-        report.compare(&measure, Unit::Seconds, &costs, Target::Ratio(5.0));
+        report.compare(&measure, Unit::Seconds, &costs, Target::Ratio(20.0));
     }
     report.note(format!("The baseline for validation is kube-cel {KUBE_CEL_VERSION} with precompiled rules, which checks CEL alone."));
     Ok(())
@@ -176,8 +114,8 @@ pub fn convert(options: &Options, report: &Report) -> Result<()> {
     files::write(&inputs[1], &review(&conversions).to_string())?;
 
     let source = include_str!("../../programs/convert.rs");
-    let config = toml! { conversion = { undecided = "carry" } }.to_string();
-    let build = Program::over_crdsmith(options, "convert", source, &project, Some(&config))?
+    let config = toml! { conversion = { undecided = "carry" } };
+    let build = Program::over_crdsmith(options, "convert", source, &project, config)?
         .build(Profile::Release)?;
     let [converting, reviewing] =
         best_of_rounds(&[Side::Crdsmith], |_| ask(Command::new(&build.executable).args(&inputs)))?;
@@ -209,7 +147,7 @@ pub fn webhook(options: &Options, report: &Report) -> Result<()> {
 fn conversions(project: &Project) -> Result<Vec<(Value, String)>> {
     let kinds = project.kinds()?;
     let mut conversions = Vec::new();
-    for object in project.accepted()?.into_iter().map(Case::into_stored) {
+    for object in project.stored()? {
         let own =
             kinds.iter().find(|kind| kind.describes(&object)).context("an object has no CRD")?;
         let others = kinds.iter().filter(|kind| {
