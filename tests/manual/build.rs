@@ -5,7 +5,7 @@ mod manual;
 
 use std::{env, error::Error, fmt::Write, fs, path::Path};
 
-use crdsmith::{Builder, Layout, Settings};
+use crdsmith::Builder;
 
 use self::manual::Block;
 
@@ -23,9 +23,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         if let Some(block) = blocks.iter().find(|it| ["", "rs"].contains(&it.language.as_str())) {
             return Err(format!("{page}:{}: write `rust` or another language", block.line).into());
         }
-        if page == manual::TUTORIAL {
-            write_tutorial(&blocks, &out.join("tutorial"))?;
-        } else {
+        // The tutorial is a whole package, which `tests/real_server/tutorial.rs` builds.
+        if page != manual::TUTORIAL {
             let file = page.replace('/', "-") + ".rs";
             fs::write(out.join(&file), functions(&blocks))?;
             writeln!(includes, "include!({file:?});")?;
@@ -52,22 +51,4 @@ fn functions(blocks: &[Block]) -> String {
         code += "} Ok(()) } };\n";
     }
     code
-}
-
-/// Writes the tutorial's files, the types of its CRD, and `modules.rs` to declare each Rust file.
-fn write_tutorial(blocks: &[Block], folder: &Path) -> Result<(), Box<dyn Error>> {
-    let mut modules = String::new();
-    for block in blocks.iter().filter(|block| block.language != "sh") {
-        let path = folder.join(block.file().ok_or("a block of the tutorial names no file")?);
-        fs::create_dir_all(path.parent().unwrap_or(folder))?;
-        fs::write(&path, &block.text)?;
-        if let Some(name) = path.file_stem().filter(|_| is_rust(block)) {
-            writeln!(modules, "#[allow(dead_code)] #[path = {path:?}] mod {};", name.display())?;
-        }
-    }
-    let mut settings = Settings::default();
-    settings.inputs.push(folder.join("crds").into());
-    settings.layout = Layout::Inline;
-    crdsmith::generate(&settings)?.write(&folder.join("banner-crds"))?;
-    Ok(fs::write(folder.join("modules.rs"), modules)?)
 }

@@ -7,4 +7,3 @@ mod generate;
 mod kubeconfig;
 mod network;
 mod output;
-mod tutorial;

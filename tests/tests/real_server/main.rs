@@ -9,6 +9,7 @@ mod scale;
 mod status;
 mod status_faults;
 mod status_patch;
+mod tutorial;
 mod types;
 
 mod crds {

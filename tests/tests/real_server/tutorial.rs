@@ -1,13 +1,12 @@
-//! The tutorial's commands and manifest. Its Rust is built and run by `tests/manual`, which has
-//! the dependencies compiled already.
+//! A new package outside the workspace, made of nothing but the tutorial's files and commands.
 
 use std::fs;
 
 use crdsmith_tests::scratch::{Scratch, cargo, succeed};
-use crdsmith_tests::{crdsmith, manual, repository};
+use crdsmith_tests::{crdsmith, manual, repository, server::Server};
 
 #[test]
-fn its_steps_give_a_package_in_which_only_tests_get_the_test_cluster() {
+fn its_steps_give_a_package_whose_tests_pass() {
     let package = Scratch::default();
     for block in manual::blocks(&fs::read_to_string(repository().join(manual::TUTORIAL)).unwrap()) {
         if let Some(file) = block.file() {
@@ -24,4 +23,15 @@ fn its_steps_give_a_package_in_which_only_tests_get_the_test_cluster() {
     });
     assert!(program.contains("kube-runtime") && !program.contains("rcgen"), "{program}");
     assert!(tests.contains("rcgen"), "{tests}");
+
+    let mut test = cargo(&package.path(""), &["test", "--test=banners"]);
+    if Server::shared().is_none() {
+        succeed(test.arg("--no-run"));
+        return;
+    }
+    if let Some(folder) = std::env::var_os("KUBEBUILDER_ASSETS").filter(|it| !it.is_empty()) {
+        test.env("KUBEBUILDER_ASSETS", repository().join(folder));
+    }
+    let report = String::from_utf8(succeed(&mut test).stdout).unwrap();
+    assert!(report.contains("test result: ok. 2 passed"), "{report}");
 }
