@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use toml_edit::{Array, Table, value};
+use toml_edit::{Array, Item, Table, value};
 
 use super::cargo::{Dependency, Manifest, Workspace};
 use super::copy::{self, RELEASE, RUNTIME};
@@ -75,6 +75,10 @@ fn add_dependencies(missing: &Table, site: &Site, out: &Path) -> String {
             out.display()
         ),
     };
+    let source = |entry: &Item| ["path", "git"].iter().any(|key| entry.get(key).is_some());
+    if missing.get(RUNTIME).is_some_and(|entry| !source(entry)) && has_other_source(site) {
+        step += "# Keep the runtime's present source. If that is `workspace = true`, change the version in [workspace.dependencies].\n";
+    }
     if missing.contains_key("k8s-openapi") {
         step += "# A program also gives k8s-openapi a version feature, such as \"latest\".";
     }
@@ -93,8 +97,8 @@ fn missing_dependencies(package: &Package, site: &Site) -> Table {
         } else if let Some(entry) = missing.get_mut(RUNTIME) {
             // The new line replaces this one, whose features another module may need.
             let mut features = package.runtime_features.clone();
-            features
-                .extend(enabled_features(&present).into_iter().filter(|it| copy::has_feature(it)));
+            let enabled = enabled_features(&present).into_iter();
+            features.extend(enabled.filter(|it| it != "default" && copy::has_feature(it)));
             if !features.is_empty() {
                 entry["features"] = value(Array::from_iter(features));
                 entry.as_inline_table_mut().into_iter().for_each(|entry| entry.fmt());

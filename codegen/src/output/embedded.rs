@@ -5,14 +5,19 @@ static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"
 /// An embedded file, with the same line endings however git checked it out.
 pub(super) fn file(path: &str) -> Option<String> {
     let (_, text) = FILES.iter().find(|(name, _)| *name == path)?;
-    Some(text.replace("\r\n", "\n"))
+    Some(with_plain_newlines(text))
 }
 
 /// Every file under an embedded folder, with its path from there.
 pub(super) fn folder(name: &str) -> impl Iterator<Item = (&'static str, String)> {
     FILES.iter().filter_map(move |(path, text)| {
-        Some((path.strip_prefix(name)?.strip_prefix('/')?, text.replace("\r\n", "\n")))
+        Some((path.strip_prefix(name)?.strip_prefix('/')?, with_plain_newlines(text)))
     })
+}
+
+/// Our own files have no carriage return but those that git adds.
+fn with_plain_newlines(text: &str) -> String {
+    text.split('\r').collect()
 }
 
 /// A file of `templates/`, with each `{{name}}` replaced. Values are never searched for names.

@@ -22,6 +22,7 @@ mod webhook;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 pub use self::advice::Advice;
 pub(crate) use self::modules::kind_files;
@@ -106,7 +107,7 @@ pub struct Generated {
     files: Vec<File>,
     package: Package,
     /// What joins `files` in a folder that has no package or workspace around it.
-    files_if_alone: Vec<File>,
+    files_if_alone: OnceLock<Vec<File>>,
     warnings: Diagnostics,
     read: Vec<PathBuf>,
     /// The file that the settings came from.
@@ -133,7 +134,11 @@ impl Generated {
     /// These are the files of an output that stands alone. In a workspace [`Generated::write`]
     /// fits the manifest to it, and puts the copy of the runtime where the members can share it.
     pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
-        let files = self.files.iter().chain(&self.files_if_alone);
+        let files = self.files.iter().chain(self.files_if_alone.get_or_init(|| {
+            let alone = Site::alone(&self.package, Path::new("."));
+            let copy = alone.copy.iter().flat_map(|copy| copy.files());
+            copy.map(|file| file.within(copy::RUNTIME)).chain(self.package.files(&alone)).collect()
+        }));
         let mut files: Vec<_> = files.map(|file| (&*file.path, &*file.text)).collect();
         files.sort_unstable();
         files.into_iter()
@@ -258,9 +263,6 @@ pub(crate) fn render(
         has_webhook: settings.webhook.is_some(),
     };
     let alone = Site::alone(&package, Path::new("."));
-    let copy = alone.copy.iter().flat_map(|copy| copy.files());
-    let files_if_alone =
-        copy.map(|file| file.within(copy::RUNTIME)).chain(package.files(&alone)).collect();
 
     let mut files = modules::files(code.root, model);
     if settings.layout == Layout::Crate {
@@ -275,7 +277,7 @@ pub(crate) fn render(
     model.kinds().for_each(|kind| *groups.entry(kind.crd.group.clone()).or_default() += 1);
     Generated {
         files,
-        files_if_alone,
+        files_if_alone: OnceLock::new(),
         warnings,
         read,
         config: settings.config.clone(),

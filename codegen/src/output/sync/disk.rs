@@ -43,14 +43,19 @@ pub(super) struct Draft {
 impl Draft {
     /// If `path` is a link, the draft is for the file that it leads to, so that the link stays.
     pub fn write(path: &Path, text: &str) -> io::Result<Self> {
-        let target = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+        let old = fs::symlink_metadata(path).ok();
+        let is_link = old.as_ref().is_some_and(fs::Metadata::is_symlink);
+        let target = if is_link { path.canonicalize()? } else { path.to_owned() };
         let draft = Self { path: target.with_added_extension(DRAFT), target };
-        fs::create_dir_all(draft.path.parent().unwrap_or(Path::new("")))?;
-        // Whatever has this name may be a link, and must not be written through.
-        drop(fs::remove_file(&draft.path));
-        File::create_new(&draft.path)?.write_all(text.as_bytes())?;
-        if let Ok(old) = fs::metadata(&draft.target) {
-            fs::set_permissions(&draft.path, old.permissions())?;
+        let mut file = File::create_new(&draft.path).or_else(|_| {
+            fs::create_dir_all(draft.path.parent().unwrap_or(Path::new("")))?;
+            // Whatever has this name may be a link, and must not be written through.
+            drop(fs::remove_file(&draft.path));
+            File::create_new(&draft.path)
+        })?;
+        file.write_all(text.as_bytes())?;
+        if old.is_some() {
+            file.set_permissions(fs::metadata(&draft.target)?.permissions())?;
         }
         Ok(draft)
     }

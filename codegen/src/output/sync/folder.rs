@@ -190,7 +190,10 @@ impl Folder {
     }
 
     pub fn not_ours(&self, path: &str) -> Diagnostic {
-        let help = if self.from_out.as_os_str().is_empty() {
+        let is_output = self.from_out.as_os_str().is_empty();
+        let help = if is_output && path != "Cargo.toml" && !path.starts_with("src/") {
+            "move it away or choose another output folder"
+        } else if is_output {
             "move it away or choose another output folder; to generate into an existing crate, use `layout = \"module\"`"
         } else {
             "the copy of the runtime goes in this folder: move the file away, or depend on a runtime of your own with `--runtime-path <DIR>`"

@@ -119,7 +119,8 @@ impl Plan {
     /// The whole plan, unless a file was in its way or it would change one of the `inputs`.
     pub fn finish(mut self, inputs: &[PathBuf]) -> Result<Self, Diagnostics> {
         let inputs = BTreeSet::from_iter(inputs.iter().filter_map(|it| it.canonicalize().ok()));
-        for Step { change, path, .. } in &self.steps {
+        let existing = self.steps.iter().filter(|step| step.change.kind != ChangeKind::Create);
+        for Step { change, path, .. } in existing {
             if path.canonicalize().is_ok_and(|real| inputs.contains(&real)) {
                 let verb = if change.kind == ChangeKind::Remove { "remove" } else { "overwrite" };
                 let error = Place::file(path)
