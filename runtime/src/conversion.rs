@@ -1,11 +1,12 @@
 //! Joins the engine's conversion to generated types and to kube's `ConversionReview`.
 
 use crdsmith_engine::convert::{ConversionError, Format, Kind, Problem};
+use k8s_openapi::Metadata;
 use kube::core::conversion::{ConversionRequest, ConversionResponse, ConversionReview};
 use kube::core::{Status, TypeMeta};
 
 use crate::wire::{self, Wire};
-use crate::{Value, resource};
+use crate::{ObjectMeta, Value, resource};
 
 /// Finds the conversions of an object's kind. A kind with one version has none, and an object of a
 /// type that was not generated is an error.
@@ -103,13 +104,16 @@ pub fn review(conversions: Conversions, review: ConversionReview) -> ConversionR
 /// # Errors
 ///
 /// As for [`Kind::convert`], or if the result lacks a field that `T` requires.
-pub fn typed<T: Wire + k8s_openapi::Resource>(
+pub fn typed<T: Wire + Metadata<Ty = ObjectMeta>>(
     kind: &Kind<'_>,
-    object: &dyn Wire,
+    mut object: impl Wire + Metadata<Ty = ObjectMeta>,
 ) -> Result<T, ConversionError> {
     let malformed = |message| ConversionError::new(Problem::Malformed, message);
-    let object = wire::to_value(object).map_err(|error| malformed(error.to_string()))?;
-    wire::deserialize(&kind.convert(object, T::API_VERSION)?).map_err(|error| {
-        malformed(format!("cannot convert {} to {}: {error}", T::KIND, T::API_VERSION))
-    })
+    let json = wire::to_value_unmanaged(&object).map_err(|error| malformed(error.to_string()))?;
+    let mut converted: T =
+        wire::deserialize(&kind.convert(json, T::API_VERSION)?).map_err(|error| {
+            malformed(format!("cannot convert {} to {}: {error}", T::KIND, T::API_VERSION))
+        })?;
+    converted.metadata_mut().managed_fields = object.metadata_mut().managed_fields.take();
+    Ok(converted)
 }

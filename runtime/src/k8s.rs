@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crdsmith_engine::Location;
 use k8s_openapi::jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -76,26 +77,38 @@ impl std::error::Error for K8sConversionError {}
 fn convert<S: Serialize, T: Serialize + DeserializeOwned>(
     source: &S,
 ) -> Result<T, K8sConversionError> {
-    let before = serde_json::to_value(source).map_err(K8sConversionError::Mismatch)?;
-    let target = T::deserialize(&before).map_err(K8sConversionError::Mismatch)?;
-    let after = serde_json::to_value(&target).map_err(K8sConversionError::Mismatch)?;
-    compare(&before, &after, "")?;
+    let before = serde_json::to_vec(source).map_err(mismatch)?;
+    let target = serde_json::from_slice(&before).map_err(mismatch)?;
+    let mut after = Vec::with_capacity(before.len());
+    serde_json::to_writer(&mut after, &target).map_err(mismatch)?;
+    // Both sides sort their keys, so as a rule the very text is the same.
+    if before != after {
+        let parse = |text| serde_json::from_slice(text).map_err(mismatch);
+        compare(&parse(&before)?, &parse(&after)?, &Location::Root)?;
+    }
     Ok(target)
 }
 
-/// Finds the first place below `path` where `after` means something other than `before`.
-fn compare(before: &Value, after: &Value, path: &str) -> Result<(), K8sConversionError> {
+/// Leaves out the line and column, which are of a text that the caller never sees.
+fn mismatch(error: serde_json::Error) -> K8sConversionError {
+    let message = error.to_string();
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    K8sConversionError::Mismatch(serde::de::Error::custom(message.trim_end_matches(&position)))
+}
+
+/// Finds the first place below `at` where `after` means something other than `before`.
+fn compare(before: &Value, after: &Value, at: &Location<'_>) -> Result<(), K8sConversionError> {
     let same = match (before, after) {
         (Value::Object(old), Value::Object(new)) => {
             for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))) {
                 // Kubernetes' own types do not tell a null field from an absent one.
-                compare(&before[key], &after[key], &format!("{path}.{key}"))?;
+                compare(&before[key], &after[key], &Location::Property(at, key))?;
             }
             true
         }
         (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
             for (index, item) in old.iter().enumerate() {
-                compare(item, &new[index], &format!("{path}[{index}]"))?;
+                compare(item, &new[index], &Location::Index(at, index))?;
             }
             true
         }
@@ -113,7 +126,7 @@ fn compare(before: &Value, after: &Value, path: &str) -> Result<(), K8sConversio
     if same {
         return Ok(());
     }
-    let path = path.strip_prefix('.').unwrap_or(path).to_owned();
+    let path = at.to_string();
     Err(match before {
         Value::Null => K8sConversionError::Invented(path),
         _ => K8sConversionError::Lost(path),
@@ -135,17 +148,24 @@ mod tests {
             (json!("2024-01-02T13:00:00+01:00"), json!("2024-01-02T12:00:00Z")),
             (json!({"a": null}), json!({})),
         ] {
-            assert!(compare(&before, &after, "").is_ok(), "{before} {after}");
+            assert!(compare(&before, &after, &Location::Root).is_ok(), "{before} {after}");
         }
     }
 
     #[test]
     fn a_change_is_named_by_its_path() {
-        let fault = |before, after| format!("{:?}", compare(&before, &after, "").unwrap_err());
+        let fault =
+            |before, after| format!("{:?}", compare(&before, &after, &Location::Root).unwrap_err());
         assert_eq!(fault(json!({"a": [{"b": 1}]}), json!({"a": [{}]})), r#"Lost("a[0].b")"#);
         assert_eq!(fault(json!({}), json!({"name": ""})), r#"Invented("name")"#);
         let (exact, rounded) = (9_007_199_254_740_993_i64, 9_007_199_254_740_992.0);
         assert_eq!(fault(json!({"n": exact}), json!({"n": rounded})), r#"Lost("n")"#);
+    }
+
+    #[test]
+    fn a_mismatch_names_no_line() {
+        let error = json!(["a"]).to_k8s::<Vec<bool>>().unwrap_err().to_string();
+        assert!(error.ends_with("expected a boolean"), "{error}");
     }
 
     #[test]

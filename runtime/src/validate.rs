@@ -78,7 +78,7 @@ pub fn apply_defaults<K: Wire + k8s_openapi::Metadata<Ty = ObjectMeta>>(
     version: &Version<'_>,
     object: &mut K,
 ) {
-    if let Ok(mut json) = wire::to_value(object)
+    if let Ok(mut json) = wire::to_value_unmanaged(object)
         && version.apply_defaults(&mut json)
         && let Ok(mut filled) = wire::from_json::<K>(&json)
     {

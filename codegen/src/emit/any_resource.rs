@@ -98,10 +98,12 @@ pub(super) fn module(model: &Model<'_>) -> Module {
                 Vec::from([#(#crds),*])
             }
             #[doc = " The object's metadata."]
+            #[inline]
             pub fn metadata(&self) -> &rt::ObjectMeta {
                 #metadata
             }
             #[doc = " The object's metadata, to change in place."]
+            #[inline]
             pub fn metadata_mut(&mut self) -> &mut rt::ObjectMeta {
                 #metadata_mut
             }
@@ -112,6 +114,7 @@ pub(super) fn module(model: &Model<'_>) -> Module {
             }
             #validation
             #conversion
+            #[inline]
             fn as_wire(&self) -> &dyn rt::private::wire::Wire {
                 #wire
             }

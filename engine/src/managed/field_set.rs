@@ -94,17 +94,21 @@ impl FieldSet {
         if structure.is_atomic(value) {
             return value.clone();
         }
-        let owned = structure.parts(value).into_iter().filter_map(|(name, part, inner)| {
-            let set = self.0.get(&name)?;
-            let part = if name.starts_with("v:") { part.clone() } else { set.extract(part, inner) };
-            // An object that is named only for the sake of fields which are gone is not owned.
-            let is_hollow = name.starts_with("f:") && !set.has_itself() && is_empty(&part);
-            (!is_hollow).then_some((name, part))
+        let Value::Array(items) = value else {
+            let fields = self.0.iter().filter_map(|(name, set)| {
+                let key = name.strip_prefix("f:")?;
+                let part = set.extract(value.get(key)?, structure.field(key));
+                // An object that is named only for the sake of fields which are gone is not owned.
+                (set.has_itself() || !is_empty(&part)).then_some((key, part))
+            });
+            return fields.collect();
+        };
+        let owned = items.iter().filter_map(|item| {
+            let set = self.0.get(&structure.member(item))?;
+            let is_whole = structure.keys().is_empty();
+            Some(if is_whole { item.clone() } else { set.extract(item, structure.item()) })
         });
-        match value {
-            Value::Array(_) => owned.map(|(_, item)| item).collect(),
-            _ => owned.map(|(name, field)| (name["f:".len()..].to_owned(), field)).collect(),
-        }
+        owned.collect()
     }
 }
 

@@ -97,7 +97,7 @@ impl<'a> Structure<'a> {
             _ if self.is_atomic(value) => Vec::new(),
             Value::Object(fields) => fields
                 .iter()
-                .map(|(key, value)| (format!("f:{key}"), value, self.field(key)))
+                .map(|(key, value)| (["f:", key].concat(), value, self.field(key)))
                 .collect(),
             _ => {
                 let items = value.as_array().into_iter().flatten();
@@ -110,5 +110,6 @@ impl<'a> Structure<'a> {
 /// One spelling of a member, whatever the order of its keys.
 pub(super) fn member_name(sort: &str, mut value: Value) -> String {
     value.sort_all_objects();
-    format!("{sort}{value}")
+    // This is several times quicker than `Display`.
+    [sort, &serde_json::to_string(&value).unwrap_or_default()].concat()
 }

@@ -28,6 +28,7 @@ impl AnyResource {
     }
 
     /// The object's metadata.
+    #[inline]
     pub fn metadata(&self) -> &rt::ObjectMeta {
         match *self {
             Self::InfraExampleComV1DatabaseCluster(ref object) => &object.metadata,
@@ -37,6 +38,7 @@ impl AnyResource {
     }
 
     /// The object's metadata, to change in place.
+    #[inline]
     pub fn metadata_mut(&mut self) -> &mut rt::ObjectMeta {
         match *self {
             Self::InfraExampleComV1DatabaseCluster(ref mut object) => {
@@ -222,6 +224,7 @@ impl AnyResource {
         }
     }
 
+    #[inline]
     fn as_wire(&self) -> &dyn rt::private::wire::Wire {
         match *self {
             Self::InfraExampleComV1DatabaseCluster(ref object) => &**object,

@@ -71,7 +71,8 @@ impl<K: CustomObject> Partial<K> {
         let Some(entry) = live.meta().managed_fields.iter().flatten().find(is_wanted) else {
             return Ok(Self::of(live));
         };
-        let object = wire::to_value(live).map_err(|error| ExtractError(error.to_string()))?;
+        let object =
+            wire::to_value_unmanaged(live).map_err(|error| ExtractError(error.to_string()))?;
         let owned = owned(&object, entry, K::table(), K::conversions()).map_err(ExtractError)?;
         Ok(Self::of(live).with_fields(owned))
     }

@@ -1,7 +1,7 @@
 //! The ways in which a field of our own types is made, found and written.
 //!
 //! A row of `wire_struct!` names one of these modules, or one of those in [`foreign`](super::foreign).
-//! Each has a `blank`, a `target` and a `write`.
+//! Each has a `target`, a `write` and, unless its placeholder is `None`, a `blank`.
 
 /// A field that is left out if it is absent.
 pub mod plain {
@@ -15,6 +15,11 @@ pub mod plain {
     pub fn write(out: &mut Writer<'_>, key: &str, value: &dyn Wire) {
         out.entry(key, &value.view());
     }
+}
+
+/// A [`plain`] field whose type is an `Option`.
+pub mod optional {
+    pub use super::plain::{target, write};
 }
 
 /// A required field that may be null, or the value of a map. Its `None` is null.

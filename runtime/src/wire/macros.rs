@@ -2,6 +2,9 @@
 //!
 //! They are the same for every type but for a list of names. So generated code has only the list,
 //! and the types stand out in it.
+//!
+//! In a release build the long functions are `#[inline]`, so that only the kinds that a program uses
+//! are optimised. In a debug build they are not, or each edit to the program would compile them again.
 
 /// Implements `Wire`, `Struct`, `Debug` and serde's traits for a struct.
 ///
@@ -13,9 +16,10 @@ macro_rules! __crdsmith_wire_struct {
     ($type:ty, $name:literal, $layout:expr; $($key:literal => $field:ident: $how:ident;)*) => {
         #[doc(hidden)]
         impl $crate::private::wire::Wire for $type {
+            #[cfg_attr(not(debug_assertions), inline)]
             fn blank() -> Self {
                 Self {
-                    $($field: $crate::private::wire::$how::blank(),)*
+                    $($field: $crate::__crdsmith_blank!($how),)*
                     unknown_fields: $crate::UnknownFields::new(),
                 }
             }
@@ -35,6 +39,7 @@ macro_rules! __crdsmith_wire_struct {
                 $layout
             }
 
+            #[cfg_attr(not(debug_assertions), inline)]
             fn field_mut(&mut self, key: &str) -> Option<$crate::private::wire::Target<'_>> {
                 match key {
                     $($key => Some($crate::private::wire::$how::target(&mut self.$field)),)*
@@ -42,6 +47,7 @@ macro_rules! __crdsmith_wire_struct {
                 }
             }
 
+            #[cfg_attr(not(debug_assertions), inline)]
             fn write(&self, _out: &mut $crate::private::wire::Writer<'_>) {
                 $($crate::private::wire::$how::write(_out, $key, &self.$field);)*
             }
@@ -67,6 +73,18 @@ macro_rules! __crdsmith_wire_struct {
     };
 }
 
+/// A field's placeholder. Most are `None`, which costs the compiler far less than a call does.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __crdsmith_blank {
+    (optional) => {
+        None
+    };
+    ($how:ident) => {
+        $crate::private::wire::$how::blank()
+    };
+}
+
 /// Gives an enum its conversions to and from text, `Wire` and serde's traits.
 ///
 /// The first row has the type. Each other row is a value and its variant.
@@ -85,6 +103,7 @@ macro_rules! __crdsmith_wire_enum {
         }
 
         impl From<&str> for $type {
+            #[cfg_attr(not(debug_assertions), inline)]
             fn from(text: &str) -> Self {
                 match text {
                     $($text => Self::$variant,)*
@@ -111,6 +130,7 @@ macro_rules! __crdsmith_wire_enum {
 
         #[doc(hidden)]
         impl $crate::private::wire::Wire for $type {
+            #[cfg_attr(not(debug_assertions), inline)]
             fn blank() -> Self {
                 Self::Unlisted(String::new())
             }

@@ -95,3 +95,24 @@ fn read_managed_fields(metadata: &mut ObjectMeta, mut value: Value) -> Outcome {
         .for_each(|(place, set)| *place = set);
     Leftovers::refused(value, EXPECTED)
 }
+
+/// A copy of all but `managedFields`.
+pub(super) fn unmanaged(metadata: &ObjectMeta) -> ObjectMeta {
+    ObjectMeta {
+        managed_fields: None,
+        annotations: metadata.annotations.clone(),
+        creation_timestamp: metadata.creation_timestamp.clone(),
+        deletion_grace_period_seconds: metadata.deletion_grace_period_seconds,
+        deletion_timestamp: metadata.deletion_timestamp.clone(),
+        finalizers: metadata.finalizers.clone(),
+        generate_name: metadata.generate_name.clone(),
+        generation: metadata.generation,
+        labels: metadata.labels.clone(),
+        name: metadata.name.clone(),
+        namespace: metadata.namespace.clone(),
+        owner_references: metadata.owner_references.clone(),
+        resource_version: metadata.resource_version.clone(),
+        self_link: metadata.self_link.clone(),
+        uid: metadata.uid.clone(),
+    }
+}

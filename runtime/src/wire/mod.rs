@@ -34,7 +34,7 @@ mod write;
 use crdsmith_engine::validate::Version;
 
 pub use self::debug::debug;
-pub use self::fields::{or_null, plain};
+pub use self::fields::{optional, or_null, plain};
 pub use self::foreign::{foreign_nullable, foreign_optional, foreign_required};
 pub(crate) use self::lookup::lookup;
 pub use self::manifest::deserialize;
@@ -43,8 +43,8 @@ pub(crate) use self::read::{empty, from_json};
 #[cfg(any(feature = "admission", feature = "client"))]
 pub(crate) use self::survey::flaws;
 pub use self::survey::{misfits, with_misfits};
-pub(crate) use self::write::field_json;
 pub use self::write::{Writer, serialize, to_value};
+pub(crate) use self::write::{field_json, to_value_unmanaged};
 use crate::{Object, ObjectMeta, UnknownFields, Value};
 
 /// A type that can be a field of a generated struct.

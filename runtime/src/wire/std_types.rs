@@ -69,7 +69,12 @@ impl<T: Wire> Wire for Option<T> {
     }
 
     fn slot(&mut self) -> Slot<'_> {
-        self.insert(T::blank()).slot()
+        // `Option::insert` would be one more function to compile for each type.
+        *self = Some(T::blank());
+        match self {
+            Some(value) => value.slot(),
+            None => unreachable!("a value was just stored"),
+        }
     }
 
     fn set_empty(&mut self, _: Empty) -> bool {

@@ -22,6 +22,7 @@ use std::fmt::Display;
 use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
 
 use super::kept::restore;
+use super::metadata::unmanaged;
 use super::{Struct, View, Wire};
 use crate::{UnknownFields, Value};
 
@@ -35,6 +36,29 @@ pub fn serialize<S: Serializer>(value: &dyn Wire, serializer: S) -> Result<S::Ok
 /// Fails on a number that is not finite, and where a type that the user chose fails.
 pub fn to_value(value: &dyn Wire) -> serde_json::Result<Value> {
     serde_json::to_value(value.view())
+}
+
+/// As [`to_value`] for a root type, but without `managedFields`, which are often half of it.
+pub(crate) fn to_value_unmanaged(root: &dyn Wire) -> serde_json::Result<Value> {
+    struct Unmanaged<'a>(&'a mut dyn Sink);
+
+    impl Sink for Unmanaged<'_> {
+        fn entry(&mut self, key: &str, value: &View<'_>) {
+            match value {
+                View::Metadata(all) => self.0.entry(key, &View::Metadata(&unmanaged(all))),
+                _ => self.0.entry(key, value),
+            }
+        }
+
+        fn fail(&mut self, message: &dyn Display) {
+            self.0.fail(message);
+        }
+    }
+
+    let View::Struct(fields) = root.view() else { return to_value(root) };
+    let mut entries = Entries::new(serde_json::value::Serializer.serialize_map(None)?);
+    write_struct(fields, &mut Unmanaged(&mut entries));
+    entries.end()
 }
 
 /// The JSON of a view, unless it is absent or has none.

@@ -68,7 +68,7 @@ fn try_from(kind: &Kind<'_>, scope: &Scope) -> TokenStream {
                 type Error = ConversionError;
                 #[inline]
                 fn try_from(object: #sources) -> Result<Self, ConversionError> {
-                    rt::private::convert::typed(&#table, &object)
+                    rt::private::convert::typed(&#table, object)
                 }
             })*
         });

@@ -176,6 +176,7 @@ fn kube_traits(root @ Root { resource, .. }: &Root<'_>) -> TokenStream {
             fn crd_name() -> &'static str {
                 #crd_name
             }
+            #[inline]
             fn api_resource() -> rt::kube::core::ApiResource {
                 rt::kube::core::ApiResource::erase::<Self>(&())
             }

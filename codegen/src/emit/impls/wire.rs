@@ -21,6 +21,7 @@ pub(super) fn structure(
     let rows = shape.fields().iter().map(|field| {
         let how = match (matches!(field.ty.innermost(), Ty::Foreign(_)), field.presence) {
             (false, Presence::RequiredOrNull) => "or_null",
+            (false, Presence::Optional) => "optional",
             (false, _) => "plain",
             (true, Presence::Required | Presence::RequiredOrNull) => "foreign_required",
             (true, Presence::Optional) => "foreign_optional",

@@ -20,6 +20,7 @@ impl AnyResource {
     }
 
     /// The object's metadata.
+    #[inline]
     pub fn metadata(&self) -> &rt::ObjectMeta {
         match *self {
             Self::ExampleComV1Backup(ref object) => &object.metadata,
@@ -27,6 +28,7 @@ impl AnyResource {
     }
 
     /// The object's metadata, to change in place.
+    #[inline]
     pub fn metadata_mut(&mut self) -> &mut rt::ObjectMeta {
         match *self {
             Self::ExampleComV1Backup(ref mut object) => &mut object.metadata,
@@ -176,6 +178,7 @@ impl AnyResource {
         }
     }
 
+    #[inline]
     fn as_wire(&self) -> &dyn rt::private::wire::Wire {
         match *self {
             Self::ExampleComV1Backup(ref object) => &**object,

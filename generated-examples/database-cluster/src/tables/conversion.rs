@@ -381,7 +381,7 @@ for crate::infra_example_com::v1::DatabaseCluster {
     fn try_from(
         object: crate::infra_example_com::v1beta1::DatabaseCluster,
     ) -> Result<Self, ConversionError> {
-        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, &object)
+        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, object)
     }
 }
 
@@ -393,7 +393,7 @@ for crate::infra_example_com::v1::DatabaseCluster {
     fn try_from(
         object: crate::infra_example_com::v1alpha1::DatabaseCluster,
     ) -> Result<Self, ConversionError> {
-        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, &object)
+        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, object)
     }
 }
 
@@ -405,7 +405,7 @@ for crate::infra_example_com::v1beta1::DatabaseCluster {
     fn try_from(
         object: crate::infra_example_com::v1::DatabaseCluster,
     ) -> Result<Self, ConversionError> {
-        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, &object)
+        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, object)
     }
 }
 
@@ -417,7 +417,7 @@ for crate::infra_example_com::v1beta1::DatabaseCluster {
     fn try_from(
         object: crate::infra_example_com::v1alpha1::DatabaseCluster,
     ) -> Result<Self, ConversionError> {
-        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, &object)
+        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, object)
     }
 }
 
@@ -429,7 +429,7 @@ for crate::infra_example_com::v1alpha1::DatabaseCluster {
     fn try_from(
         object: crate::infra_example_com::v1::DatabaseCluster,
     ) -> Result<Self, ConversionError> {
-        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, &object)
+        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, object)
     }
 }
 
@@ -441,6 +441,6 @@ for crate::infra_example_com::v1alpha1::DatabaseCluster {
     fn try_from(
         object: crate::infra_example_com::v1beta1::DatabaseCluster,
     ) -> Result<Self, ConversionError> {
-        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, &object)
+        rt::private::convert::typed(&INFRA_EXAMPLE_COM__DATABASE_CLUSTER, object)
     }
 }

@@ -22,6 +22,7 @@ impl AnyResource {
     }
 
     /// The object's metadata.
+    #[inline]
     pub fn metadata(&self) -> &rt::ObjectMeta {
         match *self {
             Self::OperatorExampleComV1DatabaseCluster(ref object) => &object.metadata,
@@ -29,6 +30,7 @@ impl AnyResource {
     }
 
     /// The object's metadata, to change in place.
+    #[inline]
     pub fn metadata_mut(&mut self) -> &mut rt::ObjectMeta {
         match *self {
             Self::OperatorExampleComV1DatabaseCluster(ref mut object) => {
@@ -184,6 +186,7 @@ impl AnyResource {
         }
     }
 
+    #[inline]
     fn as_wire(&self) -> &dyn rt::private::wire::Wire {
         match *self {
             Self::OperatorExampleComV1DatabaseCluster(ref object) => &**object,

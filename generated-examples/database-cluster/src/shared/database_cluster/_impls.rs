@@ -23,8 +23,8 @@ rt::private::wire_enum! {
 
 rt::private::wire_struct! {
     super::Storage, "Storage", rt::private::wire::Layout::required(&[]);
-    "className" => class_name: plain;
-    "size" => size: plain;
+    "className" => class_name: optional;
+    "size" => size: optional;
 }
 
 impl super::Storage {

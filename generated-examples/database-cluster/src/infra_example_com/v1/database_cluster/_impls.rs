@@ -151,6 +151,7 @@ impl rt::kube::CustomResourceExt for super::DatabaseCluster {
         "databaseclusters.infra.example.com"
     }
 
+    #[inline]
     fn api_resource() -> rt::kube::core::ApiResource {
         rt::kube::core::ApiResource::erase::<Self>(&())
     }
@@ -194,8 +195,8 @@ impl rt::client::ScaleSubresource for super::DatabaseCluster {
 rt::private::wire_struct! {
     super::DatabaseCluster, "DatabaseCluster", rt::private::wire::Layout::required(&[]).root(&crate::tables::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER);
     "metadata" => metadata: plain;
-    "spec" => spec: plain;
-    "status" => status: plain;
+    "spec" => spec: optional;
+    "status" => status: optional;
 }
 
 impl super::DatabaseCluster {
@@ -225,11 +226,11 @@ rt::private::cursors! {
 
 rt::private::wire_struct! {
     super::DatabaseClusterStatus, "DatabaseClusterStatus", rt::private::wire::Layout::required(&[]);
-    "endpoints" => endpoints: plain;
-    "lastBackup" => last_backup: plain;
-    "phase" => phase: plain;
-    "readyReplicas" => ready_replicas: plain;
-    "replicas" => replicas: plain;
+    "endpoints" => endpoints: optional;
+    "lastBackup" => last_backup: optional;
+    "phase" => phase: optional;
+    "readyReplicas" => ready_replicas: optional;
+    "replicas" => replicas: optional;
 }
 
 impl super::DatabaseClusterStatus {
@@ -287,15 +288,15 @@ impl super::DatabaseClusterStatus {
 
 rt::private::wire_struct! {
     super::DatabaseClusterSpec, "DatabaseClusterSpec", rt::private::wire::Layout::required(&["deletionPolicy", "engine", "placement", "replicas"]);
-    "backup" => backup: plain;
+    "backup" => backup: optional;
     "deletionPolicy" => deletion_policy: plain;
     "engine" => engine: plain;
-    "maintenanceWindows" => maintenance_windows: plain;
+    "maintenanceWindows" => maintenance_windows: optional;
     "placement" => placement: plain;
     "replicas" => replicas: plain;
-    "storage" => storage: plain;
-    "users" => users: plain;
-    "version" => version: plain;
+    "storage" => storage: optional;
+    "users" => users: optional;
+    "version" => version: optional;
 }
 
 impl super::DatabaseClusterSpec {
@@ -361,9 +362,9 @@ rt::private::cursors! {
 
 rt::private::wire_struct! {
     super::spec::Users, "Users", rt::private::wire::Layout::required(&["name"]);
-    "connectionLimit" => connection_limit: plain;
+    "connectionLimit" => connection_limit: optional;
     "name" => name: plain;
-    "role" => role: plain;
+    "role" => role: optional;
 }
 
 impl super::spec::Users {
@@ -398,7 +399,7 @@ rt::private::cursors! {
 rt::private::wire_struct! {
     super::spec::Placement, "Placement", rt::private::wire::Layout::required(&["region"]);
     "region" => region: plain;
-    "zones" => zones: plain;
+    "zones" => zones: optional;
 }
 
 impl super::spec::Placement {
@@ -431,8 +432,8 @@ rt::private::cursors! {
 rt::private::wire_struct! {
     super::spec::MaintenanceWindows, "MaintenanceWindows", rt::private::wire::Layout::required(&["day"]);
     "day" => day: plain;
-    "durationMinutes" => duration_minutes: plain;
-    "hour" => hour: plain;
+    "durationMinutes" => duration_minutes: optional;
+    "hour" => hour: optional;
 }
 
 impl super::spec::MaintenanceWindows {
@@ -479,8 +480,8 @@ rt::private::wire_enum! {
 
 rt::private::wire_struct! {
     super::spec::Backup, "Backup", rt::private::wire::Layout::required(&[]);
-    "retentionDays" => retention_days: plain;
-    "schedule" => schedule: plain;
+    "retentionDays" => retention_days: optional;
+    "schedule" => schedule: optional;
 }
 
 impl super::spec::Backup {

@@ -151,6 +151,7 @@ impl rt::kube::CustomResourceExt for super::DatabaseCluster {
         "databaseclusters.infra.example.com"
     }
 
+    #[inline]
     fn api_resource() -> rt::kube::core::ApiResource {
         rt::kube::core::ApiResource::erase::<Self>(&())
     }
@@ -194,8 +195,8 @@ impl rt::client::ScaleSubresource for super::DatabaseCluster {
 rt::private::wire_struct! {
     super::DatabaseCluster, "DatabaseCluster", rt::private::wire::Layout::required(&[]).root(&crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER);
     "metadata" => metadata: plain;
-    "spec" => spec: plain;
-    "status" => status: plain;
+    "spec" => spec: optional;
+    "status" => status: optional;
 }
 
 impl super::DatabaseCluster {
@@ -225,9 +226,9 @@ rt::private::cursors! {
 
 rt::private::wire_struct! {
     super::DatabaseClusterStatus, "DatabaseClusterStatus", rt::private::wire::Layout::required(&[]);
-    "endpoint" => endpoint: plain;
-    "phase" => phase: plain;
-    "replicas" => replicas: plain;
+    "endpoint" => endpoint: optional;
+    "phase" => phase: optional;
+    "replicas" => replicas: optional;
 }
 
 impl super::DatabaseClusterStatus {
@@ -274,7 +275,7 @@ rt::private::wire_struct! {
     "engine" => engine: plain;
     "region" => region: plain;
     "replicas" => replicas: plain;
-    "storageGB" => storage_gb: plain;
+    "storageGB" => storage_gb: optional;
 }
 
 impl super::DatabaseClusterSpec {

@@ -151,6 +151,7 @@ impl rt::kube::CustomResourceExt for super::DatabaseCluster {
         "databaseclusters.infra.example.com"
     }
 
+    #[inline]
     fn api_resource() -> rt::kube::core::ApiResource {
         rt::kube::core::ApiResource::erase::<Self>(&())
     }
@@ -194,8 +195,8 @@ impl rt::client::ScaleSubresource for super::DatabaseCluster {
 rt::private::wire_struct! {
     super::DatabaseCluster, "DatabaseCluster", rt::private::wire::Layout::required(&[]).root(&crate::tables::validation::INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER);
     "metadata" => metadata: plain;
-    "spec" => spec: plain;
-    "status" => status: plain;
+    "spec" => spec: optional;
+    "status" => status: optional;
 }
 
 impl super::DatabaseCluster {
@@ -225,10 +226,10 @@ rt::private::cursors! {
 
 rt::private::wire_struct! {
     super::DatabaseClusterStatus, "DatabaseClusterStatus", rt::private::wire::Layout::required(&[]);
-    "endpoint" => endpoint: plain;
-    "phase" => phase: plain;
-    "readyReplicas" => ready_replicas: plain;
-    "replicas" => replicas: plain;
+    "endpoint" => endpoint: optional;
+    "phase" => phase: optional;
+    "readyReplicas" => ready_replicas: optional;
+    "replicas" => replicas: optional;
 }
 
 impl super::DatabaseClusterStatus {
@@ -280,12 +281,12 @@ impl super::DatabaseClusterStatus {
 rt::private::wire_struct! {
     super::DatabaseClusterSpec, "DatabaseClusterSpec", rt::private::wire::Layout::required(&["engine", "region", "replicas"]);
     "engine" => engine: plain;
-    "maintenanceWindows" => maintenance_windows: plain;
+    "maintenanceWindows" => maintenance_windows: optional;
     "region" => region: plain;
     "replicas" => replicas: plain;
-    "storage" => storage: plain;
-    "users" => users: plain;
-    "version" => version: plain;
+    "storage" => storage: optional;
+    "users" => users: optional;
+    "version" => version: optional;
 }
 
 impl super::DatabaseClusterSpec {
@@ -346,7 +347,7 @@ rt::private::cursors! {
 rt::private::wire_struct! {
     super::spec::Users, "Users", rt::private::wire::Layout::required(&["name"]);
     "name" => name: plain;
-    "role" => role: plain;
+    "role" => role: optional;
 }
 
 impl super::spec::Users {
@@ -379,7 +380,7 @@ rt::private::cursors! {
 rt::private::wire_struct! {
     super::spec::MaintenanceWindows, "MaintenanceWindows", rt::private::wire::Layout::required(&["day"]);
     "day" => day: plain;
-    "hour" => hour: plain;
+    "hour" => hour: optional;
 }
 
 impl super::spec::MaintenanceWindows {

@@ -132,6 +132,7 @@ impl rt::kube::CustomResourceExt for super::Backup {
         "backups.example.com"
     }
 
+    #[inline]
     fn api_resource() -> rt::kube::core::ApiResource {
         rt::kube::core::ApiResource::erase::<Self>(&())
     }
@@ -180,7 +181,7 @@ rt::private::cursors! {
 rt::private::wire_struct! {
     super::BackupSpec, "BackupSpec", rt::private::wire::Layout::required(&["database"]);
     "database" => database: plain;
-    "keepDays" => keep_days: plain;
+    "keepDays" => keep_days: optional;
 }
 
 impl super::BackupSpec {

@@ -146,6 +146,7 @@ impl rt::kube::CustomResourceExt for super::DatabaseCluster {
         "databaseclusters.operator.example.com"
     }
 
+    #[inline]
     fn api_resource() -> rt::kube::core::ApiResource {
         rt::kube::core::ApiResource::erase::<Self>(&())
     }
@@ -190,7 +191,7 @@ rt::private::wire_struct! {
     super::DatabaseCluster, "DatabaseCluster", rt::private::wire::Layout::required(&["spec"]).root(&super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER);
     "metadata" => metadata: plain;
     "spec" => spec: plain;
-    "status" => status: plain;
+    "status" => status: optional;
 }
 
 impl super::DatabaseCluster {
@@ -219,10 +220,10 @@ rt::private::cursors! {
 
 rt::private::wire_struct! {
     super::DatabaseClusterStatus, "DatabaseClusterStatus", rt::private::wire::Layout::required(&[]);
-    "conditions" => conditions: plain;
-    "observedGeneration" => observed_generation: plain;
-    "phase" => phase: plain;
-    "replicas" => replicas: plain;
+    "conditions" => conditions: optional;
+    "observedGeneration" => observed_generation: optional;
+    "phase" => phase: optional;
+    "replicas" => replicas: optional;
 }
 
 impl super::DatabaseClusterStatus {
@@ -298,7 +299,7 @@ rt::private::wire_struct! {
     super::status::Conditions, "Conditions", rt::private::wire::Layout::required(&["lastTransitionTime", "message", "reason", "status", "type"]);
     "lastTransitionTime" => last_transition_time: plain;
     "message" => message: plain;
-    "observedGeneration" => observed_generation: plain;
+    "observedGeneration" => observed_generation: optional;
     "reason" => reason: plain;
     "status" => status: plain;
     "type" => r#type: plain;
