@@ -15,14 +15,6 @@ pub struct Block {
     pub text: String,
 }
 
-impl Block {
-    /// The file that the block is, if its first line is a comment with only a path.
-    pub fn file(&self) -> Option<&str> {
-        let (comment, path) = self.text.lines().next()?.split_once(' ')?;
-        (["#", "//"].contains(&comment) && !path.contains(' ')).then_some(path)
-    }
-}
-
 /// The path of each page, from the root of the repository.
 pub fn pages(repository: &Path) -> Vec<String> {
     let docs = fs::read_dir(repository.join("docs")).expect("the folder of the manual");
