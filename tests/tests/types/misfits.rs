@@ -163,6 +163,8 @@ fn metadata_that_k8s_openapi_cannot_hold_comes_back() {
 fn reading_logs_the_name_and_the_paths_but_no_value() {
     let scratch = Scratch::default();
     let log = fs::File::create(scratch.path("log")).unwrap();
+    // Otherwise another test, which has no subscriber, may reach the warning first and turn it off.
+    tracing_subscriber::fmt().with_writer(std::io::sink).init();
     let subscriber = tracing_subscriber::fmt().with_writer(log).finish();
     tracing::subscriber::with_default(subscriber, || {
         depot(healthy()[0]["spec"].clone());
