@@ -77,23 +77,21 @@ impl std::error::Error for K8sConversionError {}
 fn convert<S: Serialize, T: Serialize + DeserializeOwned>(
     source: &S,
 ) -> Result<T, K8sConversionError> {
-    let before = serde_json::to_vec(source).map_err(mismatch)?;
-    let target = serde_json::from_slice(&before).map_err(mismatch)?;
+    use K8sConversionError::Mismatch;
+    let before = serde_json::to_vec(source).map_err(Mismatch)?;
+    // Text is quicker, but a `Value` has the last word. Its errors name no line of a text that the
+    // caller never sees, and it gives a `Quantity` a float even under `arbitrary_precision`.
+    let target = serde_json::from_slice(&before)
+        .or_else(|_| serde_json::from_value(serde_json::to_value(source)?))
+        .map_err(Mismatch)?;
     let mut after = Vec::with_capacity(before.len());
-    serde_json::to_writer(&mut after, &target).map_err(mismatch)?;
+    serde_json::to_writer(&mut after, &target).map_err(Mismatch)?;
     // Both sides sort their keys, so as a rule the very text is the same.
     if before != after {
-        let parse = |text| serde_json::from_slice(text).map_err(mismatch);
+        let parse = |text| serde_json::from_slice(text).map_err(Mismatch);
         compare(&parse(&before)?, &parse(&after)?, &Location::Root)?;
     }
     Ok(target)
-}
-
-/// Leaves out the line and column, which are of a text that the caller never sees.
-fn mismatch(error: serde_json::Error) -> K8sConversionError {
-    let message = error.to_string();
-    let position = format!(" at line {} column {}", error.line(), error.column());
-    K8sConversionError::Mismatch(serde::de::Error::custom(message.trim_end_matches(&position)))
 }
 
 /// Finds the first place below `at` where `after` means something other than `before`.

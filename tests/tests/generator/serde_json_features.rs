@@ -4,7 +4,8 @@ use crdsmith_tests::fixture;
 use crdsmith_tests::scratch::{Scratch, cargo, succeed};
 
 const PROGRAM: &str = r##"
-use features::live_example_com::v1::Station;
+use features::{live_example_com::v1::Station, prelude::*};
+use k8s_openapi::api::core::v1::ResourceRequirements;
 use serde_json::{Value, json};
 
 fn main() {
@@ -24,6 +25,9 @@ fn main() {
     }
     let twice = read(r#"{"ports":[{"port":1,"protocol":"UDP"},{"protocol":"UDP","port":1}]}"#, "");
     assert!(twice.unwrap().validate().unwrap_err().at("spec.ports[1]").is_some());
+
+    let resources: ResourceRequirements = json!({"limits": {"cpu": 0.5}}).to_k8s().unwrap();
+    assert_eq!(resources.limits.unwrap()["cpu"].0, "0.5");
 }
 "##;
 
