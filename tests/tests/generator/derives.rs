@@ -14,19 +14,57 @@ fn one_that_cannot_be_derived_names_the_field_and_the_setting() {
     let time = json!({"type": "string", "format": "date-time"});
     let embedded = json!({"type": "object", "x-kubernetes-embedded-resource": true, "x-kubernetes-preserve-unknown-fields": true});
     for (derive, field, path) in [
-        ("Ord", time.clone(), "`spec.inner.at`"),
+        ("Ord", time, "`spec.inner.at`"),
         (
             "std::cmp::PartialOrd",
             json!({"x-kubernetes-preserve-unknown-fields": true}),
             "`spec.inner.at`",
         ),
-        ("Default", time, "`spec.inner.at`"),
-        ("Default", json!({"type": "string", "enum": ["a"]}), "`spec.inner.at`"),
         ("Hash", embedded, "`spec.inner.at.metadata`"),
     ] {
         let error =
             generate(&widget(field), &format!("\nderives = ['{derive}']")).unwrap_err().to_string();
         assert!(error.contains("crdsmith.toml:2") && error.contains(path), "{error}");
+    }
+}
+
+/// `spec.outer` requires `inner`, which requires a field of this schema.
+fn requiring(field: Value) -> [Value; 1] {
+    let inner = json!({"type": "object", "required": ["at"], "properties": {"at": field}});
+    let outer = json!({"type": "object", "required": ["inner"], "properties": {"inner": inner}});
+    let fields = json!({"name": {"type": "string"}, "outer": outer});
+    let spec = json!({"type": "object", "required": ["name"], "properties": fields});
+    [crd("Widget", object(json!({"spec": spec})))]
+}
+
+fn default_at(path: &str) -> String {
+    format!("[[override]]\nkind = 'Widget'\npath = '{path}'\nderives = ['Default']")
+}
+
+#[test]
+fn default_passes_over_the_structs_that_cannot_have_it() {
+    let crds = requiring(json!({"type": "string", "format": "date-time"}));
+    for config in ["derives = ['Default']", &default_at("spec")] {
+        let scratch = Scratch::default();
+        let output = generate_without_copy(&crds, &format!("name = 'defaults'\n{config}")).unwrap();
+        output.write(&scratch.path("")).unwrap();
+        scratch.write(
+            "src/handwritten.rs",
+            "fn _spec() -> crate::example_com::v1::WidgetSpec {\n    Default::default()\n}\n",
+        );
+        succeed(&mut cargo(&scratch.path(""), &["check", "--quiet"]));
+    }
+}
+
+#[test]
+fn default_is_refused_for_such_a_struct_that_an_override_names() {
+    let crds = requiring(json!({"type": "string", "enum": ["a"]}));
+    for everywhere in ["", "derives = ['Default']"] {
+        let config = format!("{everywhere}\n{}", default_at("spec.outer"));
+        let error = generate(&crds, &config).unwrap_err().to_string();
+        for part in ["crdsmith.toml:5", "`spec.outer` of Widget", "requires `inner.at`"] {
+            assert!(error.contains(part), "{error}");
+        }
     }
 }
 
