@@ -9,6 +9,9 @@ use crdsmith::Builder;
 
 use self::manual::Block;
 
+/// Any other word after a fence is refused, so that no spelling of Rust escapes the compiler.
+const LANGUAGES: [&str; 7] = ["console", "json", "rust", "sh", "text", "toml", "yaml"];
+
 fn main() -> Result<(), Box<dyn Error>> {
     // What the example of a build script would write.
     Builder::new().input("crds").generate();
@@ -20,8 +23,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     for page in manual::pages(repository) {
         println!("cargo::rerun-if-changed=../../{page}");
         let blocks = manual::blocks(&fs::read_to_string(repository.join(&page))?);
-        if let Some(block) = blocks.iter().find(|it| ["", "rs"].contains(&it.language.as_str())) {
-            return Err(format!("{page}:{}: write `rust` or another language", block.line).into());
+        if let Some(block) = blocks.iter().find(|it| !LANGUAGES.contains(&it.language.as_str())) {
+            return Err(format!("{page}:{}: write one of {LANGUAGES:?}", block.line).into());
         }
         // The tutorial is a whole package, which `tests/real_server/tutorial.rs` builds.
         if page != manual::TUTORIAL {
@@ -33,17 +36,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(fs::write(out.join("examples.rs"), includes)?)
 }
 
-/// Marks such as `ignore` make no exception.
-fn is_rust(block: &Block) -> bool {
-    block.language.starts_with("rust")
-}
-
 /// Each example as the body of a function, so that it may have items, statements, `?` and `.await`.
 ///
 /// It gets no imports but its own. It keeps its line numbers, so an error gives its place in the page.
 fn functions(blocks: &[Block]) -> String {
     let mut code = String::new();
-    for block in blocks.iter().filter(|block| is_rust(block)) {
+    for block in blocks.iter().filter(|block| block.language == "rust") {
         code += &"\n".repeat(block.line - 1 - code.lines().count());
         code +=
             "const _: () = { async fn example() -> Result<(), Box<dyn std::error::Error>> { {\n";

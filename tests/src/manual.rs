@@ -30,6 +30,7 @@ pub fn pages(repository: &Path) -> Vec<String> {
 pub fn blocks(page: &str) -> Vec<Block> {
     let (mut blocks, mut lines) = (Vec::new(), (1..).zip(page.lines()));
     while let Some((line, fence)) = lines.next() {
+        assert!(!fence.trim_start().starts_with("~~~"), "line {line} is no fence of backticks");
         let Some((indent, language)) = fence.split_once("```") else { continue };
         assert!(indent.trim().is_empty(), "line {line} has text before a fence");
         let code = lines.by_ref().map(|(_, code)| code).take_while(|code| code.trim() != "```");

@@ -19,6 +19,7 @@ fn its_steps_give_a_package_whose_tests_pass() {
             package.write(file, &block.text);
             continue;
         }
+        assert_eq!(block.language, "sh", "the block at line {} names no file", block.line);
         for arguments in block.text.lines().filter_map(|line| line.strip_prefix("crdsmith ")) {
             succeed(&mut crdsmith!(package, arguments));
         }
