@@ -11,6 +11,10 @@ fn main() -> std::io::Result<()> {
     let objects: Vec<Value> = serde_json::from_slice(&file(1)?)?;
     let rules = kube_cel::compile_schema(&serde_json::from_slice(&file(2)?)?);
     let validator = kube_cel::Validator::new();
+    for object in &objects {
+        let verdict = validator.validate_compiled(&rules, object, None);
+        assert!(verdict.is_ok(), "the server accepted it: {verdict:?}");
+    }
     let seconds = timing::fastest(&mut || {
         for object in &objects {
             drop(black_box(validator.validate_compiled(

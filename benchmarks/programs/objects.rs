@@ -3,7 +3,7 @@
 //! - `readable`: whether each object can be read.
 //! - `time`: the seconds needed to read them all, and to write them all.
 //! - `hold`: the bytes that 10,000 of them take, and the seconds needed to clone one.
-//! - `hold-untyped`: those bytes for `serde_json::Value`.
+//! - `hold-untyped`: the same for `serde_json::Value`.
 
 mod timing;
 
@@ -73,11 +73,9 @@ fn main() {
 
     let mut lines: Vec<_> =
         text.lines().map(|line| (reader(line).expect("a known kind"), line)).collect();
-    let hold = |lines: &[_]| {
-        let before = resident_bytes();
-        let cache = black_box(read_all(lines, HELD));
-        (resident_bytes() - before, cache)
-    };
+    if arguments[1] == "hold-untyped" {
+        lines.iter_mut().for_each(|(reader, _)| *reader = read::<Value>);
+    }
     let figures = match arguments[1].as_str() {
         "time" => {
             let objects = read_all(&lines, lines.len());
@@ -93,15 +91,13 @@ fn main() {
             });
             vec![reading, writing]
         }
-        "hold" => {
-            let (bytes, cache) = hold(&lines);
+        _ => {
+            let before = resident_bytes();
+            let cache = black_box(read_all(&lines, HELD));
+            let bytes = resident_bytes() - before;
             let cloning =
                 timing::fastest(&mut || cache.iter().for_each(|object| object.clone_and_drop()));
             vec![bytes, cloning / HELD as f64]
-        }
-        _ => {
-            lines.iter_mut().for_each(|(reader, _)| *reader = read::<Value>);
-            vec![hold(&lines).0]
         }
     };
     println!("{}", json!(figures));

@@ -1,12 +1,12 @@
 //! Takes the name of an operation, and how many items an object's lists have. Prints the seconds
-//! needed to read that object, and to do the operation on it.
+//! needed to read that object, the seconds to do the operation on it, and the bytes of its JSON.
 
 mod timing;
 
 use database_cluster::infra_example_com::{v1, v1beta1};
-use generated::cases_example_com::v1::Lamp;
+use generated::apps_example_com::v1::Workload;
 use generated::prelude::*;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use k8s_openapi::api::core::v1::PodTemplateSpec;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use std::hint::black_box;
@@ -15,7 +15,7 @@ use std::time::Instant;
 /// How many objects one pass works on, so that it is long enough for the clock.
 const BATCH: u32 = 100;
 
-/// A `v1beta1` DatabaseCluster as the server has it after one apply, but for the default of `storage`.
+/// A `v1beta1` DatabaseCluster as the server has it after one apply.
 fn database(items: usize) -> Value {
     let names = Vec::from_iter((0..items).map(|index| format!("user-{index}")));
     let users = Vec::from_iter(names.iter().map(|name| json!({"name": name, "role": "reader"})));
@@ -45,27 +45,28 @@ fn database(items: usize) -> Value {
     })
 }
 
-fn lamp(items: usize) -> Value {
-    let conditions = Vec::from_iter((0..items).map(|index| {
-        json!({
-            "type": format!("Check{index}"),
-            "status": "True",
-            "reason": "Passed",
-            "message": "The check passed.",
-            "lastTransitionTime": "2031-03-04T05:06:07Z",
-            "observedGeneration": 1,
-        })
+/// The same as a person writes it, which is when defaults are missing.
+fn manifest(items: usize) -> Value {
+    let mut object = database(items);
+    object["metadata"] = json!({"name": "orders", "namespace": "shop"});
+    object.as_object_mut().expect("an object").remove("status");
+    object
+}
+
+fn workload(items: usize) -> Value {
+    let containers = Vec::from_iter((0..items).map(|index| {
+        json!({"name": format!("worker-{index}"), "image": "example.com/shop/worker:1.4.2"})
     }));
     json!({
-        "apiVersion": "cases.example.com/v1",
-        "kind": "Lamp",
-        "metadata": {"name": "hall"},
-        "status": {"conditions": conditions},
+        "apiVersion": "apps.example.com/v1",
+        "kind": "Workload",
+        "metadata": {"name": "orders", "namespace": "shop"},
+        "spec": {"tier": "Web", "template": {"spec": {"containers": containers, "priority": 1}}},
     })
 }
 
 /// Times reading an object and `operate` in the same way: neither includes dropping the result.
-fn time<K: DeserializeOwned, R>(object: Value, operate: impl Fn(K) -> R) -> [f64; 2] {
+fn time<K: DeserializeOwned, R>(object: Value, operate: impl Fn(K) -> R) -> [f64; 3] {
     let text = object.to_string();
     let mut best = [f64::MAX; 2];
     timing::fastest(&mut || {
@@ -78,14 +79,14 @@ fn time<K: DeserializeOwned, R>(object: Value, operate: impl Fn(K) -> R) -> [f64
             *best = best.min(time.as_secs_f64() / f64::from(BATCH));
         }
     });
-    best
+    [best[0], best[1], text.len() as f64]
 }
 
 fn main() {
     let arguments: Vec<String> = std::env::args().collect();
     let items = arguments[2].parse().expect("a count");
     let figures = match arguments[1].as_str() {
-        "apply_defaults" => time(database(items), |mut object: v1beta1::DatabaseCluster| {
+        "apply_defaults" => time(manifest(items), |mut object: v1beta1::DatabaseCluster| {
             object.apply_defaults();
             assert!(object.spec.as_ref().is_some_and(|spec| spec.storage.is_some()));
             object
@@ -96,10 +97,9 @@ fn main() {
         "extract" => time(database(items), |object: v1beta1::DatabaseCluster| {
             (object.extract("me").expect("it has its managers"), object)
         }),
-        _ => time(lamp(items), |object: Lamp| {
-            let conditions = object.status.as_ref().and_then(|it| it.conditions.as_ref());
-            let converted = conditions.map(|list| list.to_k8s::<Vec<Condition>>());
-            (converted.expect("it has conditions").expect("they are standard"), object)
+        _ => time(workload(items), |object: Workload| {
+            let converted = object.spec.template.as_ref().map(|it| it.to_k8s::<PodTemplateSpec>());
+            (converted.expect("it has a template").expect("that is standard"), object)
         }),
     };
     println!("{}", json!(figures));

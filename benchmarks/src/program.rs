@@ -96,12 +96,13 @@ impl Program {
         Ok(program)
     }
 
-    /// A program that generates `project`'s types while it is compiled.
+    /// A program that generates `project`'s types while it is compiled, with these features of the runtime.
     pub fn through(
         options: &Options,
         front_end: FrontEnd,
         source: &str,
         project: &Project,
+        features: toml::Value,
     ) -> Result<Self> {
         let mut program = Self::new(options, &format!("{front_end:?}-{}", project.name));
         let crds = project.crds().display().to_string();
@@ -109,7 +110,7 @@ impl Program {
         let mut dependencies = program.typed_dependencies();
         dependencies.remove("generated");
         dependencies.extend(toml! {
-            crdsmith-runtime = { path = runtime, default-features = false, features = ["client"] }
+            crdsmith-runtime = { path = runtime, default-features = false, features = features }
         });
         let mut manifest = Table::new();
         let module = match front_end {
@@ -220,17 +221,17 @@ impl Program {
 
     /// What it costs to type-check the types alone, from nothing.
     pub fn recheck(&self) -> Result<Usage> {
-        let check = |package: &str| {
+        let check = || {
             let mut check = cargo::command("check", &self.folder.join("program"), &self.target);
-            anyhow::Ok(process::run(check.args(["--package", package]))?.usage)
+            anyhow::Ok(process::run(check.args(["--package", &self.types_name()]))?.usage)
         };
         // An empty library first brings the dependencies up to date.
         let root = self.folder.join("types/src/lib.rs");
         let code = files::read(&root)?;
         files::write(&root, "")?;
-        check(&self.types_name())?;
+        let emptied = check();
         files::write(&root, &code)?;
-        check(&self.types_name())
+        emptied.and_then(|_| check())
     }
 
     /// What it costs to build the program again after an edit to it.
@@ -251,6 +252,12 @@ impl Program {
         clean.args(["--package", &self.name, "--package", &self.types_name()]);
         process::run(clean.args(profile.flag()))?;
         Ok(())
+    }
+
+    /// The features of the runtime that crdsmith's crate turns on.
+    pub fn runtime_features(&self) -> Result<toml::Value> {
+        let manifest: Table = files::read(&self.folder.join("types/Cargo.toml"))?.parse()?;
+        Ok(manifest["dependencies"]["crdsmith-runtime"]["features"].clone())
     }
 
     /// The versions that the program uses.

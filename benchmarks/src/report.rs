@@ -8,8 +8,17 @@ use std::process::Command;
 /// A cost on each side that was measured. Less is better.
 pub type Costs = BTreeMap<Side, f64>;
 
-/// The costs of one measure for each project, by its name.
-pub type ByProject = Vec<(String, Costs)>;
+/// The costs of one measure for each project, by where it came from and its name.
+pub type ByProject = Vec<(Origin, String, Costs)>;
+
+/// How a project was chosen. Each sort has its own median, since code is tuned to projects by name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// The command line named it or its folder.
+    Named,
+    /// It is in the sample of the catalogue.
+    Sampled,
+}
 
 /// The ratios that a measure is held to over several projects.
 #[derive(Clone, Copy, Default)]
@@ -36,6 +45,7 @@ pub enum Unit {
 impl Unit {
     fn show(self, figure: f64) -> String {
         match self {
+            Self::Seconds if figure < 1e-6 => format!("{:.0} ns", figure * 1e9),
             Self::Seconds if figure < 1e-3 => format!("{:.1} µs", figure * 1e6),
             Self::Seconds if figure < 1.0 => format!("{:.1} ms", figure * 1e3),
             Self::Seconds => format!("{figure:.2} s"),
@@ -79,20 +89,25 @@ impl Report {
         println!("{}", line(measure, unit, costs, target));
     }
 
-    /// Prints a line for each project, and then the median and the worst of their ratios.
+    /// Prints a line for each project, and after those of each origin the spread of their ratios.
     pub fn spread(&self, measure: &str, unit: Unit, projects: &ByProject, goal: Goal) {
-        for (name, costs) in projects {
-            self.compare(&format!("{measure}: {name}"), unit, costs, Target::None);
-        }
-        let mut ratios = Vec::from_iter(projects.iter().filter_map(|(_, costs)| ratio(costs)));
-        ratios.sort_by(f64::total_cmp);
-        let Some(&worst) = ratios.first() else { return };
-        for (what, ratio, least) in
-            [("median", median(&ratios), goal.median), ("worst", worst, goal.each)]
-        {
-            let measure = format!("**{measure}: {what} of {}**", ratios.len());
-            let target = least.map_or(Target::None, Target::Ratio);
-            println!("{}", cells(&measure, unit, [None, None], Some(ratio), target));
+        for (origin, adjective) in [(Origin::Named, "named"), (Origin::Sampled, "sampled")] {
+            let mut ratios = Vec::new();
+            for (_, name, costs) in projects.iter().filter(|(its, ..)| *its == origin) {
+                self.compare(&format!("{measure}: {name}"), unit, costs, Target::None);
+                ratios.extend(ratio(costs));
+            }
+            ratios.sort_by(f64::total_cmp);
+            let (Some(&worst), Some(&best)) = (ratios.first(), ratios.last()) else { continue };
+            for (what, ratio, least) in [
+                ("median", median(&ratios), goal.median),
+                ("worst", worst, goal.each),
+                ("best", best, None),
+            ] {
+                let measure = format!("**{measure}: {what} of {} {adjective}**", ratios.len());
+                let target = least.map_or(Target::None, Target::Ratio);
+                println!("{}", cells(&measure, unit, [None, None], Some(ratio), target));
+            }
         }
     }
 

@@ -23,7 +23,7 @@ fn with_kopium(options: &Options, kinds: &[Kind]) -> Result<Usage> {
 /// Every version of each project.
 pub fn projects(options: &Options, report: &Report) -> Result<()> {
     let (mut cpus, mut walls) = (ByProject::new(), ByProject::new());
-    for project in open_projects(options)? {
+    for (origin, project) in open_projects(options)? {
         let kinds = project.kinds()?;
         let [cpu, wall] = best_of_rounds(&options.sides(), |side| {
             let usage = match side {
@@ -32,8 +32,8 @@ pub fn projects(options: &Options, report: &Report) -> Result<()> {
             };
             Ok([usage.cpu, usage.wall])
         })?;
-        cpus.push((project.name.clone(), cpu));
-        walls.push((project.name, wall));
+        cpus.push((origin, project.name.clone(), cpu));
+        walls.push((origin, project.name, wall));
     }
     report.spread("Generating, CPU", Unit::Seconds, &cpus, Goal { median: Some(2.0), each: None });
     report.spread("Generating, wall time", Unit::Seconds, &walls, Goal::default());

@@ -8,7 +8,7 @@ mod objects;
 mod run;
 
 use crate::project::Project;
-use crate::report::{Costs, Report};
+use crate::report::{Costs, Origin, Report};
 use crate::{Options, Side, process};
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
@@ -111,12 +111,12 @@ impl fmt::Display for Row {
 }
 
 /// The projects that were named, and then those of the sample.
-fn open_projects(options: &Options) -> Result<Vec<Project>> {
-    let mut projects: Vec<_> =
-        options.folders.iter().map(|folder| Project::open(folder)).collect::<Result<_>>()?;
+fn open_projects(options: &Options) -> Result<Vec<(Origin, Project)>> {
+    let named = options.folders.iter().map(|folder| Ok((Origin::Named, Project::open(folder)?)));
+    let mut projects: Vec<_> = named.collect::<Result<_>>()?;
     if let (Some(catalogue), Some(sample)) = (&options.catalogue, options.sample) {
         let later = Project::shuffled(catalogue)?.into_iter().skip(sample * SAMPLE_SIZE);
-        projects.extend(later.take(SAMPLE_SIZE));
+        projects.extend(later.take(SAMPLE_SIZE).map(|project| (Origin::Sampled, project)));
     }
     ensure!(!projects.is_empty(), "the catalogue has no such sample");
     Ok(projects)

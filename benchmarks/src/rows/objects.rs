@@ -4,7 +4,7 @@ use super::{ask, best_of_rounds, open_projects};
 use crate::cargo::Profile;
 use crate::program::Program;
 use crate::project::{Kind, Project};
-use crate::report::{ByProject, Costs, Goal, Report, Unit};
+use crate::report::{ByProject, Costs, Goal, Origin, Report, Unit};
 use crate::{Options, Side, files};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -23,6 +23,7 @@ struct Readers {
 impl Readers {
     fn build(
         options: &Options,
+        sides: &[Side],
         project: &Project,
         kinds: &[Kind],
         objects: &[Value],
@@ -32,7 +33,7 @@ impl Readers {
         let mut lines = Vec::from_iter(wanted.map(Value::to_string));
         let (recorded, file) = (lines.len(), options.work.join("objects.jsonl"));
         let mut programs = BTreeMap::new();
-        for side in options.sides() {
+        for &side in sides {
             let source = include_str!("../../programs/objects.rs");
             let build = Program::over_kinds(options, "objects", source, project, side, kinds)?
                 .build(Profile::Release)?;
@@ -68,16 +69,16 @@ impl Readers {
 pub fn json(options: &Options, report: &mut Report) -> Result<()> {
     let (mut reading, mut writing) = (ByProject::new(), ByProject::new());
     let (mut timed, mut unreadable) = (0, 0);
-    for project in open_projects(options)? {
+    for (origin, project) in open_projects(options)? {
         let (mut kinds, objects) = (project.kinds()?, project.stored()?);
         kinds.retain(|kind| kind.storage && objects.iter().any(|object| kind.describes(object)));
-        let readers = Readers::build(options, &project, &kinds, &objects)?;
+        let readers = Readers::build(options, &options.sides(), &project, &kinds, &objects)?;
         let [count, left_out] = readers.counts;
         (timed, unreadable) = (timed + count, unreadable + left_out);
         if count > 0 {
             let [read, write] = readers.best("time")?;
-            reading.push((project.name.clone(), read));
-            writing.push((project.name, write));
+            reading.push((origin, project.name.clone(), read));
+            writing.push((origin, project.name, write));
         }
     }
     ensure!(timed > 0, "there is no object that both sides can read");
@@ -90,31 +91,48 @@ pub fn json(options: &Options, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// A cache of 10,000 objects of each project's commonest kind.
-pub fn cache(options: &Options, report: &Report) -> Result<()> {
+/// A cache of 10,000 objects of each project's commonest kind, beside kopium's and beside `Value`s.
+pub fn cache(options: &Options, report: &mut Report) -> Result<()> {
     let mut projects = Project::shuffled(options.published.as_ref().context("none was given")?)?;
     projects.sort_by(|a, b| a.name.cmp(&b.name));
-    let [mut memory, mut beside_value, mut cloning] = [const { ByProject::new() }; 3];
+    // In each pair, memory and then the time to clone.
+    let [mut beside_kopium, mut beside_value] = [const { [const { ByProject::new() }; 2] }; 2];
     for project in projects {
         let objects = project.stored()?;
         let count = |kind: &Kind| objects.iter().filter(|object| kind.describes(object)).count();
         let Some(kind) = project.kinds()?.into_iter().max_by_key(count) else { continue };
-        let name = format!("{} of {}", kind.name, project.name);
-        let readers = Readers::build(options, &project, &[kind], &objects)?;
-        if readers.counts[0] == 0 {
-            continue;
+        let (name, kinds) = (format!("{} of {}", kind.name, project.name), [kind]);
+        let record = |measures: &mut [ByProject; 2], costs: [Costs; 2]| {
+            for (measure, costs) in measures.iter_mut().zip(costs) {
+                measure.push((Origin::Named, name.clone(), costs));
+            }
+        };
+
+        let both = Readers::build(options, &options.sides(), &project, &kinds, &objects)?;
+        let [count, left_out] = both.counts;
+        if left_out > 0 {
+            let all = count + left_out;
+            report.note(format!("kopium's {name} cannot read {left_out} of {all} objects."));
         }
-        let ([mut bytes, clone], [untyped]) =
-            (readers.best("hold")?, readers.best("hold-untyped")?);
-        memory.push((name.clone(), bytes.clone()));
-        cloning.push((name.clone(), clone));
-        bytes.extend(untyped.into_values().next().map(|untyped| (Side::Baseline, untyped)));
-        beside_value.push((name, bytes));
+        if count > 0 {
+            record(&mut beside_kopium, both.best("hold")?);
+        }
+        if options.sides().contains(&Side::Crdsmith) {
+            let ours = Readers::build(options, &[Side::Crdsmith], &project, &kinds, &objects)?;
+            let (mut typed, untyped) = (ours.best::<2>("hold")?, ours.best::<2>("hold-untyped")?);
+            for (typed, untyped) in typed.iter_mut().zip(untyped) {
+                typed.insert(Side::Baseline, untyped[&Side::Crdsmith]);
+            }
+            record(&mut beside_value, typed);
+        }
     }
     let halved = Goal { median: Some(2.0), each: None };
-    report.spread("Memory for 10,000 objects", Unit::Bytes, &memory, halved);
     let no_more = Goal { median: None, each: Some(1.0) };
-    report.spread("The same beside `serde_json::Value`", Unit::Bytes, &beside_value, no_more);
-    report.spread("Cloning one", Unit::Seconds, &cloning, halved);
+    for (baseline, [memory, cloning], goal) in
+        [("kopium", beside_kopium, halved), ("`Value`", beside_value, no_more)]
+    {
+        report.spread(&format!("10,000 objects, beside {baseline}"), Unit::Bytes, &memory, goal);
+        report.spread(&format!("Cloning one, beside {baseline}"), Unit::Seconds, &cloning, goal);
+    }
     Ok(())
 }

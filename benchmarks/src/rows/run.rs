@@ -5,7 +5,7 @@ use crate::cargo::Profile;
 use crate::program::{Program, in_repository};
 use crate::project::Project;
 use crate::report::{Costs, Report, Target, Unit};
-use crate::{Options, Side, files, fixture};
+use crate::{Options, Side, files, repository};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -17,27 +17,38 @@ const KUBE_CEL_VERSION: &str = "0.8.0";
 /// How many objects one ConversionReview holds.
 const REVIEW_SIZE: usize = 1000;
 
-/// What a program does with a typed object, beside reading it, at a usual size and at ten times that.
+/// What a program does with a typed object, beside reading it, at a usual size and at about ten times that.
 pub fn operations(options: &Options, report: &Report) -> Result<()> {
-    let lamps = Project::open(&fixture("conditions-standard"))?;
+    let folder = options.work.join("workload");
+    let crd = files::read(&repository().join("tests/fixtures/types/workload.yaml"))?;
+    files::write(&folder.join("crds.yaml"), &crd)?;
+    let workloads = Project::open(&folder)?;
     let source = include_str!("../../programs/operations.rs");
-    let mut program = Program::over_crdsmith(options, "operations", source, &lamps, Table::new())?;
+    let mut program =
+        Program::over_crdsmith(options, "operations", source, &workloads, Table::new())?;
     let databases = in_repository("generated-examples/database-cluster");
     program.depend_on(source, toml! { database-cluster = { path = databases } })?;
     let executable = program.build(Profile::Release)?.executable;
     for operation in ["apply_defaults", "TryFrom", "extract", "to_k8s"] {
         let time = |items: &str| {
-            let [reading, doing] = best_of_rounds(&[Side::Crdsmith], |_| {
-                ask(Command::new(&executable).args([operation, items]))
+            let figures: [Costs; 3] = best_of_rounds(&[Side::Crdsmith], |_| {
+                // glibc would give back the memory of each batch, and the page faults of the next
+                // would cost more than the operation.
+                let keep_memory = [
+                    ("MALLOC_TRIM_THRESHOLD_", "1000000000"),
+                    ("MALLOC_MMAP_THRESHOLD_", "30000000"),
+                ];
+                ask(Command::new(&executable).args([operation, items]).envs(keep_memory))
             })?;
-            anyhow::Ok([reading, doing].map(|costs| costs[&Side::Crdsmith]))
+            anyhow::Ok(figures.map(|costs| costs[&Side::Crdsmith]))
         };
-        let ([reading, usual], [_, large]) = (time("5")?, time("50")?);
+        let ([reading, usual, bytes], [_, large, more_bytes]) = (time("5")?, time("100")?);
         let costs = Costs::from([(Side::Crdsmith, usual), (Side::Baseline, reading)]);
         let measure = format!("`{operation}`, beside reading the object");
         report.compare(&measure, Unit::Seconds, &costs, Target::Ratio(0.5));
-        let measure = format!("`{operation}`, time for ten times the items");
-        report.figure(&measure, Unit::Times, large / usual, Target::Limit(10.0));
+        let measure = format!("`{operation}`, time for ten times the bytes");
+        let growth = 10.0 * (large / more_bytes) / (usual / bytes);
+        report.figure(&measure, Unit::Times, growth, Target::Limit(10.0));
     }
     Ok(())
 }
