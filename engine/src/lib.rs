@@ -72,12 +72,49 @@ pub fn fingerprint(bytes: &[u8]) -> u64 {
     })
 }
 
+/// `a == b`, without a call to `memcmp` where they are short, as keys and most values are.
+#[inline]
+pub fn same_text(a: &str, b: &str) -> bool {
+    /// Text of `N` to twice `N` bytes is covered by its two ends, each of which fits a register.
+    #[inline]
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    a.len() == b.len()
+        && match a.len() {
+            4..8 => same_ends::<4>(a, b),
+            8..=16 => same_ends::<8>(a, b),
+            _ => a == b,
+        }
+}
+
 /// The value under a key. Most keys differ in length, which makes a few quicker to scan than to bisect.
 #[inline]
 fn entry<'v>(object: &'v Object, key: &str) -> Option<&'v serde_json::Value> {
     const MOST_SCANNED: usize = 6;
     match object.len() {
-        ..=MOST_SCANNED => object.iter().find(|(name, _)| *name == key).map(|(_, value)| value),
+        ..=MOST_SCANNED => {
+            object.iter().find(|(name, _)| same_text(name, key)).map(|(_, value)| value)
+        }
         _ => object.get(key),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::same_text;
+
+    #[test]
+    fn text_of_any_length_differs_by_any_one_byte() {
+        for length in 0..40 {
+            let text = "a".repeat(length);
+            assert!(same_text(&text, &text.clone()) && !same_text(&text, &format!("{text}a")));
+            for index in 0..length {
+                let mut other = text.clone();
+                other.replace_range(index..=index, "b");
+                assert!(!same_text(&text, &other), "{other}");
+            }
+        }
     }
 }

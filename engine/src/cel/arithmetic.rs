@@ -122,10 +122,11 @@ impl<'a> Eval<'a> {
 
     /// `!operand`.
     pub fn not(&self, operand: Val<'a>) -> Val<'a> {
-        self.at_unit_cost(match operand {
+        self.charge(1);
+        match operand {
             Val::Bool(flag) => Val::Bool(!flag),
             _ => operand.refused(),
-        })
+        }
     }
 
     /// `-operand`.

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::value::Items;
 use super::{Eval, Val, properties, unordered};
 use crate::schema::Schema;
-use crate::{Object, Release};
+use crate::{Object, Release, same_text};
 
 /// The effort of comparing two values, whatever they hold.
 const STEP: usize = 8;
@@ -100,7 +100,9 @@ impl<'a> Eval<'a> {
             return Val::HALTED;
         }
         Val::Bool(match (left, right) {
-            (Val::Str(a), Val::Str(b)) => a.len() == b.len() && self.exert(a.len() / 16) && a == b,
+            (Val::Str(a), Val::Str(b)) => {
+                a.len() == b.len() && self.exert(a.len() / 16) && same_text(a, b)
+            }
             (Val::Error(_), _) => return left,
             (Val::Null, Val::Null) | (Val::Optional(None), Val::Optional(None)) => true,
             (Val::Optional(Some(a)), Val::Optional(Some(b))) => return self.equal(*a, *b),

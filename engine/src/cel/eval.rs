@@ -68,11 +68,10 @@ impl<'a> Eval<'a> {
         !self.halted()
     }
 
-    /// The cost of reading this many characters. The server rounds a float product up.
+    /// The cost of reading this many characters. The server multiplies by the float 0.1 and rounds
+    /// up, which comes to the same: that float's error is too small to survive the product.
     pub fn traversal(size: usize) -> usize {
-        // `ceil` is a call into libm on most targets.
-        let product = size as f64 * 0.1;
-        product as usize + usize::from((product as usize as f64) < product)
+        size.div_ceil(10)
     }
 
     /// Charges for reading a value from end to end.

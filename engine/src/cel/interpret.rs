@@ -12,31 +12,33 @@
 use std::ptr;
 
 use super::{Eval, Expr, Function, Val};
-use crate::schema::Float;
+use crate::{same_text, schema::Float};
 
 /// The variables that an expression can see.
 pub(super) enum Scope<'s, 'a> {
     /// Those of the rule itself.
-    Rule { this: Val<'a>, old: Val<'a> },
+    Rule { this: &'s Val<'a>, old: &'s Val<'a> },
     /// One that a macro binds, in front of the others.
     Macro { name: &'a str, value: Val<'a>, outer: &'s Scope<'s, 'a> },
 }
 
 impl<'a> Scope<'_, 'a> {
     /// The value of `This`, `Old` or a `Var`.
-    fn get(&self, variable: &Expr<'_>) -> Val<'a> {
+    fn get(&self, variable: &Expr<'_>) -> &Val<'a> {
         match (self, variable) {
-            (Self::Macro { name, value, .. }, Expr::Var(wanted)) if name == wanted => *value,
+            (Self::Macro { name, value, .. }, Expr::Var(wanted)) if same_text(name, wanted) => {
+                value
+            }
             (Self::Macro { outer, .. }, _) => outer.get(variable),
-            (Self::Rule { this, .. }, Expr::This) => *this,
-            (Self::Rule { old, .. }, Expr::Old) => *old,
-            (Self::Rule { .. }, _) => Val::Error("no such attribute(s)"),
+            (Self::Rule { this, .. }, Expr::This) => this,
+            (Self::Rule { old, .. }, Expr::Old) => old,
+            (Self::Rule { .. }, _) => &Val::Error("no such attribute(s)"),
         }
     }
 }
 
 /// Whether a chain of fields and indexes pays for its start.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Start {
     Charged,
     Free,
@@ -44,7 +46,19 @@ enum Start {
 
 impl<'a> Eval<'a> {
     /// The value of an expression, which may be an error.
+    // Most are constants or fields, which this spares the large frame of the general case.
+    #[inline(always)]
     pub(super) fn expr(&self, expr: &'a Expr<'a>, scope: &Scope<'_, 'a>) -> Val<'a> {
+        match *expr {
+            Expr::Int(number) => Val::Int(number),
+            Expr::Str(text) => Val::Str(text),
+            Expr::Field(..) => self.chain(expr, Start::Charged, scope),
+            _ => self.any_expr(expr, scope),
+        }
+    }
+
+    /// The general case of [`Self::expr`].
+    fn any_expr(&self, expr: &'a Expr<'a>, scope: &Scope<'_, 'a>) -> Val<'a> {
         match *expr {
             Expr::Null => Val::Null,
             Expr::Bool(flag) => Val::Bool(flag),
@@ -64,8 +78,8 @@ impl<'a> Eval<'a> {
             | Expr::Index(..)
             | Expr::OptionalIndex(..) => self.chain(expr, Start::Charged, scope),
             Expr::Has(parent, name) => self.has(self.chain(parent, Start::Charged, scope), name),
-            Expr::And(terms) => self.junction(false, terms.iter().map(|it| self.expr(it, scope))),
-            Expr::Or(terms) => self.junction(true, terms.iter().map(|it| self.expr(it, scope))),
+            Expr::And(terms) => self.junction(false, terms, |it| self.expr(it, scope)),
+            Expr::Or(terms) => self.junction(true, terms, |it| self.expr(it, scope)),
             Expr::If(condition, yes, no) => match self.expr(condition, scope) {
                 Val::Bool(holds) => self.chain(if holds { yes } else { no }, Start::Free, scope),
                 other => other.refused(),
@@ -78,6 +92,7 @@ impl<'a> Eval<'a> {
                 self.ne(self.expr(a, scope), self.expr(b, scope))
             }
             Expr::Call(Function::Not, [a]) => self.not(self.expr(a, scope)),
+            Expr::Call(function, _) if !function.is_conversion() => self.compound(expr, scope),
             Expr::List(_) | Expr::Map(_) | Expr::Call(..) if is_constant(expr) => {
                 self.constant(expr, scope)
             }
@@ -98,38 +113,36 @@ impl<'a> Eval<'a> {
 
     /// Any expression, seen as a chain of fields and indexes that may be empty.
     fn chain(&self, expr: &'a Expr<'a>, start: Start, scope: &Scope<'_, 'a>) -> Val<'a> {
-        let root = match *expr {
-            Expr::Field(parent, name) => {
-                return self.field(self.chain(parent, start, scope), name);
-            }
+        match *expr {
+            Expr::Field(parent, name) => self.field(self.chain(parent, start, scope), name),
             Expr::Index(parent, key) => {
-                return self
-                    .index(self.chain(parent, start, scope), self.chain(key, Start::Free, scope));
+                self.index(self.chain(parent, start, scope), self.chain(key, Start::Free, scope))
             }
             Expr::OptionalIndex(parent, key) => {
                 let parent = self.chain(parent, start, scope);
-                return self.optional_index(parent, self.chain(key, Start::Free, scope));
+                self.optional_index(parent, self.chain(key, Start::Free, scope))
             }
-            Expr::This | Expr::Old | Expr::Var(_) => scope.get(expr),
-            _ => self.expr(expr, scope),
-        };
-        match start {
-            Start::Charged => self.at_unit_cost(root),
-            Start::Free => root,
+            Expr::This | Expr::Old | Expr::Var(_) => {
+                self.charge(usize::from(start == Start::Charged));
+                *scope.get(expr)
+            }
+            _ if start == Start::Charged => self.at_unit_cost(self.any_expr(expr, scope)),
+            _ => self.any_expr(expr, scope),
         }
     }
 
     /// `&&` or `||`, which takes operands until one is `decisive`. An error among those before it
     /// is then forgotten, and otherwise the first is the result.
-    pub(super) fn junction(
+    pub(super) fn junction<T>(
         &self,
         decisive: bool,
-        operands: impl Iterator<Item = Val<'a>>,
+        operands: impl IntoIterator<Item = T>,
+        evaluate: impl Fn(T) -> Val<'a>,
     ) -> Val<'a> {
         let mut error = None;
         for operand in operands {
-            match operand {
-                Val::Bool(flag) if flag == decisive => return operand,
+            match &evaluate(operand) {
+                &Val::Bool(flag) if flag == decisive => return Val::Bool(decisive),
                 Val::Bool(_) => {}
                 other => error = error.or(Some(other.refused())),
             }

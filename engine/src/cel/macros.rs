@@ -34,6 +34,8 @@ struct Looping<'s, 'a> {
 }
 
 impl<'a> Eval<'a> {
+    // Inlined, this would give every expression its large frame.
+    #[inline(never)]
     pub(super) fn looping(&self, source: &'a Loop<'a>, outer: &Scope<'_, 'a>) -> Val<'a> {
         let whole = self.expr(&source.range, outer);
         let range = match self.range(whole) {
@@ -116,11 +118,10 @@ impl<'a> Looping<'_, 'a> {
         // Each turn starts by asking whether the result is settled, and `exists` asks with a `!`.
         let asking = if decisive { 3 } else { 2 };
         let mut turns = self.turns();
-        let results = turns.by_ref().map(|turn| {
+        let result = self.eval.junction(decisive, &mut turns, |turn| {
             self.eval.charge(asking + 1);
             self.body(test, turn)
         });
-        let result = self.eval.junction(decisive, results);
         // So it is the turn after the decisive one that ends the loop.
         if turns.next().is_some() {
             self.eval.charge(asking);

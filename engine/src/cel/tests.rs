@@ -44,7 +44,7 @@ fn cost(expr: &Expr<'_>) -> u64 {
     let (arena, object) = (Bump::new(), json!({ "needle": "b", "texts": ["a", "b", "c"] }));
     let eval = Eval::new(&arena, Release::default(), 0);
     let result =
-        eval.expr(expr, &Scope::Rule { this: eval.read(&object, &OBJECT), old: Val::Null });
+        eval.expr(expr, &Scope::Rule { this: &eval.read(&object, &OBJECT), old: &Val::Null });
     assert!(!result.is_error());
     eval.cost.get()
 }
@@ -97,9 +97,8 @@ fn random_calls_never_panic() {
                 1 => eval.map(&[(x, y), (z, x)]),
                 2 => eval.index(x, y),
                 3 => eval.optional_index(x, y),
-                4 => {
-                    eval.expr(&LOOPS[random.usize(..LOOPS.len())], &Scope::Rule { this: x, old: y })
-                }
+                4 => eval
+                    .expr(&LOOPS[random.usize(..LOOPS.len())], &Scope::Rule { this: &x, old: &y }),
                 _ => {
                     let value = eval.call(function, &arguments[..count]);
                     worked.extend((!value.is_error()).then_some(function));

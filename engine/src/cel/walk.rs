@@ -239,8 +239,8 @@ impl Walk<'_> {
             (OldSelf::Required, Some(old)) => eval.read(old, site.schema),
             _ => Val::Error("no such attribute(s): oldSelf"),
         };
-        let result =
-            eval.expr(program, &Scope::Rule { this: eval.read(site.value, site.schema), old });
+        let result = eval
+            .expr(program, &Scope::Rule { this: &eval.read(site.value, site.schema), old: &old });
         self.effort = eval.effort.get();
         self.budget = self.budget.unwrap_or(0).checked_sub(eval.cost.get());
         match eval.crashed.get().map_or(result, Val::Error) {

@@ -83,7 +83,7 @@ impl<'a> Schema<'a> {
             let (low, high) = rest.split_at(rest.len() / 2);
             rest = if key < high[0].0 { low } else { high };
         }
-        rest.iter().find(|(name, _)| *name == key).map(|(_, schema)| *schema)
+        rest.iter().find(|(name, _)| crate::same_text(name, key)).map(|(_, schema)| *schema)
     }
 
     /// The schema of a map's values.

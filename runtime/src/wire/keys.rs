@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use crdsmith_engine::same_text;
 use serde::de::{DeserializeSeed, Deserializer, Error, Visitor};
 
 /// A string that is borrowed from the input where the format allows.
@@ -58,11 +59,7 @@ pub(super) struct Seen {
 impl Seen {
     #[inline]
     pub fn mark(&mut self, required: &[&str], key: &str) {
-        // Keys are short, so this beats a call to `memcmp`.
-        let is_key = |other: &&str| {
-            other.len() == key.len() && other.bytes().zip(key.bytes()).all(|(a, b)| a == b)
-        };
-        match required.iter().position(is_key) {
+        match required.iter().position(|other| same_text(other, key)) {
             Some(index @ ..64) => self.first |= 1 << index,
             Some(index) => self.rest.push(index),
             None => {}
