@@ -25,8 +25,7 @@ pub(super) struct Kind<'a> {
 impl<'a> Kind<'a> {
     /// The version that an object of this kind is written in.
     pub fn version(&self, object: &Object<'_>) -> Result<&'a validate::Version<'a>, Diagnostic> {
-        let mut tables = self.conversion.versions.iter().map(|version| version.table);
-        tables.find(|table| table.api_version == object.api_version).ok_or_else(|| {
+        self.conversion.table(object.api_version).ok_or_else(|| {
             let message = format!("the CRD has no version `{}`", object.api_version);
             let help = "name a revision of the CRD that has both versions with `--crds`";
             object.fields().place("apiVersion").error(message).help(help)

@@ -185,6 +185,11 @@ impl<'a> Kind<'a> {
         self.index_of(type_of(object).0).ok_or_else(|| ConversionError::unknown_type(object))
     }
 
+    /// The table of the version with this `apiVersion`, if the kind has one.
+    pub fn table(&self, api_version: &str) -> Option<&'a validate::Version<'a>> {
+        Some(self.versions[self.index_of(api_version)?].table)
+    }
+
     pub(super) fn index_of(&self, api_version: &str) -> Option<usize> {
         self.versions.iter().position(|version| version.table.api_version == api_version)
     }

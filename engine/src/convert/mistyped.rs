@@ -66,8 +66,7 @@ fn search(value: &Value, place: &Place<'_>, at: &Location<'_>, found: &mut Vec<(
         Value::Null => {}
         // One that another version allows may be carried by rights, as when a mutator has set it.
         _ if !place.allows(value) => {
-            let expected =
-                if schema.ty == Type::IntOrString { "integer,string" } else { schema.ty.keyword() };
+            let expected = schema.ty.expected();
             let (shown, why) = (Type::of(value).keyword(), format!("must be of type {expected}"));
             let cause = Cause::new(Reason::TypeInvalid, &at.to_string(), &shown.into(), &why);
             found.push((value.clone(), cause));

@@ -31,6 +31,11 @@ impl Type {
     pub const NAMED: [Self; 6] =
         [Self::Object, Self::Array, Self::String, Self::Integer, Self::Number, Self::Boolean];
 
+    /// How the server names the type in "must be of type …".
+    pub(crate) fn expected(self) -> &'static str {
+        if self == Self::IntOrString { "integer,string" } else { self.keyword() }
+    }
+
     /// The value of the keyword `type`, which is empty for the two that it cannot name.
     pub fn keyword(self) -> &'static str {
         match self {

@@ -179,7 +179,7 @@ impl Walk {
 
     fn check_type(&mut self, &Site { schema, value, at }: &Site<'_>) {
         let (ty, failures) = (schema.ty, self.failures);
-        let expected = if ty == Type::IntOrString { "integer,string" } else { ty.keyword() };
+        let expected = ty.expected();
         match (value, schema.format) {
             (Value::Null, _) if schema.nullable || ty == Type::Any => {}
             (Value::Null, _) => self.wrong_type(at, expected, "null"),

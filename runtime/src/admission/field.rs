@@ -80,7 +80,7 @@ pub(super) struct AsSent<'a> {
 
 impl<'a> AsSent<'a> {
     pub fn new(kind: &'static Kind<'static>, judged: &'a Value, api_version: &str) -> Option<Self> {
-        let table = table_of(kind, api_version)?;
+        let table = kind.table(api_version)?;
         Some(Self { kind, judged, table, sent: without_metadata(kind, judged.clone(), table)? })
     }
 
@@ -96,7 +96,7 @@ impl<'a> AsSent<'a> {
             return None;
         };
         let mut lacking = self.judged.clone();
-        let own = table_of(self.kind, type_of(self.judged).0)?;
+        let own = self.kind.table(type_of(self.judged).0)?;
         let (parent, structure) = make_parents(&mut lacking, parents, Structure(own.schema))?;
         let removed = parent.remove(key).unwrap_or_else(|| stand_in(structure.field(key)));
         let is_object = removed.is_object();
@@ -131,10 +131,6 @@ impl<'a> AsSent<'a> {
         }
         Some(Field(found))
     }
-}
-
-fn table_of(kind: &Kind<'static>, api_version: &str) -> Option<&'static Version<'static>> {
-    kind.versions.iter().map(|version| version.table).find(|it| it.api_version == api_version)
 }
 
 /// The object at the end of these steps, and its structure. Objects that are absent are made.

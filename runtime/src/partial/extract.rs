@@ -88,8 +88,7 @@ fn owned(
     let mut fields =
         entry.fields_v1.as_ref().map(|set| FieldSet::parse(&set.0)).unwrap_or_default();
     if let Some(written) = entry.api_version.as_deref().filter(|it| *it != table.api_version) {
-        let has_version =
-            |kind: &&Kind<'_>| kind.versions.iter().any(|it| it.table.api_version == written);
+        let has_version = |kind: &&Kind<'_>| kind.table(written).is_some();
         let moved =
             kind.filter(has_version).and_then(|it| it.move_fields(&fields, written, object));
         let moved = moved.ok_or(format!("it applied in {written}, which was not generated"))?;
