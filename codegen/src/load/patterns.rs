@@ -39,7 +39,9 @@ impl Excluded {
             if real != full && !rest.to_string_lossy().contains(['*', '?', '[']) {
                 let warning = Place::file(path).warning("this path to exclude does not exist");
                 diagnostics.push(warning.help(
-"it counts from the current folder or the config's, not from an input; for any depth, write `**/name`"));
+                    "it counts from the current folder or the config's, not from an input; \
+                     for any depth, write `**/name`",
+                ));
             }
         }
         Self(patterns)

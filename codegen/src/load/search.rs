@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::patterns::{Excluded, IgnoreRule};
-use crate::marker::{self, RECORD_FILE};
+use crate::marker;
 
 /// What a search comes across.
 pub(super) enum Found {
@@ -120,8 +120,7 @@ impl<'a> Walk<'a> {
             } else if is_data {
                 self.found.push((real.join(name), Found::File(path)));
             } else {
-                let record = fs::read_to_string(path.join(RECORD_FILE)).unwrap_or_default();
-                self.generated.extend(marker::recorded(&record).map(|file| path.join(file)));
+                self.generated.extend(marker::files_recorded_in(&path));
                 if is_link { self.links.push_back(path) } else { self.visit(&path) }
             }
         }

@@ -107,8 +107,7 @@ impl Folder {
         let new = files.iter().filter(|file| !own.contains(file.path.as_str()));
         for path in new.map(|file| folder.join(&file.path)).filter(|path| path.exists()) {
             for other in path.ancestors().skip(1).filter(|other| *other != folder) {
-                let record = fs::read_to_string(other.join(RECORD_FILE)).unwrap_or_default();
-                if marker::recorded(&record).any(|listed| other.join(listed) == path) {
+                if marker::files_recorded_in(other).contains(&path) {
                     let [path, other] = [&path, other].map(|it| paths::shown(it, &self.path));
                     let message = format!("this file belongs to the output in {}", other.display());
                     return Err(Place::file(path).error(message).help(format!(
