@@ -12,7 +12,9 @@ use super::support::snapshot;
 
 /// Installs both binaries in `<root>/bin`.
 fn install(scratch: &Scratch, root: &str, source: &[&str]) {
-    let arguments = ["install", "--debug", "--locked", "--root", root];
+    // In the shared target folder, cargo can take the build of an earlier revision for this one's.
+    let target = format!("--target-dir={root}/target");
+    let arguments = ["install", "--debug", "--locked", "--root", root, &target];
     succeed(scratch::cargo(&scratch.path(""), &arguments).args(source));
 }
 
