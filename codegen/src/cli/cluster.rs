@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 use clap::Args;
 use indicatif::ProgressBar;
 use kube::api::{GetParams, ListParams};
-use kube::core::Request;
+use kube::core::{Request, Status};
 use serde_json::Value;
 
 use super::kubeconfig::{self, Connection};
@@ -152,11 +152,17 @@ impl<'a> Crds<'a> {
     async fn get(&self, name: &str) -> Result<Option<Value>, Diagnostic> {
         let request = self.request.get(name, &GetParams::default());
         let response = async {
-            self.connection.client.request(request.map_err(kube::Error::BuildRequest)?).await
+            self.connection
+                .client
+                .request::<Value>(request.map_err(kube::Error::BuildRequest)?)
+                .await
         };
+        // A gateway, or a wrong path in `server`, gives a 404 too, but that one names no object.
+        let names_it = |status: &Status| status.details.as_ref().is_some_and(|it| it.name == name);
         match response.await {
-            Ok(crd) => Ok(Some(crd)),
-            Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
+            Ok(crd) if crd["metadata"]["name"] == name => Ok(Some(crd)),
+            Ok(_) => Err(self.unexpected("that CRD")),
+            Err(kube::Error::Api(status)) if status.code == 404 && names_it(&status) => Ok(None),
             Err(error) => Err(self.explain(&error, "get")),
         }
     }
@@ -185,9 +191,10 @@ impl<'a> Crds<'a> {
                     }
                     Err(error) => return Err(self.explain(&error, "list")),
                 };
-            if let Some(Value::Array(items)) = page.get_mut("items").map(Value::take) {
-                kept.extend(items.into_iter().map(&keep));
-            }
+            let Some(Value::Array(items)) = page.get_mut("items").map(Value::take) else {
+                return Err(self.unexpected("a list of CRDs"));
+            };
+            kept.extend(items.into_iter().map(&keep));
             progress.set_message(format!("Read {} from the cluster", count(kept.len(), "CRD")));
             match page["metadata"]["continue"].as_str() {
                 None | Some("") => return Ok(kept),
@@ -207,6 +214,13 @@ impl<'a> Crds<'a> {
             manifest.extend(fields);
         }
         Input::Text { name, text: Value::Object(manifest).to_string() }
+    }
+
+    /// For a success with another body, such as a gateway's request to log in.
+    fn unexpected(&self, wanted: &str) -> Diagnostic {
+        let cluster = self.connection.cluster();
+        let message = format!("cannot read from {cluster}: its answer is not {wanted}");
+        Place::default().error(message).help("check the cluster's `server` in the kubeconfig")
     }
 
     fn explain(&self, error: &kube::Error, verb: &str) -> Diagnostic {

@@ -81,7 +81,9 @@ impl Generate {
             self.run_one(self.source.settings(terminal)?, terminal)?;
             return Ok(ExitCode::SUCCESS);
         }
-        let configs = workspace::configs_to_regenerate();
+        let mut warnings = Diagnostics::default();
+        let configs = workspace::configs_to_regenerate(&mut warnings);
+        terminal.report(&warnings);
         if configs.is_empty() {
             return Err(workspace::no_config().into());
         }

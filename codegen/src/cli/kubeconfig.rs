@@ -1,17 +1,19 @@
-//! Connects to the cluster that kubectl would, and keeps credentials out of messages.
+//! Connects to the cluster that kubectl would.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::{env, error::Error, fs, iter, net::Ipv6Addr, time::Duration};
+use std::{env, error::Error, fs, io, net::Ipv6Addr, time::Duration};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use http::Response;
 use http::header::{HeaderValue, USER_AGENT};
 use kube::Client;
-use kube::client::{AuthError, ClientBuilder, retry::RetryPolicy};
+use kube::client::{ClientBuilder, retry::RetryPolicy};
 use kube::config::{AuthInfo, Cluster, Config, Kubeconfig, KubeconfigError};
-use kube::core::Status;
-use secrecy::ExposeSecret;
-use tower::{buffer::BufferLayer, retry::RetryLayer};
+use tower::{BoxError, buffer::BufferLayer, retry::RetryLayer, util::MapResultLayer};
 
+use super::failure::{Redirected, unusable};
+use super::identity;
 use super::proxy::{self, Proxy};
 use crate::{Diagnostic, Place};
 
@@ -36,8 +38,8 @@ pub(super) struct Connection {
     /// The kubeconfig's context. There is none for a pod's service account.
     pub context: Option<String>,
     /// The host and port, without any user or password.
-    address: String,
-    proxy: Option<Proxy>,
+    pub address: String,
+    pub proxy: Option<Proxy>,
 }
 
 /// A server, and who to be there.
@@ -57,22 +59,8 @@ pub(super) fn connect(
     let place = || file.map(Place::file).unwrap_or_default();
     let target = choose(file, context, place())?;
     let source = if target.context.is_some() { "kubeconfig" } else { "pod's service account" };
-    let unusable = |error: Box<dyn Error>| {
-        let problem = unusable(source, place(), &*error);
-        match credentials_help(&target.user, &*error) {
-            Some(help) => problem.help(help),
-            None => problem,
-        }
-    };
+    let unusable = |error: Box<dyn Error>| unusable(source, place(), &*error, Some(&target.user));
     let mut config = config(&target).map_err(unusable)?;
-    let token = config.auth_info.token.as_ref();
-    // Such a token cannot go into a header, at which the client would panic.
-    if token.is_some_and(|token| token.expose_secret().contains(char::is_control)) {
-        let context = target.context.unwrap_or_default();
-        let message =
-            format!("the token of context `{context}` has a line break or a control character");
-        return Err(place().error(message).help("write the token on one line, without `|`"));
-    }
     let stated = target.cluster.proxy_url.as_deref();
     let proxy = Proxy::choose(&config.cluster_url, stated, |name| env::var(name).ok())?;
     config.proxy_url = proxy.as_ref().map(|proxy| proxy.url.clone());
@@ -81,68 +69,12 @@ pub(super) fn connect(
     Ok(Connection { client, context: target.context, address, proxy })
 }
 
-impl Connection {
-    /// Such as "the cluster of context `staging`".
-    pub fn cluster(&self) -> String {
-        match &self.context {
-            Some(context) => format!("the cluster of context `{context}`"),
-            None => "the cluster of this pod".to_owned(),
-        }
-    }
-
-    /// Says why a request failed. `attempt` is such as "read from", and `right` is what the request
-    /// needs, such as "list customresourcedefinitions".
-    pub fn explain(&self, error: &kube::Error, attempt: &str, right: &str) -> Diagnostic {
-        let mut route = String::new();
-        let (reason, help) = match error {
-            kube::Error::Api(status) if status.code == 401 => {
-                ("it did not accept the credentials".to_owned(), "log in again".to_owned())
-            }
-            kube::Error::Api(status) if status.code == 403 => (
-                refusal(status),
-                format!("ask for the right to {right}, or use another `--context`"),
-            ),
-            kube::Error::Api(status) if matches!(status.code, 400 | 404) => {
-                (refusal(status), "check the cluster's `server` in the kubeconfig".to_owned())
-            }
-            kube::Error::Api(status) => (refusal(status), "try again".to_owned()),
-            _ => {
-                let is_auth = causes(error).any(|cause| cause.is::<AuthError>());
-                let reason = root_cause_without_secrets(error);
-                let proxy = self.proxy.as_ref().filter(|_| !is_auth);
-                let through = proxy.map(|proxy| format!(" through {proxy}")).unwrap_or_default();
-                route = format!(" at {}{through}", self.address);
-                let help = match proxy {
-                    _ if reason.starts_with("invalid peer certificate") => {
-                        "check the cluster's `certificate-authority` and `tls-server-name` in the kubeconfig"
-                    }
-                    Some(proxy) => proxy.help(),
-                    None => "check that it is running and in reach, as with `kubectl get crd`",
-                };
-                (reason, help.to_owned())
-            }
-        };
-        let message = format!("cannot {attempt} {}{route}: {reason}", self.cluster());
-        Place::default().error(message).help(help)
-    }
-}
-
-/// What a server said. A gateway in front of it may answer with nothing, or with a whole web page.
-fn refusal(status: &Status) -> String {
-    match status.message.trim() {
-        said if said.is_empty() || said.starts_with('<') => {
-            format!("it answered with HTTP status {}", status.code)
-        }
-        said => said.to_owned(),
-    }
-}
-
 /// As with kubectl, a pod's service account is used only if nothing else names a cluster.
 fn choose(file: Option<&Path>, context: Option<&str>, place: Place) -> Result<Target, Diagnostic> {
     let kubeconfig = read(file);
     let names_no_cluster = match &kubeconfig {
         Ok(kubeconfig) => kubeconfig.current_context.as_deref().is_none_or(str::is_empty),
-        Err(KubeconfigError::ReadConfig(_, path)) => !path.exists(),
+        Err(KubeconfigError::ReadConfig(cause, _)) => cause.kind() == io::ErrorKind::NotFound,
         Err(error) => matches!(error, KubeconfigError::FindPath),
     };
     if names_no_cluster
@@ -152,7 +84,7 @@ fn choose(file: Option<&Path>, context: Option<&str>, place: Place) -> Result<Ta
     {
         return Ok(target);
     }
-    let unusable = |error: KubeconfigError| unusable("kubeconfig", place.clone(), &error);
+    let unusable = |error: KubeconfigError| unusable("kubeconfig", place.clone(), &error, None);
     let kubeconfig = kubeconfig.map_err(unusable)?;
     let name = context.or(kubeconfig.current_context.as_deref()).filter(|name| !name.is_empty());
     let Some(name) = name else {
@@ -169,7 +101,21 @@ fn choose(file: Option<&Path>, context: Option<&str>, place: Place) -> Result<Ta
         .ok_or_else(|| unusable(KubeconfigError::LoadClusterOfContext(context.cluster.clone())))?;
     let user = kubeconfig.auth_infos.iter().find(|it| Some(&it.name) == context.user.as_ref());
     let user = user.and_then(|named| named.auth_info.clone()).unwrap_or_default();
+    if let Some(repeated) = repeated_name(&kubeconfig) {
+        let error = place.error(format!("the kubeconfig defines the {repeated} twice"));
+        return Err(error.help("remove one of them: kubectl refuses this too"));
+    }
     Ok(Target { context: Some(name.to_owned()), cluster, user, namespace: context.namespace })
+}
+
+/// Such as "user `admin`". A name in several files is no repeat, since merging keeps the first.
+fn repeated_name(kubeconfig: &Kubeconfig) -> Option<String> {
+    let contexts = kubeconfig.contexts.iter().map(|it| ("context", &it.name));
+    let clusters = kubeconfig.clusters.iter().map(|it| ("cluster", &it.name));
+    let users = kubeconfig.auth_infos.iter().map(|it| ("user", &it.name));
+    let mut seen = BTreeSet::new();
+    let (sort, name) = contexts.chain(clusters).chain(users).find(|it| !seen.insert(*it))?;
+    Some(format!("{sort} `{name}`"))
 }
 
 /// The named file, or what kubectl would read. It passes over missing files in `$KUBECONFIG`.
@@ -178,7 +124,8 @@ fn read(named: Option<&Path>) -> Result<Kubeconfig, KubeconfigError> {
         return Kubeconfig::read_from(path);
     }
     let listed = env::var_os("KUBECONFIG").unwrap_or_default();
-    let present = env::split_paths(&listed).filter(|path| path.exists());
+    // A file that may exist is read, and fails. To pass over it would let a later file name the user.
+    let present = env::split_paths(&listed).filter(|path| path.try_exists().unwrap_or(true));
     let merged = present.map(Kubeconfig::read_from).reduce(|first, next| {
         let mut first = first?;
         // kubectl writes an empty one where there is none.
@@ -207,14 +154,26 @@ fn service_account() -> Option<Target> {
 /// `NO_PROXY` that kubectl takes.
 fn config(Target { cluster, user, namespace, .. }: &Target) -> Result<Config, Box<dyn Error>> {
     let server = cluster.server.as_deref().ok_or(KubeconfigError::MissingClusterUrl)?;
-    let scheme = if server.contains("://") { "" } else { "https://" };
-    let url = format!("{scheme}{server}").parse().map_err(KubeconfigError::ParseClusterUrl)?;
-    let mut config = Config::new(url);
+    // Without a scheme, kubectl speaks plain HTTP and sends no credentials, which is seldom meant.
+    if !server.contains("://") {
+        return Err("the cluster's `server` starts with neither `https://` nor `http://`".into());
+    }
+    let mut config = Config::new(server.parse().map_err(KubeconfigError::ParseClusterUrl)?);
+    // kubectl would log in with these, in the place of the user's credentials.
+    if config.cluster_url.authority().is_some_and(|it| it.as_str().contains('@')) {
+        return Err("the cluster's `server` has a user name in it".into());
+    }
     config.root_cert = authorities(cluster)
         .map_err(|error| format!("failed to load the certificate authority: {error}"))?;
     config.accept_invalid_certs = cluster.insecure_skip_tls_verify == Some(true);
+    if config.accept_invalid_certs && config.root_cert.is_some() {
+        return Err(
+            "the cluster has both a certificate authority and `insecure-skip-tls-verify`".into()
+        );
+    }
     config.tls_server_name = cluster.tls_server_name.clone().filter(|name| !name.is_empty());
-    config.auth_info = credentials(user.clone());
+    config.auth_info =
+        identity::of(user.clone(), config.cluster_url.scheme_str() == Some("https"))?;
     if let Some(exec) = config.auth_info.exec.as_mut().filter(|it| it.provide_cluster_info) {
         exec.cluster = Some(cluster.try_into()?);
     }
@@ -225,23 +184,6 @@ fn config(Target { cluster, user, namespace, .. }: &Target) -> Result<Config, Bo
     (config.connect_timeout, config.read_timeout) = (Some(CONNECT_TIMEOUT), Some(READ_TIMEOUT));
     config.default_retry = false;
     Ok(config)
-}
-
-/// A user as client-go reads one, where kube differs: an empty field is not set, and a token's file
-/// may end with a line break.
-fn credentials(mut user: AuthInfo) -> AuthInfo {
-    for text in [&mut user.username, &mut user.client_certificate_data, &mut user.impersonate] {
-        text.take_if(|text| text.is_empty());
-    }
-    for secret in [&mut user.token, &mut user.client_key_data] {
-        secret.take_if(|secret| secret.expose_secret().is_empty());
-    }
-    let in_file = user.token_file.as_ref().and_then(|path| fs::read_to_string(path).ok());
-    // Any other file is left to kube, which reads it again when its token is replaced.
-    if let Some(token) = in_file.filter(|token| token.trim() != token) {
-        user.token.get_or_insert_with(|| token.trim().into());
-    }
-    user
 }
 
 /// The certificates to trust, as DER, if they are not the system's.
@@ -261,67 +203,13 @@ fn client(config: Config) -> Result<Client, Box<dyn Error>> {
     let retries = RetryLayer::new(RetryPolicy::new(BACKOFF[0], BACKOFF[1], RETRIES, true)?);
     // A retry needs a service that can be cloned, which the buffer gives.
     let builder = ClientBuilder::try_from(config)?.with_layer(&BufferLayer::new(QUEUE));
-    Ok(builder.with_layer(&retries).build())
+    Ok(builder.with_layer(&retries).with_layer(&MapResultLayer::new(refuse_redirect)).build())
 }
 
-fn unusable(source: &str, place: Place, error: &(dyn Error + 'static)) -> Diagnostic {
-    let error = place.error(format!("cannot use the {source}: {}", without_secrets(error)));
-    error.help("check that kubectl works with it, or name another with `--kubeconfig`")
-}
-
-/// What to do about credentials that cannot be used, where there is more to say than to try kubectl.
-fn credentials_help(user: &AuthInfo, error: &(dyn Error + 'static)) -> Option<String> {
-    causes(error).find_map(|cause| match (cause.downcast_ref(), &user.exec) {
-        (Some(AuthError::AuthExecStart(_)), Some(exec)) => {
-            let command = exec.command.as_deref().unwrap_or_default();
-            let hint = exec.install_hint.as_deref().unwrap_or_default();
-            Some(format!("install `{command}`\n{hint}").trim_end().to_owned())
-        }
-        _ => cause.to_string().contains("UnsupportedCertVersion").then(|| {
-            "the client certificate is X.509 v1, which only kubectl takes: have it issued as v3, or use a token".to_owned()
-        }),
-    })
-}
-
-/// What an error says, less any credentials.
-fn without_secrets(error: &(dyn Error + 'static)) -> String {
-    causes(error).find_map(reworded).unwrap_or_else(|| first_line(error))
-}
-
-/// As [`without_secrets`], for an error whose outer layers say nothing of use.
-fn root_cause_without_secrets(error: &(dyn Error + 'static)) -> String {
-    causes(error)
-        .find_map(reworded)
-        .unwrap_or_else(|| first_line(causes(error).last().unwrap_or(error)))
-}
-
-fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    iter::successors(Some(error), |error| (*error).source())
-}
-
-/// A parser's message goes on to quote what it read.
-fn first_line(error: &dyn Error) -> String {
-    error.to_string().lines().next().unwrap_or_default().to_owned()
-}
-
-/// Our words for the errors that quote a plugin's output, or garble a path.
-fn reworded(error: &(dyn Error + 'static)) -> Option<String> {
-    if let Some(KubeconfigError::ReadConfig(cause, path)) = error.downcast_ref() {
-        return Some(format!("cannot read {}: {cause}", path.display()));
-    }
-    match error.downcast_ref()? {
-        AuthError::AuthExecRun { cmd, out } => {
-            let said = String::from_utf8_lossy(&out.stderr);
-            let text =
-                format!("the credential plugin `{cmd}` failed ({}) {}", out.status, said.trim());
-            Some(text.trim_end().to_owned())
-        }
-        AuthError::AuthExecStart(cause) => {
-            Some(format!("the credential plugin under `exec` cannot be started: {cause}"))
-        }
-        AuthError::AuthExecParse(_) => {
-            Some("the credential plugin did not print an ExecCredential".to_owned())
-        }
-        _ => None,
+/// kube follows no redirect, and takes one for a success.
+fn refuse_redirect<B>(answer: Result<Response<B>, BoxError>) -> Result<Response<B>, BoxError> {
+    match answer? {
+        response if response.status().is_redirection() => Err(Redirected.into()),
+        response => Ok(response),
     }
 }

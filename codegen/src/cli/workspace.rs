@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::{Diagnostic, Place, Settings, load};
+use crate::{Diagnostic, Diagnostics, Place, Settings, load};
 
 const CONFIG: &str = "crdsmith.toml";
 
@@ -40,7 +40,8 @@ pub(super) fn nearest_config() -> Option<PathBuf> {
 /// The configs to regenerate: the nearest, or if there is none, all in the workspace.
 ///
 /// One without `out` serves a build script or a macro, and counts only if there is no other.
-pub(super) fn configs_to_regenerate() -> Vec<PathBuf> {
+/// A folder that cannot be searched adds a warning.
+pub(super) fn configs_to_regenerate(warnings: &mut Diagnostics) -> Vec<PathBuf> {
     // A config with a mistake is kept, so that the mistake is reported.
     let has_out =
         |config: &PathBuf| Settings::from_file(config).ok().is_none_or(|read| read.out.is_some());
@@ -48,15 +49,21 @@ pub(super) fn configs_to_regenerate() -> Vec<PathBuf> {
     let mut configs = Vec::from_iter(nearest.clone().filter(has_out));
     let root = ancestors().pop().filter(|root| root.join("Cargo.toml").exists());
     if let (true, Some(root)) = (configs.is_empty(), root) {
-        search(&root, &mut configs);
+        search(&root, &mut configs, warnings);
         configs.retain(has_out);
         configs.sort();
     }
     if configs.is_empty() { Vec::from_iter(nearest) } else { configs }
 }
 
-fn search(folder: &Path, configs: &mut Vec<PathBuf>) {
-    for entry in fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten() {
+fn search(folder: &Path, configs: &mut Vec<PathBuf>, warnings: &mut Diagnostics) {
+    let entries = fs::read_dir(Path::new(".").join(folder)).and_then(Iterator::collect);
+    let entries: Vec<fs::DirEntry> = entries.unwrap_or_else(|error| {
+        let message = format!("cannot search this folder for a {CONFIG}: {error}");
+        warnings.push(Place::file(folder).warning(message));
+        Vec::new()
+    });
+    for entry in entries {
         let name = entry.file_name();
         let path = folder.join(&name);
         if name == CONFIG {
@@ -67,7 +74,7 @@ fn search(folder: &Path, configs: &mut Vec<PathBuf>) {
             && !path.join("CACHEDIR.TAG").exists()
             && !is_workspace(&path)
         {
-            search(&path, configs);
+            search(&path, configs, warnings);
         }
     }
 }

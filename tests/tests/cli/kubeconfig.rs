@@ -5,12 +5,13 @@ use std::env;
 use crdsmith_tests::command::{assert_says, fail};
 use crdsmith_tests::crdsmith;
 use crdsmith_tests::scratch::Scratch;
+use k8s_openapi::ByteString;
 use serde_json::{Value, json};
 
 const SECRET: &str = "hunter2";
 
 fn kubeconfig(user: Value, proxy: Option<&str>) -> String {
-    let cluster = json!({"server": "http://127.0.0.1:1", "proxy-url": proxy});
+    let cluster = json!({"server": "https://127.0.0.1:1", "proxy-url": proxy});
     let kubeconfig = json!({
         "current-context": "local",
         "contexts": [{"name": "local", "context": {"cluster": "local", "user": "local"}}],
@@ -33,6 +34,8 @@ fn assert_refused_discreetly(kubeconfig: &str, phrases: &[&str]) {
 fn errors_do_not_quote_credentials() {
     let broken = format!("users:\n- name: a\n  user:\n    token: {SECRET}\n   bad: [\n");
     assert_refused_discreetly(&broken, &["cannot use the kubeconfig"]);
+    let mistyped = json!({"exec": {"interactiveMode": SECRET}});
+    assert_refused_discreetly(&kubeconfig(mistyped, None), &["malformed at line 1"]);
     let token = json!({"token": format!("{SECRET}\n")});
     assert_refused_discreetly(&kubeconfig(token, None), &["has a line break"]);
     let proxy = format!("ftp://user:{SECRET}@127.0.0.1:1");
@@ -68,4 +71,47 @@ fn a_missing_file_in_the_variable_is_passed_over() {
     };
     assert_says(&generate(&["absent", "config"]), &["did you mean `local`"]);
     assert_says(&generate(&["absent"]), &["cannot use the kubeconfig", "absent"]);
+}
+
+#[test]
+fn what_only_kubectl_can_use_is_named_with_a_way_round() {
+    let identity = rcgen::generate_simple_self_signed([]).unwrap();
+    let pem = |label: &str, der: Vec<u8>| {
+        let base64 = json!(ByteString(der));
+        format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", base64.as_str().unwrap())
+    };
+    let user = |certificate: &str, key: &str| {
+        let [certificate, key] = [certificate, key].map(|it| ByteString(it.into()));
+        json!({"client-certificate-data": certificate, "client-key-data": key})
+    };
+    let (certificate, key) = (identity.cert.pem(), identity.signing_key.serialize_pem());
+    let mut version_1 = identity.cert.der().to_vec();
+    let version = version_1.windows(5).position(|it| it == [0xa0, 3, 2, 1, 2]).unwrap();
+    version_1[version + 4] = 0;
+    let mut wrapped = user(&certificate, &key);
+    wrapped["client-certificate-data"] = json!("YWJj\nYWJj\n");
+    for (user, cause) in [
+        (user(&pem("CERTIFICATE", version_1), &key), "X.509 v1"),
+        (user(&certificate, &pem("PRIVATE KEY", SECRET.into())), "such as P-521"),
+        (wrapped, "`client-certificate-data` is not base64 on one line"),
+        (json!({"tokenFile": ""}), "`tokenFile` is empty"),
+        (json!({"client-certificate": "", "client-key": ""}), "`client-certificate` is empty"),
+    ] {
+        assert_refused_discreetly(&kubeconfig(user, None), &[cause, "kubectl proxy"]);
+    }
+}
+
+#[test]
+fn a_kubeconfig_that_kubectl_would_read_otherwise_is_refused() {
+    let sound = kubeconfig(json!({"token": SECRET}), None);
+    let insecure =
+        r#""insecure-skip-tls-verify":true,"certificate-authority-data":"YQ==","server""#;
+    for (from, to, cause) in [
+        ("https://", "", "neither `https://` nor `http://`"),
+        ("https://", "https://me:hunter2@", "has a user name in it"),
+        (r#""users":["#, r#""users":[{"name":"local","user":{}},"#, "the user `local` twice"),
+        (r#""server""#, insecure, "`insecure-skip-tls-verify`"),
+    ] {
+        assert_refused_discreetly(&sound.replace(from, to), &[cause]);
+    }
 }

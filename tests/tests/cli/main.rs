@@ -4,6 +4,8 @@ mod cargo_subcommand;
 mod cluster;
 mod convert;
 mod generate;
+#[cfg(unix)]
+mod identity;
 mod kubeconfig;
 mod network;
 mod output;

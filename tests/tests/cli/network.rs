@@ -10,6 +10,7 @@ use crdsmith_tests::command::{assert_says, fail, stderr};
 use crdsmith_tests::crd::{crd, object};
 use crdsmith_tests::crdsmith;
 use crdsmith_tests::scratch::{Scratch, succeed};
+use rcgen::{BasicConstraints, Certificate, CertificateParams, IsCa, KeyPair};
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::{Value, json};
@@ -56,8 +57,12 @@ impl Mock {
 }
 
 fn serve(mut stream: impl Read + Write, (code, body): (u16, Value), seen: &Mutex<Vec<String>>) {
-    let lines = BufReader::new(&mut stream).lines().map(Result::unwrap);
+    let lines = BufReader::new(&mut stream).lines().map_while(Result::ok);
     let head = Vec::from_iter(lines.take_while(|line| !line.is_empty())).join("\n");
+    // The client has refused the server's certificate.
+    if head.is_empty() {
+        return;
+    }
     seen.lock().unwrap().push(head.to_lowercase());
     let body = body.to_string();
     let headers = format!("connection: close\r\nretry-after: 0\r\ncontent-length: {}", body.len());
@@ -65,6 +70,15 @@ fn serve(mut stream: impl Read + Write, (code, body): (u16, Value), seen: &Mutex
         .write_all(format!("HTTP/1.1 {code} Mock\r\n{headers}\r\n\r\n{body}").as_bytes())
         .unwrap();
     stream.flush().unwrap();
+}
+
+fn tls(certificate: &Certificate, key: &KeyPair) -> Option<Arc<ServerConfig>> {
+    let key = PrivatePkcs8KeyDer::from(key.serialize_der());
+    #[allow(deprecated, reason = "ring is the provider that the product is built with")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let tls = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+    let tls = tls.unwrap().with_no_client_auth();
+    Some(Arc::new(tls.with_single_cert(vec![certificate.der().clone()], key.into()).unwrap()))
 }
 
 fn page(kind: &str, next: &str) -> (u16, Value) {
@@ -104,19 +118,46 @@ fn a_proxy_that_fails_is_named_without_its_password() {
 }
 
 #[test]
-fn empty_fields_of_a_kubeconfig_are_unset_and_a_token_file_may_end_its_line() {
+fn no_credentials_are_sent_without_tls() {
     let (scratch, server) = (Scratch::default(), Mock::start(None, vec![page("Widget", "")]));
     let mut command = server.generate(&scratch, None);
-    let user = json!({"token": "", "tokenFile": "token", "client-certificate-data": "", "client-key-data": ""});
+    let user = json!({"token": "made-up", "as": "guest"});
     let first = json!({
         "current-context": "",
         "contexts": [{"name": "mock", "context": {"cluster": "mock", "user": "me"}}],
         "users": [{"name": "me", "user": user}],
     });
-    scratch.write("token", "made-up\n");
     let files = [scratch.write("first", first.to_string()), scratch.path(".kube/config")];
     succeed(command.env("KUBECONFIG", std::env::join_paths(files).unwrap()));
-    assert_says(&server.requests()[0], &["authorization: bearer made-up"]);
+    assert_says(&server.requests()[0], &["impersonate-user: guest"]);
+    assert!(!server.requests()[0].contains("authorization"));
+}
+
+#[test]
+fn a_redirect_or_another_body_is_no_success() {
+    for (answers, cause) in [
+        (vec![(307, page("Widget", "").1)], "a redirect"),
+        (vec![page("Widget", "token"), (200, json!({"login": "please"}))], "not a list of CRDs"),
+    ] {
+        let server = Mock::start(None, answers);
+        assert_says(&fail(&mut server.generate(&Scratch::default(), None)), &[cause]);
+    }
+}
+
+#[test]
+fn a_server_whose_certificate_is_an_authority_is_named_with_a_way_round() {
+    let key = KeyPair::generate().unwrap();
+    let mut params = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    let certificate = params.self_signed(&key).unwrap();
+    let (scratch, server) =
+        (Scratch::default(), Mock::start(tls(&certificate, &key), vec![refusal(500)]));
+    let mut command = server.generate(&scratch, None);
+    let trusting = r#""certificate-authority":"ca.crt","server":"https"#;
+    scratch
+        .write(".kube/config", scratch.read(".kube/config").replace(r#""server":"http"#, trusting));
+    scratch.write(".kube/ca.crt", certificate.pem());
+    assert_says(&fail(&mut command), &["CA:TRUE", "kubectl proxy"]);
 }
 
 #[test]
@@ -147,13 +188,10 @@ fn an_expired_page_token_restarts_the_list_and_at_last_does_without_pages() {
 #[test]
 fn a_pod_uses_its_service_account_unless_a_cluster_is_named() {
     let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-    let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
-    #[allow(deprecated, reason = "ring is the provider that the product is built with")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
-    let tls = tls.unwrap().with_no_client_auth();
-    let tls = tls.with_single_cert(vec![identity.cert.der().clone()], key.into()).unwrap();
-    let own = Mock::start(Some(Arc::new(tls)), vec![page("Widget", ""), refusal(500)]);
+    let own = Mock::start(
+        tls(&identity.cert, &identity.signing_key),
+        vec![page("Widget", ""), refusal(500)],
+    );
 
     let scratch = Scratch::default();
     scratch.write("account/token", "made-up");
