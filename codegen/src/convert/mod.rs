@@ -68,13 +68,14 @@ pub(crate) fn convert(
     let excluded = Excluded::new(&request.exclude_paths, &mut Diagnostics::default());
     let mut objects = Objects::read_except(&request.manifests, &excluded);
     let included = objects.crds(&mut problems);
-    let (crds, arena) = (kinds::crds(request, included, &mut problems), Arena::default());
+    let (crds, password_kinds) = kinds::crds(request, included, &mut problems);
+    let arena = Arena::default();
     let kinds = (!problems.has_errors()).then(|| Kinds::new(&crds, request, &arena, &mut problems));
     // `generate` and `lint` give the warnings about CRDs.
     let mut errors = problems.into_errors_and_warnings().0;
     errors.stop_on_error()?;
     if let Some(kinds) = kinds {
-        objects.rewrite(|document| rewrite(document, &kinds, request), take);
+        objects.rewrite(&password_kinds, |document| rewrite(document, &kinds, request), take);
     }
     Ok(())
 }

@@ -20,7 +20,8 @@ use std::collections::HashSet;
 use crdsmith_engine::convert::{ConversionError, Format};
 use crdsmith_engine::go::duration::go_nanoseconds;
 use crdsmith_engine::path;
-use crdsmith_engine::validate::{Unknown, Version};
+use crdsmith_engine::schema::Schema;
+use crdsmith_engine::validate::{REDACTED, Unknown, Version};
 use serde_json::Value;
 
 use super::kinds::{Kind, Kinds};
@@ -87,7 +88,7 @@ impl<'a> Conversion<'a> {
         };
         it.bare = without_carried(it.new.clone());
         let landings = it.landings(misfits).map_err(|errors| found.extend(errors)).ok()?;
-        match it.losses(request) {
+        match it.losses(source, request) {
             Ok(losses) if losses.iter().any(|it| it.severity == Severity::Error) => {
                 found.extend(losses);
             }
@@ -220,7 +221,11 @@ impl<'a> Conversion<'a> {
     }
 
     /// What the result with no carried data lacks of the old object.
-    fn losses(&self, request: &Request) -> Result<Vec<Diagnostic>, ConversionError> {
+    fn losses(
+        &self,
+        source: &Version<'_>,
+        request: &Request,
+    ) -> Result<Vec<Diagnostic>, ConversionError> {
         let (from, to, bare) = (self.object.api_version, self.kind.target.name(), &self.bare);
         let old = without_carried(self.old.clone());
         let back = self.convert(bare.clone(), from)?;
@@ -247,14 +252,21 @@ impl<'a> Conversion<'a> {
         let report = |Loss { pointer, instead }| {
             let place = fields.key_place(&pointer.to_string());
             let scalars = pointer.get(&old).zip(instead);
+            let is_password = pointer.schema(source.schema).is_some_and(Schema::holds_password);
+            let shown = |it: &Value| if is_password { REDACTED.to_owned() } else { it.to_string() };
             let duration = |it: &Value| go_nanoseconds(it.as_str()?);
             Some(match (scalars, scalars.and_then(|(a, b)| duration(a).zip(duration(b)))) {
                 (_, Some((was, instead))) if was == instead => return None,
                 (Some((was, instead)), Some(_)) if !dropped.contains(&pointer) => carried(
                     place,
-                    format!("the difference between {was} and {instead} in `{pointer}`"),
+                    format!(
+                        "the difference between {} and {} in `{pointer}`",
+                        shown(was),
+                        shown(instead)
+                    ),
                 ),
                 (Some((was, instead)), _) => {
+                    let (was, instead) = (shown(was), shown(instead));
                     place.warning(format!("{to} cannot tell {was} from {instead} in `{pointer}`"))
                 }
                 _ if dropped.contains(&pointer) => {

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use serde::de::IgnoredAny;
 
 use super::limits::Budget;
+use super::secrets::{self, PasswordKinds};
 use super::tape::{Located, Tape};
 use super::{json, origin::Outline, source::Source};
 use crate::Place;
@@ -27,6 +28,9 @@ pub(super) struct Document {
     outline: OnceLock<Outline>,
     /// While CRDs hold the tape, the outline is made from that, and not from a second as large.
     shared_tape: OnceLock<Weak<Tape>>,
+    /// The kinds that make it confidential, besides Secret.
+    pub password_kinds: PasswordKinds,
+    is_confidential: OnceLock<bool>,
 }
 
 impl Document {
@@ -36,6 +40,8 @@ impl Document {
             span,
             outline: OnceLock::new(),
             shared_tape: OnceLock::new(),
+            password_kinds: PasswordKinds::default(),
+            is_confidential: OnceLock::new(),
         }
     }
 
@@ -65,13 +71,25 @@ impl Document {
         })
     }
 
-    /// The place of a byte offset in this document.
+    /// Whether it may hold a secret, so that no message may quote it.
+    pub fn is_confidential(&self) -> bool {
+        *self.is_confidential.get_or_init(|| secrets::may_be_in(self.text(), &self.password_kinds))
+    }
+
+    /// The place of a byte offset in this document, with its line if a message may quote that.
     pub fn place(&self, offset: usize) -> Place {
+        let mut place = self.place_with_line(offset);
+        place.source_line.take_if(|_| self.is_confidential());
+        place
+    }
+
+    /// The same with the line in any case, for a caller that looks at the line before it shows it.
+    pub fn place_with_line(&self, offset: usize) -> Place {
         // An error at the end of the text belongs to its last line, not to the next document.
         let text = self.text();
         let is_inside = text.get(offset..).is_some_and(|rest| !rest.trim_start().is_empty());
         let offset = if is_inside { offset } else { offset.min(text.trim_end().len()) };
-        self.source.place(self.span.range.start + offset)
+        self.source.place(self.span.range.start + offset, &self.span.range)
     }
 }
 

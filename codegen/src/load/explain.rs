@@ -4,7 +4,7 @@ use granit_parser::{ErrorKind, ScanError};
 
 use super::limits::{MAX_DEPTH, Overdrawn};
 use super::tape::{Fault, Located, Node, OddKey};
-use super::{CRD_KIND, document::Document, template};
+use super::{CRD_KIND, document::Document, files, template};
 use crate::Diagnostic;
 
 /// The error for a fault, unless it is reported elsewhere or the document is none of our business.
@@ -13,7 +13,10 @@ pub(super) fn fault(document: &Document, (fault, offset): Located) -> Option<Dia
     if !is_limit && document.source.found_in_folder && !declares_crd(document.text()) {
         return None;
     }
-    any_fault(document, (fault, offset))
+    let mut error = any_fault(document, (fault, offset))?;
+    // No CRD is at hand to say which fields of another object are passwords.
+    error.place.source_line.take_if(|_| !files::may_hold_crds(document.text()));
+    Some(error)
 }
 
 /// The error for a fault in a document of any kind, unless it is reported elsewhere.
@@ -22,19 +25,20 @@ pub(super) fn any_fault(document: &Document, (fault, offset): Located) -> Option
     if !is_limit && let Some(action) = template::action_near(document.text(), offset) {
         return Some(template::unrendered(document.place(action)));
     }
-    let place = document.place(match &fault {
+    let blamed = match &fault {
         // The parser blames the value before the tab, which it takes to go on over that line.
         Fault::Syntax(error) if matches!(error.kind(), ErrorKind::TabInPlainScalar) => {
             offset + document.text().get(offset..).and_then(|rest| rest.find('\t')).unwrap_or(0)
         }
         _ => offset,
-    });
+    };
+    let place = document.place(blamed);
     let (message, help) = match fault {
         Fault::Overdrawn(Overdrawn::Here(limit)) => return Some(limit.error(place)),
         Fault::Overdrawn(Overdrawn::Elsewhere) => return None,
         Fault::Syntax(error) => {
             let is_json = document.text().trim_start().starts_with(['{', '[']);
-            let (problem, help) = syntax(&error);
+            let (problem, help) = syntax(&error, document.is_confidential());
             (format!("invalid {}: {problem}", if is_json { "JSON" } else { "YAML" }), help)
         }
         Fault::TooDeep => (
@@ -68,7 +72,8 @@ pub(super) fn any_fault(document: &Document, (fault, offset): Located) -> Option
     let pasted = near
         .filter(|_| !is_limit)
         .and_then(|near| near.lines().rev().take(3).find_map(pasted_mark));
-    let help = place.source_line.as_deref().and_then(pasted_mark).or(pasted).unwrap_or(help);
+    let line = document.place_with_line(blamed).source_line;
+    let help = line.as_deref().and_then(pasted_mark).or(pasted).unwrap_or(help);
     Some(place.error(message).help(help))
 }
 
@@ -107,7 +112,7 @@ fn declares_crd(text: &str) -> bool {
     text.lines().any(is_kind) || (text.contains(CRD_KIND) && text.contains("plural"))
 }
 
-fn syntax(error: &ScanError) -> (String, &'static str) {
+fn syntax(error: &ScanError, is_confidential: bool) -> (String, &'static str) {
     use ErrorKind::*;
     const ALIGN: &str = "indent it as far as its neighbours";
     const QUOTE: &str = "put the whole value in quotes";
@@ -153,6 +158,9 @@ fn syntax(error: &ScanError) -> (String, &'static str) {
             "set the anchor with `&` earlier in this document, or quote text that starts with `*`",
         ),
         ExpectedNodeContent => ("a value is missing", "add one, or remove the stray mark"),
+        // The parser's words for these two quote characters, which may be part of a secret.
+        UnexpectedCharacter { .. } if is_confidential => ("unexpected character", QUOTE),
+        MismatchedFlowCollectionEnd { .. } if is_confidential => ("brackets do not match", QUOTE),
         UnexpectedCharacter { .. } => return (error.info(), QUOTE),
         _ => return (error.info(), "correct this line"),
     };

@@ -20,6 +20,7 @@ mod patterns;
 mod room;
 mod scalar;
 mod search;
+mod secrets;
 mod sift;
 mod source;
 mod tape;
@@ -39,6 +40,8 @@ pub(crate) use self::origin::Origin;
 pub(crate) use self::packed::{Need, Packed};
 pub(crate) use self::patterns::{Excluded, absolute};
 pub(crate) use self::room::Job;
+#[cfg(feature = "cli")]
+pub(crate) use self::secrets::PasswordKinds;
 use self::tape::{Fault, Tape};
 use self::{document::Document, files::Reader};
 use crate::{Diagnostic, Diagnostics, Place, parallel};

@@ -1,6 +1,6 @@
 //! Text that has been read, and the line and column of each of its bytes.
 
-use std::sync::OnceLock;
+use std::{ops::Range, sync::OnceLock};
 
 use crate::Place;
 
@@ -56,14 +56,19 @@ impl Source {
         (self.start.lines, self.start.bytes) == (0, 0)
     }
 
-    /// The place of a byte offset.
-    pub fn place(&self, offset: usize) -> Place {
+    /// The place of a byte offset within the bytes of a document. JSON values may share a line,
+    /// and such a line is not quoted, since the other value may be a Secret.
+    pub fn place(&self, offset: usize, document: &Range<usize>) -> Place {
         let position = self.position(offset);
         // The line may have started before this text did.
-        let rest = offset.checked_sub(position.bytes).map(|start| &self.text[start..]);
-        let line = rest
-            .and_then(|rest| rest[..rest.ceil_char_boundary(LONGEST_QUOTED + 2)].lines().next());
-        let source_line = line.filter(|line| line.len() <= LONGEST_QUOTED).map(str::to_owned);
+        let source_line = offset.checked_sub(position.bytes).and_then(|start| {
+            let rest = &self.text[start..];
+            let line = rest[..rest.ceil_char_boundary(LONGEST_QUOTED + 2)].lines().next()?;
+            let before = line.get(..document.start.saturating_sub(start));
+            let after = line.get(document.end.saturating_sub(start)..);
+            let is_shared = [before, after].into_iter().flatten().any(|it| it.contains(['{', '}']));
+            (line.len() <= LONGEST_QUOTED && !is_shared).then(|| line.to_owned())
+        });
         Place { source_line, ..position.in_file(&self.name) }
     }
 

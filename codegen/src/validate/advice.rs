@@ -21,7 +21,10 @@ pub(super) fn findings(
         } else if cause.field == "apiVersion" && !table.served {
             (fields.place(&cause.field), served_versions(kind))
         } else {
-            let place = fields.place(path(&cause));
+            let mut place = fields.place(path(&cause));
+            if place.source_line.is_none() && is_no_password(path(&cause), &fields, table.schema) {
+                place.source_line = fields.own_line(path(&cause));
+            }
             let help = unquoted_text(&cause, &place);
             (place, help)
         };
@@ -41,6 +44,16 @@ pub(crate) fn path(cause: &Cause) -> &str {
     let of_branches = || Some(detail.strip_prefix('"')?.rsplit_once("\" must ")?.0);
     let of_range = || Some(detail.split_once(" must be of type ")?.1.split_once(" in ")?.1);
     of_branches().or_else(of_range).unwrap_or_default()
+}
+
+/// Whether a field is written, and the schema declares it to hold no password.
+fn is_no_password(path: &str, fields: &Fields<'_>, root: &Schema<'_>) -> bool {
+    let Some(steps) = fields.steps(path) else { return false };
+    let field = steps.into_iter().try_fold(root, |schema, step| match step {
+        Step::Key(key) => schema.child(&key),
+        Step::Item => schema.items,
+    });
+    field.is_some_and(|field| !field.holds_password())
 }
 
 fn is_unknown_field(cause: &Cause) -> bool {

@@ -18,7 +18,7 @@ use crdsmith_engine::validate::Unknown;
 use self::catalog::{Catalog, Definitions};
 pub(crate) use self::outcome::{Finding, Outcome, Skip, Summary, Verdict, title};
 use self::{judge::Judge, old::Old};
-use crate::load::{self, Excluded, Scope, objects::Objects};
+use crate::load::{self, Excluded, PasswordKinds, Scope, objects::Objects};
 use crate::{Diagnostics, Input, Place, Release};
 
 /// What to judge, and how.
@@ -68,12 +68,15 @@ pub(crate) fn validate(
         return summary;
     }
     let mut objects = Objects::read_except(&request.manifests, &request.excluded_manifests);
-    let mut definitions = Definitions::new(given, objects.crds(problems), problems);
+    let included = objects.crds(problems);
+    let password_kinds = PasswordKinds::among(given.iter().chain(&included));
+    let mut definitions = Definitions::new(given, included, problems);
     let catalog = Catalog::new(&mut definitions, request.release);
-    let old = Old::read(&request.old, &catalog, problems);
+    let old = Old::read(&request.old, &catalog, &password_kinds, problems);
 
     let judge = Judge { request, catalog: &catalog, old: &old };
     objects.for_each(
+        &password_kinds,
         |object| judge.judge(object),
         |result| match result {
             Ok((outcome, found)) => {

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::catalog::{Catalog, Kind};
+use crate::load::PasswordKinds;
 use crate::load::objects::{Object, Objects};
 use crate::schema::Crd;
 use crate::{Diagnostic, Diagnostics, Input};
@@ -24,7 +25,12 @@ fn identity(object: &Object<'_>) -> [String; 3] {
 
 impl Old {
     /// Of two in one file with one identity the later counts, as it would once both had been applied.
-    pub fn read(inputs: &[Input], catalog: &Catalog<'_>, problems: &mut Diagnostics) -> Self {
+    pub fn read(
+        inputs: &[Input],
+        catalog: &Catalog<'_>,
+        password_kinds: &PasswordKinds,
+        problems: &mut Diagnostics,
+    ) -> Self {
         let mut old = Self::default();
         let record = |object: &Object<'_>| {
             let is_named = !object.text(&["metadata", "name"]).is_empty();
@@ -38,7 +44,7 @@ impl Old {
                 )
             })
         };
-        Objects::read(inputs).for_each(record, |result| match result {
+        Objects::read(inputs).for_each(password_kinds, record, |result| match result {
             Ok(Some((identity, namespace, file, json))) => {
                 old.0.entry(identity).or_default().entry(namespace).or_default().insert(file, json);
             }

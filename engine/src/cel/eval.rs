@@ -27,6 +27,8 @@ pub(super) struct Eval<'a> {
     pub effort: Cell<usize>,
     /// The error that the rule ends with whatever its value, if the server's code would panic.
     pub crashed: Cell<Option<&'a str>>,
+    /// Whether a value of `format: password` has been read, so that a result or an error may quote it.
+    pub(super) has_read_password: Cell<bool>,
     /// The values of the constant expressions that have been met, by their address.
     pub(super) constants: RefCell<BTreeMap<usize, Val<'a>>>,
 }
@@ -38,6 +40,7 @@ impl<'a> Eval<'a> {
             arena,
             release,
             crashed: Cell::new(None),
+            has_read_password: Cell::new(false),
             cost: Cell::new(0),
             effort: Cell::new(effort),
             constants: RefCell::default(),

@@ -13,6 +13,9 @@ use crate::schema::{Schema, Type};
 impl<'a> Eval<'a> {
     /// A JSON value as rules see it.
     pub(super) fn read(&self, json: &'a Value, schema: &'a Schema<'a>) -> Val<'a> {
+        if schema.is_password() {
+            self.has_read_password.set(true);
+        }
         match (json, schema.ty) {
             (Value::Null, _) => Val::Null,
             (_, Type::Any) => Val::Opaque(json),

@@ -13,7 +13,7 @@ use super::interpret::Scope;
 use super::{Eval, Expr, OldSelf, Rule, Val};
 use crate::schema::{Schema, Type};
 use crate::validate::ratchet::{OldItems, is_unchanged};
-use crate::validate::{Cause, Merged, Reason};
+use crate::validate::{Cause, Merged, REDACTED, Reason, passwords};
 use crate::{Location, Release, entry, go};
 
 /// What all the rules on one object may cost together.
@@ -214,6 +214,9 @@ impl Walk<'_> {
                 Cause::new(reason, &field, &ty.keyword().into(), detail)
             }
             Type::Object | Type::Array => Cause::showing(reason, &field, None, detail),
+            _ if site.schema.is_password() => {
+                Cause::new(reason, &field, passwords::redacted(), detail)
+            }
             _ => Cause::new(reason, &field, site.value, detail),
         });
     }
@@ -250,6 +253,10 @@ impl Walk<'_> {
                 Outcome::TooCostly
             }
             Val::Bool(true) => Outcome::True,
+            // Text that was made from a password may hold any part of it, in any form. Without the
+            // text of its `messageExpression`, a rule has its `message`.
+            Val::Error(_) if eval.has_read_password.get() => Outcome::Error(REDACTED.to_owned()),
+            _ if eval.has_read_password.get() => Outcome::Other,
             Val::Error(error) => Outcome::Error(error.to_owned()),
             Val::Str(text) => match text.trim() {
                 text if text.is_empty() || text.len() > LONGEST_MESSAGE => Outcome::Other,

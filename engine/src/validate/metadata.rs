@@ -168,7 +168,7 @@ impl Checker<'_> {
 
     /// The server answers a field of the wrong type with a 400, and checks nothing else.
     pub fn is_well_typed(&mut self) -> bool {
-        let site = Site { schema: &SCHEMA, value: self.metadata, at: self.at };
+        let site = Site::new(&SCHEMA, self.metadata, self.at);
         let mut walk = Walk::new(self.release, false);
         walk.visit(&site, None);
         let mut check_time = |parent: &Value, at: &Location<'_>, key| {

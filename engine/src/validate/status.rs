@@ -28,7 +28,7 @@ pub(super) fn check_keywords(
 ) {
     let Some(schema) = root.property(STATUS) else { return };
     let mut walk = Walk::new(release, false);
-    walk.visit(&Site { schema, value: status, at: &Location::Root }, old.get(STATUS));
+    walk.visit(&Site::new(schema, status, &Location::Root), old.get(STATUS));
     walk.forgive_duplicates(root, old);
 
     causes.extend(walk.causes.into_iter().map(|cause| {

@@ -5,7 +5,7 @@ use std::fmt::Arguments;
 use serde_json::Value;
 
 use super::merged::Merged;
-use super::{Cause, Reason, checks, ratchet};
+use super::{Cause, Reason, checks, passwords, ratchet};
 use crate::schema::{Additional, Schema, Type};
 use crate::{Location, Object, Release, entry, go};
 
@@ -15,9 +15,39 @@ pub(super) struct Site<'a> {
     pub schema: &'a Schema<'a>,
     pub value: &'a Value,
     pub at: &'a Location<'a>,
+    /// The value's schema outside `allOf`, `anyOf`, `oneOf` and `not`. Within one of those, `schema`
+    /// is a branch, which does not repeat that the value is a password.
+    pub declared: &'a Schema<'a>,
 }
 
-impl Site<'_> {
+impl<'a> Site<'a> {
+    pub fn new(schema: &'a Schema<'a>, value: &'a Value, at: &'a Location<'a>) -> Self {
+        Self { schema, value, at, declared: schema }
+    }
+
+    /// The site of an entry or an item of this value. `step` finds its schema in the parent's.
+    #[inline(always)]
+    fn below(
+        &self,
+        child: Self,
+        step: impl FnOnce(&'a Schema<'a>) -> Option<&'a Schema<'a>>,
+    ) -> Self {
+        match std::ptr::eq(self.schema, self.declared) {
+            true => child,
+            false => Self { declared: step(self.declared).unwrap_or(child.schema), ..child },
+        }
+    }
+
+    /// Whether a cause must not show the value.
+    pub fn holds_password(&self) -> bool {
+        self.declared.holds_password() || self.schema.holds_password()
+    }
+
+    /// The value as a cause may show it.
+    pub fn shown(&self) -> &'a Value {
+        if self.holds_password() { passwords::redacted() } else { self.value }
+    }
+
     /// The number of items, if the value is a list.
     pub fn items(&self) -> Option<usize> {
         self.value.as_array().map(Vec::len)
@@ -62,7 +92,7 @@ impl Walk {
 
     /// Drops the causes from list types if the stored object `old` already has any.
     pub fn forgive_duplicates(&mut self, root: &Schema<'_>, old: &Value) {
-        let stored = Site { schema: root, value: old, at: &Location::Root };
+        let stored = Site::new(root, old, &Location::Root);
         if !self.duplicates.is_empty()
             && !Self::quietly(&stored, self.release).duplicates.is_empty()
         {
@@ -103,7 +133,7 @@ impl Walk {
         at: &Location<'_>,
         old: Option<&Value>,
     ) {
-        let site = &Site { schema, value: root.rest, at };
+        let site = &Site::new(schema, root.rest, at);
         if !root.rest.is_object() {
             return self.visit(site, None);
         }
@@ -115,7 +145,7 @@ impl Walk {
 
     /// `old` is the value that the server pairs with this one.
     pub fn visit(&mut self, site: &Site<'_>, old: Option<&Value>) {
-        let Site { schema, value, at } = *site;
+        let Site { schema, value, at, .. } = *site;
         let (failures, causes) = (self.failures, self.causes.len());
         self.check_type(site);
         checks::run(site, self);
@@ -134,7 +164,8 @@ impl Walk {
             (Value::Array(items), Some(item_schema)) => {
                 let old_items = ratchet::OldItems::of(schema, old);
                 for (index, value) in items.iter().enumerate() {
-                    let item = Site { schema: item_schema, value, at: &Location::Index(at, index) };
+                    let at = &Location::Index(at, index);
+                    let item = site.below(Site::new(item_schema, value, at), |list| list.items);
                     self.visit(&item, old_items.as_ref().and_then(|items| items.pair(value)));
                 }
             }
@@ -167,7 +198,8 @@ impl Walk {
             (None, Additional::Unset | Additional::Allowed) => return,
         };
         let old = old.filter(|_| !(is_top && matches!(key, "apiVersion" | "kind")));
-        self.visit(&Site { schema, value, at: &at }, old.and_then(|old| old.get(key)));
+        let entry = site.below(Site::new(schema, value, &at), |object| object.child(key));
+        self.visit(&entry, old.and_then(|old| old.get(key)));
     }
 
     fn check_required(&mut self, site: &Site<'_>, is_present: impl Fn(&str) -> bool) {
@@ -177,7 +209,8 @@ impl Walk {
         }
     }
 
-    fn check_type(&mut self, &Site { schema, value, at }: &Site<'_>) {
+    fn check_type(&mut self, site: &Site<'_>) {
+        let Site { schema, value, at, .. } = *site;
         let (ty, failures) = (schema.ty, self.failures);
         let expected = ty.expected();
         match (value, schema.format) {
@@ -200,7 +233,8 @@ impl Walk {
         if let (Value::String(text), Some((name, format))) = (value, schema.format) {
             self.score += 1;
             if !format.accepts(text) {
-                self.wrong_type(at, name, text);
+                let shown = if site.holds_password() { passwords::REDACTED } else { text };
+                self.wrong_type(at, name, shown);
             }
         }
     }
@@ -215,8 +249,7 @@ impl Schema<'_> {
     /// Whether a value, as it stands, passes every keyword of this node and those below it.
     /// Rules are not run, and nothing is pruned or defaulted first.
     pub fn accepts(&self, value: &Value) -> bool {
-        let walk =
-            Walk::quietly(&Site { schema: self, value, at: &Location::Root }, Release::default());
+        let walk = Walk::quietly(&Site::new(self, value, &Location::Root), Release::default());
         walk.failures == 0 && walk.duplicates.is_empty() && walk.lasting.is_empty()
     }
 }

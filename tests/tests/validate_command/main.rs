@@ -4,6 +4,7 @@ mod causes;
 mod crds;
 mod formats;
 mod inputs;
+mod secrets;
 mod updates;
 
 use std::process::Command;

@@ -97,6 +97,20 @@ impl<'a> Fields<'a> {
         self.document.place(if is_beside { value.offset } else { start })
     }
 
+    /// The line of a scalar field, if nothing else is on that line. It is safe to quote even from a
+    /// document that has secrets, provided that the caller knows this field to be none.
+    pub fn own_line(&self, path: &str) -> Option<String> {
+        let (index, true) = self.nearest(path) else { return None };
+        let Field { key, value, .. } = self.all[index];
+        let line = self.document.place_with_line(value.offset).source_line?;
+        let (name, scalar) = line.split_once(':')?;
+        let is_bare = |written: &str, node: Node<'_>| {
+            node.text() == Some(written.trim_matches([' ', ',', '"', '\'']))
+        };
+        (is_bare(name.trim_start_matches([' ', '-']), key?) && is_bare(scalar, value))
+            .then_some(line)
+    }
+
     /// The way to the field at a path, if it was written.
     pub fn steps(&self, path: &str) -> Option<Vec<Step>> {
         let (mut index, true) = self.nearest(path) else { return None };

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crdsmith_engine::schema::Schema;
 use serde_json::Value;
 
 use crate::load::document::{Document, Span};
@@ -43,6 +44,14 @@ impl Pointer {
         self.0.iter().try_fold(root, |value, segment| match segment {
             Segment::Key(key) => value.get(key),
             Segment::Index(index) => value.get(index),
+        })
+    }
+
+    /// The schema of the value, if `root` declares it.
+    pub fn schema<'s>(&self, root: &'s Schema<'s>) -> Option<&'s Schema<'s>> {
+        self.0.iter().try_fold(root, |schema, segment| match segment {
+            Segment::Key(key) => schema.child(key),
+            Segment::Index(_) => schema.items,
         })
     }
 

@@ -5,7 +5,7 @@ use std::{io::Read, mem, string::FromUtf8Error, sync::Arc};
 use super::may_hold_objects;
 use crate::load::document::{self, Document, Span};
 use crate::load::source::{Position, Source};
-use crate::load::{files, limits::Limit};
+use crate::load::{PasswordKinds, files, limits::Limit};
 use crate::{Diagnostic, Place};
 
 /// About how much text one thread takes at a time.
@@ -18,8 +18,12 @@ pub(super) struct Piece {
 }
 
 impl Piece {
-    pub fn documents(&self) -> impl Iterator<Item = Document> {
-        self.spans.iter().map(|span| Document::new(&self.source, span.clone()))
+    pub fn documents(&self, password_kinds: &PasswordKinds) -> impl Iterator<Item = Document> {
+        self.spans.iter().map(|span| {
+            let mut document = Document::new(&self.source, span.clone());
+            document.password_kinds = password_kinds.clone();
+            document
+        })
     }
 
     /// The documents that have a word in them, each with a copy of its own text. So to keep one is

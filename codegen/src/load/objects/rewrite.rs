@@ -1,6 +1,7 @@
 //! Puts new text in the place of some documents, and keeps every other byte of their inputs.
 
 use super::{Object, Objects, object, parse, pieces::Piece};
+use crate::load::PasswordKinds;
 use crate::{Diagnostic, parallel};
 
 /// One document as it was written.
@@ -40,13 +41,14 @@ impl Objects {
     /// there is any. `take` gets each input when it is complete, on this thread and in order.
     pub fn rewrite<R: Send>(
         self,
+        password_kinds: &PasswordKinds,
         work: impl Fn(&Written<'_>) -> (Option<String>, R) + Sync,
         mut take: impl FnMut(Rewritten<R>),
     ) {
         let work_on_piece = |piece: Result<Piece, Diagnostic>| match piece {
             Ok(piece) => {
                 let is_patch = self.patches.has(&piece.source.name);
-                (piece.source.is_first(), rewrite(&piece, is_patch, &work))
+                (piece.source.is_first(), rewrite(&piece, is_patch, password_kinds, &work))
             }
             Err(problem) => {
                 let name = problem.place.file.clone().unwrap_or_default();
@@ -71,12 +73,13 @@ impl Objects {
 fn rewrite<R>(
     piece: &Piece,
     is_patch: bool,
+    password_kinds: &PasswordKinds,
     work: impl Fn(&Written<'_>) -> (Option<String>, R),
 ) -> Rewritten<R> {
     let old = &piece.source.text;
     let mut part = Rewritten { old: old.clone(), ..Rewritten::new(piece.source.name.clone()) };
     let mut copied = 0;
-    for document in piece.documents() {
+    for document in piece.documents(password_kinds) {
         let Ok(tape) = parse(&document).map_err(|problem| part.problems.extend(problem)) else {
             continue;
         };

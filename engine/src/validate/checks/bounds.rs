@@ -22,6 +22,11 @@ fn operand(limit: f64, subject: &str, site: &Site<'_>, walk: &mut Walk) -> Optio
     }
 }
 
+/// An operand as a cause may show it.
+fn shown(number: &Number, site: &Site<'_>) -> Value {
+    if site.holds_password() { site.shown().clone() } else { number.clone().into() }
+}
+
 /// Refuses a number whose order against the limit is one of `refused`.
 pub(super) fn limit(
     Float(limit): Float,
@@ -40,7 +45,7 @@ pub(super) fn limit(
     if order.is_some_and(|order| refused.contains(&order)) {
         walk.should(
             site.at,
-            &number.clone().into(),
+            &shown(number, site),
             format_args!("be {relation} {}", go::value(&limit)),
         );
     }
@@ -48,7 +53,7 @@ pub(super) fn limit(
 
 pub(super) fn multiple_of(Float(factor): Float, site: &Site<'_>, walk: &mut Walk) {
     let Some(number) = &operand(factor, "MultipleOf", site, walk) else { return };
-    let (at, value) = (site.at, &Value::from(number.clone()));
+    let at = site.at;
     let (factor, is_multiple) = match number.as_i64() {
         Some(integer) => {
             let factor = go::to_integer(factor);
@@ -63,9 +68,11 @@ pub(super) fn multiple_of(Float(factor): Float, site: &Site<'_>, walk: &mut Walk
     };
     match is_multiple {
         Some(true) => {}
-        Some(false) => {
-            walk.should(at, value, format_args!("be a multiple of {}", go::value(&factor)))
-        }
+        Some(false) => walk.should(
+            at,
+            &shown(number, site),
+            format_args!("be a multiple of {}", go::value(&factor)),
+        ),
         None => {
             let text = go::value(&factor);
             let why = format_args!("factor MultipleOf declared for {at} must be positive: {text}");

@@ -19,7 +19,7 @@ pub(super) fn check(entries: &[Literal<'_>], site: &Site<'_>, walk: &mut Walk) {
         _ => go::quote(&go::json(&entry.to_value())),
     });
     let why = format_args!("supported values: {}", Vec::from_iter(listed).join(", "));
-    walk.fail(Reason::NotSupported, site.at, site.value, why);
+    walk.fail(Reason::NotSupported, site.at, site.shown(), why);
 }
 
 fn is_match(entry: &Literal<'_>, value: &Value) -> bool {

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::schema::ListType;
+use crate::schema::{ListType, Schema};
 use crate::validate::walk::{Site, Walk};
-use crate::validate::{Cause, Reason};
+use crate::validate::{Cause, Reason, passwords};
 use crate::{Location, go};
 
 /// A list of type `set` or `map`: `ValidateListSetsAndMaps` in apiextensions-apiserver's
@@ -14,6 +14,7 @@ use crate::{Location, go};
 pub(super) fn list_type(site: &Site<'_>, walk: &mut Walk) {
     let Value::Array(items) = site.value else { return };
     let mut refuse = |reason, index, shown: &Value, why| {
+        let shown = if shows_password(site, shown) { passwords::redacted() } else { shown };
         let field = format!("{:#}", Location::Index(site.at, index));
         walk.duplicates.push(Cause::worded(walk.release, reason, &field, shown, why));
     };
@@ -33,6 +34,16 @@ pub(super) fn list_type(site: &Site<'_>, walk: &mut Walk) {
     };
     for index in repeats(items, identity) {
         refuse(Reason::Duplicate, index, &key_fields(&items[index], keys), "");
+    }
+}
+
+/// `shown` is an item of the list, or only the keys of one, which may be safe to show.
+fn shows_password(list: &Site<'_>, shown: &Value) -> bool {
+    match (list.declared.items, shown) {
+        (Some(item), Value::Object(fields)) => {
+            fields.keys().filter_map(|key| item.child(key)).any(Schema::holds_password)
+        }
+        _ => list.holds_password(),
     }
 }
 

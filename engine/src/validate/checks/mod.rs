@@ -70,7 +70,7 @@ fn matches(pattern: &crate::pattern::Pattern, site: &Site<'_>, walk: &mut Walk) 
     let source = pattern.source();
     match pattern.regex() {
         Ok(regex) if regex.is_match(text) => {}
-        Ok(_) => walk.should(site.at, site.value, format_args!("match '{source}'")),
+        Ok(_) => walk.should(site.at, site.shown(), format_args!("match '{source}'")),
         Err(error) => unusable(source, &error.to_string(), site, walk),
     }
 }
@@ -78,6 +78,6 @@ fn matches(pattern: &crate::pattern::Pattern, site: &Site<'_>, walk: &mut Walk) 
 fn unusable(source: &str, why: &str, site: &Site<'_>, walk: &mut Walk) {
     if site.value.is_string() {
         let what = format_args!("match '{source}, but pattern is invalid: {why}'");
-        walk.should(site.at, site.value, what);
+        walk.should(site.at, site.shown(), what);
     }
 }

@@ -9,13 +9,13 @@ pub(super) fn max_length(most: i64, site: &Site<'_>, walk: &mut Walk) {
     let is_too_long = |text: &str| text.len() as i64 > most && go::length(text) as i64 > most;
     if site.value.as_str().is_some_and(is_too_long) {
         let why = format_args!("may not be more than {most} byte{}", plural(most, walk.release));
-        walk.fail(Reason::TooLong, site.at, site.value, why);
+        walk.fail(Reason::TooLong, site.at, site.shown(), why);
     }
 }
 
 pub(super) fn min_length(least: i64, site: &Site<'_>, walk: &mut Walk) {
     if site.value.as_str().is_some_and(|text| (go::length(text) as i64) < least) {
-        walk.should(site.at, site.value, format_args!("be at least {least} chars long"));
+        walk.should(site.at, site.shown(), format_args!("be at least {least} chars long"));
     }
 }
 
