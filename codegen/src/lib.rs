@@ -73,7 +73,10 @@ fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
     // A rule that was refused may be the one that moves or supplies such a field.
     if !diagnostics.has_errors() {
         let plans = kinds.iter().filter_map(|kind| kind.plan.as_ref());
-        plans.for_each(|plan| plan.warn_of_required(&mut diagnostics));
+        for plan in plans {
+            plan.warn_of_required(&mut diagnostics);
+            plan.warn_of_unidentified(&mut diagnostics);
+        }
     }
     if settings.deny_warnings {
         diagnostics.deny_warnings();

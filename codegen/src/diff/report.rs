@@ -13,8 +13,8 @@ pub struct Report {
     pub comparisons: Vec<Comparison>,
     /// The fields that conversion needs a rule for. Of two revisions, the newer one's.
     pub undecided: Vec<UndecidedField>,
-    /// What is suggested for those fields, to append to `crdsmith.toml`. Only the rules that are
-    /// certain take effect: guesses are comments.
+    /// What is suggested for those fields, and for lists without keys, to append to `crdsmith.toml`.
+    /// Only the rules that are certain take effect: guesses are comments.
     pub rules: String,
     /// The problems in the inputs that did not stop the comparison.
     #[serde(skip)]

@@ -22,9 +22,12 @@ impl Display for Report {
                     format!("{} {} {}: {}", field.kind, field.version, field.path, field.reason);
                 writeln!(f, "  {}", one_line(&line))?;
             }
+            writeln!(f)?;
+        }
+        if !self.rules.is_empty() {
             writeln!(
                 f,
-                "\n## For crdsmith.toml. To accept a guess, take one `#` off each of its lines.\n{}",
+                "## For crdsmith.toml. To accept a guess, take one `#` off each of its lines.\n{}",
                 self.rules
             )?;
         }

@@ -43,6 +43,7 @@ fn actions_given(rule: &ConversionRule) -> impl Iterator<Item = &'static str> {
         ("carry", rule.carry),
         ("drop", rule.drop),
         ("functions", rule.functions.is_some()),
+        ("keys", rule.keys.is_some()),
     ];
     keys.into_iter().filter_map(|(key, is_set)| is_set.then_some(key))
 }

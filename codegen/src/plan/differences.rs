@@ -1,34 +1,42 @@
 //! Maps where one version differs from the others, so that conversion looks nowhere else.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crdsmith_engine::convert::Differences;
 use crdsmith_engine::path::Step;
 
 use super::compare::{same_surface, same_throughout};
-use super::tree::Tree;
+use super::{Path, tree::Tree};
 use crate::arena::Arena;
 use crate::schema::{ListType, Schema};
 
-/// `others` have their fields where the rules put them in the version of `own`.
-pub(super) fn root<'a>(own: &Tree<'a>, others: &[Tree<'a>], arena: &'a Arena) -> Differences<'a> {
+/// `others` have their fields where the rules put them in the version of `own`. `declared_keys` are
+/// by the path of their list in that version.
+pub(super) fn root<'a>(
+    own: &Tree<'a>,
+    others: &[Tree<'a>],
+    declared_keys: &BTreeMap<Path<'a>, Vec<&'a str>>,
+    arena: &'a Arena,
+) -> Differences<'a> {
     let trees: Vec<_> = [own].into_iter().chain(others).collect();
-    let walk = Walk { versions: trees.len(), arena };
-    walk.place(own.schema, &trees, false).unwrap_or(Differences::SAME)
+    let walk = Walk { versions: trees.len(), declared_keys, arena };
+    walk.place(own.schema, &trees, &[], false).unwrap_or(Differences::SAME)
 }
 
-struct Walk<'a> {
+struct Walk<'w, 'a> {
     versions: usize,
+    declared_keys: &'w BTreeMap<Path<'a>, Vec<&'a str>>,
     arena: &'a Arena,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> Walk<'_, 'a> {
     /// `trees` are those of every version that has this place, and `own` is our schema for it.
     /// `is_within` says that a place further out differs already.
     fn place(
         &self,
         own: Option<&Schema>,
         trees: &[&Tree<'a>],
+        path: &[Step<'a>],
         is_within: bool,
     ) -> Option<Differences<'a>> {
         let agree = |test: fn(&Schema, &Schema) -> bool| {
@@ -37,17 +45,22 @@ impl<'a> Walk<'a> {
         };
         let differs = is_within || !agree(same_surface);
         let mut place = Differences { differs: differs && !is_within, ..Differences::SAME };
-        if !trees.iter().any(|tree| tree.is_opened()) && (differs || agree(same_throughout)) {
+        let has_rules = trees.iter().any(|tree| tree.is_opened())
+            || self.declared_keys.keys().any(|list| list.starts_with(path));
+        if !has_rules && (differs || agree(same_throughout)) {
             return place.differs.then_some(place);
         }
         place.keys =
             trees.iter().find_map(|tree| renamed_keys(tree)).map(|keys| self.arena.list(keys));
+        place.declared_keys =
+            self.declared_keys.get(path).map(|keys| self.arena.list(keys.iter().copied()));
         let children: Vec<_> = trees.iter().map(|tree| tree.children()).collect();
         let mut fields = Vec::new();
         for &step in BTreeSet::from_iter(children.iter().flat_map(|children| children.keys())) {
             let found = children.iter().filter_map(|it| it.get(&step).or(it.get(&Step::Each)));
             let found = Vec::from_iter(found);
-            let mut child = self.place(own.and_then(|own| child_of(own, step)), &found, differs);
+            let (own, path) = (own.and_then(|own| child_of(own, step)), [path, &[step]].concat());
+            let mut child = self.place(own, &found, &path, differs);
             if let Some(sources) = self.moved_sources(trees, step, &found) {
                 child.get_or_insert(Differences::SAME).sources = Some(sources);
             }

@@ -70,6 +70,8 @@ pub(super) fn choose<'s>(
         .unwrap_or(0);
     // `check_selectors` has reported the mistakes.
     let entries = expand::entries(conversion, plan.crd, &mut Diagnostics::default()).into_iter();
+    // `keys` is about one list in every version, and links none of them.
+    let entries = entries.filter(|entry| entry.rule.keys.is_none());
     let entries: Vec<_> =
         entries.map(|entry| (entry.versions.each_ref().map(&mut index_of), entry)).collect();
 

@@ -12,6 +12,7 @@
 //! 4. `effects` reports the rules that turn out to do nothing.
 //!
 //! Then `ties` follows the carried fields that go stale with their siblings across all the links.
+//! `identity` checks what identifies the items of each list that carries data.
 //! `required` looks for fields that an object may arrive without.
 //! Last, `differences` maps where each version differs from all the others.
 //! For `crdsmith diff`, `arrival` says what the plan makes of the objects of one version.
@@ -23,6 +24,7 @@ mod differences;
 mod effects;
 mod expand;
 mod guess;
+mod identity;
 mod journey;
 mod keyed;
 mod likeness;
@@ -49,6 +51,7 @@ use self::action::Action;
 pub(crate) use self::arrival::Fate;
 #[cfg(feature = "cli")]
 pub(crate) use self::compare::type_words;
+use self::identity::ListKeys;
 use self::journey::Stop;
 pub(crate) use self::links::check_selectors;
 pub(crate) use self::rule::{CheckedRule, RuleField};
@@ -68,6 +71,8 @@ pub(crate) struct KindPlan<'a> {
     /// From the highest priority to the lowest. Everything else refers to them by index.
     pub versions: Vec<&'a Version>,
     pub links: Vec<Link<'a>>,
+    /// The `keys` rules.
+    keys: Vec<ListKeys<'a>>,
     /// The release that judges the values which rules write.
     release: Release,
     arena: &'a Arena,
@@ -122,8 +127,8 @@ impl<'a> KindPlan<'a> {
         arena: &'a Arena,
         diagnostics: &mut Diagnostics,
     ) -> Self {
-        let mut plan =
-            Self { crd, versions, links: Vec::new(), release: settings.kubernetes, arena };
+        let release = settings.kubernetes;
+        let mut plan = Self { crd, versions, links: Vec::new(), keys: Vec::new(), release, arena };
         for (versions, entries) in links::choose(&plan, settings, diagnostics) {
             let mut faults = Diagnostics::default();
             let rules = rule::check_all(&plan, versions, &entries, &mut faults);
@@ -149,7 +154,9 @@ impl<'a> KindPlan<'a> {
             diagnostics.extend(faults);
             plan.links.push(link);
         }
+        plan.keys = identity::declared(&plan, settings, diagnostics);
         if !diagnostics.has_errors() {
+            plan.check_keys_are_held(diagnostics);
             ties::add(&mut plan, diagnostics);
             for link in 0..plan.links.len() {
                 plan.links[link].drops = [0, 1].map(|side| plan.drops(link, side));
@@ -168,7 +175,12 @@ impl<'a> KindPlan<'a> {
         let arena = self.arena;
         let versions = tables.iter().enumerate().map(|(index, table)| convert::Version {
             table,
-            differences: differences::root(&self.tree(index), &self.others_as(index), arena),
+            differences: differences::root(
+                &self.tree(index),
+                &self.others_as(index),
+                &self.declared_keys(index),
+                arena,
+            ),
         });
         let links = self.links.iter().map(|link| convert::Link {
             versions: link.versions,
@@ -188,7 +200,7 @@ impl<'a> KindPlan<'a> {
 
     /// Whether the settings have any rule for the kind.
     pub fn has_rules(&self) -> bool {
-        self.links.iter().any(|link| !link.rules.is_empty())
+        !self.keys.is_empty() || self.links.iter().any(|link| !link.rules.is_empty())
     }
 
     /// The fields that need a rule and have none.
@@ -212,12 +224,21 @@ impl<'a> KindPlan<'a> {
 
     /// Whether a rule drops a field, or supplies it, so that it is carried only while it differs.
     fn is_seldom_carried(&self, field: &Source<'a>) -> bool {
-        self.links.iter().any(|link| {
-            let side = link.versions.iter().position(|version| *version == field.version);
-            side.is_some_and(|side| {
-                link.dropped(side).any(|path| field.path.starts_with(path))
-                    || link.supplied_scalars(side).any(|path| field.path == *path)
-            })
+        let is_supplied = |(link, side): (&Link<'a>, _)| {
+            link.supplied_scalars(side).any(|path| field.path == *path)
+        };
+        self.is_dropped(field) || self.sides_of(field.version).any(is_supplied)
+    }
+
+    fn is_dropped(&self, field: &Source<'a>) -> bool {
+        let mut dropped = self.sides_of(field.version).flat_map(|(link, side)| link.dropped(side));
+        dropped.any(|path| field.path.starts_with(path))
+    }
+
+    /// Each link of a version, with the side that the version is on.
+    fn sides_of(&self, version: usize) -> impl Iterator<Item = (&Link<'a>, usize)> {
+        self.links.iter().filter_map(move |link| {
+            Some((link, link.versions.iter().position(|end| *end == version)?))
         })
     }
 

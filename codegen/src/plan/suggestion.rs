@@ -88,6 +88,8 @@ pub(crate) enum Verb {
     Functions(String),
     Supply(Value),
     Carry,
+    /// Names the fields that identify an item of a list.
+    Keys(Vec<String>),
 }
 
 /// It prints as a `[[conversion.rule]]` table, without a final newline.
@@ -149,6 +151,7 @@ impl Proposal {
             }
             Verb::Supply(value) => rule.supply(value.clone()),
             Verb::Carry => rule.carry(),
+            Verb::Keys(keys) => rule.keys(keys.iter().map(String::as_str)),
         }
     }
 
@@ -179,6 +182,7 @@ impl fmt::Display for Proposal {
             Verb::Functions(stem) => Some(("functions", self.functions(stem).to_vec().into())),
             Verb::Supply(value) => Some(("supply", value.clone())),
             Verb::Carry => Some(("carry", true.into())),
+            Verb::Keys(keys) => Some(("keys", keys.clone().into())),
         });
         f.write_str("[[conversion.rule]]")?;
         entries.iter().try_for_each(|(key, value)| write!(f, "\n{key} = {}", toml(value)))

@@ -70,6 +70,8 @@ pub struct ConversionRule {
     pub drop: bool,
     /// The siblings that a carried field describes. It is dropped once one of them is edited.
     pub tie: Option<Vec<Located<String>>>,
+    /// The fields that identify an item of a list that has no list-map keys in the CRD.
+    pub keys: Option<Vec<Located<String>>>,
     /// The function from the first version to the second, and the function back.
     pub functions: Option<[Located<String>; 2]>,
     /// Gives the functions the whole object as a second argument.
@@ -199,6 +201,14 @@ impl ConversionRule {
     #[must_use]
     pub fn tie<'a>(mut self, siblings: impl IntoIterator<Item = &'a str>) -> Self {
         self.tie = Some(siblings.into_iter().map(text).collect());
+        self
+    }
+
+    /// Names the fields that identify an item of the list, so that its carried data outlasts an edit
+    /// to any other field. With none, an item is known by its strings, and nothing warns of that.
+    #[must_use]
+    pub fn keys<'a>(mut self, fields: impl IntoIterator<Item = &'a str>) -> Self {
+        self.keys = Some(fields.into_iter().map(text).collect());
         self
     }
 

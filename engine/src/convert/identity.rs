@@ -82,14 +82,22 @@ pub(super) fn are_plausible_keys(names: &[&str]) -> bool {
     names.len() <= 64 && names.iter().map(|name| name.len()).sum::<usize>() <= 1024
 }
 
-/// The list-map keys of a list that stays in the object: this version's, or else another's.
+/// The keys of a list that stays in the object: a rule's, this version's, or else another's.
 pub(super) fn held_keys<'a>(list: &Place<'a>) -> Option<&'a [&'a str]> {
-    list.list_types().find_map(|list_type| match list_type {
+    let declared = list.declared_keys().map(ListType::Map);
+    declared.into_iter().chain(list.list_types()).find_map(|list_type| match list_type {
         ListType::Map(names) => {
             names.iter().all(|name| list.own.item().field(name).is_stored()).then_some(names)
         }
         ListType::Atomic | ListType::Set => None,
     })
+}
+
+/// The field that by Kubernetes' conventions identifies an item of a list without keys: `name`, or
+/// `type` in conditions. `has_string` says whether the items' schema has a string under a key.
+pub fn conventional_key(list_key: &str, has_string: impl Fn(&str) -> bool) -> Option<&'static str> {
+    let holds_conditions = list_key == "conditions" || list_key.ends_with("Conditions");
+    ["name"].into_iter().chain(holds_conditions.then_some("type")).find(|key| has_string(key))
 }
 
 /// The keys of each item, unless two items have the same or one has none.

@@ -46,6 +46,7 @@ pub use self::admission::Endpoint;
 pub use self::annotations::Format;
 pub use self::change::{Change, Failure, Function, call};
 pub use self::error::{ConversionError, Problem};
+pub use self::identity::conventional_key;
 pub use self::keyed::KeyedList;
 pub use self::kind::{Kind, Link, Undecided, Version};
 pub use self::ownership::MovedFields;

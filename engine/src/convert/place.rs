@@ -22,6 +22,8 @@ pub struct Differences<'a> {
     pub sources: Option<&'a [(usize, &'a [Step<'a>])]>,
     /// Another version's list-map keys for a list here, if rules have renamed them.
     pub keys: Option<&'a [&'a str]>,
+    /// The keys that a `keys` rule gives a list here. The server knows nothing of them.
+    pub declared_keys: Option<&'a [&'a str]>,
     /// Sorted by key.
     pub fields: &'a [(&'a str, Differences<'a>)],
     /// Those in the items of a list, or in the values of a map.
@@ -30,8 +32,14 @@ pub struct Differences<'a> {
 
 impl Differences<'_> {
     /// A place that agrees, from which others take their unset fields.
-    pub const SAME: Self =
-        Self { differs: false, sources: None, keys: None, fields: &[], each: None };
+    pub const SAME: Self = Self {
+        differs: false,
+        sources: None,
+        keys: None,
+        declared_keys: None,
+        fields: &[],
+        each: None,
+    };
     /// A place that differs.
     pub const DIFFERS: Self = Self { differs: true, ..Self::SAME };
 }
@@ -153,6 +161,11 @@ impl<'a> Place<'a> {
         let of = |retention: &Retention<'a>| retention.schema().map(|schema| schema.list_type);
         let renamed = self.differences.and_then(|differences| differences.keys).map(ListType::Map);
         of(&self.own).into_iter().chain(renamed).chain(self.sources.iter().filter_map(of))
+    }
+
+    /// The keys that a rule gives a list here.
+    pub fn declared_keys(&self) -> Option<&'a [&'a str]> {
+        self.differences?.declared_keys
     }
 
     /// Whether some version passes the test. A place that none has passes every test.

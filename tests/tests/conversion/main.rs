@@ -8,6 +8,7 @@ mod entry_points;
 mod ferries;
 mod format;
 mod functions;
+mod keys;
 mod lists;
 mod ownership;
 mod random_ferries;

@@ -51,6 +51,7 @@ fn each_warning_has_a_rule_that_settles_it() {
     let old = json!({"both": text, "optional": text, "ports": ports, "kept": text});
     let required = ["both", "optional", "defaulted", "size", "owner"];
     let expected = [
+        "the items of spec.ports have no keys",
         "v1 requires spec.kept",
         "v2 requires spec.optional",
         "v2 requires spec.owner",

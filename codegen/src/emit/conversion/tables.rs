@@ -170,10 +170,11 @@ impl Constant for Sibling<'_> {
 
 impl Constant for Differences<'_> {
     fn tokens(&self) -> TokenStream {
-        let Self { differs, sources, keys, fields, each } = *self;
+        let Self { differs, sources, keys, declared_keys, fields, each } = *self;
         let parts = [
             sources.map(|it| it.tokens()).map(|sources| quote!(sources: Some(#sources))),
             keys.map(|it| it.tokens()).map(|keys| quote!(keys: Some(#keys))),
+            declared_keys.map(|it| it.tokens()).map(|keys| quote!(declared_keys: Some(#keys))),
             (!fields.is_empty()).then(|| fields.tokens()).map(|fields| quote!(fields: #fields)),
             each.map(Self::tokens).map(|each| quote!(each: Some(&#each))),
         ];
