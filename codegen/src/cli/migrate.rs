@@ -45,7 +45,7 @@ pub(super) struct Migrate {
     /// Have the server judge each write, and store none
     #[arg(long)]
     dry_run: bool,
-    /// Do not ask for confirmation at a terminal
+    /// Do not ask for confirmation; without a terminal, a run that discards values needs this
     #[arg(short, long)]
     yes: bool,
     /// The most objects to check or write in a second
@@ -156,10 +156,14 @@ impl Migrate {
         if plan.has_work() {
             bar.suspend(|| terminal.print(printable(&plan.to_string())));
         }
-        if plan.has_work() && !self.dry_run && !self.yes && io::stdin().is_terminal() {
+        let can_ask = io::stdin().is_terminal();
+        if plan.has_work() && !self.dry_run && !self.yes && (can_ask || plan.discards()) {
             let is_confirmed = bar.suspend(|| {
                 terminal.report(&refusals(plan.refused()));
-                terminal.confirm("Go ahead?")
+                if !can_ask {
+                    terminal.report(&unconfirmed().into());
+                }
+                can_ask && terminal.confirm("Go ahead?")
             });
             if !is_confirmed {
                 bar.finish_and_clear();
@@ -176,10 +180,18 @@ impl Migrate {
 
     fn show(&self, event: Event<'_>, bar: &ProgressBar, terminal: &Terminal) {
         match event {
+            Event::Waiting(time) => bar.suspend(|| {
+                let seconds = time.as_secs();
+                terminal.status(
+                    "Waiting",
+                    format!("{seconds} s for the API servers to follow the CRD"),
+                );
+            }),
             Event::Progress { stage, done, total } => {
                 bar.set_message(match stage {
                     Stage::Writing if !self.dry_run => "Writing",
                     Stage::Planning => "Planning",
+                    Stage::Searching => "Searching",
                     _ => "Checking",
                 });
                 if done <= bar.position() {
@@ -212,6 +224,13 @@ impl Migrate {
                     format!("get, list and patch {} and its CRD, with their `/status`", self.crd);
                 connection.explain(&error, "migrate in", &rights)
             }
+            Error::Webhook(_) => Place::default().error(error.to_string()).help(
+                "get that webhook to answer, and run this again; what has been migrated stays so",
+            ),
+            Error::OwnersLost { .. } => Place::default().error(error.to_string()).help(
+                "check the conversion webhook and the object's size, and then put those entries \
+                 back with `kubectl patch --type=merge`",
+            ),
             error => Place::default().error(error.to_string()),
         }
     }
@@ -226,6 +245,11 @@ fn read(inputs: &[Input], settings: &Settings) -> Result<Vec<Crd>, Diagnostics> 
 /// Warnings about a CRD are for `generate` and `lint` to give.
 fn stop_on_error(problems: Diagnostics) -> Result<(), Diagnostics> {
     problems.into_errors_and_warnings().0.stop_on_error()
+}
+
+fn unconfirmed() -> Diagnostic {
+    let error = "this run would lose what the plan names, and there is no terminal to ask at";
+    Place::default().error(error).help("see the values with `--dry-run`, and agree with `--yes`")
 }
 
 /// One error for each obstacle, which names the objects that meet it.
@@ -255,7 +279,11 @@ fn refusals(refused: &[Refusal]) -> Diagnostics {
                  `runtime::migrate` in a program of your own can trace its items",
                 flags(fields)
             ),
-            _ => "mend the object, and run this again".to_owned(),
+            Obstacle::TooLarge => "make the object smaller, and run this again".to_owned(),
+            Obstacle::Reference => {
+                "move the controller that writes it to the storage version, and run this again".to_owned()
+            }
+            _ => "remove that cause or delete the object, and run this again".to_owned(),
         }));
     }
     errors

@@ -49,7 +49,7 @@ pub use self::error::{ConversionError, Problem};
 pub use self::identity::conventional_key;
 pub use self::keyed::KeyedList;
 pub use self::kind::{Kind, Link, Undecided, Version};
-pub use self::ownership::MovedFields;
+pub use self::ownership::{MovedFields, MovedManifest};
 pub use self::place::Differences;
 pub use self::retire::Shed;
 pub use self::rules::{Group, Move, OwnField};

@@ -17,7 +17,8 @@ use crate::{ENVELOPE, Location, Object, validate};
 pub struct Shed {
     /// All the annotations that the object is to have.
     pub annotations: Object,
-    /// Each value that was taken out, with its path. What only served to undo a rule is left out.
+    /// Each value that was taken out, with its path. What only served to undo a rule is left out,
+    /// and so is another spelling of a value that stays, as `10m` is of 600 seconds.
     pub values: Vec<(String, Value)>,
     /// The paths of those `values` that a rule was to convert, and for which it had no equal.
     pub unconverted: Vec<String>,
@@ -106,6 +107,47 @@ impl<'a> Kind<'a> {
     }
 }
 
+/// What the value that a rule has kept from before its change is to the value that the object holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Original {
+    /// It is another spelling, as `10m` is of 600 seconds, or it has been overwritten since.
+    Redundant,
+    /// The rule gave nothing for it, or cut a fraction off a duration.
+    Unconverted,
+    /// It may say more, as a list does of which the rule takes the first item.
+    Distinct,
+}
+
+impl Original {
+    /// Judges what is `kept` in an undo field of `holder` by the rule that left side `from`.
+    fn of(kept: &Value, holder: &Value, rule: &Move<'_>, change: &Change<'_>, from: usize) -> Self {
+        let present = rule.fields[1 - from].iter();
+        let present =
+            Vec::from_iter(present.map(|keys| keys.iter().fold(holder, |it, key| &it[key])));
+        // The original of a rule with one field is kept as `[[value]]`.
+        let original = &kept[0][0];
+        let is_overwritten = || {
+            let made = change.at_depth(from, original, 0, &Value::Null).ok().flatten();
+            let is_plain = |it: &Value| it.is_string() || it.is_i64() || it.is_boolean();
+            made.is_some_and(|made| is_plain(&made) && is_plain(present[0]) && made != *present[0])
+        };
+        let all = |test: fn(&str) -> bool| all_strings(original, test);
+        match change {
+            _ if present.iter().all(|it| it.is_null()) => Self::Unconverted,
+            Change::Functions(_) | Change::KeyedList(_) => Self::Distinct,
+            _ if rule.each == 0 && is_overwritten() => Self::Redundant,
+            Change::Seconds(_) if !all(|it| !has_fraction(it)) => Self::Unconverted,
+            Change::Seconds(text) if *text == from && all(|it| go_nanoseconds(it).is_some()) => {
+                Self::Redundant
+            }
+            Change::Scalar(types) if types[from] == Type::String && all(is_exact_scalar) => {
+                Self::Redundant
+            }
+            _ => Self::Distinct,
+        }
+    }
+}
+
 struct Shedder<'s> {
     kind: &'s Kind<'s>,
     /// The object's.
@@ -125,11 +167,21 @@ impl Shedder<'_> {
         remaining: &Place<'_>,
         at: &Location<'_>,
     ) {
+        let mut redundant = Vec::new();
         for key in value.as_object().into_iter().flat_map(Object::keys) {
             let is_going = undo::version_of(key).is_some_and(|name| !(self.is_reached)(name));
-            if is_going && self.is_unconverted(value, key) {
-                self.shed.unconverted.push(Location::Property(at, undo::field_of(key)).to_string());
+            match is_going.then(|| self.original(value, key)) {
+                Some(Original::Redundant) => redundant.push(key.clone()),
+                Some(Original::Unconverted) => {
+                    let path = Location::Property(at, undo::field_of(key)).to_string();
+                    self.shed.unconverted.push(path);
+                }
+                Some(Original::Distinct) | None => {}
             }
+        }
+        if let Value::Object(fields) = value {
+            self.has_removed |= !redundant.is_empty();
+            fields.retain(|key, _| !redundant.contains(key));
         }
         match value {
             Value::Array(items) if all.items_may_differ() => {
@@ -159,26 +211,23 @@ impl Shedder<'_> {
         }
     }
 
-    /// Whether an undo field of `holder` has an original that is more than another spelling of what
-    /// the object holds: its rule gave nothing for it, or cut a fraction off a duration.
-    fn is_unconverted(&self, holder: &Value, key: &str) -> bool {
+    /// Judges the undo field `key` of `holder`. One that holds no rule's original is distinct.
+    fn original(&self, holder: &Value, key: &str) -> Original {
         let sides = self.kind.links.iter().flat_map(|link| [(link, 0), (link, 1)]);
-        sides.filter(|(link, from)| link.versions[1 - from] == self.version).any(|(link, from)| {
+        let mut verdicts = Vec::new();
+        for (link, from) in sides.filter(|(link, from)| link.versions[1 - from] == self.version) {
             let name = self.kind.versions[link.versions[from]].table.name();
-            let rules = link.groups.iter().flat_map(|group| group.moves);
-            let is_named =
-                |it: &&Move<'_>| key == Undo::Original.key(name, &it.fields[from][0].join("."));
-            let mut named = rules.filter(|it| it.change.is_some()).filter(is_named).peekable();
-            // Rules for different lists may name like fields, and any of them may be this one.
-            named.peek().is_some()
-                && named.all(|rule| {
-                    let is_set =
-                        |keys: &&[&str]| !keys.iter().fold(holder, |it, key| &it[key]).is_null();
-                    !rule.fields[1 - from].iter().any(is_set)
-                        || matches!(rule.change, Some(Change::Seconds(_)))
-                            && has_fraction(&holder[key])
-                })
-        })
+            for rule in link.groups.iter().flat_map(|group| group.moves) {
+                if let Some(change) = &rule.change
+                    && key == Undo::Original.key(name, &rule.fields[from][0].join("."))
+                {
+                    verdicts.push(Original::of(&holder[key], holder, rule, change, from));
+                }
+            }
+        }
+        // Rules for different lists may name like fields, and any of them may be this one.
+        verdicts.dedup();
+        if let [verdict] = verdicts[..] { verdict } else { Original::Distinct }
     }
 
     fn keeps_undo(&mut self, key: &str, value: &mut Value, at: &Location<'_>) -> bool {
@@ -200,11 +249,24 @@ impl Shedder<'_> {
     }
 }
 
-/// Whether any duration in a value is not a whole number of seconds.
-fn has_fraction(value: &Value) -> bool {
+/// Whether every string in a value passes a test.
+fn all_strings(value: &Value, test: fn(&str) -> bool) -> bool {
     match value {
-        Value::Array(items) => items.iter().any(has_fraction),
-        Value::Object(entries) => entries.values().any(has_fraction),
-        _ => value.as_str().and_then(go_nanoseconds).is_some_and(|it| it % 1_000_000_000 != 0),
+        Value::Array(items) => items.iter().all(|item| all_strings(item, test)),
+        Value::Object(entries) => entries.values().all(|entry| all_strings(entry, test)),
+        _ => value.as_str().is_none_or(test),
     }
+}
+
+/// Whether text is a duration that is not a whole number of seconds.
+fn has_fraction(text: &str) -> bool {
+    go_nanoseconds(text).is_some_and(|it| it % 1_000_000_000 != 0)
+}
+
+/// Whether text is a number or a boolean that can be held without rounding.
+fn is_exact_scalar(text: &str) -> bool {
+    let digits = text.bytes().filter(u8::is_ascii_digit).count();
+    text.parse::<i64>().is_ok()
+        || text.parse::<bool>().is_ok()
+        || text.parse::<f64>().is_ok_and(f64::is_finite) && digits <= f64::DIGITS as usize
 }

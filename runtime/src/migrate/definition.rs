@@ -6,9 +6,9 @@ use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 
 use super::Error;
-use super::server::{Patch, Server, is_status};
+use super::attempts::{Attempts, Verdict};
+use super::server::{Patch, Server, encoded};
 use crate::Value;
-use crate::client::endpoint::ATTEMPTS;
 
 /// How long a server may go on by a CRD's earlier spec: the five seconds that apiextensions-apiserver
 /// allows itself for other servers to catch up, and one since its times are in whole seconds.
@@ -17,23 +17,29 @@ const SETTLING: Duration = Duration::from_secs(6);
 pub(super) struct Definition {
     url: String,
     crd: Value,
+    /// When it was read, by the server's clock.
+    read_at: Option<Timestamp>,
 }
 
 impl Definition {
-    pub async fn read(server: &Server, name: &str) -> Result<Self, Error> {
+    pub async fn read(server: &Server, name: &str) -> kube::Result<Self> {
         let url = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}");
-        Ok(Self { crd: server.get(&url).await?, url })
+        let (crd, read_at) = server.get_with_time(&url).await?;
+        Ok(Self { url, crd, read_at })
     }
 
-    /// Waits until every server stores and serves objects as this CRD says. One that did not yet
-    /// would store a rewritten object in the old version again.
-    pub async fn settle(&self) {
+    /// How long to wait until every server stores and serves objects as this CRD says. One that did
+    /// not yet would store a rewritten object in the old version again.
+    ///
+    /// Both times are the server's, since our clock may be far from it. If either is not known, the
+    /// CRD may have changed just now.
+    pub fn time_to_settle(&self) -> Duration {
         let entries = list(&self.crd["metadata"]["managedFields"]);
         let entries = entries.filter(|entry| entry["subresource"] != "status");
         let changed =
             entries.filter_map(|entry| text(&entry["time"]).parse::<Timestamp>().ok()).max();
-        let age = changed.and_then(|it| Timestamp::now().duration_since(it).try_into().ok());
-        tokio::time::sleep(SETTLING.saturating_sub(age.unwrap_or_default())).await;
+        let age = self.read_at.zip(changed).map(|(now, changed)| now.duration_since(changed));
+        SETTLING.saturating_sub(age.and_then(|age| age.try_into().ok()).unwrap_or_default())
     }
 
     pub fn kind(&self) -> &str {
@@ -81,16 +87,18 @@ impl Definition {
         format!("{}/{version}", text(&self.crd["spec"]["group"]))
     }
 
+    /// The version in an `apiVersion` of this CRD's group.
+    pub fn version_in<'v>(&self, api_version: &'v str) -> Option<&'v str> {
+        api_version.strip_prefix(text(&self.crd["spec"]["group"]))?.strip_prefix('/')
+    }
+
     /// The URL of the objects of all namespaces.
     pub fn list_url(&self, version: &str) -> String {
         format!("/apis/{}/{}", self.api_version(version), self.plural())
     }
 
     pub fn object_url(&self, version: &str, object: &Value) -> String {
-        let metadata = &object["metadata"];
-        let scope = metadata["namespace"].as_str().map(|name| format!("/namespaces/{name}"));
-        let (prefix, name) = (self.api_version(version), text(&metadata["name"]));
-        format!("/apis/{prefix}{}/{}/{name}", scope.unwrap_or_default(), self.plural())
+        object_url(&format!("/apis/{}", self.api_version(version)), self.plural(), object)
     }
 
     /// Where to send a write that changes nothing. `/status` passes a spec that is no longer valid.
@@ -105,24 +113,40 @@ impl Definition {
 
     /// Checks that the CRD's spec is as it was read, and makes the storage version its only stored one.
     pub async fn conclude(&self, server: &Server, is_dry_run: bool) -> Result<(), Error> {
-        for _ in 0..ATTEMPTS {
-            let now = server.get(&self.url).await?;
+        let stored = json!([self.storage()]);
+        let is_trimmed = |crd: &Value| crd["status"]["storedVersions"] == stored;
+        let first = server.get(&self.url).await?;
+        let mut attempts = Attempts::new(server, &self.url, &first);
+        loop {
+            let now = attempts.object();
             let is_same = |key: &&str| now["metadata"][key] == self.crd["metadata"][key];
             if !["uid", "generation"].iter().all(is_same) {
-                break;
+                return Err(Error::Changed);
             }
-            let stored = json!([self.storage()]);
-            if now["status"]["storedVersions"] == stored {
+            if is_trimmed(now) {
                 return Ok(());
             }
-            let patch = Patch::merge(&now, json!({"status": {"storedVersions": stored}}));
-            match server.patch(&format!("{}/status", self.url), &patch, is_dry_run).await {
-                Err(error) if is_status(&error, 409) => {}
-                outcome => return outcome.map(drop).map_err(Error::Request),
-            }
+            let patch = Patch::merge(now, json!({"status": {"storedVersions": stored}}));
+            let reason =
+                match server.patch(&format!("{}/status", self.url), &patch, is_dry_run).await {
+                    Ok(answer) if is_trimmed(&answer) => return Ok(()),
+                    Ok(_) => "admission undoes the change".to_owned(),
+                    Err(error) => match attempts.judge(error.into()).await? {
+                        Verdict::Changed => continue,
+                        Verdict::Gone => return Err(Error::Changed),
+                        Verdict::Refused(obstacle) => obstacle.to_string(),
+                    },
+                };
+            return Err(Error::NotReady(format!("cannot trim `status.storedVersions`: {reason}")));
         }
-        Err(Error::Changed)
     }
+}
+
+/// The URL of an object. `root` is that of its group and version, such as `/apis/apps/v1`.
+pub(super) fn object_url(root: &str, plural: &str, object: &Value) -> String {
+    let metadata = &object["metadata"];
+    let scope = metadata["namespace"].as_str().map(|name| format!("/namespaces/{name}"));
+    format!("{root}{}/{plural}/{}", scope.unwrap_or_default(), encoded(text(&metadata["name"])))
 }
 
 pub(super) fn text(value: &Value) -> &str {

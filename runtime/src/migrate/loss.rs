@@ -1,5 +1,6 @@
 //! Values that a write would lose, and the paths by which a user agrees to that.
 
+use crdsmith_engine::go::duration::go_nanoseconds;
 use crdsmith_engine::path::{self, Step};
 use crdsmith_engine::{ENVELOPE, Location};
 
@@ -30,6 +31,9 @@ fn find(before: &Value, after: &Value, at: &Location<'_>, losses: &mut Vec<Loss>
                 find(item, kept, &Location::Index(at, index), losses);
             }
         }
+        // A webhook in Go gives `10m` back as `10m0s`.
+        (Value::String(before), Value::String(after))
+            if go_nanoseconds(before).is_some_and(|it| go_nanoseconds(after) == Some(it)) => {}
         _ if before == after || before.is_null() => {}
         _ => losses.push((at.to_string(), before.clone())),
     }
@@ -67,6 +71,13 @@ mod tests {
         let after = json!({"spec": {"l": [{"a": 1, "new": 2}], "m": [1], "s": "y"}});
         let paths = Vec::from_iter(between(&before, &after).into_iter().map(|(path, _)| path));
         assert_eq!(paths, ["spec.l[0].b", "spec.m", "spec.s"]);
+    }
+
+    #[test]
+    fn another_spelling_of_a_duration_is_not_lost() {
+        let (before, after) =
+            (json!({"a": "10m", "b": "1500ms"}), json!({"a": "10m0s", "b": "1s"}));
+        assert_eq!(between(&before, &after), [("b".to_owned(), json!("1500ms"))]);
     }
 
     #[test]

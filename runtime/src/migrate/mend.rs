@@ -6,7 +6,8 @@ use crdsmith_engine::convert::Format;
 use crdsmith_engine::managed::FieldSet;
 use serde_json::json;
 
-use super::definition::{Definition, list, text};
+use super::definition::{Definition, text};
+use super::entries::{self, MetadataField};
 use super::loss::{self, Loss};
 use super::server::Patch;
 use super::{Migration, Obstacle};
@@ -17,10 +18,16 @@ use crate::{Object, Value};
 pub(super) struct Mend {
     /// All the entries that it is to have.
     pub entries: Vec<Value>,
+    /// The `apiVersion`s whose entries move to the storage version.
+    leaving: BTreeSet<String>,
     /// The manager of each entry that moves to the storage version.
     pub moved: Vec<String>,
     /// The other versions that entries still name.
     pub named: BTreeSet<String>,
+    /// Each version whose entries move because it lacks a field of the object, with that field.
+    pub misfits: BTreeSet<(String, String)>,
+    /// kubectl's last-applied annotation, if it moves to the storage version.
+    pub last_applied: Option<String>,
     /// The fields that have an owner, and no place in the storage version.
     pub disowned: BTreeSet<String>,
     /// All the annotations that it is to have, if they change.
@@ -38,32 +45,51 @@ pub(super) enum Kept {
     Guarded,
 }
 
+/// What the server's answers have shown about an object, which reading it does not.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Findings {
+    /// Admission would put back any carried data that was removed.
+    pub is_guarded: bool,
+    /// The server cannot work out the owners while entries name another version, as when a list has
+    /// gained keys and holds a duplicate.
+    pub needs_one_version: bool,
+}
+
 impl Mend {
-    /// `object` is in the storage version. `is_guarded` says that admission would put back any
-    /// carried data that was removed.
+    /// `object` is in the storage version.
     pub fn of(
         object: &Value,
         migration: &Migration<'_>,
         crd: &Definition,
-        is_guarded: bool,
+        findings: Findings,
     ) -> Result<Self, Obstacle> {
         let mut mend = Self::default();
-        mend.shed(object, migration, crd, is_guarded)?;
+        mend.shed(object, migration, crd, findings.is_guarded)?;
         let annotations = mend.annotations.clone();
         let annotations = annotations.as_ref().or(object["metadata"]["annotations"].as_object());
         let is_gone = |key: &str| {
             Format::of(key).is_some() && !annotations.is_some_and(|it| it.contains_key(key))
         };
 
-        for entry in list(&object["metadata"]["managedFields"]) {
-            let written = text(&entry["apiVersion"]);
-            let version = written.rsplit('/').next().unwrap_or_default();
-            let (mut entry, mut fields) = (entry.clone(), FieldSet::parse(&entry["fieldsV1"]));
+        let written = entries::of(object).iter().map(|entry| text(&entry["apiVersion"]));
+        for api_version in BTreeSet::from_iter(written) {
+            let version = crd.version_in(api_version).unwrap_or(api_version);
             // An entry for a version that is gone already fails every apply.
-            if migration.drops(version) || !crd.has(version) {
-                fields = mend.move_entry(&entry, &fields, object, migration)?;
+            let is_leaving = migration.drops(version)
+                || !crd.has(version)
+                || version != crd.storage()
+                    && (findings.needs_one_version
+                        || mend.find_misfits(version, object, migration, crd));
+            mend.leaving.extend(is_leaving.then(|| api_version.to_owned()));
+        }
+        for entry in entries::of(object) {
+            let written = text(&entry["apiVersion"]);
+            let (mut entry, mut fields) = (entry.clone(), FieldSet::parse(&entry["fieldsV1"]));
+            if mend.leaving.contains(written) {
+                fields = mend.move_entry(&entry, &fields, object, migration, crd)?;
                 entry["apiVersion"] = object["apiVersion"].clone();
-            } else if version != crd.storage() {
+            } else if let Some(version) = crd.version_in(written).filter(|it| *it != crd.storage())
+            {
                 // In its own version the object carries other data, so its annotations are not these.
                 mend.named.insert(version.to_owned());
                 mend.entries.push(entry);
@@ -71,10 +97,32 @@ impl Mend {
             }
             let fields = fields.without(&["metadata", "annotations"], &is_gone);
             if let Some(fields) = fields.filter(|fields| !fields.is_empty()) {
-                mend.add(entry, &fields);
+                entries::add(&mut mend.entries, entry, &fields);
             }
         }
+        mend.move_last_applied(object, migration, crd)?;
         Ok(mend)
+    }
+
+    /// Whether the stored object has a field that `version` lacks, with no webhook to take it out.
+    /// A default of the storage version is enough. While an entry names `version`, applies then fail
+    /// and other writes erase the entries.
+    fn find_misfits(
+        &mut self,
+        version: &str,
+        object: &Value,
+        migration: &Migration<'_>,
+        crd: &Definition,
+    ) -> bool {
+        if crd.has_webhook() {
+            return false;
+        }
+        let Some(paths) = migration.kind().misfits_in(&crd.api_version(version), object) else {
+            // Without the schema of a version that the object is leaving, any field may be one.
+            return crd.formerly_stored().any(|stored| stored == version);
+        };
+        self.misfits.extend(paths.iter().map(|path| (version.to_owned(), loss::field(path))));
+        !paths.is_empty()
     }
 
     fn move_entry(
@@ -83,35 +131,39 @@ impl Mend {
         fields: &FieldSet,
         object: &Value,
         migration: &Migration<'_>,
+        crd: &Definition,
     ) -> Result<FieldSet, Obstacle> {
-        let [manager, api_version] =
-            ["manager", "apiVersion"].map(|key| text(&entry[key]).to_owned());
-        let Some(moved) = migration.kind().move_fields(fields, &api_version, object) else {
-            return Err(Obstacle::Server(format!("it was served as {}", object["apiVersion"])));
-        };
-        let (agreed, fields): (Vec<_>, Vec<_>) =
-            moved.untraced.into_iter().partition(|path| migration.may_discard(path));
-        if !fields.is_empty() {
-            return Err(Obstacle::Owner { manager, api_version, fields });
+        let [manager, api_version] = ["manager", "apiVersion"].map(|key| text(&entry[key]));
+        let moved = migration.kind().move_fields(fields, api_version, object);
+        let mut moved = moved.ok_or_else(|| served_otherwise(object))?;
+        // Only a webhook can give an item other keys. A version that is gone may have had one.
+        if crd.has_webhook() || !crd.version_in(api_version).is_some_and(|it| crd.has(it)) {
+            moved.untraced.append(&mut moved.missing_items);
         }
-        self.moved.push(manager);
+        let agreed = agreed(moved.untraced, manager, api_version, migration)?;
+        self.moved.push(manager.to_owned());
         self.disowned.extend(moved.lacking.into_iter().chain(agreed));
         Ok(moved.fields)
     }
 
-    /// A manager has an entry for each version that it has updated in. The server keeps only the
-    /// last of two that look alike, so they are joined.
-    fn add(&mut self, mut entry: Value, fields: &FieldSet) {
-        let identity = ["manager", "operation", "subresource", "apiVersion"];
-        let is_twin = |other: &&mut Value| identity.iter().all(|key| other[key] == entry[key]);
-        let Some(twin) = self.entries.iter_mut().find(is_twin) else {
-            entry["fieldsV1"] = fields.to_value();
-            return self.entries.push(entry);
-        };
-        twin["fieldsV1"] = fields.union(&FieldSet::parse(&twin["fieldsV1"])).to_value();
-        if text(&entry["time"]) > text(&twin["time"]) {
-            twin["time"] = entry["time"].take();
+    /// Client-side `kubectl apply` removes an omitted field only if its record has the same path.
+    fn move_last_applied(
+        &mut self,
+        object: &Value,
+        migration: &Migration<'_>,
+        crd: &Definition,
+    ) -> Result<(), Obstacle> {
+        let field = MetadataField::LAST_APPLIED;
+        // kubectl cannot use a record that is not JSON either, whatever versions there are.
+        let Ok(manifest) = text(field.value(object)).parse::<Value>() else { return Ok(()) };
+        let api_version = text(&manifest["apiVersion"]);
+        if migration.retires(crd, api_version) {
+            let moved = migration.kind().move_manifest(&manifest, object);
+            let moved = moved.ok_or_else(|| served_otherwise(object))?;
+            self.disowned.extend(agreed(moved.untraced, field.key, api_version, migration)?);
+            self.last_applied = Some(format!("{}\n", moved.manifest));
         }
+        Ok(())
     }
 
     fn shed(
@@ -162,20 +214,27 @@ impl Mend {
     }
 
     pub fn changes_anything(&self) -> bool {
-        !self.moved.is_empty() || self.annotations.is_some()
+        !self.moved.is_empty() || self.annotations.is_some() || self.last_applied.is_some()
     }
 
     /// The write that makes these changes to the object.
     pub fn patch(&self, object: &Value) -> Patch {
-        // The server takes an empty list to mean no change, and one empty entry to mean none.
-        let entries = if self.entries.is_empty() { json!([{}]) } else { json!(self.entries) };
-        let mut metadata = json!({"managedFields": entries});
+        let mut metadata = json!({"managedFields": entries::to_send(&self.entries)});
         if let Some(wanted) = &self.annotations {
             let present = object["metadata"]["annotations"].as_object().into_iter().flatten();
             let removed = present.map(|(key, _)| (key.clone(), Value::Null));
             metadata["annotations"] = Object::from_iter(removed.chain(wanted.clone())).into();
         }
-        Patch::merge(object, json!({"metadata": metadata}))
+        let mut manager = None;
+        if let Some(record) = &self.last_applied {
+            let field = MetadataField::LAST_APPLIED;
+            metadata["annotations"][field.key] = record.as_str().into();
+            // kubectl must not come to own carried data that the same write changes.
+            let mut keys = self.annotations.iter().flat_map(Object::keys);
+            let writes_carried = keys.any(|key| Format::of(key).is_some());
+            manager = field.updater(&self.entries).filter(|_| !writes_carried);
+        }
+        Patch::merge(object, json!({"metadata": metadata})).by(manager)
     }
 
     /// Whether the server's answer has just the carried data that it should.
@@ -190,9 +249,37 @@ impl Mend {
                 == carrying(answer["metadata"]["annotations"].as_object())
     }
 
-    /// Whether the server's answer has the entries. It erases them all, and says nothing, if it
-    /// cannot fit the object to its schema or convert it for one of them.
-    pub fn has_entries(&self, answer: &Value) -> bool {
-        self.entries.is_empty() || !answer["metadata"]["managedFields"].is_null()
+    /// Checks that the server's answer has the entries and kubectl's record in the storage version.
+    /// A mutating webhook can undo either, and the server ignores entries that it cannot read.
+    pub fn check_moved(&self, answer: &Value) -> Result<(), Obstacle> {
+        let record = MetadataField::LAST_APPLIED.value(answer);
+        let mut written = entries::of(answer).iter().map(|entry| text(&entry["apiVersion"]));
+        let part = if written.any(|it| self.leaving.contains(it)) {
+            "`managedFields`"
+        } else if self.last_applied.as_ref().is_some_and(|wanted| record != wanted) {
+            "last-applied annotation"
+        } else {
+            return Ok(());
+        };
+        Err(Obstacle::Server(format!("the server or admission undoes the change to its {part}")))
     }
+}
+
+/// The `untraced` paths, if the user has agreed to give up all of them.
+fn agreed(
+    untraced: Vec<String>,
+    manager: &str,
+    api_version: &str,
+    migration: &Migration<'_>,
+) -> Result<Vec<String>, Obstacle> {
+    let (agreed, fields): (Vec<_>, Vec<_>) =
+        untraced.into_iter().partition(|path| migration.may_discard(path));
+    if fields.is_empty() {
+        return Ok(agreed);
+    }
+    Err(Obstacle::Owner { manager: manager.into(), api_version: api_version.into(), fields })
+}
+
+fn served_otherwise(object: &Value) -> Obstacle {
+    Obstacle::Server(format!("it was served as {}", object["apiVersion"]))
 }

@@ -16,19 +16,25 @@
 //!
 //! | Step | Does |
 //! |---|---|
-//! | [`Migration::plan`] | Sends each object through the storage version in a dry run, to see what it would lose. Works out what its `managedFields` and annotations must become |
-//! | [`Plan::run`] | Writes each object, unless it would lose something. If none was refused, trims the CRD's `status.storedVersions` |
+//! | [`Migration::plan`] | Sends each object through the storage version in a dry run, to see what it would lose. Works out what its `managedFields` and annotations must become, and finds the `ownerReferences` that name a dropped version |
+//! | [`Plan::run`] | Writes each object, unless it would lose something. If none was refused, trims the CRD's `status.storedVersions`. Then rewrites those references |
 //!
 //! It keeps no state, and each write is tied to the `resourceVersion` that it was worked out from.
 //! So it can be interrupted, run again, and run beside other writers and other copies of itself.
 
+mod attempts;
 mod definition;
+mod dependents;
+mod discovery;
+mod entries;
 mod error;
 mod loss;
 mod mend;
 mod plan;
 mod report;
+mod rewrite;
 mod server;
+mod tally;
 mod write;
 
 use std::num::NonZeroU32;
@@ -37,6 +43,7 @@ use crdsmith_engine::convert::{Differences, Kind, Link, Version};
 use crdsmith_engine::validate;
 use kube::Client;
 
+use self::definition::Definition;
 pub use self::error::Error;
 pub use self::plan::Plan;
 pub use self::report::{Event, Left, Obstacle, Refusal, Report, Stage};
@@ -96,8 +103,11 @@ impl<'a> Migration<'a> {
         }
     }
 
-    /// Makes a version safe to remove from the CRD. The `managedFields` entries that name it move to
-    /// the storage version. Once it is no longer served, the carried data that only it needs is
+    /// Makes a version safe to remove from the CRD. The `managedFields` entries and kubectl's
+    /// last-applied annotations that name it move to the storage version, and so do the
+    /// `ownerReferences` in every kind that the client may list.
+    ///
+    /// Once it is no longer served, the carried data that only it needs is
     /// removed, and each such value is reported as [`Event::Discarded`].
     pub fn drop_version(mut self, version: impl Into<String>) -> Self {
         self.dropped.push(version.into());
@@ -110,7 +120,7 @@ impl<'a> Migration<'a> {
         self
     }
 
-    /// Limits how many objects are written in a second. Each takes one request or two.
+    /// Limits how many objects are written in a second. Each takes a few requests.
     pub fn rate(self, objects_per_second: NonZeroU32) -> Self {
         Self { rate: objects_per_second, ..self }
     }
@@ -159,6 +169,11 @@ impl<'a> Migration<'a> {
 
     fn drops(&self, version: &str) -> bool {
         self.dropped.iter().any(|dropped| dropped == version)
+    }
+
+    /// Whether nothing should name this `apiVersion` any more: it is dropped, or is gone already.
+    fn retires(&self, crd: &Definition, api_version: &str) -> bool {
+        crd.version_in(api_version).is_some_and(|version| self.drops(version) || !crd.has(version))
     }
 
     fn may_discard(&self, path: &str) -> bool {

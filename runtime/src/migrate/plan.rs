@@ -1,17 +1,19 @@
 //! Finds out what a migration has to do, before anything is written.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 
 use crdsmith_engine::path;
 use crdsmith_engine::retention::Retention;
 use serde_json::json;
 
+use super::attempts::{Attempts, Verdict};
 use super::definition::{Definition, text};
+use super::dependents::Dependents;
 use super::loss::{self, Loss};
-use super::mend::Mend;
-use super::report::{Tally, Tense};
-use super::server::{Pace, Pages, Patch, Server, is_status};
+use super::mend::{Findings, Mend};
+use super::server::{Pace, Pages, Patch, Server};
+use super::tally::{Tally, Tense};
 use super::{Error, Event, Migration, Obstacle, Refusal, Stage};
 use crate::Value;
 
@@ -37,6 +39,9 @@ pub struct Plan<'a> {
     pub(super) endangered: HashMap<String, Obstacle>,
     /// By uid, the values that will be lost in storing, to which the user or a rule has agreed.
     pub(super) given_up: HashMap<String, Vec<Loss>>,
+    /// The uid of every object, if there are dependents.
+    pub(super) uids: HashSet<String>,
+    pub(super) dependents: Dependents,
     pub(super) tally: Tally,
 }
 
@@ -45,22 +50,42 @@ impl<'a> Plan<'a> {
         let server = Server::new(migration.client.clone());
         let crd = Definition::read(&server, &migration.crd).await?;
         check(&migration, &crd).map_err(Error::NotReady)?;
-        let (endangered, given_up, tally) = Default::default();
-        let mut plan = Self { migration, server, crd, endangered, given_up, tally };
-        if plan.must_rewrite() || !plan.migration.dropped.is_empty() {
-            plan.crd.settle().await;
+        let (endangered, given_up, uids, dependents, tally) = Default::default();
+        let mut plan =
+            Self { migration, server, crd, endangered, given_up, uids, dependents, tally };
+        let wait = plan.crd.time_to_settle();
+        if !wait.is_zero() && (plan.must_rewrite() || !plan.migration.dropped.is_empty()) {
+            (plan.migration.observer)(Event::Waiting(wait));
+            tokio::time::sleep(wait).await;
         }
         let served = plan.crd.formerly_stored().filter(|version| plan.crd.serves(version));
         for version in Vec::from_iter(served.map(str::to_owned)) {
             plan.try_storing(&version).await?;
         }
-        plan.tally = plan.survey().await?;
+        // An owner is older than its dependents, so the later pass sees each one that still exists.
+        plan.dependents = plan.find_dependents().await?;
+        (plan.tally, plan.uids) = plan.survey().await?;
+        for (resource, dependents) in &plan.dependents.kinds {
+            for dependent in dependents {
+                let is_ownerless = plan.is_ownerless(dependent);
+                plan.tally.add_dependent(&resource.name, dependent.name.clone(), is_ownerless);
+            }
+        }
+        plan.tally.unseen.clone_from(&plan.dependents.unseen.0);
         Ok(plan)
     }
 
     /// Whether running it would write anything.
     pub fn has_work(&self) -> bool {
-        self.tally.written > 0 || self.must_rewrite() && self.refused().is_empty()
+        self.tally.written > 0
+            || !self.dependents.kinds.is_empty()
+            || self.must_rewrite() && self.refused().is_empty()
+    }
+
+    /// Whether running it would lose something for good: a value, or a dependent that the garbage
+    /// collector then deletes because its owner is gone. If not, the run discards no value either.
+    pub fn discards(&self) -> bool {
+        self.tally.discards()
     }
 
     /// The objects that will be left as they are.
@@ -115,24 +140,27 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    async fn survey(&self) -> Result<Tally, Error> {
+    async fn survey(&self) -> Result<(Tally, HashSet<String>), Error> {
         let mut pages = Pages::new(&self.server, self.crd.list_url(self.crd.storage()));
-        let mut tally = Tally::default();
+        let (mut tally, mut uids) = (Tally::default(), HashSet::new());
         while let Some(objects) = pages.next().await? {
             for object in &objects {
-                self.count(object, self.mend(object, false), &mut tally);
+                self.count(object, self.mend(object, Findings::default()), &mut tally);
+                if !self.dependents.kinds.is_empty() {
+                    uids.insert(text(&object["metadata"]["uid"]).to_owned());
+                }
             }
             let (done, total) = (tally.objects as u64, pages.total);
             (self.migration.observer)(Event::Progress { stage: Stage::Planning, done, total });
         }
-        Ok(tally)
+        Ok((tally, uids))
     }
 
-    pub(super) fn mend(&self, object: &Value, is_guarded: bool) -> Result<Mend, Obstacle> {
+    pub(super) fn mend(&self, object: &Value, findings: Findings) -> Result<Mend, Obstacle> {
         if let Some(obstacle) = self.endangered.get(text(&object["metadata"]["uid"])) {
             return Err(obstacle.clone());
         }
-        Mend::of(object, &self.migration, &self.crd, is_guarded)
+        Mend::of(object, &self.migration, &self.crd, findings)
     }
 
     pub(super) fn lost_in_storing(&self, object: &Value) -> &[Loss] {
@@ -196,13 +224,18 @@ async fn losses<'o>(
     crd: &Definition,
     version: &str,
     object: &'o Value,
-) -> kube::Result<(&'o Value, Result<Vec<Loss>, Obstacle>)> {
+) -> Result<(&'o Value, Result<Vec<Loss>, Obstacle>), Error> {
     let (url, patch) = (crd.lenient_url(version, object), Patch::merge(object, json!({})));
     let losses = match server.patch(&url, &patch, true).await {
         Ok(stored) => Ok(loss::between(object, &stored)),
-        // Someone has deleted it, or has stored it anew.
-        Err(error) if is_status(&error, 404) || is_status(&error, 409) => Ok(Vec::new()),
-        Err(error) => Err(Obstacle::from_error(error)?),
+        Err(error) => {
+            let url = crd.object_url(version, object);
+            match Attempts::new(server, &url, object).judge(error.into()).await? {
+                // Another writer has stored it anew, so this run's write can lose nothing more.
+                Verdict::Gone | Verdict::Changed => Ok(Vec::new()),
+                Verdict::Refused(obstacle) => Err(obstacle),
+            }
+        }
     };
     Ok((object, losses))
 }

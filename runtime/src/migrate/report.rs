@@ -1,16 +1,12 @@
 //! What a migration says: as it goes, of what it will do or has done, and of what is left.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
+use std::collections::BTreeSet;
+use std::{fmt, time::Duration};
 
 use super::Migration;
 use super::definition::Definition;
-use super::loss::{self, Loss};
-use super::mend::{Kept, Mend};
+use super::tally::{Tally, Tense, count, quoted};
 use crate::Value;
-
-/// The most names in one line.
-const MOST_LISTED: usize = 20;
 
 /// Something that [`Migration::on_event`] is told.
 ///
@@ -26,6 +22,8 @@ const MOST_LISTED: usize = 20;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'e> {
+    /// The CRD has just changed, so the migration waits this long for every API server to follow.
+    Waiting(Duration),
     /// A pass through all the objects has advanced.
     Progress {
         /// Which pass.
@@ -65,12 +63,14 @@ pub enum Stage {
     Planning,
     /// Making them.
     Writing,
+    /// Looking for `ownerReferences` that name a dropped version. This pass counts kinds.
+    Searching,
 }
 
 /// An object that is left as it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {
-    /// `namespace/name`, or the name alone.
+    /// `namespace/name`, or the name alone. A dependent has its kind first: `configmaps default/child`.
     pub object: String,
     /// Why.
     pub obstacle: Obstacle,
@@ -87,31 +87,19 @@ pub enum Obstacle {
     },
     /// A manager owns fields that cannot be found in the storage version.
     Owner {
-        /// The manager.
+        /// The manager, or the key of kubectl's last-applied annotation.
         manager: String,
         /// The version that it wrote in.
         api_version: String,
         /// Their paths.
         fields: Vec<String>,
     },
+    /// It is so near etcd's limit on size that the server might store it without its `managedFields`.
+    TooLarge,
+    /// Its `ownerReferences` named a dropped version when the run ended: something still writes them so.
+    Reference,
     /// The server does not take the write, for this reason.
     Server(String),
-}
-
-impl Obstacle {
-    /// Gives back an error that would be the same for every object.
-    pub(super) fn from_error(error: kube::Error) -> kube::Result<Self> {
-        match error {
-            // RBAC's words, as opposed to those of an admission webhook.
-            kube::Error::Api(ref it) if it.code == 403 && it.message.contains("\" cannot ") => {
-                Err(error)
-            }
-            kube::Error::Api(status) if ![401, 429, 503].contains(&status.code) => {
-                Ok(Self::Server(status.message))
-            }
-            _ => Err(error),
-        }
-    }
 }
 
 impl fmt::Display for Obstacle {
@@ -123,6 +111,10 @@ impl fmt::Display for Obstacle {
                 "`{manager}` owns {} in {api_version}, which cannot be traced to the storage version",
                 quoted(fields)
             ),
+            Self::TooLarge => f.write_str(
+                "it would reach etcd's limit of 1.5 MiB, where the server erases `managedFields` to make room",
+            ),
+            Self::Reference => f.write_str("something still writes a dropped version into its `ownerReferences`"),
             Self::Server(reason) => f.write_str(reason),
         }
     }
@@ -140,6 +132,21 @@ pub enum Left {
     Absent(String),
     /// This version is not dropped, and cannot be removed until it is.
     Undropped(String),
+    /// These kinds could not be searched for `ownerReferences`, so no version is known to be safe to remove.
+    Unsearched {
+        /// Each as `plural.group`, or as `group/version` if not even its kinds could be read.
+        kinds: Vec<String>,
+        /// Why not.
+        reason: String,
+    },
+    /// This served version lacks fields of the stored objects, and no webhook converts. A write in it
+    /// makes later applies to that object fail.
+    Unconverted {
+        /// The version.
+        version: String,
+        /// The paths of the fields.
+        fields: Vec<String>,
+    },
     /// Admission has kept carried data that no version needs, on this many objects.
     Guarded(usize),
     /// Objects carry these fields, for which no known version has a place.
@@ -167,8 +174,21 @@ impl fmt::Display for Left {
             }
             Self::Undropped(version) => write!(
                 f,
-                "Do not remove {version} yet: `managedFields` name it, so applies would fail. \
-                 Stop serving it, and migrate again with it as the version to drop."
+                "Do not remove {version} yet: applies fail while `managedFields` name a removed \
+                 version, and garbage collection while `ownerReferences` do. Stop serving it, and \
+                 migrate again with it as the version to drop."
+            ),
+            Self::Unsearched { kinds, reason } => write!(
+                f,
+                "Do not remove a version yet: these were not searched for `ownerReferences` that \
+                 name it ({reason}): {}. Migrate again when they can be listed, or check them yourself.",
+                kinds.join(", ")
+            ),
+            Self::Unconverted { version, fields } => write!(
+                f,
+                "Add {} to {version}, or stop serving {version} and drop it. With no webhook, a \
+                 write in {version} makes later applies to that object fail, until you migrate again.",
+                quoted(fields)
             ),
             Self::Guarded(objects) => write!(
                 f,
@@ -209,14 +229,25 @@ impl Report {
     pub(super) fn new(tally: Tally, migration: &Migration<'_>, crd: &Definition) -> Self {
         let tense = if migration.is_dry_run { Tense::Conditional } else { Tense::Past };
         let description = tally.describe(&migration.crd, crd, tense);
-        let is_done = tally.refused.is_empty() && !migration.is_dry_run;
+        let is_done = tally.refused.is_empty() && tally.unseen.is_empty() && !migration.is_dry_run;
+        let is_idle = tally.written == 0 && tally.dependents.is_empty();
         let dropped = BTreeSet::from_iter(&migration.dropped).into_iter().cloned();
         let mut left = Vec::from_iter(dropped.filter_map(|version| match crd.has(&version) {
             true if crd.serves(&version) => Some(Left::StopServing(version)),
             true => is_done.then_some(Left::Remove(version)),
-            false => (tally.written == 0 && is_done).then_some(Left::Absent(version)),
+            false => (is_idle && is_done).then_some(Left::Absent(version)),
         }));
-        left.extend(tally.named.into_iter().filter(|it| crd.is_outgoing(it)).map(Left::Undropped));
+        let unseen = tally.unseen.into_iter();
+        left.extend(unseen.map(|(reason, kinds)| Left::Unsearched { kinds, reason }));
+        for (version, fields) in tally.misfits.into_iter().filter(|(it, _)| crd.serves(it)) {
+            left.push(Left::Unconverted { version, fields: Vec::from_iter(fields) });
+        }
+        let mut outgoing = tally.named;
+        // Once it is out of `storedVersions`, the server no longer stands in the way of its removal.
+        let trimmed = crd.formerly_stored().filter(|_| tally.refused.is_empty());
+        outgoing.extend(trimmed.map(str::to_owned));
+        outgoing.retain(|version| crd.is_outgoing(version) && !migration.drops(version));
+        left.extend(outgoing.into_iter().map(Left::Undropped));
         left.extend((tally.guarded > 0).then_some(Left::Guarded(tally.guarded)));
         let unplaced = Vec::from_iter(tally.unplaced);
         left.extend((!unplaced.is_empty()).then_some(Left::Unplaced(unplaced)));
@@ -224,7 +255,7 @@ impl Report {
         Self { description, written: tally.written, refused: tally.refused, left }
     }
 
-    /// How many objects were written, or in a dry run would have been.
+    /// How many objects of the migrated kind were written, or in a dry run would have been.
     pub fn written(&self) -> usize {
         self.written
     }
@@ -248,112 +279,4 @@ impl fmt::Display for Report {
         }
         self.left.iter().try_for_each(|left| write!(f, "\n  {left}"))
     }
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Tense {
-    Future,
-    Conditional,
-    Past,
-}
-
-/// The sums of one pass through the objects.
-#[derive(Default)]
-pub(super) struct Tally {
-    pub objects: usize,
-    pub written: usize,
-    pub refused: Vec<Refusal>,
-    /// How many entries move, by manager.
-    moved: BTreeMap<String, usize>,
-    /// How many objects lose annotations.
-    shed: usize,
-    /// How many values go, by field.
-    discarded: BTreeMap<String, usize>,
-    /// In how many objects a field loses its owners.
-    disowned: BTreeMap<String, usize>,
-    named: BTreeSet<String>,
-    guarded: usize,
-    unplaced: BTreeSet<String>,
-    unreadable: BTreeSet<String>,
-}
-
-impl Tally {
-    pub fn add(&mut self, mend: Mend, is_stored_anew: bool, lost_in_storing: &[Loss]) {
-        let bump = |counts: &mut BTreeMap<_, usize>, name| *counts.entry(name).or_default() += 1;
-        self.written += usize::from(is_stored_anew || mend.changes_anything());
-        self.shed += usize::from(mend.annotations.is_some());
-        for (path, _) in lost_in_storing.iter().chain(&mend.discarded) {
-            bump(&mut self.discarded, loss::field(path));
-        }
-        mend.moved.into_iter().for_each(|manager| bump(&mut self.moved, manager));
-        mend.disowned.into_iter().for_each(|field| bump(&mut self.disowned, field));
-        self.named.extend(mend.named);
-        match mend.kept {
-            None => {}
-            Some(Kept::Guarded) => self.guarded += 1,
-            Some(Kept::Unplaced(fields)) => self.unplaced.extend(fields),
-            Some(Kept::Unreadable(reason)) => drop(self.unreadable.insert(reason)),
-        }
-    }
-
-    pub fn describe(&self, name: &str, crd: &Definition, tense: Tense) -> String {
-        let (storage, objects) = (crd.storage(), |n| count(n, "object", "objects"));
-        let mut lines = Vec::new();
-        let mut say = |applies: bool, verb: &str, past: &str, rest: String| {
-            let verb = if matches!(tense, Tense::Past) { past } else { verb };
-            lines.extend(applies.then(|| format!("\n  {verb} {rest}")));
-        };
-        let former = Vec::from_iter(crd.formerly_stored()).join(", ");
-        let rewritten = format!("{} in {storage}", objects(self.written));
-        say(!former.is_empty() && self.written > 0, "store", "stored", rewritten);
-        let entries =
-            count(self.moved.values().sum(), "managedFields entry", "managedFields entries");
-        let moved = format!("{entries} to {storage}: {}", counted(&self.moved));
-        say(!self.moved.is_empty(), "move", "moved", moved);
-        say(
-            self.shed > 0,
-            "remove",
-            "removed",
-            format!("carried data from {}", objects(self.shed)),
-        );
-        let discarded = format!("the values of {}", counted(&self.discarded));
-        say(!self.discarded.is_empty(), "discard", "discarded", discarded);
-        let disowned = format!("the owners of what {storage} lacks: {}", counted(&self.disowned));
-        say(!self.disowned.is_empty(), "forget", "forgot", disowned);
-        let is_clear = self.refused.is_empty();
-        say(!is_clear, "refuse", "refused", objects(self.refused.len()));
-        say(
-            !former.is_empty() && is_clear,
-            "take",
-            "took",
-            format!("{former} out of storedVersions"),
-        );
-        say(!former.is_empty() && !is_clear, "keep", "kept", format!("{former} in storedVersions"));
-
-        let subject = format!("{name} ({}, storage version {storage})", objects(self.objects));
-        match tense {
-            _ if lines.is_empty() => format!("Nothing to change in {subject}."),
-            Tense::Future => format!("Plan for {subject}:{}", lines.concat()),
-            Tense::Conditional => format!("A real run on {subject} would:{}", lines.concat()),
-            Tense::Past => format!("Result for {subject}:{}", lines.concat()),
-        }
-    }
-}
-
-fn count(number: usize, one: &str, several: &str) -> String {
-    format!("{number} {}", if number == 1 { one } else { several })
-}
-
-fn quoted(names: &[String]) -> String {
-    listed(names.iter().map(|name| format!("`{name}`")))
-}
-
-fn counted(counts: &BTreeMap<String, usize>) -> String {
-    listed(counts.iter().map(|(name, number)| format!("`{name}` ({number})")))
-}
-
-fn listed(names: impl ExactSizeIterator<Item = String>) -> String {
-    let more = names.len().checked_sub(MOST_LISTED).filter(|more| *more > 0);
-    let more = more.map(|more| format!("and {more} more"));
-    Vec::from_iter(names.take(MOST_LISTED).chain(more)).join(", ")
 }

@@ -2,51 +2,66 @@
 
 use std::sync::OnceLock;
 
-use serde_json::json;
-
-use super::mend::Mend;
+use super::attempts::{Attempts, Failure, Verdict, is_ownership_failure};
+use super::entries::MetadataField;
+use super::mend::{Findings, Kept, Mend};
 use super::plan::name_of;
-use super::report::Tally;
+use super::rewrite::Rewrite;
 use super::server::{Pace, Pages, Patch, Server, is_status};
+use super::tally::Tally;
 use super::{Error, Event, Obstacle, Plan, Report, Stage};
 use crate::Value;
-use crate::client::endpoint::{ATTEMPTS, backoff};
 
 impl Plan<'_> {
     /// Writes the objects, each as it is by then, and trims `status.storedVersions` if none was refused.
+    /// Then rewrites the `ownerReferences` that name a dropped version.
     ///
     /// # Errors
     ///
-    /// If the cluster cannot be reached or denies the right to write, or if the CRD changes meanwhile.
+    /// If the cluster cannot be reached or denies the right to write, if a webhook of the kind fails,
+    /// or if the CRD changes meanwhile.
     pub async fn run(self) -> Result<Report, Error> {
-        if !self.has_work() {
-            return Ok(Report::new(self.tally, &self.migration, &self.crd));
-        }
         let Self { migration, server, crd, .. } = &self;
-        let writer = Writer { plan: &self, restorer: OnceLock::new() };
+        let mut outcome = None;
+        if self.has_work() {
+            outcome = Some(self.write_objects().await?);
+        }
+        // Even with nothing written, the advice holds only for the CRD that was planned for.
+        if outcome.as_ref().unwrap_or(&self.tally).refused.is_empty() {
+            crd.conclude(server, migration.is_dry_run).await?;
+        }
+        if let Some(tally) = &mut outcome {
+            self.rewrite_dependents(tally).await?;
+        }
+        Ok(Report::new(outcome.unwrap_or(self.tally), &self.migration, &self.crd))
+    }
+
+    async fn write_objects(&self) -> Result<Tally, Error> {
+        let Self { migration, server, crd, .. } = self;
+        let writer = Writer { plan: self, restorer: OnceLock::new() };
         let (mut pace, mut tally) = (Pace::new(migration.rate), Tally::default());
-        let mut pages = Pages::new(server, crd.list_url(crd.storage()));
+        let (mut pages, mut done) = (Pages::new(server, crd.list_url(crd.storage())), 0);
         while let Some(objects) = pages.next().await? {
-            let mut finish = |(object, outcome)| {
-                self.count(object, outcome, &mut tally);
-                let (done, total) = (tally.objects as u64, pages.total);
+            let mut finish = |(object, outcome): (&Value, Option<Outcome>)| {
+                if let Some(outcome) = outcome {
+                    self.count(object, outcome, &mut tally);
+                }
+                done += 1;
+                let total = pages.total;
                 (migration.observer)(Event::Progress { stage: Stage::Writing, done, total });
             };
             let mut tasks = Vec::new();
             for object in &objects {
-                match self.mend(object, false) {
+                match self.mend(object, Findings::default()) {
                     Ok(mend) if mend.changes_anything() || self.must_rewrite() => {
                         tasks.push(writer.migrate(object));
                     }
-                    outcome => finish((object, outcome)),
+                    outcome => finish((object, Some(outcome))),
                 }
             }
             pace.run(tasks, finish).await?;
         }
-        if tally.refused.is_empty() {
-            crd.conclude(server, migration.is_dry_run).await?;
-        }
-        Ok(Report::new(tally, migration, crd))
+        Ok(tally)
     }
 }
 
@@ -58,110 +73,136 @@ struct Writer<'p> {
 
 type Outcome = Result<Mend, Obstacle>;
 
+/// What is known of one object from the attempts so far.
+#[derive(Default)]
+struct Progress {
+    /// Another writer has stored it since the run began, and so in the storage version.
+    is_stored_anew: bool,
+    /// A dry run has passed. After a conflict, a second would only give the next one more time.
+    is_rehearsed: bool,
+    needs_one_version: bool,
+}
+
 impl Writer<'_> {
-    async fn migrate<'o>(&self, listed: &'o Value) -> kube::Result<(&'o Value, Outcome)> {
+    /// There is no outcome for an object that has been deleted.
+    async fn migrate<'o>(&self, listed: &'o Value) -> Result<(&'o Value, Option<Outcome>), Error> {
         let Plan { server, crd, .. } = self.plan;
-        let (mut fresh, mut is_rehearsed) = (None, false);
-        for attempt in 0..ATTEMPTS {
-            let error = match self.write(fresh.as_ref().unwrap_or(listed), &mut is_rehearsed).await
-            {
-                Ok(outcome) => return Ok((listed, outcome)),
-                Err(error) if is_status(&error, 409) => {
-                    tokio::time::sleep(backoff(attempt)).await;
-                    match server.get(&crd.object_url(crd.storage(), listed)).await {
-                        Ok(object) => {
-                            fresh = Some(object);
-                            continue;
-                        }
-                        Err(error) => error,
-                    }
-                }
-                Err(error) => error,
+        let url = crd.object_url(crd.storage(), listed);
+        let (mut attempts, mut progress) =
+            (Attempts::new(server, &url, listed), Progress::default());
+        loop {
+            progress.is_stored_anew = attempts.has_changed();
+            let written = self.write(attempts.object(), &url, &mut progress).await;
+            let outcome = match written {
+                Ok(mend) => Some(Ok(mend)),
+                Err(failure) => match attempts.judge(failure).await? {
+                    Verdict::Changed => continue,
+                    Verdict::Gone => None,
+                    Verdict::Refused(obstacle) => Some(Err(obstacle)),
+                },
             };
-            let is_deleted = is_status(&error, 404);
-            return Ok((
-                listed,
-                if is_deleted { Ok(Mend::default()) } else { Err(Obstacle::from_error(error)?) },
-            ));
+            return Ok((listed, outcome));
         }
-        Ok((listed, Err(Obstacle::Server("others write it too often".to_owned()))))
     }
 
-    async fn write(&self, object: &Value, is_rehearsed: &mut bool) -> kube::Result<Outcome> {
-        let Plan { migration, server, crd, .. } = self.plan;
-        let url = crd.object_url(crd.storage(), object);
-        let (mend, sender) = loop {
+    async fn write(
+        &self,
+        object: &Value,
+        url: &str,
+        progress: &mut Progress,
+    ) -> Result<Mend, Failure> {
+        let Plan { migration, server, .. } = self.plan;
+        let name = name_of(object);
+        let is_stored = progress.is_stored_anew || !self.plan.must_rewrite();
+        loop {
             let restorer = self.restorer.get();
-            let mend = match self.plan.mend(object, matches!(restorer, Some(None))) {
-                Ok(mend) => mend,
-                refused => return Ok(refused),
-            };
-            if !mend.changes_anything() {
-                return self.store_anew(object).await.map(|()| Ok(mend));
+            let mut mend = self.mend(object, matches!(restorer, Some(None)), progress)?;
+            if !mend.changes_anything() && (is_stored || !progress.needs_one_version) {
+                match if is_stored { Ok(()) } else { self.store_anew(object).await } {
+                    // A merge patch would be taken and erase the entries, unless they all move.
+                    Err(error) if is_ownership_failure(&error) => progress.needs_one_version = true,
+                    stored => return Ok(stored.map(|()| mend)?),
+                }
+                continue;
             }
+
             let sender =
                 mend.annotations.as_ref().and(restorer.and_then(Option::as_ref)).unwrap_or(server);
-            // After a conflict, a second dry run would only give the next one more time.
-            if *is_rehearsed {
-                break (mend, sender);
+            let rewrite = Rewrite {
+                url,
+                name: &name,
+                object,
+                is_stored_as_read: is_stored,
+                patch: mend.patch(object),
+                entries: &mend.entries,
+                changed: mend.last_applied.as_ref().map(|_| MetadataField::LAST_APPLIED),
+            };
+            if !progress.is_rehearsed {
+                let answer = rewrite.rehearse(sender).await?;
+                mend.check_moved(&answer)?;
+                if !mend.has_shed(&answer) {
+                    if restorer.is_some() {
+                        return Err(
+                            Obstacle::Server("admission changes its carried data".into()).into()
+                        );
+                    }
+                    let restorer = self.find_restorer(&rewrite, &mend).await?;
+                    self.restorer.get_or_init(|| restorer);
+                    continue;
+                }
+                progress.is_rehearsed = true;
             }
-            let answer = sender.patch(&url, &mend.patch(object), true).await?;
-            if !mend.has_entries(&answer) {
-                let reason = "a write would erase its `managedFields`, as when a value is not of its field's type";
-                return Ok(Err(Obstacle::Server(reason.to_owned())));
-            }
-            if mend.has_shed(&answer) {
-                *is_rehearsed = true;
-                break (mend, sender);
-            }
-            if restorer.is_some() {
-                return Ok(Err(Obstacle::Server("admission changes its carried data".to_owned())));
-            }
-            let restorer = self.find_restorer(object, &mend).await?;
-            self.restorer.get_or_init(|| restorer);
-        };
 
-        self.announce(object, &mend);
-        if migration.is_dry_run {
-            return Ok(Ok(mend));
-        }
-        let answer = sender.patch(&url, &mend.patch(object), false).await?;
-        if !mend.has_entries(&answer) {
-            // The conversion webhook has failed since the dry run. These are the only copy now.
-            let again = Patch::merge(&answer, json!({"metadata": {"managedFields": mend.entries}}));
-            if !server.patch(&url, &again, false).await.is_ok_and(|it| mend.has_entries(&it)) {
-                let reason =
-                    format!("the server erased its `managedFields`: {}", json!(mend.entries));
-                return Ok(Err(Obstacle::Server(reason)));
+            self.announce(object, &mend);
+            if !migration.is_dry_run {
+                let answer = rewrite.commit(sender, migration).await?;
+                mend.check_moved(&answer)?;
+                if !mend.has_shed(&answer) {
+                    (mend.annotations, mend.kept) = (None, Some(Kept::Guarded));
+                    mend.discarded.clear();
+                }
             }
+            return Ok(mend);
         }
-        Ok(Ok(mend))
     }
 
-    /// Has the server store an object in the storage version, unless all are in that already.
+    /// The changes to an object as it is now, unless they lose more than the plan has shown.
+    fn mend(&self, object: &Value, is_guarded: bool, progress: &Progress) -> Outcome {
+        let needs_one_version = progress.needs_one_version;
+        let mend = self.plan.mend(object, Findings { is_guarded, needs_one_version })?;
+        if !mend.discarded.is_empty() && !self.plan.discards() {
+            return Err(Obstacle::Server(
+                "it has gained values to discard since the plan".to_owned(),
+            ));
+        }
+        let may_disown = |path: &&String| self.plan.migration.may_discard(path);
+        if let Some(path) = mend.disowned.iter().find(|it| needs_one_version && !may_disown(it)) {
+            return Err(Obstacle::Server(format!(
+                "the server cannot work out its owners in another version, and to move them to the \
+                 storage version would leave `{path}` without one"
+            )));
+        }
+        Ok(mend)
+    }
+
+    /// Has the server store an object in the storage version.
     async fn store_anew(&self, object: &Value) -> kube::Result<()> {
         let Plan { migration, server, crd, .. } = self.plan;
-        if !self.plan.must_rewrite() {
-            return Ok(());
-        }
         self.announce(object, &Mend::default());
         let url = crd.lenient_url(crd.storage(), object);
-        match server.patch(&url, &Patch::empty(object), migration.is_dry_run).await {
-            // Another writer has done it.
-            Err(error) if is_status(&error, 409) => Ok(()),
-            outcome => outcome.map(drop),
-        }
+        server.patch(&url, &Patch::empty(object), migration.is_dry_run).await.map(drop)
     }
 
     /// The same user as a restorer, if they may act as one and that gets the write through.
-    async fn find_restorer(&self, object: &Value, mend: &Mend) -> kube::Result<Option<Server>> {
-        let Plan { server, crd, .. } = self.plan;
-        let Some(restorer) = server.as_restorer().await? else { return Ok(None) };
-        match restorer
-            .patch(&crd.object_url(crd.storage(), object), &mend.patch(object), true)
-            .await
-        {
+    async fn find_restorer(
+        &self,
+        rewrite: &Rewrite<'_>,
+        mend: &Mend,
+    ) -> kube::Result<Option<Server>> {
+        let Some(restorer) = self.plan.server.as_restorer().await? else { return Ok(None) };
+        match restorer.patch(rewrite.url, &rewrite.patch, true).await {
             Ok(answer) => Ok(mend.has_shed(&answer).then_some(restorer)),
+            // The same write has just passed without the group, so it is the acting that is denied.
             Err(error) if is_status(&error, 403) => Ok(None),
             Err(error) => Err(error),
         }

@@ -25,7 +25,8 @@ fn only_what_no_other_version_has_goes_and_the_format_stays() {
         let stored =
             Caravan::conversions().unwrap().convert_as(format, old.clone(), "trips.example.com/v2");
         let (left, gone) = without("v1", &stored.unwrap());
-        assert_eq!(gone, ["spec.permit", "spec.days"]);
+        // `007` goes too, but it is only another spelling of the 7 that stays.
+        assert_eq!(gone, ["spec.permit"]);
         assert!(left["metadata"]["annotations"].as_object().unwrap().keys().all(|key| Format::of(
             key
         ) == Some(
@@ -50,4 +51,11 @@ fn no_remaining_version_sees_a_change() {
             "{dropped} from {stored}"
         );
     });
+}
+
+#[test]
+fn an_original_is_a_loss_only_if_it_says_more_than_the_value_that_stays() {
+    let stored = |days: &str| convert(&caravan("v1", json!({"days": days})), "v2");
+    assert_eq!(without("v1", &stored("+7")).1, [""; 0]);
+    assert_eq!(without("v1", &stored("many")).1, ["spec.days"]);
 }

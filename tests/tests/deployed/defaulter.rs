@@ -17,22 +17,16 @@ pub const LABEL: &str = "defaulted";
 
 /// Has this JSON patch applied to each such object of the case's kind, in v2, when it is created.
 pub fn install(case: &Case, patch: Value) {
-    let (authority, listener) = (Authority::default(), TcpListener::bind((Ipv4Addr::LOCALHOST, 0)));
-    let (tls, listener) = (server_settings(&authority), listener.unwrap());
-    let url = format!("https://{}/", listener.local_addr().unwrap());
-    thread::spawn(move || {
-        for socket in listener.incoming().flatten() {
-            let (tls, patch) = (Arc::clone(&tls), patch.clone());
-            thread::spawn(move || answer(socket, tls, &patch));
-        }
-    });
+    let patch = ByteString(patch.to_string().into());
+    let response = json!({"allowed": true, "patchType": "JSONPatch", "patch": patch});
+    let client_config = serve(move |_| Some(response.clone()));
     let configuration = json!({
         "apiVersion": "admissionregistration.k8s.io/v1",
         "kind": "MutatingWebhookConfiguration",
         "metadata": {"name": format!("a-defaulter-{}", case.storage)},
         "webhooks": [{
             "name": "defaults.example.com",
-            "clientConfig": {"url": url, "caBundle": ByteString(authority.pem().into())},
+            "clientConfig": client_config,
             "admissionReviewVersions": ["v1"],
             "sideEffects": "None",
             "objectSelector": {"matchLabels": {LABEL: "yes"}},
@@ -45,6 +39,22 @@ pub fn install(case: &Case, patch: Value) {
     case.server.apply(&[configuration], &[]).unwrap();
 }
 
+/// Starts a webhook that makes the `response` of a review from its `request`, or hangs up for `None`.
+/// Returns the `clientConfig` that calls it.
+pub fn serve(respond: impl Fn(&Value) -> Option<Value> + Send + Sync + 'static) -> Value {
+    let (authority, listener) = (Authority::default(), TcpListener::bind((Ipv4Addr::LOCALHOST, 0)));
+    let (tls, listener) = (server_settings(&authority), listener.unwrap());
+    let (url, respond) =
+        (format!("https://{}/", listener.local_addr().unwrap()), Arc::new(respond));
+    thread::spawn(move || {
+        for socket in listener.incoming().flatten() {
+            let (tls, respond) = (Arc::clone(&tls), Arc::clone(&respond));
+            thread::spawn(move || answer(socket, tls, &*respond));
+        }
+    });
+    json!({"url": url, "caBundle": ByteString(authority.pem().into())})
+}
+
 #[allow(deprecated, reason = "rustls would prefer a provider with post-quantum key exchange")]
 fn server_settings(authority: &Authority) -> Arc<ServerConfig> {
     let folder = Scratch::default();
@@ -54,18 +64,20 @@ fn server_settings(authority: &Authority) -> Arc<ServerConfig> {
     Arc::new(ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key).unwrap())
 }
 
-fn answer(socket: TcpStream, tls: Arc<ServerConfig>, patch: &Value) -> io::Result<()> {
+fn answer(
+    socket: TcpStream,
+    tls: Arc<ServerConfig>,
+    respond: &dyn Fn(&Value) -> Option<Value>,
+) -> io::Result<()> {
     let mut stream = BufReader::new(StreamOwned::new(ServerConnection::new(tls).unwrap(), socket));
     let lines = (&mut stream).lines().map_while(Result::ok);
     let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
     let length = head.iter().find_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok());
     let mut review: Value = serde_json::from_reader((&mut stream).take(length.unwrap_or(0)))?;
-    review["response"] = json!({
-        "uid": review["request"].take()["uid"],
-        "allowed": true,
-        "patchType": "JSONPatch",
-        "patch": ByteString(patch.to_string().into()),
-    });
+    let mut request = review["request"].take();
+    let Some(response) = respond(&request) else { return Ok(()) };
+    review["response"] = response;
+    review["response"]["uid"] = request["uid"].take();
     let body = review.to_string();
     let headers = format!("content-type: application/json\r\ncontent-length: {}", body.len());
     write!(stream.get_mut(), "HTTP/1.1 200 OK\r\nconnection: close\r\n{headers}\r\n\r\n{body}")?;

@@ -15,11 +15,13 @@
 //! item too, and the item would then stay when whoever applied it leaves it out.
 
 mod cross;
+mod manifest;
 mod settle;
 mod share;
 
 use serde_json::Value;
 
+pub use self::manifest::MovedManifest;
 use self::share::Share;
 use super::{Change, Function, Group, Kind, Link, Move};
 use crate::managed::{FieldSet, Structure};
@@ -35,6 +37,9 @@ pub struct MovedFields {
     /// The paths of those which that version may have somewhere. That takes a rule, or a function
     /// that only compiled code has.
     pub untraced: Vec<String>,
+    /// The paths of the items that the object does not have under their keys, where no rules say how
+    /// the versions convert. Each has been removed, unless a webhook has given it other keys.
+    pub missing_items: Vec<String>,
 }
 
 impl Kind<'_> {
@@ -70,6 +75,13 @@ impl Kind<'_> {
     /// As much of an object in another version as can be worked out here. It lacks what a function
     /// that is not compiled in would give, and is null if a function fails.
     fn sketch(&self, object: &Value, api_version: &str) -> Value {
+        self.with_runnable_rules(|kind| kind.convert(object.clone(), api_version))
+            .unwrap_or_default()
+    }
+
+    /// Calls `work` with this kind, changed so that no field stops a conversion: none is undecided,
+    /// and a function that is not compiled in gives nothing.
+    fn with_runnable_rules<T>(&self, work: impl FnOnce(&Kind<'_>) -> T) -> T {
         fn runnable<'a>(rule: &Move<'a>) -> Move<'a> {
             let Some(Change::Functions(functions)) = rule.change else { return *rule };
             let or_nothing = |it: Function<'a>| Function {
@@ -88,6 +100,6 @@ impl Kind<'_> {
             let groups = rest.split_off(..link.groups.len()).unwrap_or_default();
             Link { groups, undecided: [&[], &[]], ..*link }
         }));
-        Kind { links: &links, ..*self }.convert(object.clone(), api_version).unwrap_or_default()
+        work(&Kind { links: &links, ..*self })
     }
 }

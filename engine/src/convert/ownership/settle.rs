@@ -30,7 +30,7 @@ pub(super) fn settle(
     };
     let fields = settler.visit(share, Some(object), root).unwrap_or_default();
     let mut moved = MovedFields { fields, ..settler.moved };
-    for paths in [&mut moved.lacking, &mut moved.untraced] {
+    for paths in [&mut moved.lacking, &mut moved.untraced, &mut moved.missing_items] {
         paths.sort();
         paths.dedup();
     }
@@ -131,7 +131,7 @@ impl<'s> Settler<'s> {
     ) -> Vec<(String, FieldSet)> {
         let structure = at.structure;
         let listed = BTreeMap::from_iter(list.iter().map(|item| (structure.member(item), item)));
-        let mut members = Vec::new();
+        let (mut members, mut has_missing) = (Vec::new(), false);
         self.path.push(Step::Each);
         for Item { index, share } in items {
             let identity = match structure.keys() {
@@ -145,9 +145,13 @@ impl<'s> Settler<'s> {
                     members.extend(set.map(|set| (structure.member(item), set)));
                 }
                 // An entry can outlive an item, as when a mutating webhook has removed it.
-                None if identity.is_some() && self.is_decided => {}
+                None if identity.is_some() => has_missing = true,
                 None => self.moved.untraced.push(path::text(&self.path)),
             }
+        }
+        // If the manager's other items account for the whole list, no item can be the missing one.
+        if has_missing && !self.is_decided && members.len() < listed.len() {
+            self.moved.missing_items.push(path::text(&self.path));
         }
         self.path.pop();
         members

@@ -22,7 +22,7 @@ fn in_v2() -> Value {
 }
 
 /// Stores the object `name` in v2, and waits until its carried data is in this format.
-async fn store(project: &Project, name: &str, prefix: &str) {
+async fn store(project: &Project<'_>, name: &str, prefix: &str) {
     project.apply("v1", name, "author", in_v1()).await.unwrap();
     let mut tick = 0;
     eventually("it is stored with annotations", async || {
@@ -84,13 +84,16 @@ async fn the_command_removes_both_formats_and_their_owners_once_the_version_is_n
     assert_says(&said, &["would:", "Would discard default/one spec.legacy: \"coal\""]);
     assert_eq!(project.stored().await, before);
 
-    let said = project.migrate("--drop v1", 0);
-    assert_says(&said, &["discard the values of `spec.legacy` (2), `spec.soak` (2)", "Remove v1"]);
+    // With no terminal to ask at, only `--yes` agrees to the loss.
+    assert_says(&project.migrate("--drop v1", 1), &["discard the values", "`--yes`", "Stopped"]);
+    assert_eq!(project.stored().await, before);
+
+    let said = project.migrate("--drop v1 --yes", 0);
+    assert_says(&said, &["discard the values of `spec.legacy` (2)\n", "Remove v1"]);
+    // The 600 seconds stay, and only their spelling `10m` goes.
+    assert!(!said.contains("soak"), "{said}");
     for name in ["one", "two"] {
-        let lines = [("legacy", "coal"), ("soak", "10m")];
-        lines.iter().for_each(|(key, value)| {
-            assert_says(&said, &[&format!("Discarding default/{name} spec.{key}: \"{value}\"")]);
-        });
+        assert_says(&said, &[&format!("Discarding default/{name} spec.legacy: \"coal\"")]);
         let object = project.get(name).await;
         assert_eq!(object["spec"], in_v2());
         assert_eq!(object["metadata"]["annotations"], json!({"own": "kept"}));
@@ -120,7 +123,10 @@ async fn an_operator_that_is_no_restorer_does_the_rest_and_says_so() {
     // Spawning shows that the future can be sent.
     let report = tokio::spawn(Migration::of::<Stove>(operator).drop_version("v1").run());
     let report = report.await.unwrap().unwrap();
-    assert_eq!(report.left(), [Left::Remove("v1".into()), Left::Guarded(1)]);
+    let [Left::Unsearched { kinds, .. }, Left::Guarded(1)] = report.left() else {
+        panic!("{report}")
+    };
+    assert!(kinds.contains(&"configmaps".to_owned()) && !kinds.contains(&project.name), "{report}");
     assert_eq!(project.stored_versions(), json!(["v2"]));
     let object = project.get("one").await;
     assert!(object["metadata"]["annotations"].to_string().contains("coal"));
@@ -140,6 +146,6 @@ async fn an_operator_that_is_no_restorer_does_the_rest_and_says_so() {
             }
         });
     assert_eq!(migration.run().await.unwrap().written(), 1);
-    assert_eq!(*discarded.lock().unwrap(), ["spec.legacy=\"coal\"", "spec.soak=\"10m\""]);
+    assert_eq!(*discarded.lock().unwrap(), ["spec.legacy=\"coal\""]);
     assert_eq!(project.get("one").await["metadata"]["annotations"], json!({"own": "kept"}));
 }

@@ -22,7 +22,7 @@ fn name(index: usize) -> String {
 }
 
 /// Two managers apply to each object. Some have a status, and a field that a controller has updated.
-async fn create(project: &Project, index: usize) {
+async fn create(project: &Project<'_>, index: usize) {
     let (name, vents) = (name(index), json!([{"name": "top"}]));
     project.apply("v1", &name, "gitops", json!({"size": index, "vents": vents})).await.unwrap();
     project.apply("v1", &name, "tuner", json!({"note": name})).await.unwrap();
@@ -37,7 +37,7 @@ async fn create(project: &Project, index: usize) {
 /// Writes to objects until told to stop, and returns the last tick of each. Every other write is to
 /// the same object, which the migration then has to fight for.
 async fn keep_writing(
-    project: &Project,
+    project: &Project<'_>,
     version: &str,
     is_done: &AtomicBool,
 ) -> BTreeMap<String, usize> {
@@ -53,7 +53,7 @@ async fn keep_writing(
 
 /// Runs a command to its end beside that writer.
 async fn beside_a_writer(
-    project: &Project,
+    project: &Project<'_>,
     version: &str,
     flags: &str,
 ) -> (String, BTreeMap<String, usize>) {

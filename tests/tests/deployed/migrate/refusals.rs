@@ -10,7 +10,7 @@ use super::support::crds::heat_example_com::v2::Hearth;
 use super::support::{GROUP, Project, Stage, owned};
 use crate::support::{CRD_FLAGS, assert_refused};
 
-fn apply_without_webhook(project: &Project, crd: Value) {
+fn apply_without_webhook(project: &Project<'_>, crd: Value) {
     project.server.apply(&[crd], &CRD_FLAGS).unwrap();
 }
 
@@ -56,12 +56,15 @@ async fn with_no_webhook_and_no_config_only_what_loses_nothing_is_rewritten() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let mut unheard =
-        project.command(&format!("migrate --crd {} --discard spec.size", project.name));
+        project.command(&format!("migrate --crd {} --discard spec.size -y", project.name));
     let said = super::support::printed(&unheard.stdout(writer).output().unwrap(), 2);
     assert_says(&said, &["values to discard cannot be printed"]);
     assert_eq!(project.stored().await[1], before[1]);
 
-    let said = project.migrate("--drop v1 --discard spec.size", 0);
+    assert_says(&project.migrate("--discard spec.size", 1), &["`--yes`"]);
+    assert_eq!(project.stored().await[1], before[1]);
+
+    let said = project.migrate("--drop v1 --discard spec.size --yes", 0);
     assert_says(&said, &["Discarding default/sized spec.size: 3"]);
     project.remove_v1().await;
     assert_eq!(

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::process::{Command, Output};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use crdsmith::{Input, Settings};
 use crdsmith_tests::command::stderr;
@@ -43,8 +43,8 @@ pub enum Stage {
 }
 
 /// A user's repository, with `crds.yaml` and `crdsmith.toml` for one kind, and their cluster.
-pub struct Project {
-    pub server: &'static Server,
+pub struct Project<'s> {
+    pub server: &'s Server,
     pub client: Client,
     pub folder: Scratch,
     pub kind: &'static str,
@@ -52,13 +52,23 @@ pub struct Project {
     pub name: String,
 }
 
-impl Project {
-    /// The kind is installed with v1 alone.
-    pub async fn new(kind: &'static str) -> Option<Self> {
-        let server = Server::shared()?;
+/// The server that these tests share. To drop a version lists every kind, and other tests of this
+/// program make kinds that cannot be listed.
+pub fn shared_server() -> Option<&'static Server> {
+    static SERVER: OnceLock<Option<Server>> = OnceLock::new();
+    SERVER.get_or_init(Server::start).as_ref()
+}
+
+impl<'s> Project<'s> {
+    /// One with no files, and with nothing installed.
+    pub async fn empty(server: &'s Server, kind: &'static str) -> Self {
         let name = format!("{}s.{GROUP}", kind.to_lowercase());
-        let project =
-            Self { server, client: server.client().await, folder: Scratch::default(), kind, name };
+        Self { server, client: server.client().await, folder: Scratch::default(), kind, name }
+    }
+
+    /// The fixture's kind is installed with v1 alone.
+    pub async fn new(kind: &'static str) -> Option<Self> {
+        let project = Self::empty(shared_server()?, kind).await;
         project.edit(Stage::V1Alone);
         project.deploy();
         eventually("v1 is served", async || project.api("v1").list(&Default::default()).await.ok())
@@ -197,6 +207,12 @@ impl Project {
 
     pub async fn get(&self, name: &str) -> Value {
         json!(self.api("v2").get(name).await.unwrap())
+    }
+
+    /// Runs kubectl, which must succeed.
+    #[track_caller]
+    pub fn kubectl(&self, arguments: &str) {
+        succeed(&mut self.server.kubectl(&Vec::from_iter(arguments.split(' '))));
     }
 
     pub fn stored_versions(&self) -> Value {
