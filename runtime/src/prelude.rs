@@ -25,6 +25,6 @@ mod names {
         StatusSubresource,
     };
     #[cfg(feature = "client")]
-    pub use crate::client::{Replicas, StatusPatch};
+    pub use crate::client::{Replicas, StatusPatch, WriteError};
     pub use crate::{CustomObject, K8sConversion, Partial};
 }

@@ -1,9 +1,10 @@
-//! A set of fields, and the part of an object that it picks out.
+//! A set of fields, as an entry of `managedFields` lists them.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::MemberPath;
 use super::structure::{Structure, member_name};
 
 /// The fields that one manager owns, at and below some place.
@@ -45,7 +46,7 @@ impl FieldSet {
 
     /// Whether the set of a whole object has no field.
     pub fn is_empty(&self) -> bool {
-        self.members().next().is_none()
+        self.is_leaf()
     }
 
     /// The sets below this place, each with its member's name.
@@ -89,91 +90,65 @@ impl FieldSet {
         self.0.is_empty() || self.0.contains_key(".")
     }
 
-    /// The part of a value that is in this set. Applying it gives the same set again.
-    pub fn extract(&self, value: &Value, structure: Structure<'_>) -> Value {
-        if structure.is_atomic(value) {
-            return value.clone();
-        }
-        let Value::Array(items) = value else {
-            let fields = self.0.iter().filter_map(|(name, set)| {
-                let key = name.strip_prefix("f:")?;
-                let part = set.extract(value.get(key)?, structure.field(key));
-                // An object that is named only for the sake of fields which are gone is not owned.
-                (set.has_itself() || !is_empty(&part)).then_some((key, part))
-            });
-            return fields.collect();
-        };
-        let owned = items.iter().filter_map(|item| {
-            let set = self.0.get(&structure.member(item))?;
-            let is_whole = structure.keys().is_empty();
-            Some(if is_whole { item.clone() } else { set.extract(item, structure.item()) })
+    /// Whether the set names no place below its own.
+    pub(super) fn is_leaf(&self) -> bool {
+        self.members().next().is_none()
+    }
+
+    /// The set below one member.
+    pub(super) fn get(&self, name: &str) -> Option<&Self> {
+        self.0.get(name)
+    }
+
+    /// The same, with the set's own copy of the member's name.
+    pub(super) fn member(&self, name: &str) -> Option<(&str, &Self)> {
+        self.0.get_key_value(name).map(|(name, inner)| (name.as_str(), inner))
+    }
+
+    /// The set at the end of a path.
+    pub(super) fn at(&self, path: &MemberPath) -> Option<&Self> {
+        path.names().try_fold(self, |set, name| set.get(name))
+    }
+
+    /// The fields of this set that `object` lacks, outside any list.
+    #[must_use]
+    pub fn absent_from(&self, object: &Value) -> Self {
+        let members = self.members().filter_map(|(name, inner)| {
+            let absent = match object.get(name.strip_prefix("f:")?) {
+                None => inner.clone(),
+                Some(field) => Some(inner.absent_from(field)).filter(|it| !it.is_leaf())?,
+            };
+            Some((name.to_owned(), absent))
         });
-        owned.collect()
+        Self(members.collect())
     }
-}
 
-fn is_empty(value: &Value) -> bool {
-    value.as_object().is_some_and(|it| it.is_empty()) || value.as_array().is_some_and(Vec::is_empty)
-}
+    /// The outermost places of this set that are neither in `known` nor set by `applied`.
+    pub fn outside(&self, known: &Self, applied: &Value, root: Structure<'_>) -> Vec<MemberPath> {
+        let mut found = Vec::new();
+        self.find_outside(Some(known), Some((applied, root)), &MemberPath::default(), &mut found);
+        found
+    }
 
-/// Who owns what, at one place in an object to which a manager is about to apply.
-pub struct Owners<'s> {
-    /// What that manager owns now.
-    pub before: &'s FieldSet,
-    /// What it is applying.
-    pub after: Option<&'s FieldSet>,
-    /// What each other entry owns.
-    pub others: Vec<&'s FieldSet>,
-}
-
-impl Owners<'_> {
-    /// Empties each list and object that the apply would leave with no member, if `is_wanted` takes
-    /// its path. There `[]` stands for any index. Returns how many it emptied.
-    pub fn empty_abandoned(
+    fn find_outside(
         &self,
-        value: &mut Value,
-        structure: Structure<'_>,
-        path: &str,
-        is_wanted: &dyn Fn(&str) -> bool,
-    ) -> usize {
-        let parts = structure.parts(value).into_iter();
-        let parts = Vec::from_iter(parts.map(|(name, _, inner)| (self.below(&name), name, inner)));
-        // A field stays for the sake of what others own inside it, but an item does not.
-        let is_given_up = |owners: &Self, name: &str| {
-            let keeps = |other: &&FieldSet| name.starts_with("f:") || other.has_itself();
-            owners.after.is_none() && !owners.others.iter().any(keeps)
-        };
-        let is_abandoned = parts
-            .iter()
-            .all(|(owners, name, _)| owners.as_ref().is_some_and(|it| is_given_up(it, name)));
-        let stays = self.after.is_some() || !self.others.is_empty();
-        if !parts.is_empty() && is_abandoned && stays && is_wanted(path) {
-            *value = if value.is_array() {
-                Value::Array(Vec::new())
-            } else {
-                crate::Object::new().into()
-            };
-            return 1;
+        known: Option<&Self>,
+        applied: Option<(&Value, Structure<'_>)>,
+        path: &MemberPath,
+        found: &mut Vec<MemberPath>,
+    ) {
+        if applied.is_some_and(|(value, structure)| structure.is_atomic(value)) {
+            return;
         }
-        let mut count = 0;
-        for (index, (owners, name, inner)) in parts.into_iter().enumerate() {
-            let (part, path) = match name.strip_prefix("f:") {
-                Some(key) if path.is_empty() => (&mut value[key], key.to_owned()),
-                Some(key) => (&mut value[key], format!("{path}.{key}")),
-                None => (&mut value[index], format!("{path}[]")),
-            };
-            count +=
-                owners.map_or(0, |owners| owners.empty_abandoned(part, inner, &path, is_wanted));
+        let parts = applied.map(|(value, structure)| structure.parts_by_name(value));
+        for (name, inner) in self.members() {
+            let known = known.and_then(|known| known.get(name));
+            let applied = parts.as_ref().and_then(|parts| parts.get(name).copied());
+            if known.is_none() && applied.is_none() {
+                found.push(path.join(name));
+            } else if known != Some(inner) {
+                inner.find_outside(known, applied, &path.join(name), found);
+            }
         }
-        count
-    }
-
-    /// The owners of a member, unless the manager has nothing there.
-    fn below(&self, name: &str) -> Option<Self> {
-        Some(Self {
-            before: self.before.0.get(name)?,
-            after: self.after.and_then(|after| after.0.get(name)),
-            others: self.others.iter().filter_map(|other| other.0.get(name)).collect(),
-        })
     }
 }

@@ -10,9 +10,16 @@
 //! whole value where that is atomic, but only `{}` where it is granular, so reading the tree takes
 //! the schema. This mirrors `fieldpath` and `typed` in sigs.k8s.io/structured-merge-diff.
 
+mod empty;
+mod extract;
 mod field_set;
+mod member_path;
+mod owners;
 mod partial;
 mod structure;
 
-pub use self::field_set::{FieldSet, Owners};
+pub use self::extract::{AmbiguousItem, Extract};
+pub use self::field_set::FieldSet;
+pub use self::member_path::MemberPath;
+pub use self::owners::{Held, Owners};
 pub use self::structure::Structure;

@@ -1,5 +1,7 @@
 //! How server-side apply divides a value into parts that can have different owners.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use crate::schema::{ListType, Schema, Type};
@@ -37,9 +39,13 @@ impl<'a> Structure<'a> {
     /// Whether a key of an object here is an entry of a map, which is owned in its own right.
     /// A declared field that only holds others is not.
     pub fn is_entry(self, key: &str) -> bool {
-        let is_standard =
-            std::ptr::eq(self.0, &METADATA) || self.0.is_resource() && key == "metadata";
+        let is_standard = self.is_metadata() || self.0.is_resource() && key == "metadata";
         !is_standard && self.0.property(key).is_none()
+    }
+
+    /// Whether this is the `metadata` of a resource, whose structure no CRD can change.
+    pub(super) fn is_metadata(self) -> bool {
+        std::ptr::eq(self.0, &METADATA)
     }
 
     /// The list-map keys of a list here.
@@ -65,7 +71,8 @@ impl<'a> Structure<'a> {
         self.keys().iter().map(move |key| (*key, value(key)))
     }
 
-    fn key_default(self, key: &str) -> Option<Value> {
+    /// The default of a field of the items of a list here.
+    pub(super) fn key_default(self, key: &str) -> Option<Value> {
         Some(self.item().0.property(key)?.default?.to_value())
     }
 
@@ -104,6 +111,11 @@ impl<'a> Structure<'a> {
                 items.map(|item| (self.member(item), item, self.item())).collect()
             }
         }
+    }
+
+    /// The same parts, to be looked up by their members' names.
+    pub(super) fn parts_by_name(self, value: &Value) -> BTreeMap<String, (&Value, Self)> {
+        self.parts(value).into_iter().map(|(name, part, inner)| (name, (part, inner))).collect()
     }
 }
 

@@ -9,6 +9,7 @@ use std::time::Duration;
 use kube::api::{GetParams, Patch, PatchParams, PostParams, Request};
 use kube::core::Status;
 use kube::{Api, Client, Error, Result};
+use serde_json::json;
 
 use crate::partial::Seen;
 use crate::{CustomObject, Value};
@@ -44,7 +45,7 @@ pub(super) struct Endpoint {
     pub url: String,
     pub name: String,
     pub is_status: bool,
-    /// That of the object which the call is about. It is fixed by the caller or by the first read.
+    /// The `uid` of the object that the call is about. It is fixed by the caller or by the first read.
     pub uid: Option<String>,
     conflicts: u32,
 }
@@ -73,6 +74,26 @@ impl Endpoint {
             false => request.get(&self.name, &GetParams::default()),
         };
         let object = self.send(request.map_err(Error::BuildRequest)?).await?;
+        self.identify(object)
+    }
+
+    /// As [`Self::read`], for a caller that may have the right to `patch` and not to `get`. The dry
+    /// run of an empty patch answers with the object too.
+    pub async fn read_to_patch(&mut self) -> Result<Seen> {
+        match self.read().await {
+            Err(Error::Api(forbidden)) if forbidden.code == 403 => {
+                let params = managed(&PatchParams::default().dry_run());
+                match self.patch(&params, &Patch::Merge(&json!({}))).await {
+                    Ok(object) => self.identify(object),
+                    Err(Error::Api(status)) if status.code != 404 => Err(Error::Api(forbidden)),
+                    Err(error) => Err(error),
+                }
+            }
+            result => result,
+        }
+    }
+
+    fn identify(&mut self, object: Value) -> Result<Seen> {
         let found = object["metadata"]["uid"].as_str().unwrap_or_default();
         let wanted = self.uid.get_or_insert_with(|| found.to_owned());
         if wanted != found {
@@ -85,11 +106,11 @@ impl Endpoint {
         Ok(Seen(object))
     }
 
-    pub async fn apply(&self, params: &PatchParams, body: &Value) -> Result<Value> {
-        let (request, patch) = (Request::new(&self.url), Patch::Apply(body));
+    pub async fn patch(&self, params: &PatchParams, patch: &Patch<&Value>) -> Result<Value> {
+        let request = Request::new(&self.url);
         let request = match self.is_status {
-            true => request.patch_subresource("status", &self.name, params, &patch),
-            false => request.patch(&self.name, params, &patch),
+            true => request.patch_subresource("status", &self.name, params, patch),
+            false => request.patch(&self.name, params, patch),
         };
         self.send(request.map_err(Error::BuildRequest)?).await
     }

@@ -24,14 +24,16 @@ mod edit;
 #[cfg(feature = "client")]
 pub(crate) mod endpoint;
 #[cfg(feature = "client")]
+mod error;
+#[cfg(feature = "client")]
 pub(crate) mod exchange;
 #[cfg(feature = "exec")]
 mod exec;
 mod generation;
 #[cfg(feature = "client")]
-mod nulled;
-#[cfg(feature = "client")]
 mod scale;
+#[cfg(feature = "client")]
+mod set_aside;
 #[cfg(feature = "client")]
 mod status;
 #[cfg(feature = "client")]
@@ -55,4 +57,5 @@ pub use self::{
     apply::ApplyApi,
     conflict::{FieldConflict, FieldConflicts},
     endpoint::default_field_manager,
+    error::{HeldValue, WriteError},
 };

@@ -5,9 +5,10 @@ use kube::{Api, Error, Result};
 
 use super::edit::edit;
 use super::endpoint::{Endpoint, managed, typed};
-use super::{ApplyApi, Conditions, StatusCondition, StatusPatch, StatusSubresource};
+use super::set_aside::set_aside;
+use super::{ApplyApi, Conditions, StatusPatch, StatusSubresource};
 use crate::partial::Seen;
-use crate::{CustomObject, Partial, Value, wire};
+use crate::{CustomObject, Partial, Value};
 
 /// Typed writes to the status subresource. Each returns the object as the server now has it.
 ///
@@ -119,12 +120,26 @@ pub trait StatusApi<K> {
 
     /// Says whether the object has [misfits](crate::Misfit) outside its status, so that a controller
     /// should leave it alone. If so, it sets the condition of this type to `False`, with the reason
-    /// `DoesNotFitSchema` and a message that names them. If the server refuses that, as it does when
-    /// a rule cannot be evaluated on the misfit, there is a warning in the log instead.
+    /// `DoesNotFitSchema` and a message that names them.
+    ///
+    /// The server refuses that condition if the status then lacks a required field, or if a rule cannot
+    /// be evaluated on the misfit. The object gets a warning Event instead. If that cannot be created
+    /// either, the error is [`WriteError::MisfitNotReported`](super::WriteError::MisfitNotReported).
     fn set_aside_if_misfit(
         &self,
         seen: &K,
         condition: &str,
+    ) -> impl Future<Output = Result<bool>> + Send
+    where
+        K: StatusSubresource<Status: Conditions>;
+
+    /// As [`Self::set_aside_if_misfit`], for a status with required fields. `change` sets those, in
+    /// the same write as the condition. It runs as it does for [`Self::update_status_of`].
+    fn set_aside_if_misfit_with(
+        &self,
+        seen: &K,
+        condition: &str,
+        change: impl FnMut(&mut K::Status) + Send,
     ) -> impl Future<Output = Result<bool>> + Send
     where
         K: StatusSubresource<Status: Conditions>;
@@ -234,27 +249,19 @@ impl<K: CustomObject> StatusApi<K> for Api<K> {
     where
         K: StatusSubresource<Status: Conditions>,
     {
-        const MOST_NAMED: usize = 10;
-        // The controller itself mends the status, by writing it.
-        let in_status = |path: &str| path.split(['.', '[']).next() == Some("status");
-        let misfits = wire::misfits(seen).into_iter().filter(|misfit| !in_status(misfit.path()));
-        let named = Vec::from_iter(misfits.take(MOST_NAMED).map(|misfit| misfit.to_string()));
-        if !named.is_empty() {
-            let unfit = StatusCondition::new(condition, false, "DoesNotFitSchema");
-            let unfit = unfit.message(&named.join("; ")).observing(seen);
-            let report = |status: &mut K::Status| _ = status.set_condition(unfit.clone());
-            match self.update_status_of(seen, report).await {
-                // Trying again would never help, and the object is set aside all the same.
-                Err(Error::Api(refusal)) if refusal.code == 422 => tracing::warn!(
-                    kind = K::table().kind,
-                    namespace = seen.meta().namespace,
-                    name = seen.meta().name,
-                    "the server refuses a status for an object that does not fit its type",
-                ),
-                answer => drop(answer?),
-            }
-        }
-        Ok(!named.is_empty())
+        self.set_aside_if_misfit_with(seen, condition, |_| {}).await
+    }
+
+    async fn set_aside_if_misfit_with(
+        &self,
+        seen: &K,
+        condition: &str,
+        change: impl FnMut(&mut K::Status) + Send,
+    ) -> Result<bool>
+    where
+        K: StatusSubresource<Status: Conditions>,
+    {
+        set_aside(self, seen, condition, change).await
     }
 }
 

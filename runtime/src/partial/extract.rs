@@ -1,46 +1,110 @@
 //! Reads what a manager owns out of an object.
 
 use std::fmt;
+use std::sync::Mutex;
 
-use crdsmith_engine::convert::Kind;
-use crdsmith_engine::managed::{FieldSet, Structure};
-use crdsmith_engine::validate::Version;
+use crdsmith_engine::managed::{AmbiguousItem, Extract, FieldSet};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 
+use super::managed_fields::{Applier, Tables, as_written};
 use super::{CustomObject, Partial};
-use crate::{Value, wire};
+use crate::{Object, Value, wire};
 
-/// What a manager owns could not be extracted.
+/// Why the fields that a manager owns cannot be told from an object.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ExtractError(String);
+#[non_exhaustive]
+pub enum ExtractError {
+    /// The object's `managedFields` has been cleared, as some caches do, or could not be read.
+    ManagedFieldsMissing,
+    /// The manager wrote in a version for which no code was generated.
+    VersionNotGenerated {
+        /// That version, with its group.
+        api_version: String,
+    },
+    /// The manager wrote a field in another version, and no conversion rule says where it is in this one.
+    FieldWithoutRule {
+        /// The field's path.
+        field: String,
+        /// The version that the manager wrote in, with its group.
+        api_version: String,
+    },
+    /// The manager wrote a field in another version, and this one has no such field. An apply in this
+    /// version would remove it.
+    FieldOfAnotherVersion {
+        /// The field's path.
+        field: String,
+        /// The version that the manager wrote in, with its group.
+        api_version: String,
+    },
+    /// The manager's entry names an item by keys that several items have.
+    AmbiguousItem {
+        /// The item's path, such as `spec.ports[name="web"]`.
+        item: String,
+    },
+    /// The object has a value with no JSON form, such as a NaN.
+    NotJson {
+        /// What serde_json said.
+        reason: String,
+    },
+}
 
 impl fmt::Display for ExtractError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "cannot extract a manager's fields: {}", self.0)
+        f.write_str("cannot tell which fields the manager owns: ")?;
+        match self {
+            Self::ManagedFieldsMissing => f.write_str(
+                "`managedFields` has been cleared or could not be read. \
+                 Get the object from the server, and use that",
+            ),
+            Self::VersionNotGenerated { api_version } => write!(
+                f,
+                "it wrote in {api_version}, which was not generated. Generate that version too"
+            ),
+            Self::FieldWithoutRule { field, api_version } => write!(
+                f,
+                "it wrote `{field}` in {api_version}, and no rule says where that is in this version. \
+                 Add a conversion rule for the field"
+            ),
+            Self::FieldOfAnotherVersion { field, api_version } => write!(
+                f,
+                "it wrote `{field}` in {api_version}, and this version has no such field. Use the \
+                 type of {api_version}, or give the field up by applying a partial object that you build"
+            ),
+            Self::AmbiguousItem { item } => {
+                write!(f, "it owns `{item}`, and several items match that. Remove all but one")
+            }
+            Self::NotJson { reason } => f.write_str(reason),
+        }
     }
 }
 
 impl std::error::Error for ExtractError {}
 
-/// So that `?` serves in a reconciler that returns kube's error.
-#[cfg(feature = "client")]
-impl From<ExtractError> for kube::Error {
-    fn from(error: ExtractError) -> Self {
-        Self::SerdeError(serde::ser::Error::custom(error))
-    }
+/// What an extracted partial object started as. An apply uses this to tell what the caller has
+/// given up from what the caller never saw.
+#[derive(Debug)]
+#[cfg_attr(not(feature = "client"), allow(dead_code))]
+pub(crate) struct Origin {
+    pub applier: Applier,
+    pub extract: Extract,
+    /// The object that it is from, less `managedFields`. It is null if the manager owned nothing.
+    pub object: Value,
+    /// Whether the object had `managedFields`. Without them, it may have owners all the same.
+    pub had_managed_fields: bool,
+    /// The fields that the manager owned then, and those that applying this partial object has given it since.
+    pub known: Mutex<FieldSet>,
 }
 
 impl<K: CustomObject> Partial<K> {
     /// What a manager has applied to an object and still owns, tied to that object. Applying it
-    /// changes nothing. A manager that owns nothing gets an empty one.
+    /// changes no value. A manager that owns nothing gets an empty one.
     ///
     /// # Errors
     ///
-    /// If the manager applied in another version, and that was not generated or does not convert.
-    /// Also if `managedFields` has been cleared or could not be read: to apply an empty partial object
-    /// then would remove all that the manager owns.
+    /// Where the result could lack something that the manager owns, since applying it would then
+    /// remove that. [`ExtractError`] has the cases.
     pub fn extract(live: &K, manager: &str) -> Result<Self, ExtractError> {
-        Self::extract_from(live, manager, "")
+        Self::extract_for(live, Applier { manager: manager.to_owned(), is_status: false })
     }
 
     /// As [`Partial::extract`], for what the manager has applied to `/status`.
@@ -49,55 +113,58 @@ impl<K: CustomObject> Partial<K> {
     ///
     /// As for [`Partial::extract`].
     pub fn extract_status(live: &K, manager: &str) -> Result<Self, ExtractError> {
-        Self::extract_from(live, manager, "status")
+        Self::extract_for(live, Applier { manager: manager.to_owned(), is_status: true })
     }
 
-    fn extract_from(live: &K, manager: &str, subresource: &str) -> Result<Self, ExtractError> {
+    fn extract_for(live: &K, applier: Applier) -> Result<Self, ExtractError> {
+        let entries = live.meta().managed_fields.as_deref();
         // The server never sends an empty list.
-        let is_unknown = match &live.meta().managed_fields {
+        let is_unknown = match entries {
             Some(entries) => entries.is_empty(),
             None => wire::misfits(live).iter().any(|it| it.path() == "metadata.managedFields"),
         };
         if is_unknown {
-            return Err(ExtractError(
-                "`managedFields` has been cleared or could not be read".into(),
-            ));
+            return Err(ExtractError::ManagedFieldsMissing);
         }
-        let is_wanted = |entry: &&ManagedFieldsEntry| {
-            entry.manager.as_deref() == Some(manager)
-                && entry.operation.as_deref() == Some("Apply")
-                && entry.subresource.as_deref().unwrap_or_default() == subresource
-        };
-        let Some(entry) = live.meta().managed_fields.iter().flatten().find(is_wanted) else {
-            return Ok(Self::of(live));
-        };
-        let object =
-            wire::to_value_unmanaged(live).map_err(|error| ExtractError(error.to_string()))?;
-        let owned = owned(&object, entry, K::table(), K::conversions()).map_err(ExtractError)?;
-        Ok(Self::of(live).with_fields(owned))
+        let origin =
+            origin(entries, applier, Tables::of::<K>(), &|| wire::to_value_unmanaged(live))?;
+        Ok(Self::of(live).with_fields(origin.extract.value.clone()).with_origin(origin))
     }
 }
 
-fn owned(
-    object: &Value,
-    entry: &ManagedFieldsEntry,
-    table: &Version<'_>,
-    kind: Option<&Kind<'_>>,
-) -> Result<Value, String> {
-    let root = Structure(table.schema);
-    let mut fields =
-        entry.fields_v1.as_ref().map(|set| FieldSet::parse(&set.0)).unwrap_or_default();
-    if let Some(written) = entry.api_version.as_deref().filter(|it| *it != table.api_version) {
-        let has_version = |kind: &&Kind<'_>| kind.table(written).is_some();
-        let moved =
-            kind.filter(has_version).and_then(|it| it.move_fields(&fields, written, object));
-        let moved = moved.ok_or(format!("it applied in {written}, which was not generated"))?;
-        if let Some(path) = moved.untraced.first() {
-            return Err(format!(
-                "it applied `{path}` in {written}, and no rule says where that is"
-            ));
-        }
-        fields = moved.fields;
+fn origin(
+    entries: Option<&[ManagedFieldsEntry]>,
+    applier: Applier,
+    tables: Tables,
+    to_json: &dyn Fn() -> serde_json::Result<Value>,
+) -> Result<Origin, ExtractError> {
+    let mut origin = Origin {
+        extract: Extract { value: Object::new().into(), ..Extract::default() },
+        object: Value::Null,
+        had_managed_fields: entries.is_some(),
+        known: Mutex::default(),
+        applier,
+    };
+    let (own, others): (Vec<_>, Vec<_>) =
+        entries.into_iter().flatten().partition(|entry| origin.applier.has(entry));
+    let Some(own) = own.first() else { return Ok(origin) };
+    let object = to_json().map_err(|error| ExtractError::NotJson { reason: error.to_string() })?;
+    let mut fields = tables.fields(own, &object)?;
+    if own.api_version.as_deref() != Some(tables.version.api_version) {
+        // Only fields with values have been moved to this version, but an absent one keeps its parent too.
+        fields = fields.union(&as_written(own).absent_from(&object));
     }
-    Ok(fields.extract(object, root))
+    let others = || {
+        let each = others.iter().map(|entry| tables.known_fields(entry, &object));
+        each.reduce(|all, fields| all.union(&fields)).unwrap_or_default()
+    };
+    origin.extract = fields
+        .extract(&object, tables.root(), &others)
+        .map_err(|AmbiguousItem(path)| ExtractError::AmbiguousItem { item: path.to_string() })?;
+    // An entry from before the CRD had the status subresource can name fields on both sides of it.
+    if let (true, Value::Object(owned)) = (tables.version.has_status, &mut origin.extract.value) {
+        owned.retain(|key, _| (key == "status") == origin.applier.is_status);
+    }
+    (origin.known, origin.object) = (fields.into(), object);
+    Ok(origin)
 }

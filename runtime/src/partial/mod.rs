@@ -22,6 +22,7 @@ mod collections;
 mod cursor;
 mod extract;
 mod fields;
+pub(crate) mod managed_fields;
 mod metadata;
 mod object;
 #[cfg(feature = "admission")]
@@ -31,9 +32,9 @@ mod place;
 pub use self::collections::{Entries, FreeForm, Items, Keyed, Map, Members, Set};
 pub use self::cursor::{Cursor, Integer, OrNull, Part, Whole, WholeNumber};
 pub use self::extract::ExtractError;
-#[cfg(feature = "client")]
-pub(crate) use self::object::Seen;
 pub use self::object::{CustomObject, Partial};
+#[cfg(feature = "client")]
+pub(crate) use self::{extract::Origin, object::Seen};
 #[doc(hidden)]
 pub use self::{
     fields::{FieldName, HasField, HoldsPlace},

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Debug};
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use crdsmith_engine::convert::{Format, Kind};
 use crdsmith_engine::managed::Structure;
@@ -9,6 +10,7 @@ use crdsmith_engine::validate::{Refusal, Version};
 use serde::{Serialize, Serializer, de::DeserializeOwned};
 use serde_json::json;
 
+use super::extract::Origin;
 use super::place::Draft;
 use super::{HoldsPlace, Part, Place};
 use crate::wire::{self, Struct};
@@ -50,6 +52,8 @@ pub trait CustomObject:
 pub struct Partial<K: CustomObject> {
     fields: K::Fields<'static>,
     seen: Option<Seen>,
+    /// Present if it was extracted.
+    origin: Option<Arc<Origin>>,
 }
 
 /// What a client last saw of an object: its `uid` and `resourceVersion`, and its status.
@@ -71,7 +75,7 @@ impl<K: CustomObject> Partial<K> {
     pub fn new(name: &str) -> Self {
         let table = K::table();
         let json = json!({"apiVersion": table.api_version, "kind": table.kind, "metadata": {"name": name}});
-        Self::from_draft(Draft::new(json), None)
+        Self::from_draft(Draft::new(json))
     }
 
     /// Says nothing yet about this very object. Applying it fails if the object has been deleted,
@@ -92,7 +96,7 @@ impl<K: CustomObject> Partial<K> {
     /// Unties it from any `uid`, so that applying it may create the object.
     #[must_use]
     pub fn without_uid(self) -> Self {
-        Self { seen: None, ..self }
+        Self { seen: None, origin: None, ..self }
     }
 
     /// All that is set, as JSON.
@@ -124,8 +128,22 @@ impl<K: CustomObject> Partial<K> {
     }
 
     #[cfg(feature = "client")]
+    pub(crate) fn origin(&self) -> Option<&Origin> {
+        self.origin.as_deref()
+    }
+
+    pub(super) fn with_origin(self, origin: Origin) -> Self {
+        Self { origin: Some(Arc::new(origin)), ..self }
+    }
+
+    /// Sets a whole status. An empty one stays unset, so that applying it gives up every field.
+    #[cfg(feature = "client")]
     pub(crate) fn with_status(mut self, status: &impl Serialize) -> Self {
-        self.fields.place_mut().at_key("status").set(serde_json::to_value(status));
+        match serde_json::to_value(status) {
+            Ok(Value::Null) => {}
+            Ok(Value::Object(fields)) if fields.is_empty() => {}
+            status => self.fields.place_mut().at_key("status").set(status),
+        }
         self
     }
 
@@ -140,8 +158,9 @@ impl<K: CustomObject> Partial<K> {
         self
     }
 
-    fn from_draft(draft: Draft, seen: Option<Seen>) -> Self {
-        Self { fields: HoldsPlace::at(Place::root(draft, Structure(K::table().schema))), seen }
+    fn from_draft(draft: Draft) -> Self {
+        let fields = HoldsPlace::at(Place::root(draft, Structure(K::table().schema)));
+        Self { fields, seen: None, origin: None }
     }
 
     fn draft(&self) -> &Draft {
@@ -198,7 +217,8 @@ impl<K: CustomObject> DerefMut for Partial<K> {
 
 impl<K: CustomObject> Clone for Partial<K> {
     fn clone(&self) -> Self {
-        Self::from_draft(self.draft().clone(), self.seen.clone())
+        let (seen, origin) = (self.seen.clone(), self.origin.clone());
+        Self { seen, origin, ..Self::from_draft(self.draft().clone()) }
     }
 }
 

@@ -105,7 +105,7 @@ fn the_owner_of_every_value_owns_every_value_in_each_version() {
         if old["spec"].get("insurance").is_none() {
             new["spec"].as_object_mut().unwrap().remove("insurance");
         }
-        let owned = moved.fields.extract(&new, structure(&new));
+        let owned = moved.fields.extract(&new, structure(&new), &FieldSet::default).unwrap().value;
         let [owned, all] =
             [&owned, &new].map(|it| leaves(it.get("spec").unwrap_or(&json!({})), String::new()));
         assert_eq!(owned, all, "{old}\n{new}");

@@ -1,10 +1,15 @@
 //! Generated types and clients against a real API server, which these tests share.
 
+mod adopting;
 mod apply;
+mod apply_faults;
+mod changing;
+mod extract_faults;
 mod harness;
 mod misfits;
 mod operator;
 mod ownership;
+mod random_applies;
 mod scale;
 mod status;
 mod status_faults;
@@ -14,6 +19,10 @@ mod types;
 
 mod crds {
     crdsmith_tests::include_fixture!("clients");
+}
+
+mod applying {
+    crdsmith_tests::include_fixture!("applying");
 }
 
 mod live {

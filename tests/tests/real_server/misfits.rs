@@ -3,15 +3,18 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use crdsmith_runtime::testing::allow_subresource;
 use crdsmith_tests::fixture;
 use crdsmith_tests::server::{Server, eventually};
 use futures::StreamExt;
+use k8s_openapi::api::events::v1::Event;
 use kube::api::{ApiResource, DynamicObject, ListParams, Patch, PatchParams, PostParams};
 use kube::core::NamespaceResourceScope;
 use kube::runtime::{Controller, controller::Action, watcher};
 use kube::{Api, CustomResourceExt, Resource, ResourceExt};
 use serde_json::{Value, json};
 
+use crate::applying::example_com::v1::Site;
 use crate::live::live_example_com::v1::{Depot, DepotStatus, Gauge, Sink};
 use crate::live::prelude::*;
 use crate::live::reports_example_com::v1::{Arena, Crate, Roster, Sketchpad};
@@ -121,15 +124,53 @@ async fn status_and_scale_calls_work_on_a_misfit() {
     assert_eq!(paths, ["spec.host", "spec.login", "spec.user", "status.url"]);
 }
 
+/// The notes of the warning Events about an object.
+async fn warnings(server: &Server, object: &impl Resource) -> Vec<String> {
+    let events = Api::<Event>::default_namespaced(server.client().await);
+    let events = events.list(&ListParams::default()).await.unwrap().into_iter();
+    let is_about = |event: &Event| event.regarding.as_ref().unwrap().uid == object.meta().uid;
+    events.filter(is_about).map(|event| event.note.unwrap()).collect()
+}
+
 #[tokio::test]
-async fn an_object_is_set_aside_even_if_the_server_refuses_the_report() {
+async fn an_event_tells_of_a_misfit_on_which_a_rule_fails() {
     let Some(server) = Server::shared() else { return };
     let old = json!({"apiVersion": "live.example.com/v1", "kind": "Gauge", "metadata": {"name": "old"}, "spec": {}});
     store_before_schema::<Gauge>(server, &[old]).await;
     let api = Api::<Gauge>::default_namespaced(server.client().await);
     let seen = api.get("old").await.unwrap();
-    assert!(api.set_aside_if_misfit(&seen, "Ready").await.unwrap());
+    for _ in 0..2 {
+        assert!(api.set_aside_if_misfit(&seen, "Ready").await.unwrap());
+    }
     assert_eq!(api.get("old").await.unwrap(), seen);
+    assert_eq!(warnings(server, &seen).await, ["spec.level: missing required field"]);
+}
+
+#[tokio::test]
+async fn the_owner_of_a_misfit_is_told_although_its_status_has_required_fields() {
+    let Some(server) = Server::shared() else { return };
+    let old = json!({"apiVersion": "example.com/v1", "kind": "Site", "metadata": {"name": "old"}, "spec": {}});
+    store_before_schema::<Site>(server, &[old]).await;
+    let rights = [allow_subresource::<Site>("status", &["get", "update"])];
+    let limited = Api::<Site>::default_namespaced(server.limited_client(rights).await);
+    let api = Api::<Site>::default_namespaced(server.client().await);
+    let seen = api.get("old").await.unwrap();
+
+    let error = limited.set_aside_if_misfit(&seen, "Ready").await.unwrap_err();
+    assert!(
+        matches!(WriteError::of(&error), Some(WriteError::MisfitNotReported { .. })),
+        "{error}"
+    );
+    assert!(api.set_aside_if_misfit(&seen, "Ready").await.unwrap());
+    assert_eq!(warnings(server, &seen).await, ["spec.host: missing required field"]);
+
+    let reported = limited.set_aside_if_misfit_with(&seen, "Ready", |it| it.phase = "Unfit".into());
+    assert!(reported.await.unwrap());
+    let ready = json!({"type": "Ready", "status": "False", "reason": "DoesNotFitSchema"});
+    assert_eq!(
+        status_of(&api.get("old").await.unwrap()),
+        json!({"phase": "Unfit", "conditions": [ready]})
+    );
 }
 
 /// Tests are built without optimisation, and this runs on one of tokio's own workers.

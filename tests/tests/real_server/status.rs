@@ -49,9 +49,12 @@ async fn a_sole_manager_can_empty_anything_that_it_applied() {
         (json!({}), json!(null)),
         (json!({"note": null}), json!({"note": null})),
         (json!({"branches": []}), json!({"branches": []})),
-        (json!({"count": 0, "conditions": []}), json!({"count": 0})),
-        (json!({"totals": {}}), json!(null)),
-        (json!({"count": 1, "audit": {}, "totals": {}}), json!({"count": 1})),
+        (json!({"count": 0, "conditions": []}), json!({"count": 0, "conditions": []})),
+        (json!({"totals": {}}), json!({"totals": {}})),
+        (
+            json!({"count": 1, "audit": {}, "totals": {}}),
+            json!({"count": 1, "audit": {}, "totals": {}}),
+        ),
     ];
     let apply = async |status: &serde_json::Value| {
         let typed = serde_json::from_value(status.clone()).unwrap();

@@ -1,0 +1,116 @@
+//! A place in an object, by the names that a field set has for each step to it.
+
+use std::fmt::{self, Write};
+
+use serde_json::Value;
+
+use super::Structure;
+use crate::go;
+
+/// The members from an object's root to one place, such as `f:spec`, `f:ports`, `k:{"port":80}`.
+///
+/// It prints as the server prints the field of a conflict, less the leading dot:
+/// `spec.ports[port=80]`. See `PathElement.String` in structured-merge-diff's `fieldpath`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct MemberPath(Vec<String>);
+
+impl MemberPath {
+    /// The path to a member of the value at this path.
+    pub(super) fn join(&self, name: &str) -> Self {
+        self.names().chain([name]).collect()
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
+    /// The path as a refusal's cause has it, with `[]` for whichever index an item has.
+    pub fn without_items(&self) -> String {
+        let mut text = String::new();
+        for name in self.names() {
+            match name.strip_prefix("f:") {
+                Some(key) => text.extend([if text.is_empty() { "" } else { "." }, key]),
+                None => text.push_str("[]"),
+            }
+        }
+        text
+    }
+
+    /// The list or object in `value` whose path prints as `text`.
+    pub fn find(text: &str, value: &Value, root: Structure<'_>) -> Option<Self> {
+        Self::default().find_below(text, value, root)
+    }
+
+    fn find_below(&self, text: &str, value: &Value, structure: Structure<'_>) -> Option<Self> {
+        let parts = structure.parts(value).into_iter();
+        parts.filter(|(_, part, _)| part.is_array() || part.is_object()).find_map(
+            |(name, part, inner)| {
+                let path = self.join(&name);
+                match text.strip_prefix(&path.to_string())? {
+                    "" => Some(path),
+                    _ => path.find_below(text, part, inner),
+                }
+            },
+        )
+    }
+
+    /// The value at this path in an object, and its structure.
+    pub fn get<'v, 's>(
+        &self,
+        object: &'v Value,
+        root: Structure<'s>,
+    ) -> Option<(&'v Value, Structure<'s>)> {
+        self.names().try_fold((object, root), |(value, structure), name| {
+            match name.strip_prefix("f:") {
+                Some(key) => Some((value.get(key)?, structure.field(key))),
+                None => Some((&value[position(name, value, structure)?], structure.item())),
+            }
+        })
+    }
+
+    /// The value at this path in an object, to be changed.
+    pub fn get_mut<'v>(&self, object: &'v mut Value, root: Structure<'_>) -> Option<&'v mut Value> {
+        let found = self.names().try_fold((object, root), |(value, structure), name| {
+            match name.strip_prefix("f:") {
+                Some(key) => Some((value.get_mut(key)?, structure.field(key))),
+                None => {
+                    let index = position(name, value, structure)?;
+                    Some((&mut value[index], structure.item()))
+                }
+            }
+        });
+        found.map(|(value, _)| value)
+    }
+}
+
+fn position(name: &str, list: &Value, structure: Structure<'_>) -> Option<usize> {
+    list.as_array()?.iter().position(|item| structure.member(item) == name)
+}
+
+impl<'a> FromIterator<&'a str> for MemberPath {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(names: I) -> Self {
+        Self(names.into_iter().map(str::to_owned).collect())
+    }
+}
+
+impl fmt::Display for MemberPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let scalar = |value: &Value| value.as_str().map_or_else(|| value.to_string(), go::quote);
+        for (depth, name) in self.names().enumerate() {
+            if let Some(key) = name.strip_prefix("f:") {
+                write!(f, "{}{key}", if depth == 0 { "" } else { "." })?;
+                continue;
+            }
+            f.write_char('[')?;
+            match name.get(2..).and_then(|json| json.parse().ok()).unwrap_or_default() {
+                Value::Object(keys) if name.starts_with("k:") => {
+                    let keys = keys.iter().map(|(key, value)| format!("{key}={}", scalar(value)));
+                    f.write_str(&Vec::from_iter(keys).join(","))?;
+                }
+                member => write!(f, "={}", scalar(&member))?,
+            }
+            f.write_char(']')?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,314 @@
+//! The requests that make up one apply.
+//!
+//! An apply is one request as a rule. In these cases it depends on the stored object. It then sends
+//! that object's `resourceVersion`, and starts again from a fresh read if that is out of date:
+//!
+//! | Case | Why |
+//! |---|---|
+//! | It is to `/status`, and tied to a `uid` | The server ignores a `uid` there, but no other object has that `resourceVersion` |
+//! | It was [extracted](super::extracted) | It must not remove what the manager has applied since |
+//! | It has conditions with new times | Those whose status has not changed keep their [times](transition) |
+//! | It sets no value in an object that may have an empty list | The server removes that object, which must not take other values with it |
+//! | It conflicts only with this program's own updates, or with [no one](LOST_OWNERS) | It takes those fields over, which must not become taking someone else's |
+//! | It empties a list or object that some manager keeps | The server refuses that, so it is [emptied first](refusal) |
+
+use std::mem;
+
+use crdsmith_engine::managed::{FieldSet, MemberPath, Owners};
+use kube::api::{Patch, PatchParams, PostParams};
+use kube::core::Status;
+use kube::{Error, Result};
+
+use super::{entries, refusal};
+use crate::Value;
+use crate::client::endpoint::{Endpoint, default_field_manager, managed};
+use crate::client::{FieldConflict, FieldConflicts, WriteError, transition};
+use crate::partial::managed_fields::{Applier, Tables};
+use crate::partial::{Origin, Seen};
+
+/// The server drops the `managedFields` of an object that has a value of the wrong type, and gives
+/// all its fields to this name at the next apply. See `skipNonAppliedManager` in apimachinery.
+const LOST_OWNERS: &str = "before-first-apply";
+
+/// What is known of the stored object.
+pub(super) enum Known {
+    Nothing,
+    /// What the caller saw of it, which is not all of it.
+    Seen(Value),
+    Read(Value),
+}
+
+/// One call of `apply` or `apply_to_status`.
+pub(super) struct Apply<'a> {
+    endpoint: Endpoint,
+    pub(super) params: PatchParams,
+    pub(super) applier: Applier,
+    pub(super) tables: Tables,
+    pub(super) body: Value,
+    pub(super) known: Known,
+    /// Present if the body started as this very manager's extract, with the `resourceVersion` that it is from.
+    pub(super) origin: Option<(&'a Origin, &'a Value)>,
+}
+
+impl<'a> Apply<'a> {
+    pub fn new(endpoint: Endpoint, params: &PatchParams, body: Value, tables: Tables) -> Self {
+        let params = managed(params);
+        let manager = params.field_manager.clone().unwrap_or_default();
+        let applier = Applier { manager, is_status: endpoint.is_status };
+        Self { endpoint, params, applier, tables, body, known: Known::Nothing, origin: None }
+    }
+
+    pub async fn run(
+        mut self,
+        seen: Option<&'a Seen>,
+        origin: Option<&'a Origin>,
+    ) -> Result<Value> {
+        let seen = seen.map(|Seen(seen)| seen);
+        let uid = metadata(&self.body, "uid").or_else(|| metadata(seen?, "uid"));
+        self.endpoint.uid = uid.map(str::to_owned);
+        let origin = origin.filter(|origin| origin.applier == self.applier && uid.is_some());
+        self.origin = origin.zip(seen.map(|seen| &seen["metadata"]["resourceVersion"]));
+        self.known = self.first_knowledge(seen).await?;
+
+        if let Some(unedited) = self.unedited_extract() {
+            let edited = mem::replace(&mut self.body, unedited);
+            let answer = self.send().await?;
+            self.remember(&answer)?;
+            self.body = edited;
+            self.go_on_from(answer);
+        }
+        let answer = self.send().await?;
+        let answer = self.restore_atomic_values(answer).await?;
+        self.remember(&answer)?;
+        // The server drops an empty list in which the manager had items before. It keeps one
+        // the second time. Where a null is allowed, it likewise turns an emptied object into null.
+        let is_incomplete = self.tables.root().lacks_empty(&self.body, Some(&answer));
+        if !is_incomplete || self.params.dry_run || is_deleted(&answer) {
+            return Ok(answer);
+        }
+        self.go_on_from(answer);
+        // The manager owns all of the body in this very state, so a conflict can only be over such a null.
+        self.send_forcing(true).await
+    }
+
+    async fn first_knowledge(&mut self, seen: Option<&Value>) -> Result<Known> {
+        let is_tied = self.endpoint.uid.is_some();
+        let must_pin = is_tied && self.endpoint.is_status || self.origin.is_some();
+        let needs_owners = self.origin.is_some_and(|(origin, _)| !origin.had_managed_fields)
+            || !self.tables.root().unclaimed_objects(&self.body).is_empty();
+        if !must_pin && !needs_owners && !transition::has_new_times(&self.body["status"]) {
+            return Ok(Known::Nothing);
+        }
+        let is_usable = |seen: &&Value| {
+            metadata(seen, "resourceVersion").is_some()
+                && metadata(seen, "uid") == self.endpoint.uid.as_deref()
+        };
+        if let Some(seen) = seen.filter(is_usable).filter(|_| !needs_owners) {
+            return Ok(Known::Seen(seen.clone()));
+        }
+        match self.endpoint.read_to_patch().await {
+            // The apply may be about to create the object.
+            Err(Error::Api(status)) if status.code == 404 && !must_pin => Ok(Known::Nothing),
+            // Without the stored conditions, the times only move.
+            Err(Error::Api(status)) if status.code == 403 && !must_pin && !needs_owners => {
+                Ok(Known::Nothing)
+            }
+            result => result.map(|Seen(live)| Known::Read(live)),
+        }
+    }
+
+    /// Makes the next request follow one of this call's own writes.
+    pub(super) fn go_on_from(&mut self, answer: Value) {
+        self.endpoint.uid = metadata(&answer, "uid").map(str::to_owned);
+        if self.has_own_version() {
+            self.body["metadata"]["resourceVersion"] =
+                answer["metadata"]["resourceVersion"].clone();
+        }
+        self.known = Known::Read(answer);
+    }
+
+    /// A caller that gives its own wants to hear of the conflict. The server takes these two for none.
+    fn has_own_version(&self) -> bool {
+        metadata(&self.body, "resourceVersion").is_some_and(|it| !matches!(it, "" | "0"))
+    }
+
+    /// Applies the body, and tries again for as long as a refusal has a remedy.
+    pub(super) async fn send(&mut self) -> Result<Value> {
+        self.send_forcing(false).await
+    }
+
+    async fn send_forcing(&mut self, forces_first_try: bool) -> Result<Value> {
+        // An extract is not forced at once, because a conflict can show that it lacks a part of an atomic value.
+        let starts_forced = self.params.force && self.origin.is_none();
+        let mut force = starts_forced || forces_first_try;
+        loop {
+            self.check_removals()?;
+            let params = PatchParams { force, ..self.params.clone() };
+            let error = match self.endpoint.patch(&params, &Patch::Apply(&self.request())).await {
+                Ok(answer) => return Ok(answer),
+                Err(error) => error,
+            };
+            if mem::replace(&mut force, starts_forced) || error.field_conflicts().is_empty() {
+                self.remedy(error).await?;
+            } else {
+                force = self.settle_conflict(error).await?;
+            }
+        }
+    }
+
+    /// The body, with what ties it to the object that is known.
+    fn request(&self) -> Value {
+        let mut sent = self.body.clone();
+        if let Some(uid) = &self.endpoint.uid {
+            sent["metadata"]["uid"] = uid.as_str().into();
+        }
+        if let Known::Seen(live) | Known::Read(live) = &self.known {
+            if let Some(status) = sent.get_mut("status") {
+                transition::keep_times(status, &live["status"], self.tables.root().field("status"));
+            }
+            if !self.has_own_version() {
+                sent["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
+            }
+        }
+        sent
+    }
+
+    /// Fails if applying to the object that was read would remove what the caller has not given up.
+    fn check_removals(&self) -> Result<()> {
+        let (Known::Read(live), root) = (&self.known, self.tables.root()) else { return Ok(()) };
+        self.check_extract_is_current(live)?;
+        let unclaimed = root.unclaimed_objects(&self.body);
+        if unclaimed.is_empty() {
+            return Ok(());
+        }
+        let removed = self.with_owners(live, |owners| {
+            unclaimed.iter().find(|path| owners.removes_unowned(path, live, root))
+        })?;
+        removed.map_or(Ok(()), |path| {
+            Err(WriteError::OnlyEmptyLists { field: path.to_string() }.into())
+        })
+    }
+
+    /// Calls `look` with who owns what in the stored object, before and after this apply.
+    fn with_owners<T>(&self, live: &Value, look: impl FnOnce(&Owners<'_>) -> T) -> Result<T> {
+        let entries = entries(live)?;
+        let (mut before, mut others) = (FieldSet::default(), Vec::new());
+        for entry in &entries {
+            let fields = self.tables.known_fields(entry, live);
+            match self.applier.has(entry) {
+                true => before = fields,
+                false => others.push((entry.manager.as_deref().unwrap_or_default(), fields)),
+            }
+        }
+        let after = FieldSet::of(&self.body, self.tables.root());
+        let others = others.iter().map(|(manager, fields)| (*manager, fields)).collect();
+        Ok(look(&Owners { before: &before, after: Some(&after), others }))
+    }
+
+    /// Reads the object after a refusal. If the server will not show it, the refusal says more.
+    async fn read_after(&mut self, refusal: Error) -> Result<Error> {
+        match self.endpoint.read_to_patch().await {
+            Ok(Seen(live)) => self.known = Known::Read(live),
+            Err(Error::Api(status)) if status.code == 403 => return Err(refusal),
+            Err(error) => return Err(error),
+        }
+        Ok(refusal)
+    }
+
+    /// Prepares another try after a conflict over fields, and says whether that try is to be forced.
+    async fn settle_conflict(&mut self, error: Error) -> Result<bool> {
+        let may_force = self.params.force || self.may_take_over(&error);
+        let is_whole = |conflict: &FieldConflict| {
+            MemberPath::find(&conflict.field, &self.body, self.tables.root()).is_some()
+        };
+        let may_be_atomic = self.origin.is_some() && error.field_conflicts().iter().any(is_whole);
+        if !may_force && !may_be_atomic {
+            return Err(error);
+        }
+        // Only a conflict that came after the read describes that object, or a later one.
+        if !matches!(self.known, Known::Read(_)) {
+            return self.read_after(error).await.map(|_| false);
+        }
+        if self.complete_atomic_values(&error)? {
+            return Ok(false);
+        }
+        if may_force { Ok(true) } else { Err(error) }
+    }
+
+    /// Whether every conflict is one that the apply may win without `force()`. There are two sorts:
+    ///
+    /// - With a write other than an apply that this program made itself. The server counts that as
+    ///   another manager, even under the same name.
+    /// - In a status, with [`LOST_OWNERS`]. Nobody would ever give those fields up, so a controller could
+    ///   not report on a mended misfit again. In a spec they are someone's wishes, and stay.
+    fn may_take_over(&self, error: &Error) -> bool {
+        let yields = |name: &str| {
+            name == self.applier.manager
+                || name == default_field_manager()
+                || self.applier.is_status && name == LOST_OWNERS
+        };
+        error.field_conflicts().iter().all(|it| !it.is_from_apply && yields(&it.manager))
+    }
+
+    /// Prepares another try after any other failure, or else returns it.
+    async fn remedy(&mut self, error: Error) -> Result<()> {
+        if let Error::Api(refusal) = &error
+            && refusal.code == 422
+            && !refusal::causes(refusal).is_empty()
+        {
+            return self.remedy_invalid(refusal.clone()).await;
+        }
+        let is_pinned = !matches!(self.known, Known::Nothing) && !self.has_own_version();
+        if !is_pinned || !self.endpoint.is_to_retry(&error).await {
+            return Err(error);
+        }
+        self.read_after(error).await.map(drop)
+    }
+
+    async fn remedy_invalid(&mut self, refusal: Box<Status>) -> Result<()> {
+        let live = match mem::replace(&mut self.known, Known::Nothing) {
+            Known::Read(live) => live,
+            _ => match self.endpoint.read_to_patch().await {
+                Ok(Seen(live)) => live,
+                // The read was only to explain or remedy the refusal.
+                Err(_) => return Err(Error::Api(refusal)),
+            },
+        };
+        let values = self.with_owners(&live, |owners| refusal::held(owners, &refusal))?;
+        if !values.is_empty() {
+            return Err(WriteError::Held { values, refusal }.into());
+        }
+        let is_current = !self.has_own_version()
+            || self.body["metadata"]["resourceVersion"] == live["metadata"]["resourceVersion"];
+        if self.params.dry_run || !is_current || !refusal::is_only_nulled(&refusal) {
+            return Err(Error::Api(refusal));
+        }
+        let root = self.tables.root();
+        let emptied = self.with_owners(&live, |it| refusal::emptied(&live, it, root, &refusal))?;
+        let Some(emptied) = emptied else { return Err(Error::Api(refusal)) };
+        // The update removes fields as the apply would, so it has to pass the same check.
+        self.known = Known::Read(live);
+        self.check_removals()?;
+        let params =
+            PostParams { dry_run: false, field_manager: self.params.field_manager.clone() };
+        match self.endpoint.replace(&params, &emptied).await {
+            Ok(answer) if self.endpoint.may_go_on().await => self.go_on_from(answer),
+            Ok(_) => return Err(Error::Api(refusal)),
+            Err(Error::Api(status)) if status.code == 403 => return Err(Error::Api(refusal)),
+            Err(error) if self.endpoint.is_to_retry(&error).await => {
+                self.read_after(error).await?;
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
+
+fn metadata<'v>(object: &'v Value, key: &str) -> Option<&'v str> {
+    object["metadata"][key].as_str()
+}
+
+/// Whether the write that this answers has let the server delete the object.
+pub(super) fn is_deleted(answer: &Value) -> bool {
+    metadata(answer, "deletionTimestamp").is_some() && answer["metadata"]["finalizers"].is_null()
+}

@@ -1,0 +1,122 @@
+//! Three managers apply and extract at random, beside a mutator, while the CRD's list and map types change.
+
+use fastrand::Rng;
+use kube::api::PatchParams;
+use serde_json::{Value, json};
+
+use crate::applying::prelude::*;
+use crate::applying::second_example_com::v1::Shelf;
+use crate::changing::{CONTAINERS, Shelves, shelf, spec_of};
+
+const MANAGERS: [&str; 3] = ["ann", "bo", "cy"];
+
+/// Up to two of three keys, so that managers often meet and containers are often empty.
+fn keys(rng: &mut Rng) -> Vec<&'static str> {
+    let mut keys = vec!["a", "b", "c"];
+    rng.shuffle(&mut keys);
+    keys.truncate(rng.usize(..3));
+    keys
+}
+
+fn ports(rng: &mut Rng) -> Value {
+    let names = keys(rng);
+    let port = |name| match rng.u8(..3) {
+        0 => json!({"name": name}),
+        port => json!({"name": name, "port": port}),
+    };
+    names.into_iter().map(port).collect()
+}
+
+/// An object with some of these fields.
+fn some_of<const N: usize>(rng: &mut Rng, fields: [(&str, Value); N]) -> Value {
+    let chosen = fields.into_iter().filter(|_| rng.u8(..3) == 0);
+    Value::Object(chosen.map(|(key, value)| (key.to_owned(), value)).collect())
+}
+
+fn random_spec(rng: &mut Rng) -> Value {
+    let map =
+        |rng: &mut Rng| Value::Object(keys(rng).iter().map(|&k| (k.into(), k.into())).collect());
+    let vault = [("plain", json!(format!("s{}", rng.u8(..2)))), ("ports", ports(rng))];
+    let fields = [
+        ("title", json!(format!("t{}", rng.u8(..2)))),
+        ("ports", ports(rng)),
+        ("routes", ports(rng)),
+        ("zones", json!(keys(rng))),
+        ("tags", map(rng)),
+        ("selector", map(rng)),
+        ("link", some_of(rng, [("name", json!("n")), ("kind", json!("Rack"))])),
+        ("vault", some_of(rng, vault)),
+        ("maybe", some_of(rng, [("flag", json!(true))])),
+    ];
+    some_of(rng, fields)
+}
+
+/// Whether `stored` has all of `applied`, where the mutator has moved it or not.
+fn contains(stored: &Value, applied: &Value) -> bool {
+    match (stored, applied) {
+        (Value::Object(stored), Value::Object(applied)) => applied.iter().all(|(key, part)| {
+            let key = if key == "plain" { "sealed" } else { key };
+            stored.get(key).is_some_and(|field| contains(field, part))
+        }),
+        (Value::Array(stored), Value::Array(applied)) => {
+            applied.iter().all(|part| stored.iter().any(|item| contains(item, part)))
+        }
+        _ => stored == applied,
+    }
+}
+
+/// Set `CRDSMITH_FUZZ` to multiply the number of seeds.
+#[tokio::test]
+async fn an_extract_changes_nothing_and_an_apply_stores_what_it_was_given() {
+    let Some(mut shelves) = Shelves::take().await else { return };
+    let factor = std::env::var("CRDSMITH_FUZZ").map_or(1, |factor| factor.parse().unwrap());
+    let (mut extracted, mut applied) = (0, 0);
+    for seed in 0..2 * factor {
+        let rng = &mut Rng::with_seed(seed);
+        let mut objects = Vec::<Shelf>::new();
+        for index in 0..8 {
+            objects.push(shelves.apply("ann", &format!("random-{seed}-{index}"), json!({})).await);
+        }
+        for _ in 0..4 {
+            let atomic = Vec::from_iter(CONTAINERS.into_iter().filter(|_| rng.bool()));
+            shelves.make_atomic(&atomic).await;
+            for _ in 0..60 {
+                let live = &mut objects[rng.usize(..8)];
+                let name = live.metadata.name.clone().unwrap();
+                let manager = rng.choice(MANAGERS).unwrap();
+                let params = PatchParams { force: rng.bool(), ..PatchParams::apply(manager) };
+                let is_extract = rng.bool();
+                let partial = match is_extract {
+                    true => live.extract(manager).unwrap(),
+                    false => Partial::from(shelf(&name, random_spec(rng))),
+                };
+                let context = format!("{manager}, atomic {atomic:?}: {partial:?}\n{}", json!(live));
+                let answer = shelves.api.apply(&params, &partial).await;
+                let after = shelves.api.get(&name).await.unwrap();
+                let spec = partial.as_json().get("spec");
+                match answer {
+                    Ok(answer) => {
+                        assert_eq!(answer, after, "{context}");
+                        let is_held = spec.is_none_or(|spec| contains(&spec_of(&after), spec));
+                        assert!(is_held, "{context}\n{}", spec_of(&after));
+                        *if is_extract { &mut extracted } else { &mut applied } += 1;
+                    }
+                    Err(error) => {
+                        let is_conflict = !error.field_conflicts().is_empty();
+                        let is_refused = matches!(
+                            WriteError::of(&error),
+                            Some(WriteError::OnlyEmptyLists { .. })
+                        );
+                        assert!(!is_extract && (is_conflict || is_refused), "{context}\n{error}");
+                        assert_eq!(json!(after), json!(live), "{context}\n{error}");
+                    }
+                }
+                if is_extract {
+                    assert_eq!(spec_of(&after), spec_of(live), "{context}");
+                }
+                *live = after;
+            }
+        }
+    }
+    assert!(extracted > 150 && applied > 150, "{extracted} extracts, {applied} applies");
+}
