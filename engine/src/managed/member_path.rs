@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use serde_json::Value;
 
 use super::Structure;
-use crate::go;
+use crate::{Object, go};
 
 /// The members from an object's root to one place, such as `f:spec`, `f:ports`, `k:{"port":80}`.
 ///
@@ -68,19 +68,31 @@ impl MemberPath {
         })
     }
 
-    /// The value at this path in an object, to be changed.
-    pub fn get_mut<'v>(&self, object: &'v mut Value, root: Structure<'_>) -> Option<&'v mut Value> {
-        let found = self.names().try_fold((object, root), |(value, structure), name| {
-            match name.strip_prefix("f:") {
-                Some(key) => Some((value.get_mut(key)?, structure.field(key))),
-                None => {
-                    let index = position(name, value, structure)?;
-                    Some((&mut value[index], structure.item()))
+    /// Puts a value at this path in an object, and makes the objects and items on the way to it.
+    pub fn set(&self, object: &mut Value, root: Structure<'_>, new: Value) {
+        let (mut value, mut structure) = (object, root);
+        for name in self.names() {
+            if let Some(key) = name.strip_prefix("f:") {
+                if !value.is_object() {
+                    *value = Object::new().into();
                 }
+                (value, structure) = (&mut value[key], structure.field(key));
+                continue;
             }
-        });
-        found.map(|(value, _)| value)
+            let found = position(name, value, structure);
+            let mut items = if let Value::Array(items) = value.take() { items } else { Vec::new() };
+            let index = found.unwrap_or(items.len());
+            items.extend(found.is_none().then(|| named_value(name)));
+            *value = items.into();
+            (value, structure) = (&mut value[index], structure.item());
+        }
+        *value = new;
     }
+}
+
+/// The keys of an item, or the member of a set, that a member's name holds.
+fn named_value(name: &str) -> Value {
+    name.get(2..).and_then(|json| json.parse().ok()).unwrap_or_default()
 }
 
 fn position(name: &str, list: &Value, structure: Structure<'_>) -> Option<usize> {
@@ -102,7 +114,7 @@ impl fmt::Display for MemberPath {
                 continue;
             }
             f.write_char('[')?;
-            match name.get(2..).and_then(|json| json.parse().ok()).unwrap_or_default() {
+            match named_value(name) {
                 Value::Object(keys) if name.starts_with("k:") => {
                     let keys = keys.iter().map(|(key, value)| format!("{key}={}", scalar(value)));
                     f.write_str(&Vec::from_iter(keys).join(","))?;

@@ -31,39 +31,29 @@ pub struct Held {
 }
 
 impl Owners<'_> {
-    /// Empties each list and object that the apply would leave with no member, if `is_wanted` takes
-    /// its path. Returns how many it emptied.
-    pub fn empty_abandoned(
+    /// The lists and objects in a stored value that stay, and that the apply leaves with no member.
+    pub fn abandoned(
         &self,
-        value: &mut Value,
+        value: &Value,
         structure: Structure<'_>,
         path: &MemberPath,
-        is_wanted: &dyn Fn(&MemberPath) -> bool,
-    ) -> usize {
-        let parts = structure.parts(value).into_iter();
-        let parts = Vec::from_iter(parts.map(|(name, _, inner)| (self.below(&name), name, inner)));
+    ) -> Vec<MemberPath> {
+        let parts = structure.parts(value);
         let size = value.as_array().map(Vec::len).or(value.as_object().map(Object::len));
         let is_removed = |name: &str| self.below(name).is_some_and(|it| it.is_removed(name));
         let removed = match structure.is_atomic(value) {
             // The cluster's CRD may divide it all the same, and then the entry names its members.
             true => self.before.members().filter(|(name, _)| is_removed(name)).count(),
-            false => parts.iter().filter(|(_, name, _)| is_removed(name)).count(),
+            false => parts.iter().filter(|(name, ..)| is_removed(name)).count(),
         };
         let stays = self.after.is_some() || !self.others.is_empty();
-        if removed > 0 && size == Some(removed) && stays && is_wanted(path) {
-            *value = if value.is_array() { Value::Array(Vec::new()) } else { Object::new().into() };
-            return 1;
+        if removed > 0 && size == Some(removed) && stays {
+            return vec![path.clone()];
         }
-        let mut count = 0;
-        for (index, (owners, name, inner)) in parts.into_iter().enumerate() {
-            let Some(owners) = owners else { continue };
-            let part = match name.strip_prefix("f:") {
-                Some(key) => &mut value[key],
-                None => &mut value[index],
-            };
-            count += owners.empty_abandoned(part, inner, &path.join(&name), is_wanted);
-        }
-        count
+        let inside = parts.into_iter().filter_map(|(name, part, inner)| {
+            Some(self.below(&name)?.abandoned(part, inner, &path.join(&name)))
+        });
+        inside.flatten().collect()
     }
 
     /// Each item and object that the manager gives up and others keep, outermost first.

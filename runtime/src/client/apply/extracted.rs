@@ -90,10 +90,10 @@ impl Apply<'_> {
                 continue;
             }
             let is_current = live["metadata"]["resourceVersion"] == *version;
-            match path.get_mut(&mut self.body, root) {
-                Some(part) if is_current && extracted == Some(part) => part.clone_from(whole),
-                _ => return Err(WriteError::AtomicInCluster { field }.into()),
+            if !is_current || extracted != path.get(&self.body, root).map(|(value, _)| value) {
+                return Err(WriteError::AtomicInCluster { field }.into());
             }
+            path.set(&mut self.body, root, whole.clone());
             // The whole value is right for this state of the object alone.
             self.body["metadata"]["resourceVersion"] = version.clone();
             has_changed = true;
@@ -116,10 +116,10 @@ impl Apply<'_> {
             let extracted = path.get(&origin.extract.value, root).map(|(value, _)| value);
             let is_partial = extracted != path.get(&origin.object, root).map(|(value, _)| value);
             if let Some((whole, _)) = path.get(before, root).filter(|_| is_partial)
-                && let Some(part) = path.get_mut(&mut self.body, root).filter(|it| *it != whole)
+                && let Some((part, _)) = path.get(&self.body, root).filter(|(it, _)| *it != whole)
             {
                 edited = edited.or((extracted != Some(part)).then(|| path.to_string()));
-                part.clone_from(whole);
+                path.set(&mut self.body, root, whole.clone());
                 has_changed = true;
             }
         }

@@ -3,7 +3,8 @@
 //! **Nulled.** When an apply removes the last member of a list or object that some manager still owns,
 //! the server turns that list or object into null, and then refuses its own result. The refusal has a
 //! cause for each such field, whose message ends in `of type array: "null"` or `of type object: "null"`.
-//! An update can make the field empty, after which the apply passes: see [`emptied`].
+//! [`nulled`] finds those fields. An update can make one empty, after which the apply passes. An object
+//! whose fields have defaults is never stored empty, so the apply sets those defaults instead.
 //!
 //! **Held.** An item stays while another manager owns a field in it. The apply still removes this
 //! manager's fields from the item, and the server refuses it if one of them was required: see [`held`].
@@ -11,7 +12,9 @@
 use std::collections::BTreeSet;
 
 use crdsmith_engine::managed::{Held, MemberPath, Owners, Structure};
+use crdsmith_engine::validate::fill_defaults;
 use kube::core::{Status, response::StatusCause};
+use serde_json::json;
 
 use crate::Value;
 use crate::client::HeldValue;
@@ -34,20 +37,24 @@ pub(super) fn is_only_nulled(refusal: &Status) -> bool {
     causes(refusal).iter().any(is_nulled) && !causes(refusal).iter().any(is_other)
 }
 
-/// The stored object with the nulled fields made empty, as the apply should have left them. `None`
-/// if none is found.
-pub(super) fn emptied(
+/// The fields that the refusal calls null, each with what the apply should have left there: nothing
+/// but the defaults of its own fields.
+pub(super) fn nulled(
     stored: &Value,
     owners: &Owners<'_>,
     root: Structure<'_>,
     refusal: &Status,
-) -> Option<Value> {
-    let nulled = causes(refusal).iter().filter(|cause| is_nulled(cause));
-    let paths = BTreeSet::from_iter(nulled.map(|cause| without_indices(&cause.field)));
-    let is_wanted = |path: &MemberPath| paths.contains(&path.without_items());
-    let mut object = stored.clone();
-    let count = owners.empty_abandoned(&mut object, root, &MemberPath::default(), &is_wanted);
-    (count > 0).then_some(object)
+) -> Vec<(MemberPath, Value)> {
+    let named = causes(refusal).iter().filter(|cause| is_nulled(cause));
+    let named = BTreeSet::from_iter(named.map(|cause| without_indices(&cause.field)));
+    let abandoned = owners.abandoned(stored, root, &MemberPath::default()).into_iter();
+    let emptied = |path: MemberPath| {
+        let (value, Structure(schema)) = path.get(stored, root)?;
+        let mut empty = if value.is_array() { json!([]) } else { json!({}) };
+        fill_defaults(schema, &mut empty);
+        Some((path, empty))
+    };
+    abandoned.filter(|path| named.contains(&path.without_items())).filter_map(emptied).collect()
 }
 
 /// The items and objects that other managers keep, and that the refusal is about: it names one of
@@ -77,7 +84,6 @@ fn without_indices(path: &str) -> String {
 #[cfg(test)]
 mod tests {
     use crdsmith_engine::{managed::FieldSet, schema::Schema};
-    use serde_json::json;
 
     use super::*;
     use crate::fixture::read;
@@ -104,9 +110,12 @@ mod tests {
         let other = FieldSet::parse(&json!({"f:spec": {"f:a": {}, "f:b": {"f:y": {}}}}));
         let owners = Owners { before: &before, after: None, others: vec![("other", &other)] };
         let stored = json!({"spec": {"a": {"x": 1}, "b": {"y": 2}}});
-        let emptied =
-            |path| emptied(&stored, &owners, Structure(&Schema::ANY), &refusal(&[(path, NULLED)]));
-        assert_eq!(emptied("spec.a"), Some(json!({"spec": {"a": {}, "b": {"y": 2}}})));
-        assert_eq!(emptied("spec.b"), None);
+        let nulled = |path| {
+            let found =
+                nulled(&stored, &owners, Structure(&Schema::ANY), &refusal(&[(path, NULLED)]));
+            Vec::from_iter(found.into_iter().map(|(path, empty)| format!("{path} = {empty}")))
+        };
+        assert_eq!(nulled("spec.a"), ["spec.a = {}"]);
+        assert_eq!(nulled("spec.b"), [""; 0]);
     }
 }

@@ -280,14 +280,25 @@ impl<'a> Apply<'a> {
         }
         let is_current = !self.has_own_version()
             || self.body["metadata"]["resourceVersion"] == live["metadata"]["resourceVersion"];
-        if self.params.dry_run || !is_current || !refusal::is_only_nulled(&refusal) {
+        if !is_current || !refusal::is_only_nulled(&refusal) {
             return Err(Error::Api(refusal));
         }
         let root = self.tables.root();
-        let emptied = self.with_owners(&live, |it| refusal::emptied(&live, it, root, &refusal))?;
-        let Some(emptied) = emptied else { return Err(Error::Api(refusal)) };
-        // The update removes fields as the apply would, so it has to pass the same check.
+        let nulled = self.with_owners(&live, |it| refusal::nulled(&live, it, root, &refusal))?;
+        let has_defaults =
+            |(_, value): &(_, Value)| value.as_object().is_some_and(|it| !it.is_empty());
+        let (defaulted, empty): (Vec<_>, Vec<_>) = nulled.into_iter().partition(has_defaults);
+        let mut emptied = live.clone();
         self.known = Known::Read(live);
+        if !defaulted.is_empty() && self.endpoint.may_go_on().await {
+            defaulted.into_iter().for_each(|(path, value)| path.set(&mut self.body, root, value));
+            return Ok(());
+        }
+        if empty.is_empty() || self.params.dry_run {
+            return Err(Error::Api(refusal));
+        }
+        empty.into_iter().for_each(|(path, value)| path.set(&mut emptied, root, value));
+        // The update removes fields as the apply would, so it has to pass the same check.
         self.check_removals()?;
         let params =
             PostParams { dry_run: false, field_manager: self.params.field_manager.clone() };
