@@ -76,6 +76,13 @@ fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
         for plan in plans {
             plan.warn_of_required(&mut diagnostics);
             plan.warn_of_unidentified(&mut diagnostics);
+            // Someone who only generates types from another project's CRD converts nothing.
+            if settings.webhook.is_some() || plan.has_rules() {
+                plan.warn_of_enum_values(&mut diagnostics);
+                if settings.conversion.undecided != Undecided::Carry {
+                    plan.warn_of_unseen(&mut diagnostics);
+                }
+            }
         }
     }
     if settings.deny_warnings {

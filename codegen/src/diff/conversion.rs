@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crdsmith_engine::path;
+use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
 
 use super::fields::type_name;
@@ -26,7 +26,7 @@ pub(super) fn storage_version(crd: &Crd) -> Option<&Version> {
     crd.versions.iter().find(|version| version.storage)
 }
 
-/// Each version against the one that came before it.
+/// Each version against the one that came before it. Where rules convert, also what harms an object on the way back.
 pub(super) fn in_turn(
     plan: &KindPlan<'_>,
     settings: &Settings,
@@ -59,7 +59,24 @@ pub(super) fn in_turn(
             Comparison { conversion: Some(Converter::None), ..comparison }
         }
     };
-    versions::oldest_first(crd).windows(2).map(|pair| compare(pair[0], pair[1])).collect()
+    let mut comparisons = Vec::new();
+    let all = versions::oldest_first(crd);
+    for (index, &new) in all.iter().enumerate().skip(1) {
+        // A version that is out of use is passed over, so that those on either side of it meet.
+        let in_use = all[..index].iter().rfind(|old| crd.uses(old) && crd.uses(new));
+        let mut comparison = compare(in_use.unwrap_or(&all[index - 1]), new);
+        let is_by_rules = comparison.conversion == Some(Converter::Rules);
+        if in_use.is_none() {
+            for difference in &mut comparison.differences {
+                (difference.breaks, difference.witness) = (Breaks::NOTHING, None);
+            }
+        }
+        comparisons.push(comparison);
+        let back =
+            in_use.filter(|_| is_by_rules).and_then(|old| by_rules(plan, [new, old], release));
+        comparisons.extend(back.map(to_heed).filter(|it| !it.differences.is_empty()));
+    }
+    comparisons
 }
 
 /// Says what the rules do with each field, and then what still differs once they have.
@@ -84,9 +101,12 @@ fn by_rules(
                 findings.explain(Category::Converted, Breaks::NOTHING, pair, message);
                 continue;
             }
-            Fate::Carried => (Breaks::NOTHING, "conversion carries its values"),
-            Fate::Dropped => (Breaks::BOTH, "a rule drops its values"),
-            Fate::Undecided => (Breaks::BOTH, "conversion needs a rule for it"),
+            Fate::Carried => (
+                Breaks::NOTHING,
+                format!("conversion carries its values, which readers of {} do not see", new.name),
+            ),
+            Fate::Dropped => (Breaks::BOTH, "a rule drops its values".to_owned()),
+            Fate::Undecided => (Breaks::BOTH, "conversion needs a rule for it".to_owned()),
         };
         let ty = old.schema.at(field).map(type_name).unwrap_or_default();
         let message = format!("{ty} is gone; {fate}");
@@ -109,20 +129,34 @@ fn by_rules(
     Some(comparison)
 }
 
-/// What harms existing objects on their way, by the rules, to a version that comes into use.
+/// What harms objects on their way, by the rules, to a version that comes into use and back from it.
 ///
 /// The server does not validate what a webhook gives. So such an object is served as it is, and the
 /// first manifest or update that says the same is refused.
 pub(super) fn new_arrivals(old: &Crd, plan: &KindPlan<'_>, release: Release) -> Vec<Comparison> {
-    let is_in_use = |version: &Version| version.served || version.storage;
-    let was_in_use =
-        |version: &&Version| old.versions.iter().any(|it| it.name == version.name && is_in_use(it));
-    let (former, fresh): (Vec<_>, Vec<_>) =
-        versions::oldest_first(plan.crd).into_iter().partition(was_in_use);
-    let fresh = fresh.into_iter().filter(|version| is_in_use(version));
-    let ways = fresh.flat_map(|to| former.iter().map(move |&from| [from, to]));
-    let comparisons = ways.filter_map(|way| by_rules(plan, way, release)).map(harms);
-    comparisons.filter(|it| !it.differences.is_empty()).collect()
+    let was_in_use = |name: &str| old.versions.iter().any(|it| it.name == name && old.uses(it));
+    let is_stored = |version: &Version| old.written.stored_versions.contains(&version.name);
+    let mut in_use = versions::oldest_first(plan.crd);
+    in_use.retain(|version| plan.crd.uses(version) || is_stored(version));
+    let ways = in_use.iter().flat_map(|&from| in_use.iter().map(move |&to| [from, to]));
+    let is_new = |[from, to]: &[&Version; 2]| {
+        from.name != to.name
+            && plan.crd.uses(to)
+            && !(was_in_use(&from.name) && was_in_use(&to.name))
+    };
+    let comparisons = ways.filter(is_new).filter_map(|way| by_rules(plan, way, release));
+    comparisons.map(to_heed).filter(|it| !it.differences.is_empty()).collect()
+}
+
+/// Leaves the differences of fields that harm an object, and the carried fields outside `status`.
+fn to_heed(mut comparison: Comparison) -> Comparison {
+    let is_in_status =
+        |field: &str| path::parse(field).is_some_and(|it| it.first() == Some(&Step::Key("status")));
+    comparison.differences.retain(|it| {
+        let is_unseen = |field: &str| it.change == Category::Removed && !is_in_status(field);
+        it.path.as_deref().is_some_and(|field| it.breaks.objects || is_unseen(field))
+    });
+    comparison
 }
 
 /// Leaves only the differences of fields that harm an object.

@@ -3,7 +3,7 @@
 //! A plan suggests a rule for each field as things stand. A rule that moves a field can bring
 //! differences inside it to light, so the plan is made again with its suggestions until it has no
 //! more. Certain rules go first, since they must hold without any guess. Carrying goes last, since
-//! it would hide a move. Keys are suggested for the lists that carry data in the final plan.
+//! it would hide a move. Enum values and keys are suggested for the final plan.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
@@ -26,8 +26,8 @@ pub(super) fn add(plan: &KindPlan<'_>, settings: &Settings, report: &mut Report)
         reason: field.reason.clone(),
     }));
     let (taken, tried) = (Vec::new(), HashSet::new());
-    let (pending, keys) = (pending(plan), plan.suggested_keys());
-    let mut draft = Draft { settings, plan, pending, keys, taken, tried };
+    let (pending, last) = (pending(plan), last(plan));
+    let mut draft = Draft { settings, plan, pending, last, taken, tried };
     while draft.take(|it| matches!(it, Suggestion::Certain(..))) {}
     let certain = draft.taken.len();
     while draft.take(|it| it.proposal().is_some_and(|rule| !rule.carries())) || draft.take(|_| true)
@@ -51,7 +51,7 @@ pub(super) fn add(plan: &KindPlan<'_>, settings: &Settings, report: &mut Report)
             all.push(suggestion);
         }
     }
-    all.append(&mut draft.keys);
+    all.append(&mut draft.last);
     report.rules.extend(all.iter().map(|suggestion| format!("\n{suggestion}\n")));
 }
 
@@ -61,6 +61,10 @@ fn pending(plan: &KindPlan<'_>) -> Vec<Suggestion> {
     all.filter(|it| distinct.insert(*it)).cloned().collect()
 }
 
+fn last(plan: &KindPlan<'_>) -> Vec<Suggestion> {
+    [plan.suggested_values(), plan.suggested_keys()].concat()
+}
+
 struct Draft<'d, 'a> {
     settings: &'d Settings,
     plan: &'d KindPlan<'a>,
@@ -68,8 +72,8 @@ struct Draft<'d, 'a> {
     taken: Vec<Suggestion>,
     /// What a plan with those goes on to suggest.
     pending: Vec<Suggestion>,
-    /// The keys for the lists that carry data under that plan.
-    keys: Vec<Suggestion>,
+    /// The enum values and keys that it suggests, on which nothing else builds.
+    last: Vec<Suggestion>,
     /// No suggestion is tried twice, which is what ends the search.
     tried: HashSet<Suggestion>,
 }
@@ -120,7 +124,7 @@ impl Draft<'_, '_> {
         let (arena, versions) = (Arena::default(), self.plan.versions.clone());
         let plan = KindPlan::new(self.plan.crd, versions, &settings, &arena, &mut faults);
         if !faults.has_errors() {
-            (self.pending, self.keys, self.taken) = (pending(&plan), plan.suggested_keys(), all);
+            (self.pending, self.last, self.taken) = (pending(&plan), last(&plan), all);
         }
         !faults.has_errors()
     }

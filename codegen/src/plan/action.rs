@@ -5,7 +5,7 @@ use crdsmith_engine::convert::{Change, Function, Supplied};
 use super::compare::{conflict, type_words};
 use super::expand::Entry;
 use super::rule::RuleField;
-use super::{KindPlan, keyed, supply, value};
+use super::{KindPlan, keyed, supply, text, value};
 use crate::schema::{Schema, Type, Version};
 use crate::{ConversionRule, Diagnostic, Place, TypeChange};
 
@@ -27,6 +27,8 @@ impl Action<'_> {
             Self::Move(Some(Change::Scalar(types))) => types.reverse(),
             Self::Move(Some(Change::List(side) | Change::Seconds(side))) => *side = 1 - *side,
             Self::Move(Some(Change::KeyedList(keyed))) => keyed.list = 1 - keyed.list,
+            Self::Move(Some(Change::Affixes(sides))) => sides.reverse(),
+            Self::Move(Some(Change::Split(split))) => split.joined = 1 - split.joined,
             Self::Move(Some(Change::Functions(functions))) => functions.reverse(),
             Self::Move(None) | Self::Supply(..) | Self::Carry | Self::Drop => {}
         }
@@ -38,6 +40,8 @@ fn actions_given(rule: &ConversionRule) -> impl Iterator<Item = &'static str> {
     let keys = [
         ("values", rule.values.is_some()),
         ("change", rule.change.is_some()),
+        ("split", rule.split.is_some()),
+        ("join", rule.join.is_some()),
         ("supply", rule.supply.is_some()),
         ("supply-from", rule.supply_from.is_some()),
         ("carry", rule.carry),
@@ -45,7 +49,7 @@ fn actions_given(rule: &ConversionRule) -> impl Iterator<Item = &'static str> {
         ("functions", rule.functions.is_some()),
         ("keys", rule.keys.is_some()),
     ];
-    keys.into_iter().filter_map(|(key, is_set)| is_set.then_some(key))
+    keys.into_iter().filter_map(|(key, is_set)| is_set.then_some(key)).chain(text::affix_key(rule))
 }
 
 /// The keys that adjust what a rule does, each with whether the rule is one that it is for, and
@@ -53,11 +57,17 @@ fn actions_given(rule: &ConversionRule) -> impl Iterator<Item = &'static str> {
 fn options_given(
     rule: &ConversionRule,
 ) -> impl Iterator<Item = (&'static str, (bool, &'static str))> {
-    let changes = rule.values.is_some() || rule.change.is_some() || rule.functions.is_some();
+    let splits = rule.split.is_some() || rule.join.is_some();
+    let changes = rule.values.is_some()
+        || rule.change.is_some()
+        || rule.functions.is_some()
+        || splits
+        || text::affix_key(rule).is_some();
     let keyed =
         (rule.change.as_deref() == Some(&TypeChange::KeyedList), "`change = \"keyed-list\"`");
     let keys = [
-        ("lossy", rule.lossy, (changes, "`values`, `change` or `functions`")),
+        ("lossy", rule.lossy, (changes, "`values`, `change`, `functions` or a change of text")),
+        ("rest", rule.rest.is_some(), (splits, "`split` or `join`")),
         ("whole-object", rule.whole_object, (rule.functions.is_some(), "`functions`")),
         ("key-field", rule.key_field.is_some(), keyed),
         ("value-field", rule.value_field.is_some(), keyed),
@@ -104,6 +114,11 @@ pub(super) fn check<'a>(
             return error("a value is supplied to one field of one version", help);
         }
     }
+    let separator = rule.split.as_ref().zip(Some(0)).or(rule.join.as_ref().zip(Some(1)));
+    if let (Some(separator), [_, ..], [_, ..]) = (separator, from, to) {
+        let split = text::split(separator, rule.rest.as_ref(), fields, &entry.place, arena)?;
+        return Ok(Action::Move(Some(split)));
+    }
     match (from, to, &rule.functions) {
         ([_, ..], [_, ..], Some(names)) => {
             let sees_object = rule.whole_object;
@@ -111,8 +126,8 @@ pub(super) fn check<'a>(
                 |name: &str| Function { name: arena.text(name), sees_object, body: None };
             Ok(Action::Move(Some(Change::Functions(names.each_ref().map(|name| function(name))))))
         }
-        ([_, _, ..], _, None) | (_, [_, _, ..], None) => error(
-            "only `functions`, `carry`, `drop` and `tie` take several fields",
+        ([_, _, ..], _, None) | (_, [_, _, ..], None) if separator.is_none() => error(
+            "only `functions`, `split`, `join`, `carry`, `drop` and `tie` take several fields",
             "write one rule for each field, or list the pairs under `rename`",
         ),
         _ if rule.drop && from.iter().chain(to).any(|field| field.each > 0) => {
@@ -137,6 +152,9 @@ fn between<'a>(
 ) -> Result<Option<Change<'a>>, Diagnostic> {
     if let Some(values) = &entry.values {
         return value::tables(values, fields, plan).map(Some);
+    }
+    if text::affix_key(entry).is_some() {
+        return text::affixes(entry, fields, place, plan.arena).map(Some);
     }
     let schemas @ [from, to] = fields.map(|field| field.schema);
     let (asked, fitting) = (entry.change.as_deref().copied(), fitting_change(schemas));

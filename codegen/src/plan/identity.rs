@@ -251,8 +251,7 @@ impl<'a> KindPlan<'a> {
     /// Each such list once, in the oldest version that carries data in it.
     fn unidentified(&self) -> Vec<Unidentified<'a>> {
         let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
-        let is_in_use =
-            |index: &usize| self.versions[*index].served || self.versions[*index].storage;
+        let is_in_use = |index: &usize| self.crd.uses(self.versions[*index]);
         for version in (0..self.versions.len()).rev().filter(is_in_use) {
             let view = View::new(self, version);
             let declared = view.declared();

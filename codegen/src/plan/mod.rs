@@ -5,7 +5,7 @@
 //! The versions of a kind form a tree. Two versions are linked where the settings have rules
 //! between them, and whatever that leaves apart is linked to the hub (`links`). For each link:
 //!
-//! 1. `rule`, `action`, `keyed` and `supply` check each rule against both schemas.
+//! 1. `rule`, `action`, `keyed`, `text` and `supply` check each rule against both schemas.
 //! 2. `tree` runs the engine's own moves on the first schema, to see where its fields end up.
 //! 3. `compare` holds the result against the second schema. What still differs is carried, or else
 //!    is `undecided` and gets a `suggestion`, for which `guess` looks for renames by `likeness`.
@@ -13,7 +13,8 @@
 //!
 //! Then `ties` follows the carried fields that go stale with their siblings across all the links.
 //! `identity` checks what identifies the items of each list that carries data.
-//! `required` looks for fields that an object may arrive without.
+//! `required` looks for fields that an object may arrive without, `enums` for values that it may
+//! arrive with and should not, and `unseen` for fields that a controller will not see.
 //! Last, `differences` maps where each version differs from all the others.
 //! For `crdsmith diff`, `arrival` says what the plan makes of the objects of one version.
 
@@ -22,6 +23,7 @@ mod arrival;
 mod compare;
 mod differences;
 mod effects;
+mod enums;
 mod expand;
 mod guess;
 mod identity;
@@ -34,9 +36,11 @@ mod required;
 mod rule;
 mod suggestion;
 mod supply;
+mod text;
 mod ties;
 mod tree;
 mod undecided;
+mod unseen;
 mod value;
 
 use std::cell::LazyCell;
@@ -83,6 +87,8 @@ pub(crate) struct KindPlan<'a> {
 pub(crate) struct Link<'a> {
     pub versions: [usize; 2],
     pub rules: Vec<CheckedRule<'a>>,
+    /// Whether each side leads to a version that is served or stored. Otherwise nothing is asked about it.
+    is_in_use: bool,
     /// Those of the rules that move fields, as the engine takes them.
     groups: &'a [Group<'a>],
     /// Likewise those that supply a value.
@@ -154,6 +160,7 @@ impl<'a> KindPlan<'a> {
             diagnostics.extend(faults);
             plan.links.push(link);
         }
+        plan.set_aside_unused_links();
         plan.keys = identity::declared(&plan, settings, diagnostics);
         if !diagnostics.has_errors() {
             plan.check_keys_are_held(diagnostics);
@@ -163,6 +170,35 @@ impl<'a> KindPlan<'a> {
             }
         }
         plan
+    }
+
+    /// The server still converts to a retired version while `managedFields` names it, and that must not
+    /// fail. So what is undecided on the way there is carried. On the way from there it stays an error,
+    /// which only an object that is in fact stored in that version can meet.
+    fn set_aside_unused_links(&mut self) {
+        for index in 0..self.links.len() {
+            let link = &self.links[index];
+            let is_used =
+                [0, 1].map(|side| self.beyond_link(link, side).any(|it| self.crd.uses(it)));
+            let older = usize::from(link.versions[1] > link.versions[0]);
+            let retired = (!is_used[older]).then(|| &self.versions[link.versions[older]].name);
+            let link = &mut self.links[index];
+            link.is_in_use = is_used == [true; 2];
+            link.undecided.retain(|field| retired.is_none_or(|name| field.version.name == *name));
+        }
+    }
+
+    /// The version on one side of a link, and all that are reached through it.
+    fn beyond_link(&self, link: &Link<'a>, side: usize) -> impl Iterator<Item = &'a Version> {
+        let mut reached = vec![link.versions[1 - side], link.versions[side]];
+        let mut next = 1;
+        while let Some(&version) = reached.get(next) {
+            let neighbours = self.sides_of(version).map(|(link, side)| link.versions[1 - side]);
+            let new = Vec::from_iter(neighbours.filter(|it| !reached.contains(it)));
+            reached.extend(new);
+            next += 1;
+        }
+        reached.into_iter().skip(1).map(|index| self.versions[index])
     }
 
     fn drops(&self, link: usize, side: usize) -> &'a [OwnField<'a>] {
@@ -203,16 +239,19 @@ impl<'a> KindPlan<'a> {
         !self.keys.is_empty() || self.links.iter().any(|link| !link.rules.is_empty())
     }
 
-    /// The fields that need a rule and have none.
+    /// The fields that need a rule and have none, between versions that are in use.
     pub fn undecided(&self) -> impl Iterator<Item = &UndecidedField<'a>> {
-        self.links.iter().flat_map(|link| &link.undecided)
+        self.links.iter().filter(|link| link.is_in_use).flat_map(|link| &link.undecided)
     }
 
     /// The paths of other versions' fields for which `versions[index]` has no place, even by a rule,
     /// and that no rule drops or usually makes up for.
     pub fn lacks(&self, index: usize) -> BTreeSet<String> {
         let mut lacking = BTreeSet::new();
-        for other in self.others_as(index) {
+        let is_in_use = |tree: &Tree<'_>| {
+            tree.source.as_ref().is_none_or(|it| self.crd.uses(self.versions[it.version]))
+        };
+        for other in self.others_as(index).into_iter().filter(is_in_use) {
             let mismatches = compare::mismatches(&other, &self.tree(index));
             let retyped = mismatches.retyped.iter().filter(|pair| !pair.widens);
             let fields = mismatches.unmatched[0].iter().chain(retyped.map(|pair| &pair.fields[0]));

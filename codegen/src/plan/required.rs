@@ -22,9 +22,13 @@ use crate::schema::{Bound, Schema, Type};
 impl KindPlan<'_> {
     /// Warns of each required field that an object may arrive without, with a rule to supply it.
     pub fn warn_of_required(&self, diagnostics: &mut Diagnostics) {
-        for (link, to) in self.links.iter().flat_map(|link| [(link, 0), (link, 1)]) {
+        let links = self.links.iter().filter(|link| link.is_in_use);
+        for (link, to) in links.flat_map(|link| [(link, 0), (link, 1)]) {
             let versions = link.versions.map(|index| self.versions[index]);
             let (source, target) = (versions[1 - to], versions[to]);
+            if !self.crd.uses(target) {
+                continue;
+            }
             let tree = self.translate(self.tree(link.versions[1 - to]), link, 1 - to);
             let mut search = Search { link, to, source: &source.schema, found: Vec::new() };
             search.object(&tree, &target.schema, &mut Vec::new());

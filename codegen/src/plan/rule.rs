@@ -15,7 +15,7 @@ use crate::{Diagnostic, Diagnostics, Located, Place};
 /// A rule of the settings, with what it names. In each pair, the first is of the first version of
 /// its link.
 pub(crate) struct CheckedRule<'a> {
-    /// Several only for functions, and none on the far side of a supplied, carried or dropped field.
+    /// Several only for functions and splits, and none on the far side of a supplied, carried or dropped field.
     pub fields: [Vec<RuleField<'a>>; 2],
     /// The user's function from each side, as the settings name it.
     pub functions: Option<[Located<String>; 2]>,

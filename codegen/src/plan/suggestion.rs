@@ -12,6 +12,7 @@
 //! # to = "spec.color"
 //! ```
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use crdsmith_engine::path::{self, Step};
@@ -86,6 +87,10 @@ pub(crate) enum Verb {
     Move(Option<TypeChange>),
     /// Converts with functions that the user has yet to write, whose names start like this.
     Functions(String),
+    /// Maps enum values.
+    Values(BTreeMap<String, Value>),
+    /// Takes the group from the `apiVersion` on this side, which has this version on the way back.
+    Group(usize, String),
     Supply(Value),
     Carry,
     /// Names the fields that identify an item of a list.
@@ -115,6 +120,11 @@ impl Proposal {
             paths: paths.map(|path| Vec::from_iter(path.map(path::text))),
             verb,
         }
+    }
+
+    /// Names one more field on one side.
+    pub fn add_path(&mut self, side: usize, path: &[Step<'_>]) {
+        self.paths[side].push(path::text(path));
     }
 
     pub fn versions(&self) -> &[String; 2] {
@@ -149,10 +159,30 @@ impl Proposal {
                 let [forward, back] = self.functions(stem);
                 rule.functions(forward, back)
             }
+            Verb::Values(pairs) => pairs.iter().fold(rule, |rule, (a, b)| rule.value(a, b.clone())),
+            Verb::Group(0, version) => rule.split("/").rest(version),
+            Verb::Group(_, version) => rule.join("/").rest(version),
             Verb::Supply(value) => rule.supply(value.clone()),
             Verb::Carry => rule.carry(),
             Verb::Keys(keys) => rule.keys(keys.iter().map(String::as_str)),
         }
+    }
+
+    /// The lines of the rule that say what it does, and not where. A plain move has none.
+    pub fn action(&self) -> String {
+        let entries: Vec<(_, Value)> = match &self.verb {
+            Verb::Move(change) => Vec::from_iter(change.map(|it| ("change", it.name().into()))),
+            Verb::Functions(stem) => vec![("functions", self.functions(stem).to_vec().into())],
+            Verb::Values(pairs) => vec![("values", pairs.clone().into_iter().collect())],
+            Verb::Group(side, version) => {
+                vec![(["split", "join"][*side], "/".into()), ("rest", version.as_str().into())]
+            }
+            Verb::Supply(value) => vec![("supply", value.clone())],
+            Verb::Carry => vec![("carry", true.into())],
+            Verb::Keys(keys) => vec![("keys", keys.clone().into())],
+        };
+        let lines = entries.iter().map(|(key, value)| format!("{key} = {}", toml(value)));
+        Vec::from_iter(lines).join("\n")
     }
 
     fn functions(&self, stem: &str) -> [String; 2] {
@@ -177,15 +207,9 @@ impl fmt::Display for Proposal {
                 several => entries.push((key, several.into())),
             }
         }
-        entries.extend(match &self.verb {
-            Verb::Move(change) => change.map(|change| ("change", change.name().into())),
-            Verb::Functions(stem) => Some(("functions", self.functions(stem).to_vec().into())),
-            Verb::Supply(value) => Some(("supply", value.clone())),
-            Verb::Carry => Some(("carry", true.into())),
-            Verb::Keys(keys) => Some(("keys", keys.clone().into())),
-        });
         f.write_str("[[conversion.rule]]")?;
-        entries.iter().try_for_each(|(key, value)| write!(f, "\n{key} = {}", toml(value)))
+        entries.iter().try_for_each(|(key, value)| write!(f, "\n{key} = {}", toml(value)))?;
+        self.action().lines().try_for_each(|line| write!(f, "\n{line}"))
     }
 }
 

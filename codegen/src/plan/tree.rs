@@ -152,7 +152,10 @@ impl<'a> Tree<'a> {
     ) -> Values<Self> {
         match rule.change {
             None => taken,
-            Some(Change::Functions(_)) => {
+            Some(change)
+                if matches!(change, Change::Functions(_))
+                    || rule.fields.iter().any(|it| it.len() > 1) =>
+            {
                 let inputs = taken.iter().flatten().flat_map(Self::made_from).collect();
                 let result = Self { is_converted: true, inputs, ..Self::made(self.arena) };
                 vec![Some(result); rule.fields[direction.to()].len()]

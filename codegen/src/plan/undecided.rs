@@ -140,7 +140,16 @@ struct Adviser<'a> {
 
 impl Adviser<'_> {
     fn rule(&self, fields: [&Field<'_>; 2], way: Way) -> Proposal {
+        let keys = fields.map(|field| field.source.path.last().and_then(|step| step.key()));
+        let is_group = |side: &usize| {
+            keys[*side] == Some("apiVersion")
+                && matches!(keys[1 - side], Some("group" | "apiGroup"))
+        };
         let verb = match way {
+            // References most often name a kind of the same project, in its version of the time.
+            _ if let Some(side) = (0..2).find(is_group) => {
+                Verb::Group(side, self.versions[side].name.clone())
+            }
             Way::Moved(change) => Verb::Move(change),
             Way::Functions => {
                 let key = fields[0].source.path.iter().rev().find_map(|step| step.key());

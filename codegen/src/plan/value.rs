@@ -124,6 +124,6 @@ fn keys_within(schema: &Schema) -> Vec<&String> {
     schema.properties.keys().chain(schema.children().flat_map(keys_within)).collect()
 }
 
-fn plain_text(value: &Value) -> String {
+pub(super) fn plain_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

@@ -71,6 +71,11 @@ impl Crd {
         }
     }
 
+    /// Whether a version is served or may hold objects, as far as this CRD shows.
+    pub fn uses(&self, version: &Version) -> bool {
+        version.served || version.storage || self.written.stored_versions.contains(&version.name)
+    }
+
     /// The CRD's `metadata.name`.
     pub fn name(&self) -> String {
         format!("{}.{}", self.plural, self.group)

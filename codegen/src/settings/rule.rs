@@ -46,7 +46,7 @@ pub struct ConversionRule {
     pub uses: Vec<Located<String>>,
     /// Several pairs of `from` and `to`. Those keys are then a prefix for their side.
     pub rename: BTreeMap<Located<String>, Located<String>>,
-    /// The field in the first version. Functions, `carry`, `drop` and `tie` take several.
+    /// The field in the first version. Functions, `join`, `carry`, `drop` and `tie` take several.
     pub from: Option<Located<FieldPaths>>,
     /// The field in the second version, or likewise several.
     pub to: Option<Located<FieldPaths>>,
@@ -58,6 +58,20 @@ pub struct ConversionRule {
     pub key_field: Option<Located<String>>,
     /// For [`TypeChange::KeyedList`], the field of an item that holds the value.
     pub value_field: Option<Located<String>>,
+    /// Text that the second version has before the value.
+    pub add_prefix: Option<Located<String>>,
+    /// Text that the second version has after the value.
+    pub add_suffix: Option<Located<String>>,
+    /// Text that the first version has before the value.
+    pub remove_prefix: Option<Located<String>>,
+    /// Text that the first version has after the value.
+    pub remove_suffix: Option<Located<String>>,
+    /// The separator at which the first version's string becomes the second's fields or list.
+    pub split: Option<Located<String>>,
+    /// The separator with which the first version's fields or list become the second's string.
+    pub join: Option<Located<String>>,
+    /// For `split` and `join`, the string's last part, where no field holds it.
+    pub rest: Option<Located<String>>,
     /// Keeps no original where the way back gives another value.
     pub lossy: bool,
     /// The value for a field that an object may arrive without.
@@ -159,6 +173,55 @@ impl ConversionRule {
     #[must_use]
     pub fn value_field(mut self, name: impl Into<String>) -> Self {
         self.value_field = Some(text(name));
+        self
+    }
+
+    /// Puts text before the value in the second version.
+    #[must_use]
+    pub fn add_prefix(mut self, prefix: impl Into<String>) -> Self {
+        self.add_prefix = Some(text(prefix));
+        self
+    }
+
+    /// Puts text after the value in the second version.
+    #[must_use]
+    pub fn add_suffix(mut self, suffix: impl Into<String>) -> Self {
+        self.add_suffix = Some(text(suffix));
+        self
+    }
+
+    /// Takes off the text that the first version has before the value.
+    #[must_use]
+    pub fn remove_prefix(mut self, prefix: impl Into<String>) -> Self {
+        self.remove_prefix = Some(text(prefix));
+        self
+    }
+
+    /// Takes off the text that the first version has after the value.
+    #[must_use]
+    pub fn remove_suffix(mut self, suffix: impl Into<String>) -> Self {
+        self.remove_suffix = Some(text(suffix));
+        self
+    }
+
+    /// Splits the first version's string into the second's fields or list.
+    #[must_use]
+    pub fn split(mut self, separator: impl Into<String>) -> Self {
+        self.split = Some(text(separator));
+        self
+    }
+
+    /// Joins the first version's fields or list into the second's string.
+    #[must_use]
+    pub fn join(mut self, separator: impl Into<String>) -> Self {
+        self.join = Some(text(separator));
+        self
+    }
+
+    /// Gives the last part of a split or joined string, where no field holds it.
+    #[must_use]
+    pub fn rest(mut self, part: impl Into<String>) -> Self {
+        self.rest = Some(text(part));
         self
     }
 

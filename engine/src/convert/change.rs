@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::canonical::canonical;
 use super::keyed::KeyedList;
+use super::text::{Affixes, Split};
 use super::transfer::Values;
 use crate::Object;
 use crate::go::duration;
@@ -26,6 +27,10 @@ pub enum Change<'a> {
     Seconds(usize),
     /// Between a map and a list of its entries.
     KeyedList(KeyedList<'a>),
+    /// What each version puts around the value.
+    Affixes([Affixes<'a>; 2]),
+    /// Between a string and its parts.
+    Split(Split<'a>),
     /// The user's functions.
     Functions([Function<'a>; 2]),
 }
@@ -81,7 +86,7 @@ impl Change<'_> {
     }
 
     /// Turns the fields of one side into the `count` fields of the other.
-    /// Several fields are one list to a function, with null for each that is not set.
+    /// Several fields are one list to a function or a split, with null for each that is not set.
     pub(super) fn apply(
         &self,
         from: usize,
@@ -154,6 +159,8 @@ impl Change<'_> {
                 seconds.and_then(|it| duration::go_text(it.as_i64()?)).map(Value::from)
             }
             (_, Self::KeyedList(keyed)) => keyed.apply(from, value),
+            (_, Self::Affixes(sides)) => sides[from].replace(value, &sides[1 - from]),
+            (_, Self::Split(split)) => split.apply(from, value),
             (_, Self::Functions(functions)) => {
                 Some(functions[from].call(value, object)?).filter(|result| !result.is_null())
             }
@@ -162,7 +169,7 @@ impl Change<'_> {
 }
 
 /// The value of another type that means the same, if it is not of that type and there is one.
-fn cast(value: &Value, ty: Type) -> Option<Value> {
+pub(super) fn cast(value: &Value, ty: Type) -> Option<Value> {
     const LARGEST_EXACT: f64 = (1_u64 << 53) as f64;
     let whole = || {
         let float = value.as_f64().filter(|f| f.fract() == 0.0 && f.abs() <= LARGEST_EXACT);

@@ -21,7 +21,7 @@ pub struct Group<'a> {
 /// Takes fields from one version and puts fields in the other.
 #[derive(Clone, Copy, Debug)]
 pub struct Move<'a> {
-    /// The keys that lead from the scope to each field. Only functions have several fields.
+    /// The keys that lead from the scope to each field. Only functions and splits have several fields.
     pub fields: [&'a [&'a [&'a str]]; 2],
     /// How many lists or maps deep in the field are the values to change.
     pub each: usize,

@@ -21,6 +21,7 @@ mod settings;
 mod shorthand;
 mod supplies;
 mod support;
+mod texts;
 mod ties;
 
 mod crds {

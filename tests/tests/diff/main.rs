@@ -4,6 +4,7 @@ mod command;
 mod conversion;
 mod differential;
 mod fields;
+mod gate;
 mod logic;
 mod random;
 mod revisions;

@@ -101,7 +101,8 @@ fn moving_storage_to_a_different_schema_needs_a_webhook() {
     );
     assert_eq!(
         summary(&report(inputs(), "[webhook]")),
-        "added versions; changed conversion.strategy; changed storage; retyped size objects clients"
+        "added versions; changed conversion.strategy; changed storage; \
+        retyped size objects clients; retyped size objects clients"
     );
     let rule =
         "[[conversion.rule]]\nkind = 'Widget'\nfrom = 'size'\nto = 'size'\nchange = 'scalar'";

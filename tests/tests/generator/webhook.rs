@@ -151,7 +151,9 @@ fn what_would_break_it_is_an_error() {
 
 #[test]
 fn someone_who_is_moving_off_the_richest_version_is_not_sent_back_to_it() {
-    let warnings = |crd| generate(&[crd], "[webhook]").unwrap().warnings().to_string();
+    let config =
+        "[webhook]\n[[conversion.rule]]\nkind = 'Widget'\nfrom = 'spec.colour'\ncarry = true";
+    let warnings = |crd| generate(&[crd], config).unwrap().warnings().to_string();
     let moving = versioned("Widget", [("v2", spec(&["size"])), ("v1", spec(&["size", "colour"]))]);
     let warning = warnings(moving.clone());
     assert!(warning.contains("keep storing v2") && warning.contains("--drop v1"), "{warning}");

@@ -1,8 +1,8 @@
 //! The conversions of one kind as a constant.
 
 use crdsmith_engine::convert::{
-    Change, Differences, Function, Group, KeyedList, Kind, Link, Move, OwnField, Sibling, Supplied,
-    Supply, Tie, Undecided,
+    Affixes, Change, Differences, Function, Group, KeyedList, Kind, Link, Move, OwnField, Parts,
+    Sibling, Split, Supplied, Supply, Tie, Undecided,
 };
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -85,6 +85,27 @@ impl Printer<'_> {
             Change::KeyedList(KeyedList { list, key, value }) => {
                 let (list, value) = (list.tokens(), value.tokens());
                 quote!(Change::KeyedList(KeyedList { list: #list, key: #key, value: #value }))
+            }
+            Change::Affixes(sides) => {
+                let sides = sides.map(|Affixes { prefix, suffix, ty }| {
+                    let ty = variant(ty);
+                    quote!(Affixes { prefix: #prefix, suffix: #suffix, ty: Type::#ty })
+                });
+                quote!(Change::Affixes([#(#sides),*]))
+            }
+            Change::Split(Split { joined, separator, parts }) => {
+                let parts = match parts {
+                    Parts::List(ty) => {
+                        let ty = variant(ty);
+                        quote!(Parts::List(Type::#ty))
+                    }
+                    Parts::Fields { types, rest } => {
+                        let (types, rest) = (types.iter().copied().map(variant), rest.tokens());
+                        quote!(Parts::Fields { types: &[#(Type::#types),*], rest: #rest })
+                    }
+                };
+                let joined = joined.tokens();
+                quote!(Change::Split(Split { joined: #joined, separator: #separator, parts: #parts }))
             }
             Change::Functions(functions) => {
                 let functions = functions.map(|function| self.function(function));
