@@ -38,6 +38,13 @@ async fn what_the_server_drops_or_nulls_without_a_word_is_put_back() {
     let empty = json!({"zones": [], "maybe": {}, "extra": {"deep": {}}, "vault": {"ports": []}});
     shelves.apply("me", "dropped", full).await;
     assert_eq!(spec_of(&shelves.apply("me", "dropped", empty.clone()).await), empty);
+
+    let defaulted = json!({"link": {"kind": "Shelf"}});
+    let full = json!({"link": {"kind": "Shelf", "name": "n"}, "vault": {"ports": [{"name": "a"}]}});
+    shelves.apply("me", "shared", full).await;
+    shelves.apply("other", "shared", json!({"link": {}, "vault": {}})).await;
+    let after = spec_of(&shelves.apply("me", "shared", json!({"vault": {"ports": []}})).await);
+    assert_eq!((&after["link"], &after["vault"]), (&defaulted["link"], &json!({"ports": []})));
 }
 
 #[tokio::test]

@@ -54,7 +54,13 @@ pub(super) fn nulled(
         fill_defaults(schema, &mut empty);
         Some((path, empty))
     };
-    abandoned.filter(|path| named.contains(&path.without_items())).filter_map(emptied).collect()
+    // An object is nulled too if all that is left of it is a list that the apply empties.
+    let is_named = |path: &MemberPath| {
+        let path = path.without_items();
+        let parents = path.match_indices('.').map(|(end, _)| &path[..end]);
+        parents.chain([&*path]).any(|path| named.contains(path))
+    };
+    abandoned.filter(is_named).filter_map(emptied).collect()
 }
 
 /// The items and objects that other managers keep, and that the refusal is about: it names one of
