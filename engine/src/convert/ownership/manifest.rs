@@ -57,7 +57,12 @@ impl Kind<'_> {
                 .unwrap_or_else(|_| json!({"kind": manifest["kind"]})),
         };
         remove_misfits(&mut converted, Retention::Declared(schema), &Location::Root);
-        fill(&mut converted, &moved.fields.extract(object, Structure(schema)), Structure(schema));
+        // A recorded `{}` is known to be empty, so all that the record does not name is someone else's.
+        let others = || FieldSet::of(object, Structure(schema));
+        // Items with equal keys stop the extract, and the converted values then stand alone.
+        if let Ok(owned) = moved.fields.extract(object, Structure(schema), &others) {
+            fill(&mut converted, &owned.value, Structure(schema));
+        }
         converted["apiVersion"] = wanted.into();
         converted["metadata"] = manifest["metadata"].take();
         Some(MovedManifest { manifest: converted, untraced: moved.untraced })
