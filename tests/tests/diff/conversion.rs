@@ -52,7 +52,7 @@ fn rules_are_taken_into_account() {
     assert_eq!(
         found(&[&some, size, "from = 'spec.note'\ndrop = true"]),
         "converted spec.colour; removed spec.note objects clients; converted spec.size; \
-         tightened spec.paint.color objects clients; loosened spec.paint.color"
+         tightened spec.paint.color objects clients; loosened spec.paint.color; tightened spec.colour objects clients"
     );
 }
 
