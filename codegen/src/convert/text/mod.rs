@@ -1,13 +1,15 @@
 //! Gives a document a new value, and changes its text as little as it can.
 //!
 //! 1. `comments` lifts the comments out, each with the field that it is about.
-//! 2. `patch` edits the rest in place. If kubectl would not read the result as the new value, as
-//!    when an edit to an anchor shows through its aliases, `print` writes the document afresh.
+//! 2. `parts` finds the parts of the rest that change, and `patch` edits each in place. If kubectl
+//!    would not read the result as the new value, as when an edit to an anchor shows through its
+//!    aliases, `print` writes the document afresh.
 //! 3. The comments go back, each to wherever its field is now.
 //!
 //! Every result is read again before it is trusted. JSON has no comments, and is always printed.
 
 mod comments;
+mod parts;
 mod patch;
 mod print;
 
@@ -52,7 +54,7 @@ pub(super) fn edit(
     let Some((bare, comments)) = lifted else {
         return Edited { text: print::yaml(text, new, &order), lost_comments: text.contains('#') };
     };
-    let patched = patch::patch(&bare, &layout.value, new, &order).and_then(with_layout);
+    let patched = parts::edit(&bare, &layout.value, new, &order).and_then(with_layout);
     let printed = || print::yaml(&bare, new, &order);
     let Some((new_layout, text)) = patched.or_else(|| with_layout(printed())) else {
         // JSON is YAML too, and leaves no doubt about what a scalar is.

@@ -10,15 +10,23 @@ use crate::load::objects::{Layout, Pointer, Segment};
 
 /// The text with `new` for its value, as far as the editor knows. It reads YAML 1.2 and sees no
 /// merged keys, so the caller must check the result.
-pub(super) fn patch(text: &str, old: &Value, new: &Value, order: &Order<'_>) -> Option<String> {
+///
+/// The value is the one `at` a place in its document. `find` finds its node below the text's root.
+pub(super) fn patch(
+    text: &str,
+    find: impl Fn(YamlNode) -> Option<YamlNode>,
+    at: &Pointer,
+    [old, new]: [&Value; 2],
+    order: &Order<'_>,
+) -> Option<String> {
     let (file, copy) = (text.parse::<YamlFile>().ok()?, text.parse::<YamlFile>().ok()?);
     let mut patcher = Patcher { order, leaving: HashMap::new() };
-    patcher.note_leaving(&root(&copy.document()?)?, None, old, new);
-    patcher.edit(&root(&file.document()?)?, &Pointer::default(), old, new)?;
+    patcher.note_leaving(&find(root(&copy.document()?)?)?, None, old, new);
+    patcher.edit(&find(root(&file.document()?)?)?, at, old, new)?;
     Some(file.to_string())
 }
 
-fn root(document: &Document) -> Option<YamlNode> {
+pub(super) fn root(document: &Document) -> Option<YamlNode> {
     let collection = document.as_mapping().map(YamlNode::Mapping);
     let collection = collection.or_else(|| document.as_sequence().map(YamlNode::Sequence));
     collection.or_else(|| document.as_scalar().map(YamlNode::Scalar))
@@ -153,19 +161,21 @@ fn is_shaped_alike(old: &Value, new: &Value) -> bool {
 }
 
 /// The key and value of each entry, by its name.
-fn entries(mapping: &Mapping) -> BTreeMap<String, (YamlNode, YamlNode)> {
+pub(super) fn entries(mapping: &Mapping) -> BTreeMap<String, (YamlNode, YamlNode)> {
     let named = |(key, value): (YamlNode, _)| Some((key.as_scalar()?.as_string(), (key, value)));
     mapping.iter().filter_map(named).collect()
 }
 
-/// A scalar, with quotes unless it is a simple word that kubectl reads as that same text.
 fn scalar(value: &Value) -> Option<YamlNode> {
+    root(&scalar_text(value).parse().ok()?)
+}
+
+/// A scalar, with quotes unless it is a simple word or path that kubectl reads as that same text.
+pub(super) fn scalar_text(value: &Value) -> String {
     let is_word = |text: &&str| {
-        text.starts_with(char::is_alphanumeric)
+        text.starts_with(|it: char| it.is_alphanumeric() || it == '/')
             && text.chars().all(|it| it.is_ascii_alphanumeric() || "._/-".contains(it))
             && Layout::of(text, false).is_some_and(|plain| plain.value == *value)
     };
-    let text =
-        value.as_str().filter(is_word).map_or_else(|| escaped(&value.to_string()), str::to_owned);
-    root(&text.parse().ok()?)
+    value.as_str().filter(is_word).map_or_else(|| escaped(&value.to_string()), str::to_owned)
 }
