@@ -1,15 +1,17 @@
 //! `crdsmith convert`.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Stdout, Write};
+use std::mem;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
 
 use super::{Terminal, source, summary::count, workspace};
-use crate::convert::{Outcome, Request, convert, overwrite};
+use crate::convert::{Batch, Outcome, Request, convert, overwrite};
 use crate::load::objects::Rewritten;
-use crate::{Diagnostics, Input, Place, Release, Settings};
+use crate::{Diagnostics, Input, Place, Release, Settings, Severity};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,7 +21,8 @@ Examples:
 
 Exit codes:
   0  every object of a kind that has the version is now in it
-  1  one needs your attention, and its file was not overwritten
+  1  one needs your attention, and neither its file nor those that kustomize
+     combines with it were overwritten
   2  the arguments, inputs or settings have an error";
 
 #[derive(Args)]
@@ -61,7 +64,7 @@ impl Convert {
     pub fn run(self, terminal: &Terminal) -> ExitCode {
         let out = (!self.in_place).then(|| BufWriter::new(io::stdout()));
         let mut run = Run { terminal, out, tally: Tally::default() };
-        let done = self.request().and_then(|request| convert(&request, |input| run.take(input)));
+        let done = self.request().and_then(|request| convert(&request, |batch| run.take(batch)));
         if let Err(errors) = done {
             terminal.report(&errors);
             return ExitCode::from(2);
@@ -80,7 +83,7 @@ impl Convert {
         let mut settings =
             config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
         settings.kubernetes = self.kubernetes.unwrap_or(settings.kubernetes);
-        let Self { drop_carried, allow_invalid, .. } = *self;
+        let Self { drop_carried, allow_invalid, in_place, .. } = *self;
         Ok(Request {
             manifests,
             crds,
@@ -89,11 +92,12 @@ impl Convert {
             to: self.to.clone(),
             drop_carried,
             allow_invalid,
+            in_place,
         })
     }
 }
 
-/// Prints or stores each input as it comes.
+/// Prints or stores each batch as it comes.
 struct Run<'a> {
     terminal: &'a Terminal,
     /// Nothing, if files are overwritten.
@@ -107,46 +111,59 @@ struct Tally {
     others: usize,
     /// The files that were printed or overwritten.
     written: usize,
-    /// The files with a finding.
+    /// The files with an error.
     unfit: usize,
+    /// The files that have none, and were not overwritten because of the rest of their batch.
+    held: usize,
     has_errors: bool,
 }
 
 impl Run<'_> {
-    fn take(&mut self, input: Rewritten<Outcome>) {
-        let Rewritten { name, old, new, results, problems: unread } = input;
-        let (mut findings, mut problems) = (Diagnostics::default(), Diagnostics::default());
-        problems.extend(unread);
-        let [converted, others] = [|it: &Outcome| it.converted, |it: &Outcome| it.others]
-            .map(|count| results.iter().map(count).sum::<usize>());
-        findings.extend(results.into_iter().flat_map(|outcome| outcome.findings));
+    fn take(&mut self, Batch { mut inputs, mut findings }: Batch) {
+        let mut problems = Diagnostics::default();
+        for input in &mut inputs {
+            problems.extend(input.problems.drain(..));
+            findings.extend(input.results.iter_mut().flat_map(|it| mem::take(&mut it.findings)));
+        }
+        // A kustomization or a patch that does not parse may be among both.
+        let known = BTreeSet::from_iter(problems.iter());
+        let mut findings =
+            Diagnostics::from_iter(findings.into_iter().filter(|it| !known.contains(it)));
         findings.sort();
         let is_fit = !findings.has_errors() && !problems.has_errors();
-
-        let is_written = match &mut self.out {
-            // A folder holds other files too, such as a chart's values.
-            Some(_) if converted + others == 0 && is_fit => false,
-            Some(out) => {
-                self.terminal.check_written(print(out, &new, self.tally.written == 0));
-                true
-            }
-            None if is_fit && converted > 0 => {
-                overwrite(name.as_ref(), &old, &new).map_err(|error| problems.push(error)).is_ok()
-            }
-            None => false,
-        };
+        let is_stored = self.out.is_none()
+            && is_fit
+            && overwrite(&inputs).map_err(|error| problems.push(error)).is_ok();
         self.terminal.report(&findings);
         self.terminal.report(&problems);
+
+        let errors =
+            findings.iter().chain(problems.iter()).filter(|it| it.severity == Severity::Error);
+        let unfit = BTreeSet::from_iter(errors.map(|error| error.place.file.as_deref()));
         let tally = &mut self.tally;
-        tally.converted += if is_written { converted } else { 0 };
-        tally.others += others + if is_written { 0 } else { converted };
-        tally.written += usize::from(is_written);
-        tally.unfit += usize::from(!is_fit);
+        tally.unfit += unfit.len();
         tally.has_errors |= problems.has_errors();
+        for Rewritten { name, old, new, results, .. } in &inputs {
+            let [converted, others] = [|it: &Outcome| it.converted, |it: &Outcome| it.others]
+                .map(|count| results.iter().map(count).sum::<usize>());
+            let is_written = match &mut self.out {
+                // A folder holds other files too, such as a chart's values.
+                Some(_) if converted + others == 0 && is_fit && old == new => false,
+                Some(out) => {
+                    self.terminal.check_written(print(out, new, tally.written == 0));
+                    true
+                }
+                None => is_stored && old != new,
+            };
+            tally.converted += if is_written { converted } else { 0 };
+            tally.others += others + if is_written { 0 } else { converted };
+            tally.written += usize::from(is_written);
+            tally.held += usize::from(!is_written && old != new && !unfit.contains(&Some(name)));
+        }
     }
 
     fn finish(mut self, to: &str) -> ExitCode {
-        let Tally { converted, others, written, unfit, has_errors } = self.tally;
+        let Tally { converted, others, written, unfit, held, has_errors } = self.tally;
         let mut summary = format!("{} to {to}", count(converted, "object"));
         match &mut self.out {
             Some(out) => self.terminal.check_written(out.flush()),
@@ -156,6 +173,10 @@ impl Run<'_> {
         if unfit > 0 {
             let fate = if self.out.is_none() { ", not overwritten" } else { "" };
             summary += &format!("; {} with errors{fate}", count(unfit, "file"));
+        }
+        if held > 0 {
+            summary +=
+                &format!("; {} that kustomize combines with them, likewise", count(held, "file"));
         }
         self.terminal.status("Converted", summary);
         ExitCode::from(if has_errors { 2 } else { u8::from(unfit > 0) })

@@ -6,7 +6,7 @@
 use crdsmith_engine::validate::Version;
 use serde_json::Value;
 
-use super::losses::losses;
+use super::{kinds::Kind, losses::losses, object::without_carried};
 use crate::load::objects::Pointer;
 
 /// The object with the defaults of its version, unless it leaves nothing to them. Those of a
@@ -19,6 +19,13 @@ pub(super) fn filled(object: &Value, version: &Version<'_>) -> Option<Value> {
         None => drop(filled.as_object_mut()?.remove("status")),
     }
     (filled != *object).then_some(filled)
+}
+
+/// That filled object in the target version, less the defaults that cannot be converted.
+pub(super) fn meant(object: &Value, kind: Kind<'_>, source: &Version<'_>) -> Option<Value> {
+    let mut filled = filled(object, source)?;
+    kind.unset_obstacles(&mut filled);
+    kind.conversion.convert(filled, kind.target.api_version).ok().map(without_carried)
 }
 
 /// Writes into `object` what it lacks of `meant`, even with the defaults of its `version`. Returns

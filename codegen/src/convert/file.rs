@@ -1,33 +1,44 @@
-//! Replaces a manifest with its new text, wholly or not at all.
+//! Replaces manifests with their new text, wholly or not at all.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
+use crate::load::objects::Rewritten;
 use crate::{Diagnostic, Place, load};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// Writes `new` to a file that still holds `old`.
-pub(crate) fn overwrite(path: &Path, old: &str, new: &str) -> Result<(), Diagnostic> {
-    let current = load::read_text(path)?;
-    // Two inputs may lead to one file.
-    if current == new {
-        return Ok(());
-    } else if current != old {
-        let error = Place::file(path).error("it changed while it was being converted");
-        return Err(error.help("run the command again"));
+/// Writes the new text of each input that has one. All the texts are written beside their files
+/// before any takes its file's place, so a full disk or a read-only file changes none.
+pub(crate) fn overwrite<R>(inputs: &[Rewritten<R>]) -> Result<(), Diagnostic> {
+    let unwritable =
+        |name: &str, error: io::Error| Place::file(name).error(format!("cannot write it: {error}"));
+    let mut staged = Vec::new();
+    for Rewritten { name, old, new, .. } in inputs.iter().filter(|input| input.old != input.new) {
+        let current = load::read_text(name.as_ref())?;
+        // Two inputs may lead to one file.
+        if current == *new {
+            continue;
+        } else if current != *old {
+            let error = Place::file(name).error("it changed while it was being converted");
+            return Err(error.help("run the command again"));
+        }
+        staged.push((name, stage(name.as_ref(), new).map_err(|error| unwritable(name, error))?));
     }
-    replace(path, new).map_err(|error| Place::file(path).error(format!("cannot write it: {error}")))
+    staged.into_iter().try_for_each(|(name, (copy, path))| {
+        copy.persist(path).map_err(|failure| unwritable(name, failure.error))
+    })
 }
 
-/// A link stays a link, and the file keeps its permissions and its UTF-8 byte-order mark.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+/// A temporary file with the text, and the file that it is to replace. So a link stays a link, and
+/// the file keeps its owner, its permissions and its UTF-8 byte-order mark.
+fn stage(path: &Path, text: &str) -> io::Result<(TempPath, PathBuf)> {
     let path = fs::canonicalize(path)?;
-    let permissions = fs::metadata(&path)?.permissions();
-    if permissions.readonly() {
+    let metadata = fs::metadata(&path)?;
+    if metadata.permissions().readonly() {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
     let mut start = Vec::new();
@@ -37,9 +48,34 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
         file.write_all(BYTE_ORDER_MARK)?;
     }
     file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(permissions)?;
+    // A change of owner clears some permissions, so it comes first.
+    keep_owner(file.as_file(), &metadata)?;
+    file.as_file().set_permissions(metadata.permissions())?;
     // Without this, a crash soon after the rename can leave an empty file.
     file.as_file().sync_all()?;
-    file.persist(&path)?;
+    Ok((file.into_temp_path(), path))
+}
+
+/// Only root may give a file away. Another user becomes its owner, as with `sed -i`, and keeps its
+/// group if they are in that group.
+#[cfg(unix)]
+fn keep_owner(file: &File, old: &Metadata) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, fchown};
+
+    let new = file.metadata()?;
+    for (user, group) in [(None, Some(old.gid())), (Some(old.uid()), None)] {
+        if user != Some(new.uid())
+            && group != Some(new.gid())
+            && let Err(error) = fchown(file, user, group)
+            && error.kind() != io::ErrorKind::PermissionDenied
+        {
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn keep_owner(_: &File, _: &Metadata) -> io::Result<()> {
     Ok(())
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crdsmith_engine::{convert, validate};
+use crdsmith_engine::{convert, path, validate};
+use serde_json::Value;
 
 use super::Request;
 use crate::arena::Arena;
@@ -30,6 +31,16 @@ impl<'a> Kind<'a> {
             let help = "name a revision of the CRD that has both versions with `--crds`";
             object.fields().place("apiVersion").error(message).help(help)
         })
+    }
+
+    /// Unsets the fields that need a rule or a function, and returns their paths.
+    pub fn unset_obstacles(&self, object: &mut Value) -> Vec<String> {
+        let obstacles = self.conversion.obstacles(object, self.target.api_version);
+        let mut unset = |field: &String| {
+            let values = path::parse(field).map(|steps| path::select(object, &steps, |_| false));
+            values.into_iter().flatten().map(Value::take).filter(|it| !it.is_null()).count() > 0
+        };
+        obstacles.into_iter().map(|(field, _)| field).filter(|field| unset(field)).collect()
     }
 }
 
@@ -99,6 +110,11 @@ impl<'a> Kinds<'a> {
             Some((name, Kind { conversion, target: tables[target] }))
         };
         Self(crds.iter().filter_map(compile).collect())
+    }
+
+    /// Every kind that has the version.
+    pub fn all(&self) -> impl Iterator<Item = Kind<'a>> {
+        self.0.values().copied()
     }
 
     /// The kind, if it has the version.

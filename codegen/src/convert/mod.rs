@@ -4,10 +4,12 @@
 //! object and says what a person must look at, for which `losses` compares it with a trip back.
 //! `misfits`, `defaults` and `patches` see to the ways in which a manifest is no stored object.
 //! `text` then edits the document that the object was written in, and `file` stores the result.
+//! `kustomize` runs first, and converts or refuses all that kustomizations do to those objects.
 
 mod defaults;
 mod file;
 mod kinds;
+mod kustomize;
 mod losses;
 mod misfits;
 mod object;
@@ -21,6 +23,7 @@ use serde_json::Value;
 
 pub(crate) use self::file::overwrite;
 use self::kinds::Kinds;
+use self::kustomize::Survey;
 use self::object::Conversion;
 use crate::arena::Arena;
 use crate::load::Excluded;
@@ -41,6 +44,8 @@ pub(crate) struct Request {
     pub drop_carried: bool,
     /// Makes a warning of each cause for which the server would refuse a result.
     pub allow_invalid: bool,
+    /// Whether the files are to be overwritten, so that others that depend on them matter.
+    pub in_place: bool,
 }
 
 /// What became of one document.
@@ -54,15 +59,20 @@ pub(crate) struct Outcome {
     pub findings: Diagnostics,
 }
 
+/// Inputs that are all to be overwritten, or none: one file, or several that kustomize combines.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub inputs: Vec<Rewritten<Outcome>>,
+    /// What is wrong with the way in which they are combined.
+    pub findings: Diagnostics,
+}
+
 /// Gives `take` each input with its new text.
 ///
 /// # Errors
 ///
 /// If the CRDs or the rules cannot be used. Nothing has been taken then.
-pub(crate) fn convert(
-    request: &Request,
-    take: impl FnMut(Rewritten<Outcome>),
-) -> Result<(), Diagnostics> {
+pub(crate) fn convert(request: &Request, mut take: impl FnMut(Batch)) -> Result<(), Diagnostics> {
     let mut problems = Diagnostics::default();
     // What is wrong with these is reported where the CRDs are read.
     let excluded = Excluded::new(&request.exclude_paths, &mut Diagnostics::default());
@@ -74,9 +84,19 @@ pub(crate) fn convert(
     // `generate` and `lint` give the warnings about CRDs.
     let mut errors = problems.into_errors_and_warnings().0;
     errors.stop_on_error()?;
-    if let Some(kinds) = kinds {
-        objects.rewrite(&password_kinds, |document| rewrite(document, &kinds, request), take);
-    }
+    let Some(kinds) = kinds else { return Ok(()) };
+
+    let survey = Survey::new(objects.files(), &kinds, request, &excluded, &password_kinds);
+    objects.mark_patches(|file| survey.is_no_resource(file));
+    let mut batches = survey.batches();
+    let work = |document: &Written<'_>| {
+        rewrite(document, &kinds, request, survey.may_be_patch(document.file.as_ref()))
+    };
+    objects.rewrite(&password_kinds, work, |mut input| match survey.complete(&mut input) {
+        Some(batch) if request.in_place => batches[batch].inputs.push(input),
+        _ => take(Batch { inputs: vec![input], ..Batch::default() }),
+    });
+    batches.into_iter().for_each(take);
     Ok(())
 }
 
@@ -84,9 +104,10 @@ fn rewrite(
     document: &Written<'_>,
     kinds: &Kinds<'_>,
     request: &Request,
+    may_be_patch: bool,
 ) -> (Option<String>, Outcome) {
     let mut findings = Diagnostics::default();
-    let convert = |object| object::convert(object, kinds, request, &mut findings);
+    let convert = |object| object::convert(object, kinds, request, may_be_patch, &mut findings);
     let conversions = Vec::from_iter(document.objects.iter().filter_map(convert));
     let text = edit(document, &conversions, &mut findings);
     if let Some(first) = conversions.first().filter(|_| text.is_none()) {

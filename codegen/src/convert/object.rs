@@ -14,12 +14,11 @@
 //! Durations can be compared: `10m0s` for `10m` is no change, and `1s` for `1500ms` is a loss.
 
 use std::borrow::Cow;
-use std::cell::LazyCell;
+use std::cell::{Cell, LazyCell};
 use std::collections::HashSet;
 
 use crdsmith_engine::convert::{ConversionError, Format};
 use crdsmith_engine::go::duration::go_nanoseconds;
-use crdsmith_engine::path;
 use crdsmith_engine::schema::Schema;
 use crdsmith_engine::validate::{REDACTED, Unknown, Version};
 use serde_json::Value;
@@ -35,6 +34,10 @@ use crate::{Diagnostic, Diagnostics, Place, Severity};
 
 const BY_HAND: &str = "or else take the field out, and write it by hand once the rest is converted";
 
+/// To follow a field takes a conversion of its object. Past this many in one object, a comment goes
+/// to the nearest field around its own that is still there.
+const MOST_FOLLOWED: usize = 2000;
+
 /// An object in both versions.
 pub(super) struct Conversion<'a> {
     pub object: &'a Object<'a>,
@@ -45,13 +48,17 @@ pub(super) struct Conversion<'a> {
     /// What the rules alone make of `old`, with no carried data.
     bare: Value,
     kind: Kind<'a>,
+    /// How many fields have been followed.
+    followed: Cell<usize>,
 }
 
-/// Returns nothing if the object stays as it is.
+/// Returns nothing if the object stays as it is. `may_be_patch` is for a file that is not known to
+/// be a patch, and not known to be none.
 pub(super) fn convert<'a>(
     object: &'a Object<'a>,
     kinds: &Kinds<'a>,
     request: &Request,
+    may_be_patch: bool,
     findings: &mut Diagnostics,
 ) -> Option<Conversion<'a>> {
     let kind = kinds.get(object.group(), object.kind)?;
@@ -59,7 +66,7 @@ pub(super) fn convert<'a>(
         return None;
     }
     let mut found = Vec::new();
-    let conversion = Conversion::new(object, kind, request, &mut found);
+    let conversion = Conversion::new(object, kind, request, may_be_patch, &mut found);
     let [namespace, name] = ["namespace", "name"].map(|key| object.text(&["metadata", key]));
     for mut finding in found {
         finding.place.kind = Some(title(object.kind, namespace, name));
@@ -73,12 +80,14 @@ impl<'a> Conversion<'a> {
         object: &'a Object<'a>,
         kind: Kind<'a>,
         request: &Request,
+        may_be_patch: bool,
         found: &mut Vec<Diagnostic>,
     ) -> Option<Self> {
         let source = kind.version(object).map_err(|error| found.push(error)).ok()?;
         let mut old = object.to_value(found);
         let misfits = misfits::replace(&mut old, source.schema);
-        let mut it = Self { object, kind, old, new: Value::Null, bare: Value::Null };
+        let mut it =
+            Self { object, kind, old, new: Value::Null, bare: Value::Null, followed: Cell::new(0) };
         it.new = match it.convert(it.old.clone(), kind.target.api_version) {
             Ok(new) => new,
             Err(error) => {
@@ -102,7 +111,11 @@ impl<'a> Conversion<'a> {
             }
         }
         // A patch is only a part, which takes no defaults and which no schema describes.
-        found.extend(if object.is_patch { it.effects(source) } else { it.keep_defaults(source) });
+        found.extend(match (object.is_patch, may_be_patch) {
+            (true, _) => it.effects(source),
+            (false, true) => it.withhold_additions(source),
+            (false, false) => it.keep_defaults(source),
+        });
         for (pointer, written) in landings {
             *pointer.get_mut(&mut it.new).expect("a stand-in landed there") = written;
         }
@@ -153,7 +166,7 @@ impl<'a> Conversion<'a> {
         let (from, target, mut found) = (source.name(), self.kind.target, Vec::new());
         let (to, place) = (target.name(), self.object.place());
         // The object itself converts, so only a default can be in the way.
-        for field in self.unset_obstacles(&mut filled) {
+        for field in self.kind.unset_obstacles(&mut filled) {
             let message = format!("the default of `{field}` in {from} cannot be converted here");
             let help = format!("it needs a rule or a Rust function: check that {to} has its equal");
             found.push(place.clone().warning(message).help(help));
@@ -172,11 +185,33 @@ impl<'a> Conversion<'a> {
         found
     }
 
+    /// As [`Self::keep_defaults`], for what may be a patch. A whole object needs its defaults and the
+    /// values that rules supply, and in a patch they would replace those of its base. So each is an error.
+    fn withhold_additions(&mut self, source: &Version<'_>) -> Vec<Diagnostic> {
+        let mut whole = self.bare.clone();
+        if let Some(meant) = defaults::meant(&self.old, self.kind, source) {
+            defaults::write_out(&mut whole, &meant, self.kind.target);
+        }
+        let part =
+            self.kind.conversion.convert_unsupplied(self.old.clone(), self.kind.target.api_version);
+        let part = part.map(without_carried).unwrap_or_default();
+        let report = |Loss { pointer, .. }| {
+            let message =
+                format!("`{pointer}` would be written out, but this file may be a kustomize patch");
+            self.object.place().error(message).help(
+                "list the file in a kustomization, under `resources` or `patches`, \
+                 or convert it as a whole object with `crdsmith convert - < FILE`",
+            )
+        };
+        let errors = Vec::from_iter(losses(&whole, &part).into_iter().map(report));
+        if errors.is_empty() { self.keep_defaults(source) } else { errors }
+    }
+
     /// Each way in which this patch would act otherwise than it did in `source`.
     fn effects(&self, source: &Version<'_>) -> Vec<Diagnostic> {
         let (to, place) = (self.kind.target.name(), self.object.place());
         let mut base = patches::base(&self.old, source.schema);
-        let mut fields = self.unset_obstacles(&mut base);
+        let mut fields = self.kind.unset_obstacles(&mut base);
         fields.retain(|field| patches::removes_around(&self.old, field));
         let patches = [&self.old, &self.bare];
         let Some(changed) = patches::changed_effects(base, patches, |it| self.convert_bare(it))
@@ -192,16 +227,6 @@ impl<'a> Conversion<'a> {
             )
         };
         fields.into_iter().chain(changed.iter().map(Pointer::to_string)).map(report).collect()
-    }
-
-    /// Unsets the fields that need a rule or a function, and returns their paths.
-    fn unset_obstacles(&self, object: &mut Value) -> Vec<String> {
-        let obstacles = self.kind.conversion.obstacles(object, self.kind.target.api_version);
-        let mut unset = |field: &String| {
-            let values = path::parse(field).map(|steps| path::select(object, &steps, |_| false));
-            values.into_iter().flatten().map(Value::take).filter(|it| !it.is_null()).count() > 0
-        };
-        obstacles.into_iter().map(|(field, _)| field).filter(|field| unset(field)).collect()
     }
 
     fn obstacles(&self, error: &ConversionError) -> Vec<Diagnostic> {
@@ -311,7 +336,8 @@ impl<'a> Conversion<'a> {
 
     /// Where a value of the old object has gone. That is whatever the new one would lack without it.
     pub fn follow(&self, field: &Pointer) -> Option<Pointer> {
-        let (parent, last) = field.split()?;
+        let has_tries_left = self.followed.replace(self.followed.get() + 1) < MOST_FOLLOWED;
+        let (parent, last) = field.split().filter(|_| has_tries_left)?;
         let mut old = self.old.clone();
         match (parent.get_mut(&mut old)?, last) {
             (Value::Object(fields), Segment::Key(key)) => fields.remove(key)?,
@@ -325,7 +351,7 @@ impl<'a> Conversion<'a> {
 }
 
 /// Removes the annotations that carry data, and the maps that were there only for them.
-fn without_carried(mut object: Value) -> Value {
+pub(super) fn without_carried(mut object: Value) -> Value {
     let Some(Value::Object(metadata)) = object.get_mut("metadata") else { return object };
     let Some(Value::Object(annotations)) = metadata.get_mut("annotations") else { return object };
     let count = annotations.len();

@@ -22,7 +22,8 @@ pub(super) fn base(patch: &Value, schema: &Schema<'_>) -> Value {
     base
 }
 
-fn sample(schema: &Schema<'_>) -> Value {
+/// A value that has every field of a schema.
+pub(super) fn sample(schema: &Schema<'_>) -> Value {
     match schema.ty {
         Type::Object | Type::Any => {
             let entry = schema.values().map(|value| (TEXT, value));

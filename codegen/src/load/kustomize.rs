@@ -26,6 +26,12 @@ impl Patches {
         }
     }
 
+    /// Takes note of one patch.
+    #[cfg(feature = "cli")]
+    pub fn insert(&mut self, file: &Path) {
+        self.0.insert(file.clean());
+    }
+
     pub fn has(&self, file: &str) -> bool {
         !self.0.is_empty() && self.0.contains(&Path::new(file).clean())
     }

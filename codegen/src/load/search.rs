@@ -107,8 +107,9 @@ impl<'a> Walk<'a> {
                 kind = path.metadata().map_or(kind, |target| target.file_type());
             }
             let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-            let is_data =
-                kind.is_file() && ["yaml", "yml", "json"].iter().any(|it| extension == *it);
+            let is_data = kind.is_file()
+                && (name == "Kustomization"
+                    || ["yaml", "yml", "json"].iter().any(|it| extension == *it));
             // Cargo marks its target folders in this way.
             let is_wanted = (is_data && !self.generated.contains(&path))
                 || (kind.is_dir() && !path.join("CACHEDIR.TAG").exists());

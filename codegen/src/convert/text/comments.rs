@@ -13,10 +13,6 @@ use yaml_edit::YamlFile;
 use super::Follow;
 use crate::load::objects::{Layout, Pointer};
 
-/// To follow a field takes a conversion of its object. Past this many in one document, a comment
-/// goes to the nearest field around its own that is still there.
-const MOST_FOLLOWED: usize = 2000;
-
 pub(super) struct Comments(Vec<Comment>);
 
 struct Comment {
@@ -65,12 +61,10 @@ impl Comments {
     pub fn put_back(self, text: &str, old: &Value, layout: &Layout, follow: Follow<'_>) -> String {
         let starts =
             HashMap::<_, _>::from_iter(layout.entries.iter().map(|it| (&it.pointer, it.start)));
-        let mut followed = 0;
-        let mut start_of = |field: Pointer, ends_line: bool| {
+        let start_of = |field: Pointer, ends_line: bool| {
             let sort = |root| field.get(root).map(discriminant);
             let has_moved = sort(old) != sort(&layout.value);
-            followed += usize::from(has_moved);
-            let moved = (has_moved && followed <= MOST_FOLLOWED).then(|| follow(&field)).flatten();
+            let moved = has_moved.then(|| follow(&field)).flatten();
             // Tools such as Flux find a value by the comment on its line.
             let moved = match field.get(old).filter(|it| ends_line && !it.is_object()) {
                 Some(scalar) => moved.map(|it| inside(it, &layout.value, scalar)),

@@ -17,6 +17,7 @@ mod object;
 mod pieces;
 mod rewrite;
 mod spool;
+mod values;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -25,7 +26,8 @@ use std::{fs::File, sync::Arc};
 pub(crate) use self::fields::{Fields, Step};
 pub(crate) use self::layout::{Layout, Pointer, Segment};
 pub(crate) use self::object::Object;
-pub(crate) use self::rewrite::{Rewritten, Written};
+pub(crate) use self::rewrite::{Rewritten, Written, rewrite_patch};
+pub(crate) use self::values::ValueDocument;
 use self::{pieces::Piece, spool::Spool};
 use super::kustomize::{self, Patches};
 use super::limits::{Budget, Limit};
@@ -45,6 +47,8 @@ pub(crate) struct Objects {
     /// The documents that have the word for a CRD in them.
     possible_crds: Vec<Arc<Document>>,
     patches: Patches,
+    /// Every file that was named or found.
+    files: Vec<PathBuf>,
     /// The folders of charts' templates that a search has come to.
     templates: Vec<PathBuf>,
 }
@@ -95,6 +99,7 @@ impl Objects {
     }
 
     fn add_file(&mut self, path: &Path, found_in_folder: bool) {
+        self.files.push(path.to_owned());
         match File::open(path) {
             Ok(file) => self.add(file, &path.to_string_lossy(), found_in_folder),
             Err(error) => self.spool.push(Err(files::unreadable(path, &error))),
@@ -110,6 +115,16 @@ impl Objects {
         if let Err(error) = read {
             self.spool.push(Err(error));
         }
+    }
+
+    /// The files among the inputs, as messages name them.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// Takes more of those files for patches, besides those that a kustomization among them names.
+    pub fn mark_patches(&mut self, is_patch: impl Fn(&Path) -> bool) {
+        self.files.iter().filter(|file| is_patch(file)).for_each(|file| self.patches.insert(file));
     }
 
     /// The CRDs among the objects. A document that does not parse is left to `for_each`.
@@ -157,6 +172,18 @@ impl Objects {
         let take_batch = |results: Vec<_>| results.into_iter().for_each(&mut take);
         parallel::stream(self.spool.into_batches(), work_on_batch, take_batch);
     }
+}
+
+/// The files that a search of a folder comes across. What cannot be searched is passed over.
+pub(crate) fn files_in(folder: &Path, excluded: &Excluded) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    Search::new(excluded).folder(folder, |found| {
+        if let Found::File(path) = found {
+            files.push(path);
+        }
+        true
+    });
+    files
 }
 
 /// Does `work` on the objects of one document.

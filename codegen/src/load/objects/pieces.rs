@@ -18,6 +18,12 @@ pub(super) struct Piece {
 }
 
 impl Piece {
+    /// All of a text that is in memory.
+    pub fn whole(name: &str, text: &str) -> Self {
+        let source = Source::new(name.to_owned(), text.to_owned(), false, Position::default());
+        Self { source: Arc::new(source), spans: document::spans(text, usize::MAX) }
+    }
+
     pub fn documents(&self, password_kinds: &PasswordKinds) -> impl Iterator<Item = Document> {
         self.spans.iter().map(|span| {
             let mut document = Document::new(&self.source, span.clone());

@@ -6,6 +6,8 @@ use crate::{Diagnostic, parallel};
 
 /// One document as it was written.
 pub(crate) struct Written<'a> {
+    /// The name of its input.
+    pub file: &'a str,
     pub text: &'a str,
     pub is_json: bool,
     pub objects: Vec<Object<'a>>,
@@ -70,6 +72,16 @@ impl Objects {
     }
 }
 
+/// As [`Objects::rewrite`], for the text of one kustomize patch.
+pub(crate) fn rewrite_patch<R>(
+    name: &str,
+    text: &str,
+    password_kinds: &PasswordKinds,
+    work: impl Fn(&Written<'_>) -> (Option<String>, R),
+) -> Rewritten<R> {
+    rewrite(&Piece::whole(name, text), true, password_kinds, work)
+}
+
 fn rewrite<R>(
     piece: &Piece,
     is_patch: bool,
@@ -90,8 +102,12 @@ fn rewrite<R>(
         if objects.is_empty() {
             continue;
         }
-        let (text, result) =
-            work(&Written { text: document.text(), is_json: document.span.is_json, objects });
+        let (text, result) = work(&Written {
+            file: &piece.source.name,
+            text: document.text(),
+            is_json: document.span.is_json,
+            objects,
+        });
         part.results.push(result);
         if let Some(text) = text {
             part.new.extend([&old[copied..document.span.range.start], &text]);

@@ -133,3 +133,27 @@ fn a_patch_that_would_act_otherwise_is_not_overwritten() {
     let spec = json!({"owner": {"name": null}, "flag": null, "tugs": [{"id": 1}]});
     assert_eq!(parse(&text)["spec"], spec);
 }
+
+#[test]
+fn each_item_of_a_long_list_keeps_its_layout_and_its_comment() {
+    let list = |version: &str, size: &str, mode: &str| {
+        let envelope = format!("apiVersion: example.com/{version}");
+        let block = |n| {
+            format!(
+                "  - {envelope}\n    kind: Kiln\n    metadata: {{name: a{n}}}\n    spec:\n      {mode}: 0644 # {n}\n\n"
+            )
+        };
+        let flow =
+            format!("  - {{{envelope}, kind: Kiln, metadata: {{name: b}}, spec: {{{size}: 1}}}}\n");
+        format!(
+            "{envelope}\nitems:\n{}{flow}kind: KilnList\n",
+            String::from_iter((0..2100).map(block))
+        )
+    };
+    let scratch = kilns();
+    scratch.write("in.yaml", list("v1", "size", "mode"));
+    let (out, expected) =
+        (run(&scratch, "in.yaml --to v2").1, list("v2", "capacity", "file:\n        mode"));
+    assert_eq!(out.lines().zip(expected.lines()).find(|(a, b)| a != b), None);
+    assert_eq!(out.len(), expected.len());
+}

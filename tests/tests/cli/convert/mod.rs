@@ -1,5 +1,6 @@
 //! `crdsmith convert`.
 
+mod kustomize;
 mod manifests;
 
 use std::fs;
@@ -299,14 +300,19 @@ fn a_repository_moves_in_place_but_for_files_with_errors() {
 
 #[cfg(unix)]
 #[test]
-fn a_link_and_permissions_outlast_the_write() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
+fn a_link_the_owner_and_permissions_outlast_the_write() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 
     let scratch = project();
     let file = scratch.write("real.yaml", ferry("v1", " {}"));
     fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+    // Only root can give the file away. For anyone else it stays their own.
+    drop(chown(&file, Some(4711), Some(4712)));
+    let owner = || fs::metadata(&file).map(|it| (it.uid(), it.gid())).unwrap();
+    let before = owner();
     symlink(&file, scratch.path("link.yaml")).unwrap();
     assert_eq!(run(&scratch, "link.yaml real.yaml --to v2 -i").0, 0);
+    assert_eq!(owner(), before);
     assert!(scratch.path("link.yaml").is_symlink());
     assert_eq!(scratch.read("real.yaml"), ferry("v2", " {}"));
     assert_eq!(fs::metadata(file).unwrap().permissions().mode() & 0o777, 0o640);
