@@ -45,10 +45,16 @@ struct Route {
 impl Plan<'_> {
     /// Lists the metadata of every kind, unless no version is dropped.
     pub(super) async fn find_dependents(&self) -> Result<Dependents, Error> {
-        let mut found = Dependents::default();
         if self.migration.dropped.is_empty() {
-            return Ok(found);
+            return Ok(Dependents::default());
         }
+        let found = self.search_every_kind().await?;
+        // A kind that is not where discovery said may have been deleted, or may have other versions by now.
+        if found.unseen.has_not_found { self.search_every_kind().await } else { Ok(found) }
+    }
+
+    async fn search_every_kind(&self) -> Result<Dependents, Error> {
+        let mut found = Dependents::default();
         let resources = discovery::resources(&self.server, &mut found.unseen).await?;
         let total = resources.len() as u64;
         let searches = Vec::from_iter(resources.into_iter().map(|it| self.search(it)));
@@ -143,7 +149,7 @@ impl Plan<'_> {
         }
 
         if self.migration.is_dry_run {
-            tally.unseen.clone_from(&self.dependents.unseen.0);
+            tally.unseen.clone_from(&self.dependents.unseen.by_reason);
         } else {
             let Dependents { kinds, unseen } = self.find_dependents().await?;
             let remaining = kinds.into_iter().flat_map(|(_, dependents)| dependents);
@@ -151,7 +157,7 @@ impl Plan<'_> {
                 rewritten.remove(&name);
                 tally.refuse_dependent(Refusal { object: name, obstacle: Obstacle::Reference });
             }
-            tally.unseen = unseen.0;
+            tally.unseen = unseen.by_reason;
         }
         for (name, (kind, is_ownerless)) in rewritten {
             tally.add_dependent(kind, name, is_ownerless);

@@ -36,19 +36,24 @@ fn root(api_version: &str) -> String {
     format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
 }
 
-/// The parts of the cluster that could not be read, by the reason.
+/// The parts of the cluster that could not be read.
 #[derive(Default)]
-pub(super) struct Unseen(pub BTreeMap<String, Vec<String>>);
+pub(super) struct Unseen {
+    pub by_reason: BTreeMap<String, Vec<String>>,
+    /// Whether the server has answered 404 for one of them.
+    pub has_not_found: bool,
+}
 
 impl Unseen {
     /// Gives back an error that is not about this part alone.
     pub fn add(&mut self, name: &str, error: kube::Error) -> kube::Result<()> {
+        self.has_not_found |= is_status(&error, 404);
         let reason = match error {
             kube::Error::Api(status) if status.code == 403 => "you may not list them".to_owned(),
             kube::Error::Api(status) if status.code != 401 => status.message,
             error => return Err(error),
         };
-        self.0.entry(reason).or_default().push(name.to_owned());
+        self.by_reason.entry(reason).or_default().push(name.to_owned());
         Ok(())
     }
 }
@@ -65,11 +70,7 @@ pub(super) async fn resources(server: &Server, unseen: &mut Unseen) -> kube::Res
         let answer = match answer {
             Ok(answer) => answer,
             Err(error) => {
-                let is_withdrawn =
-                    is_status(&error, 404) && !api_versions(server).await?.contains(api_version);
-                if !is_withdrawn {
-                    unseen.add(api_version, error)?;
-                }
+                unseen.add(api_version, error)?;
                 continue;
             }
         };

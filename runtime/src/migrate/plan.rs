@@ -71,7 +71,7 @@ impl<'a> Plan<'a> {
                 plan.tally.add_dependent(&resource.name, dependent.name.clone(), is_ownerless);
             }
         }
-        plan.tally.unseen.clone_from(&plan.dependents.unseen.0);
+        plan.tally.unseen.clone_from(&plan.dependents.unseen.by_reason);
         Ok(plan)
     }
 
