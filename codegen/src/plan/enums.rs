@@ -135,7 +135,7 @@ fn has_gap(older: &Schema, newer: &Schema) -> bool {
 }
 
 /// The values of one scalar's enum that another's, of the same type, lacks.
-fn only_in<'a>([own, other]: [&'a Schema; 2]) -> impl Iterator<Item = &'a Value> {
+fn only_in([own, other]: [&Schema; 2]) -> impl Iterator<Item = &Value> {
     let is_comparable = own.ty == other.ty && own.ty.is_scalar() && !other.allowed.is_empty();
     let values = own.allowed.iter().filter(move |value| is_comparable && !value.is_null());
     values.filter(|value| !other.allowed.contains(value))

@@ -32,6 +32,9 @@ pub struct Extract {
     /// Whether `value` has members that the set does not name. If the cluster merges their list or
     /// map, an apply can remove one of them only after another apply has named it.
     pub has_unnamed_members: bool,
+    /// Whether a list or object of which `value` has a part also holds values that nobody owns. If the
+    /// cluster has made it atomic since the entry was written, an apply replaces those without a conflict.
+    pub has_unowned_neighbours: bool,
     /// The lists and objects that our schema has as atomic, but that the entries divide among managers.
     pub divided: Vec<MemberPath>,
 }
@@ -61,7 +64,7 @@ impl FieldSet {
 }
 
 impl FieldSet {
-    /// The lists and objects that an apply has replaced whole, although this set, the manager's from
+    /// The lists and objects that an apply replaces whole, although this set, the manager's from
     /// before, named single members of them. Only those count that held values which the set does not name.
     pub fn replaced_whole(
         &self,
@@ -160,6 +163,12 @@ impl<'s> Reader<'s> {
             Value::Array(items) => self.items(set, items, structure)?.into(),
             _ => self.fields(set, value, structure)?.into(),
         };
+        // The outermost list or object answers for all that is in it.
+        if self.path.len() == 1 && self.path[0] != "f:metadata" && part != *value {
+            let is_unowned = |owned: &FieldSet| unowned(value, Some(owned), structure).is_some();
+            self.found.has_unowned_neighbours |= is_unowned(set)
+                && self.others().is_none_or(|others| is_unowned(&set.union(others)));
+        }
         Ok(if part != empty {
             Some(part)
         } else if value.is_array() && self.others().is_none() {

@@ -122,33 +122,4 @@ impl FieldSet {
         });
         Self(members.collect())
     }
-
-    /// The outermost places of this set that are neither in `known` nor set by `applied`.
-    pub fn outside(&self, known: &Self, applied: &Value, root: Structure<'_>) -> Vec<MemberPath> {
-        let mut found = Vec::new();
-        self.find_outside(Some(known), Some((applied, root)), &MemberPath::default(), &mut found);
-        found
-    }
-
-    fn find_outside(
-        &self,
-        known: Option<&Self>,
-        applied: Option<(&Value, Structure<'_>)>,
-        path: &MemberPath,
-        found: &mut Vec<MemberPath>,
-    ) {
-        if applied.is_some_and(|(value, structure)| structure.is_atomic(value)) {
-            return;
-        }
-        let parts = applied.map(|(value, structure)| structure.parts_by_name(value));
-        for (name, inner) in self.members() {
-            let known = known.and_then(|known| known.get(name));
-            let applied = parts.as_ref().and_then(|parts| parts.get(name).copied());
-            if known.is_none() && applied.is_none() {
-                found.push(path.join(name));
-            } else if known != Some(inner) {
-                inner.find_outside(known, applied, &path.join(name), found);
-            }
-        }
-    }
 }

@@ -1,5 +1,6 @@
 //! A place in an object, by the names that a field set has for each step to it.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use serde_json::Value;
@@ -16,7 +17,8 @@ pub struct MemberPath(Vec<String>);
 
 impl MemberPath {
     /// The path to a member of the value at this path.
-    pub(super) fn join(&self, name: &str) -> Self {
+    #[must_use]
+    pub fn join(&self, name: &str) -> Self {
         self.names().chain([name]).collect()
     }
 
@@ -36,22 +38,21 @@ impl MemberPath {
         text
     }
 
-    /// The list or object in `value` whose path prints as `text`.
-    pub fn find(text: &str, value: &Value, root: Structure<'_>) -> Option<Self> {
-        Self::default().find_below(text, value, root)
+    /// The paths of all the lists and objects in an object, by how they print.
+    pub fn of_containers(object: &Value, root: Structure<'_>) -> BTreeMap<String, Self> {
+        let (mut found, mut pending) = (BTreeMap::new(), vec![(Self::default(), object, root)]);
+        while let Some((path, value, structure)) = pending.pop() {
+            let parts = structure.parts(value).into_iter();
+            let inner = parts.filter(|(_, part, _)| part.is_array() || part.is_object());
+            pending.extend(inner.map(|(name, part, inner)| (path.join(&name), part, inner)));
+            found.insert(path.to_string(), path);
+        }
+        found
     }
 
-    fn find_below(&self, text: &str, value: &Value, structure: Structure<'_>) -> Option<Self> {
-        let parts = structure.parts(value).into_iter();
-        parts.filter(|(_, part, _)| part.is_array() || part.is_object()).find_map(
-            |(name, part, inner)| {
-                let path = self.join(&name);
-                match text.strip_prefix(&path.to_string())? {
-                    "" => Some(path),
-                    _ => path.find_below(text, part, inner),
-                }
-            },
-        )
+    /// Whether this path is `outer`, or leads through it.
+    pub fn starts_with(&self, outer: &Self) -> bool {
+        self.0.starts_with(&outer.0)
     }
 
     /// The value at this path in an object, and its structure.
@@ -96,7 +97,8 @@ fn named_value(name: &str) -> Value {
 }
 
 fn position(name: &str, list: &Value, structure: Structure<'_>) -> Option<usize> {
-    list.as_array()?.iter().position(|item| structure.member(item) == name)
+    let named = named_value(name);
+    list.as_array()?.iter().position(|item| structure.is_same_member(item, &named))
 }
 
 impl<'a> FromIterator<&'a str> for MemberPath {

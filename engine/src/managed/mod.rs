@@ -16,6 +16,7 @@ mod field_set;
 mod member_path;
 mod owners;
 mod partial;
+mod stale;
 mod structure;
 
 pub use self::extract::{AmbiguousItem, Extract};

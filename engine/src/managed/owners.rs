@@ -92,6 +92,25 @@ impl Owners<'_> {
         false
     }
 
+    /// What to apply at `path`, where the manager gives up its last field, so that the server does not
+    /// remove values there that nobody owns. `None` if there are none, or if they are safe.
+    pub fn keeping_unowned(
+        &self,
+        path: &MemberPath,
+        stored: &Value,
+        root: Structure<'_>,
+    ) -> Option<Value> {
+        let before = self.before.at(path)?;
+        let (value, structure) = path.get(stored, root)?;
+        if before.is_leaf() || self.others.iter().any(|(_, other)| other.at(path).is_some()) {
+            return None;
+        }
+        let rest = unowned(value, Some(before), structure)?;
+        // An empty object keeps its contents. A list, or an object with an empty list, stays only for its members.
+        let stays_empty = rest.is_object() && structure.count_unclaimed(value) == 0;
+        Some(if stays_empty { Object::new().into() } else { rest })
+    }
+
     /// The other managers that keep the member here, whose name is `name`. A field stays for the sake
     /// of what others own inside it, but an item stays only if they own the item itself.
     fn keepers(&self, name: &str) -> impl Iterator<Item = &str> {

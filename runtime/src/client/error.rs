@@ -26,9 +26,12 @@ pub enum WriteError {
     OnlyStatusIsSet,
     /// `apply_to_status` was given a partial object that sets fields, but none in the status.
     StatusIsNotSet,
-    /// The manager has applied more since the object that this partial object was extracted from.
+    /// `apply` was given the result of `extract_status`, or `apply_to_status` that of `extract` with no status.
+    ExtractOfOtherPart,
+    /// The manager's fields have changed since the object that this partial object was extracted from,
+    /// or it was extracted for another manager.
     StaleExtract {
-        /// The paths of the fields that applying it would remove.
+        /// The paths of the fields that applying it would remove or set back.
         fields: Vec<String>,
     },
     /// The partial object has the manager's part of a list or map that the cluster replaces whole.
@@ -38,7 +41,7 @@ pub enum WriteError {
     },
     /// The partial object sets no value in an object, and it or the stored one has an empty list there.
     /// The server would remove that object, with values in it that the manager never applied.
-    OnlyEmptyLists {
+    EmptyListLosesParent {
         /// The path of the object.
         field: String,
     },
@@ -91,10 +94,14 @@ impl fmt::Display for WriteError {
                 "the partial object sets nothing in the status, and `apply_to_status` leaves out the \
                  rest, so the manager would give up all its status. Use `apply`",
             ),
+            Self::ExtractOfOtherPart => f.write_str(
+                "the partial object was extracted for the other method, so the manager would give up \
+                 all its fields here. Use `extract` with `apply`, and `extract_status` with `apply_to_status`",
+            ),
             Self::StaleExtract { fields } => write!(
                 f,
-                "the manager owns {}, which the extracted object did not show, and this apply would \
-                 remove that. Extract again from the current object, with its `managedFields`",
+                "the extracted object did not show the last write to {}, and this apply would undo \
+                 that. Extract this manager's fields from the current object, with its `managedFields`",
                 fields.join(", ")
             ),
             Self::AtomicInCluster { field } => write!(
@@ -102,7 +109,7 @@ impl fmt::Display for WriteError {
                 "the cluster's CRD has {field} as atomic, so applying one manager's part of it would \
                  remove the rest. Set all of {field}, in a partial object that you build"
             ),
-            Self::OnlyEmptyLists { field } => write!(
+            Self::EmptyListLosesParent { field } => write!(
                 f,
                 "{field} has an empty list and the partial object sets no value in it, so the server \
                  would remove {field} with values that the manager never applied. Set one of its \

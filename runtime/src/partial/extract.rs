@@ -1,7 +1,7 @@
 //! Reads what a manager owns out of an object.
 
 use std::fmt;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crdsmith_engine::managed::{AmbiguousItem, Extract, FieldSet};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
@@ -80,19 +80,49 @@ impl fmt::Display for ExtractError {
 
 impl std::error::Error for ExtractError {}
 
+/// What one manager owned in one state of an object.
+#[derive(Debug)]
+#[cfg_attr(not(feature = "client"), allow(dead_code))]
+pub(crate) struct Owned {
+    pub fields: FieldSet,
+    pub extract: Extract,
+    /// The object. It is null if the manager owned nothing.
+    pub object: Value,
+}
+
 /// What an extracted partial object started as. An apply uses this to tell what the caller has
 /// given up from what the caller never saw.
 #[derive(Debug)]
 #[cfg_attr(not(feature = "client"), allow(dead_code))]
 pub(crate) struct Origin {
     pub applier: Applier,
-    pub extract: Extract,
-    /// The object that it is from, less `managedFields`. It is null if the manager owned nothing.
-    pub object: Value,
     /// Whether the object had `managedFields`. Without them, it may have owners all the same.
     pub had_managed_fields: bool,
-    /// The fields that the manager owned then, and those that applying this partial object has given it since.
-    pub known: Mutex<FieldSet>,
+    pub extracted: Arc<Owned>,
+    /// The same, until this partial object is applied. From then on, what the server answered.
+    latest: Mutex<Arc<Owned>>,
+}
+
+impl Origin {
+    /// That of a caller which has seen none of this manager's fields.
+    #[cfg(feature = "client")]
+    pub fn unseen(applier: Applier) -> Self {
+        let extracted = Arc::new(Owned::nothing());
+        Self { applier, had_managed_fields: false, latest: extracted.clone().into(), extracted }
+    }
+
+    /// What the manager owned when the caller last saw the object.
+    pub fn latest(&self) -> MutexGuard<'_, Arc<Owned>> {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Each copy keeps its own account, since it does not see what applying another has written.
+impl Clone for Origin {
+    fn clone(&self) -> Self {
+        let (applier, extracted) = (self.applier.clone(), self.extracted.clone());
+        Self { applier, extracted, latest: self.latest().clone().into(), ..*self }
+    }
 }
 
 impl<K: CustomObject> Partial<K> {
@@ -126,45 +156,49 @@ impl<K: CustomObject> Partial<K> {
         if is_unknown {
             return Err(ExtractError::ManagedFieldsMissing);
         }
-        let origin =
-            origin(entries, applier, Tables::of::<K>(), &|| wire::to_value_unmanaged(live))?;
-        Ok(Self::of(live).with_fields(origin.extract.value.clone()).with_origin(origin))
+        let to_json = || wire::to_value_unmanaged(live);
+        let owned = Owned::of(entries.unwrap_or_default(), &applier, Tables::of::<K>(), &to_json)?;
+        let (extracted, had_managed_fields) = (Arc::new(owned), entries.is_some());
+        let partial = Self::of(live).with_fields(extracted.extract.value.clone());
+        let latest = extracted.clone().into();
+        Ok(partial.with_origin(Origin { applier, had_managed_fields, extracted, latest }))
     }
 }
 
-fn origin(
-    entries: Option<&[ManagedFieldsEntry]>,
-    applier: Applier,
-    tables: Tables,
-    to_json: &dyn Fn() -> serde_json::Result<Value>,
-) -> Result<Origin, ExtractError> {
-    let mut origin = Origin {
-        extract: Extract { value: Object::new().into(), ..Extract::default() },
-        object: Value::Null,
-        had_managed_fields: entries.is_some(),
-        known: Mutex::default(),
-        applier,
-    };
-    let (own, others): (Vec<_>, Vec<_>) =
-        entries.into_iter().flatten().partition(|entry| origin.applier.has(entry));
-    let Some(own) = own.first() else { return Ok(origin) };
-    let object = to_json().map_err(|error| ExtractError::NotJson { reason: error.to_string() })?;
-    let mut fields = tables.fields(own, &object)?;
-    if own.api_version.as_deref() != Some(tables.version.api_version) {
-        // Only fields with values have been moved to this version, but an absent one keeps its parent too.
-        fields = fields.union(&as_written(own).absent_from(&object));
+impl Owned {
+    fn nothing() -> Self {
+        let extract = Extract { value: Object::new().into(), ..Extract::default() };
+        Self { fields: FieldSet::default(), extract, object: Value::Null }
     }
-    let others = || {
-        let each = others.iter().map(|entry| tables.known_fields(entry, &object));
-        each.reduce(|all, fields| all.union(&fields)).unwrap_or_default()
-    };
-    origin.extract = fields
-        .extract(&object, tables.root(), &others)
-        .map_err(|AmbiguousItem(path)| ExtractError::AmbiguousItem { item: path.to_string() })?;
-    // An entry from before the CRD had the status subresource can name fields on both sides of it.
-    if let (true, Value::Object(owned)) = (tables.version.has_status, &mut origin.extract.value) {
-        owned.retain(|key, _| (key == "status") == origin.applier.is_status);
+
+    /// `to_json` gives the object that has these entries.
+    pub fn of(
+        entries: &[ManagedFieldsEntry],
+        applier: &Applier,
+        tables: Tables,
+        to_json: &dyn Fn() -> serde_json::Result<Value>,
+    ) -> Result<Self, ExtractError> {
+        let (own, others): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| applier.has(entry));
+        let Some(own) = own.first() else { return Ok(Self::nothing()) };
+        let object =
+            to_json().map_err(|error| ExtractError::NotJson { reason: error.to_string() })?;
+        let mut fields = tables.fields(own, &object)?;
+        if own.api_version.as_deref() != Some(tables.version.api_version) {
+            // Only fields with values have been moved to this version, but an absent one keeps its parent too.
+            fields = fields.union(&as_written(own).absent_from(&object));
+        }
+        let others = || {
+            let each = others.iter().map(|entry| tables.known_fields(entry, &object));
+            each.reduce(|all, fields| all.union(&fields)).unwrap_or_default()
+        };
+        let mut extract =
+            fields.extract(&object, tables.root(), &others).map_err(|AmbiguousItem(path)| {
+                ExtractError::AmbiguousItem { item: path.to_string() }
+            })?;
+        // An entry from before the CRD had the status subresource can name fields on both sides of it.
+        if let (true, Value::Object(owned)) = (tables.version.has_status, &mut extract.value) {
+            owned.retain(|key, _| (key == "status") == applier.is_status);
+        }
+        Ok(Self { fields, extract, object })
     }
-    (origin.known, origin.object) = (fields.into(), object);
-    Ok(origin)
 }

@@ -34,7 +34,10 @@ pub use self::cursor::{Cursor, Integer, OrNull, Part, Whole, WholeNumber};
 pub use self::extract::ExtractError;
 pub use self::object::{CustomObject, Partial};
 #[cfg(feature = "client")]
-pub(crate) use self::{extract::Origin, object::Seen};
+pub(crate) use self::{
+    extract::{Origin, Owned},
+    object::Seen,
+};
 #[doc(hidden)]
 pub use self::{
     fields::{FieldName, HasField, HoldsPlace},

@@ -2,7 +2,6 @@
 
 use std::fmt::{self, Debug};
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
 
 use crdsmith_engine::convert::{Format, Kind};
 use crdsmith_engine::managed::Structure;
@@ -53,7 +52,7 @@ pub struct Partial<K: CustomObject> {
     fields: K::Fields<'static>,
     seen: Option<Seen>,
     /// Present if it was extracted.
-    origin: Option<Arc<Origin>>,
+    origin: Option<Origin>,
 }
 
 /// What a client last saw of an object: its `uid` and `resourceVersion`, and its status.
@@ -93,7 +92,8 @@ impl<K: CustomObject> Partial<K> {
         Self { seen: Some(Seen(json!({"metadata": {"uid": uid}}))), ..self }
     }
 
-    /// Unties it from any `uid`, so that applying it may create the object.
+    /// Unties it from any `uid`, so that applying it may create the object. An extract is then applied
+    /// as it stands, and not checked against the stored object.
     #[must_use]
     pub fn without_uid(self) -> Self {
         Self { seen: None, origin: None, ..self }
@@ -129,11 +129,17 @@ impl<K: CustomObject> Partial<K> {
 
     #[cfg(feature = "client")]
     pub(crate) fn origin(&self) -> Option<&Origin> {
-        self.origin.as_deref()
+        self.origin.as_ref()
+    }
+
+    /// The lists and objects that are absent only because their last member has been unset.
+    #[cfg(feature = "client")]
+    pub(crate) fn emptied(&self) -> &[crdsmith_engine::managed::MemberPath] {
+        &self.draft().emptied
     }
 
     pub(super) fn with_origin(self, origin: Origin) -> Self {
-        Self { origin: Some(Arc::new(origin)), ..self }
+        Self { origin: Some(origin), ..self }
     }
 
     /// Sets a whole status. An empty one stays unset, so that applying it gives up every field.

@@ -1,6 +1,7 @@
 //! A place in a partial object's JSON. It has no type, so all of this is compiled once.
 
-use crdsmith_engine::{managed::Structure, schema::Type};
+use crdsmith_engine::managed::{MemberPath, Structure};
+use crdsmith_engine::schema::Type;
 
 use super::{Cursor, Part};
 use crate::{Object, Value};
@@ -13,11 +14,13 @@ pub(super) struct Draft {
     pub fault: Option<String>,
     /// Whether `set` leaves alone a place that has a value.
     pub only_fills: bool,
+    /// The lists and objects that `unset` has removed with their last member, innermost first.
+    pub emptied: Vec<MemberPath>,
 }
 
 impl Draft {
     pub fn new(json: Value) -> Self {
-        Self { json, fault: None, only_fills: false }
+        Self { json, fault: None, only_fills: false, emptied: Vec::new() }
     }
 }
 
@@ -160,6 +163,7 @@ impl Place<'_> {
             return;
         }
         if let Some(value) = self.checked(value) {
+            self.forget_emptied();
             self.keeping_name(|place| *place.make() = value);
         }
     }
@@ -170,8 +174,24 @@ impl Place<'_> {
     }
 
     pub(super) fn unset(&mut self) {
-        if self.get().is_some() {
-            self.keeping_name(|place| remove(&mut place.draft.get_mut().json, &place.path));
+        self.forget_emptied();
+        if self.get().is_none() {
+            return;
+        }
+        self.keeping_name(|place| remove(&mut place.draft.get_mut().json, &place.path));
+        let draft = self.draft.get_mut();
+        for parent in (1..self.path.len()).rev().map(|length| &self.path[..length]) {
+            if parent.iter().try_fold(&draft.json, |value, step| step.get(value)).is_none() {
+                draft.emptied.extend(member_path(parent));
+            }
+        }
+    }
+
+    /// To set or unset a place is to decide about all that is in it.
+    fn forget_emptied(&mut self) {
+        let emptied = &mut self.draft.get_mut().emptied;
+        if let Some(path) = emptied.first().and_then(|_| member_path(&self.path)) {
+            emptied.retain(|inner| !inner.starts_with(&path));
         }
     }
 
@@ -188,6 +208,15 @@ impl Place<'_> {
     fn checked(&mut self, value: serde_json::Result<Value>) -> Option<Value> {
         value.map_err(|error| self.draft.get_mut().fault = Some(error.to_string())).ok()
     }
+}
+
+/// A path as a field set has it. There is none into an atomic list.
+fn member_path(steps: &[Step]) -> Option<MemberPath> {
+    steps.iter().try_fold(MemberPath::default(), |path, step| match step {
+        Step::Field { key, .. } => Some(path.join(&format!("f:{key}"))),
+        Step::Item { list, start } => Some(path.join(&list.member(start))),
+        Step::Index(_) => None,
+    })
 }
 
 impl Handle<'_> {

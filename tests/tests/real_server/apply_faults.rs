@@ -54,7 +54,7 @@ async fn an_object_with_only_empty_lists_does_not_take_a_mutators_field_with_it(
     let before = shelves.apply("me", "hollow", before).await;
     let partial = Partial::from(shelf("hollow", json!({"title": "t", "vault": {"ports": []}})));
     let error = write_error(shelves.api.apply(&PatchParams::apply("me"), &partial).await);
-    assert!(matches!(&error, WriteError::OnlyEmptyLists { field } if field == "spec.vault"));
+    assert!(matches!(&error, WriteError::EmptyListLosesParent { field } if field == "spec.vault"));
     assert_eq!(shelves.api.get("hollow").await.unwrap(), before);
 
     let after = shelves.apply("me", "hollow", json!({"title": "t", "vault": {}})).await;
@@ -64,7 +64,7 @@ async fn an_object_with_only_empty_lists_does_not_take_a_mutators_field_with_it(
     let before = shelves.apply("me", "stored", json!({"vault": {"plain": "x", "ports": []}})).await;
     let partial = Partial::from(shelf("stored", json!({"vault": {}})));
     let error = write_error(shelves.api.apply(&PatchParams::apply("me"), &partial).await);
-    assert!(matches!(error, WriteError::OnlyEmptyLists { .. }), "{error}");
+    assert!(matches!(error, WriteError::EmptyListLosesParent { .. }), "{error}");
     shelves.apply_extract("me", &before).await;
 }
 

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use crdsmith_runtime::admission::{self, Hook, Hooks, Request};
 use crdsmith_runtime::testing::{Error, Release, TestCluster};
 use crdsmith_tests::server::{eventually, skip};
-use kube::Api;
 use kube::api::{PatchParams, PostParams};
+use kube::{Api, ResourceExt};
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, MutexGuard};
 
@@ -31,7 +31,11 @@ async fn seal_ticket(ticket: &mut Ticket, _: &Request<Ticket>) -> admission::Res
     Ok(())
 }
 
-async fn seal_shelf(shelf: &mut Shelf, _: &Request<Shelf>) -> admission::Result {
+async fn seal_shelf(shelf: &mut Shelf, request: &Request<Shelf>) -> admission::Result {
+    if request.old.is_none() && shelf.labels().contains_key("mark") {
+        shelf.labels_mut().insert("marked".into(), "yes".into());
+        shelf.finalizers_mut().push("example.com/marked".into());
+    }
     let mut object = json!(shelf);
     for path in ["/spec/vault", "/status"] {
         let Some(Value::Object(vault)) = object.pointer_mut(path) else { continue };

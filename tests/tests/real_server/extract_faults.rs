@@ -83,7 +83,7 @@ async fn a_list_that_has_become_atomic_keeps_the_items_that_nobody_owns() {
     mine.spec().zones().insert("b");
     let error = write_error(shelves.api.apply(&PatchParams::apply("op"), &mine).await);
     assert!(matches!(&error, WriteError::AtomicInCluster { field } if field == "spec.zones"));
-    assert_eq!(shelves.api.get("edited").await.unwrap().spec, edited.spec);
+    assert_eq!(shelves.api.get("edited").await.unwrap(), edited);
 }
 
 #[tokio::test]
@@ -163,4 +163,66 @@ async fn an_extract_removes_nothing_that_its_object_did_not_show() {
     let error = write_error(api.apply(&me, &current.extract("op").unwrap()).await);
     assert!(matches!(&error, WriteError::StaleExtract { fields } if fields == &["spec"]));
     assert_eq!(shelves.api.get("stale").await.unwrap().resource_version(), version);
+}
+
+#[tokio::test]
+async fn a_stale_extract_sets_no_value_back() {
+    let Some(shelves) = Shelves::take().await else { return };
+    let (api, me) = (&shelves.api, PatchParams::apply("op"));
+    let first = json!({"routes": [{"name": "a"}], "title": "t1", "zones": ["gone"]});
+    let stale = shelves.apply("op", "lagging", first).await;
+    let second = json!({"routes": [{"name": "a"}, {"name": "b"}], "title": "t2"});
+    let current = shelves.apply("op", "lagging", second).await;
+    let error = write_error(api.apply(&me, &stale.extract("op").unwrap()).await);
+    let WriteError::StaleExtract { fields } = &error else { panic!("{error}") };
+    assert_eq!(fields, &["spec.routes", "spec.title", r#"spec.zones[="gone"]"#]);
+
+    let untouched = current.extract("op").unwrap();
+    let mut edited = untouched.clone();
+    edited.spec().tags().entry("a").set("1");
+    api.apply(&me, &edited).await.unwrap();
+    assert!(matches!(
+        write_error(api.apply(&me, &untouched).await),
+        WriteError::StaleExtract { .. }
+    ));
+}
+
+#[tokio::test]
+async fn unsetting_the_last_own_member_leaves_a_mutators() {
+    let Some(shelves) = Shelves::take().await else { return };
+    let (api, me) = (&shelves.api, PatchParams::apply("op"));
+    for (name, vault) in [("marked", json!({"sealed": "x"})), ("cleared", Value::Null)] {
+        let mut first = Shelf::partial(name);
+        first.metadata().labels().entry("mark").set("please");
+        first.metadata().finalizers().insert("example.com/own");
+        first.spec().vault().plain().set("x");
+        first.spec().vault().ports().item("a").port().set(1);
+        let mut mine = api.apply(&me, &first).await.unwrap().extract("op").unwrap();
+        mine.metadata().labels().entry("mark").unset();
+        mine.metadata().finalizers().remove("example.com/own");
+        mine.spec().vault().ports().item("a").unset();
+        if vault.is_null() {
+            mine.spec().vault().unset();
+        }
+        let after = api.apply(&me, &mine).await.unwrap();
+        assert_eq!(json!(after.labels()), json!({"marked": "yes"}));
+        assert_eq!(after.finalizers(), ["example.com/marked"]);
+        assert_eq!(spec_of(&after)["vault"], vault);
+    }
+}
+
+#[tokio::test]
+async fn an_extract_for_the_other_method_or_manager_is_an_error() {
+    let Some(shelves) = Shelves::take().await else { return };
+    let (api, me) = (&shelves.api, PatchParams::apply("op"));
+    let seen = shelves.apply("op", "mixed", json!({"title": "t"})).await;
+    let error = write_error(api.apply(&me, &seen.extract_status("op").unwrap()).await);
+    assert!(matches!(error, WriteError::ExtractOfOtherPart), "{error}");
+    let error = write_error(api.apply(&me, &seen.extract("misspelt").unwrap()).await);
+    assert!(matches!(error, WriteError::StaleExtract { .. }), "{error}");
+
+    let mut both = seen.extract("op").unwrap();
+    both.status().sealed().set("s");
+    api.apply(&me, &both).await.unwrap();
+    assert_eq!(status_of(&api.apply_to_status(&me, &both).await.unwrap()), json!({"sealed": "s"}));
 }

@@ -65,6 +65,16 @@ fn contains(stored: &Value, applied: &Value) -> bool {
     }
 }
 
+/// An object's spec less one zone, and less the list of zones if that leaves it empty.
+fn without(object: &Shelf, zone: Option<&str>) -> Value {
+    let mut spec = object.spec.clone().unwrap_or_default();
+    if zone.is_some() {
+        spec.zones.iter_mut().for_each(|zones| zones.retain(|it| Some(it.as_str()) != zone));
+        spec.zones.take_if(|zones| zones.is_empty());
+    }
+    json!(spec)
+}
+
 /// Set `CRDSMITH_FUZZ` to multiply the number of seeds.
 #[tokio::test]
 async fn an_extract_changes_nothing_and_an_apply_stores_what_it_was_given() {
@@ -86,10 +96,13 @@ async fn an_extract_changes_nothing_and_an_apply_stores_what_it_was_given() {
                 let manager = rng.choice(MANAGERS).unwrap();
                 let params = PatchParams { force: rng.bool(), ..PatchParams::apply(manager) };
                 let is_extract = rng.bool();
-                let partial = match is_extract {
+                let mut partial = match is_extract {
                     true => live.extract(manager).unwrap(),
                     false => Partial::from(shelf(&name, random_spec(rng))),
                 };
+                // Half the extracts give up one zone, and must change nothing else.
+                let dropped = rng.choice(["a", "b", "c"]).filter(|_| is_extract && rng.bool());
+                dropped.inspect(|zone| partial.spec().zones().remove(*zone));
                 let context = format!("{manager}, atomic {atomic:?}: {partial:?}\n{}", json!(live));
                 let answer = shelves.api.apply(&params, &partial).await;
                 let after = shelves.api.get(&name).await.unwrap();
@@ -105,14 +118,23 @@ async fn an_extract_changes_nothing_and_an_apply_stores_what_it_was_given() {
                         let is_conflict = !error.field_conflicts().is_empty();
                         let is_refused = matches!(
                             WriteError::of(&error),
-                            Some(WriteError::OnlyEmptyLists { .. })
+                            Some(WriteError::EmptyListLosesParent { .. })
                         );
-                        assert!(!is_extract && (is_conflict || is_refused), "{context}\n{error}");
-                        assert_eq!(json!(after), json!(live), "{context}\n{error}");
+                        let is_atomic = matches!(
+                            WriteError::of(&error),
+                            Some(WriteError::AtomicInCluster { .. })
+                        );
+                        let is_fair = match (is_extract, dropped) {
+                            (true, None) => false,
+                            (true, Some(_)) => is_conflict || is_atomic,
+                            (false, _) => is_conflict || is_refused,
+                        };
+                        assert!(is_fair, "{context}\n{error}");
+                        assert_eq!(spec_of(&after), spec_of(live), "{context}\n{error}");
                     }
                 }
                 if is_extract {
-                    assert_eq!(spec_of(&after), spec_of(live), "{context}");
+                    assert_eq!(without(&after, dropped), without(live, dropped), "{context}");
                 }
                 *live = after;
             }

@@ -1,40 +1,83 @@
 //! What an apply does for a partial object that started as an extract.
 //!
-//! The caller of such an apply gives up only what it has unset. But the extract can lack more than that:
+//! The caller of such an apply gives up only what it has unset. But the server would remove more than that if:
 //!
-//! - **The object was out of date,** and the manager has applied other fields since.
+//! - **The object was out of date,** and the manager's fields have changed since.
+//! - **The caller has unset its last member of a list or object.** The server removes that list or object
+//!   with whatever nobody owns in it, such as a label that a mutating webhook has added.
 //! - **The CRD has made a list or map atomic.** The entries go on naming single members until the next
 //!   write, so the extract has only its manager's members, and the server would replace the whole with
-//!   those. If another manager owns a member, a conflict shows that before anything is written.
-//!   Otherwise only the answer shows it, and a second apply puts back the members that nobody owned.
+//!   those. If another manager owns a member, a conflict shows that. If nobody does, only a dry run can.
 
-use std::collections::BTreeSet;
-use std::sync::{MutexGuard, PoisonError};
+use std::mem;
+use std::sync::Arc;
 
-use crdsmith_engine::managed::{FieldSet, MemberPath};
+use crdsmith_engine::managed::MemberPath;
 use kube::{Error, Result};
 
-use super::requests::{Apply, Known, is_deleted};
+use super::requests::{Apply, Known};
 use super::{entries, identity};
 use crate::Value;
 use crate::client::{FieldConflicts, WriteError};
-use crate::partial::Origin;
-
-fn known_fields(origin: &Origin) -> MutexGuard<'_, FieldSet> {
-    origin.known.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::partial::Owned;
 
 impl Apply<'_> {
+    /// What the manager owns in an object that the server has sent.
+    fn owned_in(&self, object: &Value) -> Result<Owned> {
+        Ok(Owned::of(&entries(object)?, &self.applier, self.tables, &|| Ok(object.clone()))?)
+    }
+
+    /// Fails if the body would undo a change to the manager's fields that the caller has not seen.
+    pub(super) fn check_extract_is_current(&self, live: &Value) -> Result<()> {
+        let Some((origin, _)) = self.origin else { return Ok(()) };
+        let (now, seen) = (self.owned_in(live)?, origin.latest().clone());
+        let undone = self.tables.root().undone(&seen.extract.value, &now.extract.value, &self.body);
+        if undone.is_empty() {
+            return Ok(());
+        }
+        let fields = undone.iter().map(MemberPath::to_string).collect();
+        Err(WriteError::StaleExtract { fields }.into())
+    }
+
+    /// Notes the answer to one of the extract's own writes, so that it is not taken for an unseen change.
+    pub(super) fn remember(&self, answer: &Value) {
+        // The write is done. If its answer cannot be extracted, the next apply says so.
+        if let Some((origin, _)) = self.origin.filter(|_| !self.params.dry_run)
+            && let Ok(owned) = self.owned_in(answer)
+        {
+            *origin.latest() = owned.into();
+        }
+    }
+
+    /// Puts back into the body each of the `emptied` lists and objects that holds values of nobody's.
+    pub(super) fn keep_unowned_values(&mut self, emptied: &[MemberPath]) -> Result<()> {
+        let (Known::Read(live), false) = (&self.known, emptied.is_empty()) else { return Ok(()) };
+        let (root, mut body) = (self.tables.root(), self.body.clone());
+        let is_applied = |path: &&MemberPath| {
+            let status = MemberPath::default().join("f:status");
+            !self.tables.version.has_status || path.starts_with(&status) == self.applier.is_status
+        };
+        self.with_owners(live, |owners| {
+            for path in emptied.iter().filter(is_applied) {
+                if path.get(&body, root).is_none()
+                    && let Some(value) = owners.keeping_unowned(path, live, root)
+                {
+                    path.set(&mut body, root, value);
+                }
+            }
+        })?;
+        self.body = body;
+        Ok(())
+    }
+
     /// The extract as it was made, if that has to be applied before the caller's edits. A manager
     /// owns no item of a list that has gained keys, so the server would remove none that it leaves out.
     pub(super) fn unedited_extract(&self) -> Option<Value> {
-        let (Origin { extract, .. }, _) = self.origin?;
-        if !extract.has_unnamed_members || self.params.dry_run {
-            return None;
-        }
-        let root = self.tables.root();
-        let extracted = FieldSet::of(&extract.value, root);
-        if extracted.outside(&FieldSet::default(), &self.body, root).is_empty() {
+        let (origin, _) = self.origin.filter(|_| !self.params.dry_run)?;
+        let (extract, root) = (&origin.extracted.extract, self.tables.root());
+        let is_unnamed =
+            extract.has_unnamed_members && Arc::ptr_eq(&origin.extracted, &origin.latest());
+        if !is_unnamed || !root.leaves_out(&extract.value, &self.body) {
             return None;
         }
         let mut body = identity(&self.body);
@@ -47,90 +90,72 @@ impl Apply<'_> {
         Some(body)
     }
 
-    /// What the manager owns in an object that the server has sent.
-    fn own_fields(&self, object: &Value) -> Result<FieldSet> {
-        let own = entries(object)?.into_iter().find(|entry| self.applier.has(entry));
-        Ok(own.map(|own| self.tables.fields(&own, object)).transpose()?.unwrap_or_default())
-    }
-
-    /// Fails if the manager owns fields in `live` that the caller has neither seen nor set.
-    pub(super) fn check_extract_is_current(&self, live: &Value) -> Result<()> {
-        let Some((origin, _)) = self.origin else { return Ok(()) };
-        let owned = self.own_fields(live)?;
-        let unseen = owned.outside(&known_fields(origin), &self.body, self.tables.root());
-        if unseen.is_empty() {
-            return Ok(());
-        }
-        let fields = unseen.iter().map(MemberPath::to_string).collect();
-        Err(WriteError::StaleExtract { fields }.into())
-    }
-
-    /// Notes what the apply has given its manager, so that the same partial object can give it up again.
-    pub(super) fn remember(&self, answer: &Value) -> Result<()> {
-        if let Some((origin, _)) = self.origin.filter(|_| !self.params.dry_run) {
-            let (owned, mut known) = (self.own_fields(answer)?, known_fields(origin));
-            *known = known.union(&owned);
-        }
-        Ok(())
+    /// The lists and objects of the body that a conflict is over as a whole.
+    pub(super) fn conflicting_containers(&self, error: &Error) -> Vec<MemberPath> {
+        let mut all = MemberPath::of_containers(&self.body, self.tables.root());
+        error.field_conflicts().iter().filter_map(|conflict| all.remove(&conflict.field)).collect()
     }
 
     /// Where a conflict is over a whole list or map of which the extract has a part, puts the whole
     /// into the body. Says whether there was such a conflict.
-    pub(super) fn complete_atomic_values(&mut self, error: &Error) -> Result<bool> {
-        let (Some((origin, version)), Known::Read(live)) = (self.origin, &self.known) else {
+    pub(super) fn complete_conflicting_values(&mut self, error: &Error) -> Result<bool> {
+        let (Some((origin, _)), Known::Read(live)) = (self.origin, &self.known) else {
             return Ok(false);
         };
+        let (root, extract) = (self.tables.root(), &origin.extracted.extract);
+        let mut paths = self.conflicting_containers(error);
+        paths.retain(|path| {
+            path.get(live, root).is_some_and(|(whole, structure)| {
+                !structure.is_atomic(whole) || extract.divided.contains(path)
+            })
+        });
+        self.complete(&paths, &live.clone())
+    }
+
+    /// Does the same for the lists and maps whose other members nobody owns.
+    pub(super) async fn probe_for_atomic_values(&mut self) -> Result<()> {
+        let Some((origin, version)) = self.origin else { return Ok(()) };
+        let mut latest = origin.latest().clone();
+        if !latest.extract.has_unowned_neighbours {
+            return Ok(());
+        }
+        let is_dry_run = mem::replace(&mut self.params.dry_run, true);
+        let answer = self.send().await;
+        self.params.dry_run = is_dry_run;
+        let answer = match answer {
+            // Only the real apply can remedy a 422.
+            Err(Error::Api(refusal)) if refusal.code == 422 => return Ok(()),
+            answer => answer?,
+        };
+        let mut before = latest.object.clone();
+        before["metadata"]["resourceVersion"] = version.clone();
+        if let Known::Read(live) = &self.known {
+            (latest, before) = (self.owned_in(live)?.into(), live.clone());
+        }
+        let (now, objects) = (self.owned_in(&answer)?.fields, [&before, &self.body, &answer]);
+        let replaced = latest.fields.replaced_whole(&now, objects, self.tables.root());
+        self.complete(&replaced, &before).map(drop)
+    }
+
+    /// Puts the whole of these atomic values of `live` into the body, where the extract has only a part.
+    fn complete(&mut self, paths: &[MemberPath], live: &Value) -> Result<bool> {
+        let Some((origin, version)) = self.origin else { return Ok(false) };
         let (root, mut has_changed) = (self.tables.root(), false);
-        for field in BTreeSet::from_iter(error.field_conflicts().into_iter().map(|it| it.field)) {
-            let Some(path) = MemberPath::find(&field, &self.body, root) else { continue };
-            let Some((whole, structure)) = path.get(live, root) else { continue };
-            let extracted = path.get(&origin.extract.value, root).map(|(value, _)| value);
-            let is_divided = !structure.is_atomic(whole) || origin.extract.divided.contains(&path);
-            if !is_divided || extracted == Some(whole) {
+        for path in paths {
+            let [whole, extracted, applied] = [live, &origin.extracted.extract.value, &self.body]
+                .map(|object| path.get(object, root).map(|(value, _)| value));
+            let Some(whole) = whole.filter(|_| extracted != whole && applied != whole) else {
                 continue;
+            };
+            if live["metadata"]["resourceVersion"] != *version || applied != extracted {
+                return Err(WriteError::AtomicInCluster { field: path.to_string() }.into());
             }
-            let is_current = live["metadata"]["resourceVersion"] == *version;
-            if !is_current || extracted != path.get(&self.body, root).map(|(value, _)| value) {
-                return Err(WriteError::AtomicInCluster { field }.into());
-            }
-            path.set(&mut self.body, root, whole.clone());
+            let whole = whole.clone();
+            path.set(&mut self.body, root, whole);
             // The whole value is right for this state of the object alone.
             self.body["metadata"]["resourceVersion"] = version.clone();
             has_changed = true;
         }
         Ok(has_changed)
-    }
-
-    /// Puts back each list or map that the apply has replaced with the manager's part of it. That
-    /// undoes the caller's edits there, if there were any, and the result is then an error.
-    pub(super) async fn restore_atomic_values(&mut self, answer: Value) -> Result<Value> {
-        let Some((origin, _)) = self.origin.filter(|_| !is_deleted(&answer)) else {
-            return Ok(answer);
-        };
-        let before = if let Known::Read(live) = &self.known { live } else { &origin.object };
-        let (root, owned) = (self.tables.root(), self.own_fields(&answer)?);
-        let objects = [before, &self.body, &answer];
-        let replaced = known_fields(origin).replaced_whole(&owned, objects, root);
-        let (mut has_changed, mut edited) = (false, None);
-        for path in replaced {
-            let extracted = path.get(&origin.extract.value, root).map(|(value, _)| value);
-            let is_partial = extracted != path.get(&origin.object, root).map(|(value, _)| value);
-            if let Some((whole, _)) = path.get(before, root).filter(|_| is_partial)
-                && let Some((part, _)) = path.get(&self.body, root).filter(|(it, _)| *it != whole)
-            {
-                edited = edited.or((extracted != Some(part)).then(|| path.to_string()));
-                path.set(&mut self.body, root, whole.clone());
-                has_changed = true;
-            }
-        }
-        let mut answer = answer;
-        if has_changed {
-            // A dry run has stored nothing, so its second try starts where the first did.
-            if !self.params.dry_run {
-                self.go_on_from(answer);
-            }
-            answer = self.send().await?;
-        }
-        edited.map_or(Ok(answer), |field| Err(WriteError::AtomicInCluster { field }.into()))
     }
 }

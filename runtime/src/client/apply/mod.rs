@@ -86,7 +86,7 @@ impl<K: CustomObject> ApplyApi<K> for Api<K> {
         }
         let endpoint = Endpoint::main(self, name(&body));
         let apply = Apply::new(endpoint, params, body, Tables::of::<K>());
-        typed(&apply.run(partial.seen(), partial.origin()).await?)
+        typed(&apply.run(partial.seen(), partial.origin(), partial.emptied()).await?)
     }
 
     async fn apply_to_status(&self, params: &PatchParams, partial: &Partial<K>) -> Result<K>
@@ -104,7 +104,7 @@ impl<K: CustomObject> ApplyApi<K> for Api<K> {
         }
         let endpoint = Endpoint::status(self, name(&body));
         let apply = Apply::new(endpoint, params, body, Tables::of::<K>());
-        typed(&apply.run(partial.seen(), partial.origin()).await?)
+        typed(&apply.run(partial.seen(), partial.origin(), partial.emptied()).await?)
     }
 
     async fn adopt_updates(&self, seen: &K, manager: &str, updaters: &[&str]) -> Result<K>

@@ -22,7 +22,7 @@ use kube::{Error, Result};
 use super::{entries, refusal};
 use crate::Value;
 use crate::client::endpoint::{Endpoint, default_field_manager, managed};
-use crate::client::{FieldConflict, FieldConflicts, WriteError, transition};
+use crate::client::{FieldConflicts, WriteError, transition};
 use crate::partial::managed_fields::{Applier, Tables};
 use crate::partial::{Origin, Seen};
 
@@ -58,28 +58,50 @@ impl<'a> Apply<'a> {
         Self { endpoint, params, applier, tables, body, known: Known::Nothing, origin: None }
     }
 
+    /// Applies the body, given what its partial object remembers, and returns the server's last answer.
     pub async fn run(
-        mut self,
-        seen: Option<&'a Seen>,
-        origin: Option<&'a Origin>,
+        self,
+        seen: Option<&Seen>,
+        origin: Option<&Origin>,
+        emptied: &[MemberPath],
     ) -> Result<Value> {
-        let seen = seen.map(|Seen(seen)| seen);
+        let unseen = Origin::unseen(self.applier.clone());
+        let origin = match origin {
+            Some(origin) if origin.applier == self.applier => Some(origin),
+            // Another manager's extract says nothing of what this one owns.
+            Some(origin) if origin.applier.is_status == self.applier.is_status => Some(&unseen),
+            // One partial object may serve both methods, with a status that is built afresh.
+            Some(_) if self.applier.is_status && self.body.get("status").is_some() => None,
+            Some(_) => return Err(WriteError::ExtractOfOtherPart.into()),
+            None => None,
+        };
+        Apply { origin: None, ..self }.run_from(seen.map(|Seen(seen)| seen), origin, emptied).await
+    }
+
+    async fn run_from(
+        mut self,
+        seen: Option<&'a Value>,
+        origin: Option<&'a Origin>,
+        emptied: &[MemberPath],
+    ) -> Result<Value> {
         let uid = metadata(&self.body, "uid").or_else(|| metadata(seen?, "uid"));
         self.endpoint.uid = uid.map(str::to_owned);
-        let origin = origin.filter(|origin| origin.applier == self.applier && uid.is_some());
+        let origin = origin.filter(|_| uid.is_some());
         self.origin = origin.zip(seen.map(|seen| &seen["metadata"]["resourceVersion"]));
-        self.known = self.first_knowledge(seen).await?;
+        let emptied = if self.origin.is_some() { emptied } else { &[] };
+        self.known = self.first_knowledge(seen.filter(|_| emptied.is_empty())).await?;
+        self.keep_unowned_values(emptied)?;
+        self.probe_for_atomic_values().await?;
 
         if let Some(unedited) = self.unedited_extract() {
             let edited = mem::replace(&mut self.body, unedited);
             let answer = self.send().await?;
-            self.remember(&answer)?;
+            self.remember(&answer);
             self.body = edited;
             self.go_on_from(answer);
         }
         let answer = self.send().await?;
-        let answer = self.restore_atomic_values(answer).await?;
-        self.remember(&answer)?;
+        self.remember(&answer);
         // The server drops an empty list in which the manager had items before. It keeps one
         // the second time. Where a null is allowed, it likewise turns an emptied object into null.
         let is_incomplete = self.tables.root().lacks_empty(&self.body, Some(&answer));
@@ -88,7 +110,9 @@ impl<'a> Apply<'a> {
         }
         self.go_on_from(answer);
         // The manager owns all of the body in this very state, so a conflict can only be over such a null.
-        self.send_forcing(true).await
+        let answer = self.send_forcing(true).await?;
+        self.remember(&answer);
+        Ok(answer)
     }
 
     async fn first_knowledge(&mut self, seen: Option<&Value>) -> Result<Known> {
@@ -118,7 +142,7 @@ impl<'a> Apply<'a> {
     }
 
     /// Makes the next request follow one of this call's own writes.
-    pub(super) fn go_on_from(&mut self, answer: Value) {
+    fn go_on_from(&mut self, answer: Value) {
         self.endpoint.uid = metadata(&answer, "uid").map(str::to_owned);
         if self.has_own_version() {
             self.body["metadata"]["resourceVersion"] =
@@ -185,12 +209,16 @@ impl<'a> Apply<'a> {
             unclaimed.iter().find(|path| owners.removes_unowned(path, live, root))
         })?;
         removed.map_or(Ok(()), |path| {
-            Err(WriteError::OnlyEmptyLists { field: path.to_string() }.into())
+            Err(WriteError::EmptyListLosesParent { field: path.to_string() }.into())
         })
     }
 
     /// Calls `look` with who owns what in the stored object, before and after this apply.
-    fn with_owners<T>(&self, live: &Value, look: impl FnOnce(&Owners<'_>) -> T) -> Result<T> {
+    pub(super) fn with_owners<T>(
+        &self,
+        live: &Value,
+        look: impl FnOnce(&Owners<'_>) -> T,
+    ) -> Result<T> {
         let entries = entries(live)?;
         let (mut before, mut others) = (FieldSet::default(), Vec::new());
         for entry in &entries {
@@ -218,10 +246,8 @@ impl<'a> Apply<'a> {
     /// Prepares another try after a conflict over fields, and says whether that try is to be forced.
     async fn settle_conflict(&mut self, error: Error) -> Result<bool> {
         let may_force = self.params.force || self.may_take_over(&error);
-        let is_whole = |conflict: &FieldConflict| {
-            MemberPath::find(&conflict.field, &self.body, self.tables.root()).is_some()
-        };
-        let may_be_atomic = self.origin.is_some() && error.field_conflicts().iter().any(is_whole);
+        let may_be_atomic =
+            self.origin.is_some() && !self.conflicting_containers(&error).is_empty();
         if !may_force && !may_be_atomic {
             return Err(error);
         }
@@ -229,7 +255,7 @@ impl<'a> Apply<'a> {
         if !matches!(self.known, Known::Read(_)) {
             return self.read_after(error).await.map(|_| false);
         }
-        if self.complete_atomic_values(&error)? {
+        if self.complete_conflicting_values(&error)? {
             return Ok(false);
         }
         if may_force { Ok(true) } else { Err(error) }
@@ -320,6 +346,6 @@ fn metadata<'v>(object: &'v Value, key: &str) -> Option<&'v str> {
 }
 
 /// Whether the write that this answers has let the server delete the object.
-pub(super) fn is_deleted(answer: &Value) -> bool {
+fn is_deleted(answer: &Value) -> bool {
     metadata(answer, "deletionTimestamp").is_some() && answer["metadata"]["finalizers"].is_null()
 }
