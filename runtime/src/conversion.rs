@@ -37,12 +37,34 @@ pub type KindOf = fn(&Value) -> Result<Option<&'static Kind<'static>>, Conversio
 #[derive(Clone, Copy, Debug)]
 pub struct Conversions {
     pub(crate) kind_of: KindOf,
+    /// The group and plural of each kind with several versions.
+    #[cfg_attr(
+        not(feature = "admission"),
+        allow(dead_code, reason = "only hooks register guards")
+    )]
+    pub(crate) resources: &'static [(&'static str, &'static str)],
+    /// The namespace and name of the Service for which `deploy/admission.yaml` was generated.
+    #[cfg_attr(
+        not(feature = "admission"),
+        allow(dead_code, reason = "only hooks register guards")
+    )]
+    pub(crate) deployed_as: Option<(&'static str, &'static str)>,
 }
 
 impl Conversions {
     #[doc(hidden)]
     pub const fn new(kind_of: KindOf) -> Self {
-        Self { kind_of }
+        Self { kind_of, resources: &[], deployed_as: None }
+    }
+
+    #[doc(hidden)]
+    pub const fn of_resources(self, resources: &'static [(&'static str, &'static str)]) -> Self {
+        Self { resources, ..self }
+    }
+
+    #[doc(hidden)]
+    pub const fn deployed_as(self, namespace: &'static str, service: &'static str) -> Self {
+        Self { deployed_as: Some((namespace, service)), ..self }
     }
 
     /// As the generated `AnyResource::convert_value`, writing carried data in this format.

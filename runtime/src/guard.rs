@@ -7,14 +7,14 @@ use crdsmith_engine::convert::{ConversionError, Endpoint, Problem};
 use kube::core::Status;
 use serde_json::{Value, json};
 
-use crate::conversion::Conversions;
+use crate::{ValidationErrors, conversion::Conversions, resource::type_of};
 
 /// The webhooks of the generated `deploy/admission.yaml`. See [`Conversions`] for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Admission {
-    /// Mutating: puts back carried data that a write leaves out, and refuses a write that adds or
-    /// changes any. It must see what the client sent, so it runs once, before other webhooks.
+    /// Mutating: puts back carried data that a write leaves out, and refuses a write that forges
+    /// any or leaves any in doubt. It must see what the client sent, so it runs once, before other webhooks.
     Guard,
     /// Validating: refuses an object that could not be read in every version.
     Servable,
@@ -31,18 +31,27 @@ impl Conversions {
                 let add = |it| json!([{"op": "add", "path": "/metadata/annotations", "value": it}]);
                 answer(uid, None, annotations.map(add))
             }
-            Err(error) => answer(uid, Some(&refusal(&error, request)), None::<Value>),
+            Err(refusal) => answer(uid, Some(&refusal), None::<Value>),
         }
     }
 
     /// The annotations that the object is to have instead of its own, if any.
-    fn judge(self, request: &Value, step: Admission) -> Result<Option<Value>, ConversionError> {
-        let object = &request["object"];
+    fn judge(self, request: &Value, step: Admission) -> Result<Option<Value>, Box<Status>> {
+        let refused = |error| Box::new(refusal(&error, request));
+        let (object, endpoint) = (&request["object"], endpoint_of(request));
         let old = Some(&request["oldObject"]).filter(|old| !old.is_null());
-        let Some(kind) = (self.kind_of)(object)? else { return Ok(None) };
+        let Some(kind) = (self.kind_of)(object).map_err(refused)? else { return Ok(None) };
         match step {
-            Admission::Guard => kind.guard(object, old, endpoint_of(request)),
-            Admission::Servable => kind.check_servable(object, old).map(|()| None),
+            Admission::Guard => {
+                kind.check_types(object, old, endpoint).map_err(|invalid| {
+                    let (api_version, kind) = type_of(object);
+                    Box::new(ValidationErrors::new(api_version, kind, invalid).into())
+                })?;
+                kind.guard(object, old, endpoint).map_err(refused)
+            }
+            Admission::Servable => {
+                kind.check_servable(object, old, endpoint).map(|()| None).map_err(refused)
+            }
         }
     }
 }
@@ -77,7 +86,7 @@ fn refusal(error: &ConversionError, request: &Value) -> Status {
         return Status::failure(message, "Conflict").with_code(409);
     }
     let (reason, code) = match error.problem() {
-        Problem::Forbidden => ("Forbidden", 403),
+        Problem::Forbidden | Problem::Ambiguous => ("Forbidden", 403),
         _ => ("BadRequest", 400),
     };
     Status::failure(&error.to_string(), reason).with_code(code)

@@ -12,14 +12,9 @@ metadata:
   annotations:
     cert-manager.io/inject-ca-from: "{{namespace}}/{{name}}"
 webhooks:
-  # Puts back carried data that a write leaves out, and refuses a write that adds or changes any.
+  # Puts back carried data that a write leaves out, and refuses a write that forges any or leaves any
+  # in doubt. It also refuses a value of a wrong type that conversion for a later webhook would hide.
 {{guard}}
-      # Searching very many annotations here would pass CEL's limit on cost.
-      - name: may-carry-data
-        expression: >-
-          [object, oldObject].exists(it, it != null && has(it.metadata.annotations)
-          && (size(it.metadata.annotations) > 1000
-          || it.metadata.annotations.exists(key, key.contains('.carried.crdsmith/'))))
       - name: not-a-restorer
         expression: {{not-a-restorer}}
     reinvocationPolicy: Never

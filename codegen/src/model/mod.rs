@@ -39,6 +39,8 @@ pub(crate) const SHARED: &str = "shared";
 pub(crate) struct Model<'a> {
     pub settings: &'a Settings,
     pub units: Vec<Unit<'a>>,
+    /// The namespace and name of the generated webhook's Service.
+    pub webhook_service: Option<(String, String)>,
     pub status_roles: BTreeMap<ShapeId, status::StatusRoles<'a>>,
     /// The functions that conversion rules look for in [`USER_MODULE`].
     pub user_functions: Vec<UserFunction>,
@@ -206,7 +208,18 @@ pub(crate) fn build<'a>(
     }
     let status_roles = status::roles(&shapes, &resources);
     let (function_paths, user_functions) = functions::find(compiled, settings, diagnostics);
-    Model { settings, units, status_roles, user_functions, function_paths, shapes, homes, files }
+    let webhook_service = deployment.map(|it| (it.namespace.clone(), it.name.clone()));
+    Model {
+        settings,
+        units,
+        webhook_service,
+        status_roles,
+        user_functions,
+        function_paths,
+        shapes,
+        homes,
+        files,
+    }
 }
 
 fn check_crate(settings: &Settings, diagnostics: &mut Diagnostics) {

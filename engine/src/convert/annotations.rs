@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::carried::ListsInDoubt;
 use super::pack::pack;
 use super::place::Place;
 use super::unpack::unpack;
@@ -20,7 +21,7 @@ pub enum Format {
     /// An annotation for each leaf. It is the only one that crdsmith 0.1 reads.
     One,
     /// One annotation for all the data, and an empty one for each field. It holds about four times
-    /// as much, and follows an item of a list without keys through an edit.
+    /// as much, and follows an item of a list without keys through an edit to its numbers.
     Two,
 }
 
@@ -33,9 +34,10 @@ impl Format {
 }
 
 /// Moves the data in an object's annotations into the object, whether or not its version has a
-/// place for it.
-pub(super) fn load(object: &mut Value, root: &Place<'_>) {
-    let Some(annotations) = annotations_mut(object) else { return };
+/// place for it. The data of an item in doubt is dropped.
+pub(super) fn load(object: &mut Value, root: &Place<'_>) -> ListsInDoubt {
+    let mut in_doubt = ListsInDoubt::new();
+    let Some(annotations) = annotations_mut(object) else { return in_doubt };
     let (one, two) = (format1::Stored::take(annotations), format2::Stored::take(annotations));
     let is_emptied = annotations.is_empty() && (one.is_some() || two.is_some());
     let made_metadata = one.as_ref().is_some_and(|stored| stored.made_metadata)
@@ -44,10 +46,8 @@ pub(super) fn load(object: &mut Value, root: &Place<'_>) {
     // Both describe the object as it is now, so neither may see what the other restores.
     let one = one.map(|stored| stored.locate(object, root));
     let two = two.map(|stored| stored.locate(object, root));
-    if let Some(carried) = one {
-        unpack(object, carried, root);
-    }
-    if let Some(carried) = two {
+    for carried in one.into_iter().chain(two) {
+        in_doubt.append(&mut carried.lists_in_doubt());
         unpack(object, carried, root);
     }
 
@@ -57,6 +57,7 @@ pub(super) fn load(object: &mut Value, root: &Place<'_>) {
             fields.remove("metadata");
         }
     }
+    in_doubt
 }
 
 /// Moves what an object's version cannot hold into its annotations.

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use crate::Object;
+use super::undo::is_bookkeeping;
+use crate::{Location, Object};
 
 /// The fields that were taken out of a value, at any depth. It mirrors the value's own shape.
 ///
 /// An index means something only beside the very list that it was made for. An annotation outlives
 /// edits to that list, so each format has its own way to find an item again.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub(super) struct Carried {
     /// The fields that were taken from this object.
     pub taken: Object,
@@ -16,10 +17,40 @@ pub(super) struct Carried {
     pub fields: BTreeMap<String, Carried>,
     /// What was taken from inside the items of this list.
     pub items: BTreeMap<usize, Carried>,
+    /// Whether an item of this list, for which values were carried, may have become another.
+    pub is_in_doubt: bool,
 }
+
+/// For each field of the root, such as `spec`, the path of the first list in it that is in doubt.
+pub(super) type ListsInDoubt = BTreeMap<String, String>;
 
 impl Carried {
     pub fn is_empty(&self) -> bool {
         self.taken.is_empty() && self.fields.is_empty() && self.items.is_empty()
+    }
+
+    /// Whether it has anything that a person wrote, and not only facts about a trip.
+    pub fn holds_values(&self) -> bool {
+        self.taken.keys().any(|key| !is_bookkeeping(key))
+            || self.fields.values().chain(self.items.values()).any(Self::holds_values)
+    }
+
+    /// The data of a whole object has these lists in doubt.
+    pub fn lists_in_doubt(&self) -> ListsInDoubt {
+        let first = |(key, inner): (&String, &Self)| {
+            Some((key.clone(), inner.first_in_doubt(&Location::Property(&Location::Root, key))?))
+        };
+        self.fields.iter().filter_map(first).collect()
+    }
+
+    fn first_in_doubt(&self, at: &Location<'_>) -> Option<String> {
+        if self.is_in_doubt {
+            return Some(at.to_string());
+        }
+        let in_field =
+            |(key, inner): (&String, &Self)| inner.first_in_doubt(&Location::Property(at, key));
+        let in_item =
+            |(index, inner): (&usize, &Self)| inner.first_in_doubt(&Location::Index(at, *index));
+        self.fields.iter().find_map(in_field).or_else(|| self.items.iter().find_map(in_item))
     }
 }

@@ -29,6 +29,9 @@ pub enum Problem {
     Malformed,
     /// A write adds or changes carried data, or adds a reserved key. Only admission gives this.
     Forbidden,
+    /// A write does not say what is to become of some carried data, as when an item of a list without
+    /// keys may have been either edited or replaced. Only admission gives this.
+    Ambiguous,
 }
 
 impl ConversionError {

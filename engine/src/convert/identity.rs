@@ -10,7 +10,7 @@ use super::canonical::canonical;
 use super::place::Place;
 use crate::Object;
 use crate::retention::Retention;
-use crate::schema::ListType;
+use crate::schema::{ListType, Type};
 
 /// A value without what the server or a client may add or drop on its own: nulls, empty objects
 /// and lists, and defaults. It is null if that leaves nothing.
@@ -98,6 +98,18 @@ pub(super) fn held_keys<'a>(list: &Place<'a>) -> Option<&'a [&'a str]> {
 pub fn conventional_key(list_key: &str, has_string: impl Fn(&str) -> bool) -> Option<&'static str> {
     let holds_conditions = list_key == "conditions" || list_key.ends_with("Conditions");
     ["name"].into_iter().chain(holds_conditions.then_some("type")).find(|key| has_string(key))
+}
+
+/// The fields that identify an item of the list under `list_key`. There may be none.
+pub(super) fn identifying_keys<'a>(list_key: &str, list: &Place<'a>) -> Vec<&'a str> {
+    let has_string = |key: &str| {
+        let item = list.own.item().schema();
+        item.and_then(|item| item.property(key)).is_some_and(|field| field.ty == Type::String)
+    };
+    match held_keys(list) {
+        Some(names) => names.to_vec(),
+        None => Vec::from_iter(conventional_key(list_key, has_string)),
+    }
 }
 
 /// The keys of each item, unless two items have the same or one has none.

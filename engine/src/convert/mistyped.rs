@@ -10,17 +10,63 @@
 //! | With the mutator's default | `{capacity: 100}` |
 //! | Validated in v1 | `{seats: 100}`, which passes |
 //!
-//! So before a mutator changes such an object, it has to look for what the server no longer will.
+//! The guard sees the object as it was sent, and refuses it with [`Kind::check_types`]. A restorer's
+//! write passes the guard by. So a mutator also looks for what the server no longer will, with
+//! [`Kind::mistyped`], though by then it cannot tell a value of another version's type from a carried one.
+
+use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::{Endpoint, Kind};
+use super::admission::with_field_of;
+use super::{Endpoint, Kind, Version};
 use super::{kind::Originals, place::Place};
+use crate::retention::Retention;
 use crate::schema::Type;
-use crate::validate::{Cause, Reason};
-use crate::{ENVELOPE, Location};
+use crate::validate::{Cause, Reason, Refusal, Unknown};
+use crate::{ENVELOPE, Location, type_of};
 
 impl Kind<'_> {
+    /// Checks that an object, as the client sent it, has no value of a wrong type that a trip through
+    /// another version would hide. Any other is left for the server to refuse, or a mutator to mend.
+    ///
+    /// # Errors
+    ///
+    /// The causes that the server would give if no mutator had the object first.
+    pub fn check_types(
+        &self,
+        object: &Value,
+        old: Option<&Value>,
+        endpoint: Endpoint,
+    ) -> Result<(), Refusal> {
+        let Some(table) = self.table(type_of(object).0) else { return Ok(()) };
+        let count = |object: &Value| count_mistyped(object, Retention::Declared(table.schema));
+        let sent = count(object);
+        let hides_one = |other: &Version<'_>| {
+            // A conversion that fails here also fails for the server, which then refuses the write.
+            let there = self.convert(object.clone(), other.table.api_version);
+            there
+                .and_then(|it| self.convert(it, table.api_version))
+                .is_ok_and(|it| count(&it) < sent)
+        };
+        if sent == 0 || !self.versions.iter().any(hides_one) {
+            return Ok(());
+        }
+        // The server has yet to fill in the metadata of an update.
+        let object = Cow::Owned(with_field_of(object, old.unwrap_or(object), "metadata"));
+        let verdict = match (old.map(Cow::Borrowed), endpoint) {
+            (Some(old), Endpoint::Status) => table.validate_status(object, old, Unknown::Prune),
+            (old, _) => table.validate(object, old, Unknown::Prune),
+        };
+        match verdict {
+            // The server forgives the value, as it does one that is stored already.
+            Err(refusal) if refusal.causes.iter().all(|it| it.reason != Reason::TypeInvalid) => {
+                Ok(())
+            }
+            verdict => verdict,
+        }
+    }
+
     /// The causes for which a write in `api_version` would have been refused for its types, had it not
     /// been converted to the version of `object` and `old`. What `old` has too is not among them.
     pub fn mistyped(
@@ -57,6 +103,19 @@ impl Kind<'_> {
         let mut found = Vec::new();
         search(&sent, &Place::root(self, to), &Location::Root, &mut found);
         Some(found)
+    }
+}
+
+fn count_mistyped(value: &Value, retention: Retention<'_>) -> usize {
+    let Some(schema) = retention.schema() else { return 0 };
+    match value {
+        Value::Null => 0,
+        _ if !schema.ty.admits(value) => 1,
+        Value::Object(fields) => {
+            fields.iter().map(|(key, value)| count_mistyped(value, retention.field(key))).sum()
+        }
+        Value::Array(items) => items.iter().map(|it| count_mistyped(it, retention.item())).sum(),
+        _ => 0,
     }
 }
 

@@ -16,7 +16,8 @@
 //! other that the version lacks.
 //!
 //! Annotations are written in one of two [`Format`]s. Anyone who may update an object may edit them,
-//! so a cluster also calls [`Kind::guard`] and [`Kind::check_servable`] on each write.
+//! so a cluster also calls [`Kind::check_types`], [`Kind::guard`] and [`Kind::check_servable`] on
+//! each write.
 
 mod admission;
 mod annotations;
@@ -24,11 +25,13 @@ mod canonical;
 mod carried;
 mod change;
 mod error;
+mod follow;
 mod format1;
 mod format2;
 mod identity;
 mod keyed;
 mod kind;
+mod matching;
 mod mistyped;
 pub mod moves;
 mod ownership;

@@ -3,6 +3,8 @@
 //! The key `x-crdsmith/v1/aside/name` says: on arriving in v1, put this back as `name`. Such keys
 //! end up in annotations in users' clusters, so their spelling must never change.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 const PREFIX: &str = "x-crdsmith/";
@@ -65,6 +67,27 @@ pub fn is_undo(key: &str) -> bool {
 /// The version that an undo field is meant for.
 pub(super) fn version_of(key: &str) -> Option<&str> {
     key.strip_prefix(PREFIX)?.split('/').next()
+}
+
+/// The versions that the undo fields in a value, at any depth, are meant for.
+pub(super) fn versions_in(value: &Value) -> BTreeSet<&str> {
+    keys_in(value).into_iter().filter_map(version_of).collect()
+}
+
+/// The keys of the undo fields in a value, at any depth.
+pub(super) fn keys_in(value: &Value) -> BTreeSet<&str> {
+    let (mut keys, mut unvisited) = (BTreeSet::new(), vec![value]);
+    while let Some(value) = unvisited.pop() {
+        match value {
+            Value::Object(fields) => {
+                keys.extend(fields.keys().map(String::as_str).filter(|key| is_undo(key)));
+                unvisited.extend(fields.values());
+            }
+            Value::Array(items) => unvisited.extend(items),
+            _ => {}
+        }
+    }
+    keys
 }
 
 /// The field that an undo field is about, as keys joined by dots.

@@ -12,7 +12,8 @@ metadata:
   annotations:
     cert-manager.io/inject-ca-from: "databases/database-cluster-webhook"
 webhooks:
-  # Puts back carried data that a write leaves out, and refuses a write that adds or changes any.
+  # Puts back carried data that a write leaves out, and refuses a write that forges any or leaves any
+  # in doubt. It also refuses a value of a wrong type that conversion for a later webhook would hide.
   - name: "guard.database-cluster-webhook.databases.svc"
     clientConfig:
       service:
@@ -40,12 +41,6 @@ webhooks:
           || object.metadata.?labels != oldObject.metadata.?labels
           || size(object) != size(oldObject)
           || object.exists(key, key != 'metadata' && object[?key] != oldObject[?key])
-      # Searching very many annotations here would pass CEL's limit on cost.
-      - name: may-carry-data
-        expression: >-
-          [object, oldObject].exists(it, it != null && has(it.metadata.annotations)
-          && (size(it.metadata.annotations) > 1000
-          || it.metadata.annotations.exists(key, key.contains('.carried.crdsmith/'))))
       - name: not-a-restorer
         expression: "!request.userInfo.?groups.orValue([]).exists(it, it in ['crdsmith:restorers'])"
     reinvocationPolicy: Never

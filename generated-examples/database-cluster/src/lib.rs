@@ -31,8 +31,10 @@ mod conversions;
 
 /// The conversions of every kind, for a webhook to serve and to guard.
 pub const CONVERSIONS: runtime::convert::Conversions = runtime::convert::Conversions::new(
-    AnyResource::conversions_of,
-);
+        AnyResource::conversions_of,
+    )
+    .of_resources(&[("infra.example.com", "databaseclusters")])
+    .deployed_as("databases", "database-cluster-webhook");
 
 /// Answers the API server's request to convert objects: the heart of a conversion webhook.
 #[inline]

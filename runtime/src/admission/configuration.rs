@@ -48,8 +48,8 @@ impl Service {
         self
     }
 
-    /// The configurations that guard carried data, for a program that converts with
-    /// [`Hooks::convert`] and has no generated `deploy/admission.yaml`.
+    /// The configurations that guard carried data, for a program that serves `CONVERSIONS` and has
+    /// neither hooks nor a generated `deploy/admission.yaml`. [`Hooks::configurations`] includes them.
     ///
     /// They cover each of `crds` whose `conversion` names this Service, and are named
     /// `0-<service>.<namespace>`. The group `crdsmith:restorers` may restore backups.
@@ -62,7 +62,12 @@ impl Service {
             named["namespace"] == self.namespace && named["name"] == self.name
         };
         let crds = Vec::from_iter(crds.into_iter().filter(is_converted_here));
-        Configurations::guarding(&crds, &self.metadata("0-"), |path| self.client_config(path))
+        let resources = crds.iter().map(|crd| (&*crd.spec.group, &*crd.spec.names.plural));
+        self.guards_of(&Vec::from_iter(resources))
+    }
+
+    fn guards_of(&self, resources: &[(&str, &str)]) -> Configurations {
+        Configurations::guarding(resources, &self.metadata("0-"), |path| self.client_config(path))
     }
 
     fn metadata(&self, prefix: &str) -> Value {
@@ -82,9 +87,9 @@ impl Service {
     }
 }
 
-/// The two objects that register a program's hooks, or its guards. It prints as a manifest for `kubectl apply`.
+/// The objects that register a program's hooks and guards. It prints as a manifest for `kubectl apply`.
 ///
-/// There are always both, so that applying them also removes a hook that the program has dropped.
+/// There is always one of each sort, so that applying them also removes a hook that the program has dropped.
 /// [`Service`] has an example.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -93,6 +98,9 @@ pub struct Configurations {
     pub mutating: MutatingWebhookConfiguration,
     /// The validators.
     pub validating: ValidatingWebhookConfiguration,
+    /// The guards of carried data, if the program [converts](Hooks::convert). They are objects of their
+    /// own, because the server calls mutators in the order of those objects' names. Apply them too.
+    pub guards: Option<Box<Self>>,
 }
 
 impl Configurations {
@@ -103,13 +111,16 @@ impl Configurations {
         Self {
             mutating: serde_json::from_value(object(mutating)).expect(VALID),
             validating: serde_json::from_value(object(validating)).expect(VALID),
+            guards: None,
         }
     }
 }
 
 impl fmt::Display for Configurations {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let items = json!([self.mutating, self.validating]);
+        let pairs = [self].into_iter().chain(self.guards.as_deref());
+        let items =
+            Value::from_iter(pairs.flat_map(|it| [json!(it.mutating), json!(it.validating)]));
         write!(f, "{:#}", json!({"apiVersion": "v1", "kind": "List", "items": items}))
     }
 }
@@ -117,9 +128,20 @@ impl fmt::Display for Configurations {
 impl Hooks {
     /// The configurations that have the API server call these hooks through a Service.
     /// They are named `hooks.<service>.<namespace>`.
+    ///
+    /// With [`convert`](Self::convert) they include the guards of carried data, named
+    /// `0-<service>.<namespace>`, unless a generated `deploy/admission.yaml` has those for this Service.
     pub fn configurations(&self, service: &Service) -> Configurations {
         // Mutators run in the order of these names, and the guard of carried data, `0-…`, is first.
-        self.configurations_with(&service.metadata("hooks."), |path| service.client_config(path))
+        let hooks = self
+            .configurations_with(&service.metadata("hooks."), |path| service.client_config(path));
+        // The generated guards have the same names, and know the restorers of `crdsmith.toml`.
+        let here = Some((&*service.namespace, &*service.name));
+        let unguarded = self.conversions.filter(|it| it.deployed_as != here);
+        Configurations {
+            guards: unguarded.map(|it| Box::new(service.guards_of(it.resources))),
+            ..hooks
+        }
     }
 
     /// The same for any `clientConfig`, which is made from a hook's path.

@@ -47,7 +47,7 @@ impl Hooks {
     }
 
     /// Also serves the generated `CONVERSIONS`, and the webhooks that guard what they carry.
-    /// [`Service::guards`](super::Service::guards) has a cluster call those.
+    /// [`configurations`](Self::configurations) then registers those with the hooks.
     pub fn convert(mut self, conversions: Conversions) -> Self {
         self.conversions = Some(conversions);
         self

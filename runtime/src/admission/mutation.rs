@@ -35,7 +35,14 @@ impl<'a> Mutation<'a> {
         self.check_nothing_is_hidden(object)?;
         let mut after = json_of(object)?;
         keep_carried_data(&self.before, &mut after);
-        let patch = json_patch::diff(self.sent, &rebase(self.sent, &self.before, after));
+        let after = rebase(self.sent, &self.before, after);
+        if let Some(kind) = K::conversions() {
+            // The server may convert the result before any other webhook sees it.
+            kind.check_items_are_known(&after, Some(self.sent)).map_err(|error| {
+                Answer::failed(&format!("the hook would lose carried data: {error}"))
+            })?;
+        }
+        let patch = json_patch::diff(self.sent, &after);
         Ok(Some(patch).filter(|patch| !patch.is_empty()))
     }
 

@@ -1,6 +1,6 @@
 //! Serves a program's conversion and hooks within the test process, and has the cluster call them.
 
-use std::{net::SocketAddr, slice};
+use std::net::SocketAddr;
 
 use k8s_openapi::ByteString;
 use k8s_openapi::api::admissionregistration::v1::{
@@ -64,7 +64,8 @@ impl Webhook {
 
     fn guard(&self, crd: &CustomResourceDefinition) -> Configurations {
         let metadata = json!({"name": format!("0-{}", crd.name_any())});
-        Configurations::guarding(slice::from_ref(crd), &metadata, |path| self.client_config(path))
+        let resource = (&*crd.spec.group, &*crd.spec.names.plural);
+        Configurations::guarding(&[resource], &metadata, |path| self.client_config(path))
     }
 
     /// Applies configurations, and waits until the server calls their webhooks.
@@ -90,7 +91,7 @@ impl Webhook {
             }])
         });
         let probe = Configurations::new(&json!({"name": name}), mutating, validating);
-        for Configurations { mutating, validating } in all.iter().chain([&probe]) {
+        for Configurations { mutating, validating, .. } in all.iter().chain([&probe]) {
             apply(client, mutating).await?;
             apply(client, validating).await?;
         }

@@ -13,6 +13,10 @@ mod balancers {
     crdsmith_tests::include_fixture!("carrying");
 }
 
+mod pools {
+    crdsmith_tests::include_fixture!("pool");
+}
+
 /// The object as one webhook lets it through, or the code of its refusal.
 fn admit(
     conversions: Conversions,
@@ -31,6 +35,11 @@ fn admit(
         object["metadata"]["annotations"] = from_slice::<Value>(&patch).unwrap()[0]["value"].take();
     }
     Ok(object)
+}
+
+fn is_ambiguous(conversions: Conversions, object: &Value, old: &Value) -> bool {
+    let review = json!({"request": {"uid": "7", "object": object, "oldObject": old}});
+    conversions.admit(&review, Admission::Guard).to_string().contains("was edited or replaced")
 }
 
 /// An update of a random object, in a version that is not the one that it was made in.
@@ -95,6 +104,11 @@ fn for_each_update(mut test: impl FnMut(Update<'_>)) {
     }
 }
 
+fn without_empty_objects(mut spec: Value) -> Value {
+    spec.as_object_mut().unwrap().retain(|_, field| *field != json!({}));
+    spec
+}
+
 fn with_annotations(object: &Value, annotations: &Value) -> Value {
     let mut object = object.clone();
     object["metadata"]["annotations"] = annotations.clone();
@@ -105,7 +119,8 @@ fn with_annotations(object: &Value, annotations: &Value) -> Value {
 }
 
 #[test]
-fn an_honest_edit_passes_and_keeps_what_a_trip_keeps() {
+fn an_honest_edit_keeps_what_a_trip_keeps_unless_it_is_ambiguous() {
+    let mut refused = 0;
     for_each_update(|mut update| {
         let original = update.original();
         let [one, old] =
@@ -118,9 +133,17 @@ fn an_honest_edit_passes_and_keeps_what_a_trip_keeps() {
         let kept = update.convert(&edited, update.home, Format::Two)["spec"].take();
         for annotations in [&old["metadata"]["annotations"], &Value::Null] {
             let outcome = update.outcome(&with_annotations(&edited, annotations), &old);
-            assert_eq!(outcome.as_ref(), Ok(&kept), "{old}\n{edited}");
+            if outcome.is_err() && is_ambiguous(update.conversions, &edited, &old) {
+                refused += 1;
+                continue;
+            }
+            // A stale tied field that the guard has dropped takes no emptied object along later.
+            let [outcome, kept] =
+                [outcome, Ok(kept.clone())].map(|it| it.map(without_empty_objects));
+            assert_eq!(outcome, kept, "{old}\n{edited}");
         }
     });
+    assert!(refused < 120, "{refused} of 1,200 were refused");
 }
 
 #[test]
@@ -130,6 +153,9 @@ fn no_edit_of_the_annotations_changes_what_is_stored() {
         let [original, other] = [(); 2].map(|()| update.original());
         let old = update.convert(&original, update.version, Format::Two);
         let edited = update.edited(&old);
+        if is_ambiguous(update.conversions, &edited, &old) {
+            return;
+        }
         let honest = admit(update.conversions, Admission::Guard, &edited, &old).unwrap();
         for format in [Format::One, Format::Two] {
             let mut donor = update.convert(&other, update.version, format);
@@ -236,8 +262,8 @@ fn a_reserved_key_may_stay_but_none_may_be_added() {
 }
 
 #[test]
-fn anyone_may_restore_a_backup_that_carries_only_spellings() {
-    let conversions = crate::lists::pools::CONVERSIONS;
+fn anyone_may_restore_a_backup_that_is_valid_in_the_other_version() {
+    let conversions = pools::CONVERSIONS;
     let pool = |version: &str, spec, status| {
         let api_version = format!("example.com/{version}");
         json!({"apiVersion": api_version, "kind": "Pool", "metadata": {"name": "a"}, "spec": spec, "status": status})
@@ -257,5 +283,48 @@ fn anyone_may_restore_a_backup_that_carries_only_spellings() {
     let too_long = convert(pool("v1", json!({"timeout": "0000000010m"}), json!({})), "v2");
     assert_eq!(restore(too_long), Err(403));
     let with_a_field = convert(pool("v2", json!({"backends": [{"weight": 1}]}), json!({})), "v1");
-    assert_eq!(restore(with_a_field), Err(403));
+    assert_eq!(convert(restore(with_a_field).unwrap(), "v2")["spec"]["backends"][0]["weight"], 1);
+}
+
+#[test]
+fn a_copy_of_any_valid_object_can_be_created_in_any_version() {
+    let mut copied = 0;
+    for_each_update(|mut update| {
+        let original = update.original();
+        let validate = match original["kind"].as_str() {
+            Some("Ferry") => ferries::crds::AnyResource::validate_value_strict,
+            _ => crds::AnyResource::validate_value_strict,
+        };
+        if validate(&original, None).is_err() {
+            return;
+        }
+        for format in [Format::One, Format::Two] {
+            let copy = update.convert(&original, update.version, format);
+            let whole = update.convert(&copy, update.home, Format::Two)["spec"].take();
+            let review = json!({"request": {"uid": "7", "object": copy}});
+            let answer = update.conversions.admit(&review, Admission::Guard);
+            assert_eq!(
+                update.outcome(&copy, &Value::Null),
+                Ok(whole),
+                "{original}\n{copy}\n{answer}"
+            );
+        }
+        copied += 1;
+    });
+    assert!(copied > 100, "only {copied} were valid");
+}
+
+#[test]
+fn a_new_object_may_carry_a_spelling_for_an_unserved_version_but_no_field() {
+    let conversions = crate::format::kilns::CONVERSIONS;
+    let create = |spec: Value| {
+        let (api_version, metadata) = ("retired-v2.example.com/v1", json!({"name": "a"}));
+        let old =
+            json!({"apiVersion": api_version, "kind": "Kiln", "metadata": metadata, "spec": spec});
+        let copy =
+            conversions.convert_value(old, "retired-v2.example.com/v2", Format::Two).unwrap();
+        admit(conversions, Admission::Guard, &copy, &Value::Null).map(|admitted| admitted == copy)
+    };
+    assert_eq!(create(json!({"timeout": "10m"})), Ok(true));
+    assert_eq!(create(json!({"legacy": "x"})), Err(403));
 }

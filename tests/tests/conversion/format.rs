@@ -1,5 +1,6 @@
-//! The annotations in `format-1.json` and `format-2.json` are in users' clusters. Never update those
-//! files to pass. Each is a list of pairs: an object, and the same in a version that must carry data.
+//! The annotations in `format-1.json`, `format-2.json` and `release-0.2.json` are in users' clusters.
+//! Never update those files to pass. Each is a list of pairs: an object, and the same in a version
+//! that must carry data.
 
 use std::collections::HashSet;
 use std::fs;
@@ -9,8 +10,12 @@ use crdsmith_tests::repository;
 use serde_json::{Value, json};
 
 use crate::random_trips::includes;
-use crate::support::{carried, remove};
+use crate::support::{RECORD, carried, remove};
 use crate::{crds, ferries};
+
+pub mod kilns {
+    crdsmith_tests::include_fixture!("guarded");
+}
 
 fn pairs(file: &str) -> Vec<[Value; 2]> {
     let text = fs::read(repository().join("tests/fixtures/conversion").join(file)).unwrap();
@@ -24,8 +29,11 @@ fn pair(name: &str) -> [Value; 2] {
 
 /// `object` in the version of `other`.
 fn converted(object: &Value, other: &Value, format: Format) -> Value {
-    let conversions =
-        if object["kind"] == "Ferry" { ferries::crds::CONVERSIONS } else { crds::CONVERSIONS };
+    let conversions = match object["kind"].as_str() {
+        Some("Ferry") => ferries::crds::CONVERSIONS,
+        Some("Kiln") => kilns::CONVERSIONS,
+        _ => crds::CONVERSIONS,
+    };
     conversions
         .convert_value(object.clone(), other["apiVersion"].as_str().unwrap(), format)
         .unwrap()
@@ -65,15 +73,37 @@ fn assert_follows(name: &str, edit: impl Fn(&mut Vec<Value>)) {
 #[test]
 fn stored_prints_find_their_items_after_edits() {
     for name in ["unkeyed", "long"] {
-        assert_follows(name, |stops| stops.iter_mut().for_each(|it| it["nights"] = 9.into()));
-        assert_follows(name, |stops| stops[1]["town"] = "elsewhere".into());
+        assert_follows(name, |stops| stops[2]["nights"] = 9.into());
         assert_follows(name, |stops| drop(stops.remove(1)));
-        assert_follows(name, |stops| stops.rotate_left(2));
+        assert_follows(name, |stops| stops.push(json!({"town": "new"})));
     }
     assert_follows("unkeyed", |stops| {
         stops[1]["nights"] = 9.into();
+        stops.rotate_left(2);
         stops.insert(0, json!({"town": "new"}));
     });
+}
+
+/// That release knew nothing of `keys`, and its prints have no hash of the strings in inner lists.
+#[test]
+fn what_release_0_2_wrote_opens_whole_and_follows_keys_and_names() {
+    let mut pair = pairs("release-0.2.json").remove(0);
+    assert_eq!(converted(&pair[1], &pair[0], Format::Two), pair[0]);
+    for list in ["/spec/keyed", "/spec/named", "/status/conditions"] {
+        for object in &mut pair {
+            let items = object.pointer_mut(list).unwrap().as_array_mut().unwrap();
+            items.iter_mut().for_each(|item| item["path"] = "/edited".into());
+            items.reverse();
+        }
+    }
+    assert_eq!(converted(&pair[1], &pair[0], Format::Two), pair[0]);
+}
+
+#[test]
+fn strings_in_inner_lists_are_written_as_a_last_part_of_the_print() {
+    let [rich, poor] = pairs("release-0.2.json").remove(0);
+    let record = converted(&rich, &poor, Format::Two)["metadata"]["annotations"][RECORD].take();
+    assert!(record.as_str().unwrap().contains("\"bghvl1h.b9ikf1g.vyc810.5s3atfn\""), "{record}");
 }
 
 #[test]

@@ -27,15 +27,11 @@ fn check(before: &str, after: &str) {
 }
 
 #[test]
-fn an_edit_in_place_keeps_the_data() {
+fn an_item_keeps_its_data_while_its_strings_stay_the_same() {
     check("a1A", "a2A");
-    check("a1A", "z1A");
     check("a1A b1B c1C", "a1A b5B c1C");
     check("a1A b2B c3C", "a4A b5B c6C");
-    check("a2A b2B c2C", "x2A y2B z2C");
     check("a2A b3B", "a3A b2B");
-    check("a2A a2B", "a2A a3B");
-    check("b2B a2A", "a2B a2A");
 }
 
 #[test]
@@ -44,7 +40,7 @@ fn reordering_inserting_and_deleting_move_the_data_with_its_item() {
     check("a1A b1B c1C", "b1B c1C d1");
     check("a1A b1B", "x1 a1A y1 b1B");
     check("a1A b1 c1C", "b1");
-    check("a2A", "a2A a2");
+    check("a2A", "a3 a2A");
 }
 
 #[test]
@@ -55,20 +51,22 @@ fn an_item_that_is_edited_and_moved_at_once_is_known_by_its_strings() {
 }
 
 #[test]
-fn an_altogether_different_item_gets_nothing() {
-    check("a2A", "z3");
-    check("a2A b2B c2C", "a2A x3 c2C");
+fn an_item_with_another_string_gets_nothing() {
+    check("a2A", "z2");
+    check("a2A b2B c2C", "a2A x2 c2C");
 }
 
 #[test]
-fn removing_a_look_alike_keeps_the_others_data_where_the_answer_is_certain() {
-    check("a1A b1 a1B", "a1A b1");
-    check("a1A b1 a1B", "b1 a1B");
-    check("a1A a1A a1A", "a1A a1A");
-    check("a1A b1X a1B b1Y a1C", "b1X a1B b1Y a1C");
-    // Either could have gone.
+fn look_alikes_keep_their_data_only_where_the_answer_is_certain() {
+    check("a1A a2B", "a2B");
+    check("a1A a2B", "a2B a1A");
+    check("a1A b1 a1B", "a1A a1B");
+    check("a1A a1A a1A", "a1A a2A");
+    // Either could have gone, been edited or been added.
     check("a1A a1B", "a1");
     check("a1A a1", "a1");
+    check("a1A a2B", "a3 a4");
+    check("a1A", "a1 a1");
 }
 
 #[test]
@@ -106,14 +104,6 @@ fn through_v1(before: &[Value], after: &[Value]) -> Value {
         .take()
 }
 
-/// Changes one field of a stop.
-fn edit(stop: &mut Value, rng: &mut Rng) {
-    match rng.bool() {
-        true => stop["nights"] = rng.u8(4..9).into(),
-        false => stop["town"] = format!("new {}", rng.u64(..)).into(),
-    }
-}
-
 #[test]
 fn random_writes_to_lists_up_to_the_limit_keep_all_the_data() {
     let limit = limit();
@@ -128,8 +118,8 @@ fn random_writes_to_lists_up_to_the_limit_keep_all_the_data() {
         let before = journey(count, rarity, rng);
         let mut after = before.clone();
         match seed % 5 {
-            0 => edit(&mut after[rng.usize(..count)], rng),
-            1 => after.iter_mut().for_each(|stop| edit(stop, rng)),
+            0 => after[rng.usize(..count)]["nights"] = rng.u8(4..9).into(),
+            1 => after.iter_mut().for_each(|stop| stop["nights"] = rng.u8(4..9).into()),
             2 => rng.shuffle(&mut after),
             3 => after.retain(|_| rng.u8(..4) > 0),
             _ => after.insert(rng.usize(..=count), json!({"town": "new", "nights": 1})),
@@ -139,8 +129,7 @@ fn random_writes_to_lists_up_to_the_limit_keep_all_the_data() {
 }
 
 #[test]
-fn no_mixture_of_changes_gives_an_item_the_data_of_another() {
-    let (mut kept, mut all) = (0, 0);
+fn any_mixture_of_changes_that_keeps_the_strings_keeps_the_data() {
     for seed in 0..2000 {
         let rng = &mut Rng::with_seed(seed);
         let before = journey(rng.usize(1..12), 1, rng);
@@ -160,13 +149,8 @@ fn no_mixture_of_changes_gives_an_item_the_data_of_another() {
         if rng.bool() {
             rng.shuffle(&mut after);
         }
-        for (got, wanted) in through_v1(&before, &after).as_array().unwrap().iter().zip(&after) {
-            assert!(got.get("inn").is_none() || got == wanted, "seed {seed}: {got}");
-            kept += usize::from(got.get("inn").is_some());
-            all += usize::from(wanted.get("inn").is_some());
-        }
+        assert_eq!(through_v1(&before, &after), json!(after), "seed {seed}");
     }
-    assert!(kept * 10 > all * 8, "{kept} of {all}");
 }
 
 /// A long list has prints of only some items, and the rest may share their towns or be just like them.
@@ -184,34 +168,4 @@ fn deleting_from_a_long_list_gives_no_item_the_data_of_another() {
         after.retain(|_| rng.bool());
         assert!(through_v1(&before, &after) == json!(after), "seed {seed}");
     }
-}
-
-#[test]
-fn an_item_that_is_edited_and_moved_past_another_is_known_if_little_changed() {
-    let kept = |before: Value, after: Value| {
-        let spec = json!({"backends": before});
-        let object = json!({"apiVersion": "example.com/v2", "kind": "Pool", "spec": spec});
-        let mut old = pools::AnyResource::convert_value(object, "example.com/v1").unwrap();
-        old["spec"]["backends"] = after;
-        let new = pools::AnyResource::convert_value(old, "example.com/v2").unwrap();
-        Value::from_iter(
-            new["spec"]["backends"].as_array().unwrap().iter().map(|it| it["weight"].clone()),
-        )
-    };
-    let [a, b] = ["a", "b"].map(|host| json!({"host": host, "path": "/", "port": 80}));
-    let weighted = |item: &Value, weight: i64| {
-        let mut item = item.clone();
-        item["weight"] = weight.into();
-        item
-    };
-    let before = || json!([weighted(&a, 10), weighted(&b, 90)]);
-    assert_eq!(kept(before(), json!([b, {"host": "a", "path": "/", "port": 81}])), json!([90, 10]));
-    assert_eq!(
-        kept(before(), json!([b, {"host": "a", "path": "/new", "port": 81}])),
-        json!([90, null])
-    );
-}
-
-pub mod pools {
-    crdsmith_tests::include_fixture!("pool");
 }

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crdsmith_tests::scratch::{Scratch, succeed};
-use kube::api::{DeleteParams, Patch, PatchParams, PostParams};
+use kube::api::{DeleteParams, DynamicObject, Patch, PatchParams, PostParams};
 use serde_json::{Value, json};
 
 use crate::support::{Case, VERSIONS, assert_refused, contents};
@@ -15,6 +15,7 @@ with_either_storage! {
     a_stale_write_is_a_conflict,
     an_apply_that_omits_carried_data_removes_it,
     an_edit_in_place_keeps_the_data_of_its_item,
+    an_edit_to_a_string_of_an_item_with_data_is_refused,
     moving_items_never_misplaces_data,
     a_new_referent_does_not_get_the_old_uid,
     an_object_with_a_finalizer_can_be_deleted,
@@ -126,18 +127,21 @@ async fn for_each_write(case: &Case, test: impl AsyncFn(Editor<'_>)) {
 impl Editor<'_> {
     /// Sets a field of the spec through v1, and checks what v2 then shows.
     async fn set(&self, key: &str, value: Value) {
+        self.try_set(key, value).await.unwrap();
+        self.case.expect(|it| it["spec"] = self.expected.clone()).await;
+    }
+
+    async fn try_set(&self, key: &str, value: Value) -> kube::Result<DynamicObject> {
         let (case, mut object) = (self.case, self.case.get("v1").await);
         object.data["spec"][key] = value.clone();
         if let Write::PutWithoutAnnotations = self.write {
             object.metadata.annotations = None;
         }
-        let outcome = match self.write {
+        match self.write {
             Write::Merge => case.merge("v1", json!({"spec": {key: value}})).await,
             Write::Apply => case.apply("v1", "old-client", json!({key: value})).await,
             Write::Put | Write::PutWithoutAnnotations => case.put("v1", &object).await,
-        };
-        outcome.unwrap();
-        case.expect(|it| it["spec"] = self.expected.clone()).await;
+        }
     }
 
     /// Makes the same edit to the backends through v1 and to what is expected.
@@ -152,8 +156,17 @@ impl Editor<'_> {
 async fn an_edit_in_place_keeps_the_data_of_its_item(case: Case) {
     for_each_write(&case, async |mut edit| {
         edit.backends(|all| all[1]["weight"] = 20.into()).await;
-        edit.backends(|all| all[1]["host"] = "renamed".into()).await;
         edit.backends(|all| all.iter_mut().for_each(|it| it["weight"] = 7.into())).await;
+    })
+    .await;
+}
+
+async fn an_edit_to_a_string_of_an_item_with_data_is_refused(case: Case) {
+    for_each_write(&case, async |edit| {
+        let mut backends = case.get("v1").await.data["spec"]["backends"].take();
+        backends[1]["host"] = "renamed".into();
+        assert_refused(edit.try_set("backends", backends).await, 403, "make the change in v2");
+        case.expect(|_| {}).await;
     })
     .await;
 }
@@ -165,9 +178,10 @@ async fn moving_items_never_misplaces_data(case: Case) {
         edit.backends(|all| drop(all.remove(1))).await;
         // The item that was deleted does not get its old zone back.
         edit.backends(|all| all.push(json!({"host": "c", "weight": 3}))).await;
+        // An item that has no data can be replaced in one write.
         edit.backends(|all| {
-            all.remove(1);
-            all.insert(0, json!({"host": "e", "weight": 5}));
+            all.remove(0);
+            all.insert(1, json!({"host": "e", "weight": 5}));
         })
         .await;
     })

@@ -1,4 +1,4 @@
-//! Annotations grant no right: only a restorer can add or change carried data.
+//! Annotations grant no right: they can set nothing that their writer could not have set in v2.
 
 use crdsmith_runtime::convert::Format;
 use crdsmith_tests::server::eventually;
@@ -7,11 +7,12 @@ use kube::api::{DeleteParams, Patch, PatchParams, PostParams};
 use serde_json::json;
 
 use crate::defaulter;
-use crate::support::{Case, ODD_RESTORER, VERSIONS, assert_refused, contents};
+use crate::support::{Case, ODD_RESTORER, VERSIONS, assert_refused};
 
 with_either_storage! {
     "shared":
     it_is_refused_on_create,
+    it_sets_no_status_on_create,
     it_fails_on_every_sort_of_update,
     it_does_nothing_through_status,
     a_restorer_may_write_carried_data,
@@ -37,6 +38,20 @@ async fn it_is_refused_on_create(case: Case) {
     assert!(case.api("v2").get_opt(&case.name).await.unwrap().is_none());
 }
 
+async fn it_sets_no_status_on_create(case: Case) {
+    for format in [Format::One, Format::Two] {
+        let valid = case.forgery_with(json!({"name": "valid"}), "v1", format);
+        case.api("v1").create(&PostParams::default(), &valid).await.unwrap();
+        let status = Patch::Merge(json!({"status": {"ready": true}}));
+        let api = case.status_api("v1");
+        api.patch_status(&case.name, &PatchParams::default(), &status).await.unwrap();
+        let stored = case.get("v2").await.data;
+        assert_eq!(stored["spec"]["routes"][2]["name"], "valid");
+        assert_eq!(stored["status"], json!({"ready": true}));
+        case.api("v2").delete(&case.name, &DeleteParams::default()).await.unwrap();
+    }
+}
+
 async fn it_fails_on_every_sort_of_update(case: Case) {
     case.create().await;
     let status = Patch::Merge(json!({"status": {"address": "mine"}}));
@@ -51,14 +66,15 @@ async fn it_fails_on_every_sort_of_update(case: Case) {
             }
             case.expect(|_| {}).await;
         };
-        let annotations = case.forgery(version, format).metadata.annotations;
+        let forgery = case.forgery_with(json!({"name": "valid"}), version, format);
+        let annotations = forgery.metadata.annotations;
         let patch = json!({"metadata": {"annotations": annotations}});
         check(case.merge(version, patch.clone()).await).await;
 
         let (params, apply) = (PatchParams::apply("eve").force(), case.object(version, patch));
         check(case.api(version).patch(&case.name, &params, &Patch::Apply(apply)).await).await;
 
-        // Past a thousand annotations, the webhook is called without a look at their keys.
+        // However many annotations there are, the webhook is called.
         for padding in [0, 1000] {
             let mut object = case.get(version).await;
             object.metadata.annotations = annotations.clone();
@@ -72,7 +88,8 @@ async fn it_fails_on_every_sort_of_update(case: Case) {
 async fn it_does_nothing_through_status(case: Case) {
     case.create().await;
     for (version, format) in every_way() {
-        let (api, forgery) = (case.status_api(version), case.forgery(version, format));
+        let forgery = case.forgery_with(json!({"name": "valid"}), version, format);
+        let api = case.status_api(version);
         let mut object = api.get_status(&case.name).await.unwrap();
         object.metadata.annotations = forgery.metadata.annotations;
         let patch = json!({"metadata": {"annotations": object.annotations()}});
@@ -93,23 +110,16 @@ async fn it_does_nothing_through_status(case: Case) {
 }
 
 async fn a_restorer_may_write_carried_data(case: Case) {
-    case.create().await;
-    let [mut old, mut new] = [case.get("v1").await, case.get("v2").await];
-    for backup in [&mut old, &mut new] {
-        (backup.metadata.resource_version, backup.metadata.managed_fields) = (None, None);
-    }
-    for (user, group, version, backup) in [
-        ("rita", "crdsmith:restorers", "v1", &old),
-        ("rita", "backups", "v1", &old),
-        (ODD_RESTORER, "others", "v1", &old),
-        // A backup in the richest version has no annotations, and needs no special right.
-        ("eve", "others", "v2", &new),
-    ] {
-        case.api("v2").delete(&case.name, &DeleteParams::default()).await.unwrap();
-        assert_refused(case.api("v1").create(&PostParams::default(), &old).await, 403, GUARD);
+    let backup = case.forgery("v1", Format::Two);
+    for (user, group) in
+        [("rita", "crdsmith:restorers"), ("rita", "backups"), (ODD_RESTORER, "others")]
+    {
+        assert_refused(case.api("v1").create(&PostParams::default(), &backup).await, 403, GUARD);
         let client = case.server.client_as(user, &["editors", group]).await;
-        case.api_of(&client, version).create(&PostParams::default(), backup).await.unwrap();
-        assert_eq!(case.get("v2").await.data["spec"], contents()["spec"], "{user} in {group}");
+        case.api_of(&client, "v1").create(&PostParams::default(), &backup).await.unwrap();
+        let routes = &case.get("v2").await.data["spec"]["routes"];
+        assert_eq!(routes[2], json!({"path": "/nameless"}), "{user} in {group}");
+        case.api("v2").delete(&case.name, &DeleteParams::default()).await.unwrap();
     }
 }
 

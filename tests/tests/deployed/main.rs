@@ -2,12 +2,15 @@
 //! object stalls readers. Every test runs with each version as storage.
 
 /// Makes two tests of each function, which takes a [`Case`](support::Case) of its own. The cases
-/// are of the CRD in the named group of the fixture.
+/// are of the CRD in the named group of the fixture. Another type may stand in for `Case`.
 macro_rules! with_either_storage {
-    ($group:literal: $($test:ident),+ $(,)?) => {$(
+    ($group:literal: $($test:ident),+ $(,)?) => {
+        with_either_storage!($crate::support::Case, $group: $($test),+);
+    };
+    ($case:ty, $group:literal: $($test:ident),+ $(,)?) => {$(
         mod $test {
             async fn run(storage: &str) {
-                let case = crate::support::Case::new($group, storage, stringify!($test)).await;
+                let case = <$case>::new($group, storage, stringify!($test)).await;
                 let Some(case) = case else { return };
                 super::$test(case).await;
             }
@@ -29,6 +32,7 @@ mod defaulter;
 mod edits;
 mod forgery;
 mod installing;
+mod kilns;
 mod migrate;
 mod size;
 mod support;

@@ -5,8 +5,8 @@ use std::net::SocketAddr;
 use std::sync::LazyLock;
 
 use crdsmith::{Input, Settings};
-use crdsmith_runtime::convert::{Conversions, Format};
-use crdsmith_runtime::webhook::{self, Options};
+use crdsmith_runtime::convert::Format;
+use crdsmith_runtime::webhook::{self, Handler, Options};
 use crdsmith_tests::scratch::Scratch;
 use crdsmith_tests::server::{Authority, Server, eventually, on_loopback};
 use crdsmith_tests::{crd::file, fixture};
@@ -33,14 +33,15 @@ pub struct Webhook {
 }
 
 impl Webhook {
-    pub fn start(conversions: Conversions) -> Self {
+    pub fn start(handler: impl Into<Handler>) -> Self {
+        let handler = handler.into();
         let start = move || {
             let (authority, folder) = (Authority::default(), Scratch::default());
             authority.issue(&folder.path("")).unwrap();
             let mut options = Options::new(folder.path("tls.crt"), folder.path("tls.key"));
             options.port = 0;
             let runtime = Runtime::new().unwrap();
-            let server = runtime.block_on(webhook::Server::bind(options, conversions)).unwrap();
+            let server = runtime.block_on(webhook::Server::bind(options, handler)).unwrap();
             let address = server.address();
             runtime.spawn(server.serve(std::future::pending()));
             Self { address, authority, _runtime: runtime }
@@ -52,8 +53,13 @@ impl Webhook {
     pub fn manifests(&self, settings: &Settings) -> Manifests {
         let generated = crdsmith::generate(settings).unwrap();
         let [crds, admission] = ["deploy/crds.yaml", "deploy/admission.yaml"]
-            .map(|path| on_loopback(file(&generated, path), self.address, &self.authority));
+            .map(|path| self.called_by(file(&generated, path)));
         Manifests { crds, admission }
+    }
+
+    /// The documents of a file, calling this webhook in place of its Service.
+    pub fn called_by(&self, yaml: &str) -> Vec<Value> {
+        on_loopback(yaml, self.address, &self.authority)
     }
 }
 
@@ -149,8 +155,7 @@ impl Case {
     /// Waits until the server calls the mutating webhook and the validating ones.
     pub async fn wait_for_admission(&self) {
         let dry_run = PostParams { dry_run: true, ..PostParams::default() };
-        let mut forged = self.object("v1", json!({}));
-        forged.metadata.annotations = self.forgery("v1", Format::Two).metadata.annotations;
+        let forged = self.forgery("v1", Format::Two);
         let huge = self.object("v2", json!({"spec": {"routes": [{"name": "x".repeat(300_000)}]}}));
         for (version, mut object, hook) in [("v1", forged, "\"guard."), ("v2", huge, "\"servable.")]
         {
@@ -186,13 +191,18 @@ impl Case {
     }
 
     /// The object in a version, with well-formed annotations for a status and routes that nobody
-    /// with the right ever wrote.
+    /// with the right ever wrote. Not even v2 would take the last route, which has no name.
     pub fn forgery(&self, version: &str, format: Format) -> DynamicObject {
+        self.forgery_with(json!({"path": "/nameless"}), version, format)
+    }
+
+    /// The same with another last route.
+    pub fn forgery_with(&self, route: Value, version: &str, format: Format) -> DynamicObject {
         let mut wish = contents();
         wish["status"]["address"] = "forged".into();
         wish["spec"]["routes"][0]["path"] = "/forged".into();
         wish["spec"]["routes"][1]["port"] = 1.into();
-        wish["spec"]["routes"].as_array_mut().unwrap().push(json!({"name": "forged"}));
+        wish["spec"]["routes"].as_array_mut().unwrap().push(route);
         let (wish, v1) = (json!(self.object("v2", wish)), format!("{}/v1", self.group));
         let mut forgery = CONVERSIONS.convert_value(wish, &v1, format).unwrap();
         forgery["apiVersion"] = format!("{}/{version}", self.group).into();

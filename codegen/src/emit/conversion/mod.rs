@@ -127,12 +127,23 @@ pub(super) fn root_items(model: &Model<'_>) -> TokenStream {
         let allow = model.settings.kind_features.then(|| quote!(#[allow(dead_code)]));
         quote!(#allow mod #name;)
     });
+    let mut resources = Vec::new();
+    for unit in &model.units {
+        for kind in unit.kinds.iter().filter(|kind| kind.conversion.is_some()) {
+            let (gate, group, plural) =
+                (feature_gate(unit.feature.as_ref()), &kind.crd.group, &kind.crd.plural);
+            resources.push(quote!(#gate (#group, #plural)));
+        }
+    }
+    let resources = (!resources.is_empty()).then(|| quote!(.of_resources(&[#(#resources),*])));
+    let service = model.webhook_service.as_ref();
+    let service = service.map(|(namespace, name)| quote!(.deployed_as(#namespace, #name)));
     quote! {
         pub use self::runtime::convert::{ConversionError, ConversionReview};
         #user_module
         #[doc = " The conversions of every kind, for a webhook to serve and to guard."]
         pub const CONVERSIONS: runtime::convert::Conversions =
-            runtime::convert::Conversions::new(AnyResource::conversions_of);
+            runtime::convert::Conversions::new(AnyResource::conversions_of) #resources #service;
         #[doc = " Answers the API server's request to convert objects: the heart of a conversion webhook."]
         #[inline]
         pub fn convert_review(review: ConversionReview) -> ConversionReview {

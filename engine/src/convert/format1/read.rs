@@ -78,9 +78,13 @@ impl Branch {
             let steps = Vec::from_iter(in_items.iter().map(|child| &child.step));
             let (found, place) = (steps::find_items(items, &steps, place.own.item()), place.item());
             for (child, index) in in_items.into_iter().zip(found) {
-                carried
-                    .items
-                    .extend(index.map(|index| (index, child.locate(&items[index], &place))));
+                match index {
+                    Some(index) => {
+                        drop(carried.items.insert(index, child.locate(&items[index], &place)))
+                    }
+                    // A hash of the content cannot tell an item that was edited from one that has gone.
+                    None => carried.is_in_doubt |= child.step.get("content").is_some(),
+                }
             }
         }
         carried

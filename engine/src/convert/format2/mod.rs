@@ -5,13 +5,13 @@
 //! `docs/annotations.md` has the details.
 
 mod markers;
-mod matching;
 mod print;
 mod record;
 
 use serde_json::{Value, json};
 
 use self::markers::Markers;
+pub(super) use self::print::Print;
 use super::ConversionError;
 use super::annotations::{DEEPEST, is_shallow, too_deep};
 use super::canonical::canonical;
@@ -43,16 +43,6 @@ pub(super) fn write(
     }
     let record = (RECORD.to_owned(), canonical(&record).into());
     Ok(markers.into_annotations().chain([record]).collect())
-}
-
-/// Finds the places in `edited` for what was taken out of `object`.
-pub(super) fn follow(
-    carried: Carried,
-    object: &Value,
-    edited: &Value,
-    root: &Place<'_>,
-) -> Carried {
-    record::locate(record::write(carried, object, root), edited, root)
 }
 
 /// The version that an object's record describes.
@@ -97,7 +87,7 @@ impl Stored {
         if self.record["markers"].as_u64().is_some_and(|count| count > self.markers.len() as u64) {
             self.markers.remove_unmarked(&mut data, root);
         }
-        record::locate(data, object, root)
+        record::locate(data, object, "", root)
     }
 }
 

@@ -17,13 +17,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::matching::{self, Before};
 use super::print::{Common, Print};
 use crate::Object;
 use crate::convert::canonical::canonical;
 use crate::convert::carried::Carried;
-use crate::convert::identity::{self, distinct_keys, held_keys};
+use crate::convert::identity::{self, distinct_keys, held_keys, identifying_keys};
+use crate::convert::matching::{self, Before, Outcome};
 use crate::convert::place::Place;
+use crate::convert::undo::is_bookkeeping;
 
 pub(super) const TAKEN: char = '=';
 pub(super) const HELD: char = '.';
@@ -97,21 +98,29 @@ fn printed_list(mut nodes: BTreeMap<usize, Value>, prints: Vec<Print>) -> Value 
 }
 
 /// The data of a node whose place is still there in `value`. What is malformed is passed over.
-pub(super) fn locate(node: Value, value: &Value, place: &Place<'_>) -> Carried {
+/// `name` is the key that `value` is under.
+pub(super) fn locate(node: Value, value: &Value, name: &str, place: &Place<'_>) -> Carried {
     let mut carried = Carried::default();
     let Value::Object(mut node) = node else { return carried };
     if let Value::Array(items) = value {
         let Some(Value::Array(entries)) = node.remove("items") else { return carried };
-        let place = place.item();
-        let found = match node.get("keys").and_then(Value::as_array) {
+        let (keys, place) = (identifying_keys(name, place), place.item());
+        let outcomes = match node.get("keys").and_then(Value::as_array) {
             Some(names) => by_keys(entries, names, items, &place),
             None => {
                 let common = node.get("common").and_then(Value::as_str).unwrap_or_default();
-                by_prints(entries, &Common::parse(common), items, &place)
+                by_prints(entries, &Common::parse(common), &keys, items, &place)
             }
         };
-        let inner = |(index, node)| (index, locate(node, &items[index], &place));
-        carried.items = found.into_iter().map(inner).collect();
+        for (outcome, node) in outcomes {
+            match outcome {
+                Outcome::Found(index) | Outcome::AmongEquals(index) => {
+                    carried.items.insert(index, locate(node, &items[index], "", &place));
+                }
+                Outcome::InDoubt => carried.is_in_doubt |= holds_values(&node),
+                Outcome::Removed => {}
+            }
+        }
         return carried;
     }
     for (key, inner) in node {
@@ -120,10 +129,21 @@ pub(super) fn locate(node: Value, value: &Value, place: &Place<'_>) -> Carried {
         } else if let Some((key, value)) =
             key.strip_prefix(HELD).and_then(|key| Some((key, value.get(key)?)))
         {
-            carried.fields.insert(key.to_owned(), locate(inner, value, &place.field(key)));
+            carried.fields.insert(key.to_owned(), locate(inner, value, key, &place.field(key)));
         }
     }
     carried
+}
+
+/// As [`Carried::holds_values`], for a node or any part of one.
+fn holds_values(node: &Value) -> bool {
+    match node {
+        Value::Object(fields) => fields.iter().any(|(key, inner)| {
+            key.strip_prefix(TAKEN).map_or_else(|| holds_values(inner), |key| !is_bookkeeping(key))
+        }),
+        Value::Array(parts) => parts.iter().any(holds_values),
+        _ => false,
+    }
 }
 
 /// The two halves of an entry for an item with data.
@@ -132,49 +152,69 @@ fn halves(entry: Value) -> Option<[Value; 2]> {
     halves.try_into().ok()
 }
 
-/// Each node, by the index of the one item that has its keys.
+/// Each node, with what has become of the item that had its keys.
 fn by_keys(
     entries: Vec<Value>,
     names: &[Value],
     items: &[Value],
     place: &Place<'_>,
-) -> BTreeMap<usize, Value> {
+) -> Vec<(Outcome, Value)> {
     let names = Vec::from_iter(names.iter().filter_map(Value::as_str));
     if !identity::are_plausible_keys(&names) {
-        return BTreeMap::new();
+        return Vec::new();
     }
-    let mut indices = HashMap::new();
+    let mut outcomes = HashMap::new();
     for (index, item) in items.iter().enumerate() {
         let key = canonical(&in_order(&identity::key(item, &names, place.own), &names));
-        indices.entry(key).and_modify(|only| *only = None).or_insert(Some(index));
+        outcomes
+            .entry(key)
+            .and_modify(|it| *it = Outcome::InDoubt)
+            .or_insert(Outcome::Found(index));
     }
-    let found = |[key, node]: [Value; 2]| Some(((*indices.get(&canonical(&key))?)?, node));
+    let found = |[key, node]: [Value; 2]| Some((*outcomes.get(&canonical(&key))?, node));
     entries.into_iter().filter_map(halves).filter_map(found).collect()
 }
 
-/// Each node, by the index of the item that its own has become.
+/// Each node, with what has become of the item that had its print. `keys` identify an item, if the
+/// list has any: they may have been declared since the record was written.
 fn by_prints(
     entries: Vec<Value>,
     common: &Common,
+    keys: &[&str],
     items: &[Value],
     place: &Place<'_>,
-) -> BTreeMap<usize, Value> {
-    let (mut before, mut length) = (Vec::new(), 0_usize);
+) -> Vec<(Outcome, Value)> {
+    let (mut printed, mut unlisted) = (Vec::new(), 0_usize);
     for entry in entries {
-        let count = entry.as_u64().map_or(1, |left_out| left_out.try_into().unwrap_or(usize::MAX));
+        let left_out = entry.as_u64().map_or(0, |count| count.try_into().unwrap_or(usize::MAX));
+        unlisted = unlisted.saturating_add(left_out);
         let halves = if entry.is_string() { Some([entry, Value::Null]) } else { halves(entry) };
-        if let Some([print, data]) = halves
+        if let Some([print, node]) = halves
             && let Some(print) = print.as_str().and_then(Print::parse)
         {
-            before.push(Before { position: length, print, data });
+            printed.push((print, node));
         }
-        let Some(longer) = length.checked_add(count) else { return BTreeMap::new() };
-        length = longer;
     }
-    let after = Vec::from_iter(items.iter().map(|item| Print::of(item, place.own)));
-    let found = matching::find(&before, length, common, &after).into_iter().zip(before);
-    found
-        .filter_map(|(index, item)| Some((index?, item.data)))
-        .filter(|(_, data)| !data.is_null())
-        .collect()
+    // A print can show one key that is a string. Any other keys leave an item to its strings.
+    let key = if let [key] = keys { Some(*key) } else { None };
+    let known = key.map(|key| items.iter().map(|it| Print::field_hash(key, &it[key])).collect());
+    let traits = |print: &Print| {
+        print.traits(key.zip(known.as_ref()).and_then(|(key, known)| print.key(key, known)))
+    };
+    let after = Vec::from_iter(items.iter().map(|item| traits(&Print::of(item, place.own))));
+
+    // A print from release 0.2 has no hash of the strings in inner lists. An equal item has.
+    let unchanged = HashMap::<_, _>::from_iter(after.iter().map(|it| (it.content, *it)));
+    let before = Vec::from_iter(printed.iter().map(|(print, node)| {
+        let traits = traits(print);
+        Before {
+            traits: unchanged.get(&traits.content).copied().unwrap_or(traits),
+            data: Some(node).filter(|node| !node.is_null()),
+            shares_key: traits.key.is_some_and(|key| common.contains(key)),
+            shares_strings: unlisted > 0 && print.has_only(common),
+        }
+    }));
+    let outcomes = matching::find(&before, unlisted, &after).into_iter();
+    let nodes = printed.into_iter().map(|(_, node)| node);
+    outcomes.zip(nodes).filter(|(_, node)| !node.is_null()).collect()
 }

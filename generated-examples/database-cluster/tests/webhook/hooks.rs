@@ -269,6 +269,10 @@ async fn the_server_takes_the_configurations_for_a_service() {
         let list = serde_json::from_str(&list.to_string()).unwrap();
         namespace.kubectl(&["apply", "--dry-run=server"], &list).unwrap();
     }
+    // The generated `deploy/admission.yaml` has the guards for its own Service, and for no other.
+    let converting = Hooks::new().convert(CONVERSIONS);
+    assert_eq!(converting.configurations(&service).guards, None);
+    assert!(converting.configurations(&Service::new("databases", "another")).guards.is_some());
     let guarded = |it| json!(it)["webhooks"][0]["rules"][0]["resources"][0].clone();
     assert_eq!(guarded(guards.mutating), "databaseclusters");
     let others = Service::new("databases", "another").guards(AnyResource::crds());
@@ -338,7 +342,8 @@ async fn neither_an_old_versions_mutator_nor_a_client_can_touch_carried_data() {
 
     let old = Api::<v1alpha1::DatabaseCluster>::namespaced(CLUSTER.client().await, &namespace.0);
     let mut forged = manifest("v1alpha1", "eu");
-    forged["metadata"]["annotations"] = json!(old.get("v1").await.unwrap().annotations());
+    let honest = json!(old.get("v1").await.unwrap().annotations()).to_string();
+    forged["metadata"]["annotations"] = honest.replace(r#"\"16\""#, "16").parse().unwrap();
     assert_says(&namespace.kubectl(&["create"], &forged).unwrap_err(), &["Forbidden", "\"guard."]);
 }
 

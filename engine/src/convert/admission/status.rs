@@ -1,0 +1,93 @@
+//! A write to `/status` keeps the stored annotations, whatever a client or a webhook sends.
+//!
+//! In the storage version nothing is converted either, so the annotations go stale:
+//!
+//! | Write to `/status` | Stored `status.nodes` | Stored annotations |
+//! |---|---|---|
+//! | In v2, `[{host: n1, lease: L}]` | `[{host: n1}]` | n1 has the lease `L` |
+//! | In v1, `[]` | `[]` | The same, which finds no item |
+//! | In v1, `[{host: n1}]` | `[{host: n1}]` | The same, which would give the new n1 the old lease |
+//!
+//! The annotations cannot be mended on that write, so the last one is refused.
+
+use serde_json::Value;
+
+use super::{STATUS, carries_data, with_field_of, without_field};
+use crate::Location;
+use crate::convert::pack::pack;
+use crate::convert::place::Place;
+use crate::convert::{ConversionError, Kind, Problem, annotations, undo};
+
+impl Kind<'_> {
+    /// Checks that the stored annotations give the new status the data that it should have.
+    pub(super) fn check_status_write(
+        &self,
+        object: &Value,
+        old: &Value,
+        version: usize,
+    ) -> Result<(), ConversionError> {
+        if !carries_data(old) {
+            return Ok(());
+        }
+        let (root, mut stored) = (Place::root(self, version), with_field_of(old, object, STATUS));
+        pack(&mut stored, &root);
+        let expected = self.with_data_of(old, &stored, version)?;
+        annotations::load(&mut stored, &root);
+        if without_field(&stored, "metadata") == without_field(&expected, "metadata") {
+            return Ok(());
+        }
+        let wholes = [stored, expected].map(|whole| self.refreshed(whole, version));
+        let Some(path) = self.misread_field(&wholes, version) else { return Ok(()) };
+        let message = format!(
+            "this write would give `{path}`, which {name} does not show, a stale value or none: the \
+             server cannot update the annotations under `carried.crdsmith/` on a write to /status. \
+             Write the status in {others}. Or first change a label or annotation of the object, \
+             which brings those annotations up to date",
+            name = self.name_of(version),
+            others = self.others_than(version),
+        );
+        Err(ConversionError::new(Problem::Ambiguous, message))
+    }
+
+    /// A field that some version would read from the `stored` annotations, and not as `expected`.
+    fn misread_field(&self, wholes: &[Value; 2], version: usize) -> Option<String> {
+        (0..self.versions.len()).find_map(|other| {
+            let [stored, expected] = wholes.each_ref().map(|whole| {
+                // `check_servable` judges an object that cannot be converted.
+                let mut seen = self.moved(whole.clone(), version, other).ok()?;
+                undo::remove_where(&mut seen, undo::is_undo);
+                Some(without_field(&seen, "metadata"))
+            });
+            // In another version the stored annotations may spell a value as it was spelt earlier,
+            // such as `10m` for 600. That still converts to what was written.
+            let compares_values = other == version;
+            difference(Some(&stored?), Some(&expected?), compares_values, &Location::Root)
+        })
+    }
+}
+
+/// The path of a value that only `stored` has, or with `compares_values` of any that differs.
+fn difference(
+    stored: Option<&Value>,
+    expected: Option<&Value>,
+    compares_values: bool,
+    at: &Location<'_>,
+) -> Option<String> {
+    match (stored, expected) {
+        (Some(Value::Object(stored)), Some(Value::Object(expected))) => {
+            let missing = expected.keys().filter(|key| !stored.contains_key(*key));
+            stored.keys().chain(missing).find_map(|key| {
+                let at = Location::Property(at, key);
+                difference(stored.get(key), expected.get(key), compares_values, &at)
+            })
+        }
+        (Some(Value::Array(stored)), Some(Value::Array(expected))) => {
+            (0..stored.len().max(expected.len())).find_map(|index| {
+                let at = Location::Index(at, index);
+                difference(stored.get(index), expected.get(index), compares_values, &at)
+            })
+        }
+        (Some(_), None) => Some(at.to_string()),
+        _ => (compares_values && stored != expected).then(|| at.to_string()),
+    }
+}
