@@ -7,6 +7,7 @@ use kube::config::{AuthInfo, KubeconfigError, LoadDataError};
 use kube::core::Status;
 
 use super::kubeconfig::Connection;
+use super::plugin::BAD_TOKEN;
 use crate::{Diagnostic, Place};
 
 /// For all that kubectl can do and kube or rustls cannot.
@@ -185,6 +186,7 @@ fn reworded(error: &(dyn Error + 'static)) -> Option<String> {
         AuthError::AuthExecStart(cause) => {
             Some(format!("the credential plugin under `exec` cannot be started: {cause}"))
         }
+        AuthError::InvalidBearerToken(_) => Some(BAD_TOKEN.to_owned()),
         AuthError::AuthExecParse(_) => {
             Some("the credential plugin did not print an ExecCredential".to_owned())
         }

@@ -10,10 +10,13 @@ use std::io::{self, IsTerminal};
 use kube::config::{AuthInfo, ExecConfig, ExecInteractiveMode};
 use secrecy::ExposeSecret;
 
+use super::plugin::BAD_TOKEN;
+
 /// What kube is to know of `user`, or why kubectl would not use it.
 pub(super) fn of(mut user: AuthInfo, is_https: bool) -> Result<AuthInfo, String> {
     unset_empty_fields(&mut user);
     refuse_rivals(&user)?;
+    refuse_nameless_impersonation(&user)?;
     if !is_https {
         // Credentials never travel in the clear. A proxy such as `kubectl proxy` has its own.
         (user.token, user.token_file, user.username, user.password) = Default::default();
@@ -53,10 +56,6 @@ fn unset_empty_fields(user: &mut AuthInfo) {
 /// Of each of these pairs, kube would choose one without a word.
 fn refuse_rivals(user: &AuthInfo) -> Result<(), String> {
     let has_basic = user.username.is_some() || user.password.is_some();
-    // kube has put the kubeconfig's folder before each path, so an empty one names that folder.
-    let is_file = |path: &Option<String>| {
-        path.as_ref().is_some_and(|it| !it.is_empty() && !it.ends_with(std::path::is_separator))
-    };
     let rivals = [
         (user.token.is_some() && has_basic, "`token` and `username` or `password`"),
         (is_file(&user.token_file) && user.username.is_some(), "`tokenFile` and `username`"),
@@ -76,6 +75,23 @@ fn refuse_rivals(user: &AuthInfo) -> Result<(), String> {
     }
 }
 
+/// Whether a path is set. kube has put the kubeconfig's folder before each, so an empty one names that folder.
+pub(super) fn is_file(path: &Option<String>) -> bool {
+    path.as_ref().is_some_and(|it| !it.is_empty() && !it.ends_with(std::path::is_separator))
+}
+
+fn refuse_nameless_impersonation(user: &AuthInfo) -> Result<(), String> {
+    let details = [
+        (user.impersonate_groups.as_ref().is_some_and(|it| !it.is_empty()), "as-groups"),
+        (user.impersonate_uid.is_some(), "as-uid"),
+        (user.impersonate_user_extra.as_ref().is_some_and(|it| !it.is_empty()), "as-user-extra"),
+    ];
+    match details.into_iter().find(|(is_set, _)| *is_set && user.impersonate.is_none()) {
+        Some((_, field)) => Err(format!("its user has `{field}` without `as`")),
+        None => Ok(()),
+    }
+}
+
 /// The token in `tokenFile` wins, and `token` stands in only if that file gives none.
 fn choose_token(user: &mut AuthInfo) -> Result<(), String> {
     match user.token_file.as_ref().map(fs::read_to_string) {
@@ -91,7 +107,7 @@ fn choose_token(user: &mut AuthInfo) -> Result<(), String> {
     }
     // Such a token cannot go into a header, at which kube would panic.
     match user.token.as_ref().is_some_and(|it| it.expose_secret().contains(char::is_control)) {
-        true => Err("its token has a line break or a control character".to_owned()),
+        true => Err(BAD_TOKEN.to_owned()),
         false => Ok(()),
     }
 }

@@ -10,11 +10,12 @@ use http::header::{HeaderValue, USER_AGENT};
 use kube::Client;
 use kube::client::{ClientBuilder, retry::RetryPolicy};
 use kube::config::{AuthInfo, Cluster, Config, Kubeconfig, KubeconfigError};
-use tower::{BoxError, buffer::BufferLayer, retry::RetryLayer, util::MapResultLayer};
+use tower::util::{MapResultLayer, option_layer};
+use tower::{BoxError, buffer::BufferLayer, filter::FilterLayer, retry::RetryLayer};
 
 use super::failure::{Redirected, unusable};
-use super::identity;
 use super::proxy::{self, Proxy};
+use super::{identity, plugin};
 use crate::{Diagnostic, Place};
 
 const AGENT: &str = concat!("crdsmith/", env!("CARGO_PKG_VERSION"));
@@ -191,6 +192,12 @@ fn authorities(cluster: &Cluster) -> Result<Option<Vec<Vec<u8>>>, Box<dyn Error>
     let stated = |field: &Option<String>| field.clone().filter(|text| !text.is_empty());
     let inline = stated(&cluster.certificate_authority_data);
     let bundle = match (inline, stated(&cluster.certificate_authority)) {
+        (Some(_), _) if identity::is_file(&cluster.certificate_authority) => {
+            return Err(
+                "the cluster has both `certificate-authority` and `certificate-authority-data`"
+                    .into(),
+            );
+        }
         (Some(data), _) => BASE64_STANDARD.decode(data.replace(['\r', '\n'], ""))?,
         (None, Some(path)) => fs::read(&path).map_err(|error| format!("{path}: {error}"))?,
         (None, None) => return Ok(None),
@@ -199,10 +206,13 @@ fn authorities(cluster: &Cluster) -> Result<Option<Vec<Vec<u8>>>, Box<dyn Error>
     Ok(Some(blocks.map(pem::Pem::into_contents).collect()))
 }
 
-fn client(config: Config) -> Result<Client, Box<dyn Error>> {
+fn client(mut config: Config) -> Result<Client, Box<dyn Error>> {
     let retries = RetryLayer::new(RetryPolicy::new(BACKOFF[0], BACKOFF[1], RETRIES, true)?);
+    let token = option_layer(plugin::take_token_layer(&mut config)?);
     // A retry needs a service that can be cloned, which the buffer gives.
     let builder = ClientBuilder::try_from(config)?.with_layer(&BufferLayer::new(QUEUE));
+    let builder =
+        builder.with_layer(&FilterLayer::new(plugin::refuse_empty_token)).with_layer(&token);
     Ok(builder.with_layer(&retries).with_layer(&MapResultLayer::new(refuse_redirect)).build())
 }
 

@@ -10,6 +10,7 @@ mod identity;
 mod kubeconfig;
 mod lint;
 mod migrate;
+mod plugin;
 mod proxy;
 mod source;
 mod summary;

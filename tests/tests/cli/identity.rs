@@ -94,6 +94,10 @@ fn each_mix_of_credentials_gives_the_user_that_kubectl_is() {
         (certified(json!({"token": inline})), Some("certified")),
         (json!({"token": admin, "as": "guest", "as-uid": ""}), Some("guest")),
         (json!({"username": "a", "exec": exec}), Some("anonymous")),
+        (json!({"token": inline, "as-groups": [], "as-user-extra": {}}), Some("inline")),
+        (json!({"token": admin, "as-groups": ["a"]}), None),
+        (json!({"token": admin, "as": "", "as-uid": "7"}), None),
+        (json!({"token": admin, "as-user-extra": {"a": ["b"]}}), None),
         (json!({"tokenFile": "blank"}), None),
         (json!({"token": inline, "username": "a", "password": "b"}), None),
         (json!({"exec": exec, "auth-provider": oidc}), None),
@@ -129,6 +133,39 @@ fn each_mix_of_credentials_gives_the_user_that_kubectl_is() {
             }
         }
     }
+}
+
+#[test]
+fn a_useless_credential_or_a_second_authority_is_refused_as_by_kubectl() {
+    let Some(server) = Server::start() else { return };
+    let scratch = Scratch::default();
+    let refuse = |kubeconfig: &Value, phrase| {
+        let file = scratch.write("config", kubeconfig.to_string());
+        let mut kubectl = server.kubectl(&["get", "--raw", "/version"]);
+        assert!(!kubectl.env("KUBECONFIG", file).output().unwrap().status.success(), "{phrase}");
+        let said = fail(&mut crdsmith!(scratch, "lint --all-crds --kubeconfig config"));
+        assert_says(&said, &[phrase]);
+        assert!(!said.contains("panicked") && !said.contains("hunter2"), "{said}");
+    };
+    let later = "2999-01-01T00:00:00Z";
+    for (status, phrase) in [
+        (json!({"token": "hunter2\n"}), "line break"),
+        (json!({"token": "hunter2\n", "expirationTimestamp": later}), "line break"),
+        (json!({"token": ""}), "empty token"),
+        (json!({"token": "", "expirationTimestamp": later}), "empty token"),
+        (json!({}), "neither a token nor a certificate"),
+        (json!({"clientKeyData": "hunter2"}), "neither a token nor a certificate"),
+    ] {
+        let mut kubeconfig = kubeconfig_of(&server);
+        kubeconfig["users"][0]["user"] = json!({"exec": plugin(status)});
+        refuse(&kubeconfig, phrase);
+    }
+    issue_certificates(&scratch, &[]);
+    let mut kubeconfig = kubeconfig_of(&server);
+    let cluster = &mut kubeconfig["clusters"][0]["cluster"];
+    cluster["certificate-authority"] = json!("ca.crt");
+    cluster["certificate-authority-data"] = json!("YQ==");
+    refuse(&kubeconfig, "both `certificate-authority` and `certificate-authority-data`");
 }
 
 #[test]
