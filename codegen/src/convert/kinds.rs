@@ -9,9 +9,10 @@ use super::Request;
 use crate::arena::Arena;
 use crate::compile::Compiler;
 use crate::load::objects::Object;
-use crate::load::{self, Excluded, Packed, PasswordKinds, Scope};
+use crate::load::{self, Excluded, KnownKinds, Packed, Scope};
 use crate::plan::{self, KindPlan};
 use crate::schema::{self, Crd, Version};
+use crate::validate::builtin;
 use crate::{Diagnostic, Diagnostics, Input, Place};
 
 /// By group and kind.
@@ -50,7 +51,7 @@ pub(super) fn crds(
     request: &Request,
     mut included: Vec<Packed>,
     problems: &mut Diagnostics,
-) -> (Vec<Crd>, PasswordKinds) {
+) -> (Vec<Crd>, KnownKinds) {
     let paths = [&request.exclude_paths[..], &request.settings.exclude_paths].concat();
     let scope = Scope { excluded: Excluded::new(&paths, problems), ..Scope::default() };
     let mut load = |inputs: &[Input]| match inputs {
@@ -58,8 +59,8 @@ pub(super) fn crds(
         inputs => load::load(inputs, &scope, problems).crds,
     };
     let (given, configured) = (load(&request.crds), load(&request.settings.inputs));
-    let password_kinds =
-        PasswordKinds::among([&given, &configured, &included].into_iter().flatten());
+    let known_kinds =
+        KnownKinds::among([&given, &configured, &included].into_iter().flatten(), builtin::kinds());
     // A CRD that merely passes through must not stop the run with its mistakes.
     let name = request.to.rsplit('/').next().unwrap_or_default();
     included.retain(|crd| {
@@ -73,7 +74,7 @@ pub(super) fn crds(
         let known = BTreeSet::from_iter(manifests.iter().map(identity));
         manifests.extend(source.into_iter().filter(|crd| !known.contains(&identity(crd))));
     }
-    (schema::check(manifests, problems), password_kinds)
+    (schema::check(manifests, problems), known_kinds)
 }
 
 impl<'a> Kinds<'a> {

@@ -23,7 +23,7 @@ use serde_json::Value;
 
 pub(crate) use self::file::overwrite;
 use self::kinds::Kinds;
-use self::kustomize::Survey;
+use self::kustomize::{Survey, deployers};
 use self::object::Conversion;
 use crate::arena::Arena;
 use crate::load::Excluded;
@@ -57,6 +57,8 @@ pub(crate) struct Outcome {
     pub others: usize,
     /// An error among these means that the new text is not fit to replace the old.
     pub findings: Diagnostics,
+    /// Whether it has a refused patch of Flux or Argo CD, which may be for an object in any file.
+    pub holds_all_files: bool,
 }
 
 /// Inputs that are all to be overwritten, or none: one file, or several that kustomize combines.
@@ -78,7 +80,7 @@ pub(crate) fn convert(request: &Request, mut take: impl FnMut(Batch)) -> Result<
     let excluded = Excluded::new(&request.exclude_paths, &mut Diagnostics::default());
     let mut objects = Objects::read_except(&request.manifests, &excluded);
     let included = objects.crds(&mut problems);
-    let (crds, password_kinds) = kinds::crds(request, included, &mut problems);
+    let (crds, known_kinds) = kinds::crds(request, included, &mut problems);
     let arena = Arena::default();
     let kinds = (!problems.has_errors()).then(|| Kinds::new(&crds, request, &arena, &mut problems));
     // `generate` and `lint` give the warnings about CRDs.
@@ -86,16 +88,33 @@ pub(crate) fn convert(request: &Request, mut take: impl FnMut(Batch)) -> Result<
     errors.stop_on_error()?;
     let Some(kinds) = kinds else { return Ok(()) };
 
-    let survey = Survey::new(objects.files(), &kinds, request, &excluded, &password_kinds);
+    let survey = Survey::new(objects.files(), &kinds, request, &excluded, &known_kinds);
     objects.mark_patches(|file| survey.is_no_resource(file));
     let mut batches = survey.batches();
     let work = |document: &Written<'_>| {
         rewrite(document, &kinds, request, survey.may_be_patch(document.file.as_ref()))
     };
-    objects.rewrite(&password_kinds, work, |mut input| match survey.complete(&mut input) {
-        Some(batch) if request.in_place => batches[batch].inputs.push(input),
-        _ => take(Batch { inputs: vec![input], ..Batch::default() }),
+    let mut holds_all_files = false;
+    objects.rewrite(&known_kinds, work, |mut input| {
+        let holds = input.results.iter().any(|outcome| outcome.holds_all_files);
+        holds_all_files |= holds;
+        let batch = survey.complete(&mut input);
+        // No file is overwritten until the last has been read, since that one may hold them all.
+        let waits = request.in_place && (holds || input.old != input.new);
+        match batch {
+            Some(batch) if request.in_place => batches[batch].inputs.push(input),
+            _ if waits => batches.push(Batch { inputs: vec![input], ..Batch::default() }),
+            _ => take(Batch { inputs: vec![input], ..Batch::default() }),
+        }
     });
+    if holds_all_files {
+        let mut all = Batch::default();
+        for Batch { inputs, findings } in batches {
+            all.inputs.extend(inputs);
+            all.findings.extend(findings);
+        }
+        batches = vec![all];
+    }
     batches.into_iter().for_each(take);
     Ok(())
 }
@@ -106,7 +125,9 @@ fn rewrite(
     request: &Request,
     may_be_patch: bool,
 ) -> (Option<String>, Outcome) {
-    let mut findings = Diagnostics::default();
+    let refusals = document.objects.iter().flat_map(|object| deployers::refusals(object, kinds));
+    let mut findings = Diagnostics::from_iter(refusals);
+    let holds_all_files = findings.has_errors();
     let convert = |object| object::convert(object, kinds, request, may_be_patch, &mut findings);
     let conversions = Vec::from_iter(document.objects.iter().filter_map(convert));
     let text = edit(document, &conversions, &mut findings);
@@ -115,7 +136,15 @@ fn rewrite(
         findings.push(error.help("write the object in a document of its own, with no alias"));
     }
     let converted = if text.is_some() { conversions.len() } else { 0 };
-    (text, Outcome { converted, others: document.objects.len() - converted, findings })
+    (
+        text,
+        Outcome {
+            converted,
+            others: document.objects.len() - converted,
+            findings,
+            holds_all_files,
+        },
+    )
 }
 
 /// The text of a document with each converted object in the place of its old self.

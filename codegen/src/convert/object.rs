@@ -29,6 +29,7 @@ use super::misfits::{self, Misfit};
 use super::{Request, defaults, patches};
 use crate::load::objects::{Object, Pointer, Segment};
 use crate::plan::type_words;
+use crate::validate::password_keys::{self, PasswordKeys};
 use crate::validate::{advice, title};
 use crate::{Diagnostic, Diagnostics, Place, Severity};
 
@@ -48,6 +49,8 @@ pub(super) struct Conversion<'a> {
     /// What the rules alone make of `old`, with no carried data.
     bare: Value,
     kind: Kind<'a>,
+    /// The keys of the old object that no message may name.
+    withheld: PasswordKeys,
     /// How many fields have been followed.
     followed: Cell<usize>,
 }
@@ -85,9 +88,17 @@ impl<'a> Conversion<'a> {
     ) -> Option<Self> {
         let source = kind.version(object).map_err(|error| found.push(error)).ok()?;
         let mut old = object.to_value(found);
+        let withheld = PasswordKeys::of(&old, source.schema);
         let misfits = misfits::replace(&mut old, source.schema);
-        let mut it =
-            Self { object, kind, old, new: Value::Null, bare: Value::Null, followed: Cell::new(0) };
+        let mut it = Self {
+            object,
+            kind,
+            old,
+            new: Value::Null,
+            bare: Value::Null,
+            withheld,
+            followed: Cell::new(0),
+        };
         it.new = match it.convert(it.old.clone(), kind.target.api_version) {
             Ok(new) => new,
             Err(error) => {
@@ -120,6 +131,7 @@ impl<'a> Conversion<'a> {
             *pointer.get_mut(&mut it.new).expect("a stand-in landed there") = written;
         }
         if !object.is_patch {
+            it.withheld = it.withheld.and(&it.new, kind.target.schema);
             found.extend(it.refusals(request));
         }
         Some(it)
@@ -150,7 +162,8 @@ impl<'a> Conversion<'a> {
                 }
                 None => {
                     let (field, ty) = (misfit.pointer.to_string(), type_words(misfit.ty));
-                    let message = format!("`{field}` is not {ty}, so the rules cannot convert it");
+                    let shown = self.withheld.shown(&field);
+                    let message = format!("`{shown}` is not {ty}, so the rules cannot convert it");
                     errors.push(
                         fields.place(&field).error(message).help(format!("mend it, {BY_HAND}")),
                     );
@@ -226,7 +239,11 @@ impl<'a> Conversion<'a> {
                  convert this patch by hand",
             )
         };
-        fields.into_iter().chain(changed.iter().map(Pointer::to_string)).map(report).collect()
+        fields
+            .into_iter()
+            .chain(changed.iter().map(|it| self.withheld.shown(it)))
+            .map(report)
+            .collect()
     }
 
     fn obstacles(&self, error: &ConversionError) -> Vec<Diagnostic> {
@@ -276,6 +293,7 @@ impl<'a> Conversion<'a> {
         let fields = self.object.fields();
         let report = |Loss { pointer, instead }| {
             let place = fields.key_place(&pointer.to_string());
+            let field = self.withheld.shown(&pointer);
             let scalars = pointer.get(&old).zip(instead);
             let is_password = pointer.schema(source.schema).is_some_and(Schema::holds_password);
             let shown = |it: &Value| if is_password { REDACTED.to_owned() } else { it.to_string() };
@@ -285,19 +303,17 @@ impl<'a> Conversion<'a> {
                 (Some((was, instead)), Some(_)) if !dropped.contains(&pointer) => carried(
                     place,
                     format!(
-                        "the difference between {} and {} in `{pointer}`",
+                        "the difference between {} and {} in `{field}`",
                         shown(was),
                         shown(instead)
                     ),
                 ),
                 (Some((was, instead)), _) => {
                     let (was, instead) = (shown(was), shown(instead));
-                    place.warning(format!("{to} cannot tell {was} from {instead} in `{pointer}`"))
+                    place.warning(format!("{to} cannot tell {was} from {instead} in `{field}`"))
                 }
-                _ if dropped.contains(&pointer) => {
-                    place.warning(format!("a rule drops `{pointer}`"))
-                }
-                _ => carried(place, format!("`{pointer}`")),
+                _ if dropped.contains(&pointer) => place.warning(format!("a rule drops `{field}`")),
+                _ => carried(place, format!("`{field}`")),
             })
         };
         let mut found = Vec::from_iter(lost.into_iter().filter_map(report));
@@ -311,7 +327,7 @@ impl<'a> Conversion<'a> {
             let (with, plain, without) = (with?, plain?, without?);
             let brought = |it: &Loss<'_>| it.pointer.get(&with) != it.pointer.get(&plain);
             found.extend(losses(&with, &without).into_iter().filter(brought).map(|loss| {
-                let field = format!("`{}` of {}", loss.pointer, third.name());
+                let field = format!("`{}` of {}", self.withheld.shown(&loss.pointer), third.name());
                 carried(fields.key_place("metadata.annotations"), field)
             }));
         }
@@ -323,12 +339,16 @@ impl<'a> Conversion<'a> {
         let verdict = self.kind.target.validate(Cow::Borrowed(&self.new), None, Unknown::Refuse);
         let fields = LazyCell::new(|| self.object.fields());
         let causes = verdict.err().into_iter().flat_map(|refusal| refusal.causes);
-        let report = causes.map(|cause| {
+        let report = causes.map(|mut cause| {
             let place = fields.key_place(advice::path(&cause));
+            let mut help = "mend it, or pass `--allow-invalid`";
+            if let Some(field) = self.withheld.redact(&cause.field) {
+                (cause.field, help) = (field, password_keys::HELP);
+            }
             let message = format!("the result is invalid in {}: {cause}", self.kind.target.name());
             match request.allow_invalid {
                 true => place.warning(message),
-                false => place.error(message).help("mend it, or pass `--allow-invalid`"),
+                false => place.error(message).help(help),
             }
         });
         report.collect()

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use serde::de::IgnoredAny;
 
 use super::limits::Budget;
-use super::secrets::{self, PasswordKinds};
+use super::secrets::{self, KnownKinds};
 use super::tape::{Located, Tape};
 use super::{json, origin::Outline, source::Source};
 use crate::Place;
@@ -28,8 +28,8 @@ pub(super) struct Document {
     outline: OnceLock<Outline>,
     /// While CRDs hold the tape, the outline is made from that, and not from a second as large.
     shared_tape: OnceLock<Weak<Tape>>,
-    /// The kinds that make it confidential, besides Secret.
-    pub password_kinds: PasswordKinds,
+    /// What tells whether its kind is safe to quote.
+    pub known_kinds: KnownKinds,
     is_confidential: OnceLock<bool>,
 }
 
@@ -40,7 +40,7 @@ impl Document {
             span,
             outline: OnceLock::new(),
             shared_tape: OnceLock::new(),
-            password_kinds: PasswordKinds::default(),
+            known_kinds: KnownKinds::default(),
             is_confidential: OnceLock::new(),
         }
     }
@@ -73,7 +73,7 @@ impl Document {
 
     /// Whether it may hold a secret, so that no message may quote it.
     pub fn is_confidential(&self) -> bool {
-        *self.is_confidential.get_or_init(|| secrets::may_be_in(self.text(), &self.password_kinds))
+        *self.is_confidential.get_or_init(|| secrets::may_be_in(self.text(), &self.known_kinds))
     }
 
     /// The place of a byte offset in this document, with its line if a message may quote that.

@@ -1,10 +1,11 @@
 //! Says in plain words why a document could not be read.
 
+use crdsmith_engine::validate::REDACTED;
 use granit_parser::{ErrorKind, ScanError};
 
 use super::limits::{MAX_DEPTH, Overdrawn};
 use super::tape::{Fault, Located, Node, OddKey};
-use super::{CRD_KIND, document::Document, files, template};
+use super::{CRD_KIND, document::Document, template};
 use crate::Diagnostic;
 
 /// The error for a fault, unless it is reported elsewhere or the document is none of our business.
@@ -13,10 +14,7 @@ pub(super) fn fault(document: &Document, (fault, offset): Located) -> Option<Dia
     if !is_limit && document.source.found_in_folder && !declares_crd(document.text()) {
         return None;
     }
-    let mut error = any_fault(document, (fault, offset))?;
-    // No CRD is at hand to say which fields of another object are passwords.
-    error.place.source_line.take_if(|_| !files::may_hold_crds(document.text()));
-    Some(error)
+    any_fault(document, (fault, offset))
 }
 
 /// The error for a fault in a document of any kind, unless it is reported elsewhere.
@@ -80,9 +78,15 @@ pub(super) fn any_fault(document: &Document, (fault, offset): Located) -> Option
 /// The warning for a key that is not read as its writer may think.
 pub(super) fn odd_key(document: &Document, key: Node<'_>, oddity: OddKey) -> Diagnostic {
     let (place, text) = (document.place(key.offset), key.text().unwrap_or_default());
+    // A key with no value may be a piece of a password, as in `{token: abc,0123}`.
+    let written = document.text().get(key.offset..).unwrap_or_default();
+    let after = written.trim_start_matches(['"', '\'']).strip_prefix(text).unwrap_or_default();
+    let is_piece =
+        document.is_confidential() && !after.trim_start_matches(['"', '\'', ' ']).starts_with(':');
+    let (text, read) = if is_piece { (REDACTED, REDACTED.into()) } else { (text, key.to_key()) };
     match oddity {
         OddKey::Respelt => place
-            .warning(format!("the key `{text}` is read as `{}`, as kubectl reads it", key.to_key()))
+            .warning(format!("the key `{text}` is read as `{read}`, as kubectl reads it"))
             .help(format!("to keep the name, write \"{text}\" in quotes")),
         OddKey::Repeated => place
             .warning(format!("the key `{text}` is given twice, and the earlier value is lost"))

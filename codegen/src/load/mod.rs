@@ -41,7 +41,7 @@ pub(crate) use self::packed::{Need, Packed};
 pub(crate) use self::patterns::{Excluded, absolute};
 pub(crate) use self::room::Job;
 #[cfg(feature = "cli")]
-pub(crate) use self::secrets::PasswordKinds;
+pub(crate) use self::secrets::KnownKinds;
 use self::tape::{Fault, Tape};
 use self::{document::Document, files::Reader};
 use crate::{Diagnostic, Diagnostics, Place, parallel};

@@ -1,8 +1,11 @@
 //! Finds where each of the server's causes was written, and says what the server does not.
 
+use std::cell::LazyCell;
+
 use crdsmith_engine::schema::Schema;
 use crdsmith_engine::validate::{Cause, METADATA, Reason, Version};
 
+use super::password_keys::{self, PasswordKeys};
 use super::{Finding, catalog::Kind};
 use crate::load::objects::{Fields, Object, Step};
 use crate::{Diagnostic, Place};
@@ -15,9 +18,18 @@ pub(super) fn findings(
     table: &Version<'_>,
 ) -> Vec<Finding> {
     let fields = object.fields();
-    let finding = |cause: Cause| {
+    let withheld =
+        LazyCell::new(|| PasswordKeys::of(&object.to_value(&mut Vec::new()), table.schema));
+    let finding = |mut cause: Cause| {
         let (place, help) = if is_unknown_field(&cause) {
-            (fields.key_place(&cause.field), unknown_field(&cause.field, &fields, table.schema))
+            let place = fields.key_place(&cause.field);
+            match withheld.redact(&cause.field) {
+                Some(field) => {
+                    cause.field = field;
+                    (place, Some(password_keys::HELP.to_owned()))
+                }
+                None => (place, unknown_field(&cause.field, &fields, table.schema)),
+            }
         } else if cause.field == "apiVersion" && !table.served {
             (fields.place(&cause.field), served_versions(kind))
         } else {

@@ -62,6 +62,11 @@ pub(super) fn names<'a>() -> impl Iterator<Item = (&'a str, &'a str)> {
     KINDS.iter().flat_map(|(group, kinds)| kinds.split(' ').map(|kind| (*group, kind)))
 }
 
+/// The name of every such kind.
+pub(crate) fn kinds<'a>() -> impl Iterator<Item = &'a str> {
+    names().map(|(_, kind)| kind)
+}
+
 /// Whether a group is that of the files that configure kustomize, kind, kubeadm, Skaffold or a part
 /// of Kubernetes itself. They look like objects, and no server has them.
 pub(super) fn is_local(group: &str) -> bool {

@@ -3,13 +3,15 @@
 //! `catalog` holds the CRDs, and compiles each kind when its first object comes. `judge` finds an
 //! object's kind and its `old` self, and asks the engine. `unmatched` deals with an object that no
 //! CRD is for, `advice` places and explains each cause, and `report` writes the outcomes for programs.
+//! `password_keys` finds the keys that a report must not name.
 
 pub(crate) mod advice;
-mod builtin;
+pub(crate) mod builtin;
 mod catalog;
 mod judge;
 mod old;
 mod outcome;
+pub(crate) mod password_keys;
 pub(crate) mod report;
 mod unmatched;
 
@@ -18,7 +20,7 @@ use crdsmith_engine::validate::Unknown;
 use self::catalog::{Catalog, Definitions};
 pub(crate) use self::outcome::{Finding, Outcome, Skip, Summary, Verdict, title};
 use self::{judge::Judge, old::Old};
-use crate::load::{self, Excluded, PasswordKinds, Scope, objects::Objects};
+use crate::load::{self, Excluded, KnownKinds, Scope, objects::Objects};
 use crate::{Diagnostics, Input, Place, Release};
 
 /// What to judge, and how.
@@ -69,14 +71,14 @@ pub(crate) fn validate(
     }
     let mut objects = Objects::read_except(&request.manifests, &request.excluded_manifests);
     let included = objects.crds(problems);
-    let password_kinds = PasswordKinds::among(given.iter().chain(&included));
+    let known_kinds = KnownKinds::among(given.iter().chain(&included), builtin::kinds());
     let mut definitions = Definitions::new(given, included, problems);
     let catalog = Catalog::new(&mut definitions, request.release);
-    let old = Old::read(&request.old, &catalog, &password_kinds, problems);
+    let old = Old::read(&request.old, &catalog, &known_kinds, problems);
 
     let judge = Judge { request, catalog: &catalog, old: &old };
     objects.for_each(
-        &password_kinds,
+        &known_kinds,
         |object| judge.judge(object),
         |result| match result {
             Ok((outcome, found)) => {

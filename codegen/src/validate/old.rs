@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::catalog::{Catalog, Kind};
-use crate::load::PasswordKinds;
+use crate::load::KnownKinds;
 use crate::load::objects::{Object, Objects};
 use crate::schema::Crd;
 use crate::{Diagnostic, Diagnostics, Input};
@@ -28,7 +28,7 @@ impl Old {
     pub fn read(
         inputs: &[Input],
         catalog: &Catalog<'_>,
-        password_kinds: &PasswordKinds,
+        known_kinds: &KnownKinds,
         problems: &mut Diagnostics,
     ) -> Self {
         let mut old = Self::default();
@@ -44,7 +44,7 @@ impl Old {
                 )
             })
         };
-        Objects::read(inputs).for_each(password_kinds, record, |result| match result {
+        Objects::read(inputs).for_each(known_kinds, record, |result| match result {
             Ok(Some((identity, namespace, file, json))) => {
                 old.0.entry(identity).or_default().entry(namespace).or_default().insert(file, json);
             }

@@ -35,6 +35,11 @@ fn a_broken_secret_is_placed_and_not_quoted() {
         ("data:\n  pw: hunter2: value\nkind: &kind 'Secret'\n".to_owned(), 2),
         ("knid: Secret\ndata: {pw: \"hunter2\" a}\n".to_owned(), 2),
         ("{apiVersion: v1, kind: Secret, data: {pw: [hunter2}}\n".to_owned(), 1),
+        ("apiVersion: v1\nkind: Secert\ndata:\n  pw: hunter2: a\n".to_owned(), 4),
+        ("apiVersion: example.com/v1\nkind: Widgte\nspec:\n  pw: hunter2: a\n".to_owned(), 4),
+        ("apiVersion: v1\nkind: # ConfigMap\n  Secret\ndata:\n  pw: hunter2: a\n".to_owned(), 5),
+        ("ref:\n  kind: ConfigMap\ndata:\n  pw: hunter2: a\n".to_owned(), 4),
+        ("{ref: {a: b, kind: ConfigMap}, data: {pw: [hunter2}}\n".to_owned(), 1),
         (json.replace("\"}", "\" 1}"), 1),
         (format!("{json} {{\"kind\": \"Widget\" 1}}"), 1),
         (format!("apiVersion: v1\nkind: List\nitems:\n- {json} a\n"), 4),
@@ -172,4 +177,54 @@ fn convert_reports_on_a_password_without_showing_it() {
     let (_, _, messages) = run(&mut crdsmith!(scratch, "convert in.yaml --to v2 -i"));
     assert_says(&messages, &["cannot tell <redacted> from <redacted> in `spec.pin`"]);
     assert!(!messages.contains("4711"), "{messages}");
+}
+
+#[test]
+fn only_a_kind_that_is_known_to_be_safe_is_quoted() {
+    let scratch = with_pin(password(json!({})), json!({}));
+    for (api_version, kind) in [("v1", "Secrets"), ("example.com/v1", "Widgte")] {
+        let object = json!({"apiVersion": api_version, "kind": kind, "spec": {"pin": SECRET}});
+        scratch.write("in.json", object.to_string());
+        assert_says(&fail_discreetly(&scratch, "validate in.json --crds crds.json"), &[kind]);
+    }
+    let scratch = with_crd();
+    for text in [
+        widget("a", "\n  shown: a: b"),
+        "---\n# A comment.\nkind: 'ConfigMap'\nshown: a: b\n".to_owned(),
+        r#"{"a": {"b": "},"}, "kind": "Widget", "shown": [}"#.to_owned(),
+    ] {
+        scratch.write("in.yaml", text);
+        assert_says(&fail_discreetly(&scratch, "validate in.yaml --crds crds.json"), &["shown"]);
+    }
+}
+
+#[test]
+fn a_password_that_a_slip_makes_a_key_is_not_named() {
+    let scratch = Scratch::default();
+    let fields = json!({"size": {"type": "integer"}, "token": password(json!({}))});
+    let versions = ["v1", "v2"].map(|name| (name, object(json!({"spec": object(fields.clone())}))));
+    scratch.write("crds.json", versioned("Widget", versions).to_string());
+    let validate = FORMATS.map(|it| format!("validate in.yaml --crds crds.json --format {it}"));
+    let convert = "convert in.yaml --to v2 --crds crds.json --in-place";
+    for spec in [
+        "{token:hunter2}",
+        "{tokn:hunter2}",
+        "{token:hunter2: a}",
+        "{token:hunter2, token:hunter2}",
+        "\n  token: {hunter2}",
+        "\n  token: {hunter2: a}",
+        "\n  token: [{hunter2}]",
+        "{token: abc,hunter2}",
+        "{token: abc,hunter2.a.b}",
+    ] {
+        scratch.write("in.yaml", widget("a", spec));
+        for arguments in validate.iter().map(String::as_str).chain([convert]) {
+            assert_says(&fail_discreetly(&scratch, arguments), &["in.yaml", "redacted"]);
+        }
+    }
+    for (key, meant) in [("sise", "`size`"), ("tokn", "`token`"), ("tokens", "`token`")] {
+        scratch.write("in.yaml", widget("a", &format!("{{{key}: hunter2}}")));
+        assert_says(&fail_discreetly(&scratch, &validate[0]), &[&format!("spec.{key}:"), meant]);
+        assert_says(&fail_discreetly(&scratch, convert), &[&format!("spec.{key}")]);
+    }
 }

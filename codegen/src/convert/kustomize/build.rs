@@ -13,7 +13,7 @@ use super::trip::Trip;
 use super::{Roles, search};
 use crate::arena::Arena;
 use crate::convert::{Request, kinds::Kinds, misfits};
-use crate::load::PasswordKinds;
+use crate::load::KnownKinds;
 
 /// How deep kustomizations may include one another. What lies deeper counts as unreadable.
 const MOST_NESTED: usize = 100;
@@ -48,10 +48,10 @@ impl<'a, 'r> Builder<'a, 'r> {
     pub fn new(
         kinds: &'r Kinds<'a>,
         request: &'r Request,
-        password_kinds: &'r PasswordKinds,
+        known_kinds: &'r KnownKinds,
         names: &'r HashMap<PathBuf, PathBuf>,
     ) -> Self {
-        let library = Library::new(password_kinds, names);
+        let library = Library::new(known_kinds, names);
         let (decisions, patterns, roles, built, open) = Default::default();
         Self { kinds, request, library, decisions, patterns, roles, built, open }
     }

@@ -13,7 +13,7 @@ use crate::{Diagnostic, Diagnostics};
 
 /// The way on from any step that cannot be converted. Such a step selects nothing until the objects
 /// have moved, and so is left alone.
-const BY_HAND: &str = "write it for the new version by hand, name that version in its target or its \
+pub(super) const BY_HAND: &str = "write it for the new version by hand, name that version in its target or its \
     `apiVersion`, and run the command again";
 
 /// Files that are all overwritten, or none.

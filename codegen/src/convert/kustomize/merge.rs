@@ -25,11 +25,10 @@ impl<'a> Builder<'a, '_> {
         mut target: Option<Selection<'a>>,
         scope: &mut Scope<'a>,
     ) {
-        let (name, password_kinds) = (self.library.name(&text.file), self.library.password_kinds);
+        let (name, known_kinds) = (self.library.name(&text.file), self.library.known_kinds);
         let work = |document: &Written<'_>| rewrite(document, self.kinds, self.request, false);
-        let converted = objects::rewrite_patch(&name, &text.content, password_kinds, work);
-        let documents =
-            ValueDocument::all(&name, &converted.new, password_kinds).unwrap_or_default();
+        let converted = objects::rewrite_patch(&name, &text.content, known_kinds, work);
+        let documents = ValueDocument::all(&name, &converted.new, known_kinds).unwrap_or_default();
         let findings = converted.results.into_iter().flat_map(|outcome| outcome.findings);
         let findings = Vec::from_iter(findings);
         let has_errors = findings.iter().any(|it| it.severity == Severity::Error);

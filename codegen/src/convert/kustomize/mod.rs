@@ -12,9 +12,12 @@
 //!    the old step and convert must give the same as to convert and do the new step.
 //! 4. `decisions` gathers the new values and the errors. Each ties some files together, and the files
 //!    that are tied are all overwritten, or none.
+//!
+//! `deployers` sees to the patches that are written in the objects of Flux and Argo CD.
 
 mod build;
 mod decisions;
+pub(super) mod deployers;
 mod merge;
 mod operations;
 mod paths;
@@ -31,7 +34,7 @@ use self::{build::Builder, decisions::Group};
 use super::{Batch, Outcome, Request, kinds::Kinds};
 use crate::Place;
 use crate::load::objects::Rewritten;
-use crate::load::{Excluded, PasswordKinds};
+use crate::load::{Excluded, KnownKinds};
 
 /// What kustomizations mean for the inputs. Files and folders are known by their real paths.
 pub(super) struct Survey {
@@ -61,13 +64,13 @@ impl Survey {
         kinds: &Kinds<'_>,
         request: &Request,
         excluded: &Excluded,
-        password_kinds: &PasswordKinds,
+        known_kinds: &KnownKinds,
     ) -> Self {
         let real = files.iter().filter_map(|file| Some((file.clone(), file.canonicalize().ok()?)));
         let inputs = HashMap::from_iter(real);
         let names =
             HashMap::from_iter(inputs.iter().map(|(name, real)| (real.clone(), name.clone())));
-        let mut builder = Builder::new(kinds, request, password_kinds, &names);
+        let mut builder = Builder::new(kinds, request, known_kinds, &names);
         builder.build_all(search::kustomizations(files, request.in_place, excluded));
         // What does not parse may patch any of the inputs.
         let unparsed = std::mem::take(&mut builder.library.unparsed);

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::build::{Builder, Scope};
 use super::setting::Setting;
 use super::trip::Trip;
+use crate::arena::Arena;
 
 /// One object of a build.
 #[derive(Clone)]
@@ -165,12 +166,17 @@ impl<'a> Builder<'a, '_> {
         Selection { resources, is_certain, foreign }
     }
 
-    /// Whether a selector's regular expression matches all of a text. kustomize refuses a malformed one.
+    /// As [`matches()`], with this builder's compiled patterns.
     pub fn matches(&self, pattern: &str, text: &str) -> bool {
-        if pattern.chars().all(|it| it.is_alphanumeric() || it == '-') {
-            return pattern.is_empty() || pattern == text;
-        }
-        let compiled = self.patterns.pattern(&format!("^(?:{pattern})$"));
-        compiled.is_ok_and(|it| it.regex().is_ok_and(|regex| regex.is_match(text)))
+        matches(&self.patterns, pattern, text)
     }
+}
+
+/// Whether a selector's regular expression matches all of a text. kustomize refuses a malformed one.
+pub(super) fn matches(patterns: &Arena, pattern: &str, text: &str) -> bool {
+    if pattern.chars().all(|it| it.is_alphanumeric() || it == '-') {
+        return pattern.is_empty() || pattern == text;
+    }
+    let compiled = patterns.pattern(&format!("^(?:{pattern})$"));
+    compiled.is_ok_and(|it| it.regex().is_ok_and(|regex| regex.is_match(text)))
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use crate::load::objects::{Pointer, ValueDocument};
-use crate::load::{self, PasswordKinds};
+use crate::load::{self, KnownKinds};
 use crate::{Diagnostic, Place};
 
 /// The YAML or JSON of a file, or of a string within another text, such as an inline patch.
@@ -106,7 +106,7 @@ impl Setting {
 
 /// Reads each text once.
 pub(super) struct Library<'r> {
-    pub password_kinds: &'r PasswordKinds,
+    pub known_kinds: &'r KnownKinds,
     /// What messages call each input, by its real path.
     names: &'r HashMap<PathBuf, PathBuf>,
     files: HashMap<PathBuf, Option<Rc<Text>>>,
@@ -117,9 +117,9 @@ pub(super) struct Library<'r> {
 }
 
 impl<'r> Library<'r> {
-    pub fn new(password_kinds: &'r PasswordKinds, names: &'r HashMap<PathBuf, PathBuf>) -> Self {
+    pub fn new(known_kinds: &'r KnownKinds, names: &'r HashMap<PathBuf, PathBuf>) -> Self {
         Self {
-            password_kinds,
+            known_kinds,
             names,
             files: HashMap::new(),
             strings: HashMap::new(),
@@ -174,7 +174,7 @@ impl<'r> Library<'r> {
         within: Option<Setting>,
         content: String,
     ) -> Result<Rc<Text>, Option<Diagnostic>> {
-        let documents = ValueDocument::all(&self.name(&file), &content, self.password_kinds)?;
+        let documents = ValueDocument::all(&self.name(&file), &content, self.known_kinds)?;
         self.count += 1;
         Ok(Rc::new(Text { number: self.count, file, within, content, documents }))
     }

@@ -33,7 +33,7 @@ use super::kustomize::{self, Patches};
 use super::limits::{Budget, Limit};
 use super::search::{Found, Search};
 use super::tape::{Fault, Tape};
-use super::{CRD_KIND, Excluded, Input, Packed, PasswordKinds, Scope, document::Document};
+use super::{CRD_KIND, Excluded, Input, KnownKinds, Packed, Scope, document::Document};
 use super::{explain, extract, files, sift, template};
 use crate::{Diagnostic, Diagnostics, Place, parallel};
 
@@ -109,7 +109,7 @@ impl Objects {
     fn add(&mut self, reader: impl Read, name: &str, found_in_folder: bool) {
         let read = pieces::cut(reader, name, found_in_folder, |piece: Piece| {
             self.possible_crds.extend(piece.mentioning(CRD_KIND).map(Arc::new));
-            self.patches.note(name, piece.documents(&PasswordKinds::default()));
+            self.patches.note(name, piece.documents(&KnownKinds::default()));
             self.spool.push(Ok(piece));
         });
         if let Err(error) = read {
@@ -147,10 +147,10 @@ impl Objects {
     /// Does `work` on each object, on every core. `take` gets the results, and the problems with
     /// what could not be read, on this thread and in the order of the input.
     ///
-    /// No place quotes a document that has an object of one of the `password_kinds`.
+    /// A place quotes its document only if `known_kinds` has that for safe.
     pub fn for_each<R: Send>(
         self,
-        password_kinds: &PasswordKinds,
+        known_kinds: &KnownKinds,
         work: impl Fn(&Object<'_>) -> R + Sync,
         mut take: impl FnMut(Result<R, Diagnostic>),
     ) {
@@ -161,7 +161,7 @@ impl Objects {
                     Ok(piece) => {
                         let is_patch = self.patches.has(&piece.source.name);
                         piece
-                            .documents(password_kinds)
+                            .documents(known_kinds)
                             .for_each(|it| visit(&it, is_patch, &work, &mut results));
                     }
                     Err(problem) => results.push(Err(problem)),

@@ -5,7 +5,7 @@ use std::{io::Read, mem, string::FromUtf8Error, sync::Arc};
 use super::may_hold_objects;
 use crate::load::document::{self, Document, Span};
 use crate::load::source::{Position, Source};
-use crate::load::{PasswordKinds, files, limits::Limit};
+use crate::load::{KnownKinds, files, limits::Limit};
 use crate::{Diagnostic, Place};
 
 /// About how much text one thread takes at a time.
@@ -24,10 +24,10 @@ impl Piece {
         Self { source: Arc::new(source), spans: document::spans(text, usize::MAX) }
     }
 
-    pub fn documents(&self, password_kinds: &PasswordKinds) -> impl Iterator<Item = Document> {
+    pub fn documents(&self, known_kinds: &KnownKinds) -> impl Iterator<Item = Document> {
         self.spans.iter().map(|span| {
             let mut document = Document::new(&self.source, span.clone());
-            document.password_kinds = password_kinds.clone();
+            document.known_kinds = known_kinds.clone();
             document
         })
     }

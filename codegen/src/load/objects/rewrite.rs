@@ -1,7 +1,7 @@
 //! Puts new text in the place of some documents, and keeps every other byte of their inputs.
 
 use super::{Object, Objects, object, parse, pieces::Piece};
-use crate::load::PasswordKinds;
+use crate::load::KnownKinds;
 use crate::{Diagnostic, parallel};
 
 /// One document as it was written.
@@ -43,14 +43,14 @@ impl Objects {
     /// there is any. `take` gets each input when it is complete, on this thread and in order.
     pub fn rewrite<R: Send>(
         self,
-        password_kinds: &PasswordKinds,
+        known_kinds: &KnownKinds,
         work: impl Fn(&Written<'_>) -> (Option<String>, R) + Sync,
         mut take: impl FnMut(Rewritten<R>),
     ) {
         let work_on_piece = |piece: Result<Piece, Diagnostic>| match piece {
             Ok(piece) => {
                 let is_patch = self.patches.has(&piece.source.name);
-                (piece.source.is_first(), rewrite(&piece, is_patch, password_kinds, &work))
+                (piece.source.is_first(), rewrite(&piece, is_patch, known_kinds, &work))
             }
             Err(problem) => {
                 let name = problem.place.file.clone().unwrap_or_default();
@@ -76,22 +76,22 @@ impl Objects {
 pub(crate) fn rewrite_patch<R>(
     name: &str,
     text: &str,
-    password_kinds: &PasswordKinds,
+    known_kinds: &KnownKinds,
     work: impl Fn(&Written<'_>) -> (Option<String>, R),
 ) -> Rewritten<R> {
-    rewrite(&Piece::whole(name, text), true, password_kinds, work)
+    rewrite(&Piece::whole(name, text), true, known_kinds, work)
 }
 
 fn rewrite<R>(
     piece: &Piece,
     is_patch: bool,
-    password_kinds: &PasswordKinds,
+    known_kinds: &KnownKinds,
     work: impl Fn(&Written<'_>) -> (Option<String>, R),
 ) -> Rewritten<R> {
     let old = &piece.source.text;
     let mut part = Rewritten { old: old.clone(), ..Rewritten::new(piece.source.name.clone()) };
     let mut copied = 0;
-    for document in piece.documents(password_kinds) {
+    for document in piece.documents(known_kinds) {
         let Ok(tape) = parse(&document).map_err(|problem| part.problems.extend(problem)) else {
             continue;
         };

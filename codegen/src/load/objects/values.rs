@@ -5,7 +5,7 @@ use std::{ops::Range, sync::Arc};
 use serde_json::Value;
 
 use super::{Pointer, Segment, parse, pieces::Piece};
-use crate::load::{Origin, PasswordKinds};
+use crate::load::{KnownKinds, Origin};
 use crate::{Diagnostic, Place};
 
 /// One document's value, and where it is written.
@@ -22,10 +22,10 @@ impl ValueDocument {
     pub fn all(
         name: &str,
         text: &str,
-        password_kinds: &PasswordKinds,
+        known_kinds: &KnownKinds,
     ) -> Result<Vec<Self>, Option<Diagnostic>> {
         let piece = Piece::whole(name, text);
-        let read = piece.documents(password_kinds).map(|document| {
+        let read = piece.documents(known_kinds).map(|document| {
             let tape = parse(&document)?;
             let value = tape.root().map(|root| root.to_value(&mut |_, _| {})).unwrap_or_default();
             let (range, is_json) = (document.span.range.clone(), document.span.is_json);

@@ -283,3 +283,39 @@ fn a_file_that_cannot_be_written_leaves_the_others_as_they_were() {
     assert_eq!(run(&scratch, "app --to v2 -i").0, 2);
     assert_eq!(files(&scratch.path("app")), before);
 }
+
+#[test]
+fn a_patch_in_an_object_of_flux_or_argo_cd_is_refused_and_holds_every_file() {
+    let flux = "kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nspec: STEPS";
+    let helm =
+        "helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nspec: {postRenderers: [{kustomize: STEPS}]}";
+    let argo = "argoproj.io/v1alpha1\nkind: Application\nspec: {sources: [{kustomize: STEPS}]}";
+    let size = "patch: '[{op: replace, path: /spec/size, value: 5}]'";
+    let label = "patch: '[{op: add, path: /metadata/labels/a, value: b}]'";
+    let merge = format!("{{{JAR}, spec: {{size: 5}}}}");
+    for (steps, is_refused) in [
+        (format!("patches: [{{target: {{kind: Jar}}, {size}}}]"), true),
+        (format!("patches: [{{target: {{kind: 'J.*', group: example.com}}, {size}}}]"), true),
+        (format!("patches: [{{target: {{name: j}}, {size}}}]"), true),
+        (format!("patches: [{{target: {{kind: Jar, version: v1}}, {label}}}]"), true),
+        (format!("patches: [{{patch: '{merge}'}}]"), true),
+        (format!("patchesStrategicMerge: [{merge}]"), true),
+        (format!("patchesJson6902: [{{target: {{kind: Jar}}, {}}}]", size.replace('\'', "")), true),
+        (format!("patches: [{{target: {{kind: Jar}}, {label}}}]"), false),
+        (format!("patches: [{{target: {{kind: Jar, version: v2}}, {size}}}]"), false),
+        (format!("patches: [{{target: {{kind: Deployment}}, {size}}}]"), false),
+        (format!("patches: [{{patch: '{}'}}]", merge.replace("/v1", "/v2")), false),
+    ] {
+        for deployer in [flux, helm, argo] {
+            let scratch = with_base();
+            let text = deployer.replace("STEPS", &format!("{{{steps}}}"));
+            scratch.write("app/sync.yaml", format!("apiVersion: {text}\nmetadata: {{name: a}}\n"));
+            for arguments in ["app --to v2", "app --to v2 --in-place"] {
+                let (code, _, messages) = run(&scratch, arguments);
+                assert_eq!(code, i32::from(is_refused), "{text}: {messages}");
+                assert_eq!(messages.contains("sync.yaml:3:"), is_refused, "{text}: {messages}");
+            }
+            assert_eq!(scratch.read("app/base/jar.yaml") == BASE, is_refused, "{text}");
+        }
+    }
+}
