@@ -328,3 +328,19 @@ fn a_new_object_may_carry_a_spelling_for_an_unserved_version_but_no_field() {
     assert_eq!(create(json!({"timeout": "10m"})), Ok(true));
     assert_eq!(create(json!({"legacy": "x"})), Err(403));
 }
+
+/// The guard has passed the write by then, or the writer is a restorer.
+#[test]
+fn an_item_that_a_later_webhook_leaves_in_doubt_is_not_servable() {
+    let rich = balancer(json!({"backends": [{"host": "a", "zone": "north"}]}));
+    let old = as_v1(&rich, Format::Two).unwrap();
+    let with = |key: &str, value: Value| {
+        let mut edited = old.clone();
+        edited["spec"]["backends"][0][key] = value;
+        edited
+    };
+    let (weighted, renamed) = (with("weight", 1.into()), with("host", "b".into()));
+    assert_eq!(servable(balancers::CONVERSIONS, &weighted, &old), Ok(()));
+    assert_eq!(servable(balancers::CONVERSIONS, &renamed, &old), Err(403));
+    assert_eq!(servable(balancers::CONVERSIONS, &renamed, &renamed), Ok(()));
+}
