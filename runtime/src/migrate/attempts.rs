@@ -16,6 +16,7 @@ use kube::core::Status;
 
 use super::definition::text;
 use super::error::names_failed_webhook;
+use super::passwords::Passwords;
 use super::server::{Server, is_status};
 use super::{Error, Obstacle};
 use crate::Value;
@@ -56,13 +57,19 @@ pub(super) struct Attempts<'a> {
     server: &'a Server,
     url: &'a str,
     object: Cow<'a, Value>,
+    passwords: Passwords<'a>,
     conflicts: u32,
 }
 
 impl<'a> Attempts<'a> {
     /// `object` was read from `url`, or from a list in the same version.
-    pub fn new(server: &'a Server, url: &'a str, object: &'a Value) -> Self {
-        Self { server, url, object: Cow::Borrowed(object), conflicts: 0 }
+    pub fn new(
+        server: &'a Server,
+        url: &'a str,
+        object: &'a Value,
+        passwords: Passwords<'a>,
+    ) -> Self {
+        Self { server, url, object: Cow::Borrowed(object), passwords, conflicts: 0 }
     }
 
     /// The object as it was last read.
@@ -85,14 +92,14 @@ impl<'a> Attempts<'a> {
         };
         let refusal = |reason| Ok(Verdict::Refused(Obstacle::Server(reason)));
         if ![404, 409].contains(&status.code) {
-            return refusal(status.message);
+            return refusal(self.passwords.reason(*status, &self.object));
         }
         tokio::time::sleep(backoff(self.conflicts)).await;
         let Some(fresh) = read(self.server, self.url, &self.object).await? else {
             return Ok(Verdict::Gone);
         };
         if is_same_revision(&fresh, &self.object) {
-            return refusal(status.message);
+            return refusal(self.passwords.reason(*status, &self.object));
         }
         (self.object, self.conflicts) = (Cow::Owned(fresh), self.conflicts + 1);
         if self.conflicts < ATTEMPTS {

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::Error;
 use super::attempts::{Attempts, Verdict};
+use super::passwords::Passwords;
 use super::server::{Patch, Server, encoded};
 use crate::Value;
 
@@ -116,7 +117,7 @@ impl Definition {
         let stored = json!([self.storage()]);
         let is_trimmed = |crd: &Value| crd["status"]["storedVersions"] == stored;
         let first = server.get(&self.url).await?;
-        let mut attempts = Attempts::new(server, &self.url, &first);
+        let mut attempts = Attempts::new(server, &self.url, &first, Passwords::Absent);
         loop {
             let now = attempts.object();
             let is_same = |key: &&str| now["metadata"][key] == self.crd["metadata"][key];

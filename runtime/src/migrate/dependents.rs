@@ -12,6 +12,7 @@ use super::attempts::{Attempts, Failure, Verdict, read};
 use super::definition::{Definition, list, text};
 use super::discovery::{self, Resource, Unseen};
 use super::entries::{self, MetadataField};
+use super::passwords::Passwords;
 use super::plan::name_of;
 use super::rewrite::Rewrite;
 use super::server::{MOST_AT_ONCE, Pace, Pages, Patch, is_status};
@@ -226,7 +227,7 @@ impl Plan<'_> {
         let Some(first) = read(&self.server, &url, &dependent.address).await? else {
             return Ok(Ok(false));
         };
-        let mut attempts = Attempts::new(&self.server, &url, &first);
+        let mut attempts = Attempts::new(&self.server, &url, &first, Passwords::Possible);
         loop {
             let written =
                 self.write_references(resource, route, dependent, attempts.object()).await;

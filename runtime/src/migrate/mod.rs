@@ -30,6 +30,7 @@ mod entries;
 mod error;
 mod loss;
 mod mend;
+mod passwords;
 mod plan;
 mod report;
 mod rewrite;

@@ -12,6 +12,7 @@ use super::definition::{Definition, text};
 use super::dependents::Dependents;
 use super::loss::{self, Loss};
 use super::mend::{Findings, Mend};
+use super::passwords::Passwords;
 use super::server::{Pace, Pages, Patch, Server};
 use super::tally::{Tally, Tense};
 use super::{Error, Event, Migration, Obstacle, Refusal, Stage};
@@ -115,7 +116,12 @@ impl<'a> Plan<'a> {
             (Pace::new(migration.rate), Pages::new(server, crd.list_url(version)));
         let mut done = 0;
         while let Some(objects) = pages.next().await? {
-            let tasks = objects.iter().map(|object| losses(server, crd, version, object)).collect();
+            let tasks = objects
+                .iter()
+                .map(|object| {
+                    losses(server, crd, version, object, Passwords::of(object, migration))
+                })
+                .collect();
             let finish = |(object, losses): (&Value, Result<Vec<Loss>, Obstacle>)| {
                 let uid = text(&object["metadata"]["uid"]).to_owned();
                 let unagreed = losses.iter().flatten().filter(|(path, _)| !is_agreed(path));
@@ -224,13 +230,14 @@ async fn losses<'o>(
     crd: &Definition,
     version: &str,
     object: &'o Value,
+    passwords: Passwords<'_>,
 ) -> Result<(&'o Value, Result<Vec<Loss>, Obstacle>), Error> {
     let (url, patch) = (crd.lenient_url(version, object), Patch::merge(object, json!({})));
     let losses = match server.patch(&url, &patch, true).await {
         Ok(stored) => Ok(loss::between(object, &stored)),
         Err(error) => {
             let url = crd.object_url(version, object);
-            match Attempts::new(server, &url, object).judge(error.into()).await? {
+            match Attempts::new(server, &url, object, passwords).judge(error.into()).await? {
                 // Another writer has stored it anew, so this run's write can lose nothing more.
                 Verdict::Gone | Verdict::Changed => Ok(Vec::new()),
                 Verdict::Refused(obstacle) => Err(obstacle),

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use super::attempts::{Attempts, Failure, Verdict, is_ownership_failure};
 use super::entries::MetadataField;
 use super::mend::{Findings, Kept, Mend};
+use super::passwords::Passwords;
 use super::plan::name_of;
 use super::rewrite::Rewrite;
 use super::server::{Pace, Pages, Patch, Server, is_status};
@@ -88,8 +89,9 @@ impl Writer<'_> {
     async fn migrate<'o>(&self, listed: &'o Value) -> Result<(&'o Value, Option<Outcome>), Error> {
         let Plan { server, crd, .. } = self.plan;
         let url = crd.object_url(crd.storage(), listed);
+        let passwords = Passwords::of(listed, &self.plan.migration);
         let (mut attempts, mut progress) =
-            (Attempts::new(server, &url, listed), Progress::default());
+            (Attempts::new(server, &url, listed, passwords), Progress::default());
         loop {
             progress.is_stored_anew = attempts.has_changed();
             let written = self.write(attempts.object(), &url, &mut progress).await;

@@ -4,10 +4,12 @@ use std::fs;
 
 use crdsmith_runtime::migrate::{Error, Migration};
 use crdsmith_tests::command::assert_says;
+use crdsmith_tests::crd::{object, versioned};
+use crdsmith_tests::server::eventually;
 use serde_json::{Value, json};
 
 use super::support::crds::heat_example_com::v2::Hearth;
-use super::support::{GROUP, Project, Stage, owned};
+use super::support::{GROUP, Project, Stage, owned, shared_server};
 use crate::support::{CRD_FLAGS, assert_refused};
 
 fn apply_without_webhook(project: &Project<'_>, crd: Value) {
@@ -121,4 +123,35 @@ async fn owners_are_not_erased_and_a_crd_that_has_changed_is_not_trimmed() {
 
     let absent = project.command("migrate --crd hearth.heat.example.com").output().unwrap();
     assert_says(&super::support::printed(&absent, 2), &["did you mean `hearths.heat.example.com`"]);
+}
+
+#[tokio::test]
+async fn the_reason_for_a_refusal_has_no_password() {
+    let Some(server) = shared_server() else { return };
+    let project = Project::empty(server, "Locker").await;
+    // The rule passes a new object, and refuses every update.
+    let rule = |message| json!([{"rule": "self != oldSelf", "messageExpression": message}]);
+    let mut spec = object(json!({
+        "pin": {"type": "string", "format": "password", "maxLength": 64},
+        "note": {"type": "string", "maxLength": 64},
+    }));
+    spec["properties"]["pin"]["x-kubernetes-validations"] = rule("'weak: ' + self.upperAscii()");
+    spec["properties"]["note"]["x-kubernetes-validations"] = rule("'stale: ' + self");
+    let mut crd = versioned("Locker", ["v1", "v2"].map(|it| (it, object(json!({"spec": spec})))));
+    (crd["metadata"]["name"], crd["spec"]["group"]) = (json!(project.name), json!(GROUP));
+    apply_without_webhook(&project, crd.clone());
+    let contents = json!({"pin": "hunter2", "note": "n"});
+    eventually("it is made", async || {
+        project.apply("v1", "a", "author", contents.clone()).await.ok()
+    })
+    .await;
+
+    let versions = &mut crd["spec"]["versions"];
+    (versions[0]["storage"], versions[1]["storage"]) = (false.into(), true.into());
+    apply_without_webhook(&project, crd);
+    for flags in ["--dry-run", "", "--drop v1"] {
+        let said = project.migrate(flags, 1);
+        assert_says(&said, &["default/a", "spec.pin: Invalid value", "stale: n"]);
+        assert!(!said.to_lowercase().contains("hunter2"), "{said}");
+    }
 }
