@@ -61,7 +61,6 @@ pub fn generate(settings: &Settings) -> Result<Generated, Diagnostics> {
 fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
     let mut diagnostics = Diagnostics::default();
     let loaded = select::load(&settings.inputs, settings, &mut diagnostics);
-    load::Job::Generate.check_room(&loaded.crds)?;
     let crds = lint::definitions(loaded.crds, settings, &mut diagnostics);
     let deployment = webhook::Deployment::check(settings, &mut diagnostics);
     diagnostics.stop_on_error()?;

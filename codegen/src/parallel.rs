@@ -18,13 +18,8 @@ pub(crate) fn map_shallow<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R
     map_on(SHALLOW_STACK_BYTES, items, work)
 }
 
-/// The address space that the threads of [`map`] take.
-pub(crate) fn stack_space() -> usize {
-    most_threads() * STACK_BYTES
-}
-
 /// How many items [`map`] works on at once.
-pub(crate) fn most_threads() -> usize {
+fn most_threads() -> usize {
     thread::available_parallelism().map_or(1, NonZero::get).min(4)
 }
 

@@ -47,7 +47,7 @@ use crdsmith_engine::validate;
 use self::findings::Findings;
 use crate::arena::Arena;
 use crate::compile::Compiler;
-use crate::load::{Job, Manifest, Need, Packed};
+use crate::load::{Manifest, Need, Packed};
 use crate::schema::{self, Crd, Version};
 use crate::{Diagnostics, Settings, parallel, select};
 
@@ -72,11 +72,7 @@ pub fn lint(settings: &Settings) -> Report {
     let (mut report, mut loading) = (Report::default(), Diagnostics::default());
     let found = select::load(&settings.inputs, settings, &mut loading).crds;
     let outlines = Vec::from_iter(found.iter().map(Crd::outline));
-    let mut chosen = Vec::from_iter(found.into_iter().filter(|crd| crd.need == Need::Whole));
-    if let Err(error) = Job::Lint.check_room(&chosen) {
-        loading.push(error);
-        chosen.clear();
-    }
+    let chosen = Vec::from_iter(found.into_iter().filter(|crd| crd.need == Need::Whole));
     let judged = parallel::map(chosen, |crd| {
         let mut problems = Diagnostics::default();
         (crd.unpack(&mut problems).map(|manifest| judge(manifest, settings)), problems)

@@ -17,7 +17,6 @@ pub(crate) mod objects;
 mod origin;
 mod packed;
 mod patterns;
-mod room;
 mod scalar;
 mod search;
 mod secrets;
@@ -39,7 +38,6 @@ pub(crate) use self::names::Names;
 pub(crate) use self::origin::Origin;
 pub(crate) use self::packed::{Need, Packed};
 pub(crate) use self::patterns::{Excluded, absolute};
-pub(crate) use self::room::Job;
 #[cfg(feature = "cli")]
 pub(crate) use self::secrets::KnownKinds;
 use self::tape::{Fault, Tape};

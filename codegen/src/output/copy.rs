@@ -207,11 +207,6 @@ pub(super) fn feature(name: &str) -> Option<Vec<String>> {
     Some(entries.iter().filter_map(|entry| entry.as_str()).map(str::to_owned).collect())
 }
 
-/// Whether a dependency on the runtime may list this feature. Release 0.1 had many more.
-pub(super) fn has_feature(name: &str) -> bool {
-    feature(name).is_some()
-}
-
 fn real_manifest(embedded_name: &str) -> DocumentMut {
     let text = embedded::file(&format!("{embedded_name}-manifest.toml")).unwrap_or_default();
     text.parse().expect("cargo has read this manifest")

@@ -28,7 +28,7 @@ pub(crate) use self::repair::repair;
 pub(crate) use self::resolve::Resolved;
 pub(crate) use self::scale::Scale;
 pub(crate) use self::version::{Version, age, priority};
-use crate::load::{Job, Need, Origin, Packed};
+use crate::load::{Need, Origin, Packed};
 use crate::{Diagnostics, Severity, parallel};
 pub(crate) use crdsmith_engine::schema::Type;
 
@@ -109,10 +109,6 @@ pub(crate) fn check_with(
     diagnostics: &mut Diagnostics,
     review: impl Fn(&Crd, &mut Diagnostics) + Sync,
 ) -> Vec<Crd> {
-    if let Err(error) = Job::Check.check_room(&crds) {
-        diagnostics.push(error);
-        return Vec::new();
-    }
     let (mut by_kind, mut nameless) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for crd in crds {
         match crd.names.key() {

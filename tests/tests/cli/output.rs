@@ -131,11 +131,7 @@ fn drafts_that_an_interrupted_run_left_are_removed() {
     scratch.write("o/notes.crdsmith-ideas", "Mine.");
     scratch.write("o/notes.crdsmith-2", "Mine too.");
     let before = contents(&scratch.path("o"));
-    for draft in [
-        "Cargo.toml.crdsmith-41",
-        "src/new/a.rs.crdsmith-draft",
-        "crdsmith-runtime/src/lib.rs.crdsmith-7",
-    ] {
+    for draft in ["Cargo.toml.crdsmith-draft", "src/new/a.rs.crdsmith-draft"] {
         scratch.write(&format!("o/{draft}"), "");
     }
     fail(&mut crdsmith!(scratch, "generate widget.yaml --out o --check"));

@@ -118,25 +118,13 @@ fn the_deepest_document_that_is_allowed_is_read() {
 }
 
 #[test]
-fn a_list_that_there_is_no_memory_for_is_refused_and_a_kind_can_be_chosen_from_it() {
+fn one_kind_of_a_large_list_takes_little_memory() {
     let fields = (0..1000).map(|n| (format!("f{n}"), json!({"type": "string"})));
     let crd = crd("Widget", object(Value::from_iter(fields))).to_string();
     let kind = |n| crd.replace("Widget", &format!("W{n}")).replace("widgets", &format!("w{n}s"));
     let items = Vec::from_iter((0..600).map(kind)).join(",");
     let scratch = Scratch::default();
     scratch.write("in.json", format!(r#"{{"kind": "List", "items": [{items}]}}"#));
-    assert_refused(&scratch, "in.json", "the chosen CRDs need about");
     succeed(&mut capped(&scratch, &["generate", "in.json", "--out", "out", "--include", "W7"]));
-}
-
-#[test]
-fn lint_refuses_one_crd_that_there_is_no_memory_for() {
-    let fields = Vec::from_iter((0..600_000).map(|n| format!(r#""f{n}": {{"type": "string"}}"#)));
-    let crd = crd("Widget", object(json!({"field": 0}))).to_string();
-    let scratch = Scratch::default();
-    scratch.write("in.json", crd.replace(r#""field":0"#, &fields.join(",")));
-    assert_says(
-        &fail(&mut capped(&scratch, &["lint", "in.json"])),
-        &["the chosen CRDs need about"],
-    );
+    assert!(scratch.path("out/src/example_com/v1/w7.rs").exists());
 }

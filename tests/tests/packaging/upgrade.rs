@@ -40,46 +40,13 @@ fn an_unedited_crate_becomes_what_a_new_one_is() {
 }
 
 #[test]
-fn an_edited_manifest_loses_the_servers_entries_and_keeps_the_users() {
-    let scratch = written_by_0_1();
-    edit(
-        &scratch,
-        "upgraded/Cargo.toml",
-        "[features]\n",
-        "[features]\ntool = [\"dep:clap\"] # mine\n",
-    );
-    let manifest = upgrade(&scratch);
-    assert_says(
-        &manifest,
-        &["# mine", "\nclap = ", "resolver = \"1\"", "crdsmith-runtime/webhook"],
-    );
-    assert!(!manifest.contains("hyper") && !manifest.contains("tokio"), "{manifest}");
-    assert!(cargo_cleanly(&scratch.path("upgraded"), "tree --features webhook").contains("hyper"));
-}
-
-#[test]
-fn in_a_workspace_it_becomes_a_good_member_however_it_was_edited() {
-    let edits = [("0.1.0", "0.1.0"), ("0.1.0", "3.0.0"), ("[\"latest\"]", "[\"v1_34\"]")];
-    for (from, to) in edits {
-        let scratch = written_by_0_1();
-        edit(&scratch, "upgraded/Cargo.toml", from, to);
-        scratch.write("Cargo.toml", "[workspace]\nresolver = '3'\nmembers = ['app', 'upgraded']\n");
-        program(&scratch, "app", "app", &k8s_openapi("v1_34"));
-        assert!(!upgrade(&scratch).contains("resolver"));
-        for selection in ["--workspace --all-features", "--edges=normal -p upgraded"] {
-            assert_eq!(kubernetes_versions(&scratch.path(""), selection), ["v1_34"]);
-        }
-    }
-}
-
-#[test]
 fn a_dependency_on_the_runtime_crate_gets_this_release_and_its_features() {
     let scratch = with_crds();
     let flags = "rich.json --out a --runtime-git https://example.com/crdsmith";
     generate(&scratch, flags);
     let manifest = scratch.read("a/Cargo.toml");
     let ours = manifest.lines().find(|line| line.starts_with("crdsmith-runtime")).unwrap();
-    let old = r#"crdsmith-runtime = { git = "https://example.com/crdsmith", tag = "mine", version = "0.1.0", features = ["check-pattern", "cel", "status"] }"#;
+    let old = r#"crdsmith-runtime = { git = "https://example.com/crdsmith", tag = "mine", version = "0.1.0", features = ["cel"] }"#;
     edit(&scratch, "a/Cargo.toml", ours, old);
     generate(&scratch, flags);
     let expected = format!(

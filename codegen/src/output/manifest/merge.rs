@@ -7,7 +7,7 @@
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, TomlError, Value, value};
 
-use super::{ALL_KINDS, VERSION_FEATURE, at, at_mut, remove, remove_strings, strings, upgrade};
+use super::{ALL_KINDS, VERSION_FEATURE, at, at_mut, remove, remove_strings, strings};
 use crate::output::copy::{self, RUNTIME};
 use crate::output::webhook;
 
@@ -20,7 +20,6 @@ pub(in crate::output) fn merge(
     let (mut document, fresh): (DocumentMut, DocumentMut) = (edited.parse()?, fresh.parse()?);
     let before = document.to_string();
     let (manifest, wanted) = (document.as_item_mut(), fresh.as_item());
-    upgrade::remove_inlined_server(manifest);
     let is_member = |manifest| at(manifest, &["features", VERSION_FEATURE]).is_some();
     match (is_member(manifest), is_member(wanted)) {
         (false, true) => join_workspace(manifest),
@@ -100,9 +99,6 @@ fn add_features(manifest: &mut Item, wanted: &Item) {
 
 /// Points the dependency on the runtime at this release, in the place that the settings name.
 fn follow_runtime(manifest: &mut Item, wanted: &Item) {
-    let path = ["dependencies", RUNTIME, "features"];
-    remove_strings(manifest, &path, |feature| !copy::has_feature(feature));
-
     let text =
         |item: &Item, key| at(item, &["dependencies", RUNTIME, key])?.as_str().map(String::from);
     let is_copy = text(manifest, "package").is_some_and(|package| copy::is_copy(&package));

@@ -1,7 +1,6 @@
 //! The generated crate's `Cargo.toml`, and the dependencies that a module needs of its package.
 
 mod merge;
-mod upgrade;
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, Value, value};
 

@@ -22,15 +22,8 @@ pub(in crate::output) fn lock(folder: &Path) -> Option<File> {
     })
 }
 
-/// Whether a file is named as a draft that a run left when it was cut short. Release 0.1 put its
-/// process id in the name.
+/// Whether a file is named as a draft, which a run leaves when it is cut short.
 pub(super) fn is_draft(path: &Path) -> bool {
-    let process = path.extension().and_then(|it| it.to_str()?.strip_prefix("crdsmith-"));
-    is_own_draft(path) || process.is_some_and(|it| it.parse::<u32>().is_ok())
-}
-
-/// Whether a file is named as the drafts of this release are.
-pub(super) fn is_own_draft(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == DRAFT)
 }
 

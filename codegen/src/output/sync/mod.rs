@@ -150,15 +150,7 @@ impl Plan {
         let (drafts, present): (Vec<_>, Vec<_>) =
             present.iter().map(String::as_str).partition(|path| disk::is_draft(path.as_ref()));
         for draft in drafts {
-            // The user may have a file with such a name, such as `notes.crdsmith-2`.
-            let (target, _) = draft.rsplit_once('.').unwrap_or_default();
-            let may_be_ours = |text: String| text.is_empty() || has_marker(&text);
-            if disk::is_own_draft(draft.as_ref())
-                || current.contains(target)
-                || folder.read(draft).is_ok_and(|text| text.is_some_and(may_be_ours))
-            {
-                self.push(folder, draft, ChangeKind::Remove, String::new());
-            }
+            self.push(folder, draft, ChangeKind::Remove, String::new());
         }
         // With the record lost, the marker is all there is to go by. But in a folder that never was
         // an output, a marked file was put there by the user.
