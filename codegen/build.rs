@@ -10,8 +10,10 @@ fn main() -> io::Result<()> {
     let embed = Path::new(&env::var_os("CARGO_MANIFEST_DIR").expect("set by cargo")).join("embed");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("set by cargo"));
     let mut files = Vec::new();
-    for name in ["engine", "engine-manifest.toml", "runtime", "runtime-manifest.toml", "templates"]
-    {
+    // Build scripts and the macro depend on the runtime itself, and so do without its sources.
+    let sources = env::var_os("CARGO_FEATURE_RUNTIME_COPY").map(|_| ["engine", "runtime"]);
+    let always = ["engine-manifest.toml", "runtime-manifest.toml", "templates"];
+    for name in sources.into_iter().flatten().chain(always) {
         let path = follow(embed.join(name))?;
         println!("cargo::rerun-if-changed={}", path.display());
         list(name.to_owned(), &path, &mut files)?;

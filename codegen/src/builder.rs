@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, fmt, fs};
 
-use crate::diagnostic::printable;
+use crdsmith_compiler::diagnostic::printable;
+
 use crate::{Diagnostic, Diagnostics, Generated, Input, Layout, Place};
 use crate::{OptionValue, Options, Settings};
 

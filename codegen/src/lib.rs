@@ -10,43 +10,53 @@
 //! # Ok::<(), crdsmith::Diagnostics>(())
 //! ```
 
-mod arena;
 mod builder;
-mod cel;
 #[cfg(feature = "cli")]
 pub mod cli;
-mod compile;
-mod compiled;
-#[cfg(feature = "cli")]
-mod convert;
-mod diagnostic;
-pub mod diff;
 mod emit;
-pub mod lint;
-mod load;
 mod markdown;
-mod marker;
 mod model;
 mod output;
-mod parallel;
-mod plan;
-mod schema;
-mod select;
-mod settings;
-#[cfg(feature = "cli")]
-mod validate;
-mod webhook;
 
-pub use builder::Builder;
-pub use crdsmith_engine::{Release, UnknownRelease};
-pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
-pub use load::Input;
-pub use output::{Advice, Change, ChangeKind, Generated};
-pub use settings::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
-pub use settings::{Exchange, QueryType, Subresource, Verb};
-pub use settings::{
+/// Says whether the API server would accept a CRD, and warns of what it accepts and users regret.
+///
+/// ```
+/// let text = "
+/// apiVersion: apiextensions.k8s.io/v1
+/// kind: CustomResourceDefinition
+/// metadata: { name: widgets.example.com }
+/// spec:
+///   group: example.com
+///   scope: Cluster
+///   names: { kind: Widget, plural: widgets }
+///   versions:
+///   - { name: v1, served: true, storage: true, schema: { openAPIV3Schema: {} } }
+/// ";
+/// let mut settings = crdsmith::Settings::default();
+/// settings.inputs.push(crdsmith::Input::Text { name: "crd.yaml".into(), text: text.into() });
+///
+/// let report = crdsmith::lint::lint(&settings);
+/// assert_eq!((report.crds, report.refused), (1, 1));
+/// assert!(report.findings.to_string().contains("has no `type`"));
+/// ```
+pub mod lint {
+    pub use crdsmith_compiler::lint::{Report, lint};
+}
+
+pub use crdsmith_compiler::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
+pub use crdsmith_compiler::{Diagnostic, Diagnostics, Input, Place, Severity};
+pub use crdsmith_compiler::{Exchange, QueryType, Subresource, Verb};
+pub use crdsmith_compiler::{
     Layout, Located, OptionValue, Options, Override, Restorers, Runtime, Settings, Webhook,
 };
+pub use crdsmith_compiler::{Release, UnknownRelease};
+use crdsmith_compiler::{arena, compiled, parallel, select, webhook};
+#[cfg(feature = "diff")]
+#[doc(inline)]
+pub use crdsmith_diff as diff;
+
+pub use self::builder::Builder;
+pub use self::output::{Advice, Change, ChangeKind, Generated};
 
 /// Reads the inputs and generates their code in memory. Nothing is written.
 ///
@@ -60,8 +70,9 @@ pub fn generate(settings: &Settings) -> Result<Generated, Diagnostics> {
 
 fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
     let mut diagnostics = Diagnostics::default();
+    output::check_copy_is_embedded(settings)?;
     let loaded = select::load(&settings.inputs, settings, &mut diagnostics);
-    let crds = lint::definitions(loaded.crds, settings, &mut diagnostics);
+    let crds = crdsmith_compiler::lint::definitions(loaded.crds, settings, &mut diagnostics);
     let deployment = webhook::Deployment::check(settings, &mut diagnostics);
     diagnostics.stop_on_error()?;
 

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
+use crdsmith_manifests::convert::{Batch, Outcome, Request, convert, overwrite};
+use crdsmith_manifests::objects::Rewritten;
 
 use super::{Terminal, source, summary::count, workspace};
-use crate::convert::{Batch, Outcome, Request, convert, overwrite};
-use crate::load::objects::Rewritten;
 use crate::{Diagnostics, Input, Place, Release, Settings, Severity};
 
 const EXAMPLES: &str = "\

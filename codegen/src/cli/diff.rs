@@ -3,11 +3,11 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Args, ValueEnum};
+use crdsmith_compiler::diagnostic::printable_json;
 
 use super::Terminal;
 use super::source::{self, Source};
 use crate::Diagnostics;
-use crate::diagnostic::printable_json;
 use crate::diff::{Baseline, Report, diff};
 
 const EXAMPLES: &str = "\

@@ -3,10 +3,10 @@
 use std::process::ExitCode;
 
 use clap::Args;
+use crdsmith_compiler::lint::lint;
 
 use super::{Terminal, source::Source, summary::count};
 use crate::Severity;
-use crate::lint::lint;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -6,15 +6,16 @@ use std::process::{self, ExitCode};
 use std::{num::NonZeroU32, path::PathBuf};
 
 use clap::Args;
+use crdsmith_compiler::diagnostic::{one_line, printable};
+use crdsmith_compiler::schema::{self, Crd};
+use crdsmith_compiler::{arena::Arena, compiled, select};
 use crdsmith_engine::path;
 use crdsmith_runtime::migrate::{Error, Event, Migration, Obstacle, Refusal, Stage};
 use indicatif::ProgressBar;
 
 use super::kubeconfig::{self, Connection};
 use super::{Terminal, cluster, source, summary::count, workspace};
-use crate::diagnostic::{one_line, printable};
-use crate::schema::{self, Crd};
-use crate::{Diagnostic, Diagnostics, Input, Place, Settings, arena::Arena, compiled, select};
+use crate::{Diagnostic, Diagnostics, Input, Place, Settings};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use crdsmith_compiler::diagnostic::one_line;
+use crdsmith_compiler::marker::RECORD_FILE;
 use path_clean::PathClean;
 
 use super::Terminal;
-use crate::diagnostic::one_line;
-use crate::marker::RECORD_FILE;
 use crate::model::is_identifier;
 use crate::output::paths;
 use crate::{Advice, Change, ChangeKind, Generated, Input, Layout, Settings};

@@ -8,9 +8,9 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use anstream::AutoStream;
 use clap::builder::styling::{AnsiColor, Style};
 use clap::{Args, ColorChoice};
+use crdsmith_compiler::diagnostic::{one_line, printable};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::diagnostic::{one_line, printable};
 use crate::{Diagnostic, Diagnostics, Place, Severity};
 
 /// Past this many errors or warnings, the rest are only counted.

@@ -3,13 +3,13 @@
 use std::{io, path::PathBuf, process::ExitCode};
 
 use clap::{Args, ValueEnum};
+use crdsmith_compiler::load::Excluded;
 use crdsmith_engine::validate::Unknown;
+use crdsmith_manifests::validate::report::{Json, Junit, Report, Sarif};
+use crdsmith_manifests::validate::{Endpoint, Outcome, Request, Summary, validate};
 
 use super::terminal::Results;
 use super::{Terminal, cluster::Cluster, source, summary::count, workspace};
-use crate::load::Excluded;
-use crate::validate::report::{Json, Junit, Report, Sarif};
-use crate::validate::{Endpoint, Outcome, Request, Summary, validate};
 use crate::{Diagnostics, Place, Release, Settings, Severity};
 
 const EXAMPLES: &str = "\

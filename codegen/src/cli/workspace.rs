@@ -5,7 +5,9 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::{Diagnostic, Diagnostics, Place, Settings, load};
+use crdsmith_compiler::load;
+
+use crate::{Diagnostic, Diagnostics, Place, Settings};
 
 const CONFIG: &str = "crdsmith.toml";
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crdsmith_compiler::settings::{Exchange, QueryType, Subresource};
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -11,7 +12,6 @@ use super::scope::{Scope, Std, checked_tokens, ident};
 use crate::Located;
 use crate::markdown::code;
 use crate::model::{Model, Resource, Style, declared_subresources};
-use crate::settings::{Exchange, QueryType, Subresource};
 
 pub(super) fn features(model: &Model<'_>, features: &mut BTreeSet<&'static str>) {
     // Every kind can be applied.

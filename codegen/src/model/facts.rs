@@ -1,9 +1,9 @@
 //! Puts a schema's constraints and default into words.
 
+use crdsmith_compiler::schema::{Bound, ListType, Schema};
 use serde_json::Value;
 
 use crate::markdown::code;
-use crate::schema::{Bound, ListType, Schema};
 
 use super::Ty;
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use crdsmith_compiler::compiled::CompiledKind;
+use crdsmith_compiler::plan::{CheckedRule, RuleField};
+use crdsmith_compiler::schema::{Schema, Type};
 use crdsmith_engine::path;
 
-use crate::compiled::CompiledKind;
-use crate::plan::{CheckedRule, RuleField};
-use crate::schema::{Schema, Type};
 use crate::{Diagnostic, Diagnostics, Layout, Located, Settings};
 
 /// The module at the root of the output that holds the user's functions.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
+use crdsmith_compiler::schema::{Crd, Schema, Type, Version};
 use crdsmith_engine::schema::{self as compiled, Format};
 use crdsmith_engine::{ENVELOPE, validate};
 use serde_json::Value;
@@ -10,7 +11,6 @@ use serde_json::Value;
 use super::facts::facts;
 use super::overrides::{self, Overrides};
 use super::shape::{Body, Field, FieldNames, Presence, Shape, ShapeId, Ty};
-use crate::schema::{Crd, Schema, Type, Version};
 
 /// How the pattern that controller-gen writes for a quantity begins.
 const QUANTITY_PATTERN: &str = r"^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|";

@@ -15,6 +15,9 @@ mod subresources;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use crdsmith_compiler::compiled::CompiledKind;
+use crdsmith_compiler::schema::{Crd, Version};
+use crdsmith_compiler::webhook::Deployment;
 use crdsmith_engine::{convert, validate};
 use serde_json::Value;
 
@@ -24,9 +27,6 @@ pub(crate) use self::names::{NameSet, Style, is_identifier};
 pub(crate) use self::shape::{Body, Field, Home, Presence, Shape, ShapeId, Ty};
 pub(crate) use self::subresources::declared as declared_subresources;
 use self::{lower::Lowering, modules::named, overrides::Overrides};
-use crate::compiled::CompiledKind;
-use crate::schema::{Crd, Version};
-use crate::webhook::Deployment;
 use crate::{Diagnostics, Layout, Place, Settings};
 
 /// The field in which every struct keeps what the schema does not name.

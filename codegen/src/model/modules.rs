@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crdsmith_compiler::schema::Crd;
+
 use super::names::{Style, is_identifier};
-use crate::schema::Crd;
 use crate::{Diagnostics, Settings};
 
 /// The other modules at the root of the output.

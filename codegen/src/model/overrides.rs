@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use crdsmith_compiler::schema::{Crd, Type, Version};
+use crdsmith_compiler::select::{selectors, selects};
 use syn::parse::Parser;
 
 use super::names::is_identifier;
-use crate::schema::{Crd, Type, Version};
-use crate::select::{selectors, selects};
 use crate::{Diagnostic, Diagnostics, Located, Override, Settings};
 
 /// What the settings say about one field and those below it.

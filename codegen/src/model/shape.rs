@@ -1,8 +1,7 @@
 //! The Rust types that schemas become.
 
+use crdsmith_compiler::schema::ListType;
 use serde_json::Value;
-
-use crate::schema::ListType;
 
 /// The index of a shape in the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use crdsmith_compiler::schema::{Crd, Version};
+use crdsmith_compiler::select::{selectors, selects};
+use crdsmith_compiler::settings::{Exchange, Subresource, Verb};
+
 use super::names::{Style, is_identifier};
-use crate::schema::{Crd, Version};
-use crate::select::{selectors, selects};
-use crate::settings::{Exchange, Subresource, Verb};
 use crate::{Diagnostic, Diagnostics, Settings};
 
 /// The methods that `kube::Api` has for a generated kind, which would hide or clash with a new one.

@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::Path;
 
+use crdsmith_compiler::marker::RECORD_FILE;
 use toml_edit::{Array, Item, Table, value};
 
 use super::cargo::{Dependency, Manifest, Workspace};
 use super::copy::{self, RELEASE, RUNTIME};
 use super::site::Site;
 use super::{Package, manifest, paths};
-use crate::marker::RECORD_FILE;
 use crate::{Diagnostic, Diagnostics, Layout, Place, Runtime};
 
 /// What the user has to do, or to know, before the output builds where it was written.

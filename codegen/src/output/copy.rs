@@ -15,12 +15,12 @@
 
 use std::path::{Path, PathBuf};
 
+use crdsmith_compiler::marker::MARKER;
 use toml_edit::{Array, DocumentMut, Item, value};
 
 use super::cargo::Manifest;
 use super::manifest::VERSION_FEATURE;
 use super::{File, Ownership, embedded};
-use crate::marker::MARKER;
 
 /// The release of crdsmith, which the runtime and the engine share.
 pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -205,6 +205,11 @@ pub(super) fn feature(name: &str) -> Option<Vec<String>> {
     let manifest = real_manifest("runtime");
     let entries = manifest["features"].get(name)?.as_array()?;
     Some(entries.iter().filter_map(|entry| entry.as_str()).map(str::to_owned).collect())
+}
+
+/// Whether a dependency on the runtime may list this feature.
+pub(super) fn has_feature(name: &str) -> bool {
+    feature(name).is_some()
 }
 
 fn real_manifest(embedded_name: &str) -> DocumentMut {

@@ -24,18 +24,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use crdsmith_compiler::marker::MARKER;
+use crdsmith_compiler::webhook::Deployment;
+
 pub use self::advice::Advice;
 pub(crate) use self::modules::kind_files;
 use self::site::Site;
+pub(crate) use self::site::check_copy_is_embedded;
 #[cfg(feature = "cli")]
 pub(crate) use self::site::package_around;
 #[cfg(feature = "cli")]
 pub(crate) use self::sync::shared_output;
 pub use self::sync::{Change, ChangeKind};
 use crate::emit::Code;
-use crate::marker::MARKER;
 use crate::model::Model;
-use crate::webhook::Deployment;
 use crate::{Diagnostics, Layout, Runtime};
 
 /// What regeneration does with a file that is already there.

@@ -1,12 +1,13 @@
 //! Lays the tree of modules out as files, or as one stream of items.
 
+use crdsmith_compiler::parallel;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::{File, Generated, MARKER, Ownership, handwritten, print};
 use crate::emit::{self, Module, Root, ident};
 use crate::model::{Kind, Model, SHARED};
-use crate::{Layout, Settings, parallel};
+use crate::{Layout, Settings};
 use crdsmith_engine::fingerprint;
 
 /// The folder of the root module, with a final `/` unless it is the output folder itself.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use path_clean::PathClean;
 
-pub(crate) use crate::load::absolute;
+pub(crate) use crdsmith_compiler::load::absolute;
 
 /// `path` as it is reached from `folder`, with `/` between its parts as a manifest has them.
 pub(crate) fn relative(path: &Path, folder: &Path) -> String {

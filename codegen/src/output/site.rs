@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use super::cargo::{Choice, Manifest, Workspace};
 use super::copy::{self, RuntimeCopy, Sharing};
 use super::{Package, paths};
-use crate::{Diagnostic, Layout, Place, Runtime};
+use crate::{Diagnostic, Layout, Place, Runtime, Settings};
 
 /// The surroundings of an output folder.
 #[derive(Debug)]
@@ -121,8 +121,24 @@ impl Site {
 
 impl Package {
     fn copies_runtime(&self) -> bool {
-        self.runtime == Runtime::Copy && self.layout != Layout::Inline
+        needs_copy(&self.runtime, self.layout)
     }
+}
+
+fn needs_copy(runtime: &Runtime, layout: Layout) -> bool {
+    *runtime == Runtime::Copy && layout != Layout::Inline
+}
+
+/// Fails if the output needs a copy of the runtime, and this build of the generator has none to give.
+pub(crate) fn check_copy_is_embedded(settings: &Settings) -> Result<(), Diagnostic> {
+    if cfg!(feature = "runtime-copy") || !needs_copy(&settings.runtime, settings.layout) {
+        return Ok(());
+    }
+    let error =
+        Place::default().error("this build of crdsmith has no copy of the runtime to write");
+    Err(error.help(
+        "turn on the feature `runtime-copy` of `crdsmith`, or set `runtime` to another source",
+    ))
 }
 
 /// The folder of the package that a module in `out` belongs to.

@@ -5,7 +5,6 @@ mod config;
 mod crd_forms;
 mod derives;
 mod errors;
-mod layers;
 mod names;
 mod random_crds;
 mod regeneration;

@@ -22,18 +22,25 @@ fn install_from_package(scratch: &Scratch) {
     // Installing builds the package, which is all that verifying it would do.
     let arguments = ["package", "--workspace", "--no-verify", "--allow-dirty"];
     succeed(&mut scratch::cargo(repository(), &arguments));
-    let [generator, engine, runtime] = ["crdsmith", "crdsmith-engine", "crdsmith-runtime"]
-        .map(|name| format!("{name}-{}", env!("CARGO_PKG_VERSION")));
-    for name in [&generator, &engine, &runtime] {
+    let folder = |name: &str| format!("{name}-{}", env!("CARGO_PKG_VERSION"));
+    let libraries =
+        ["compiler", "diff", "engine", "manifests", "runtime"].map(|it| format!("crdsmith-{it}"));
+    let folders =
+        Vec::from_iter(libraries.iter().map(|name| folder(name)).chain([folder("crdsmith")]));
+    for name in &folders {
         let archive = scratch::target_dir().join(format!("package/{name}.crate"));
         succeed(Command::new("tar").arg("-xzf").arg(archive).current_dir(scratch.path("")));
     }
-    // No registry has the engine or the runtime, so their packages are patched in.
-    let [first, second] = [("engine", &engine), ("runtime", &runtime)].map(|(name, folder)| {
-        format!("patch.crates-io.crdsmith-{name}.path = '{}'", scratch.path(folder).display())
+    // No registry has the libraries, so their packages are patched in.
+    let patches = libraries.iter().map(|name| {
+        format!(
+            "--config=patch.crates-io.{name}.path = '{}'",
+            scratch.path(&folder(name)).display()
+        )
     });
-    install(scratch, "package", &["--path", &generator, "--config", &first, "--config", &second]);
-    for name in [generator, engine, runtime] {
+    let source = Vec::from_iter(patches.chain([format!("--path={}", folder("crdsmith"))]));
+    install(scratch, "package", &Vec::from_iter(source.iter().map(String::as_str)));
+    for name in folders {
         fs::remove_dir_all(scratch.path(&name)).unwrap();
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crdsmith_compiler::schema::ListType;
 use heck::ToLowerCamelCase;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -10,7 +11,6 @@ use super::Subject;
 use crate::emit::scope::{Scope, ident};
 use crate::emit::{Module, spelling};
 use crate::model::{Body, Field, Model, NameSet, Presence, Shape, Ty};
-use crate::schema::ListType;
 
 /// The methods that a cursor has of its own, or as every type does.
 const OF_CURSORS: [&str; 10] = [

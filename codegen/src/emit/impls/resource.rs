@@ -142,7 +142,7 @@ fn definition(Root { kind, resource, scope, .. }: &Root<'_>) -> TokenStream {
 /// kube implements its `Resource` for every type that has k8s-openapi's `Resource` and `Metadata`.
 fn kube_traits(root @ Root { resource, .. }: &Root<'_>) -> TokenStream {
     let Resource { crd, version, .. } = resource;
-    let crate::schema::Crd { group, kind, list_kind, plural, short_names, .. } = crd;
+    let crdsmith_compiler::schema::Crd { group, kind, list_kind, plural, short_names, .. } = crd;
     let (name, api_version, crd_name, version) =
         (root.ty(), crd.api_version(version), crd.name(), &version.name);
     let scope =

@@ -7,9 +7,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crdsmith_compiler::marker::RECORD_FILE;
+
 use super::package::entries;
 use super::{Dependency, Manifest, Workspace};
-use crate::marker::RECORD_FILE;
 use crate::{Diagnostic, Place};
 
 const PACKAGE: &str = "k8s-openapi";

@@ -13,10 +13,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crdsmith_compiler::marker::{self, MARKER, RECORD_FILE, has_marker};
 use crdsmith_engine::fingerprint;
 
 use super::failed;
-use crate::marker::{self, MARKER, RECORD_FILE, has_marker};
 use crate::output::{File, Ownership, paths};
 use crate::{Diagnostic, Place, Settings};
 

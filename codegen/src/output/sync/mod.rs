@@ -15,6 +15,7 @@ use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 use std::{fmt, fs, io};
 
+use crdsmith_compiler::marker::{RECORD_FILE, has_marker};
 use path_clean::PathClean;
 
 pub(super) use self::disk::lock;
@@ -22,7 +23,6 @@ pub(super) use self::disk::lock;
 pub(crate) use self::folder::shared_output;
 use self::{disk::Draft, folder::Folder};
 use super::{File, Ownership, manifest, paths};
-use crate::marker::{RECORD_FILE, has_marker};
 use crate::{Diagnostic, Diagnostics, Place};
 
 /// What happens to a file.

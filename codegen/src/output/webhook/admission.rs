@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use crdsmith_compiler::webhook::Deployment;
 use serde_json::Value;
 
 use crate::model::Model;
 use crate::output::embedded;
-use crate::webhook::Deployment;
 
 /// The group whose members may always restore a backup.
 const RESTORERS: &str = "crdsmith:restorers";

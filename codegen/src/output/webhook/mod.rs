@@ -3,11 +3,12 @@
 mod admission;
 mod manifest;
 
+use crdsmith_compiler::webhook::Deployment;
 use serde_json::Value;
 
 pub(super) use self::manifest::{extend_manifest, merge_manifest};
 use super::{File, MARKER, Ownership, embedded};
-use crate::{model::Model, webhook::Deployment};
+use crate::model::Model;
 
 /// The runtime's feature for the server, and the generated crate's for the program.
 pub(super) const FEATURE: &str = "webhook";

@@ -1,0 +1,78 @@
+//! A CRD that has been found, and not yet made a value.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::tape::{OddKey, SharedNode};
+use super::{CRD_KIND, Manifest, Names, Origin, document::Document, explain, template};
+use crate::{Diagnostic, Diagnostics};
+
+/// How much of a CRD a run needs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    /// It is left out, and the settings may only name it.
+    Names,
+    /// It is left out, but the settings name its fields. Its problems are not reported.
+    Fields,
+    /// It is chosen.
+    Whole,
+}
+
+/// It takes a tenth of the memory of its [`Manifest`]. What is wrong with it is reported only when
+/// it is unpacked, so a CRD that a run does not need cannot stop that run.
+pub struct Packed {
+    /// What the CRD is called, even if it does not parse.
+    pub names: Names,
+    pub(crate) need: Need,
+    pub(crate) origin: Origin,
+    pub(super) document: Arc<Document>,
+    pub(super) content: Result<Parsed, Diagnostic>,
+}
+
+/// The content of a CRD that could be parsed.
+pub(super) struct Parsed {
+    pub node: SharedNode,
+    /// The `apiVersion` of a `CustomResourceDefinitionList` around it.
+    pub typed_list: Option<String>,
+    pub action: Option<template::Action>,
+}
+
+impl Packed {
+    /// A document that could not be parsed.
+    pub(super) fn broken(document: Arc<Document>, error: Diagnostic) -> Self {
+        let (names, origin) = (Names::guess(document.text()), Origin::new(Arc::clone(&document)));
+        Self { names, need: Need::Whole, origin, document, content: Err(error) }
+    }
+
+    /// Whether it has a mark of being a Helm template.
+    pub(super) fn is_template(&self) -> bool {
+        self.content.as_ref().map_or_else(template::is_unrendered, |it| it.action.is_some())
+    }
+
+    /// Whether [`Packed::unpack`] returns anything.
+    pub fn can_be_unpacked(&self) -> bool {
+        self.content.as_ref().is_ok_and(|it| !it.action.as_ref().is_some_and(|it| it.is_refused))
+    }
+
+    /// Returns nothing if it could not be parsed, or is a template that has not been rendered.
+    pub fn unpack(self, diagnostics: &mut Diagnostics) -> Option<Manifest> {
+        let Self { content, document, origin, .. } = self;
+        let Parsed { node, typed_list, action } =
+            content.map_err(|error| diagnostics.push(error)).ok()?;
+        diagnostics.extend(action.as_ref().map(template::Action::problem));
+        if action.is_some_and(|action| action.is_refused) {
+            return None;
+        }
+        let mut value = node.get().to_value(&mut |key, oddity| {
+            if oddity == OddKey::Respelt {
+                diagnostics.push(explain::odd_key(&document, key, oddity));
+            }
+        });
+        if let (Value::Object(fields), Some(version)) = (&mut value, typed_list) {
+            fields.entry("apiVersion").or_insert(version.into());
+            fields.entry("kind").or_insert(CRD_KIND.into());
+        }
+        Some(Manifest { value, origin })
+    }
+}

@@ -1,0 +1,446 @@
+//! Parses one YAML document into a flat list of nodes.
+//!
+//! A tape is a tenth of the size of the same JSON values, and leaves aliases unexpanded. So limits
+//! are checked before memory is spent, and only what is needed ever becomes a value.
+
+use std::{cell::LazyCell, ops::Range, sync::Arc};
+
+use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Tag};
+use serde_json::{Map, Value};
+
+use super::limits::{Budget, Limit, MAX_DEPTH, Overdrawn};
+use super::scalar::Scalar;
+
+/// How many nodes are charged to the shared budget at a time.
+const BATCH: usize = 1024;
+
+/// Why a document could not be read.
+#[derive(Debug)]
+pub enum Fault {
+    /// The text is not YAML.
+    Syntax(ScanError),
+    /// A limit on the size of the input has been passed.
+    Overdrawn(Overdrawn),
+    /// Lists and maps are nested beyond the limit.
+    TooDeep,
+    /// An alias within the node that it names.
+    Cycle,
+    /// A list, map or null where a key belongs.
+    BadKey,
+    /// A value of `<<` that is neither a map nor a list of maps.
+    BadMerge,
+    /// A number is infinite or NaN, which JSON cannot hold.
+    NotFinite,
+    /// A value is tagged `!!binary`.
+    Binary,
+    /// A scalar that is not of the type that its tag names.
+    WrongTag,
+    /// Another document starts where only one was expected.
+    SecondDocument,
+    /// An escape in JSON for half of a surrogate pair.
+    HalfCharacter,
+}
+
+/// A fault, and its byte offset in the document.
+pub(super) type Located = (Fault, usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// A scalar whose text decides its type.
+    Plain,
+    /// A scalar that is a string whatever it says.
+    Quoted,
+    List,
+    Map,
+    Alias,
+}
+
+/// The limit on bytes keeps every index within 32 bits.
+#[derive(Clone, Copy)]
+struct Entry {
+    kind: Kind,
+    offset: u32,
+    /// A scalar's place in `text`, or the entries within a list or map. An alias has its target.
+    start: u32,
+    end: u32,
+}
+
+/// A parsed document: its keys, values, lists and maps in one flat list, each with its offset in the text.
+#[derive(Default)]
+pub struct Tape {
+    entries: Vec<Entry>,
+    text: String,
+    /// How many nodes it has with its aliases expanded.
+    expanded: usize,
+    /// Whether `1.0` stays a float, as when JSON reaches the server unchanged. kubectl sends `1`.
+    pub keeps_floats: bool,
+}
+
+/// The size of a node with its aliases expanded.
+#[derive(Clone, Copy, Default)]
+struct Weight {
+    nodes: u32,
+    bytes: u32,
+    height: u32,
+}
+
+/// A list or map that has not ended yet.
+struct Open {
+    index: usize,
+    anchor: usize,
+    weight: Weight,
+    children: usize,
+    /// Whether the key just read is `<<`.
+    merges: bool,
+}
+
+/// Writes a tape, as a parser reports what it finds.
+pub(super) struct Recorder<'a> {
+    tape: Tape,
+    budget: &'a Budget,
+    open: Vec<Open>,
+    /// By the parser's ids. An anchor is set once its node has ended.
+    anchors: Vec<Option<(u32, Weight)>>,
+}
+
+impl Tape {
+    pub(crate) fn parse(text: &str, budget: &Budget) -> Result<Self, Located> {
+        let mut recorder = Recorder::new(budget);
+        let offset = |marker: &Marker| marker.byte_offset().unwrap_or(marker.index());
+        for event in Parser::new_from_str(text) {
+            let (event, span) = event.map_err(|error| {
+                let at = offset(error.marker());
+                let too_deep = matches!(error.kind(), ErrorKind::RecursionLimitExceeded);
+                (if too_deep { Fault::TooDeep } else { Fault::Syntax(error) }, at)
+            })?;
+            recorder.record(event, offset(&span.start))?;
+        }
+        recorder.into_tape()
+    }
+
+    /// The outermost value, unless the document is empty.
+    pub fn root(&self) -> Option<Node<'_>> {
+        (!self.entries.is_empty()).then(|| self.node(0))
+    }
+
+    /// Whether kubectl refuses it for "excessive aliasing": over 99 in 100 nodes are copies.
+    pub fn is_mostly_copies(&self) -> bool {
+        self.expanded > 1000.max(100 * (self.entries.len() + 1))
+    }
+
+    fn node(&self, index: usize) -> Node<'_> {
+        let written = self.entries[index];
+        let entry = if written.kind == Kind::Alias {
+            self.entries[written.start as usize]
+        } else {
+            written
+        };
+        Node { tape: self, entry, offset: written.offset as usize }
+    }
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(budget: &'a Budget) -> Self {
+        Self { tape: Tape::default(), budget, open: Vec::new(), anchors: Vec::new() }
+    }
+
+    pub fn into_tape(self) -> Result<Tape, Located> {
+        let uncharged = self.tape.entries.len() % BATCH;
+        self.spend(self.budget.nodes, uncharged).map_err(|fault| (fault, 0))?;
+        Ok(self.tape)
+    }
+
+    fn record(&mut self, event: Event<'_>, offset: usize) -> Result<(), Located> {
+        let recorded = match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                self.scalar(&value, style, tag.as_deref(), anchor_id, offset)
+            }
+            Event::Alias { anchor_id, .. } => self.alias(anchor_id, offset),
+            Event::SequenceStart { anchor_id, .. } => self.begin(Kind::List, anchor_id, offset),
+            Event::MappingStart { anchor_id, .. } => self.begin(Kind::Map, anchor_id, offset),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => return self.end(),
+            Event::DocumentStart { .. } if self.tape.root().is_some() => Err(Fault::SecondDocument),
+            _ => Ok(()),
+        };
+        recorded.map_err(|fault| (fault, offset))
+    }
+
+    fn scalar(
+        &mut self,
+        text: &str,
+        style: ScalarStyle,
+        tag: Option<&Tag>,
+        anchor: usize,
+        offset: usize,
+    ) -> Result<(), Fault> {
+        let is_plain = match tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")) {
+            None => matches!(style, ScalarStyle::Plain { .. }),
+            Some(Some(name)) if name == "binary" => return Err(Fault::Binary),
+            Some(name) => match (name.as_deref(), Scalar::resolve(text)) {
+                (Some("int"), Scalar::Number(it)) if it.is_i64() || !text.contains('.') => true,
+                (Some("null"), Scalar::Null)
+                | (Some("bool"), Scalar::Bool(_))
+                | (Some("float"), Scalar::Number(_) | Scalar::NotFinite)
+                | (Some("merge"), _) => true,
+                (Some("null" | "bool" | "int" | "float"), _) => return Err(Fault::WrongTag),
+                _ => false,
+            },
+        };
+        if is_plain && text.len() <= "-.inf".len() && Scalar::resolve(text) == Scalar::NotFinite {
+            return Err(Fault::NotFinite);
+        }
+        self.leaf(if is_plain { Kind::Plain } else { Kind::Quoted }, text, anchor, offset)
+    }
+
+    /// Adds a scalar. An `anchor` of 0 is none.
+    pub fn leaf(
+        &mut self,
+        kind: Kind,
+        text: &str,
+        anchor: usize,
+        offset: usize,
+    ) -> Result<(), Fault> {
+        let start = self.tape.text.len();
+        self.tape.text += text;
+        let index = self.push(kind, offset, start..start + text.len())?;
+        self.finish(index, anchor, Weight { nodes: 1, bytes: text.len() as u32, height: 0 })
+    }
+
+    fn alias(&mut self, anchor: usize, offset: usize) -> Result<(), Fault> {
+        let (target, weight) = self.anchors.get(anchor).copied().flatten().ok_or(Fault::Cycle)?;
+        self.spend(Limit::AliasedNodes, weight.nodes as usize)?;
+        self.spend(Limit::AliasedBytes, weight.bytes as usize)?;
+        if self.open.len() + weight.height as usize > MAX_DEPTH {
+            return Err(Fault::TooDeep);
+        }
+        let index = self.push(Kind::Alias, offset, target as usize..0)?;
+        self.finish(index, 0, weight)
+    }
+
+    /// Starts a list or a map.
+    pub fn begin(&mut self, kind: Kind, anchor: usize, offset: usize) -> Result<(), Fault> {
+        if self.open.len() == MAX_DEPTH {
+            return Err(Fault::TooDeep);
+        }
+        let first = self.tape.entries.len() + 1;
+        let index = self.push(kind, offset, first..first)?;
+        let weight = Weight { nodes: 1, ..Weight::default() };
+        self.open.push(Open { index, anchor, weight, children: 0, merges: false });
+        Ok(())
+    }
+
+    /// Ends the innermost list or map.
+    pub fn end(&mut self) -> Result<(), Located> {
+        let Some(Open { index, anchor, mut weight, .. }) = self.open.pop() else { return Ok(()) };
+        self.tape.entries[index].end = self.tape.entries.len() as u32;
+        weight.height += 1;
+        let start = self.tape.entries[index].offset as usize;
+        self.finish(index, anchor, weight).map_err(|fault| (fault, start))
+    }
+
+    fn push(&mut self, kind: Kind, offset: usize, range: Range<usize>) -> Result<usize, Fault> {
+        let (start, end) = (range.start as u32, range.end as u32);
+        self.tape.entries.push(Entry { kind, offset: offset as u32, start, end });
+        if self.tape.entries.len().is_multiple_of(BATCH) {
+            self.spend(self.budget.nodes, BATCH)?;
+        }
+        Ok(self.tape.entries.len() - 1)
+    }
+
+    /// Adds a node that has ended to its parent.
+    fn finish(&mut self, index: usize, anchor: usize, weight: Weight) -> Result<(), Fault> {
+        if anchor != 0 {
+            // The parser keeps each anchor's name, so an anchor costs as much as a copy does.
+            self.spend(Limit::AliasedNodes, 1)?;
+            self.anchors.resize(self.anchors.len().max(anchor + 1), None);
+            self.anchors[anchor] = Some((index as u32, weight));
+        }
+        let Some(parent) = self.open.last_mut() else {
+            self.tape.expanded = weight.nodes as usize;
+            return Ok(());
+        };
+        parent.weight.nodes += weight.nodes;
+        parent.weight.bytes += weight.bytes;
+        parent.weight.height = parent.weight.height.max(weight.height);
+        parent.children += 1;
+        let node = self.tape.node(index);
+        if self.tape.entries[parent.index].kind == Kind::List {
+            Ok(())
+        } else if parent.children % 2 == 1 {
+            parent.merges = node.is_merge_key();
+            if node.text().is_some() { Ok(()) } else { Err(Fault::BadKey) }
+        } else if parent.merges
+            && !node.is_map()
+            && !(node.is_list() && node.items().all(Node::is_map))
+        {
+            Err(Fault::BadMerge)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn spend(&self, limit: Limit, amount: usize) -> Result<(), Fault> {
+        self.budget.spend(limit, amount).map_err(Fault::Overdrawn)
+    }
+}
+
+/// A key that is not read as its writer may think.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OddKey {
+    /// Its name is not its text.
+    Respelt,
+    /// Its value replaces that of the same key before it.
+    Repeated,
+    /// It is null, which kubectl refuses.
+    Null,
+}
+
+/// A node of a tape. An alias is seen as what it names.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    tape: &'a Tape,
+    entry: Entry,
+    /// Where it is written in the document, in bytes.
+    pub offset: usize,
+}
+
+/// A node that keeps its tape alive.
+pub(super) struct SharedNode {
+    tape: Arc<Tape>,
+    entry: Entry,
+    offset: usize,
+}
+
+impl SharedNode {
+    /// `node` is one of `tape`'s.
+    pub fn new(tape: &Arc<Tape>, Node { entry, offset, .. }: Node<'_>) -> Self {
+        Self { tape: Arc::clone(tape), entry, offset }
+    }
+
+    pub fn get(&self) -> Node<'_> {
+        Node { tape: &self.tape, entry: self.entry, offset: self.offset }
+    }
+}
+
+impl<'a> Node<'a> {
+    /// Whether this is a null, in any spelling of YAML's.
+    pub fn is_null(self) -> bool {
+        self.entry.kind == Kind::Plain && self.text().is_some_and(Scalar::is_null)
+    }
+
+    /// Whether this is a map.
+    pub fn is_map(self) -> bool {
+        self.entry.kind == Kind::Map
+    }
+
+    /// Whether this is a list.
+    pub fn is_list(self) -> bool {
+        self.entry.kind == Kind::List
+    }
+
+    fn is_merge_key(self) -> bool {
+        self.entry.kind == Kind::Plain && self.text() == Some("<<")
+    }
+
+    /// A scalar as it is written, without its quotes.
+    pub fn text(self) -> Option<&'a str> {
+        let Entry { kind, start, end, .. } = self.entry;
+        matches!(kind, Kind::Plain | Kind::Quoted)
+            .then(|| &self.tape.text[start as usize..end as usize])
+    }
+
+    /// A list's items, or a map's keys and values in turn.
+    pub fn items(self) -> impl Iterator<Item = Self> {
+        let is_collection = self.is_map() || self.is_list();
+        let mut rest = if is_collection { self.entry.start..self.entry.end } else { 0..0 };
+        std::iter::from_fn(move || {
+            let index = rest.next()? as usize;
+            if let Entry { kind: Kind::List | Kind::Map, end, .. } = self.tape.entries[index] {
+                rest.start = end;
+            }
+            Some(self.tape.node(index))
+        })
+    }
+
+    /// Visits a map's keys and values, with `<<` merged. Of two equal keys, the later one counts.
+    ///
+    /// As in kubectl, that holds for merged keys too, although YAML says that they give way.
+    pub fn for_each_entry(self, visit: &mut dyn FnMut(Self, Self)) {
+        let mut items = self.items().take_while(|_| self.is_map());
+        while let (Some(key), Some(value)) = (items.next(), items.next()) {
+            if !key.is_merge_key() {
+                visit(key, value);
+            } else if value.is_map() {
+                value.for_each_entry(visit);
+            } else {
+                Vec::from_iter(value.items())
+                    .iter()
+                    .rev()
+                    .for_each(|map| map.for_each_entry(visit));
+            }
+        }
+    }
+
+    /// The value under a key of this map.
+    pub fn get(self, name: &str) -> Option<Self> {
+        let mut found = None;
+        self.for_each_entry(&mut |key, value| {
+            if key.text() == Some(name) {
+                found = Some(value);
+            }
+        });
+        found
+    }
+
+    /// The text of the scalar at a path of keys, unless it is null.
+    pub fn text_at(self, keys: &[&str]) -> Option<&'a str> {
+        keys.iter().try_fold(self, |node, key| node.get(key)).filter(|it| !it.is_null())?.text()
+    }
+
+    /// A scalar as the name of a field: `on` is `true`, and `0x10` is `16`.
+    pub fn to_key(self) -> String {
+        match self.to_value(&mut |_, _| {}) {
+            Value::String(text) => text,
+            // kubectl refuses such a key, so there is only the plain meaning to go by.
+            Value::Null => self.text().unwrap_or_default().to_owned(),
+            other => other.to_string(),
+        }
+    }
+
+    /// The node as JSON, with its aliases expanded.
+    pub fn to_value(self, on_odd_key: &mut dyn FnMut(Self, OddKey)) -> Value {
+        let text = self.text().unwrap_or_default();
+        match self.entry.kind {
+            Kind::Plain if self.tape.keeps_floats && text.contains(['.', 'e', 'E']) => {
+                serde_json::from_str(text).unwrap_or_else(|_| text.into())
+            }
+            Kind::Plain => Scalar::resolve(text).into_value(text),
+            Kind::Quoted | Kind::Alias => text.into(),
+            Kind::List => {
+                let mut items = Vec::with_capacity(self.items().count());
+                items.extend(self.items().map(|item| item.to_value(on_odd_key)));
+                Value::Array(items)
+            }
+            Kind::Map => {
+                let mut map = Map::new();
+                // To override a key is what `<<` is for.
+                let merges = LazyCell::new(|| self.items().step_by(2).any(Self::is_merge_key));
+                self.for_each_entry(&mut |key, value| {
+                    let name = key.to_key();
+                    if key.text() != Some(&name) {
+                        on_odd_key(key, OddKey::Respelt);
+                    } else if key.is_null() {
+                        on_odd_key(key, OddKey::Null);
+                    }
+                    let replaced = map.insert(name, value.to_value(on_odd_key));
+                    if replaced.is_some() && !*merges {
+                        on_odd_key(key, OddKey::Repeated);
+                    }
+                });
+                // Another crate in the build can make serde_json keep the input's order.
+                map.sort_keys();
+                Value::Object(map)
+            }
+        }
+    }
+}

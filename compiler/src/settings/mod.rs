@@ -1,0 +1,129 @@
+//! The one settings type, which is also the format of `crdsmith.toml`.
+//!
+//! A file and a front end's own arguments each become [`Options`], a tree of unchecked keys and
+//! values. The trees are laid over one another, and the result is deserialized into [`Settings`].
+//! Values that a later stage may reject are [`Located`], so that its error can point at them.
+
+mod conversion;
+mod deserialize;
+mod file;
+mod located;
+mod options;
+mod overrides;
+mod rule;
+mod subresource;
+mod webhook;
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use serde::Deserialize;
+
+pub use self::conversion::{Conversion, Undecided};
+pub use self::located::Located;
+pub use self::options::{OptionValue, Options};
+pub use self::overrides::Override;
+pub use self::rule::{ConversionRule, FieldPaths, TypeChange};
+pub use self::subresource::{Exchange, QueryType, Subresource, Verb};
+pub use self::webhook::{Restorers, Webhook};
+use crate::{Input, Release};
+
+/// What to generate, and how.
+///
+/// Read it from a file with [`Settings::from_file`], or start from the default and fill it in.
+/// [`Override`], [`Conversion`], [`Subresource`] and [`Webhook`] each have a constructor.
+///
+/// ```
+/// use crdsmith::{Layout, Override, Settings};
+///
+/// let mut settings = Settings::default();
+/// settings.inputs.push("crds".into());
+/// settings.layout = Layout::Module;
+/// settings.exclude.push("v1alpha1".into());
+/// settings.groups.insert("infra.example.com".into(), "infra".into());
+/// settings.overrides.push(Override::new("Widget").derive("Eq"));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Settings {
+    /// The files and folders to read.
+    pub inputs: Vec<Input>,
+    /// The files and folders to leave out of those. In a name, `*`, `?` and `[…]` are wildcards, and
+    /// `**` stands for any folders.
+    pub exclude_paths: Vec<PathBuf>,
+    /// The folder to write to.
+    pub out: Option<PathBuf>,
+    /// The crate's name. The default is `crds`; the command line uses the name of `out`.
+    pub name: Option<String>,
+    /// Whether to write a crate or a module.
+    pub layout: Layout,
+    /// Where generated code finds the runtime.
+    pub runtime: Runtime,
+    /// The release of Kubernetes whose API server validation follows.
+    pub kubernetes: Release,
+    /// Makes an error of each warning about the CRDs or the settings.
+    pub deny_warnings: bool,
+    /// Gives each kind a cargo feature.
+    pub kind_features: bool,
+    /// Generates only these kinds or versions.
+    pub include: Vec<Located<String>>,
+    /// Leaves out these kinds or versions.
+    pub exclude: Vec<Located<String>>,
+    /// Module names for API groups.
+    pub groups: BTreeMap<Located<String>, Located<String>>,
+    /// Traits to derive on every generated struct and enum.
+    pub derives: Vec<Located<String>>,
+    /// Attributes to put on every generated struct and enum.
+    pub attributes: Vec<Located<String>>,
+    /// Changes to single kinds and fields.
+    #[serde(rename = "override")]
+    pub overrides: Vec<Override>,
+    /// How objects are converted between versions.
+    pub conversion: Conversion,
+    /// Subresources beyond status and scale.
+    #[serde(rename = "subresource")]
+    pub subresources: Vec<Subresource>,
+    /// Adds a conversion webhook to the crate.
+    pub webhook: Option<Webhook>,
+    /// The file that these were read from. An output folder remembers it, so that no other config
+    /// takes that folder over.
+    #[serde(skip)]
+    pub config: Option<PathBuf>,
+}
+
+/// The form of the output.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Layout {
+    /// A crate, with a manifest and a README.
+    #[default]
+    Crate,
+    /// A folder with a `mod.rs`, for an existing crate.
+    Module,
+    /// One stream of items, for `include!` or a macro. It always uses `crdsmith-runtime`.
+    #[serde(skip)]
+    Inline,
+}
+
+/// Where generated code finds the runtime.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Runtime {
+    /// In a copy of it, which the crates of a workspace share.
+    #[default]
+    Copy,
+    /// In the `crdsmith-runtime` crate of this release, which must be published in a registry.
+    Crate,
+    /// In the `crdsmith-runtime` crate at this path, counted from the manifest that names it.
+    Path(String),
+    /// In the `crdsmith-runtime` crate of this git repository.
+    Git(String),
+}
+
+impl Settings {
+    /// The crate's name.
+    #[doc(hidden)]
+    pub fn crate_name(&self) -> &str {
+        self.name.as_deref().unwrap_or("crds")
+    }
+}

@@ -1,0 +1,284 @@
+//! Compares the keywords of one field, with one function for each family.
+
+use std::collections::BTreeSet;
+
+pub use crdsmith_compiler::schema::{Additional, Bound, ListType, Schema, Type};
+use crdsmith_engine::schema::Format;
+use serde_json::{Value, json};
+
+use super::findings::{Findings, Pair, canonical};
+use super::{Breaks, Category, defaults, logic};
+
+pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut Findings) {
+    let families = [
+        default,
+        nullable,
+        allowed,
+        bounds,
+        multiple_of,
+        sizes,
+        pattern,
+        format,
+        merging,
+        object_flags,
+        defaults::compare,
+        logic::compare,
+    ];
+    for family in families {
+        family(old, new, findings);
+    }
+}
+
+/// Whether a schema takes values of a type. A keyword for another type constrains nothing.
+fn takes(schema: &Schema, ty: Type) -> bool {
+    schema.ty.includes(ty)
+}
+
+/// Records a constraint that refuses more. That is harmless if an `enum` had already done so.
+fn tightened(old: &Schema, pair: Pair, passes: impl Fn(&Value) -> bool, findings: &mut Findings) {
+    // The server cuts a number to an integer to compare it with an entry, so others pass too.
+    let is_listed = !old.allowed.is_empty() && !takes(old, Type::Number);
+    let is_harmless = is_listed && old.allowed.iter().all(passes);
+    findings.add(Category::Tightened, Breaks::BOTH.only_if(!is_harmless), pair);
+}
+
+fn default(old: &Schema, new: &Schema, findings: &mut Findings) {
+    if let Some(pair) = Pair::changed("default", old.default.clone(), new.default.clone()) {
+        // Stored objects hold the old default. Without one, they take the new one when read.
+        let breaks = Breaks { objects: old.default.is_none(), clients: true };
+        findings.add(Category::Default, breaks, pair);
+    }
+}
+
+fn nullable(old: &Schema, new: &Schema, findings: &mut Findings) {
+    match Pair::changed("nullable", old.nullable, new.nullable) {
+        Some(pair) if new.nullable => {
+            findings.explain(Category::Loosened, Breaks::CLIENTS, pair, "readers may find null");
+        }
+        Some(pair) => findings.explain(Category::Tightened, Breaks::BOTH, pair, "cannot be null"),
+        None => {}
+    }
+}
+
+fn allowed(old: &Schema, new: &Schema, findings: &mut Findings) {
+    let list = |schema: &Schema| (!schema.allowed.is_empty()).then(|| schema.allowed.clone());
+    let Some(whole) = Pair::changed("enum", list(old), list(new)) else { return };
+    if old.allowed.is_empty() {
+        return findings.add(Category::Tightened, Breaks::BOTH, whole);
+    } else if new.allowed.is_empty() {
+        return findings.add(Category::Loosened, Breaks::NOTHING, whole);
+    }
+    let [was, is] = [old, new].map(|schema| -> BTreeSet<_> {
+        schema.allowed.iter().map(|value| canonical(value.clone()).to_string()).collect()
+    });
+    for (values, change, breaks, verb) in [
+        (was.difference(&is), Category::Tightened, Breaks::BOTH, "loses"),
+        (is.difference(&was), Category::Loosened, Breaks::NOTHING, "gains"),
+    ] {
+        let values = Vec::from_iter(values.map(String::as_str)).join(", ");
+        if !values.is_empty() {
+            let pair = Pair::new("enum", list(old), list(new));
+            findings.explain(change, breaks, pair, format!("enum {verb} {values}"));
+        }
+    }
+}
+
+fn bounds(old: &Schema, new: &Schema, findings: &mut Findings) {
+    if !takes(old, Type::Integer) {
+        return;
+    }
+    let only_integers = !takes(new, Type::Number) && new.ty != Type::Any;
+    // With its sign turned, a maximum is a minimum.
+    for (keyword, sign, was, is) in
+        [("minimum", 1.0, old.minimum, new.minimum), ("maximum", -1.0, old.maximum, new.maximum)]
+    {
+        let strictness = |bound: Option<Bound>| match bound {
+            None => (f64::NEG_INFINITY, false),
+            Some(Bound { value, exclusive: true }) if only_integers && value.fract() == 0.0 => {
+                (sign * value + 1.0, false)
+            }
+            Some(Bound { value, exclusive }) => (sign * value, exclusive),
+        };
+        let strictness_for_integers = |bound: Option<Bound>| match bound {
+            None => f64::NEG_INFINITY,
+            Some(Bound { value, exclusive }) => sign * as_integer(value) + f64::from(exclusive),
+        };
+        let least_integer = strictness_for_integers(is);
+        let loses_integers = least_integer > strictness_for_integers(was);
+        let shown = |bound: Option<Bound>| {
+            bound.map(|Bound { value, exclusive }| match exclusive {
+                true => json!({ "exclusive": value }),
+                false => json!(value),
+            })
+        };
+        let pair = Pair::new(keyword, shown(was), shown(is));
+        let (was, is) = (strictness(was), strictness(is));
+        if is > was || loses_integers {
+            let passes = |value: &Value| {
+                value
+                    .as_f64()
+                    .is_none_or(|it| (sign * it, false) >= is && sign * it >= least_integer)
+            };
+            tightened(old, pair, passes, findings);
+        } else if is < was {
+            findings.add(Category::Loosened, Breaks::NOTHING, pair);
+        }
+    }
+}
+
+/// A limit as it meets a value that is written as an integer. The server cuts off the fraction, and
+/// one that is too large overflows.
+fn as_integer(limit: f64) -> f64 {
+    if limit.abs() >= i64::MAX as f64 { i64::MIN as f64 } else { limit.trunc() }
+}
+
+fn multiple_of(old: &Schema, new: &Schema, findings: &mut Findings) {
+    let Some(pair) = Pair::changed("multipleOf", old.multiple_of, new.multiple_of) else { return };
+    let implied = old.multiple_of.or((!takes(old, Type::Number)).then_some(1.0));
+    let divides = |step: f64, number: f64| {
+        let (whole_step, whole) = (as_integer(step), as_integer(number));
+        (number / step).fract() == 0.0
+            && (number.fract() != 0.0 && whole == 0.0 || (whole / whole_step).fract() == 0.0)
+    };
+    match new.multiple_of {
+        Some(step) if !implied.is_some_and(|implied| divides(step, implied)) => {
+            let passes = |value: &Value| value.as_f64().is_none_or(|it| divides(step, it));
+            tightened(old, pair, passes, findings);
+        }
+        _ => findings.add(Category::Loosened, Breaks::NOTHING, pair),
+    }
+}
+
+fn sizes(old: &Schema, new: &Schema, findings: &mut Findings) {
+    let limits = |schema: &Schema| {
+        [
+            (Type::String, "minLength", "maxLength", schema.min_length, schema.max_length),
+            (Type::Array, "minItems", "maxItems", schema.min_items, schema.max_items),
+            (
+                Type::Object,
+                "minProperties",
+                "maxProperties",
+                schema.min_properties,
+                schema.max_properties,
+            ),
+        ]
+    };
+    for ((ty, min_key, max_key, old_min, old_max), (.., new_min, new_max)) in
+        limits(old).into_iter().zip(limits(new))
+    {
+        let range = new_min.unwrap_or(0)..=new_max.unwrap_or(i64::MAX);
+        let passes = |value: &Value| {
+            value.as_str().is_some_and(|text| range.contains(&(text.chars().count() as i64)))
+        };
+        // An object may have too few fields, or too many required ones, to pass a limit.
+        let is_counted = ty == Type::Object && !old.properties.is_empty() && !findings.is_at_root();
+        let is_met =
+            [old.required.len() as i64 >= *range.start(), defaults::most_keys(old) <= *range.end()];
+        for (pair, order, is_met) in [
+            (
+                Pair::new(min_key, old_min, new_min),
+                range.start().cmp(&old_min.unwrap_or(0)),
+                is_met[0],
+            ),
+            (
+                Pair::new(max_key, old_max, new_max),
+                old_max.unwrap_or(i64::MAX).cmp(range.end()),
+                is_met[1],
+            ),
+        ] {
+            if order.is_gt() && is_counted && is_met {
+                findings.add(Category::Tightened, Breaks::NOTHING, pair);
+            } else if order.is_gt() && takes(old, ty) {
+                tightened(old, pair, passes, findings);
+            } else if order.is_lt() && takes(old, ty) {
+                findings.add(Category::Loosened, Breaks::NOTHING, pair);
+            }
+        }
+    }
+}
+
+fn pattern(old: &Schema, new: &Schema, findings: &mut Findings) {
+    if takes(old, Type::String) {
+        opaque("pattern", old.pattern.as_deref(), new.pattern.as_deref(), findings);
+    }
+}
+
+/// A constraint whose values cannot be ranked, so that any new one is taken to refuse something.
+fn opaque(keyword: &'static str, old: Option<&str>, new: Option<&str>, findings: &mut Findings) {
+    let Some(pair) = Pair::changed(keyword, old, new) else { return };
+    match (old, new) {
+        (None, _) => findings.add(Category::Tightened, Breaks::BOTH, pair),
+        (_, None) => findings.add(Category::Loosened, Breaks::NOTHING, pair),
+        _ => findings.add(Category::Changed, Breaks::BOTH, pair),
+    }
+}
+
+fn format(old: &Schema, new: &Schema, findings: &mut Findings) {
+    let (was, is) = (old.format.as_deref(), new.format.as_deref());
+    let Some(pair) = Pair::changed("format", was, is) else { return };
+    let is_narrow = |format| matches!(format, Some("int32" | "float"));
+    let release = findings.release;
+    let checked = |format: Option<&str>| {
+        // The server knows `password`, and takes any string for one.
+        Format::enforced(format?, Type::String, release)
+            .filter(|it| *it != Format::Password && takes(old, Type::String))
+    };
+    // Clients choose their types by the format, so losing one can give them what they cannot read.
+    match (checked(was), checked(is)) {
+        _ if is_narrow(is) && takes(old, Type::Integer) => {
+            findings.add(Category::Tightened, Breaks::BOTH, pair);
+        }
+        _ if is_narrow(was) && takes(old, Type::Integer) => {
+            findings.add(Category::Loosened, Breaks::CLIENTS, pair);
+        }
+        (was, is) if was == is => findings.add(Category::Changed, Breaks::NOTHING, pair),
+        (None, _) => findings.add(Category::Tightened, Breaks::BOTH, pair),
+        (_, None) => findings.add(Category::Loosened, Breaks::CLIENTS, pair),
+        _ => findings.add(Category::Changed, Breaks::BOTH, pair),
+    }
+}
+
+/// List and map types decide how server-side apply merges, and which items count as duplicates.
+fn merging(old: &Schema, new: &Schema, findings: &mut Findings) {
+    let shown = |list: &ListType| match list {
+        ListType::Atomic => json!("atomic"),
+        ListType::Set => json!("set"),
+        ListType::Map(keys) => json!({ "map": BTreeSet::from_iter(keys) }),
+    };
+    let (was, is) = (&old.list_type, &new.list_type);
+    if let Some(pair) = Pair::changed("x-kubernetes-list-type", shown(was), shown(is)) {
+        let stays_unique = match (was, is) {
+            (_, ListType::Atomic) | (ListType::Map(_), ListType::Set) => true,
+            (ListType::Map(was), ListType::Map(is)) => was.iter().all(|key| is.contains(key)),
+            _ => false,
+        };
+        findings.add(Category::Changed, Breaks { objects: !stays_unique, clients: true }, pair);
+    }
+    let shown = |schema: &Schema| if schema.atomic_map { "atomic" } else { "granular" };
+    if let Some(pair) = Pair::changed("x-kubernetes-map-type", shown(old), shown(new)) {
+        findings.add(Category::Changed, Breaks::CLIENTS, pair);
+    }
+}
+
+fn object_flags(old: &Schema, new: &Schema, findings: &mut Findings) {
+    let (was, is) = (old.embedded_resource, new.embedded_resource);
+    if let Some(pair) = Pair::changed("x-kubernetes-embedded-resource", was, is) {
+        // Without the flag, `apiVersion`, `kind` and `metadata` are pruned like any other key.
+        findings.add(Category::Changed, Breaks::BOTH.only_if(is || !new.preserve_unknown), pair);
+    }
+    let is_emptied = |schema: &Schema| matches!(schema.additional, Additional::Allowed(true));
+    if is_emptied(new) && !is_emptied(old) && old.keeps_unknown() {
+        let pair = Pair::new("additionalProperties", Value::Null, true);
+        let message = "the server now empties the objects under keys that the schema does not name";
+        findings.explain(Category::Tightened, Breaks::BOTH, pair, message);
+    }
+    let refuses = |schema: &Schema| matches!(schema.additional, Additional::Allowed(false));
+    match Pair::changed("additionalProperties", !refuses(old), !refuses(new)) {
+        Some(pair) if refuses(new) => {
+            let breaks = Breaks { objects: old.keeps_unknown(), clients: true };
+            findings.add(Category::Tightened, breaks, pair);
+        }
+        Some(pair) => findings.add(Category::Loosened, Breaks::NOTHING, pair),
+        None => {}
+    }
+}

@@ -1,0 +1,99 @@
+//! Gathers the differences of one comparison.
+
+use crdsmith_compiler::Release;
+use serde_json::Value;
+
+use super::{Breaks, Category, Difference};
+
+/// The differences so far, and the field that is being compared.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub differences: Vec<Difference>,
+    pub path: Option<String>,
+    /// The release whose server enforces the schemas.
+    pub release: Release,
+    /// Whether a webhook stands between the two schemas, so that the server itself drops nothing.
+    pub has_webhook: bool,
+}
+
+/// One key's value on each side. Null stands for none.
+pub(super) struct Pair {
+    pub keyword: &'static str,
+    pub old: Value,
+    pub new: Value,
+}
+
+impl Pair {
+    pub fn new(keyword: &'static str, old: impl Into<Value>, new: impl Into<Value>) -> Self {
+        Self { keyword, old: canonical(old.into()), new: canonical(new.into()) }
+    }
+
+    /// The pair, if its sides differ.
+    pub fn changed(
+        keyword: &'static str,
+        old: impl Into<Value>,
+        new: impl Into<Value>,
+    ) -> Option<Self> {
+        Some(Self::new(keyword, old, new)).filter(|pair| pair.old != pair.new)
+    }
+
+    /// As in `maxLength was 10, now 5`.
+    pub fn describe(&self) -> String {
+        match self {
+            Self { keyword, old: Value::Null, new } => format!("{keyword} {new} is new"),
+            Self { keyword, old, new: Value::Null } => format!("{keyword} {old} is gone"),
+            Self { keyword, old, new } => format!("{keyword} was {old}, now {new}"),
+        }
+    }
+}
+
+impl Findings {
+    /// Whether it is the whole object that is being compared.
+    pub fn is_at_root(&self) -> bool {
+        self.path.as_deref() == Some("")
+    }
+
+    /// Records a difference that its pair describes well enough.
+    pub fn add(&mut self, change: Category, breaks: Breaks, pair: Pair) {
+        let message = pair.describe();
+        self.explain(change, breaks, pair, message);
+    }
+
+    pub fn explain(
+        &mut self,
+        change: Category,
+        breaks: Breaks,
+        Pair { keyword, old, new }: Pair,
+        message: impl Into<String>,
+    ) {
+        let (path, message) = (self.path.clone(), message.into());
+        let witness = None;
+        self.differences.push(Difference {
+            path,
+            change,
+            keyword,
+            old,
+            new,
+            breaks,
+            message,
+            witness,
+        });
+    }
+}
+
+/// Makes `1.0` equal to `1`, as it is once a server has written a CRD back.
+pub(super) fn canonical(value: Value) -> Value {
+    const LARGEST_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    match value {
+        Value::Array(items) => items.into_iter().map(canonical).collect(),
+        Value::Object(entries) => {
+            entries.into_iter().map(|(key, it)| (key, canonical(it))).collect()
+        }
+        scalar => match scalar.as_f64() {
+            Some(number) if number.fract() == 0.0 && number.abs() < LARGEST_EXACT => {
+                (number as i64).into()
+            }
+            _ => scalar,
+        },
+    }
+}

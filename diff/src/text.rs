@@ -1,0 +1,130 @@
+//! A report as text.
+
+use std::fmt::{self, Display, Formatter};
+
+use crdsmith_compiler::diagnostic::{one_line, printable_json};
+use crdsmith_engine::ENVELOPE;
+
+use super::{Breaks, Category, Comparison, Converter, Effect, Report, Witness};
+
+/// The most characters of a witness or its message that are shown. The JSON report has them whole.
+const LONGEST_WITNESS: usize = 400;
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for comparison in self.comparisons.iter().filter(|it| !it.differences.is_empty()) {
+            writeln!(f, "{comparison}")?;
+        }
+        if !self.undecided.is_empty() {
+            writeln!(f, "Undecided fields, which conversion needs a rule for")?;
+            for field in &self.undecided {
+                let line =
+                    format!("{} {} {}: {}", field.kind, field.version, field.path, field.reason);
+                writeln!(f, "  {}", one_line(&line))?;
+            }
+            writeln!(f)?;
+        }
+        if !self.rules.is_empty() {
+            writeln!(
+                f,
+                "## For crdsmith.toml. To accept a guess, take one `#` off each of its lines.\n{}",
+                self.rules
+            )?;
+        }
+        let count = |applies: fn(Breaks) -> bool| {
+            self.differences().filter(|difference| applies(difference.breaks)).count()
+        };
+        match count(|_| true) {
+            0 if self.comparisons.is_empty() => {
+                f.write_str("Nothing to compare: no kind has more than one version.")
+            }
+            0 => f.write_str("No differences."),
+            all => write!(
+                f,
+                "Differences: {all}. Breaking objects: {}. Breaking clients: {}.",
+                count(|breaks| breaks.objects),
+                count(|breaks| breaks.clients),
+            ),
+        }
+    }
+}
+
+impl Display for Comparison {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let versions = match (&self.from, &self.to) {
+            (Some(from), Some(to)) if from != to => format!(" {from} -> {to}"),
+            (Some(version), _) => format!(" {version}"),
+            _ => String::new(),
+        };
+        let conversion = match self.conversion {
+            Some(Converter::None) => ", with no conversion webhook",
+            Some(Converter::Rules) => ", by the conversion rules",
+            Some(Converter::Webhook) => ", through a conversion webhook",
+            None => "",
+        };
+        let title = format!("{}.{}{versions}{conversion}", self.kind, self.group);
+        writeln!(f, "{}", one_line(&title))?;
+        for difference in &self.differences {
+            let subject = match difference.path.as_deref() {
+                None => String::new(),
+                Some("") => "the object: ".to_owned(),
+                Some(path) => format!("{path}: "),
+            };
+            let mark = match difference.breaks {
+                Breaks { objects: true, clients: true } => "  [breaks objects and clients]",
+                Breaks { objects: true, clients: false } => "  [breaks objects]",
+                Breaks { objects: false, clients: true } => "  [breaks clients]",
+                Breaks { objects: false, clients: false } => "",
+            };
+            let text = subject + &difference.message;
+            writeln!(f, "  {:<9}  {}{mark}", difference.change, one_line(&text))?;
+            if let Some(witness) = &difference.witness {
+                write!(f, "{witness}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Display for Witness {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut object = self.object.clone();
+        // The envelope is the same in every witness, unless the name is what it shows.
+        let is_about_name = self.message.starts_with("metadata");
+        if let Some(fields) = object.as_object_mut().filter(|_| !is_about_name) {
+            fields.retain(|key, _| !ENVELOPE.contains(&key.as_str()));
+        }
+        let effect = match self.effect {
+            Effect::Refused => "refused",
+            Effect::Altered => "altered",
+        };
+        let lines = [
+            ("was valid".to_owned(), printable_json(&object.to_string())),
+            (format!("is {effect}"), one_line(&self.message)),
+        ];
+        for (label, mut text) in lines {
+            if let Some((end, _)) = text.char_indices().nth(LONGEST_WITNESS) {
+                text.replace_range(end.., "…");
+            }
+            writeln!(f, "{:13}{label:<10}  {text}", "")?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Category {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Added => "added",
+            Self::Removed => "removed",
+            Self::Converted => "converted",
+            Self::Retyped => "retyped",
+            Self::Required => "required",
+            Self::Optional => "optional",
+            Self::Tightened => "tightened",
+            Self::Loosened => "loosened",
+            Self::Default => "default",
+            Self::Changed => "changed",
+        })
+    }
+}

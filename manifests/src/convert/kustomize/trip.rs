@@ -1,0 +1,231 @@
+//! Asks the conversion of one kind where a field goes, and whether an edit keeps its effect.
+//!
+//! The rules are not read backwards. An object that has only the field is converted, and so is the
+//! same without it: the field has gone to where the two results differ.
+
+use crdsmith_engine::convert::Move;
+use crdsmith_engine::go::duration::go_nanoseconds;
+use crdsmith_engine::path::Step;
+use crdsmith_engine::retention::Retention;
+use crdsmith_engine::schema::{Check, Schema, Type};
+use crdsmith_engine::validate::Version;
+use serde_json::{Value, json};
+
+use crate::convert::kinds::Kind;
+use crate::convert::losses::losses;
+use crate::convert::object::without_carried;
+use crate::convert::{defaults, misfits, patches};
+use crate::objects::{Pointer, Segment};
+
+/// The way of one kind from an old version to the target.
+#[derive(Clone, Copy)]
+pub(super) struct Trip<'a> {
+    pub kind: Kind<'a>,
+    pub source: &'a Version<'a>,
+}
+
+/// A path as kustomize writes it, read against a schema.
+#[derive(Clone)]
+pub(super) struct Field {
+    /// It leads through the first item of each list.
+    pub pointer: Pointer,
+    /// How the path chooses within each of those lists: `2`, `-`, `*` or `[name=a]`. It is empty
+    /// where the path does not say, as in a field spec.
+    pub choices: Vec<String>,
+}
+
+impl Field {
+    /// The words of the path.
+    pub fn words(&self) -> Vec<String> {
+        let mut choices = self.choices.iter();
+        let word = |segment: &Segment| match segment {
+            Segment::Key(key) => Some(key.clone()),
+            Segment::Index(_) => choices.next().filter(|it| !it.is_empty()).cloned(),
+        };
+        self.pointer.0.iter().filter_map(word).collect()
+    }
+}
+
+impl<'a> Trip<'a> {
+    /// Such as "Jar v1".
+    pub fn name(&self) -> String {
+        format!("{} {}", self.source.kind, self.source.name())
+    }
+
+    /// Reads a path. There is none for one in `metadata`, which is the same in every version.
+    /// Where `names_items` is false, the path passes through lists without a word.
+    pub fn field(&self, words: &[String], names_items: bool) -> Option<Field> {
+        let mut field = Field { pointer: Pointer::default(), choices: Vec::new() };
+        let mut place = Retention::Declared(self.source.schema);
+        'words: for word in words {
+            while place.schema().is_some_and(|schema| schema.ty == Type::Array) {
+                field.pointer.0.push(Segment::Index(0));
+                field.choices.push(if names_items { word.clone() } else { String::new() });
+                place = place.item();
+                if names_items {
+                    continue 'words;
+                }
+            }
+            field.pointer.0.push(Segment::Key(word.clone()));
+            place = place.field(word);
+        }
+        words.first().is_none_or(|first| first != "metadata").then_some(field)
+    }
+
+    /// A value that a field could have.
+    pub fn sample(&self, field: &Field) -> Value {
+        field.pointer.schema(self.source.schema).map_or(json!("a"), patches::sample)
+    }
+
+    /// An object with nothing but a value at a field, or with nothing but the field's parent.
+    pub fn skeleton(&self, field: &Field, value: Option<&Value>) -> Value {
+        let wrap = |inner: Option<Value>, segment: &Segment| match segment {
+            Segment::Key(key) => Some(Value::from_iter(inner.map(|it| (key.clone(), it)))),
+            Segment::Index(_) => Some(Value::from_iter(inner)),
+        };
+        let body = field.pointer.0.iter().rev().fold(value.cloned(), wrap);
+        let mut object = body.filter(Value::is_object).unwrap_or_default();
+        object["apiVersion"] = self.source.api_version.into();
+        object["kind"] = self.source.kind.into();
+        object["metadata"] = json!({"name": "a"});
+        object
+    }
+
+    /// The ways to write a field and its value in the new version, with the most alike first. For
+    /// `ownerName: a` those may be `owner.name: a` and `owner: {name: a}`. There is none if any of the
+    /// value would be lost.
+    pub fn landings(&self, field: &Field, value: &Value) -> Vec<(Field, Value)> {
+        let (old, mut landings) = (self.skeleton(field, Some(value)), Vec::new());
+        let (Some(with), Some(without)) = (self.part(&old), self.part(&self.skeleton(field, None)))
+        else {
+            return landings;
+        };
+        let Ok([moved]) = <[_; 1]>::try_from(losses(&with, &without)) else { return landings };
+        let mut next = Some(moved.pointer).filter(|_| self.returns(&old, &with));
+        while let Some(pointer) = next
+            && let Some(new) = pointer.get(&with)
+            && (landings.is_empty() || height(new) >= height(value))
+        {
+            next = match new {
+                Value::Object(fields) if fields.len() == 1 => {
+                    fields.keys().next().map(|key| pointer.key(key))
+                }
+                Value::Array(items) if items.len() == 1 => Some(pointer.index(0)),
+                _ => None,
+            };
+            if pointer.0.iter().filter(|it| matches!(it, Segment::Index(_))).count()
+                == field.choices.len()
+            {
+                landings
+                    .insert(0, (Field { pointer, choices: field.choices.clone() }, new.clone()));
+            }
+        }
+        landings
+    }
+
+    /// The new place of a field that keeps its value, whatever that is.
+    pub fn moved(&self, field: &Field) -> Option<Field> {
+        let mut sample = self.sample(field);
+        let schema = field.pointer.schema(self.source.schema);
+        // A rule between other versions than these two has to be shown a value that it knows.
+        if let Some(entry) = schema.and_then(first_enum_entry) {
+            sample = entry;
+        }
+        let (new, _) = self.landings(field, &sample).into_iter().find(|(_, it)| *it == sample)?;
+        let is_alike = match (schema, new.pointer.schema(self.kind.target.schema)) {
+            (Some(old), Some(new)) if matches!(old.ty, Type::Object | Type::Array) => old == new,
+            (old, new) => old.map(|it| it.ty) == new.map(|it| it.ty),
+        };
+        let is_changed = self.has_change(self.source, &field.pointer)
+            || self.has_change(self.kind.target, &new.pointer);
+        (is_alike && !is_changed).then_some(new)
+    }
+
+    /// Whether a rule changes the value at, around or within a place of a version.
+    fn has_change(&self, version: &Version<'_>, pointer: &Pointer) -> bool {
+        let conversion = self.kind.conversion;
+        let overlaps = |scope: &[Step<'_>], keys: &[&str]| {
+            let steps = scope.iter().copied().chain(keys.iter().map(|key| Step::Key(key)));
+            steps.zip(&pointer.0).all(|pair| match pair {
+                (Step::Key(key), Segment::Key(own)) => key == own,
+                (step, _) => step == Step::Each,
+            })
+        };
+        conversion.links.iter().any(|link| {
+            let is_own = |index: &usize| {
+                conversion.versions[*index].table.api_version == version.api_version
+            };
+            let Some(side) = link.versions.iter().position(is_own) else { return false };
+            link.groups.iter().any(|group| {
+                let changes = group.moves.iter().filter(|Move { change, .. }| change.is_some());
+                changes
+                    .flat_map(|it| it.fields[side])
+                    .any(|keys| overlaps(group.scopes[side], keys))
+            })
+        })
+    }
+
+    /// Tries an edit in both versions. `edited` is what the old edit made of `object`, and `edit` is
+    /// the new one. The error names the first field in which the two results mean something else.
+    pub fn check(
+        &self,
+        object: &Value,
+        edited: &Value,
+        edit: impl FnOnce(Value) -> Option<Value>,
+    ) -> Result<(), Option<Pointer>> {
+        // An object that cannot be converted has an error of its own.
+        let Some(converted) = self.manifest(object) else { return Ok(()) };
+        let mut results = [self.manifest(edited).ok_or(None)?, edit(converted).ok_or(None)?];
+        for result in &mut results {
+            misfits::replace(result, self.kind.target.schema);
+            self.kind.target.apply_defaults(result);
+        }
+        let [meant, got] = &results;
+        let difference = losses(meant, got).into_iter().chain(losses(got, meant)).next();
+        difference.map_or(Ok(()), |loss| Err(Some(loss.pointer)))
+    }
+
+    /// What `convert` makes of a whole object.
+    fn manifest(&self, object: &Value) -> Option<Value> {
+        let (mut old, Kind { conversion, target }) = (object.clone(), self.kind);
+        misfits::replace(&mut old, self.source.schema);
+        let meant = defaults::meant(&old, self.kind, self.source);
+        let mut new = without_carried(conversion.convert(old, target.api_version).ok()?);
+        meant.inspect(|meant| drop(defaults::write_out(&mut new, meant, target)));
+        Some(new)
+    }
+
+    /// What the rules alone make of a part of an object.
+    fn part(&self, object: &Value) -> Option<Value> {
+        let new =
+            self.kind.conversion.convert_unsupplied(object.clone(), self.kind.target.api_version);
+        new.ok().map(without_carried)
+    }
+
+    /// Whether all of `old` comes back from `new`. A duration may be spelt otherwise.
+    fn returns(&self, old: &Value, new: &Value) -> bool {
+        let duration = |value: Option<&Value>| go_nanoseconds(value?.as_str()?);
+        let back = self.kind.conversion.convert_unsupplied(new.clone(), self.source.api_version);
+        back.is_ok_and(|back| {
+            losses(old, &back).iter().all(|loss| {
+                duration(loss.instead).is_some_and(|it| duration(loss.pointer.get(old)) == Some(it))
+            })
+        })
+    }
+}
+
+/// How deep a value is nested.
+fn height(value: &Value) -> usize {
+    match value {
+        Value::Object(fields) => 1 + fields.values().map(height).max().unwrap_or(0),
+        Value::Array(items) => 1 + items.iter().map(height).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+fn first_enum_entry(schema: &Schema<'_>) -> Option<Value> {
+    schema.checks.iter().find_map(|check| match check {
+        Check::Enum(entries) => Some(entries.first()?.to_value()),
+        _ => None,
+    })
+}

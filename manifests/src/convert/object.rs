@@ -1,0 +1,383 @@
+//! Converts one object, and reports all that does not simply arrive.
+//!
+//! In a cluster, what a version cannot hold is carried in annotations. A manifest cannot have those,
+//! since the cluster refuses a write that adds them. So the object is taken back to its own version
+//! twice, to learn what they hold in terms of what the person wrote:
+//!
+//! | Without the annotations | With them | The value |
+//! |---|---|---|
+//! | It returns | | has arrived |
+//! | It is gone | It returns | would be carried, which is an error |
+//! | It is gone | It is gone | is dropped by a rule |
+//! | Another scalar returns | | has arrived as its nearest equal, as `"007"` returns as `"7"` |
+//!
+//! Durations can be compared: `10m0s` for `10m` is no change, and `1s` for `1500ms` is a loss.
+
+use std::borrow::Cow;
+use std::cell::{Cell, LazyCell};
+use std::collections::HashSet;
+
+use crdsmith_compiler::plan::type_words;
+use crdsmith_compiler::{Diagnostic, Diagnostics, Place, Severity};
+use crdsmith_engine::convert::{ConversionError, Format};
+use crdsmith_engine::go::duration::go_nanoseconds;
+use crdsmith_engine::schema::Schema;
+use crdsmith_engine::validate::{REDACTED, Unknown, Version};
+use serde_json::Value;
+
+use super::kinds::{Kind, Kinds};
+use super::losses::{Loss, losses};
+use super::misfits::{self, Misfit};
+use super::{Request, defaults, patches};
+use crate::validate::password_keys::{self, PasswordKeys};
+use crate::objects::{Object, Pointer, Segment};
+use crate::validate::{advice, title};
+
+const BY_HAND: &str = "or else take the field out, and write it by hand once the rest is converted";
+
+/// To follow a field takes a conversion of its object. Past this many in one object, a comment goes
+/// to the nearest field around its own that is still there.
+const MOST_FOLLOWED: usize = 2000;
+
+/// An object in both versions.
+pub(super) struct Conversion<'a> {
+    pub object: &'a Object<'a>,
+    /// What the manifest is to say.
+    pub new: Value,
+    /// It has a stand-in for each misfit.
+    old: Value,
+    /// What the rules alone make of `old`, with no carried data.
+    bare: Value,
+    kind: Kind<'a>,
+    /// The keys of the old object that no message may name.
+    withheld: PasswordKeys,
+    /// How many fields have been followed.
+    followed: Cell<usize>,
+}
+
+/// Returns nothing if the object stays as it is. `may_be_patch` is for a file that is not known to
+/// be a patch, and not known to be none.
+pub(super) fn convert<'a>(
+    object: &'a Object<'a>,
+    kinds: &Kinds<'a>,
+    request: &Request,
+    may_be_patch: bool,
+    findings: &mut Diagnostics,
+) -> Option<Conversion<'a>> {
+    let kind = kinds.get(object.group(), object.kind)?;
+    if object.api_version == kind.target.api_version {
+        return None;
+    }
+    let mut found = Vec::new();
+    let conversion = Conversion::new(object, kind, request, may_be_patch, &mut found);
+    let [namespace, name] = ["namespace", "name"].map(|key| object.text(&["metadata", key]));
+    for mut finding in found {
+        finding.place.kind = Some(title(object.kind, namespace, name));
+        findings.push(finding);
+    }
+    conversion
+}
+
+impl<'a> Conversion<'a> {
+    fn new(
+        object: &'a Object<'a>,
+        kind: Kind<'a>,
+        request: &Request,
+        may_be_patch: bool,
+        found: &mut Vec<Diagnostic>,
+    ) -> Option<Self> {
+        let source = kind.version(object).map_err(|error| found.push(error)).ok()?;
+        let mut old = object.to_value(found);
+        let withheld = PasswordKeys::of(&old, source.schema);
+        let misfits = misfits::replace(&mut old, source.schema);
+        let mut it = Self {
+            object,
+            kind,
+            old,
+            new: Value::Null,
+            bare: Value::Null,
+            withheld,
+            followed: Cell::new(0),
+        };
+        it.new = match it.convert(it.old.clone(), kind.target.api_version) {
+            Ok(new) => new,
+            Err(error) => {
+                found.extend(it.obstacles(&error));
+                return None;
+            }
+        };
+        it.bare = without_carried(it.new.clone());
+        let landings = it.landings(misfits).map_err(|errors| found.extend(errors)).ok()?;
+        match it.losses(source, request) {
+            Ok(losses) if losses.iter().any(|it| it.severity == Severity::Error) => {
+                found.extend(losses);
+            }
+            Ok(losses) => {
+                found.extend(losses);
+                it.new = it.bare.clone();
+            }
+            Err(error) => {
+                let message = format!("cannot check that nothing is lost: {error}");
+                found.push(object.place().error(message));
+            }
+        }
+        // A patch is only a part, which takes no defaults and which no schema describes.
+        found.extend(match (object.is_patch, may_be_patch) {
+            (true, _) => it.effects(source),
+            (false, true) => it.withhold_additions(source),
+            (false, false) => it.keep_defaults(source),
+        });
+        for (pointer, written) in landings {
+            *pointer.get_mut(&mut it.new).expect("a stand-in landed there") = written;
+        }
+        if !object.is_patch {
+            it.withheld = it.withheld.and(&it.new, kind.target.schema);
+            found.extend(it.refusals(request));
+        }
+        Some(it)
+    }
+
+    /// A patch must not be supplied with fields, since they would replace those of its base.
+    fn convert(&self, object: Value, api_version: &str) -> Result<Value, ConversionError> {
+        let conversion = &self.kind.conversion;
+        match self.object.is_patch {
+            true => conversion.convert_unsupplied(object, api_version),
+            false => conversion.convert(object, api_version),
+        }
+    }
+
+    /// The same, to the target version and with no carried data.
+    fn convert_bare(&self, object: Value) -> Option<Value> {
+        self.convert(object, self.kind.target.api_version).ok().map(without_carried)
+    }
+
+    /// Each place of the new object that a misfit goes to, or else an error for each that has none.
+    fn landings(&self, misfits: Vec<Misfit>) -> Result<Vec<(Pointer, Value)>, Vec<Diagnostic>> {
+        let (mut landings, mut errors) = (Vec::new(), Vec::new());
+        let fields = LazyCell::new(|| self.object.fields());
+        for misfit in misfits {
+            match misfit.landings([&self.old, &self.bare], |it| self.convert_bare(it)) {
+                Some(all) => {
+                    landings.extend(all.into_iter().map(|it| (it, misfit.written.clone())))
+                }
+                None => {
+                    let (field, ty) = (misfit.pointer.to_string(), type_words(misfit.ty));
+                    let shown = self.withheld.shown(&field);
+                    let message = format!("`{shown}` is not {ty}, so the rules cannot convert it");
+                    errors.push(
+                        fields.place(&field).error(message).help(format!("mend it, {BY_HAND}")),
+                    );
+                }
+            }
+        }
+        if errors.is_empty() { Ok(landings) } else { Err(errors) }
+    }
+
+    /// Writes out each default that the object takes in `source`, and would not take in the target.
+    fn keep_defaults(&mut self, source: &Version<'_>) -> Vec<Diagnostic> {
+        let Some(mut filled) = defaults::filled(&self.old, source) else { return Vec::new() };
+        let (from, target, mut found) = (source.name(), self.kind.target, Vec::new());
+        let (to, place) = (target.name(), self.object.place());
+        // The object itself converts, so only a default can be in the way.
+        for field in self.kind.unset_obstacles(&mut filled) {
+            let message = format!("the default of `{field}` in {from} cannot be converted here");
+            let help = format!("it needs a rule or a Rust function: check that {to} has its equal");
+            found.push(place.clone().warning(message).help(help));
+        }
+        let Some(meant) = self.convert_bare(filled) else {
+            let message = format!("cannot check that {to} has the defaults of {from}");
+            found.push(place.warning(message));
+            return found;
+        };
+        for pointer in defaults::write_out(&mut self.new, &meant, target) {
+            let value = pointer.get(&meant).unwrap_or(&Value::Null);
+            found.push(place.clone().warning(format!(
+                "`{pointer}` is written out as {value}, which is the default in {from} but not in {to}"
+            )));
+        }
+        found
+    }
+
+    /// As [`Self::keep_defaults`], for what may be a patch. A whole object needs its defaults and the
+    /// values that rules supply, and in a patch they would replace those of its base. So each is an error.
+    fn withhold_additions(&mut self, source: &Version<'_>) -> Vec<Diagnostic> {
+        let mut whole = self.bare.clone();
+        if let Some(meant) = defaults::meant(&self.old, self.kind, source) {
+            defaults::write_out(&mut whole, &meant, self.kind.target);
+        }
+        let part =
+            self.kind.conversion.convert_unsupplied(self.old.clone(), self.kind.target.api_version);
+        let part = part.map(without_carried).unwrap_or_default();
+        let report = |Loss { pointer, .. }| {
+            let message =
+                format!("`{pointer}` would be written out, but this file may be a kustomize patch");
+            self.object.place().error(message).help(
+                "list the file in a kustomization, under `resources` or `patches`, \
+                 or convert it as a whole object with `crdsmith convert - < FILE`",
+            )
+        };
+        let errors = Vec::from_iter(losses(&whole, &part).into_iter().map(report));
+        if errors.is_empty() { self.keep_defaults(source) } else { errors }
+    }
+
+    /// Each way in which this patch would act otherwise than it did in `source`.
+    fn effects(&self, source: &Version<'_>) -> Vec<Diagnostic> {
+        let (to, place) = (self.kind.target.name(), self.object.place());
+        let mut base = patches::base(&self.old, source.schema);
+        let mut fields = self.kind.unset_obstacles(&mut base);
+        fields.retain(|field| patches::removes_around(&self.old, field));
+        let patches = [&self.old, &self.bare];
+        let Some(changed) = patches::changed_effects(base, patches, |it| self.convert_bare(it))
+        else {
+            return vec![
+                place.warning(format!("cannot check that this patch does the same in {to}")),
+            ];
+        };
+        let report = |field| {
+            place.clone().error(format!("in {to}, this patch would not do the same to `{field}`")).help(
+                "kustomize merges a map but replaces a list, and a null removes only what is under it: \
+                 convert this patch by hand",
+            )
+        };
+        fields
+            .into_iter()
+            .chain(changed.iter().map(|it| self.withheld.shown(it)))
+            .map(report)
+            .collect()
+    }
+
+    fn obstacles(&self, error: &ConversionError) -> Vec<Diagnostic> {
+        let obstacles = self.kind.conversion.obstacles(&self.old, self.kind.target.api_version);
+        if obstacles.is_empty() {
+            return vec![self.object.place().error(error.to_string())];
+        }
+        let fields = self.object.fields();
+        let report = |(path, why): (String, String)| {
+            let (message, rule) =
+                why.split_once(". ").unwrap_or((&why, "convert this object in Rust,"));
+            let error =
+                fields.key_place(path.split("[*]").next().unwrap_or_default()).error(message);
+            error.help(format!("{}\n{BY_HAND}", rule.trim_end()))
+        };
+        obstacles.into_iter().map(report).collect()
+    }
+
+    /// What the result with no carried data lacks of the old object.
+    fn losses(
+        &self,
+        source: &Version<'_>,
+        request: &Request,
+    ) -> Result<Vec<Diagnostic>, ConversionError> {
+        let (from, to, bare) = (self.object.api_version, self.kind.target.name(), &self.bare);
+        let old = without_carried(self.old.clone());
+        let back = self.convert(bare.clone(), from)?;
+        let lost = losses(&old, &back);
+        let was_carrying = old != self.old;
+        if lost.is_empty() && !was_carrying {
+            return Ok(Vec::new());
+        }
+        let whole = self.convert(self.new.clone(), from)?;
+        let dropped =
+            HashSet::<_>::from_iter(losses(&old, &whole).into_iter().map(|it| it.pointer));
+        let carried = |place: Place, field: String| {
+            let message = format!("{to} has no place for {field}");
+            if request.drop_carried {
+                return place.warning(message + ", so it is left out");
+            }
+            place.error(message + ", so it would be carried in an annotation").help(
+                "a cluster refuses a manifest that has such annotations: \
+                 add a rule, write a value that its rule can convert, or remove the field; \
+                 `--drop-carried` leaves such fields out",
+            )
+        };
+        let fields = self.object.fields();
+        let report = |Loss { pointer, instead }| {
+            let place = fields.key_place(&pointer.to_string());
+            let field = self.withheld.shown(&pointer);
+            let scalars = pointer.get(&old).zip(instead);
+            let is_password = pointer.schema(source.schema).is_some_and(Schema::holds_password);
+            let shown = |it: &Value| if is_password { REDACTED.to_owned() } else { it.to_string() };
+            let duration = |it: &Value| go_nanoseconds(it.as_str()?);
+            Some(match (scalars, scalars.and_then(|(a, b)| duration(a).zip(duration(b)))) {
+                (_, Some((was, instead))) if was == instead => return None,
+                (Some((was, instead)), Some(_)) if !dropped.contains(&pointer) => carried(
+                    place,
+                    format!(
+                        "the difference between {} and {} in `{field}`",
+                        shown(was),
+                        shown(instead)
+                    ),
+                ),
+                (Some((was, instead)), _) => {
+                    let (was, instead) = (shown(was), shown(instead));
+                    place.warning(format!("{to} cannot tell {was} from {instead} in `{field}`"))
+                }
+                _ if dropped.contains(&pointer) => place.warning(format!("a rule drops `{field}`")),
+                _ => carried(place, format!("`{field}`")),
+            })
+        };
+        let mut found = Vec::from_iter(lost.into_iter().filter_map(report));
+
+        // An object from a cluster may bring along the fields of a third version.
+        let versions = self.kind.conversion.versions.iter().map(|version| version.table);
+        for third in versions.filter(|it| was_carrying && it.api_version != from && it.name() != to)
+        {
+            let [with, plain, without] = [&self.old, &old, bare]
+                .map(|it| self.convert(it.clone(), third.api_version).map(without_carried));
+            let (with, plain, without) = (with?, plain?, without?);
+            let brought = |it: &Loss<'_>| it.pointer.get(&with) != it.pointer.get(&plain);
+            found.extend(losses(&with, &without).into_iter().filter(brought).map(|loss| {
+                let field = format!("`{}` of {}", self.withheld.shown(&loss.pointer), third.name());
+                carried(fields.key_place("metadata.annotations"), field)
+            }));
+        }
+        Ok(found)
+    }
+
+    /// Why the server would refuse the result. Each is placed as near as the old text allows.
+    fn refusals(&self, request: &Request) -> Vec<Diagnostic> {
+        let verdict = self.kind.target.validate(Cow::Borrowed(&self.new), None, Unknown::Refuse);
+        let fields = LazyCell::new(|| self.object.fields());
+        let causes = verdict.err().into_iter().flat_map(|refusal| refusal.causes);
+        let report = causes.map(|mut cause| {
+            let place = fields.key_place(advice::path(&cause));
+            let mut help = "mend it, or pass `--allow-invalid`";
+            if let Some(field) = self.withheld.redact(&cause.field) {
+                (cause.field, help) = (field, password_keys::HELP);
+            }
+            let message = format!("the result is invalid in {}: {cause}", self.kind.target.name());
+            match request.allow_invalid {
+                true => place.warning(message),
+                false => place.error(message).help(help),
+            }
+        });
+        report.collect()
+    }
+
+    /// Where a value of the old object has gone. That is whatever the new one would lack without it.
+    pub fn follow(&self, field: &Pointer) -> Option<Pointer> {
+        let has_tries_left = self.followed.replace(self.followed.get() + 1) < MOST_FOLLOWED;
+        let (parent, last) = field.split().filter(|_| has_tries_left)?;
+        let mut old = self.old.clone();
+        match (parent.get_mut(&mut old)?, last) {
+            (Value::Object(fields), Segment::Key(key)) => fields.remove(key)?,
+            (Value::Array(items), Segment::Index(index)) if *index < items.len() => {
+                items.remove(*index)
+            }
+            _ => return None,
+        };
+        losses(&self.bare, &self.convert_bare(old)?).into_iter().next().map(|loss| loss.pointer)
+    }
+}
+
+/// Removes the annotations that carry data, and the maps that were there only for them.
+pub(super) fn without_carried(mut object: Value) -> Value {
+    let Some(Value::Object(metadata)) = object.get_mut("metadata") else { return object };
+    let Some(Value::Object(annotations)) = metadata.get_mut("annotations") else { return object };
+    let count = annotations.len();
+    annotations.retain(|key, _| Format::of(key).is_none());
+    if count > 0 && annotations.is_empty() {
+        metadata.remove("annotations");
+    }
+    object
+}

@@ -1,0 +1,79 @@
+//! Checks that a kustomize patch does in the new version what it did in the old.
+//!
+//! A patch is merged into maps, replaces lists whole, and removes with a null. So its fields can all
+//! arrive while its effect changes: `env: {B: c}` kept the base's other entries, and the list that
+//! it becomes does not. To find that, the patch is tried on a base that has every field. Patching
+//! and then converting must give the same as converting both and then patching.
+
+use crdsmith_engine::ENVELOPE;
+use crdsmith_engine::schema::{Schema, Type};
+use serde_json::{Map, Value, json};
+
+use super::losses::losses;
+use crate::objects::{Pointer, Segment};
+
+/// Each string of that base, and the key of each map's one entry. A rule that reads durations takes it too.
+const TEXT: &str = "1s";
+
+/// The patch's own envelope around a value for every field of the schema.
+pub(super) fn base(patch: &Value, schema: &Schema<'_>) -> Value {
+    let mut base = sample(schema);
+    ENVELOPE.iter().for_each(|key| base[key] = patch[key].clone());
+    base
+}
+
+/// A value that has every field of a schema.
+pub(super) fn sample(schema: &Schema<'_>) -> Value {
+    match schema.ty {
+        Type::Object | Type::Any => {
+            let entry = schema.values().map(|value| (TEXT, value));
+            let fields = schema.properties.iter().copied().chain(entry);
+            fields.map(|(key, field)| (key, sample(field))).collect()
+        }
+        Type::Array => schema.items.into_iter().map(sample).collect(),
+        Type::String => json!(TEXT),
+        Type::Boolean => json!(true),
+        Type::Integer | Type::Number | Type::IntOrString => json!(1),
+    }
+}
+
+/// Whether a patch removes an object that a field is in. `field` is a path of the schema.
+pub(super) fn removes_around(patch: &Value, field: &str) -> bool {
+    let inside = field.split('.').try_fold(patch, |object, key| match object {
+        Value::Null => Err(true),
+        object => object.get(key).ok_or(false),
+    });
+    inside.err().unwrap_or_default()
+}
+
+/// The places in the new version at which the two ways differ. `patches` are the old and the new.
+pub(super) fn changed_effects(
+    base: Value,
+    patches: [&Value; 2],
+    convert: impl Fn(Value) -> Option<Value>,
+) -> Option<Vec<Pointer>> {
+    let patched = |mut base: Value, patch| {
+        json_patch::merge(&mut base, patch);
+        base
+    };
+    let meant = without_empty(convert(patched(base.clone(), patches[0]))?);
+    let got = without_empty(patched(convert(base)?, patches[1]));
+    let mut places = Vec::new();
+    for loss in losses(&meant, &got).into_iter().chain(losses(&got, &meant)) {
+        // The items and entries of the made-up base would mean nothing to the reader.
+        let is_field = |step: &Segment| matches!(step, Segment::Key(key) if key != TEXT);
+        let place = Pointer(loss.pointer.0.into_iter().take_while(is_field).collect());
+        if !places.contains(&place) {
+            places.push(place);
+        }
+    }
+    Some(places)
+}
+
+/// An object that a removal leaves empty means no more than none.
+fn without_empty(value: Value) -> Value {
+    let Value::Object(fields) = value else { return value };
+    let fields = fields.into_iter().map(|(key, field)| (key, without_empty(field)));
+    let fields = Map::from_iter(fields.filter(|(_, field)| !field.is_null()));
+    if fields.is_empty() { Value::Null } else { fields.into() }
+}

@@ -1,0 +1,113 @@
+//! Judges manifests as the API server would, by running the engine's data directly.
+//!
+//! `catalog` holds the CRDs, and compiles each kind when its first object comes. `judge` finds an
+//! object's kind and its `old` self, and asks the engine. `unmatched` deals with an object that no
+//! CRD is for, `advice` places and explains each cause, and `report` writes the outcomes for programs.
+//! `password_keys` finds the keys that a report must not name.
+
+pub(crate) mod advice;
+pub(crate) mod builtin;
+mod catalog;
+mod judge;
+mod old;
+mod outcome;
+pub(crate) mod password_keys;
+pub mod report;
+mod unmatched;
+
+use crdsmith_compiler::load::{self, Excluded, KnownKinds, Scope};
+use crdsmith_compiler::{Diagnostics, Input, Place, Release};
+use crdsmith_engine::validate::Unknown;
+
+use self::catalog::{Catalog, Definitions};
+pub use self::outcome::{Finding, Outcome, Skip, Summary, Verdict, title};
+use self::{judge::Judge, old::Old};
+use crate::objects::Objects;
+
+/// What to judge, and how.
+pub struct Request {
+    /// The manifests to validate.
+    pub manifests: Vec<Input>,
+    /// CRDs among the manifests are used too, and replace those of the same kind here.
+    pub crds: Vec<Input>,
+    /// The objects as they are stored. One that is found here is judged as an update.
+    pub old: Vec<Input>,
+    /// The paths to leave out of `manifests`.
+    pub excluded_manifests: Excluded,
+    /// The paths to leave out of `crds`.
+    pub excluded_crds: Excluded,
+    /// Where they would be written.
+    pub endpoint: Endpoint,
+    /// What is done about unknown fields.
+    pub unknown: Unknown,
+    /// The release of Kubernetes whose verdict is wanted.
+    pub release: Release,
+    /// Skips a custom kind that has no CRD, which is otherwise invalid.
+    pub allow_missing_crds: bool,
+    /// Lets a run pass that checks nothing.
+    pub allow_empty: bool,
+}
+
+/// Where an object is taken to be sent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Endpoint {
+    /// The object itself.
+    Main,
+    /// Its `/status`.
+    Status,
+}
+
+/// Gives `take` the outcome for each object, in the order read. What is wrong with the inputs
+/// themselves is added to `problems`, and does not stop the run.
+pub fn validate(
+    request: &Request,
+    problems: &mut Diagnostics,
+    mut take: impl FnMut(&Outcome),
+) -> Summary {
+    let mut summary = Summary::default();
+    let given = match request.crds.as_slice() {
+        [] => Vec::new(),
+        inputs => {
+            let scope = Scope { excluded: request.excluded_crds.clone(), ..Scope::default() };
+            load::load(inputs, &scope, problems).crds
+        }
+    };
+    // With no CRD at all, every object would only be told of that one mistake.
+    if given.is_empty() && problems.has_errors() {
+        return summary;
+    }
+    let mut objects = Objects::read_except(&request.manifests, &request.excluded_manifests);
+    let included = objects.crds(problems);
+    let known_kinds = KnownKinds::among(given.iter().chain(&included), builtin::kinds());
+    let mut definitions = Definitions::new(given, included, problems);
+    let catalog = Catalog::new(&mut definitions, request.release);
+    let old = Old::read(&request.old, &catalog, &known_kinds, problems);
+
+    let judge = Judge { request, catalog: &catalog, old: &old };
+    objects.for_each(
+        &known_kinds,
+        |object| judge.judge(object),
+        |result| match result {
+            Ok((outcome, found)) => {
+                summary.count(&outcome);
+                problems.extend(found);
+                take(&outcome);
+            }
+            Err(problem) => problems.push(problem),
+        },
+    );
+    problems.extend(catalog.problems());
+
+    if summary.checked() == 0 && !request.allow_empty && !problems.has_errors() {
+        let why = match summary.skipped {
+            0 => "the input has no objects",
+            _ => "every object was skipped",
+        };
+        let error = Place::default().error(format!("nothing was checked: {why}"));
+        problems.push(error.help("check the input, or pass `--allow-empty` if that is expected"));
+    } else if summary.checked() > 0 && summary.updates == 0 && !request.old.is_empty() {
+        let warning = Place::default().warning("no object was found in `--old`");
+        problems.push(warning.help("objects are paired by group, kind, namespace and name"));
+    }
+    summary
+}
