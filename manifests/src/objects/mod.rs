@@ -2,9 +2,9 @@
 //!
 //! An object may come before its CRD, and a pipe can be read only once. So there are two steps:
 //!
-//! 1. [`Objects::read`] cuts the inputs into `pieces` of whole documents, parses none of them, and
-//!    puts them on a `spool`. It notes those that may be CRDs, for [`Objects::crds`].
-//! 2. [`Objects::for_each`] takes the pieces back, and parses them on every core. Each `object` is
+//! 1. `Objects::read` cuts the inputs into `pieces` of whole documents, parses none of them, and
+//!    puts them on a `spool`. It notes those that may be CRDs, for `Objects::crds`.
+//! 2. `Objects::for_each` takes the pieces back, and parses them on every core. Each `object` is
 //!    dropped once it has been dealt with.
 //!
 //! To `rewrite` is the second step for a caller that puts new text in a document's place.

@@ -76,7 +76,7 @@ impl Objects {
     }
 }
 
-/// As [`Objects::rewrite`], for the text of one kustomize patch.
+/// As `Objects::rewrite`, for the text of one kustomize patch.
 pub fn rewrite_patch<R>(
     name: &str,
     text: &str,

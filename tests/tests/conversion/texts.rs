@@ -95,7 +95,7 @@ fn a_rule_that_cannot_work_is_refused() {
     ] {
         let keys = keys.replace("; ", "\n");
         let config = format!("[[conversion.rule]]\nkind = 'Relay'\nwithin = 'spec'\n{keys}");
-        let error = generate(&[&crd], &config).err().expect(&keys).to_string();
+        let error = generate(&[&crd], &config).expect_err(&keys).to_string();
         assert!(error.contains(problem), "{error}");
     }
 }
