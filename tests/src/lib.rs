@@ -17,6 +17,12 @@ macro_rules! include_fixture {
     };
 }
 
+/// How many cases a random test tries: its usual number, times `CRDSMITH_FUZZ` if that is set.
+pub fn cases(usual: u64) -> u64 {
+    let factor = std::env::var("CRDSMITH_FUZZ");
+    usual * factor.map_or(1, |text| text.parse().expect("CRDSMITH_FUZZ is a whole number"))
+}
+
 /// The root of the repository.
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is in the workspace")

@@ -4,12 +4,12 @@ use fastrand::Rng;
 use serde_json::json;
 
 use crate::crds::AnyResource;
-use crate::{all_examples, mutate, object, rounds};
+use crate::{all_examples, mutate, object};
 
 #[test]
 fn random_objects_get_the_same_verdict_twice() {
     let (examples, mut random) = (all_examples(), Rng::with_seed(6));
-    for _ in 0..2000 * rounds() {
+    for _ in 0..crdsmith_tests::cases(2000) {
         let (kind, key, own) = &examples[random.usize(..examples.len())];
         let other = &examples[random.usize(..examples.len())].2;
         let mut value = if random.bool() { own.clone() } else { other.clone() };

@@ -7,8 +7,6 @@ use crdsmith::{Diagnostic, Layout, Settings};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::rounds;
-
 /// The warnings and the code for these rules on an object with a field of each sort.
 fn generate(rules: &[Value]) -> (Vec<Diagnostic>, String) {
     let spec = json!({
@@ -150,7 +148,7 @@ fn random_rule(random: &mut Rng, depth: u8) -> String {
 #[test]
 fn any_text_is_compiled_or_warned_of() {
     let mut random = Rng::with_seed(3);
-    for _ in 0..4 * rounds() {
+    for _ in 0..crdsmith_tests::cases(4) {
         let mut rule = || {
             let mut rule = format!("dyn({})", random_rule(&mut random, 4));
             if random.u8(..3) == 0 {

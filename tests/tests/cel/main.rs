@@ -16,11 +16,6 @@ use crds::cel_example_com::v1::{Language, Library};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use serde_json::{Value, json};
 
-/// How many times more random cases to try than usual: `CRDSMITH_CEL_ROUNDS=100` makes a long run.
-fn rounds() -> u64 {
-    std::env::var("CRDSMITH_CEL_ROUNDS").map_or(1, |rounds| rounds.parse().expect("a number"))
-}
-
 fn object(kind: &str, spec: Value) -> Value {
     json!({ "apiVersion": "cel.example.com/v1", "kind": kind, "metadata": { "name": "a" }, "spec": spec })
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use crate::crds::cel_example_com::v1::{Cost, Language, Library, ListCost, Listing, Transition};
-use crate::{all_examples, crds, crds_1_33, examples, examples_of, mutate, object, rounds};
+use crate::{all_examples, crds, crds_1_33, examples, examples_of, mutate, object};
 
 /// Gathers every disagreement, so that one run shows them all.
 struct Judge {
@@ -186,7 +186,7 @@ async fn the_lists_extension_and_its_costs() {
     let Some(mut judge) = Judge::new(Release::V1_34).await else { return };
     let mut random = fastrand::Rng::with_seed(5);
     for (kind, key, mut value) in examples_of([Listing::crd()]) {
-        for _ in 0..=3 * rounds() {
+        for _ in 0..=crdsmith_tests::cases(3) {
             judge.compare(&object(&kind, json!({ &key: value })), None, all_but_go_parsers).await;
             mutate(&mut value, &mut random);
         }
@@ -206,7 +206,7 @@ async fn every_function_and_operator(judge: &mut Judge) {
 
 async fn random_changes_to_the_examples(judge: &mut Judge) {
     let mut random = fastrand::Rng::with_seed(4);
-    for _ in 0..rounds() {
+    for _ in 0..crdsmith_tests::cases(1) {
         for (kind, key, mut value) in all_examples() {
             for _ in 0..random.u8(1..3) {
                 mutate(&mut value, &mut random);

@@ -96,7 +96,7 @@ fn waiting_ignores_a_condition_from_an_older_spec() {
 /// Random sets and removals must leave what they leave in a map.
 fn behaves_like_a_map<S: Conditions>(mut status: S) {
     let (mut random, mut expected) = (fastrand::Rng::with_seed(3), BTreeMap::new());
-    for _ in 0..200 {
+    for _ in 0..crdsmith_tests::cases(200) {
         let type_ = random.choice(["Ready", "Synced", "Unlisted"]).unwrap();
         if random.u8(..4) == 0 {
             assert_eq!(status.remove_condition(type_), expected.remove(type_).is_some());

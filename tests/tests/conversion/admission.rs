@@ -95,7 +95,7 @@ fn for_each_update(mut test: impl FnMut(Update<'_>)) {
         (crds::CONVERSIONS, json!(crds::trips_example_com::v1::Caravan::crd())),
         (ferries::crds::CONVERSIONS, json!(ferries::crds::trips_example_com::v1::Ferry::crd())),
     ] {
-        for seed in 0..300 {
+        for seed in 0..crdsmith_tests::cases(300) {
             println!("{} with seed {seed}", crd["spec"]["names"]["kind"]);
             let (mut rng, mut versions) = (Rng::with_seed(seed), VERSIONS);
             rng.shuffle(&mut versions);

@@ -108,7 +108,7 @@ fn through_v1(before: &[Value], after: &[Value]) -> Value {
 fn random_writes_to_lists_up_to_the_limit_keep_all_the_data() {
     let limit = limit();
     assert!(limit >= 4000, "only {limit} fit");
-    for seed in 0..400 {
+    for seed in 0..crdsmith_tests::cases(400) {
         let rng = &mut Rng::with_seed(seed);
         let (count, rarity) = match seed {
             0..5 => (limit - 100, 1),
@@ -130,7 +130,7 @@ fn random_writes_to_lists_up_to_the_limit_keep_all_the_data() {
 
 #[test]
 fn any_mixture_of_changes_that_keeps_the_strings_keeps_the_data() {
-    for seed in 0..2000 {
+    for seed in 0..crdsmith_tests::cases(2000) {
         let rng = &mut Rng::with_seed(seed);
         let before = journey(rng.usize(1..12), 1, rng);
         let mut after = before.clone();
@@ -156,7 +156,7 @@ fn any_mixture_of_changes_that_keeps_the_strings_keeps_the_data() {
 /// A long list has prints of only some items, and the rest may share their towns or be just like them.
 #[test]
 fn deleting_from_a_long_list_gives_no_item_the_data_of_another() {
-    for seed in 0..500 {
+    for seed in 0..crdsmith_tests::cases(500) {
         let rng = &mut Rng::with_seed(seed);
         let mut before = journey(70, 10, rng);
         for (index, stop) in before.iter_mut().enumerate() {

@@ -110,7 +110,7 @@ fn send(object: &Value, version: &str, fills_defaults: bool) -> Value {
 }
 
 pub fn for_each_object(test: impl Fn(&'static str, Value, &mut Rng)) {
-    for seed in 0..SEEDS {
+    for seed in 0..crdsmith_tests::cases(SEEDS) {
         let mut rng = Rng::with_seed(seed);
         let home = rng.choice(VERSIONS).unwrap();
         println!("seed {seed}");

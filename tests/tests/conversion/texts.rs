@@ -61,7 +61,7 @@ fn a_value_of_another_form_is_carried_and_never_guessed_at() {
 #[test]
 fn any_text_survives_a_trip() {
     let pieces = [":", ",", "/", "\\", "Gi", "tier-", "old.example.com/", "0", "7", "-", "é", "v1"];
-    for seed in 0..2000 {
+    for seed in 0..crdsmith_tests::cases(2000) {
         let mut rng = Rng::with_seed(seed);
         let mut text = || String::from_iter((0..rng.u8(..4)).map(|_| rng.choice(pieces).unwrap()));
         let old = json!({"tiers": [text(), text()], "address": text(), "ports": text(),

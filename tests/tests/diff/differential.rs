@@ -1,8 +1,6 @@
 //! Random changes to CRDs, with the real server as the judge of what they break.
 //!
-//! `CRDSMITH_DIFF_SEEDS=1..30` makes a longer run, with one batch of changes for each seed.
-
-use std::{env, ops::Range};
+//! Each seed is one batch of changes.
 
 use crdsmith::Settings;
 use crdsmith::diff::{Effect, Report};
@@ -165,16 +163,10 @@ async fn judge(case: &Case, client: &Client) -> Tally {
     tally
 }
 
-fn seeds() -> Range<u64> {
-    let seeds = env::var("CRDSMITH_DIFF_SEEDS").unwrap_or("0..1".to_owned());
-    let (start, end) = seeds.split_once("..").expect("the seeds are written as `1..30`");
-    start.parse().unwrap()..end.parse().unwrap()
-}
-
 #[tokio::test]
 async fn whatever_the_server_then_refuses_or_alters_was_said_to_break() {
     let mut all = Tally::default();
-    for seed in seeds() {
+    for seed in 0..crdsmith_tests::cases(1) {
         // A server slows down with each CRD, so later batches have their own.
         let own = (seed > 0).then(Server::start).flatten();
         let Some(server) = own.as_ref().or_else(|| Server::shared()) else { return };

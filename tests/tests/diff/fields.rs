@@ -191,7 +191,7 @@ fn defaults_and_list_types() {
 #[test]
 fn random_bounds_break_objects_exactly_when_a_value_is_lost() {
     let mut rng = fastrand::Rng::with_seed(5);
-    for _ in 0..300 {
+    for _ in 0..crdsmith_tests::cases(300) {
         let [(old, was), (new, is)] = [(); 2].map(|()| {
             let (low, high) = (rng.bool().then(|| rng.i64(-4..-1)), rng.bool().then(|| rng.i64(2..5)));
             let (above, below) = (rng.bool(), rng.bool());

@@ -81,7 +81,7 @@ fn random_object(rng: &mut Rng, depth: u8) -> Value {
 fn for_random_versions() {
     let mut rng = Rng::with_seed(5);
     let mut undecided = 0;
-    for _ in 0..40 {
+    for _ in 0..crdsmith_tests::cases(40) {
         let version = |name| (name, object(json!({ "spec": random_object(&mut rng, 2) })));
         let crd = versioned("Widget", ["v1", "v2", "v3"].map(version));
         undecided += paste_and_generate(input(&[crd]));

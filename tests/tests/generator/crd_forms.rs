@@ -64,7 +64,7 @@ fn output_does_not_depend_on_the_order_of_inputs() {
     let first = generate(&inputs, "").unwrap();
     assert_eq!((first.kinds(), first.versions()), (2, 3));
     let mut random = fastrand::Rng::with_seed(2);
-    for _ in 0..8 {
+    for _ in 0..crdsmith_tests::cases(8) {
         random.shuffle(&mut inputs);
         assert!(generate(&inputs, "").unwrap().files().eq(first.files()));
     }

@@ -149,7 +149,7 @@ fn no_damage_to_a_file_causes_a_panic() {
         "|",
     ];
     let mut random = fastrand::Rng::with_seed(6);
-    for _ in 0..300 {
+    for _ in 0..crdsmith_tests::cases(300) {
         let mut crd = small_crd("Widget");
         for _ in 0..random.usize(1..4) {
             let start = crd.floor_char_boundary(random.usize(..crd.len()));

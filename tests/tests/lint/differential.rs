@@ -4,7 +4,7 @@ use crdsmith_tests::crd::{crd, object};
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
-use crate::{Judge, assert_none, rounds};
+use crate::{Judge, assert_none};
 
 /// The JSON pointer of each object in a CRD, and whether it is a schema.
 fn objects(value: &Value, at: &str, is_schema: bool, all: &mut Vec<(String, bool)>) {
@@ -102,7 +102,7 @@ async fn a_damaged_crd_has_the_servers_verdict() {
     let (mut random, mut wrong, mut verdicts) = (Rng::with_seed(14), Vec::new(), [0; 2]);
     let mut crd = sound.clone();
     let mut steps = Vec::new();
-    for _ in 0..400 * rounds() {
+    for _ in 0..crdsmith_tests::cases(400) {
         // Damage that is accepted stays for a while, so that the next meets new surroundings.
         if steps.len() > random.usize(..12) {
             (crd, steps) = (sound.clone(), Vec::new());

@@ -14,11 +14,6 @@ use kube::api::PostParams;
 use kube::core::Request;
 use serde_json::Value;
 
-/// How many times more random cases to try than usual: `CRDSMITH_LINT_ROUNDS=100` makes a long run.
-fn rounds() -> u64 {
-    std::env::var("CRDSMITH_LINT_ROUNDS").map_or(1, |rounds| rounds.parse().expect("a number"))
-}
-
 fn lint(crd: &Value, release: Release) -> Report {
     let mut settings = Settings::default();
     settings.kubernetes = release;

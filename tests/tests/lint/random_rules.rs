@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::cost::pin_rule;
-use crate::{Judge, assert_none, rounds};
+use crate::{Judge, assert_none};
 
 /// For each type, its letter, its simplest expressions and its other forms. In a form, `$` and a
 /// letter stand for an expression of that type, and `$*` for one of any.
@@ -77,7 +77,7 @@ fn expression(random: &mut Rng, ty: char, depth: u8, bound: &str) -> String {
 async fn random_rules_have_the_servers_verdict_and_estimate() {
     let Some(judge) = Judge::new().await else { return };
     let (mut random, mut wrong, mut verdicts) = (Rng::with_seed(14), Vec::new(), [0; 2]);
-    for _ in 0..100 * rounds() {
+    for _ in 0..crdsmith_tests::cases(100) {
         let depth = random.u8(1..=4);
         match pin_rule(&judge, &expression(&mut random, 'B', depth, "")).await {
             Ok(is_accepted) => verdicts[usize::from(is_accepted)] += 1,

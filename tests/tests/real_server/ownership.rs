@@ -122,12 +122,10 @@ impl Side<'_> {
     }
 }
 
-/// Set `CRDSMITH_FUZZ` to multiply the number of objects.
 #[tokio::test]
 async fn extract_then_apply_changes_nothing_and_unsetting_gives_up_one_field() {
-    let factor = std::env::var("CRDSMITH_FUZZ").map_or(1, |factor| factor.parse().unwrap());
     let mut given_up = 0;
-    for seed in 0..12 * factor {
+    for seed in 0..crdsmith_tests::cases(12) {
         let (name, rng) = (format!("shared-{seed}"), &mut Rng::with_seed(seed));
         // The creator's empty lists and maps are what the server's apply stumbles over.
         let spec = json!({"tags": [], "limits": {}, "ports": [{"port": 80, "hosts": []}]});

@@ -75,13 +75,11 @@ fn without(object: &Shelf, zone: Option<&str>) -> Value {
     json!(spec)
 }
 
-/// Set `CRDSMITH_FUZZ` to multiply the number of seeds.
 #[tokio::test]
 async fn an_extract_changes_nothing_and_an_apply_stores_what_it_was_given() {
     let Some(mut shelves) = Shelves::take().await else { return };
-    let factor = std::env::var("CRDSMITH_FUZZ").map_or(1, |factor| factor.parse().unwrap());
     let (mut extracted, mut applied) = (0, 0);
-    for seed in 0..2 * factor {
+    for seed in 0..crdsmith_tests::cases(2) {
         let rng = &mut Rng::with_seed(seed);
         let mut objects = Vec::<Shelf>::new();
         for index in 0..8 {

@@ -79,7 +79,7 @@ fn damage(value: &mut Value, rng: &mut Rng) {
 #[test]
 fn any_json_at_any_place_of_a_stored_object_comes_back() {
     let mut misfits = 0;
-    for seed in 0..10_000 {
+    for seed in 0..crdsmith_tests::cases(10_000) {
         let rng = &mut Rng::with_seed(seed);
         let mut object = rng.choice(healthy()).unwrap();
         for _ in 0..rng.u8(1..4) {

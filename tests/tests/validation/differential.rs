@@ -282,7 +282,7 @@ async fn compare_with(release: Release, judge: Judge, rounds: u64) {
     let client = server.client().await;
     let mut random = Random { rng: crate::rng(), faults: 0 };
     let mut tally = Tally { release, judge, counts: BTreeMap::new(), differences: Vec::new() };
-    for _ in 0..rounds * crate::scale() {
+    for _ in 0..crdsmith_tests::cases(rounds) {
         for crd in &crds {
             round(&client, crd, &mut random, &mut tally).await;
         }

@@ -57,15 +57,7 @@ fn crds_with_checks() -> Vec<Value> {
     files.iter().flat_map(|file| read_crds(&crdsmith_tests::fixture(file))).collect()
 }
 
-fn setting(name: &str, default: u64) -> u64 {
-    env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
-}
-
-/// How many times the usual amount of random input to try.
-fn scale() -> u64 {
-    setting("CRDSMITH_FUZZ", 1)
-}
-
 fn rng() -> fastrand::Rng {
-    fastrand::Rng::with_seed(setting("CRDSMITH_SEED", 1))
+    let seed = env::var("CRDSMITH_SEED").map_or(1, |text| text.parse().expect("a whole number"));
+    fastrand::Rng::with_seed(seed)
 }

@@ -54,7 +54,7 @@ fn syntax_that_the_regex_crate_reads_otherwise() {
 #[test]
 fn whatever_translates_also_compiles() {
     let (mut rng, mut translated) = (crate::rng(), 0);
-    for _ in 0..2000 * crate::scale() {
+    for _ in 0..crdsmith_tests::cases(2000) {
         let pattern = random_pattern(&mut rng);
         if let Ok(translation) = translate(&pattern) {
             // Only `regex` knows which Unicode classes there are.
@@ -97,7 +97,7 @@ async fn faulty_fields(endpoint: &Endpoint, object: &Value) -> String {
 async fn the_server_refuses_and_matches_the_same_random_patterns() {
     let Some(server) = Server::shared() else { return };
     let (client, mut rng) = (server.client().await, crate::rng());
-    let count = (300 * crate::scale()).min(3000);
+    let count = crdsmith_tests::cases(300).min(3000);
     let mut patterns: BTreeMap<_, _> =
         (0..count).map(|id| (format!("p{id}"), random_pattern(&mut rng))).collect();
 

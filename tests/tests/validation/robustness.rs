@@ -50,7 +50,7 @@ fn any_pattern_generates() {
         r"\x{ffffffffffff}".to_owned(),
     ];
     let hostile = patterns.len();
-    for _ in 0..500 * crate::scale() {
+    for _ in 0..crdsmith_tests::cases(500) {
         let pattern = patterns::random_pattern(&mut random.rng);
         patterns.push(random.misspelt(&pattern));
     }
@@ -63,7 +63,7 @@ fn any_pattern_generates() {
 fn any_object_gets_one_verdict_whether_typed_or_not() {
     let (crds, mut random) = (crate::crds_with_checks(), Random { rng: crate::rng(), faults: 0 });
     let mut typed_count = 0;
-    for _ in 0..500 * crate::scale() {
+    for _ in 0..crdsmith_tests::cases(500) {
         for crd in &crds {
             let (mut object, old) = (random.object(crd), random.object(crd));
             if random.rng.bool() {

@@ -133,7 +133,7 @@ fn overlays_on_overlays_build_the_converted_objects() {
     let mut shapes = Vec::from_iter(shapes());
     shapes.retain(|(_, it)| it.refused.is_none() && !it.overlay.contains("resources:"));
     let (mut rng, mut converted) = (fastrand::Rng::with_seed(1), 0);
-    for _ in 0..40 {
+    for _ in 0..crdsmith_tests::cases(40) {
         let (scratch, mut title) = (with_base(), String::new());
         for (folder, below) in [("low", "base"), ("high", "low"), ("prod", "high")] {
             let (name, shape) = rng.choice(&shapes).unwrap();

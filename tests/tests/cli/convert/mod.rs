@@ -360,7 +360,7 @@ fn random_spellings_convert_to_the_same_value() {
     ];
     let mut random = fastrand::Rng::with_seed(15);
     let (mut stream, mut expected) = (String::new(), Vec::new());
-    for case in 0..300 {
+    for case in 0..crdsmith_tests::cases(300) {
         let [owner, dish] = [(); 2].map(|()| random.choice(texts).unwrap());
         let quoted = |text: &str| {
             json!(text).to_string().replace('\u{85}', "\\N").replace('\u{2028}', "\\L")

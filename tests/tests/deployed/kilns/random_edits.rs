@@ -113,7 +113,7 @@ async fn each_item_keeps_its_own_data_or_the_write_is_refused(kiln: Kiln) {
     kiln.create("v1", json!({"spec": {}})).await.unwrap();
     for (list, key, is_keyed) in LISTS {
         let (mut admitted, mut refused) = (0, 0);
-        for seed in 0..SEEDS {
+        for seed in 0..crdsmith_tests::cases(SEEDS) {
             let mut editor = Editor { rng: Rng::with_seed(seed), serial: 100, key, is_keyed };
             let mut items = editor.list(if seed % 8 == 7 { 70 } else { 1 + seed as usize % 6 });
             kiln.set("v2", list, json!(items)).await.unwrap();
