@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crdsmith_compiler::arena::Arena;
 use crdsmith_compiler::compile::Compiler;
-use crdsmith_compiler::load::{self, Excluded, Packed, KnownKinds, Scope};
+use crdsmith_compiler::load::{self, Excluded, KnownKinds, Packed, Scope};
 use crdsmith_compiler::plan::{self, KindPlan};
 use crdsmith_compiler::schema::{self, Crd, Version};
 use crdsmith_compiler::{Diagnostic, Diagnostics, Input, Place};
@@ -12,8 +12,8 @@ use crdsmith_engine::{convert, path, validate};
 use serde_json::Value;
 
 use super::Request;
-use crate::validate::builtin;
 use crate::objects::Object;
+use crate::validate::builtin;
 
 /// By group and kind.
 pub(super) struct Kinds<'a>(BTreeMap<(&'a str, &'a str), Kind<'a>>);

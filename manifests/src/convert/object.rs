@@ -29,8 +29,8 @@ use super::kinds::{Kind, Kinds};
 use super::losses::{Loss, losses};
 use super::misfits::{self, Misfit};
 use super::{Request, defaults, patches};
-use crate::validate::password_keys::{self, PasswordKeys};
 use crate::objects::{Object, Pointer, Segment};
+use crate::validate::password_keys::{self, PasswordKeys};
 use crate::validate::{advice, title};
 
 const BY_HAND: &str = "or else take the field out, and write it by hand once the rest is converted";

@@ -28,7 +28,7 @@ use crdsmith_compiler::load::limits::{Budget, Limit};
 use crdsmith_compiler::load::search::{Found, Search};
 use crdsmith_compiler::load::tape::{Fault, Tape};
 use crdsmith_compiler::load::{
-    CRD_KIND, Excluded, Input, Packed, KnownKinds, Scope, document::Document,
+    CRD_KIND, Excluded, Input, KnownKinds, Packed, Scope, document::Document,
 };
 use crdsmith_compiler::load::{explain, extract, files, sift, template};
 use crdsmith_compiler::{Diagnostic, Diagnostics, Place, parallel};

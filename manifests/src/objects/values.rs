@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use crdsmith_compiler::load::{Origin, KnownKinds};
+use crdsmith_compiler::load::{KnownKinds, Origin};
 use crdsmith_compiler::{Diagnostic, Place};
 use serde_json::Value;
 
