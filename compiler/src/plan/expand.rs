@@ -53,6 +53,18 @@ pub(super) fn entries<'s>(
     let mut entries = Vec::new();
     for rule in &conversion.rules {
         let Some(kind) = rule.kinds.iter().find(|kind| names(kind, crd)) else { continue };
+        if let [only] = crd.versions.as_slice() {
+            let message = format!(
+                "{kind} has only the version `{}`, so the rule has nothing to convert",
+                only.name
+            );
+            let help = match rule.kinds.len() {
+                1 => "delete the rule".to_owned(),
+                _ => format!("delete `{kind}` from the rule's `kind`"),
+            };
+            diagnostics.push(kind.place().error(message).help(help));
+            continue;
+        }
         let given = rule.versions.as_ref().or(conversion.versions.as_ref());
         let expanded =
             given.cloned().map_or_else(|| only_versions(kind, crd), Ok).and_then(|versions| {

@@ -2,10 +2,12 @@
 //!
 //! `kinds` compiles the CRDs that have that version, with the config's rules. `object` converts one
 //! object and says what a person must look at, for which `losses` compares it with a trip back.
+//! `changes` finds the rule that is the cause of a loss.
 //! `misfits`, `defaults` and `patches` see to the ways in which a manifest is no stored object.
 //! `text` then edits the document that the object was written in, and `file` stores the result.
 //! `kustomize` runs first, and converts or refuses all that kustomizations do to those objects.
 
+mod changes;
 mod defaults;
 mod file;
 mod kinds;

@@ -1,7 +1,7 @@
 //! Converts one object, and reports all that does not simply arrive.
 //!
-//! In a cluster, what a version cannot hold is carried in annotations. A manifest cannot have those,
-//! since the cluster refuses a write that adds them. So the object is taken back to its own version
+//! In a cluster, what a version cannot hold is carried in annotations. A manifest should not have those,
+//! since the guard refuses an update that changes them. So the object is taken back to its own version
 //! twice, to learn what they hold in terms of what the person wrote:
 //!
 //! | Without the annotations | With them | The value |
@@ -25,6 +25,7 @@ use crdsmith_engine::schema::Schema;
 use crdsmith_engine::validate::{REDACTED, Unknown, Version};
 use serde_json::Value;
 
+use super::changes::{self, Changed};
 use super::kinds::{Kind, Kinds};
 use super::losses::{Loss, losses};
 use super::misfits::{self, Misfit};
@@ -233,17 +234,21 @@ impl<'a> Conversion<'a> {
                 place.warning(format!("cannot check that this patch does the same in {to}")),
             ];
         };
-        let report = |field| {
-            place.clone().error(format!("in {to}, this patch would not do the same to `{field}`")).help(
-                "kustomize merges a map but replaces a list, and a null removes only what is under it: \
-                 convert this patch by hand",
-            )
+        let report = |(field, changed)| {
+            let why = match changed {
+                Some(Changed::Joined | Changed::Split) => changes::TOGETHER,
+                _ => {
+                    "kustomize merges a map but replaces a list, and a null removes only what is under it"
+                }
+            };
+            let message = format!("in {to}, this patch would not do the same to `{field}`");
+            place.clone().error(message).help(format!("{why}: convert this patch by hand"))
         };
-        fields
-            .into_iter()
-            .chain(changed.iter().map(|it| self.withheld.shown(it)))
-            .map(report)
-            .collect()
+        let back = [self.kind.target, source];
+        let changed = changed
+            .iter()
+            .map(|it| (self.withheld.shown(it), changes::of_field(self.kind.conversion, back, it)));
+        fields.into_iter().map(|field| (field, None)).chain(changed).map(report).collect()
     }
 
     fn obstacles(&self, error: &ConversionError) -> Vec<Diagnostic> {
@@ -279,16 +284,22 @@ impl<'a> Conversion<'a> {
         let whole = self.convert(self.new.clone(), from)?;
         let dropped =
             HashSet::<_>::from_iter(losses(&old, &whole).into_iter().map(|it| it.pointer));
-        let carried = |place: Place, field: String| {
-            let message = format!("{to} has no place for {field}");
+        let left_behind = |place: Place, message: String, remedy: &str| {
             if request.drop_carried {
                 return place.warning(message + ", so it is left out");
             }
-            place.error(message + ", so it would be carried in an annotation").help(
-                "a cluster refuses a manifest that has such annotations: \
-                 add a rule, write a value that its rule can convert, or remove the field; \
-                 `--drop-carried` leaves such fields out",
-            )
+            place.error(message + ", so it would be carried in an annotation").help(format!(
+                "a cluster refuses an update that changes such annotations: \
+                 {remedy}, or remove the field; `--drop-carried` leaves such fields out"
+            ))
+        };
+        let carried = |place: Place, field: String| {
+            let remedy = "add a rule, write a value that its rule can convert";
+            left_behind(place, format!("{to} has no place for {field}"), remedy)
+        };
+        let changed = |field: &Pointer| {
+            let versions = [source, self.kind.target];
+            changes::of_value(self.kind.conversion, versions, field, field.get(&old)?)
         };
         let fields = self.object.fields();
         let report = |Loss { pointer, instead }| {
@@ -313,7 +324,22 @@ impl<'a> Conversion<'a> {
                     place.warning(format!("{to} cannot tell {was} from {instead} in `{field}`"))
                 }
                 _ if dropped.contains(&pointer) => place.warning(format!("a rule drops `{field}`")),
-                _ => carried(place, format!("`{field}`")),
+                _ => match changed(&pointer) {
+                    None => carried(place, format!("`{field}`")),
+                    Some(Changed::Alone | Changed::Split) => left_behind(
+                        place,
+                        format!("the rule for `{field}` cannot convert this value to {to}"),
+                        "write a value that the rule can convert, change the rule",
+                    ),
+                    Some(Changed::Joined) => left_behind(
+                        place,
+                        format!(
+                            "a rule converts `{field}` together with other fields, \
+                             and cannot convert this value to {to} with what they have here"
+                        ),
+                        "give each of those fields a value that the rule can convert",
+                    ),
+                },
             })
         };
         let mut found = Vec::from_iter(lost.into_iter().filter_map(report));

@@ -112,6 +112,7 @@ impl<'a, 'r> Builder<'a, 'r> {
         self.roles.folders.extend(search::in_folder(folder).map(|_| folder.clone()));
         let root = self.kustomization(folder)?;
         self.open.push(folder.clone());
+        let inherited = scope.resources.len();
         let list = |key| root.get(key).children();
         // The place is named and not the entry, which may be a URL with a token in it.
         let source = |entry: &Setting| {
@@ -134,9 +135,20 @@ impl<'a, 'r> Builder<'a, 'r> {
                 scope.foreign = Some(source(&entry));
             }
         }
+        self.require_inputs(&root, &scope.resources[inherited..]);
         self.transform(&root, folder, scope);
         self.open.pop();
         Some(())
+    }
+
+    /// A kustomization among the inputs must build only converted objects afterwards. If a file of old
+    /// objects is no input, as one without a YAML extension is not, it holds back the others.
+    fn require_inputs(&mut self, kustomization: &Setting, resources: &[Rc<Resource<'a>>]) {
+        let old = resources.iter().filter(|it| it.trip.is_some()).map(|it| &it.file);
+        let is_input = |file: &PathBuf| self.library.is_input(file);
+        if is_input(&kustomization.text.file) && !old.clone().all(is_input) {
+            self.decisions.tie(kustomization, old.cloned().collect(), []);
+        }
     }
 
     /// Adds the objects of a file, or those that a folder builds.

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::build::{Builder, Scope};
 use super::select::{Resource, Selection, Selector, group_and_version};
 use super::setting::{Setting, Text};
+use crate::convert::changes;
 use crate::convert::losses::losses;
 use crate::convert::rewrite;
 use crate::objects::{self, ValueDocument, Written};
@@ -102,9 +103,13 @@ fn fault(resource: &Resource<'_>, [old, new]: [&Value; 2], scope: &Scope<'_>) ->
     resource.states.iter().find_map(|state| {
         let difference =
             trip.check(state, &merged(state.clone(), old), |it| Some(merged(it, new))).err()?;
+        let why = difference
+            .as_ref()
+            .and_then(|it| changes::reason(trip.kind.conversion, [target, trip.source], it));
+        let why = why.unwrap_or_default();
         let field = difference.map(|field| format!("`{field}` of ")).unwrap_or_default();
         Some(format!(
-            "in {to}, this patch would not do the same to {field}{} {}",
+            "in {to}, this patch would not do the same to {field}{} {}{why}",
             resource.kind, resource.names[0]
         ))
     })

@@ -7,6 +7,7 @@ use super::build::{Builder, Scope};
 use super::select::{Resource, Selection};
 use super::setting::Setting;
 use super::trip::{Field, Trip};
+use crate::convert::changes;
 
 impl<'a> Builder<'a, '_> {
     pub fn operations(
@@ -23,14 +24,13 @@ impl<'a> Builder<'a, '_> {
             let mut choices = selection.all().map(|resource| equivalents(old, resource));
             let mut common = choices.next().unwrap_or_default();
             choices.for_each(|others| common.retain(|it| others.contains(it)));
-            match (common.into_iter().next(), selection.all().find_map(|it| it.trip)) {
+            match (common.into_iter().next(), selection.all().find(|it| it.trip.is_some())) {
                 (Some(new), _) => self.decisions.set(&operation, new, &selection),
-                (None, trip) => {
+                (None, resource) => {
                     let path = operation.get("path");
-                    let kind =
-                        trip.map(|trip| format!(", such as {}", trip.name())).unwrap_or_default();
+                    let example = resource.map(|it| example(it, path.str())).unwrap_or_default();
                     let message = format!(
-                        "after the conversion, no one operation would do what this does to `{}` in the objects that it selects{kind}",
+                        "after the conversion, no one operation would do what this does to `{}` in the objects that it selects{example}",
                         path.str()
                     );
                     self.decisions.refuse(&path, message, &selection);
@@ -38,6 +38,20 @@ impl<'a> Builder<'a, '_> {
             }
             selection.advance(scope, |_, state| applied(old, state.clone()));
         }
+    }
+}
+
+/// The end of a refusal: an object that the operation selects, and the rule in the way if that is known.
+fn example(resource: &Resource<'_>, path: &str) -> String {
+    let why = resource.trip.and_then(|trip| {
+        let field = trip.field(&words(path), true)?;
+        changes::reason(trip.kind.conversion, [trip.source, trip.kind.target], &field.pointer)
+    });
+    let (kind, why) = (&resource.kind, why.unwrap_or_default());
+    match resource.names[0].as_str() {
+        // What only stands for a kind has no name.
+        "" => format!(", such as a {kind}{why}"),
+        name => format!(", such as {kind} {name}{why}"),
     }
 }
 

@@ -129,7 +129,7 @@ impl<'r> Library<'r> {
     pub fn file(&mut self, path: &Path) -> Option<Rc<Text>> {
         let real = path.canonicalize().ok()?;
         if !self.files.contains_key(&real) {
-            let is_input = self.names.contains_key(&real);
+            let is_input = self.is_input(&real);
             let text = self
                 .read(&real)
                 .map_err(|error| self.unparsed.extend(error.filter(|_| is_input)))
@@ -152,6 +152,11 @@ impl<'r> Library<'r> {
             self.strings.insert(string.id(), text);
         }
         self.strings[&string.id()].clone()
+    }
+
+    /// Whether the file with this real path is among the inputs.
+    pub fn is_input(&self, real: &Path) -> bool {
+        self.names.contains_key(real)
     }
 
     /// What messages call a file.

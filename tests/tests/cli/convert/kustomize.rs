@@ -182,6 +182,43 @@ fn an_overlay_is_found_from_the_folder_of_its_base() {
 }
 
 #[test]
+fn an_overlay_is_found_outside_the_repository_of_its_base() {
+    for repositories in [&["app", "app/base"][..], &[".", "app", "app/base"], &["app/base"]] {
+        let scratch = project("a patch file");
+        for folder in repositories {
+            scratch.write(&format!("{folder}/.git"), "gitdir: elsewhere");
+        }
+        let (code, _, messages) = run(&scratch, "app/base --to v2 -i");
+        assert_says(&messages, &["must be converted with them", "app/prod/p.yaml"]);
+        assert_eq!((code, scratch.read("app/base/jar.yaml")), (1, BASE.to_owned()));
+    }
+}
+
+#[test]
+fn each_old_resource_of_an_input_kustomization_must_be_an_input() {
+    let Some(server) = Server::shared() else { return };
+    for (listed, inputs, left_out) in [
+        ("jar.yaml.tpl", "app", "app/prod/jar.yaml.tpl"),
+        ("extra", "app", "app/prod/extra"),
+        (".hidden.yaml", "app", "app/prod/.hidden.yaml"),
+        ("own.yaml", "app/prod", "app/base/jar.yaml"),
+    ] {
+        let scratch = with_base();
+        let overlay = format!("resources: [../base, {listed}, other]");
+        scratch.write("app/prod/kustomization.yaml", overlay);
+        scratch.write(
+            &format!("app/prod/{listed}"),
+            BASE.replace("{name: j}", "{name: k}").replace("{name: m}", "{name: o}"),
+        );
+        scratch.write("app/prod/other", "{apiVersion: v1, kind: Secret, metadata: {name: s}}");
+        let messages = convert(server, &scratch, inputs, listed).unwrap_err();
+        assert_says(&messages, &["add it to the inputs", left_out]);
+        assert!(!messages.contains("prod/other"), "{messages}");
+        assert_eq!(convert(server, &scratch, &format!("{inputs} {left_out}"), listed), Ok(()));
+    }
+}
+
+#[test]
 fn a_step_that_was_refused_can_be_converted_by_hand() {
     let Some(server) = Server::shared() else { return };
     let scratch = project("a JSON patch of an entry that becomes an item");

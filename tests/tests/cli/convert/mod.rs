@@ -1,5 +1,6 @@
 //! `crdsmith convert`.
 
+mod changes;
 mod kustomize;
 mod manifests;
 
