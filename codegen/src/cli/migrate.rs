@@ -260,20 +260,32 @@ fn refusals(refused: &[Refusal]) -> Diagnostics {
     let mut errors = Diagnostics::default();
     for (obstacle, mut names) in objects {
         names.sort_unstable();
-        let rest = names.len().saturating_sub(MOST_NAMED);
+        // Each such object has to be mended by hand, and no other command finds them.
+        let most = if matches!(obstacle, Obstacle::Unconvertible { .. }) {
+            names.len()
+        } else {
+            MOST_NAMED
+        };
+        let rest = names.len().saturating_sub(most);
         let rest =
             if rest > 0 { format!(" and {}", count(rest, "more object")) } else { String::new() };
-        let named = names[..names.len().min(MOST_NAMED)].join(", ");
+        let named = names[..names.len().min(most)].join(", ");
         let error = Place::default().error(format!("cannot migrate {named}{rest}: {obstacle}"));
         let flags = |fields: &[String]| {
             Vec::from_iter(fields.iter().map(|field| format!("--discard '{field}'"))).join(" ")
         };
         errors.push(error.help(match obstacle {
             Obstacle::Loss { fields } => format!(
-                "convert with a webhook that keeps the values, write ones that its rules can convert, \
-                 or give them up with `{}`",
+                "convert with a webhook that keeps the values, or give them up with `{}`",
                 flags(fields)
             ),
+            Obstacle::Unconvertible { version, is_served, fields } => {
+                let first = if *is_served { String::new() } else { format!("serve {version} again and ") };
+                format!("{first}mend the value through {version}, or give it up with `{}`", flags(fields))
+            }
+            Obstacle::Unmigrated { crd, .. } => {
+                format!("run `crdsmith migrate --crd {crd}` first, and then run this again")
+            }
             Obstacle::Owner { fields, .. } => format!(
                 "name a `--config` that has both versions and the rules between them, or give up \
                  the ownership with `{}`\nif a Rust function changes a list's keys, only \

@@ -20,9 +20,9 @@ pub struct Shed {
     /// Each value that was taken out, with its path. What only served to undo a rule is left out,
     /// and so is another spelling of a value that stays, as `10m` is of 600 seconds.
     pub values: Vec<(String, Value)>,
-    /// The paths of those `values` that a rule was to convert, and for which it had no equal.
-    pub unconverted: Vec<String>,
-    /// Likewise the values that no version has a place for, so that nothing says who needs them.
+    /// The version and path of those `values` that a rule was to convert, and for which it had no equal.
+    pub unconverted: Vec<(String, String)>,
+    /// Each value, with its path, that no version has a place for, so that nothing says who needs it.
     pub unplaced: Vec<(String, Value)>,
 }
 
@@ -174,7 +174,8 @@ impl Shedder<'_> {
                 Some(Original::Redundant) => redundant.push(key.clone()),
                 Some(Original::Unconverted) => {
                     let path = Location::Property(at, undo::field_of(key)).to_string();
-                    self.shed.unconverted.push(path);
+                    let version = undo::version_of(key).unwrap_or_default();
+                    self.shed.unconverted.push((version.to_owned(), path));
                 }
                 Some(Original::Distinct) | None => {}
             }

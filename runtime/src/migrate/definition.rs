@@ -8,6 +8,7 @@ use serde_json::json;
 use super::Error;
 use super::attempts::{Attempts, Verdict};
 use super::passwords::Passwords;
+use super::schemas;
 use super::server::{Patch, Server, encoded};
 use crate::Value;
 
@@ -61,6 +62,20 @@ impl Definition {
 
     pub fn serves(&self, version: &str) -> bool {
         self.version(version)["served"] == true
+    }
+
+    /// A version's `openAPIV3Schema`.
+    pub fn schema(&self, version: &str) -> &Value {
+        &self.version(version)["schema"]["openAPIV3Schema"]
+    }
+
+    /// The fields that are pruned on the way between two versions, as far as the CRD alone can tell.
+    /// It cannot where a webhook converts.
+    pub fn pruned_between(&self, from: &str, to: &str) -> Vec<String> {
+        if self.has_webhook() {
+            return Vec::new();
+        }
+        schemas::lacking(self.schema(from), self.schema(to))
     }
 
     pub fn storage(&self) -> &str {

@@ -3,7 +3,7 @@
 //! The garbage collector looks an owner up in the version that the reference names. Once that is not
 //! served, a dependent outlives its owner, and a foreground deletion of the owner never ends.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures_util::stream::{self, StreamExt};
 use serde_json::json;
@@ -39,8 +39,8 @@ pub(super) struct Dependent {
 /// How to write the objects of one kind without losing a value.
 struct Route {
     api_version: String,
-    /// The other served versions in which objects may be stored.
-    formerly_stored: Vec<String>,
+    /// The kind's CRD, unless the kind is built in or is the one that this run has just migrated.
+    crd: Option<Definition>,
 }
 
 impl Plan<'_> {
@@ -169,25 +169,18 @@ impl Plan<'_> {
     /// With no webhook, a write in one version prunes what only another has. So a custom object is
     /// written in its storage version. The inner error is why none of the kind can be written.
     async fn route(&self, resource: &Resource) -> Result<Result<Route, Obstacle>, Error> {
-        let preferred =
-            || Route { api_version: resource.api_versions[0].clone(), formerly_stored: Vec::new() };
+        let preferred = || Route { api_version: resource.api_versions[0].clone(), crd: None };
         if resource.name == self.migration.crd {
             let api_version = self.crd.api_version(self.crd.storage());
-            return Ok(Ok(Route { api_version, formerly_stored: Vec::new() }));
+            return Ok(Ok(Route { api_version, crd: None }));
         }
-        // The name of a CRD has at least two dots.
-        if resource.api_versions.len() == 1 || resource.name.matches('.').count() < 2 {
+        // The name of a CRD has at least two dots. One that serves a single version may store others.
+        if resource.name.matches('.').count() < 2 {
             return Ok(Ok(preferred()));
         }
         Ok(match Definition::read(&self.server, &resource.name).await {
-            Ok(crd) if crd.serves(crd.storage()) => {
-                let served = crd.formerly_stored().filter(|version| crd.serves(version));
-                Ok(Route {
-                    api_version: crd.api_version(crd.storage()),
-                    formerly_stored: served.map(|version| crd.api_version(version)).collect(),
-                })
-            }
-            Ok(_) => Err(Obstacle::Server("its storage version is not served".to_owned())),
+            Ok(crd) => check_served(resource, &crd)
+                .map(|()| Route { api_version: crd.api_version(crd.storage()), crd: Some(crd) }),
             // The kind is built in, or an aggregated server has it. Those convert without loss.
             Err(error) if is_status(&error, 404) => Ok(preferred()),
             Err(kube::Error::Api(status)) if status.code == 403 => {
@@ -257,14 +250,8 @@ impl Plan<'_> {
         for reference in references.iter_mut().filter(|it| self.is_outdated(it)) {
             reference["apiVersion"] = self.crd.api_version(self.crd.storage()).into();
         }
-        for api_version in &route.formerly_stored {
-            let url = resource.object_url(api_version, object);
-            let before = self.server.get(&url).await?;
-            let after = self.server.patch(&url, &Patch::merge(object, json!({})), true).await?;
-            if !loss::between(&before, &after).is_empty() {
-                let reason = format!("a write would lose values that it has in {api_version}");
-                return Err(Obstacle::Server(reason).into());
-            }
+        if let Some(crd) = &route.crd {
+            self.check_kept(resource, crd, object).await?;
         }
 
         let entries = entries::of(object);
@@ -273,16 +260,42 @@ impl Plan<'_> {
             url: &resource.object_url(&route.api_version, object),
             name: &dependent.name,
             object,
-            is_stored_as_read: route.formerly_stored.is_empty(),
+            is_stored_as_read: route.crd.iter().all(|crd| crd.formerly_stored().next().is_none()),
             patch: patch.by(field.updater(entries)),
             entries,
             changed: Some(field),
         };
-        rewrite.rehearse(&self.server).await?;
+        rewrite.rehearse(&self.server).await.map_err(|failure| match (failure, &route.crd) {
+            (Failure::Refused(obstacle), Some(crd)) => {
+                explain(obstacle, resource, crd, object).into()
+            }
+            (failure, _) => failure,
+        })?;
         if !self.migration.is_dry_run {
             rewrite.commit(&self.server, &self.migration).await?;
         }
         Ok(true)
+    }
+
+    /// Checks that a write keeps what a dependent shows in each version that it may be stored in.
+    async fn check_kept(
+        &self,
+        resource: &Resource,
+        crd: &Definition,
+        object: &Value,
+    ) -> Result<(), Failure> {
+        for version in Vec::from_iter(crd.formerly_stored()) {
+            let url = crd.object_url(version, object);
+            let before = self.server.get(&url).await?;
+            let after = self.server.patch(&url, &Patch::merge(object, json!({})), true).await?;
+            let losses = loss::between(&before, &after);
+            if !losses.is_empty() {
+                let reason = format!("a write would lose values that the object has in {version}");
+                let fields = losses.iter().map(|(path, _)| loss::field(path));
+                return Err(unmigrated(resource, reason, fields).into());
+            }
+        }
+        Ok(())
     }
 
     /// Whether an owner has been deleted. The garbage collector notices that once it can follow the
@@ -290,4 +303,56 @@ impl Plan<'_> {
     pub(super) fn is_ownerless(&self, dependent: &Dependent) -> bool {
         dependent.owners.iter().any(|uid| !self.uids.contains(uid))
     }
+}
+
+/// Checks that a dependent's CRD serves each version in which objects may be stored. Otherwise no
+/// request shows what a write would lose.
+fn check_served(resource: &Resource, crd: &Definition) -> Result<(), Obstacle> {
+    let storage = crd.storage();
+    if !crd.serves(storage) {
+        return Err(unmigrated(
+            resource,
+            format!("its storage version {storage} is not served"),
+            [],
+        ));
+    }
+    let Some(version) = crd.formerly_stored().find(|it| !crd.serves(it)) else { return Ok(()) };
+    let reason = format!(
+        "objects may be stored in {version}, which is not served, and a write could lose what {storage} lacks"
+    );
+    Err(unmigrated(resource, reason, crd.pruned_between(version, storage)))
+}
+
+/// Puts a failed rehearsal down to the dependent's own versions, where a migration of those can mend it.
+fn explain(obstacle: Obstacle, resource: &Resource, crd: &Definition, object: &Value) -> Obstacle {
+    let storage = crd.storage();
+    let written =
+        entries::of(object).iter().filter_map(|it| crd.version_in(text(&it["apiVersion"])));
+    for version in BTreeSet::from_iter(written) {
+        if !crd.has(version) {
+            let reason =
+                format!("the object's `managedFields` name {version}, which has been removed");
+            return unmigrated(resource, reason, []);
+        }
+        let fields = crd.pruned_between(storage, version);
+        if !fields.is_empty() && obstacle != Obstacle::TooLarge {
+            let reason = format!(
+                "a write would erase the object's `managedFields`, which name {version}, and {version} lacks fields of {storage}"
+            );
+            return unmigrated(resource, reason, fields);
+        }
+    }
+    match crd.formerly_stored().next() {
+        Some(_) => unmigrated(resource, obstacle.to_string(), []),
+        None => obstacle,
+    }
+}
+
+fn unmigrated(
+    resource: &Resource,
+    reason: String,
+    fields: impl IntoIterator<Item = String>,
+) -> Obstacle {
+    let fields = Vec::from_iter(BTreeSet::from_iter(fields));
+    Obstacle::Unmigrated { crd: resource.name.clone(), reason, fields }
 }

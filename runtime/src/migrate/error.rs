@@ -21,6 +21,8 @@ pub enum Error {
     /// The API server could not call a conversion or admission webhook, or the conversion failed.
     /// The text is the server's, and names the webhook.
     Webhook(String),
+    /// This was given as a version to drop, and no version can have such a name.
+    VersionName(String),
     /// The CRD is not in a state for this migration. The text says what to change.
     NotReady(String),
     /// The CRD changed meanwhile, so objects may have been stored in another version since.
@@ -43,6 +45,11 @@ impl fmt::Display for Error {
             Self::OwnersLost { object, entries } => write!(
                 f,
                 "{object} was written, but the server did not keep its `managedFields`: {entries}"
+            ),
+            Self::VersionName(name) => write!(
+                f,
+                "cannot drop {name:?}, since no version can have that name; write one name as it \
+                 is in the CRD's `spec.versions`, in lower case and without the group, such as `v1`"
             ),
             Self::NotReady(reason) => f.write_str(reason),
             Self::Changed => f.write_str("the CRD changed during the migration; run it again"),

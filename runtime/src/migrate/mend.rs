@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crdsmith_engine::convert::Format;
+use crdsmith_engine::convert::{Format, Shed};
 use crdsmith_engine::managed::FieldSet;
 use serde_json::json;
 
@@ -173,29 +173,27 @@ impl Mend {
         crd: &Definition,
         is_guarded: bool,
     ) -> Result<(), Obstacle> {
-        // While a version is served, its clients still see what is carried for it.
-        let stays = |version: &str| !migration.drops(version) || crd.serves(version);
         let mut keys = object["metadata"]["annotations"].as_object().into_iter().flatten();
-        let is_carrying = keys.any(|(key, _)| Format::of(key).is_some());
-        if !is_carrying || migration.dropped.iter().all(|version| stays(version)) {
+        if migration.dropped.is_empty() || !keys.any(|(key, _)| Format::of(key).is_some()) {
             return Ok(());
         }
-        let is_known = |version: &str| migration.links.and(migration.table(version)).is_some();
-        let mut others = crd.versions().filter(|it| *it != crd.storage() && stays(it));
-        let shed = match others.find(|version| !is_known(version)) {
-            Some(other) => Err(format!("only the conversion rules can tell what {other} needs")),
-            None => migration.kind().shed(object, &stays).map_err(|error| error.to_string()),
-        };
+        // This looks ahead to when no dropped version is served, since by then nobody can mend a value.
+        let mut shed = shed_for(object, migration, crd, &|version| !migration.drops(version));
+        if let Ok(Some(shed)) = &shed {
+            check_converted(shed, migration, crd)?;
+        }
+        // While a version is served, its clients still see what is carried for it.
+        let stays = |version: &str| !migration.drops(version) || crd.serves(version);
+        if migration.dropped.iter().all(|version| stays(version)) {
+            return Ok(());
+        }
+        if migration.dropped.iter().any(|version| stays(version)) {
+            shed = shed_for(object, migration, crd, &stays);
+        }
         self.kept = match shed {
             Ok(None) => None,
             Err(reason) => Some(Kept::Unreadable(reason)),
             Ok(Some(shed)) => {
-                // To drop a version gives up the fields that only it has, but a rule was to keep these.
-                let lost = shed.unconverted.iter().filter(|path| !migration.may_discard(path));
-                let lost = BTreeSet::from_iter(lost.map(|path| loss::field(path)));
-                if !lost.is_empty() {
-                    return Err(Obstacle::Loss { fields: Vec::from_iter(lost) });
-                }
                 let unplaced =
                     shed.unplaced.iter().filter(|(path, _)| !migration.may_discard(path));
                 let unplaced = Vec::from_iter(unplaced.map(|(path, _)| loss::field(path)));
@@ -263,6 +261,38 @@ impl Mend {
         };
         Err(Obstacle::Server(format!("the server or admission undoes the change to its {part}")))
     }
+}
+
+/// Takes out the carried data that the versions which stay do not need, or says why it cannot.
+fn shed_for(
+    object: &Value,
+    migration: &Migration<'_>,
+    crd: &Definition,
+    stays: &dyn Fn(&str) -> bool,
+) -> Result<Option<Shed>, String> {
+    let is_known = |version: &str| migration.links.and(migration.table(version)).is_some();
+    let mut others = crd.versions().filter(|it| *it != crd.storage() && stays(it));
+    match others.find(|version| !is_known(version)) {
+        Some(other) => Err(format!("only the conversion rules can tell what {other} needs")),
+        None => migration.kind().shed(object, stays).map_err(|error| error.to_string()),
+    }
+}
+
+/// To drop a version gives up the fields that only it has, but not the values that a rule was to keep.
+fn check_converted(
+    shed: &Shed,
+    migration: &Migration<'_>,
+    crd: &Definition,
+) -> Result<(), Obstacle> {
+    let lost =
+        Vec::from_iter(shed.unconverted.iter().filter(|(_, path)| !migration.may_discard(path)));
+    let Some((version, _)) = lost.first() else { return Ok(()) };
+    let paths = lost.iter().filter(|(it, _)| it == version).map(|(_, path)| loss::field(path));
+    Err(Obstacle::Unconvertible {
+        version: version.clone(),
+        is_served: crd.serves(version),
+        fields: Vec::from_iter(BTreeSet::from_iter(paths)),
+    })
 }
 
 /// The `untraced` paths, if the user has agreed to give up all of them.

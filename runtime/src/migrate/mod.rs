@@ -34,6 +34,7 @@ mod passwords;
 mod plan;
 mod report;
 mod rewrite;
+mod schemas;
 mod server;
 mod tally;
 mod write;
@@ -109,7 +110,10 @@ impl<'a> Migration<'a> {
     /// `ownerReferences` in every kind that the client may list.
     ///
     /// Once it is no longer served, the carried data that only it needs is
-    /// removed, and each such value is reported as [`Event::Discarded`].
+    /// removed, and each such value is reported as [`Event::Discarded`]. Served or not, an object is
+    /// refused if it has a value of that version which its rule could not convert.
+    ///
+    /// `version` is a name such as `v1`, without the group.
     pub fn drop_version(mut self, version: impl Into<String>) -> Self {
         self.dropped.push(version.into());
         self
@@ -140,7 +144,8 @@ impl<'a> Migration<'a> {
     ///
     /// # Errors
     ///
-    /// If the cluster cannot be read, or the CRD is not ready for this migration.
+    /// If a version to drop has an impossible name, the cluster cannot be read, or the CRD is not
+    /// ready for this migration.
     pub async fn plan(self) -> Result<Plan<'a>, Error> {
         Plan::new(self).await
     }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use crdsmith_engine::path;
 use crdsmith_engine::retention::Retention;
+use crdsmith_engine::validate::is_dns_1035_label;
 use serde_json::json;
 
 use super::attempts::{Attempts, Verdict};
@@ -15,7 +16,7 @@ use super::mend::{Findings, Mend};
 use super::passwords::Passwords;
 use super::server::{Pace, Pages, Patch, Server};
 use super::tally::{Tally, Tense};
-use super::{Error, Event, Migration, Obstacle, Refusal, Stage};
+use super::{Error, Event, Migration, Obstacle, Refusal, Stage, schemas};
 use crate::Value;
 
 /// What a migration will do. `Display` describes it.
@@ -48,6 +49,9 @@ pub struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub(super) async fn new(migration: Migration<'a>) -> Result<Self, Error> {
+        if let Some(name) = migration.dropped.iter().find(|name| !is_dns_1035_label(name)) {
+            return Err(Error::VersionName(name.clone()));
+        }
         let server = Server::new(migration.client.clone());
         let crd = Definition::read(&server, &migration.crd).await?;
         check(&migration, &crd).map_err(Error::NotReady)?;
@@ -206,6 +210,13 @@ fn check(migration: &Migration<'_>, crd: &Definition) -> Result<(), String> {
     };
     // What an object holds in such a version cannot be seen, so only the schemas can tell.
     for version in crd.formerly_stored().filter(|version| !crd.serves(version)) {
+        if let Some(difference) = difference_from_cluster(migration, crd) {
+            return Err(format!(
+                "{difference}, so what objects stored in {version} would lose cannot be checked \
+                 while {version} is not served; bring that CRD up to date, or serve {version} \
+                 until they have been migrated"
+            ));
+        }
         let by_rule = migration.kind().given_up(&crd.api_version(version), stored.api_version);
         let pruned = || {
             let old = Retention::Declared(migration.table(version)?.schema);
@@ -223,6 +234,19 @@ fn check(migration: &Migration<'_>, crd: &Definition) -> Result<(), String> {
         ));
     }
     Ok(())
+}
+
+/// Says where the compiled schemas have other fields than the cluster's. A config or a program may be
+/// older or newer than the cluster, and a conversion may lead through any version.
+fn difference_from_cluster(migration: &Migration<'_>, crd: &Definition) -> Option<String> {
+    crd.versions().find_map(|version| {
+        let steps = schemas::difference(migration.table(version)?.schema, crd.schema(version))?;
+        let place =
+            if steps.is_empty() { "the root".to_owned() } else { format!("`{}`", path::text(&steps)) };
+        Some(format!(
+            "the CRD in the config or the generated code differs from the cluster's at {place} in {version}"
+        ))
+    })
 }
 
 async fn losses<'o>(

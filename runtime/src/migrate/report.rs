@@ -76,13 +76,23 @@ pub struct Refusal {
     pub obstacle: Obstacle,
 }
 
-/// Why an object is left as it is. [`Migration::discard`] overrides the first two.
+/// Why an object is left as it is. [`Migration::discard`] overrides the first three.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Obstacle {
-    /// It would lose values: the storage version does not keep them, or their rule has no equal for them.
+    /// It would lose values that the storage version does not keep.
     Loss {
         /// Their paths.
+        fields: Vec<String>,
+    },
+    /// It has values of a dropped version that their rule could not convert, as `daily` is no number
+    /// of seconds. Only an annotation holds them.
+    Unconvertible {
+        /// The version in which they can be read and mended.
+        version: String,
+        /// Whether that version is still served.
+        is_served: bool,
+        /// Their paths in that version.
         fields: Vec<String>,
     },
     /// A manager owns fields that cannot be found in the storage version.
@@ -98,6 +108,15 @@ pub enum Obstacle {
     TooLarge,
     /// Its `ownerReferences` named a dropped version when the run ended: something still writes them so.
     Reference,
+    /// It is a dependent that cannot be written safely until the objects of its own CRD are migrated.
+    Unmigrated {
+        /// The name of that CRD.
+        crd: String,
+        /// What a write would or could do.
+        reason: String,
+        /// The paths of the fields that this is about, where they are known.
+        fields: Vec<String>,
+    },
     /// The server does not take the write, for this reason.
     Server(String),
 }
@@ -106,6 +125,15 @@ impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Loss { fields } => write!(f, "the storage version would lose {}", quoted(fields)),
+            Self::Unconvertible { version, fields, .. } => write!(
+                f,
+                "no rule can convert the value of {} in {version}, which would be lost with that version",
+                quoted(fields)
+            ),
+            Self::Unmigrated { crd, reason, fields } => {
+                write!(f, "{crd} has to be migrated first, since {reason}")?;
+                if fields.is_empty() { Ok(()) } else { write!(f, ": {}", quoted(fields)) }
+            }
             Self::Owner { manager, api_version, fields } => write!(
                 f,
                 "`{manager}` owns {} in {api_version}, which cannot be traced to the storage version",
@@ -126,6 +154,8 @@ impl fmt::Display for Obstacle {
 pub enum Left {
     /// This dropped version is still served, so a client can undo the work.
     StopServing(String),
+    /// Objects were refused, and may need this version to be mended or migrated.
+    KeepServing(String),
     /// Nothing needs this dropped version any more.
     Remove(String),
     /// The CRD does not have this dropped version: it has been removed, or is misspelt.
@@ -163,6 +193,9 @@ impl fmt::Display for Left {
                 "Set `served: false` for {version} and migrate again before you remove it. Until \
                  then a write in {version} brings its entries back, and its carried data stays."
             ),
+            Self::KeepServing(version) => {
+                write!(f, "Keep serving {version} until a run refuses no object.")
+            }
             Self::Remove(version) => {
                 write!(f, "Remove {version} from the CRD, and then from the conversion webhook.")
             }
@@ -175,8 +208,8 @@ impl fmt::Display for Left {
             Self::Undropped(version) => write!(
                 f,
                 "Do not remove {version} yet: applies fail while `managedFields` name a removed \
-                 version, and garbage collection while `ownerReferences` do. Stop serving it, and \
-                 migrate again with it as the version to drop."
+                 version, and garbage collection while `ownerReferences` do. Migrate again with it \
+                 as the version to drop, if possible while it is still served."
             ),
             Self::Unsearched { kinds, reason } => write!(
                 f,
@@ -186,7 +219,7 @@ impl fmt::Display for Left {
             ),
             Self::Unconverted { version, fields } => write!(
                 f,
-                "Add {} to {version}, or stop serving {version} and drop it. With no webhook, a \
+                "Add {} to {version}, or drop {version}. With no webhook, a \
                  write in {version} makes later applies to that object fail, until you migrate again.",
                 quoted(fields)
             ),
@@ -229,10 +262,12 @@ impl Report {
     pub(super) fn new(tally: Tally, migration: &Migration<'_>, crd: &Definition) -> Self {
         let tense = if migration.is_dry_run { Tense::Conditional } else { Tense::Past };
         let description = tally.describe(&migration.crd, crd, tense);
-        let is_done = tally.refused.is_empty() && tally.unseen.is_empty() && !migration.is_dry_run;
+        let has_refused = !tally.refused.is_empty();
+        let is_done = !has_refused && tally.unseen.is_empty() && !migration.is_dry_run;
         let is_idle = tally.written == 0 && tally.dependents.is_empty();
         let dropped = BTreeSet::from_iter(&migration.dropped).into_iter().cloned();
         let mut left = Vec::from_iter(dropped.filter_map(|version| match crd.has(&version) {
+            true if crd.serves(&version) && has_refused => Some(Left::KeepServing(version)),
             true if crd.serves(&version) => Some(Left::StopServing(version)),
             true => is_done.then_some(Left::Remove(version)),
             false => (is_idle && is_done).then_some(Left::Absent(version)),
@@ -244,10 +279,12 @@ impl Report {
         }
         let mut outgoing = tally.named;
         // Once it is out of `storedVersions`, the server no longer stands in the way of its removal.
-        let trimmed = crd.formerly_stored().filter(|_| tally.refused.is_empty());
-        outgoing.extend(trimmed.map(str::to_owned));
+        outgoing.extend(crd.formerly_stored().map(str::to_owned));
         outgoing.retain(|version| crd.is_outgoing(version) && !migration.drops(version));
-        left.extend(outgoing.into_iter().map(Left::Undropped));
+        left.extend(outgoing.into_iter().filter_map(|version| match has_refused {
+            true => crd.serves(&version).then_some(Left::KeepServing(version)),
+            false => Some(Left::Undropped(version)),
+        }));
         left.extend((tally.guarded > 0).then_some(Left::Guarded(tally.guarded)));
         let unplaced = Vec::from_iter(tally.unplaced);
         left.extend((!unplaced.is_empty()).then_some(Left::Unplaced(unplaced)));

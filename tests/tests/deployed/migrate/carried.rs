@@ -69,10 +69,32 @@ async fn the_command_removes_both_formats_and_their_owners_once_the_version_is_n
     for (name, soak) in [("short", "1500ms"), ("vague", "daily")] {
         project.apply("v1", name, "author", json!({"soak": soak})).await.unwrap();
     }
+    // A value that its rule could not convert is not one that only v1 has. Every object with one is
+    // named while it can still be mended.
+    let more = Vec::from_iter((0..10).map(|number| format!("weekly-{number}")));
+    for name in &more {
+        project.apply("v1", name, "author", json!({"soak": "weekly"})).await.unwrap();
+    }
+    for flags in ["--drop v1 --dry-run", "--drop v1"] {
+        let said = project.migrate(flags, 1);
+        let help = "mend the value through v1, or give it up with `--discard 'spec.soak'`";
+        assert_says(
+            &said,
+            &["default/short, default/vague", "weekly-9: ", help, "Keep serving v1"],
+        );
+        assert!(!said.contains("served: false") && !said.contains("webhook"), "{said}");
+    }
+    for name in &more {
+        project.apply("v1", name, "author", json!({"soak": "168h"})).await.unwrap();
+    }
+    assert!(!project.migrate("--drop v1", 1).contains("weekly"));
+    assert_says(&project.migrate("--drop v1 --discard spec.soak", 0), &["Set `served: false`"]);
+    assert_eq!(project.api("v1").get("vague").await.unwrap().data["spec"]["soak"], "daily");
+
     project.advance(Stage::V1Unserved);
-    // A value that its rule could not convert is not one that only v1 has.
     let said = project.migrate("--drop v1 --dry-run", 1);
     assert_says(&said, &["cannot migrate default/short, default/vague", "--discard 'spec.soak'"]);
+    assert_says(&said, &["serve v1 again and mend"]);
     let said = project.migrate("--drop v1 --dry-run --discard spec.soak", 0);
     assert_says(&said, &["Would discard default/vague spec.soak: \"daily\""]);
     for name in ["short", "vague"] {

@@ -128,10 +128,29 @@ async fn a_dependent_keeps_the_fields_that_its_preferred_version_lacks_or_is_ref
         &said,
         &["cannot migrate flues.heat.example.com default/one", "would lose", "took v1 out"],
     );
+    let advice = "run `crdsmith migrate --crd flues.heat.example.com` first";
+    assert_says(&said, &["has in v1: `spec.size`", advice]);
     assert!(!said.contains("Remove v1"), "{said}");
     assert_eq!(flues.stored().await, before);
 
+    // The version that holds the value is not served, beside one served version or two.
+    let hidden = [bare.clone(), unserved(sized("v1")), version("v3", json!({}))];
+    for versions in [&hidden[..2], &hidden] {
+        flues.install(versions);
+        eventually("v1 is not served", async || flues.api("v1").get("one").await.err()).await;
+        let said = project.migrate("--drop v1", 1);
+        assert_says(&said, &["default/one", "v1, which is not served", "`spec.size`", advice]);
+        assert_eq!(flues.stored().await, before);
+    }
+
+    // The only served version is not the storage version, and lacks the field.
+    flues.install(&[unserved(sized("v1")), bare.clone()]);
+    assert_says(&project.migrate("--drop v1", 1), &["storage version v1 is not served", advice]);
+    assert_eq!(flues.stored().await, before);
+
     flues.install(&[sized("v1"), bare]);
+    // This waits for the server to follow, and takes v2 out of `storedVersions`.
+    flues.migrate("", 0);
     assert_says(&project.migrate("--drop v1", 0), &["1 dependent", "Remove v1"]);
     let after = flues.stored().await.remove(0);
     assert_eq!(after["spec"], before[0]["spec"]);
@@ -154,4 +173,28 @@ async fn a_reference_that_is_written_back_withholds_the_advice() {
     let said = project.migrate("--drop v1", 1);
     assert_says(&said, &["fans.heat.example.com default/one: something still writes"]);
     assert!(!said.contains("Remove v1") && !said.contains("pointed"), "{said}");
+}
+
+#[tokio::test]
+async fn a_dependent_that_would_lose_its_managers_is_written_once_its_own_crd_is_migrated() {
+    let Some(server) = shared_server() else { return };
+    let project = Project::plain(server, "Kettle", sized("v1")).await;
+    let mugs = Project::plain(server, "Mug", sized("v1")).await;
+    let mut mug = dependent(&format!("{GROUP}/v1"), "Mug", "one", &owner(&project, "one").await);
+    mug["spec"] = json!({"size": 3});
+    server.apply(&[mug], &["--server-side"]).unwrap();
+    let glaze = json!({"type": "string", "default": "clear"});
+    mugs.install(&[
+        version("v2", json!({"size": {"type": "integer"}, "glaze": glaze})),
+        sized("v1"),
+    ]);
+    project.install(&[sized("v2"), sized("v1")]);
+
+    let said = project.migrate("--drop v1", 1);
+    let advice = "run `crdsmith migrate --crd mugs.heat.example.com` first";
+    assert_says(&said, &["would erase", "`spec.glaze`", advice, "Keep serving v1"]);
+    mugs.migrate("", 0);
+    assert_says(&project.migrate("--drop v1", 0), &["1 dependent", "Set `served: false`"]);
+    let reference = &mugs.get("one").await["metadata"]["ownerReferences"][0];
+    assert_eq!(reference["apiVersion"], format!("{GROUP}/v2"));
 }

@@ -37,6 +37,11 @@ impl<'s> Project<'s> {
 
     /// Applies the CRD with these versions, of which the first is stored.
     pub fn install(&self, versions: &[Value]) {
+        self.server.apply(&[self.crd_of(versions)], &CRD_FLAGS).unwrap();
+    }
+
+    /// The CRD with these versions, of which the first is stored.
+    pub fn crd_of(&self, versions: &[Value]) -> Value {
         let names = json!({"kind": self.kind, "plural": self.name.split('.').next()});
         let mut crd = json!({
             "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
@@ -44,7 +49,7 @@ impl<'s> Project<'s> {
             "spec": {"group": GROUP, "scope": "Namespaced", "names": names, "versions": versions},
         });
         crd["spec"]["versions"][0]["storage"] = true.into();
-        self.server.apply(&[crd], &CRD_FLAGS).unwrap();
+        crd
     }
 
     /// Has a webhook answer each update of this kind that is sent in `version`, and waits until the

@@ -8,6 +8,7 @@ use crdsmith_tests::crd::{object, versioned};
 use crdsmith_tests::server::eventually;
 use serde_json::{Value, json};
 
+use super::plain::{sized, unserved, version};
 use super::support::crds::heat_example_com::v2::Hearth;
 use super::support::{GROUP, Project, Stage, owned, shared_server};
 use crate::support::{CRD_FLAGS, assert_refused};
@@ -45,6 +46,10 @@ async fn with_no_webhook_and_no_config_only_what_loses_nothing_is_rewritten() {
         &said,
         &["cannot migrate default/sized", "would lose `spec.size`", "--discard 'spec.size'"],
     );
+    assert_says(&said, &["Keep serving v1"]);
+    assert!(!said.contains("Do not remove") && !said.contains("served: false"), "{said}");
+    let said = project.migrate("--drop v1 --dry-run", 1);
+    assert!(said.contains("Keep serving v1") && !said.contains("served: false"), "{said}");
     let after = project.stored().await;
     assert_eq!(after[1], before[1]);
     for index in [0, 2] {
@@ -153,5 +158,52 @@ async fn the_reason_for_a_refusal_has_no_password() {
         let said = project.migrate(flags, 1);
         assert_says(&said, &["default/a", "spec.pin: Invalid value", "stale: n"]);
         assert!(!said.to_lowercase().contains("hunter2"), "{said}");
+    }
+}
+
+#[tokio::test]
+async fn a_config_with_other_fields_than_the_clusters_cannot_vouch_for_an_unserved_version() {
+    let Some(server) = shared_server() else { return };
+    let with =
+        |name, item: Value| version(name, json!({"parts": {"type": "array", "items": item}}));
+    let narrow = object(json!({"a": {"type": "string"}}));
+    let wide = object(json!({"a": {"type": "string"}, "c": {"type": "string"}}));
+    let mut open = narrow.clone();
+    open["x-kubernetes-preserve-unknown-fields"] = true.into();
+    let project = Project::plain(server, "Crock", with("v1", wide.clone())).await;
+    project.apply("v1", "one", "author", json!({"parts": [{"c": "precious"}]})).await.unwrap();
+    let before = project.stored().await;
+    let configure = |item: &Value| {
+        let crd = project.crd_of(&[with("v2", item.clone()), with("v1", item.clone())]);
+        project.folder.write("crds.yaml", crd.to_string());
+        project.folder.write("crdsmith.toml", "inputs = ['crds.yaml']");
+    };
+
+    for (configured, old, place) in [
+        (&narrow, &wide, "`spec.parts[*].c` in v1"),
+        (&narrow, &open, "`spec.parts[*]` in v1"),
+        (&wide, &wide, "`spec.parts[*].c` in v2"),
+    ] {
+        configure(configured);
+        project.install(&[with("v2", narrow.clone()), unserved(with("v1", old.clone()))]);
+        assert_says(&project.migrate("", 2), &["differs from the cluster's", place, "serve v1"]);
+        assert_eq!(project.stored().await, before);
+    }
+
+    project.install(&[with("v2", wide.clone()), unserved(with("v1", wide))]);
+    assert_says(&project.migrate("", 0), &["took v1 out"]);
+    assert_eq!(project.stored().await[0]["spec"], before[0]["spec"]);
+}
+
+#[tokio::test]
+async fn what_cannot_be_a_versions_name_is_not_dropped() {
+    let Some(server) = shared_server() else { return };
+    let project = Project::plain(server, "Vase", sized("v2")).await;
+    for name in ["heat.example.com/v1", "V1", "v1,v1beta1", "1", ""] {
+        let said = project.migrate(&format!("--drop={name}"), 2);
+        assert_says(
+            &said,
+            &[&format!("cannot drop \"{name}\""), "without the group, such as `v1`"],
+        );
     }
 }
