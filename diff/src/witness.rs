@@ -9,10 +9,10 @@ use std::borrow::Cow;
 use crdsmith_compiler::arena::Arena;
 use crdsmith_compiler::compile::Compiler;
 use crdsmith_compiler::{Diagnostics, Release};
-use crdsmith_engine::Location;
 use crdsmith_engine::path::{self, Step};
 use crdsmith_engine::schema::{Check, Schema, Type};
 use crdsmith_engine::validate::{Cause, Reason, Unknown, Version};
+use crdsmith_engine::{Location, Pointer};
 use serde_json::{Value, json};
 
 use super::sample::{KEY, Sampler};
@@ -51,8 +51,8 @@ struct Search<'d, 'a> {
     /// The schemas of that value.
     old: &'a Schema<'a>,
     new: Option<&'a Schema<'a>>,
-    /// The field as a cause spells it in a witness, where each list has one item.
-    field: String,
+    /// The field in a witness, where each list has one item.
+    field: Pointer,
     /// For a keyword that only judges, the newer schema with that alone, and with none.
     probes: Option<[Schema<'a>; 2]>,
 }
@@ -61,14 +61,14 @@ impl<'d, 'a> Search<'d, 'a> {
     fn new(difference: &'d Difference, tables: [Version<'a>; 2], arena: &'a Arena) -> Option<Self> {
         let text = difference.path.as_deref()?;
         let mut focus = if text.is_empty() { Vec::new() } else { path::parse(text)? };
-        let mut field = String::new();
+        let mut field = Pointer::default();
         for (depth, step) in focus.iter().enumerate() {
-            field += &match step {
-                Step::Key(key) => format!(".{key}"),
+            field = match step {
+                Step::Key(key) => field.key(key),
                 Step::Each if at(tables[0].schema, &focus[..depth])?.ty == Type::Array => {
-                    "[0]".into()
+                    field.index(0)
                 }
-                Step::Each => format!(".{KEY}"),
+                Step::Each => field.key(KEY),
             };
         }
         if matches!(difference.keyword, "required" | "default")
@@ -78,7 +78,6 @@ impl<'d, 'a> Search<'d, 'a> {
         }
         let (old, new) = (at(tables[0].schema, &focus)?, at(tables[1].schema, &focus));
         let probes = new.and_then(|new| probes(new, difference, arena));
-        let field = field.trim_start_matches('.').to_owned();
         Some(Self { difference, tables, focus, old, new, field, probes })
     }
 
@@ -105,7 +104,8 @@ impl<'d, 'a> Search<'d, 'a> {
 
     fn try_value(&self, value: &Value, sampler: &mut Sampler<'a>) -> Option<Witness> {
         let [old, new] = self.tables;
-        let at = &Location::Property(&Location::Root, &self.field);
+        let name = self.field.to_string();
+        let at = &Location::Property(&Location::Root, &name);
         let causes = |schema: &Schema<'_>| schema.validate(value.clone(), at, new.release);
         let own_cause = match (&self.probes, self.new) {
             (Some([with, without]), _) => {
@@ -132,9 +132,10 @@ impl<'d, 'a> Search<'d, 'a> {
         let (effect, message) = match cause {
             Some(cause) => (Effect::Refused, cause.to_string()),
             None if self.probes.is_some() => return None,
-            None => {
-                (Effect::Altered, self.alteration(&arrived, &new.as_read(arrived.clone()), "")?)
-            }
+            None => (
+                Effect::Altered,
+                self.alteration(&arrived, &new.as_read(arrived.clone()), &Pointer::default())?,
+            ),
         };
         Some(Witness { object, effect, message })
     }
@@ -152,20 +153,19 @@ impl<'d, 'a> Search<'d, 'a> {
             "x-kubernetes-preserve-unknown-fields" => return false,
             _ => None,
         };
-        self.covers(&cause.field) && reason.is_none_or(|reason| reason == cause.reason)
+        // A cause without a field is that of a branch, and it is down to the branch's keyword.
+        let is_named = cause.field != Cause::NO_FIELD || self.field.0.is_empty();
+        is_named && self.covers(&cause.path) && reason.is_none_or(|reason| reason == cause.reason)
     }
 
-    /// Whether a field is ours, or inside it. The server writes a map's key in two ways.
-    fn covers(&self, field: &str) -> bool {
-        let plain = |field: &str| {
-            format!("{}.", field.replace('[', ".").replace(']', "").trim_start_matches('.'))
-        };
-        self.field.is_empty() || plain(field).starts_with(&plain(&self.field))
+    /// Whether a field is ours, or inside it.
+    fn covers(&self, field: &Pointer) -> bool {
+        field.0.starts_with(&self.field.0)
     }
 
     /// The first change to our field, given the value at `at` before and after the server reads it.
-    fn alteration(&self, before: &Value, after: &Value, at: &str) -> Option<String> {
-        let below = |key: &str| if at.is_empty() { key.to_owned() } else { format!("{at}.{key}") };
+    fn alteration(&self, before: &Value, after: &Value, at: &Pointer) -> Option<String> {
+        let below = |key: &str| at.key(key);
         match (before, after) {
             _ if before == after => None,
             (Value::Object(before), Value::Object(after)) => {
@@ -179,7 +179,7 @@ impl<'d, 'a> Search<'d, 'a> {
             }
             (Value::Array(before), Value::Array(after)) => {
                 let mut pairs = before.iter().zip(after).enumerate();
-                pairs.find_map(|(index, (a, b))| self.alteration(a, b, &format!("{at}[{index}]")))
+                pairs.find_map(|(index, (a, b))| self.alteration(a, b, &at.index(index)))
             }
             _ => self.covers(at).then(|| format!("{at} becomes {after}")),
         }

@@ -33,6 +33,7 @@ pub mod managed;
 pub mod path;
 #[cfg(feature = "regex")]
 pub mod pattern;
+mod pointer;
 mod release;
 pub mod retention;
 pub mod schema;
@@ -41,6 +42,7 @@ pub mod validate;
 use serde_json::Value;
 
 pub use crate::location::Location;
+pub use crate::pointer::{Pointer, Segment};
 pub use crate::release::{Release, UnknownRelease};
 
 /// A JSON object.

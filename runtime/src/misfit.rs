@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crdsmith_engine::{Pointer, Segment};
+
 use crate::Value;
 
 /// A place where an object does not fit its Rust type.
@@ -19,6 +21,8 @@ use crate::Value;
 /// ```
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Misfit {
+    pub(crate) pointer: Pointer,
+    /// The same as text, which `path` lends out.
     path: String,
     problem: Problem,
 }
@@ -64,13 +68,13 @@ impl fmt::Debug for Misfit {
 /// A misfit whose path can still be followed and added to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Flaw {
-    pub path: Vec<Step>,
+    pub path: Vec<Segment>,
     pub problem: Problem,
 }
 
 impl Flaw {
     /// The same flaw, as it is reached from further out.
-    pub fn within(mut self, steps: impl IntoIterator<Item = Step>) -> Self {
+    pub fn within(mut self, steps: impl IntoIterator<Item = Segment>) -> Self {
         self.path.splice(..0, steps);
         self
     }
@@ -78,20 +82,9 @@ impl Flaw {
 
 impl From<Flaw> for Misfit {
     fn from(Flaw { path, problem }: Flaw) -> Self {
-        let steps = path.iter().enumerate().map(|(depth, step)| match step {
-            Step::Key(key) if depth == 0 => key.clone(),
-            Step::Key(key) => format!(".{key}"),
-            Step::Index(index) => format!("[{index}]"),
-        });
-        Self { path: steps.collect(), problem }
+        let pointer = Pointer(path);
+        Self { path: pointer.to_string(), pointer, problem }
     }
-}
-
-/// A step into JSON.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Step {
-    Key(String),
-    Index(usize),
 }
 
 /// Why a value does not fit.

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use crdsmith_engine::validate::Refusal;
-pub use crdsmith_engine::validate::{Unknown, Version};
+pub use crdsmith_engine::validate::{Subject, Unknown, Version};
 
 use crate::wire::{self, Wire};
 use crate::{Cause, ObjectMeta, Reason, ValidationErrors, Value, resource};
@@ -36,7 +36,7 @@ pub fn typed(
     judge(version, object, write, unknown, |object| {
         wire::to_value(object).map(Cow::Owned).map_err(|error| {
             let why = format!("the object cannot be written as JSON: {error}");
-            let causes = vec![Cause::new(Reason::Invalid, "", &Value::Null, &why)];
+            let causes = vec![Cause::new(Reason::Invalid, Subject::default(), &Value::Null, &why)];
             Refusal { name: String::new(), causes }
         })
     })
@@ -92,9 +92,14 @@ pub fn apply_defaults<K: Wire + k8s_openapi::Metadata<Ty = ObjectMeta>>(
 pub fn unknown_type(object: &Value) -> ValidationErrors {
     let (api_version, kind) = resource::type_of(object);
     let cause = match (api_version, kind) {
-        ("", _) => Cause::new(Reason::Required, "apiVersion", object, ""),
-        (_, "") => Cause::new(Reason::Required, "kind", object, ""),
-        _ => Cause::new(Reason::Invalid, "kind", &object["kind"], &resource::unknown_type(object)),
+        ("", _) => Cause::new(Reason::Required, Subject::top("apiVersion"), object, ""),
+        (_, "") => Cause::new(Reason::Required, Subject::top("kind"), object, ""),
+        _ => Cause::new(
+            Reason::Invalid,
+            Subject::top("kind"),
+            &object["kind"],
+            &resource::unknown_type(object),
+        ),
     };
     let name = object["metadata"]["name"].as_str().unwrap_or_default().to_owned();
     ValidationErrors::new(api_version, kind, Refusal { name, causes: vec![cause] })

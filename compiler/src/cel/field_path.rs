@@ -1,16 +1,22 @@
 //! A rule's `fieldPath`, in the server's own small grammar: `ValidFieldPath` in `schema/cel`.
 
+use crdsmith_engine::cel::FieldStep;
 use crdsmith_engine::schema::{Additional, Schema};
 
-/// The path as the server prints it: `a.b` for properties, and `[key]` for the keys of a map.
-pub(super) fn normalize(path: &str, mut schema: &Schema<'_>) -> Result<String, String> {
-    let (mut printed, mut rest) = (String::new(), path);
+use crate::arena::Arena;
+
+/// The steps of a path, from a value that has this schema.
+pub(super) fn parse<'a>(
+    path: &str,
+    mut schema: &Schema<'_>,
+    arena: &'a Arena,
+) -> Result<&'a [FieldStep<'a>], String> {
+    let (mut steps, mut rest) = (Vec::new(), path);
     while !rest.is_empty() {
         let name;
         (name, rest) = step(rest).ok_or("it is not made of `.name` and `['name']`")?;
         if let Some(property) = schema.property(&name) {
-            printed += if printed.is_empty() { "" } else { "." };
-            printed += &name;
+            steps.push(FieldStep::Property(arena.text(&name)));
             schema = property;
         } else {
             schema = match schema.additional {
@@ -20,10 +26,10 @@ pub(super) fn normalize(path: &str, mut schema: &Schema<'_>) -> Result<String, S
                 }
                 _ => return Err(format!("there is no field `{name}`")),
             };
-            printed += &format!("[{name}]");
+            steps.push(FieldStep::Key(arena.text(&name)));
         }
     }
-    Ok(printed)
+    Ok(arena.list(steps))
 }
 
 /// The first name in a path, and the rest of the path.

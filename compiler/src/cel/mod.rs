@@ -126,7 +126,7 @@ impl<'a> Compiler<'a> {
             Some((text.trim(), arena.keep(checked.expr)))
         });
         let field_path =
-            field_path::normalize(rule.field_path.as_deref().unwrap_or_default(), schema);
+            field_path::parse(rule.field_path.as_deref().unwrap_or_default(), schema, arena);
         let field_path = field_path.map_err(|why| ignore("fieldPath", why)).unwrap_or_default();
         let reason = rule.reason.as_deref().and_then(|name| {
             let reason = REASONS.into_iter().find(|reason| reason.as_str() == name);
@@ -138,7 +138,7 @@ impl<'a> Compiler<'a> {
             message: rule.message.as_deref().map(str::trim).filter(|text| !text.is_empty()),
             message_expression,
             reason: reason.unwrap_or(Reason::Invalid),
-            field_path: arena.text(&field_path),
+            field_path,
             old_self: match (uses_old, rule.has_optional_old()) {
                 (false, _) => OldSelf::Unused,
                 (true, false) => OldSelf::Required,

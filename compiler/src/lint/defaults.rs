@@ -1,10 +1,9 @@
 //! Holds each default against its own schema: `ValidateDefaults`, in apiextensions-apiserver's
 //! `pkg/apiserver/schema/defaulting`.
 
-use crdsmith_engine::cel::COMPILE_ERROR;
 use crdsmith_engine::retention::Retention;
 use crdsmith_engine::schema::{self as engine, Type};
-use crdsmith_engine::validate::{Cause, Reason, Version};
+use crdsmith_engine::validate::{Cause, Reason, Sort, Version};
 use crdsmith_engine::{ENVELOPE, Location, Release};
 use serde_json::{Value, json};
 
@@ -67,12 +66,11 @@ impl Walk<'_> {
         }
         let causes = schema.validate_default(value, AT, self.release);
         // A rule or a pattern that cannot be compiled has been reported.
-        let is_reported =
-            |text: &str| text.contains(COMPILE_ERROR) || text.contains("but pattern is invalid");
-        let causes = causes.iter().filter(|cause| !is_reported(&cause.message));
+        let causes = causes.iter().filter(|cause| cause.sort != Sort::NotCompiled);
         // For a default, the server goes by `type` and passes over `x-kubernetes-int-or-string`.
-        let (passed, refused): (Vec<_>, Vec<_>) =
-            causes.partition(|cause| cause.message.contains("must be of type integer,string"));
+        let (passed, refused): (Vec<_>, Vec<_>) = causes.partition(|cause| {
+            matches!(cause.sort, Sort::WrongType { expected: Type::IntOrString, .. })
+        });
         if let Some(cause) = refused.first() {
             let help = match cause.reason {
                 Reason::Required => {
@@ -121,7 +119,7 @@ fn in_a_resource(mut value: Value, mut at: &Location<'_>, release: Release) -> O
     }
     let schema = engine::Schema { ty: Type::Object, embedded: true, ..engine::Schema::ANY };
     let causes = schema.validate(resource, &Location::Root, release);
-    causes.into_iter().find(|cause| !cause.message.ends_with("unknown field"))
+    causes.into_iter().find(|cause| cause.sort != Sort::UnknownField)
 }
 
 /// The path of a field that the server would prune from a value.

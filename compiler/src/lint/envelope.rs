@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use crdsmith_engine::Release;
 use crdsmith_engine::schema::{Format, Schema, Type};
-use crdsmith_engine::validate::{self, Unknown, Url, is_dns_1035_label, is_subdomain};
+use crdsmith_engine::validate::{self, Sort, Unknown, Url, is_dns_1035_label, is_subdomain};
 use serde_json::{Value, json};
 
 use super::findings::Findings;
@@ -91,8 +91,8 @@ fn metadata(crd: &Crd, release: Release, findings: &mut Findings) {
     object["metadata"]["name"] = "any".into();
     let verdict = any.validate(Cow::Owned(object), None, Unknown::Refuse);
     for cause in verdict.err().into_iter().flat_map(|refusal| refusal.causes) {
-        let at = at.key(cause.field.split(['.', '[']).nth(1).unwrap_or_default());
-        if cause.message.ends_with("unknown field") {
+        let at = at.key(cause.path.key_at(1).unwrap_or_default());
+        if cause.sort == Sort::UnknownField {
             let message = format!(
                 "the API server knows no field `{}`, so it drops it and kubectl refuses it",
                 cause.field

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::{fmt, path::Path, sync::Arc};
 
-use crdsmith_engine::Location;
+use crdsmith_engine::{Location, Segment};
 
 use super::document::Document;
 use super::tape::{Node, Tape};
@@ -25,20 +25,15 @@ pub struct Origin {
 /// A [`Location`] that owns its steps.
 struct Link {
     parent: Option<Arc<Link>>,
-    step: Step,
-}
-
-enum Step {
-    Key(Box<str>),
-    Index(usize),
+    step: Segment,
 }
 
 /// Calls `visit` with the location that ends in `link`.
 fn locate(link: Option<&Link>, visit: &mut dyn FnMut(&Location<'_>)) {
     let Some(Link { parent, step }) = link else { return visit(&Location::Root) };
     locate(parent.as_deref(), &mut |parent| match step {
-        Step::Key(key) => visit(&Location::Property(parent, key)),
-        Step::Index(index) => visit(&Location::Index(parent, *index)),
+        Segment::Key(key) => visit(&Location::Property(parent, key)),
+        Segment::Index(index) => visit(&Location::Index(parent, *index)),
     });
 }
 
@@ -61,15 +56,15 @@ impl Origin {
 
     /// The origin of a field of the object here.
     pub fn key(&self, key: &str) -> Self {
-        self.below(Step::Key(key.into()))
+        self.below(Segment::Key(key.into()))
     }
 
     /// The origin of an item of the list here.
     pub fn index(&self, index: usize) -> Self {
-        self.below(Step::Index(index))
+        self.below(Segment::Index(index))
     }
 
-    fn below(&self, step: Step) -> Self {
+    fn below(&self, step: Segment) -> Self {
         let mut origin = self.clone();
         origin.last = Some(Arc::new(Link { parent: origin.last.take(), step }));
         origin

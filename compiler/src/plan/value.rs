@@ -6,10 +6,9 @@
 use std::collections::BTreeMap;
 
 use crdsmith_engine::Location;
-use crdsmith_engine::cel::COMPILE_ERROR;
 use crdsmith_engine::convert::{Change, Supplied};
 use crdsmith_engine::path::{self, Step};
-use crdsmith_engine::validate::Reason;
+use crdsmith_engine::validate::{Reason, Sort};
 use serde_json::Value;
 
 use super::{Action, KindPlan, Link, RuleField};
@@ -101,16 +100,16 @@ fn check<'a, 'v>(
             &Location::Property(&Location::Root, &path),
             plan.release,
         );
-        let Some(cause) = causes.iter().find(|it| !it.message.contains(COMPILE_ERROR)) else {
+        let Some(cause) = causes.iter().find(|it| it.sort != Sort::NotCompiled) else {
             continue;
         };
         let error = place.clone().error(format!("the schema refuses `{value}`: {cause}"));
         return Err(match cause.reason {
-            Reason::NotSupported if cause.field == path => {
+            Reason::NotSupported if cause.path.0.len() == 1 => {
                 error.suggest(&plain_text(value), field.schema.allowed.iter().map(plain_text))
             }
-            Reason::Forbidden if cause.message.ends_with("unknown field") => {
-                let key = cause.field.rsplit('.').next().unwrap_or_default();
+            _ if cause.sort == Sort::UnknownField => {
+                let key = cause.path.last_key().unwrap_or_default();
                 error.suggest(key, keys_within(field.schema))
             }
             _ => error.help("write a value that the schema allows"),

@@ -57,7 +57,6 @@ mod walk;
 use self::eval::Eval;
 pub use self::expr::{Expr, Loop, Macro};
 pub use self::function::Function;
-pub use self::rule::{OldSelf, Rule};
+pub use self::rule::{FieldStep, OldSelf, Rule};
 use self::value::{Instant, Library, LibraryType, Val};
-pub use self::walk::COMPILE_ERROR;
 pub(crate) use self::walk::check;

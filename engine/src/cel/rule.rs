@@ -1,7 +1,8 @@
 //! An entry of `x-kubernetes-validations`.
 
 use super::Expr;
-use crate::validate::Reason;
+use crate::Location;
+use crate::validate::{Reason, Subject};
 
 /// One compiled rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,8 +17,8 @@ pub struct Rule<'a> {
     pub message_expression: Option<(&'a str, &'a Expr<'a>)>,
     /// `reason`.
     pub reason: Reason,
-    /// `fieldPath` as the server prints it, or empty.
-    pub field_path: &'a str,
+    /// The steps of `fieldPath`, if it has one.
+    pub field_path: &'a [FieldStep<'a>],
     /// How it uses `oldSelf`.
     pub old_self: OldSelf,
 }
@@ -36,10 +37,37 @@ impl<'a> Rule<'a> {
             message: None,
             message_expression: None,
             reason: Reason::Invalid,
-            field_path: "",
+            field_path: &[],
             old_self: OldSelf::Unused,
         }
     }
+
+    /// What the cause is about when the rule is false on the value at `at`.
+    pub(super) fn subject(&self, at: &Location<'_>) -> Subject {
+        let Subject { mut path, mut field } = Subject::bracketed(at);
+        for (index, step) in self.field_path.iter().enumerate() {
+            // The server puts a dot before the whole `fieldPath`, as in `spec.limits.[cpu]`.
+            if !field.is_empty() && (index == 0 || matches!(step, FieldStep::Property(_))) {
+                field.push('.');
+            }
+            let (FieldStep::Property(key) | FieldStep::Key(key)) = *step;
+            match step {
+                FieldStep::Property(_) => field += key,
+                FieldStep::Key(_) => field.extend(["[", key, "]"]),
+            }
+            path = path.key(key);
+        }
+        Subject { path, field }
+    }
+}
+
+/// One step of a rule's `fieldPath`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FieldStep<'a> {
+    /// A declared property.
+    Property(&'a str),
+    /// An entry of a map.
+    Key(&'a str),
 }
 
 /// How a rule uses `oldSelf`.

@@ -13,7 +13,7 @@ use super::interpret::Scope;
 use super::{Eval, Expr, OldSelf, Rule, Val};
 use crate::schema::{Schema, Type};
 use crate::validate::ratchet::{OldItems, is_unchanged};
-use crate::validate::{Cause, Merged, REDACTED, Reason, passwords};
+use crate::validate::{Cause, Merged, REDACTED, Reason, Sort, Subject, passwords};
 use crate::{Location, Release, entry, go};
 
 /// What all the rules on one object may cost together.
@@ -25,8 +25,6 @@ const OUT_OF_BUDGET: &str =
     "failed due to running out of cost budget, no further validation rules will be run";
 const TOO_COSTLY: &str = "no further validation rules will be run due to call cost exceeds limit";
 
-/// What the cause says of a rule that could not be compiled.
-pub const COMPILE_ERROR: &str = "rule compile error";
 const SKIPPED: &str = "some validation rules were not checked because the object was invalid; \
     correct the existing errors to complete validation";
 
@@ -47,7 +45,13 @@ pub(crate) fn check(
     let is_harmless =
         |reason| matches!(reason, Reason::Invalid | Reason::Duplicate | Reason::Forbidden);
     if !causes.iter().all(|cause| is_harmless(cause.reason)) {
-        return causes.push(Cause::worded(release, Reason::Invalid, "", &Value::Null, SKIPPED));
+        return causes.push(Cause::worded(
+            release,
+            Reason::Invalid,
+            Subject::default(),
+            &Value::Null,
+            SKIPPED,
+        ));
     }
     let (arena, budget) = (Bump::new(), Some(BUDGET));
     let mut walk = Walk { causes, object, release, arena, budget, effort: 0 };
@@ -163,7 +167,9 @@ impl Walk<'_> {
         let label = rule.message.unwrap_or(rule.text);
         let detail = match (rule.check, rule.old_self, site.old) {
             (_, OldSelf::Required, None) => return,
-            (Err(why), ..) => format!("{COMPILE_ERROR}: {why}"),
+            (Err(why), ..) => {
+                return self.report(site, Sort::NotCompiled, &format!("rule compile error: {why}"));
+            }
             (Ok(check), old_self, _) => match self.run(check, site, old_self) {
                 Outcome::True => return,
                 Outcome::Text(_) | Outcome::Other => return self.fail(rule, site),
@@ -178,7 +184,7 @@ impl Walk<'_> {
                 Outcome::Error(error) => format!("{error} evaluating rule: {label}"),
             },
         };
-        self.report(site, &detail);
+        self.report(site, Sort::Other, &detail);
     }
 
     /// Reports a rule that is false, unless the update leaves its value as it was.
@@ -205,31 +211,29 @@ impl Walk<'_> {
         {
             return;
         }
-        let dot =
-            if rule.field_path.is_empty() || matches!(site.at, Location::Root) { "" } else { "." };
-        let field = format!("{:#}{dot}{}", site.at, rule.field_path);
+        let field = rule.subject(site.at);
         let detail = if reason == Reason::Duplicate { "" } else { &detail };
         self.causes.push(match site.schema.ty {
             ty if self.release < Release::V1_35 => {
-                Cause::new(reason, &field, &ty.keyword().into(), detail)
+                Cause::new(reason, field, &ty.keyword().into(), detail)
             }
-            Type::Object | Type::Array => Cause::showing(reason, &field, None, detail),
+            Type::Object | Type::Array => Cause::showing(reason, field, None, detail),
             _ if site.schema.is_password() => {
-                Cause::new(reason, &field, passwords::redacted(), detail)
+                Cause::new(reason, field, passwords::redacted(), detail)
             }
-            _ => Cause::new(reason, &field, site.value, detail),
+            _ => Cause::new(reason, field, site.value, detail),
         });
     }
 
     fn stop(&mut self, site: &Site<'_>) {
         self.budget = None;
-        self.report(site, &format!("validation {OUT_OF_BUDGET}"));
+        self.report(site, Sort::Other, &format!("validation {OUT_OF_BUDGET}"));
     }
 
     /// Reports a rule that gave no answer. The server then shows the value's type in its place.
-    fn report(&mut self, site: &Site<'_>, detail: &str) {
-        let (field, ty) = (format!("{:#}", site.at), site.schema.ty.keyword().into());
-        self.causes.push(Cause::new(Reason::Invalid, &field, &ty, detail));
+    fn report(&mut self, site: &Site<'_>, sort: Sort, detail: &str) {
+        let (field, ty) = (Subject::bracketed(site.at), site.schema.ty.keyword().into());
+        self.causes.push(Cause::new(Reason::Invalid, field, &ty, detail).of_sort(sort));
     }
 
     /// Runs an expression and takes its cost from the budget.

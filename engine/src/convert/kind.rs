@@ -163,7 +163,7 @@ impl<'a> Kind<'a> {
     /// Each field that stops an object on its way to `api_version`, by its path, with the reason.
     /// It is undecided, or its function is not compiled in. [`convert`](Self::convert) names only
     /// the first.
-    pub fn obstacles(&self, object: &Value, api_version: &str) -> Vec<(String, String)> {
+    pub fn obstacles(&self, object: &Value, api_version: &str) -> Vec<(Vec<Step<'_>>, String)> {
         let (Ok(from), Some(to)) = (self.version_of(object), self.index_of(api_version)) else {
             return Vec::new();
         };
@@ -173,7 +173,7 @@ impl<'a> Kind<'a> {
             let undecided = hop.link.undecided[hop.direction.from].iter();
             let undecided = undecided.map(|field| (field.path.to_vec(), field.message.to_owned()));
             let set = undecided.chain(hop.uncompiled()).filter(|(at, _)| is_set(&mut object, at));
-            let found = Vec::from_iter(set.map(|(at, why)| (path::text(&at), why)));
+            let found = Vec::from_iter(set);
             if !found.is_empty() || rules::apply(&mut object, hop).is_err() {
                 return found;
             }

@@ -127,7 +127,7 @@ fn search(value: &Value, place: &Place<'_>, at: &Location<'_>, found: &mut Vec<(
         _ if !place.allows(value) => {
             let expected = schema.ty.expected();
             let (shown, why) = (Type::of(value).keyword(), format!("must be of type {expected}"));
-            let cause = Cause::new(Reason::TypeInvalid, &at.to_string(), &shown.into(), &why);
+            let cause = Cause::new(Reason::TypeInvalid, at, &shown.into(), &why);
             found.push((value.clone(), cause));
         }
         Value::Object(fields) => {

@@ -25,9 +25,7 @@ impl Version<'_> {
         let envelope = ENVELOPE.iter().map(|key| (*key, part[key].clone())).collect();
         let whole = self.validate(Cow::Owned(envelope), None, Unknown::Prune).err();
         let mut causes = whole.map(|refusal| refusal.causes).unwrap_or_default();
-        causes.retain(|cause| {
-            ENVELOPE.iter().any(|key| cause.field.split(['.', '[']).next() == Some(key))
-        });
+        causes.retain(|cause| cause.path.key_at(0).is_some_and(|key| ENVELOPE.contains(&key)));
         self.check_part(part, Retention::Declared(self.schema), &Location::Root, &mut causes);
         causes.sort_by(|a, b| (a.field.is_empty(), &a.field).cmp(&(b.field.is_empty(), &b.field)));
         let name = part["metadata"]["name"].as_str().unwrap_or_default().to_owned();
@@ -43,7 +41,7 @@ impl Version<'_> {
     ) {
         let Some(schema) = place.schema() else {
             // Unlike any other write, an apply is refused for a field that the schema lacks.
-            let unknown = || Cause::new(Reason::Forbidden, &at.to_string(), value, "unknown field");
+            let unknown = || Cause::unknown_field(at);
             return causes.extend((!place.is_stored()).then(unknown));
         };
         let structure = Structure(schema);
@@ -62,7 +60,7 @@ impl Version<'_> {
         for (index, item) in value.as_array().into_iter().flatten().enumerate() {
             let at = &Location::Index(at, index);
             if !members.insert(structure.member(item)) {
-                causes.push(Cause::new(Reason::Duplicate, &at.to_string(), item, ""));
+                causes.push(Cause::new(Reason::Duplicate, at, item, ""));
             }
             self.check_part(item, place.item(), at, causes);
         }

@@ -5,7 +5,8 @@ use std::fmt;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use serde_json::Value;
 
-use crate::{Release, go};
+use crate::schema::Type;
+use crate::{Location, Pointer, Release, go};
 
 /// The kind of a [`Cause`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -72,6 +73,69 @@ pub struct Cause {
     pub field: String,
     /// The server's words, such as `Required value`.
     pub message: String,
+    /// The value that it is about. `field` cannot be parsed, since keys may hold dots and brackets, and
+    /// some causes have their path only in their message.
+    #[doc(hidden)]
+    pub path: Pointer,
+    /// What code may need to know of the fault, so that nothing reads `message`.
+    #[doc(hidden)]
+    pub sort: Sort,
+}
+
+/// The faults that are told apart more finely than by their [`Reason`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    /// The schema has no such field.
+    UnknownField,
+    /// A rule or a pattern could not be compiled, so it refuses every value.
+    NotCompiled,
+    /// The value has another JSON type than its schema.
+    WrongType {
+        /// The schema's type.
+        expected: Type,
+        /// The value's type, unless the value is null.
+        found: Option<Type>,
+    },
+    /// Any other.
+    Other,
+}
+
+/// The value that a cause is about, and the server's name for it. The default is the whole object.
+#[derive(Clone, Debug, Default)]
+pub struct Subject {
+    /// Where the value is.
+    pub path: Pointer,
+    /// The cause's `field`, or empty if it has none.
+    pub field: String,
+}
+
+impl Subject {
+    /// A value whose field has each map key in brackets, as the server's checks other than the schema's write it.
+    pub fn bracketed(at: &Location<'_>) -> Self {
+        Self { path: at.into(), field: format!("{at:#}") }
+    }
+
+    /// A value that the cause names only in its message.
+    pub(crate) fn unnamed(at: &Location<'_>) -> Self {
+        Self { path: at.into(), field: String::new() }
+    }
+
+    /// A field of the object's root.
+    pub fn top(key: &str) -> Self {
+        Pointer::from_iter([key]).into()
+    }
+}
+
+impl From<Pointer> for Subject {
+    fn from(path: Pointer) -> Self {
+        Self { field: path.to_string(), path }
+    }
+}
+
+impl From<&Location<'_>> for Subject {
+    fn from(at: &Location<'_>) -> Self {
+        Self { path: at.into(), field: at.to_string() }
+    }
 }
 
 impl Cause {
@@ -79,17 +143,26 @@ impl Cause {
     pub const NO_FIELD: &'static str = "<nil>";
 
     /// Words a cause as the server does: the reason, the value if the reason shows one, and then
-    /// `detail` unless it is empty. An empty `field` stands for the whole object.
+    /// `detail` unless it is empty.
     #[doc(hidden)]
-    pub fn new(reason: Reason, field: &str, value: &Value, detail: &str) -> Self {
-        Self::worded(Release::default(), reason, field, value, detail)
+    pub fn new(reason: Reason, subject: impl Into<Subject>, value: &Value, detail: &str) -> Self {
+        Self::worded(Release::default(), reason, subject.into(), value, detail)
+    }
+
+    /// The cause for a field that the schema lacks.
+    pub(crate) fn unknown_field(at: &Location<'_>) -> Self {
+        Self::new(Reason::Forbidden, at, &Value::Null, "unknown field").of_sort(Sort::UnknownField)
+    }
+
+    pub(crate) fn of_sort(self, sort: Sort) -> Self {
+        Self { sort, ..self }
     }
 
     /// The same for any release. They differ only in how they show null, a list or an object.
     pub(crate) fn worded(
         release: Release,
         reason: Reason,
-        field: &str,
+        subject: Subject,
         value: &Value,
         detail: &str,
     ) -> Self {
@@ -98,13 +171,13 @@ impl Cause {
             Value::Null => go::quote("null"),
             _ => go::syntax(value),
         });
-        Self::showing(reason, field, shown, detail)
+        Self::showing(reason, subject, shown, detail)
     }
 
     /// The same, for a value that has been written out, or that the server leaves out.
     pub(crate) fn showing(
         reason: Reason,
-        field: &str,
+        Subject { path, field }: Subject,
         shown: Option<String>,
         detail: &str,
     ) -> Self {
@@ -117,8 +190,8 @@ impl Cause {
             message += ": ";
             message += detail;
         }
-        let field = if field.is_empty() { Self::NO_FIELD } else { field };
-        Self { reason, field: field.to_owned(), message }
+        let field = if field.is_empty() { Self::NO_FIELD.to_owned() } else { field };
+        Self { reason, field, message, path, sort: Sort::Other }
     }
 }
 
@@ -148,5 +221,5 @@ pub(super) fn sort(causes: &mut Vec<Cause>) {
         (cause.field == Cause::NO_FIELD, &cause.field, &cause.message, cause.reason.as_str())
     }
     causes.sort_by(|a, b| key(a).cmp(&key(b)));
-    causes.dedup();
+    causes.dedup_by(|a, b| key(a) == key(b));
 }

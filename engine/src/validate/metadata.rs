@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::names::{self, Report};
 use super::walk::{Site, Walk};
-use super::{Cause, Reason};
+use super::{Cause, Reason, Subject};
 use crate::go::{self, rfc3339};
 use crate::schema::{Additional, Literal, Schema, Type};
 use crate::{Location, Release};
@@ -131,20 +131,22 @@ pub(super) struct Checker<'a> {
 }
 
 impl Checker<'_> {
+    /// One of the metadata's own fields.
+    pub fn subject(&self, key: &str) -> Subject {
+        Subject::bracketed(&Location::Property(self.at, key))
+    }
+
     pub fn fail(&mut self, reason: Reason, key: &str, shown: &Value, why: &str) {
-        self.causes.push(Cause::worded(
-            self.release,
-            reason,
-            &format!("{:#}.{key}", self.at),
-            shown,
-            why,
-        ));
+        self.fail_at(reason, self.subject(key), shown, why);
+    }
+
+    pub fn fail_at(&mut self, reason: Reason, subject: Subject, shown: &Value, why: &str) {
+        self.causes.push(Cause::worded(self.release, reason, subject, shown, why));
     }
 
     /// Refuses a value that the server prints from a Go type of its own, and not from JSON.
-    pub fn refuse_showing(&mut self, key: &str, shown: String, why: &str) {
-        let field = format!("{:#}.{key}", self.at);
-        self.causes.push(Cause::showing(Reason::Invalid, &field, Some(shown), why));
+    pub fn refuse_showing(&mut self, subject: Subject, shown: String, why: &str) {
+        self.causes.push(Cause::showing(Reason::Invalid, subject, Some(shown), why));
     }
 
     /// Reports what `check` finds in a text under `key`.
@@ -253,7 +255,7 @@ impl Checker<'_> {
                 true => go::json(finalizers),
                 false => go::syntax(finalizers).replacen("interface {}", "string", 1),
             };
-            self.refuse_showing("finalizers", shown, why);
+            self.refuse_showing(self.subject("finalizers"), shown, why);
         }
     }
 

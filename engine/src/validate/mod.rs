@@ -32,7 +32,7 @@ mod status;
 mod version;
 mod walk;
 
-pub use self::cause::{Cause, Reason};
+pub use self::cause::{Cause, Reason, Sort, Subject};
 #[cfg(feature = "cel")]
 pub use self::formats::uri::Url;
 #[cfg(feature = "cel")]

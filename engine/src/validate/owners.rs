@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::Reason;
 use super::metadata::{Checker, items, text};
+use super::{Reason, Subject};
 use crate::{Release, go};
 
 const OWNERS: &str = "ownerReferences";
@@ -33,7 +33,7 @@ impl Checker<'_> {
                         text(owner, "name"),
                     );
                     let all = Vec::from_iter(owners.iter().map(owner_json)).join(",");
-                    self.refuse_showing(OWNERS, format!("[{all}]"), &why);
+                    self.refuse_showing(self.subject(OWNERS), format!("[{all}]"), &why);
                 }
                 _ => {}
             }
@@ -42,9 +42,15 @@ impl Checker<'_> {
 
     fn owner(&mut self, index: usize, owner: &Value) {
         let release = self.release;
-        let field = |rest: &str| match release >= Release::V1_37 {
-            true => format!("{OWNERS}[{index}]{rest}"),
-            false => format!("{OWNERS}{rest}"),
+        let list = self.subject(OWNERS);
+        // Before 1.37 the server leaves the owner's index out of the field.
+        let field = |key: Option<&str>| {
+            let (mut path, mut field) = (list.path.index(index), list.field.clone());
+            field.extend((release >= Release::V1_37).then(|| format!("[{index}]")));
+            if let Some(key) = key {
+                (path, field) = (path.key(key), format!("{field}.{key}"));
+            }
+            Subject { path, field }
         };
         let api_version = text(owner, "apiVersion");
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
@@ -65,11 +71,11 @@ impl Checker<'_> {
                 (_, "") => (Reason::Invalid, format!("{key} must not be empty")),
                 _ => continue,
             };
-            self.fail(reason, &field(&format!(".{key}")), &owner[key], &why);
+            self.fail_at(reason, field(Some(key)), &owner[key], &why);
         }
         if (group, version, text(owner, "kind")) == ("", "v1", "Event") {
             let why = "/v1, Kind=Event is disallowed from being an owner";
-            self.refuse_showing(&field(""), owner_json(owner), why);
+            self.refuse_showing(field(None), owner_json(owner), why);
         }
     }
 }

@@ -9,7 +9,7 @@
 
 use serde_json::Value;
 
-use super::{Cause, Reason, metadata};
+use super::{Cause, metadata};
 use crate::retention::Retention;
 use crate::schema::{Literal, Schema};
 use crate::{ENVELOPE, Location, Object, entry};
@@ -152,8 +152,7 @@ fn prepare_entries(
             Fate::DropNull => return false,
             Fate::DropUnknown => {
                 if let Some(causes) = unknown {
-                    let field = at.to_string();
-                    causes.push(Cause::new(Reason::Forbidden, &field, value, "unknown field"));
+                    causes.push(Cause::unknown_field(at));
                 }
                 return false;
             }

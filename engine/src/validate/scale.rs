@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::merged::Merged;
-use super::{Cause, Reason};
+use super::{Cause, Reason, Subject};
 use crate::go;
 
 /// Where the scale subresource finds its values. Each is the keys that lead there from the root.
@@ -26,7 +26,7 @@ impl Scale<'_> {
         if let Some(keys) = self.selector
             && let Err(why) = find(object, keys, "string")
         {
-            causes.push(Cause::new(Reason::Invalid, &dotted(keys), &"".into(), &why));
+            causes.push(Cause::new(Reason::Invalid, dotted(keys), &"".into(), &why));
         }
     }
 }
@@ -40,18 +40,18 @@ fn check_count(object: Merged<'_>, keys: &[&str], causes: &mut Vec<Cause>) {
         Ok(_) => return,
         Err(why) => (0, why),
     };
-    causes.push(Cause::new(Reason::Invalid, &dotted(keys), &count.into(), &why));
+    causes.push(Cause::new(Reason::Invalid, dotted(keys), &count.into(), &why));
 }
 
 /// These causes keep the leading dot that the CRD has, as in `.spec.replicas`.
-fn dotted(keys: &[&str]) -> String {
-    format!(".{}", keys.join("."))
+fn dotted(keys: &[&str]) -> Subject {
+    Subject { path: keys.iter().copied().collect(), field: format!(".{}", keys.join(".")) }
 }
 
 /// The value under the keys, which is null if it is absent and must otherwise be of a Go type.
 fn find<'a>(object: Merged<'a>, keys: &[&str], expected: &str) -> Result<&'a Value, String> {
     let mismatch = |keys, value, expected| {
-        let (path, shown, found) = (dotted(keys), go::plain(value), go::type_name(value));
+        let (path, shown, found) = (dotted(keys).field, go::plain(value), go::type_name(value));
         format!("{path} accessor error: {shown} is of the type {found}, expected {expected}")
     };
     let mut value = object.rest;

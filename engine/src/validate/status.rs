@@ -15,7 +15,7 @@ use super::Cause;
 use super::merged::STATUS;
 use super::walk::{Site, Walk};
 use crate::schema::Schema;
-use crate::{Location, Release};
+use crate::{Location, Pointer, Release};
 
 /// Adds the causes of `status`, which replaces that of the stored object `old`. Embedded resources
 /// are not checked here.
@@ -31,16 +31,23 @@ pub(super) fn check_keywords(
     walk.visit(&Site::new(schema, status, &Location::Root), old.get(STATUS));
     walk.forgive_duplicates(root, old);
 
+    let from_root = |path: &Pointer| Pointer::from_iter([STATUS]).join(&path.0);
     causes.extend(walk.causes.into_iter().map(|cause| {
         let field = match cause.field.as_str() {
             Cause::NO_FIELD => STATUS.to_owned(),
             field => format!("{STATUS}.{}", field.strip_prefix('.').unwrap_or(field)),
         };
-        Cause { field, ..cause }
+        Cause { field, path: from_root(&cause.path), ..cause }
     }));
     // List types are checked from the object's root, so their paths are the usual ones.
     causes.extend(walk.duplicates.into_iter().map(|cause| {
-        let dot = if cause.field.starts_with('[') { "" } else { "." };
-        Cause { field: format!("{STATUS}{dot}{}", cause.field), ..cause }
+        // An index or a map's key comes in brackets, with no dot before it.
+        let property = cause.path.key_at(0).and_then(|key| schema.property(key));
+        let dot = if property.is_some() { "." } else { "" };
+        Cause {
+            field: format!("{STATUS}{dot}{}", cause.field),
+            path: from_root(&cause.path),
+            ..cause
+        }
     }));
 }

@@ -12,7 +12,7 @@ use super::merged::{Merged, STATUS};
 use super::metadata::{self, Checker, text};
 use super::prepare::{Mode, fill_defaults, is_prepared, prepare};
 use super::walk::Walk;
-use super::{Cause, Reason, Scale, cause, names, status};
+use super::{Cause, Reason, Scale, Subject, cause, names, status};
 use crate::retention::Retention;
 use crate::schema::Schema;
 use crate::{Location, Object, Release};
@@ -126,7 +126,7 @@ impl<'a> Version<'a> {
         let mut causes = Vec::new();
         if !self.has_status {
             let why = "this version has no status subresource";
-            causes.push(Cause::new(Reason::Forbidden, STATUS, &Value::Null, why));
+            causes.push(Cause::new(Reason::Forbidden, Subject::top(STATUS), &Value::Null, why));
         } else if self.decodes(&object, Some(old), |_| true, &mut causes) {
             let mut checker = self.checker(&object, &mut causes);
             checker.require_name();
@@ -202,17 +202,17 @@ impl<'a> Version<'a> {
         for (key, expected) in [("apiVersion", self.api_version), ("kind", self.kind)] {
             if text(object, key) != expected {
                 let why = format!("must be {expected}");
-                causes.push(Cause::new(Reason::Invalid, key, &object[key], &why));
+                causes.push(Cause::new(Reason::Invalid, Subject::top(key), &object[key], &why));
             } else if let Some(old) = old
                 && text(old, key) != expected
             {
                 let why = format!("must be {expected} in the old object too");
-                causes.push(Cause::new(Reason::Invalid, key, &old[key], &why));
+                causes.push(Cause::new(Reason::Invalid, Subject::top(key), &old[key], &why));
             }
         }
         if !self.served {
             let (shown, why) = (self.api_version.into(), "this version is not served");
-            causes.push(Cause::new(Reason::Invalid, "apiVersion", &shown, why));
+            causes.push(Cause::new(Reason::Invalid, Subject::top("apiVersion"), &shown, why));
         }
         if !causes.is_empty() || !self.checker(object, causes).is_well_typed() {
             return false;

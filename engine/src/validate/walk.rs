@@ -5,7 +5,7 @@ use std::fmt::Arguments;
 use serde_json::Value;
 
 use super::merged::Merged;
-use super::{Cause, Reason, checks, passwords, ratchet};
+use super::{Cause, Reason, Sort, Subject, checks, passwords, ratchet};
 use crate::schema::{Additional, Schema, Type};
 use crate::{Location, Object, Release, entry, go};
 
@@ -107,15 +107,28 @@ impl Walk {
 
     /// Notes a failure of a schema keyword.
     pub fn fail(&mut self, reason: Reason, at: &Location<'_>, shown: &Value, why: Arguments<'_>) {
+        self.note(Sort::Other, reason, &|| at.into(), shown, why);
+    }
+
+    /// The same for one that the server gives no field. `why` has to name the value at `at`.
+    pub fn fail_unnamed(&mut self, at: &Location<'_>, why: Arguments<'_>) {
+        self.note(Sort::Other, Reason::Invalid, &|| Subject::unnamed(at), &"".into(), why);
+    }
+
+    /// Counts a failure. Only a walk that is not quiet pays to spell out its subject and its message.
+    pub fn note(
+        &mut self,
+        sort: Sort,
+        reason: Reason,
+        subject: &dyn Fn() -> Subject,
+        shown: &Value,
+        why: Arguments<'_>,
+    ) {
         self.failures += 1;
         if !self.quiet {
-            self.causes.push(Cause::worded(
-                self.release,
-                reason,
-                &at.to_string(),
-                shown,
-                &std::fmt::format(why),
-            ));
+            let why = std::fmt::format(why);
+            let cause = Cause::worded(self.release, reason, subject(), shown, &why);
+            self.causes.push(cause.of_sort(sort));
         }
     }
 
@@ -210,38 +223,47 @@ impl Walk {
     }
 
     fn check_type(&mut self, site: &Site<'_>) {
-        let Site { schema, value, at, .. } = *site;
+        let Site { schema, value, .. } = *site;
         let (ty, failures) = (schema.ty, self.failures);
         let expected = ty.expected();
         match (value, schema.format) {
             (Value::Null, _) if schema.nullable || ty == Type::Any => {}
-            (Value::Null, _) => self.wrong_type(at, expected, "null"),
+            (Value::Null, _) => self.wrong_type(site, expected, "null"),
             (_, None) if ty == Type::Any => return,
             _ if ty != Type::Any && ty.admits(value) => {}
             // The server takes a format to settle the type of any string or list.
             (Value::String(_) | Value::Array(_), Some(_))
                 if !matches!(ty, Type::Integer | Type::Number | Type::IntOrString) => {}
             (Value::Number(number), Some((name, _))) => {
-                self.wrong_type(at, name, if number.is_i64() { "int64" } else { "float64" });
+                self.wrong_type(site, name, if number.is_i64() { "int64" } else { "float64" });
             }
             (Value::Bool(_) | Value::Object(_), Some((name, _))) => {
-                self.wrong_type(at, name, "");
+                self.wrong_type(site, name, "");
             }
-            _ => self.wrong_type(at, expected, Type::of(value).keyword()),
+            _ => self.wrong_type(site, expected, Type::of(value).keyword()),
         }
         self.score += usize::from(self.failures == failures) + usize::from(!value.is_null());
         if let (Value::String(text), Some((name, format))) = (value, schema.format) {
             self.score += 1;
             if !format.accepts(text) {
                 let shown = if site.holds_password() { passwords::REDACTED } else { text };
-                self.wrong_type(at, name, shown);
+                self.wrong_type(site, name, shown);
             }
         }
     }
 
-    fn wrong_type(&mut self, at: &Location<'_>, expected: &str, found: &str) {
+    fn wrong_type(&mut self, site: &Site<'_>, expected: &str, found: &str) {
+        let Site { schema, value, at, .. } = *site;
+        // A string of the wrong format gets the same words.
+        let sort = match schema.ty.admits(value) {
+            true => Sort::Other,
+            false => Sort::WrongType {
+                expected: schema.ty,
+                found: (!value.is_null()).then(|| Type::of(value)),
+            },
+        };
         let why = format_args!("{at} in body must be of type {expected}: {}", go::quote(found));
-        self.fail(Reason::TypeInvalid, at, &found.into(), why);
+        self.note(sort, Reason::TypeInvalid, &|| at.into(), &found.into(), why);
     }
 }
 

@@ -4,9 +4,8 @@
 use crdsmith_engine::convert::{Change, Kind, Link, Move};
 use crdsmith_engine::path::Step;
 use crdsmith_engine::validate::Version;
+use crdsmith_engine::{Pointer, Segment};
 use serde_json::Value;
-
-use crate::objects::{Pointer, Segment};
 
 /// Why a step of a kustomization cannot be converted, if its field is joined or split.
 pub(super) const TOGETHER: &str = "a rule converts this field together with others";

@@ -3,11 +3,11 @@
 //! If `policy` defaults to `Retain` in v1 and to `Delete` in v2, a manifest that omits it asks for
 //! `Retain`, and has to say so in v2.
 
+use crdsmith_engine::Pointer;
 use crdsmith_engine::validate::Version;
 use serde_json::Value;
 
 use super::{kinds::Kind, losses::losses, object::without_carried};
-use crate::objects::Pointer;
 
 /// The object with the defaults of its version, unless it leaves nothing to them. Those of a
 /// `status` are left out, since that is not a manifest's to give.

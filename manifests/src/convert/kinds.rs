@@ -8,6 +8,7 @@ use crdsmith_compiler::load::{self, Excluded, KnownKinds, Packed, Scope};
 use crdsmith_compiler::plan::{self, KindPlan};
 use crdsmith_compiler::schema::{self, Crd, Version};
 use crdsmith_compiler::{Diagnostic, Diagnostics, Input, Place};
+use crdsmith_engine::Pointer;
 use crdsmith_engine::{convert, path, validate};
 use serde_json::Value;
 
@@ -30,18 +31,21 @@ impl<'a> Kind<'a> {
         self.conversion.table(object.api_version).ok_or_else(|| {
             let message = format!("the CRD has no version `{}`", object.api_version);
             let help = "name a revision of the CRD that has both versions with `--crds`";
-            object.fields().place("apiVersion").error(message).help(help)
+            object.fields().place(&Pointer::from_iter(["apiVersion"])).error(message).help(help)
         })
     }
 
     /// Unsets the fields that need a rule or a function, and returns their paths.
     pub fn unset_obstacles(&self, object: &mut Value) -> Vec<String> {
         let obstacles = self.conversion.obstacles(object, self.target.api_version);
-        let mut unset = |field: &String| {
-            let values = path::parse(field).map(|steps| path::select(object, &steps, |_| false));
-            values.into_iter().flatten().map(Value::take).filter(|it| !it.is_null()).count() > 0
-        };
-        obstacles.into_iter().map(|(field, _)| field).filter(|field| unset(field)).collect()
+        let mut unset = Vec::new();
+        for (steps, _) in obstacles {
+            let values = path::select(object, &steps, |_| false).into_iter().map(Value::take);
+            if values.filter(|it| !it.is_null()).count() > 0 {
+                unset.push(path::text(&steps));
+            }
+        }
+        unset
     }
 }
 

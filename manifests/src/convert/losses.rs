@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
+use crdsmith_engine::Pointer;
 use serde_json::Value;
-
-use crate::objects::Pointer;
 
 /// A value that did not last.
 #[derive(Debug, PartialEq)]

@@ -11,11 +11,10 @@
 //! | Second | `size: 2` | `disk: {capacity: 2}` |
 //! | So | `size: ${SIZE}` | `disk: {capacity: ${SIZE}}` |
 
+use crdsmith_engine::Pointer;
 use crdsmith_engine::retention::Retention;
 use crdsmith_engine::schema::{Schema, Type};
 use serde_json::{Value, json};
-
-use crate::objects::Pointer;
 
 /// A value that is not of its field's type.
 pub(super) struct Misfit {

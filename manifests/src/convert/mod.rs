@@ -24,13 +24,14 @@ use std::path::PathBuf;
 use crdsmith_compiler::arena::Arena;
 use crdsmith_compiler::load::Excluded;
 use crdsmith_compiler::{Diagnostics, Input, Settings};
+use crdsmith_engine::{Pointer, Segment};
 use serde_json::Value;
 
 pub use self::file::overwrite;
 use self::kinds::Kinds;
 use self::kustomize::{Survey, deployers};
 use self::object::Conversion;
-use crate::objects::{Layout, Object, Objects, Pointer, Rewritten, Segment, Written};
+use crate::objects::{Layout, Object, Objects, Rewritten, Written};
 
 /// What to convert, and how.
 pub struct Request {

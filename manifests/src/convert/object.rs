@@ -21,8 +21,10 @@ use crdsmith_compiler::plan::type_words;
 use crdsmith_compiler::{Diagnostic, Diagnostics, Place, Severity};
 use crdsmith_engine::convert::{ConversionError, Format};
 use crdsmith_engine::go::duration::go_nanoseconds;
+use crdsmith_engine::path::Step;
 use crdsmith_engine::schema::Schema;
 use crdsmith_engine::validate::{REDACTED, Unknown, Version};
+use crdsmith_engine::{Pointer, Segment};
 use serde_json::Value;
 
 use super::changes::{self, Changed};
@@ -30,9 +32,9 @@ use super::kinds::{Kind, Kinds};
 use super::losses::{Loss, losses};
 use super::misfits::{self, Misfit};
 use super::{Request, defaults, patches};
-use crate::objects::{Object, Pointer, Segment};
+use crate::objects::Object;
 use crate::validate::password_keys::{self, PasswordKeys};
-use crate::validate::{advice, title};
+use crate::validate::title;
 
 const BY_HAND: &str = "or else take the field out, and write it by hand once the rest is converted";
 
@@ -162,11 +164,11 @@ impl<'a> Conversion<'a> {
                     landings.extend(all.into_iter().map(|it| (it, misfit.written.clone())))
                 }
                 None => {
-                    let (field, ty) = (misfit.pointer.to_string(), type_words(misfit.ty));
-                    let shown = self.withheld.shown(&field);
+                    let (field, ty) = (&misfit.pointer, type_words(misfit.ty));
+                    let shown = self.withheld.shown(field);
                     let message = format!("`{shown}` is not {ty}, so the rules cannot convert it");
                     errors.push(
-                        fields.place(&field).error(message).help(format!("mend it, {BY_HAND}")),
+                        fields.place(field).error(message).help(format!("mend it, {BY_HAND}")),
                     );
                 }
             }
@@ -257,11 +259,12 @@ impl<'a> Conversion<'a> {
             return vec![self.object.place().error(error.to_string())];
         }
         let fields = self.object.fields();
-        let report = |(path, why): (String, String)| {
+        let report = |(path, why): (Vec<Step<'_>>, String)| {
             let (message, rule) =
                 why.split_once(". ").unwrap_or((&why, "convert this object in Rust,"));
-            let error =
-                fields.key_place(path.split("[*]").next().unwrap_or_default()).error(message);
+            let error = fields
+                .key_place(&path.iter().map_while(|step| step.key()).collect())
+                .error(message);
             error.help(format!("{}\n{BY_HAND}", rule.trim_end()))
         };
         obstacles.into_iter().map(report).collect()
@@ -303,7 +306,7 @@ impl<'a> Conversion<'a> {
         };
         let fields = self.object.fields();
         let report = |Loss { pointer, instead }| {
-            let place = fields.key_place(&pointer.to_string());
+            let place = fields.key_place(&pointer);
             let field = self.withheld.shown(&pointer);
             let scalars = pointer.get(&old).zip(instead);
             let is_password = pointer.schema(source.schema).is_some_and(Schema::holds_password);
@@ -354,7 +357,7 @@ impl<'a> Conversion<'a> {
             let brought = |it: &Loss<'_>| it.pointer.get(&with) != it.pointer.get(&plain);
             found.extend(losses(&with, &without).into_iter().filter(brought).map(|loss| {
                 let field = format!("`{}` of {}", self.withheld.shown(&loss.pointer), third.name());
-                carried(fields.key_place("metadata.annotations"), field)
+                carried(fields.key_place(&Pointer::from_iter(["metadata", "annotations"])), field)
             }));
         }
         Ok(found)
@@ -366,9 +369,9 @@ impl<'a> Conversion<'a> {
         let fields = LazyCell::new(|| self.object.fields());
         let causes = verdict.err().into_iter().flat_map(|refusal| refusal.causes);
         let report = causes.map(|mut cause| {
-            let place = fields.key_place(advice::path(&cause));
+            let place = fields.key_place(&cause.path);
             let mut help = "mend it, or pass `--allow-invalid`";
-            if let Some(field) = self.withheld.redact(&cause.field) {
+            if let Some(field) = self.withheld.redact(&cause.path) {
                 (cause.field, help) = (field, password_keys::HELP);
             }
             let message = format!("the result is invalid in {}: {cause}", self.kind.target.name());

@@ -7,10 +7,10 @@
 
 use crdsmith_engine::ENVELOPE;
 use crdsmith_engine::schema::{Schema, Type};
+use crdsmith_engine::{Pointer, Segment};
 use serde_json::{Map, Value, json};
 
 use super::losses::losses;
-use crate::objects::{Pointer, Segment};
 
 /// Each string of that base, and the key of each map's one entry. A rule that reads durations takes it too.
 const TEXT: &str = "1s";

@@ -1,77 +1,13 @@
 //! Where each key and item of a document is written, for a caller that edits its text.
 
-use std::fmt;
 use std::sync::Arc;
 
 use crdsmith_compiler::load::document::{Document, Span};
 use crdsmith_compiler::load::limits::{Budget, Limit};
 use crdsmith_compiler::load::source::{Position, Source};
 use crdsmith_compiler::load::tape::Node;
-use crdsmith_engine::schema::Schema;
+use crdsmith_engine::Pointer;
 use serde_json::Value;
-
-/// The way to one value in a document.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Pointer(pub Vec<Segment>);
-
-/// One step of a [`Pointer`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Segment {
-    Key(String),
-    Index(usize),
-}
-
-impl Pointer {
-    pub fn join(&self, rest: &[Segment]) -> Self {
-        Self([&self.0, rest].concat())
-    }
-
-    pub fn key(&self, key: &str) -> Self {
-        self.join(&[Segment::Key(key.to_owned())])
-    }
-
-    pub fn index(&self, index: usize) -> Self {
-        self.join(&[Segment::Index(index)])
-    }
-
-    /// What holds the value, and the last step.
-    pub fn split(&self) -> Option<(Self, &Segment)> {
-        self.0.split_last().map(|(last, parent)| (Self(parent.to_vec()), last))
-    }
-
-    pub fn get<'v>(&self, root: &'v Value) -> Option<&'v Value> {
-        self.0.iter().try_fold(root, |value, segment| match segment {
-            Segment::Key(key) => value.get(key),
-            Segment::Index(index) => value.get(index),
-        })
-    }
-
-    /// The schema of the value, if `root` declares it.
-    pub fn schema<'s>(&self, root: &'s Schema<'s>) -> Option<&'s Schema<'s>> {
-        self.0.iter().try_fold(root, |schema, segment| match segment {
-            Segment::Key(key) => schema.child(key),
-            Segment::Index(_) => schema.items,
-        })
-    }
-
-    pub fn get_mut<'v>(&self, root: &'v mut Value) -> Option<&'v mut Value> {
-        self.0.iter().try_fold(root, |value, segment| match segment {
-            Segment::Key(key) => value.get_mut(key),
-            Segment::Index(index) => value.get_mut(index),
-        })
-    }
-}
-
-/// As the server writes it: `spec.ports[0].name`.
-impl fmt::Display for Pointer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().enumerate().try_for_each(|(depth, segment)| match segment {
-            Segment::Key(key) if depth == 0 => f.write_str(key),
-            Segment::Key(key) => write!(f, ".{key}"),
-            Segment::Index(index) => write!(f, "[{index}]"),
-        })
-    }
-}
 
 /// One document, as kubectl reads it and as it is laid out.
 pub(crate) struct Layout {

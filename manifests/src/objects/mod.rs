@@ -33,8 +33,8 @@ use crdsmith_compiler::load::{
 use crdsmith_compiler::load::{explain, extract, files, sift, template};
 use crdsmith_compiler::{Diagnostic, Diagnostics, Place, parallel};
 
-pub(crate) use self::fields::{Fields, Step};
-pub(crate) use self::layout::{Layout, Pointer, Segment};
+pub(crate) use self::fields::Fields;
+pub(crate) use self::layout::Layout;
 pub(crate) use self::object::Object;
 pub use self::rewrite::{Rewritten, Written, rewrite_patch};
 pub(crate) use self::values::ValueDocument;

@@ -4,9 +4,10 @@ use std::{ops::Range, sync::Arc};
 
 use crdsmith_compiler::load::{KnownKinds, Origin};
 use crdsmith_compiler::{Diagnostic, Place};
+use crdsmith_engine::{Pointer, Segment};
 use serde_json::Value;
 
-use super::{Pointer, Segment, parse, pieces::Piece};
+use super::{parse, pieces::Piece};
 
 /// One document's value, and where it is written.
 pub(crate) struct ValueDocument {

@@ -3,12 +3,13 @@
 use std::cell::LazyCell;
 
 use crdsmith_compiler::{Diagnostic, Place};
-use crdsmith_engine::schema::Schema;
-use crdsmith_engine::validate::{Cause, METADATA, Reason, Version};
+use crdsmith_engine::schema::{Schema, Type};
+use crdsmith_engine::validate::{Cause, METADATA, Sort, Version};
+use crdsmith_engine::{Pointer, Segment};
 
 use super::password_keys::{self, PasswordKeys};
 use super::{Finding, catalog::Kind};
-use crate::objects::{Fields, Object, Step};
+use crate::objects::Object;
 
 /// Places the causes, and puts them in the order of their lines. Those of no field come last.
 pub(super) fn findings(
@@ -21,21 +22,21 @@ pub(super) fn findings(
     let withheld =
         LazyCell::new(|| PasswordKeys::of(&object.to_value(&mut Vec::new()), table.schema));
     let finding = |mut cause: Cause| {
-        let (place, help) = if is_unknown_field(&cause) {
-            let place = fields.key_place(&cause.field);
-            match withheld.redact(&cause.field) {
+        let (place, help) = if cause.sort == Sort::UnknownField {
+            let place = fields.key_place(&cause.path);
+            match withheld.redact(&cause.path) {
                 Some(field) => {
                     cause.field = field;
                     (place, Some(password_keys::HELP.to_owned()))
                 }
-                None => (place, unknown_field(&cause.field, &fields, table.schema)),
+                None => (place, unknown_field(&cause.path, table.schema)),
             }
         } else if cause.field == "apiVersion" && !table.served {
-            (fields.place(&cause.field), served_versions(kind))
+            (fields.place(&cause.path), served_versions(kind))
         } else {
-            let mut place = fields.place(path(&cause));
-            if place.source_line.is_none() && is_no_password(path(&cause), &fields, table.schema) {
-                place.source_line = fields.own_line(path(&cause));
+            let mut place = fields.place(&cause.path);
+            if place.source_line.is_none() && is_no_password(&cause.path, table.schema) {
+                place.source_line = fields.own_line(&cause.path);
             }
             let help = unquoted_text(&cause, &place);
             (place, help)
@@ -43,42 +44,21 @@ pub(super) fn findings(
         Finding { cause, place, help }
     };
     let mut findings = Vec::from_iter(causes.into_iter().map(finding));
-    findings.sort_by_key(|it| (path(&it.cause).is_empty(), it.place.line, it.place.column));
+    findings.sort_by_key(|it| (it.cause.path.0.is_empty(), it.place.line, it.place.column));
     findings
 }
 
-/// The field of a cause. Some have it only in their message, such as those of `oneOf`.
-pub(crate) fn path(cause: &Cause) -> &str {
-    if cause.field != Cause::NO_FIELD {
-        return &cause.field;
-    }
-    let detail = cause.message.strip_prefix(r#"Invalid value: "": "#).unwrap_or_default();
-    let of_branches = || Some(detail.strip_prefix('"')?.rsplit_once("\" must ")?.0);
-    let of_range = || Some(detail.split_once(" must be of type ")?.1.split_once(" in ")?.1);
-    of_branches().or_else(of_range).unwrap_or_default()
-}
-
-/// Whether a field is written, and the schema declares it to hold no password.
-fn is_no_password(path: &str, fields: &Fields<'_>, root: &Schema<'_>) -> bool {
-    let Some(steps) = fields.steps(path) else { return false };
-    let field = steps.into_iter().try_fold(root, |schema, step| match step {
-        Step::Key(key) => schema.child(&key),
-        Step::Item => schema.items,
-    });
-    field.is_some_and(|field| !field.holds_password())
-}
-
-fn is_unknown_field(cause: &Cause) -> bool {
-    cause.reason == Reason::Forbidden && cause.message == "Forbidden: unknown field"
+/// Whether the schema declares a field to hold no password.
+fn is_no_password(path: &Pointer, root: &Schema<'_>) -> bool {
+    path.schema(root).is_some_and(|field| !field.holds_password())
 }
 
 /// Whether the field is misplaced by one level, or else what it may be a misspelling of.
-fn unknown_field(path: &str, fields: &Fields<'_>, root: &Schema<'_>) -> Option<String> {
-    let mut steps = fields.steps(path)?;
-    let Step::Key(name) = steps.pop()? else { return None };
+fn unknown_field(path: &Pointer, root: &Schema<'_>) -> Option<String> {
+    let (Segment::Key(name), steps) = path.0.split_last()? else { return None };
     let (mut here, mut outer) = (root, None);
-    for step in &steps {
-        let Step::Key(key) = step else {
+    for step in steps {
+        let Segment::Key(key) = step else {
             here = here.items?;
             continue;
         };
@@ -88,9 +68,9 @@ fn unknown_field(path: &str, fields: &Fields<'_>, root: &Schema<'_>) -> Option<S
     let mut children = here.properties.iter().copied();
     let metadata = here.is_resource().then_some(("metadata", &METADATA));
     let names = children.clone().map(|(key, _)| key).chain(metadata.map(|(key, _)| key));
-    let spelling = suggestion(&name, names.clone());
-    let has_it = |schema: &Schema<'_>| schema.property(&name).is_some();
-    if names.clone().any(|known| is_slip(known, &name)) {
+    let spelling = suggestion(name, names.clone());
+    let has_it = |schema: &Schema<'_>| schema.property(name).is_some();
+    if names.clone().any(|known| is_slip(known, name)) {
         spelling
     } else if outer.is_some_and(has_it) {
         Some(format!("`{name}` belongs one level up: indent it less"))
@@ -111,8 +91,8 @@ pub(super) fn is_slip(a: &str, b: &str) -> bool {
 
 /// YAML reads `no` and `1.10` as other things than text.
 fn unquoted_text(cause: &Cause, place: &Place) -> Option<String> {
-    let (_, found) = cause.message.rsplit_once(" must be of type string: ")?;
-    let is_scalar = ["\"boolean\"", "\"integer\"", "\"number\""].contains(&found);
+    let Sort::WrongType { expected: Type::String, found } = cause.sort else { return None };
+    let is_scalar = found.is_some_and(Type::is_scalar);
     (is_scalar && place.source_line.is_some())
         .then(|| "to make it text, put it in quotes".to_owned())
 }

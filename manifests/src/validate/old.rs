@@ -6,6 +6,7 @@ use std::path::Path;
 use crdsmith_compiler::load::KnownKinds;
 use crdsmith_compiler::schema::Crd;
 use crdsmith_compiler::{Diagnostic, Diagnostics, Input};
+use crdsmith_engine::Pointer;
 use serde_json::Value;
 
 use super::catalog::{Catalog, Kind};
@@ -65,7 +66,7 @@ impl Old {
         // Without a webhook, the server converts by changing `apiVersion` alone.
         if has_webhook && old["apiVersion"] != object.api_version {
             let version = object.api_version.rsplit('/').next().unwrap_or_default();
-            let error = object.fields().place("apiVersion").error(format!(
+            let error = object.fields().place(&Pointer::from_iter(["apiVersion"])).error(format!(
                 "its old object is in {}, and only the CRD's webhook can convert that",
                 old["apiVersion"]
             ));
@@ -90,10 +91,11 @@ impl Old {
         } else if crd.namespaced && !namespace.is_empty() {
             Ok(None)
         } else if crd.namespaced && namesakes.len() > 1 {
-            let error = object.fields().place("metadata.name").error(format!(
-                "this object has no namespace, and `--old` has its name in {} namespaces",
-                namesakes.len()
-            ));
+            let error =
+                object.fields().place(&Pointer::from_iter(["metadata", "name"])).error(format!(
+                    "this object has no namespace, and `--old` has its name in {} namespaces",
+                    namesakes.len()
+                ));
             Err(error.help("set `metadata.namespace`, or give the old objects of one namespace"))
         } else {
             Ok(namesakes.values().next())

@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 
+use crdsmith_engine::Pointer;
 use crdsmith_engine::schema::Schema;
 use crdsmith_engine::validate::REDACTED;
 use serde_json::Value;
@@ -46,17 +47,14 @@ impl PasswordKeys {
     }
 
     /// A path with [`REDACTED`] in the place of its last key, if that is one of these.
-    pub fn redact(&self, path: &str) -> Option<String> {
-        // A key may have dots in it.
-        let mut starts = [0].into_iter().chain(path.match_indices('.').map(|(at, _)| at + 1));
-        let start = starts.find(|start| self.0.contains(&path[*start..]))?;
-        Some(format!("{}{REDACTED}", &path[..start]))
+    pub fn redact(&self, path: &Pointer) -> Option<String> {
+        path.last_key().filter(|key| self.0.contains(*key))?;
+        Some(path.split()?.0.key(REDACTED).to_string())
     }
 
     /// A path as a report may show it.
-    pub fn shown(&self, path: &impl ToString) -> String {
-        let path = path.to_string();
-        self.redact(&path).unwrap_or(path)
+    pub fn shown(&self, path: &Pointer) -> String {
+        self.redact(path).unwrap_or_else(|| path.to_string())
     }
 }
 

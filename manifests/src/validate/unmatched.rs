@@ -1,5 +1,6 @@
 //! Objects that no CRD is for. Most are built-in, but a slip of the pen must not hide one.
 
+use crdsmith_engine::Pointer;
 use crdsmith_engine::validate::{Cause, Reason};
 
 use super::advice::{self, is_slip};
@@ -70,8 +71,8 @@ fn finding(
 ) -> Finding {
     let value = if key == "kind" { object.kind } else { object.api_version };
     Finding {
-        cause: Cause::new(reason, key, &value.into(), why),
-        place: object.fields().place(key),
+        cause: Cause::new(reason, Pointer::from_iter([key]), &value.into(), why),
+        place: object.fields().place(&Pointer::from_iter([key])),
         help,
     }
 }

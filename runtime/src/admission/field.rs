@@ -14,13 +14,14 @@
 
 use crdsmith_engine::convert::Kind;
 use crdsmith_engine::managed::Structure;
+use crdsmith_engine::validate::Subject;
+use crdsmith_engine::{Pointer, Segment};
 use crdsmith_engine::{schema::Type, type_of, validate::Version};
 
-use crate::misfit::Step;
 use crate::{Cause, Object, Reason, Value};
 
 /// A place in one object. It need not hold anything.
-pub(super) struct Field(pub Vec<Step>);
+pub(super) struct Field(pub Vec<Segment>);
 
 impl Field {
     /// Words a cause here as the server would.
@@ -32,12 +33,13 @@ impl Field {
         detail: &str,
     ) -> Cause {
         // As for a CEL rule, a value that may be very large is shown by its type.
-        let shown = match self.0.iter().try_fold(object, step_into) {
+        let shown = match self.0.iter().try_fold(object, |parent, step| step.get(parent)) {
             Some(Value::Object(_)) => "object".into(),
             Some(Value::Array(_)) => "array".into(),
             scalar => scalar.cloned().unwrap_or_default(),
         };
-        Cause::new(reason, &self.name(table), &shown, detail)
+        let subject = Subject { path: Pointer(self.0.clone()), field: self.name(table) };
+        Cause::new(reason, subject, &shown, detail)
     }
 
     /// As Go's `field.Path` prints it: `spec.users[0].limits[cpu]`.
@@ -45,10 +47,10 @@ impl Field {
         let (mut name, mut structure) = (String::new(), Structure(table.schema));
         for step in &self.0 {
             name += &match step {
-                Step::Index(index) => format!("[{index}]"),
-                Step::Key(key) if name.is_empty() => key.clone(),
-                Step::Key(key) if structure.is_entry(key) => format!("[{key}]"),
-                Step::Key(key) => format!(".{key}"),
+                Segment::Index(index) => format!("[{index}]"),
+                Segment::Key(key) if name.is_empty() => key.clone(),
+                Segment::Key(key) if structure.is_entry(key) => format!("[{key}]"),
+                Segment::Key(key) => format!(".{key}"),
             };
             structure = structure_after(structure, step);
         }
@@ -56,17 +58,10 @@ impl Field {
     }
 }
 
-fn structure_after<'s>(structure: Structure<'s>, step: &Step) -> Structure<'s> {
+fn structure_after<'s>(structure: Structure<'s>, step: &Segment) -> Structure<'s> {
     match step {
-        Step::Key(key) => structure.field(key),
-        Step::Index(_) => structure.item(),
-    }
-}
-
-fn step_into<'v>(parent: &'v Value, step: &Step) -> Option<&'v Value> {
-    match step {
-        Step::Key(key) => parent.get(key),
-        Step::Index(index) => parent.get(index),
+        Segment::Key(key) => structure.field(key),
+        Segment::Index(_) => structure.item(),
     }
 }
 
@@ -91,8 +86,8 @@ impl<'a> AsSent<'a> {
 
     fn counterpart(&self, Field(steps): &Field) -> Option<Field> {
         // To take an item away would move the others. So its list is found, and the index is kept.
-        let last_key = steps.iter().rposition(|step| matches!(step, Step::Key(_)))?;
-        let (parents, [Step::Key(key), indices @ ..]) = steps.split_at(last_key) else {
+        let last_key = steps.iter().rposition(|step| matches!(step, Segment::Key(_)))?;
+        let (parents, [Segment::Key(key), indices @ ..]) = steps.split_at(last_key) else {
             return None;
         };
         let mut lacking = self.judged.clone();
@@ -111,10 +106,10 @@ impl<'a> AsSent<'a> {
         let (mut found, mut value) = (Vec::new(), &having);
         for token in difference.path().tokens() {
             let step = match value {
-                Value::Array(_) => Step::Index(token.decoded().parse().ok()?),
-                _ => Step::Key(token.decoded().into_owned()),
+                Value::Array(_) => Segment::Index(token.decoded().parse().ok()?),
+                _ => Segment::Key(token.decoded().into_owned()),
             };
-            value = step_into(value, &step)?;
+            value = step.get(value)?;
             found.push(step);
         }
         // An object that held nothing else has gone with the field, as `storage` does with `size`.
@@ -123,7 +118,7 @@ impl<'a> AsSent<'a> {
             && fields.len() == 1
             && let Some((key, inner)) = fields.iter().next()
         {
-            found.push(Step::Key(key.clone()));
+            found.push(Segment::Key(key.clone()));
             value = inner;
         }
         if value.is_array() {
@@ -136,14 +131,14 @@ impl<'a> AsSent<'a> {
 /// The object at the end of these steps, and its structure. Objects that are absent are made.
 fn make_parents<'v, 's>(
     mut value: &'v mut Value,
-    steps: &[Step],
+    steps: &[Segment],
     mut structure: Structure<'s>,
 ) -> Option<(&'v mut Object, Structure<'s>)> {
     for step in steps {
         structure = structure_after(structure, step);
         value = match step {
-            Step::Key(key) => value.as_object_mut()?.entry(key).or_insert(Object::new().into()),
-            Step::Index(index) => value.get_mut(index)?,
+            Segment::Key(key) => value.as_object_mut()?.entry(key).or_insert(Object::new().into()),
+            Segment::Index(index) => value.get_mut(index)?,
         };
     }
     Some((value.as_object_mut()?, structure))

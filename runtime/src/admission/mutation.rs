@@ -5,12 +5,13 @@
 
 use std::collections::HashSet;
 
+use crdsmith_engine::Segment;
 use crdsmith_engine::convert::Format;
 use json_patch::Patch;
 
 use super::call::{Early, invalid};
 use super::{Answer, rebase::rebase};
-use crate::misfit::{Flaw, Found, Problem, Step};
+use crate::misfit::{Flaw, Found, Problem};
 use crate::{Cause, CustomObject, Misfit, Object, Reason, Value, wire};
 
 /// An object as it was before a mutator had it.
@@ -56,7 +57,8 @@ impl<'a> Mutation<'a> {
         let left = HashSet::<_>::from_iter(mistyped(object));
         let hidden = self.newly_mistyped.iter().filter(|misfit| !left.contains(misfit));
         let causes = Vec::from_iter(hidden.map(|misfit| {
-            let mut cause = Cause::new(Reason::TypeInvalid, misfit.path(), &Value::Null, "");
+            let mut cause =
+                Cause::new(Reason::TypeInvalid, misfit.pointer.clone(), &Value::Null, "");
             cause.message = format!("Invalid value: {}", misfit.complaint());
             cause
         }));
@@ -72,7 +74,7 @@ impl<'a> Mutation<'a> {
 fn mistyped<K: CustomObject>(object: &K) -> Vec<Misfit> {
     let is_mistyped = |flaw: &Flaw| match flaw.problem {
         Problem::Mismatch { found: Found::Null, .. } => {
-            matches!(flaw.path.last(), Some(Step::Index(_)))
+            matches!(flaw.path.last(), Some(Segment::Index(_)))
         }
         problem => matches!(problem, Problem::Mismatch { .. }),
     };

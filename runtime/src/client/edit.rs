@@ -14,10 +14,11 @@
 
 use std::collections::BTreeMap;
 
+use crdsmith_engine::Segment;
 use serde_json::json;
 
 use super::StatusSubresource;
-use crate::misfit::{Flaw, Found, Problem, Step};
+use crate::misfit::{Flaw, Found, Problem};
 use crate::{Object, Value, wire};
 
 /// The status that `change` makes of that in `object`, unless it leaves it as it is.
@@ -78,8 +79,8 @@ impl Gap {
     fn of(flaw: Flaw) -> Option<Self> {
         let Problem::Missing(sort) = flaw.problem else { return None };
         let mut keys = flaw.path.into_iter().map(|step| match step {
-            Step::Key(key) => Some(key),
-            Step::Index(_) => None,
+            Segment::Key(key) => Some(key),
+            Segment::Index(_) => None,
         });
         keys.next()?.filter(|first| first == "status")?;
         Some(Self { keys: keys.collect::<Option<_>>()?, sort })

@@ -23,8 +23,8 @@ pub(super) async fn set_aside<K: StatusSubresource<Status: Conditions>>(
     mut change: impl FnMut(&mut K::Status) + Send,
 ) -> Result<bool> {
     // The controller itself mends the status, by writing it.
-    let in_status = |path: &str| path.split(['.', '[']).next() == Some("status");
-    let misfits = wire::misfits(seen).into_iter().filter(|misfit| !in_status(misfit.path()));
+    let misfits =
+        wire::misfits(seen).into_iter().filter(|misfit| misfit.pointer.key_at(0) != Some("status"));
     let named = Vec::from_iter(misfits.take(MOST_NAMED).map(|misfit| misfit.to_string()));
     if named.is_empty() {
         return Ok(false);

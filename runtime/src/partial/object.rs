@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use crdsmith_engine::convert::{Format, Kind};
 use crdsmith_engine::managed::Structure;
-use crdsmith_engine::validate::{Refusal, Version};
+use crdsmith_engine::validate::{Refusal, Subject, Version};
 use serde::{Serialize, Serializer, de::DeserializeOwned};
 use serde_json::json;
 
@@ -115,7 +115,8 @@ impl<K: CustomObject> Partial<K> {
         let verdict = match &self.draft().fault {
             None => table.validate_partial(self.as_json()),
             Some(fault) => {
-                let causes = vec![Cause::new(Reason::Invalid, "", &Value::Null, fault)];
+                let causes =
+                    vec![Cause::new(Reason::Invalid, Subject::default(), &Value::Null, fault)];
                 Err(Refusal { name: String::new(), causes })
             }
         };

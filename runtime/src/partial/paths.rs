@@ -1,11 +1,12 @@
 //! Cursors as admission uses them: to name a field, and to fill in a whole object.
 
+use crdsmith_engine::Segment;
 use crdsmith_engine::managed::Structure;
 use serde::ser::Error;
 
 use super::place::{Draft, Step};
 use super::{Cursor, CustomObject, HoldsPlace, Part, Place};
-use crate::{Value, misfit, wire};
+use crate::{Value, wire};
 
 /// A cursor at the root of this JSON, whose `set` leaves alone what has a value.
 pub(crate) fn root<K: CustomObject>(json: Value) -> Cursor<'static, K> {
@@ -52,15 +53,13 @@ impl Route {
 
     /// The same way by keys and indices in one object. If that lacks an item which is named by its
     /// keys, the way ends at the list.
-    pub fn steps_in(&self, object: &Value) -> Vec<misfit::Step> {
+    pub fn steps_in(&self, object: &Value) -> Vec<Segment> {
         let mut here = object;
         let steps = self.0.iter().map_while(|step| {
             let plain = match step {
-                Step::Field { key, .. } => misfit::Step::Key(key.clone()),
-                Step::Index(index) => misfit::Step::Index(*index),
-                Step::Item { list, start } => {
-                    misfit::Step::Index(Step::position(*list, start, here)?)
-                }
+                Step::Field { key, .. } => Segment::Key(key.clone()),
+                Step::Index(index) => Segment::Index(*index),
+                Step::Item { list, start } => Segment::Index(Step::position(*list, start, here)?),
             };
             here = step.get(here).unwrap_or(&Value::Null);
             Some(plain)

@@ -2,12 +2,14 @@
 //!
 //! All of this is off the path of an object that fits. None of it is generic, so it is compiled once.
 
+use crdsmith_engine::Segment;
+
 use super::kept::{Kept, restore};
 use super::survey::flaws;
 use super::write::{field_json, json_of};
 use super::{List, Map, Slot, Struct, Target, View};
 use crate::Value;
-use crate::misfit::{Flaw, Found, Problem, Step};
+use crate::misfit::{Flaw, Found, Problem};
 
 /// What reading one value has left over. An empty one says that a struct inside has kept something.
 #[derive(Default)]
@@ -93,9 +95,9 @@ pub(super) fn of_list(list: &dyn List, items: Vec<(usize, Leftovers)>) -> Outcom
         original.push(restore(json_of(&view), &item.kept).unwrap_or_default());
         // The list speaks for the structs in it too, as it alone knows their indices in the input.
         let own = item.kept.into_iter().flat_map(|Kept { keys, flaws, .. }| {
-            flaws.into_iter().map(move |flaw| flaw.within(keys.iter().cloned().map(Step::Key)))
+            flaws.into_iter().map(move |flaw| flaw.within(keys.iter().cloned().map(Segment::Key)))
         });
-        found.extend(own.chain(flaws(view)).map(|flaw: Flaw| flaw.within([Step::Index(index)])));
+        found.extend(own.chain(flaws(view)).map(|flaw: Flaw| flaw.within([Segment::Index(index)])));
     }
     let kept =
         Kept { flaws: found, ..Kept::new(Some(original.into()), json_of(&View::List(list)), None) };

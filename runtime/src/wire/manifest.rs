@@ -4,6 +4,7 @@
 //! wrote should fail early, if the server would refuse it. An object with a `resourceVersion` came
 //! from the server. Anything else is a manifest, or a part of one.
 
+use crdsmith_engine::Segment;
 use crdsmith_engine::retention::Retention;
 use crdsmith_engine::schema::Schema;
 use crdsmith_engine::validate::Version;
@@ -15,7 +16,7 @@ use super::survey::flaws;
 use super::write::{field_json, json_of};
 use super::{View, Wire};
 use crate::Value;
-use crate::misfit::{Flaw, Found, Misfit, Problem, Step};
+use crate::misfit::{Flaw, Found, Misfit, Problem};
 
 /// Deserialises a generated type. An error names the path of the field at fault.
 pub fn deserialize<'de, T: Wire, D: Deserializer<'de>>(input: D) -> Result<T, D::Error> {
@@ -32,7 +33,7 @@ pub fn deserialize<'de, T: Wire, D: Deserializer<'de>>(input: D) -> Result<T, D:
 fn judge(value: View<'_>, leftovers: Leftovers) -> Result<Option<Value>, Misfit> {
     // Only a struct can keep a misfit. A list or a scalar on its own would lose it.
     let unkept = leftovers.kept.into_iter().flat_map(|kept| {
-        let keys = Vec::from_iter(kept.keys.into_iter().map(Step::Key));
+        let keys = Vec::from_iter(kept.keys.into_iter().map(Segment::Key));
         kept.flaws.into_iter().map(move |flaw| flaw.within(keys.clone()))
     });
     if let Some(flaw) = unkept.into_iter().find(|flaw| flaw.problem != Problem::NearInteger) {
@@ -53,7 +54,7 @@ fn judge(value: View<'_>, leftovers: Leftovers) -> Result<Option<Value>, Misfit>
     for flaw in flaws {
         let schema = table.and_then(|table| schema_at(table, &flaw.path));
         let default = schema.and_then(|schema| schema.default);
-        let is_in_status = matches!(flaw.path.first(), Some(Step::Key(key)) if key == "status");
+        let is_in_status = matches!(flaw.path.first(), Some(Segment::Key(key)) if key == "status");
         match flaw.problem {
             Problem::Null => nulls.push((flaw.path, default.map(|default| default.to_value()))),
             Problem::Mismatch { found: Found::Null, .. } if default.is_some() => {
@@ -95,28 +96,28 @@ fn warn(table: &Version<'_>, metadata: &Value, flaws: Vec<Flaw>) {
     }
 }
 
-fn schema_at<'a>(table: &Version<'a>, path: &[Step]) -> Option<&'a Schema<'a>> {
-    let follow = |place: Retention<'a>, step: &Step| match step {
-        Step::Key(key) => place.field(key),
-        Step::Index(_) => place.item(),
+fn schema_at<'a>(table: &Version<'a>, path: &[Segment]) -> Option<&'a Schema<'a>> {
+    let follow = |place: Retention<'a>, step: &Segment| match step {
+        Segment::Key(key) => place.field(key),
+        Segment::Index(_) => place.item(),
     };
     path.iter().fold(Retention::Declared(table.schema), follow).schema()
 }
 
 /// Does to a null what the server does: puts the default in its place, or else drops it.
-fn replace_null(json: &mut Value, path: &[Step], default: Option<Value>) -> Option<()> {
+fn replace_null(json: &mut Value, path: &[Segment], default: Option<Value>) -> Option<()> {
     let (last, parents) = path.split_last()?;
     let parent = parents.iter().try_fold(json, |value, step| match step {
-        Step::Key(key) => value.get_mut(key),
-        Step::Index(index) => value.get_mut(index),
+        Segment::Key(key) => value.get_mut(key),
+        Segment::Index(index) => value.get_mut(index),
     })?;
     // Go reads metadata into maps of strings, where a null is the empty string.
-    let is_label = matches!(parents, [.., Step::Key(a), Step::Key(b)]
+    let is_label = matches!(parents, [.., Segment::Key(a), Segment::Key(b)]
         if a == "metadata" && (b == "labels" || b == "annotations"));
     match (last, default.or(is_label.then(|| "".into()))) {
-        (Step::Key(key), None) => drop(parent.as_object_mut()?.remove(key)),
-        (Step::Key(key), Some(value)) => *parent.get_mut(key)? = value,
-        (Step::Index(index), value) => *parent.get_mut(index)? = value?,
+        (Segment::Key(key), None) => drop(parent.as_object_mut()?.remove(key)),
+        (Segment::Key(key), Some(value)) => *parent.get_mut(key)? = value,
+        (Segment::Index(index), value) => *parent.get_mut(index)? = value?,
     }
     Some(())
 }

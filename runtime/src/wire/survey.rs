@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
+use crdsmith_engine::Segment;
+
 use super::write::{Sink, json_of};
 use super::{Struct, View, Wire, Writer};
 use crate::Value;
-use crate::misfit::{Flaw, Misfit, Step};
+use crate::misfit::{Flaw, Misfit};
 
 /// Each place where what was read did not fit, and the program has not changed it since.
 pub fn misfits(value: &dyn Wire) -> Vec<Misfit> {
@@ -27,7 +29,7 @@ pub(crate) fn flaws(value: View<'_>) -> Vec<Flaw> {
         View::List(list) => {
             for index in 0..list.count() {
                 let inner = flaws(list.item(index)).into_iter();
-                survey.flaws.extend(inner.map(|flaw| flaw.within([Step::Index(index)])));
+                survey.flaws.extend(inner.map(|flaw| flaw.within([Segment::Index(index)])));
             }
         }
         View::Map(map) => map.write(&mut Writer::new(&mut survey)),
@@ -54,7 +56,7 @@ impl Sink for Survey<'_> {
             let json = json_of(value);
             let current = kept.iter().filter(|kept| kept.is_current(json.as_ref()));
             let places = current
-                .map(|kept| (Vec::from_iter(kept.keys.iter().cloned().map(Step::Key)), kept));
+                .map(|kept| (Vec::from_iter(kept.keys.iter().cloned().map(Segment::Key)), kept));
             let places = Vec::from_iter(places);
             // What is kept is written in place of all that lies below it, and speaks for that too.
             let covered = BTreeSet::from_iter(places.iter().map(|(path, _)| path.as_slice()));
@@ -65,7 +67,8 @@ impl Sink for Survey<'_> {
                 found.extend(kept.flaws.iter().map(|flaw| flaw.clone().within(path.clone())));
             }
         }
-        self.flaws.extend(found.into_iter().map(|flaw| flaw.within([Step::Key(key.to_owned())])));
+        self.flaws
+            .extend(found.into_iter().map(|flaw| flaw.within([Segment::Key(key.to_owned())])));
     }
 
     fn fail(&mut self, _: &dyn Display) {}

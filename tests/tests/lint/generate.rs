@@ -64,3 +64,12 @@ fn the_setting_makes_errors_of_warnings() {
     );
     generate(0).unwrap();
 }
+
+#[test]
+fn a_default_is_refused_whatever_the_message_of_its_rule_says() {
+    for name in ["crd.yaml", "control.yaml"] {
+        let mut settings = crdsmith::Settings::default();
+        settings.inputs.push(fixture("faults/lint-message-match").join(name).into());
+        assert_eq!(crdsmith::lint::lint(&settings).refused, 1, "{name}");
+    }
+}

@@ -116,3 +116,12 @@ fn the_release_comes_from_the_flag_or_the_config() {
     assert!(is_newer("in.yaml"));
     assert!(!is_newer("in.yaml --kubernetes 1.34"));
 }
+
+#[test]
+fn a_key_with_a_dot_is_not_taken_for_two_keys() {
+    let folder = fixture("faults/cause-reparsed");
+    let scratch = Scratch::default();
+    let mut command = crdsmith!(scratch, "validate");
+    let run = Run::of(command.args(["obj.yaml", "crd.yaml"].map(|name| folder.join(name))));
+    assert_eq!(run.causes("field line"), ["spec.a.b 5"]);
+}

@@ -1,6 +1,6 @@
 //! A CEL rule and its expression tree as a constant.
 
-use crdsmith_engine::cel::{Expr, Function, Loop, Macro, Rule};
+use crdsmith_engine::cel::{Expr, FieldStep, Function, Loop, Macro, Rule};
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote};
 
@@ -139,5 +139,14 @@ fn feature_of(function: Function) -> Option<&'static str> {
         }
         Function::InZone => Some("time-zones"),
         _ => None,
+    }
+}
+
+impl Constant for FieldStep<'_> {
+    fn tokens(&self) -> TokenStream {
+        match self {
+            Self::Property(name) => quote!(FieldStep::Property(#name)),
+            Self::Key(key) => quote!(FieldStep::Key(#key)),
+        }
     }
 }

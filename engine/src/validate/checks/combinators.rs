@@ -2,10 +2,9 @@
 //!
 //! They forgive nothing inside a branch, so no old value is passed down.
 
+use crate::go;
 use crate::schema::Schema;
-use crate::validate::Reason;
 use crate::validate::walk::{Site, Walk};
-use crate::{Location, go};
 
 type Branches<'a> = &'a [&'a Schema<'a>];
 
@@ -76,5 +75,5 @@ fn count_passes(branches: Branches<'_>, enough: usize, site: &Site<'_>, walk: &m
 /// The server gives these causes no field.
 fn refuse(site: &Site<'_>, demand: &str, walk: &mut Walk) {
     let path = go::quote(&site.at.to_string());
-    walk.fail(Reason::Invalid, &Location::Root, &"".into(), format_args!("{path} must {demand}"));
+    walk.fail_unnamed(site.at, format_args!("{path} must {demand}"));
 }

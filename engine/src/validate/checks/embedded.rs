@@ -6,7 +6,7 @@ use crate::schema::Schema;
 use crate::validate::metadata::Checker;
 use crate::validate::names::{self, DNS_1035_LABEL};
 use crate::validate::walk::{Site, Walk};
-use crate::validate::{Cause, Reason};
+use crate::validate::{Cause, Reason, Subject};
 use crate::{Location, Release, go};
 
 /// Checks an object that needs an `apiVersion` and a `kind`, and may have metadata.
@@ -24,8 +24,8 @@ pub(super) fn check(site: &Site<'_>, walk: &mut Walk) {
                 None => continue,
             },
         };
-        let field = format!("{:#}", Location::Property(site.at, key));
-        causes.push(Cause::new(reason, &field, shown, &why));
+        let field = Subject::bracketed(&Location::Property(site.at, key));
+        causes.push(Cause::new(reason, field, shown, &why));
     }
     let Some(metadata) = entries.get("metadata") else { return };
     let at = &Location::Property(site.at, "metadata");
@@ -56,8 +56,8 @@ pub(in crate::validate) fn find_malformed(
         let property = Location::Property(at, key);
         match key.as_str() {
             "apiVersion" | "kind" if schema.embedded && !value.is_string() => {
-                let field = format!("{property:#}");
-                causes.push(Cause::new(Reason::Invalid, &field, value, "must be a string"));
+                let field = Subject::bracketed(&property);
+                causes.push(Cause::new(Reason::Invalid, field, value, "must be a string"));
             }
             "metadata" if schema.embedded => {
                 Checker { metadata: value, at: &property, release, causes }.is_well_typed();
@@ -98,11 +98,12 @@ fn check_records(checker: &mut Checker<'_>) {
         checker.fail(Reason::Invalid, "generation", generation, why);
     }
     let Value::Array(managers) = &checker.metadata["managedFields"] else { return };
-    let release = checker.release;
+    let (release, list) = (checker.release, &Location::Property(checker.at, "managedFields"));
     for (index, entry) in managers.iter().enumerate() {
         let text = |key: &str| entry[key].as_str().unwrap_or_default();
         let mut fail = |reason, key: &str, why: &str| {
-            checker.fail(reason, &format!("managedFields[{index}].{key}"), &text(key).into(), why);
+            let field = Subject::bracketed(&Location::Property(&Location::Index(list, index), key));
+            checker.fail_at(reason, field, &text(key).into(), why);
         };
         match text("operation") {
             "Apply" | "Update" => {}

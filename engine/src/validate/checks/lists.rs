@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::schema::{ListType, Schema};
 use crate::validate::walk::{Site, Walk};
-use crate::validate::{Cause, Reason, passwords};
+use crate::validate::{Cause, Reason, Subject, passwords};
 use crate::{Location, go};
 
 /// A list of type `set` or `map`: `ValidateListSetsAndMaps` in apiextensions-apiserver's
@@ -15,8 +15,8 @@ pub(super) fn list_type(site: &Site<'_>, walk: &mut Walk) {
     let Value::Array(items) = site.value else { return };
     let mut refuse = |reason, index, shown: &Value, why| {
         let shown = if shows_password(site, shown) { passwords::redacted() } else { shown };
-        let field = format!("{:#}", Location::Index(site.at, index));
-        walk.duplicates.push(Cause::worded(walk.release, reason, &field, shown, why));
+        let item = Subject::bracketed(&Location::Index(site.at, index));
+        walk.duplicates.push(Cause::worded(walk.release, reason, item, shown, why));
     };
     let ListType::Map(keys) = site.schema.list_type else {
         for index in repeats(items, identity) {

@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use super::walk::{Site, Walk};
 use crate::schema::{Check, ListType};
+use crate::validate::{Reason, Sort};
 
 /// Tells `walk` what the keywords of one schema node find wrong with its value.
 pub(super) fn run(site: &Site<'_>, walk: &mut Walk) {
@@ -77,7 +78,9 @@ fn matches(pattern: &crate::pattern::Pattern, site: &Site<'_>, walk: &mut Walk) 
 
 fn unusable(source: &str, why: &str, site: &Site<'_>, walk: &mut Walk) {
     if site.value.is_string() {
-        let what = format_args!("match '{source}, but pattern is invalid: {why}'");
-        walk.should(site.at, site.shown(), what);
+        let at = site.at;
+        let why =
+            format_args!("{at} in body should match '{source}, but pattern is invalid: {why}'");
+        walk.note(Sort::NotCompiled, Reason::Invalid, &|| at.into(), site.shown(), why);
     }
 }

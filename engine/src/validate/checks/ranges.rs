@@ -8,9 +8,8 @@
 use serde_json::Number;
 
 use crate::schema::{Format, Schema, Type};
-use crate::validate::Reason;
 use crate::validate::walk::{Site, Walk};
-use crate::{Location, Release, go};
+use crate::{Release, go};
 
 /// Refuses a number that is out of range, and returns false. `subject` starts the message.
 pub(super) fn check(number: &Number, subject: &str, site: &Site<'_>, walk: &mut Walk) -> bool {
@@ -23,7 +22,7 @@ pub(super) fn check(number: &Number, subject: &str, site: &Site<'_>, walk: &mut 
     };
     let ty = site.schema.ty.keyword();
     let why = format_args!("{subject} value must be of type {ty} {format} in {}", site.at);
-    walk.fail(Reason::Invalid, &Location::Root, &"".into(), why);
+    walk.fail_unnamed(site.at, why);
     false
 }
 

@@ -4,12 +4,13 @@
 //! followed from here, so such a patch cannot be tried, and a person has to convert it.
 
 use crdsmith_compiler::{Diagnostic, arena::Arena, load::KnownKinds};
+use crdsmith_engine::Pointer;
 use serde_json::Value;
 
 use super::decisions::BY_HAND;
 use super::select::{group_and_version, matches};
 use crate::convert::kinds::{Kind, Kinds};
-use crate::objects::{Object, Pointer, ValueDocument};
+use crate::objects::{Object, ValueDocument};
 
 /// The group and the kind of each object that holds patches.
 const DEPLOYERS: [(&str, &str); 4] = [
@@ -36,7 +37,7 @@ pub(in crate::convert) fn refusals(object: &Object<'_>, kinds: &Kinds<'_>) -> Ve
     let refuse = |(pointer, step): (Pointer, &Value)| {
         let kind = kinds.all().find(|kind| touches(step, kind, &patterns))?.target.kind;
         // A patch may set a password and never name its kind.
-        let place = fields.key_place(&pointer.to_string()).unquoted();
+        let place = fields.key_place(&pointer).unquoted();
         let message = format!(
             "`{pointer}` of this {} may apply to a {kind}, and cannot be converted",
             object.kind

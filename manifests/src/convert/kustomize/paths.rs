@@ -1,13 +1,13 @@
 //! Paths to fields whose values only kustomize will know: those of replacements, variables and field
 //! specs. Such a path can follow a field that moves, but not one whose value a rule changes.
 
+use crdsmith_engine::Segment;
 use serde_json::Value;
 
 use super::build::{Builder, Scope};
 use super::select::{Resource, Selection};
 use super::setting::Setting;
 use super::trip::{Field, Trip};
-use crate::objects::Segment;
 
 /// How a path is written.
 #[derive(Clone, Copy, PartialEq)]

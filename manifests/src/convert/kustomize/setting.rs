@@ -7,9 +7,10 @@ use std::rc::Rc;
 
 use crdsmith_compiler::load::{self, KnownKinds};
 use crdsmith_compiler::{Diagnostic, Place};
+use crdsmith_engine::Pointer;
 use serde_json::Value;
 
-use crate::objects::{Pointer, ValueDocument};
+use crate::objects::ValueDocument;
 
 /// The YAML or JSON of a file, or of a string within another text, such as an inline patch.
 pub(super) struct Text {

@@ -9,13 +9,13 @@ use crdsmith_engine::path::Step;
 use crdsmith_engine::retention::Retention;
 use crdsmith_engine::schema::{Check, Schema, Type};
 use crdsmith_engine::validate::Version;
+use crdsmith_engine::{Pointer, Segment};
 use serde_json::{Value, json};
 
 use crate::convert::kinds::Kind;
 use crate::convert::losses::losses;
 use crate::convert::object::without_carried;
 use crate::convert::{defaults, misfits, patches};
-use crate::objects::{Pointer, Segment};
 
 /// The way of one kind from an old version to the target.
 #[derive(Clone, Copy)]

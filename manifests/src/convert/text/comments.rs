@@ -7,11 +7,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::mem::discriminant;
 use std::ops::Range;
 
+use crdsmith_engine::Pointer;
 use serde_json::Value;
 use yaml_edit::YamlFile;
 
 use super::Follow;
-use crate::objects::{Layout, Pointer};
+use crate::objects::Layout;
 
 pub(super) struct Comments(Vec<Comment>);
 

@@ -13,10 +13,11 @@ mod parts;
 mod patch;
 mod print;
 
+use crdsmith_engine::Pointer;
 use serde_json::Value;
 
 use self::{comments::Comments, print::Order};
-use crate::objects::{Layout, Pointer};
+use crate::objects::Layout;
 
 /// Says where a value of the old document is in the new one.
 type Follow<'a> = &'a dyn Fn(&Pointer) -> Option<Pointer>;

@@ -6,12 +6,12 @@
 
 use std::ops::Range;
 
+use crdsmith_engine::Pointer;
 use serde_json::Value;
 use yaml_edit::{YamlFile, YamlNode};
 
 use super::patch::{entries, patch, root, scalar_text};
 use super::print::{Order, escaped};
-use crate::objects::Pointer;
 
 /// The text with `new` for its value. The caller must check the result, as for [`patch`].
 pub(super) fn edit(text: &str, old: &Value, new: &Value, order: &Order<'_>) -> Option<String> {

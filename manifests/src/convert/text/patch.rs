@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use crdsmith_engine::{Pointer, Segment};
 use serde_json::{Map, Value};
 use yaml_edit::{Document, Mapping, Sequence, YamlFile, YamlNode};
 
 use super::print::{Order, escaped};
-use crate::objects::{Layout, Pointer, Segment};
+use crate::objects::Layout;
 
 /// The text with `new` for its value, as far as the editor knows. It reads YAML 1.2 and sees no
 /// merged keys, so the caller must check the result.

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use crdsmith_engine::{Pointer, Segment};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::objects::{Layout, Pointer, Segment};
+use crate::objects::Layout;
 
 /// The order of the keys in the old document.
 pub(super) struct Order<'a> {
