@@ -85,6 +85,7 @@ fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
         let plans = kinds.iter().filter_map(|kind| kind.plan.as_ref());
         for plan in plans {
             plan.warn_of_required(&mut diagnostics);
+            plan.warn_of_spoiled_text(&mut diagnostics);
             plan.warn_of_unidentified(&mut diagnostics);
             // Someone who only generates types from another project's CRD converts nothing.
             if settings.webhook.is_some() || plan.has_rules() {

@@ -117,6 +117,12 @@ fn by_rules(
             message,
         );
     }
+    for spoiled in arrival.spoiled {
+        let field = path::text(&spoiled.field);
+        findings.path = Some(field.clone());
+        let pair = Pair::new("properties", field, Value::Null);
+        findings.explain(Category::Converted, Breaks::BOTH, pair, spoiled.message);
+    }
     findings.path = None;
     let renames = Renames(&arrival.fates);
     renames.apply(&mut arrival.schema, &[]);

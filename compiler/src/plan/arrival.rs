@@ -9,7 +9,7 @@ use crdsmith_engine::convert::undo::is_undo;
 use crdsmith_engine::path::Step;
 
 use super::compare::{self, conflict, same_throughout};
-use super::{Action, KindPlan, Path, Tree, required};
+use super::{Action, KindPlan, Path, Spoiled, Tree, required};
 use crate::schema::{Additional, Schema, Type, Version};
 
 /// One version's objects, once converted to another.
@@ -19,6 +19,8 @@ pub struct Arrival<'a> {
     pub schema: Schema,
     /// The first version's fields that do not simply stay in place.
     pub fates: BTreeMap<Path<'a>, Fate<'a>>,
+    /// The changes of text that are seen to give an invalid value.
+    pub spoiled: Vec<Spoiled<'a>>,
 }
 
 /// What becomes of a field's values.
@@ -50,7 +52,10 @@ impl<'a> KindPlan<'a> {
             walk.fates.insert(field.source.path, fate);
         }
         let schema = walk.schema(&tree, &self.versions[to].schema);
-        Some(Arrival { schema, fates: walk.fates })
+        let spoiled = walk.direct_link().into_iter().flat_map(|(link, side)| {
+            link.rules.iter().filter_map(move |rule| self.spoiled(link, side, rule))
+        });
+        Some(Arrival { schema, spoiled: spoiled.collect(), fates: walk.fates })
     }
 }
 

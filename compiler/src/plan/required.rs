@@ -131,7 +131,7 @@ fn implies(root: &Schema, given: &[Step<'_>], other: &[Step<'_>]) -> bool {
 }
 
 /// A plain value for a rule to start from. A pattern or a CEL rule may still refuse it.
-fn example(schema: &Schema) -> Value {
+pub(super) fn example(schema: &Schema) -> Value {
     /// A schema that asks for more than this is not met, so that a message stays short.
     const LONGEST: i64 = 64;
     if let Some(value) = schema.allowed.iter().find(|value| !value.is_null()) {

@@ -84,7 +84,7 @@ pub(super) fn check_supplies<'a>(
 }
 
 /// Fails with the first thing that the server would say against one of the values.
-fn check<'a, 'v>(
+pub(super) fn check<'a, 'v>(
     values: impl IntoIterator<Item = &'v Value>,
     field: &RuleField<'a>,
     place: &Place,

@@ -87,7 +87,11 @@ impl Change<'_> {
 
     /// Turns the fields of one side into the `count` fields of the other.
     /// Several fields are one list to a function or a split, with null for each that is not set.
-    pub(super) fn apply(
+    ///
+    /// # Errors
+    ///
+    /// If a function fails.
+    pub fn apply(
         &self,
         from: usize,
         values: &Values,

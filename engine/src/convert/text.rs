@@ -66,7 +66,11 @@ impl Split<'_> {
         };
         let count = types.len() + usize::from(rest.is_some());
         let parts = Vec::from_iter(text.splitn(count, self.separator));
-        // Without its last part, `v1` in an `apiVersion` would pass for a group.
+        // The `apiVersion` of the core group is `v1`: the last part, with nothing before it.
+        if let ([ty], true) = (types, rest == Some(text)) {
+            return typed("", *ty);
+        }
+        // Any other string without its last part would pass for a group.
         if rest.is_some() && parts.len() < count {
             return None;
         }
@@ -80,6 +84,9 @@ impl Split<'_> {
 
     fn join(&self, value: &Value) -> Option<Value> {
         let (mut values, rest) = match self.parts {
+            Parts::Fields { types: [_], rest: Some(rest) } if value == "" => {
+                return Some(rest.into());
+            }
             Parts::Fields { types: [_], rest } => (std::slice::from_ref(value), rest),
             Parts::Fields { rest, .. } => (value.as_array()?.as_slice(), rest),
             Parts::List(_) => (value.as_array()?.as_slice(), None),
@@ -91,7 +98,14 @@ impl Split<'_> {
         let part =
             |value: &Value| if value.is_null() { Some(String::new()) } else { text_of(value) };
         let parts = values.iter().map(part).chain(rest.map(|rest| Some(rest.to_owned())));
-        Some(Option::<Vec<_>>::from_iter(parts)?.join(self.separator).into())
+        let parts = Option::<Vec<_>>::from_iter(parts)?;
+        let text = parts.join(self.separator);
+        // `["a,b", "c"]` would read as three parts. Only the last field may hold a separator.
+        let most = match self.parts {
+            Parts::List(_) => usize::MAX,
+            Parts::Fields { types, rest } => types.len() + usize::from(rest.is_some()),
+        };
+        (parts.is_empty() || text.splitn(most, self.separator).eq(&parts)).then(|| text.into())
     }
 }
 

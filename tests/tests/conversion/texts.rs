@@ -2,8 +2,9 @@
 
 use crdsmith::Settings;
 use crdsmith::diff::{Baseline, diff};
-use crdsmith_tests::crd::generate;
+use crdsmith_tests::crd::{generate, object, versioned};
 use crdsmith_tests::fixture;
+use crdsmith_tests::scratch::Scratch;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -33,6 +34,7 @@ fn each_spec_becomes_the_other_with_nothing_carried() {
         (json!({"ports": ""}), json!({"ports": []})),
         (json!({"realm": "r", "user": r"a\b"}), json!({"login": r"r\a\b"})),
         (json!({"classRef": {"apiVersion": "x.io/v1"}}), json!({"classRef": {"group": "x.io"}})),
+        (json!({"classRef": {"apiVersion": "v1"}}), json!({"classRef": {"group": ""}})),
     ] {
         let (old, new) = (relay("v1", old), relay("v2", new));
         assert_eq!((&convert(&new, "v1"), &convert(&old, "v2")), (&old, &new));
@@ -45,7 +47,8 @@ fn a_value_of_another_form_is_carried_and_never_guessed_at() {
         (json!({"address": "[::1]:80"}), json!({})),
         (json!({"ports": "80,http"}), json!({})),
         (json!({"tiers": ["b", "old.example.com/a"]}), json!({"tiers": ["tier-a"]})),
-        (json!({"classRef": {"apiVersion": "v1"}}), json!({"classRef": {}})),
+        (json!({"classRef": {"apiVersion": "v3"}}), json!({"classRef": {}})),
+        (json!({"realm": r"a\b", "user": "c"}), json!({})),
         (json!({"classRef": {"apiVersion": "x.io/v3"}}), json!({"classRef": {"group": "x.io"}})),
     ] {
         let old = relay("v1", spec);
@@ -56,6 +59,19 @@ fn a_value_of_another_form_is_carried_and_never_guessed_at() {
     assert_eq!((&old["spec"], &convert(&old, "v2")["spec"]), (&json!({}), &json!({"disk": "1Ti"})));
     old["spec"]["diskGB"] = 5.into();
     assert_eq!(convert(&old, "v2"), relay("v2", json!({"disk": "5Gi"})));
+}
+
+#[test]
+fn a_part_that_holds_the_separator_is_not_joined() {
+    for (spec, shown) in [
+        (json!({"peer": {"host": "::1", "port": 80}}), json!({})),
+        (json!({"peer": {"host": "a:80"}}), json!({})),
+        (json!({"classRef": {"group": "a/b"}}), json!({"classRef": {}})),
+    ] {
+        let new = relay("v2", spec);
+        let old = convert(&new, "v1");
+        assert_eq!((&old["spec"], &convert(&old, "v2")), (&shown, &new));
+    }
 }
 
 #[test]
@@ -109,4 +125,49 @@ fn an_api_version_that_becomes_a_group_gets_a_split_suggested() {
         rules.contains("# to = \"spec.classRef.group\"\n# split = \"/\"\n# rest = \"v1\""),
         "{rules}"
     );
+}
+
+#[test]
+fn a_rule_that_gives_an_invalid_value_is_reported() {
+    let text = json!({"type": "string"});
+    let tiers = |values: [&str; 2]| json!({"type": "string", "enum": values});
+    let size = json!({"type": "string", "pattern": "^[0-9]+Gi$"});
+    let peer = json!({"type": "object", "required": ["port"],
+        "properties": {"host": text, "port": {"type": "integer"}}});
+    let split = "to = ['spec.b.host', 'spec.b.port']; split = ':'";
+    for (old, new, keys, problem) in [
+        (tiers(["a", "b"]), tiers(["x-a", "x-b"]), "to = 'spec.b'; add-prefix = 'x-'", None),
+        (
+            tiers(["a", "b"]),
+            tiers(["x-a", "y-b"]),
+            "to = 'spec.b'; add-prefix = 'x-'",
+            Some(r#"the schema refuses `"x-b"`"#),
+        ),
+        (json!({"type": "integer"}), size.clone(), "to = 'spec.b'; add-suffix = 'Gi'", None),
+        (
+            json!({"type": "integer"}),
+            size,
+            "to = 'spec.b'; add-suffix = 'GB'",
+            Some(r#"the schema refuses `"0GB"`"#),
+        ),
+        (tiers(["a:1", "b:2"]), peer.clone(), split, Some(r#"the schema refuses `"unknown:0"`"#)),
+        (text, peer, split, Some("the required `spec.b.port` is unset")),
+    ] {
+        let schema = |key: &str, field| object(json!({"spec": object(json!({key: field}))}));
+        let crd = versioned("Relay", [("v1", schema("a", old)), ("v2", schema("b", new))]);
+        let keys = keys.replace("; ", "\n");
+        let config = format!("[[conversion.rule]]\nkind = 'Relay'\nfrom = 'spec.a'\n{keys}");
+        let generated = generate(&[&crd], &config).unwrap();
+        let warnings = String::from_iter(generated.warnings().iter().map(|it| it.to_string()));
+
+        let scratch = Scratch::default();
+        scratch.write("crd.json", crd.to_string());
+        scratch.write("crdsmith.toml", format!("inputs = ['crd.json']\n{config}"));
+        let settings = Settings::from_file(&scratch.path("crdsmith.toml")).unwrap();
+        let report = diff(&settings, &Baseline::Versions).unwrap().to_string();
+        for output in [warnings, report] {
+            assert_eq!(output.contains("is not valid once"), problem.is_some(), "{output}");
+            assert!(output.contains(problem.unwrap_or_default()), "{output}");
+        }
+    }
 }
