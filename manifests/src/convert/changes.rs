@@ -32,7 +32,7 @@ pub(super) fn of_field(
         kind.versions.iter().position(|it| it.table.api_version == version.api_version)
     };
     let (mut field, mut changed) = (field.clone(), None);
-    for (link, side) in route(kind.links, index(from)?, index(to)?, None)? {
+    for (link, side) in kind.links_between(index(from)?, index(to)?)? {
         let Some((rule, moved)) = across(link, side, &field) else { continue };
         let own = rule.change.map(|_| match [side, 1 - side].map(|it| rule.fields[it].len()) {
             [1, 1] => Changed::Alone,
@@ -66,24 +66,6 @@ pub(super) fn reason(
     field: &Pointer,
 ) -> Option<String> {
     (of_field(kind, versions, field)? != Changed::Alone).then(|| format!(": {TOGETHER}"))
-}
-
-/// The links from `start` to `end`, each with the side that it is entered on. The links form a tree,
-/// so it is enough not to turn back to `next`, the version that follows `end`.
-fn route<'a>(
-    links: &'a [Link<'a>],
-    start: usize,
-    end: usize,
-    next: Option<usize>,
-) -> Option<Vec<(&'a Link<'a>, usize)>> {
-    if start == end {
-        return Some(Vec::new());
-    }
-    links.iter().find_map(|link| {
-        let side = 1 - link.versions.iter().position(|it| *it == end)?;
-        let previous = Some(link.versions[side]).filter(|it| Some(*it) != next)?;
-        Some([route(links, start, previous, Some(end))?, vec![(link, side)]].concat())
-    })
 }
 
 /// The innermost rule of a link that takes a field, and the first place where it puts the field.
