@@ -90,6 +90,7 @@ fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
             // Someone who only generates types from another project's CRD converts nothing.
             if settings.webhook.is_some() || plan.has_rules() {
                 plan.warn_of_enum_values(&mut diagnostics);
+                plan.warn_of_status_lists(&mut diagnostics);
                 if settings.conversion.undecided != Undecided::Carry {
                     plan.warn_of_unseen(&mut diagnostics);
                 }

@@ -12,6 +12,9 @@ use crate::{ObjectMeta, Value, resource};
 /// type that was not generated is an error.
 pub type KindOf = fn(&Value) -> Result<Option<&'static Kind<'static>>, ConversionError>;
 
+/// A kind's group and plural, and the namespace and name of the Service that its CRD names for conversion.
+type Resource = (&'static str, &'static str, Option<(&'static str, &'static str)>);
+
 /// The conversions of every generated kind: `CONVERSIONS`, at the root of the generated code.
 ///
 /// Give it to `webhook::Server`, or answer the webhook's paths with it in another HTTP stack:
@@ -37,12 +40,12 @@ pub type KindOf = fn(&Value) -> Result<Option<&'static Kind<'static>>, Conversio
 #[derive(Clone, Copy, Debug)]
 pub struct Conversions {
     pub(crate) kind_of: KindOf,
-    /// The group and plural of each kind with several versions.
+    /// Each kind with several versions.
     #[cfg_attr(
         not(feature = "admission"),
         allow(dead_code, reason = "only hooks register guards")
     )]
-    pub(crate) resources: &'static [(&'static str, &'static str)],
+    pub(crate) resources: &'static [Resource],
     /// The namespace and name of the Service for which `deploy/admission.yaml` was generated.
     #[cfg_attr(
         not(feature = "admission"),
@@ -58,7 +61,7 @@ impl Conversions {
     }
 
     #[doc(hidden)]
-    pub const fn of_resources(self, resources: &'static [(&'static str, &'static str)]) -> Self {
+    pub const fn of_resources(self, resources: &'static [Resource]) -> Self {
         Self { resources, ..self }
     }
 

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use crdsmith_engine::convert::{ConversionError, Endpoint, Problem};
-use kube::core::Status;
+use kube::core::{Status, TypeMeta};
 use serde_json::{Value, json};
 
 use crate::{ValidationErrors, conversion::Conversions, resource::type_of};
@@ -24,9 +24,19 @@ impl Conversions {
     /// Answers the JSON of an `admission.k8s.io/v1` AdmissionReview. What is not the creation or
     /// update of a generated type is refused.
     pub fn admit(self, review: &Value, step: Admission) -> Value {
+        self.admit_beside_hooks(review, step, &[])
+    }
+
+    /// As [`admit`](Self::admit), in a program whose hooks for the `exact` types see no other version.
+    pub(crate) fn admit_beside_hooks(
+        self,
+        review: &Value,
+        step: Admission,
+        exact: &[TypeMeta],
+    ) -> Value {
         let request = &review["request"];
         let uid = &request["uid"];
-        match self.judge(request, step) {
+        match self.judge(request, step, exact) {
             Ok(annotations) => {
                 let add = |it| json!([{"op": "add", "path": "/metadata/annotations", "value": it}]);
                 answer(uid, None, annotations.map(add))
@@ -36,7 +46,12 @@ impl Conversions {
     }
 
     /// The annotations that the object is to have instead of its own, if any.
-    fn judge(self, request: &Value, step: Admission) -> Result<Option<Value>, Box<Status>> {
+    fn judge(
+        self,
+        request: &Value,
+        step: Admission,
+        exact: &[TypeMeta],
+    ) -> Result<Option<Value>, Box<Status>> {
         let refused = |error| Box::new(refusal(&error, request));
         let (object, endpoint) = (&request["object"], endpoint_of(request));
         let old = Some(&request["oldObject"]).filter(|old| !old.is_null());
@@ -47,6 +62,9 @@ impl Conversions {
                     let (api_version, kind) = type_of(object);
                     Box::new(ValidationErrors::new(api_version, kind, invalid).into())
                 })?;
+                for hooked in exact.iter().filter(|it| old.is_none() && object["kind"] == it.kind) {
+                    kind.check_carries_nothing_for(object, &hooked.api_version).map_err(refused)?;
+                }
                 kind.guard(object, old, endpoint).map_err(refused)
             }
             Admission::Servable => {

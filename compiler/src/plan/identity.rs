@@ -161,6 +161,11 @@ impl<'p, 'a> View<'p, 'a> {
 
     /// Each list whose items can carry data in this version, with one field that they carry.
     fn carrying_lists(&self) -> BTreeMap<Path<'a>, Path<'a>> {
+        self.lists_around(&[self.lacked_fields(), self.fields_with_originals()].concat())
+    }
+
+    /// The fields of other versions that this one has to carry.
+    fn lacked_fields(&self) -> Vec<Path<'a>> {
         let mut carried = Vec::new();
         for other in &self.trees[1..] {
             let mismatches = compare::mismatches(other, &self.trees[0]);
@@ -169,9 +174,13 @@ impl<'p, 'a> View<'p, 'a> {
             let kept = fields.filter(|field| !self.plan.is_dropped(&field.source));
             carried.extend(kept.map(|field| field.position.clone()));
         }
-        carried.extend(self.fields_with_originals());
+        carried
+    }
+
+    /// Each list of this version whose items hold one of these fields, with the first such field.
+    fn lists_around(&self, fields: &[Path<'a>]) -> BTreeMap<Path<'a>, Path<'a>> {
         let mut lists = BTreeMap::new();
-        for field in &carried {
+        for field in fields {
             for end in (0..field.len() - 1).filter(|end| field[*end] == Step::Each) {
                 if self.schema_at(&field[..end]).and_then(item_of).is_some() {
                     lists.entry(field[..end].to_vec()).or_insert_with(|| field.clone());
@@ -281,10 +290,31 @@ impl<'a> KindPlan<'a> {
                 path::text(&found.example),
             ));
             diagnostics.push(warning.help(format!(
-                "a write that changes a string in such an item is refused. Add this rule, with the \
-                 fields that identify an item, or with `keys = []` to accept that:\n{}",
+                "a write that changes a string in such an item is refused, as is any change to an \
+                 item without strings. Write `keys = []` to accept that, or add this rule with the \
+                 fields that identify an item. Changing a key then drops the item's carried data:\n{}",
                 self.keys_rule(&found)
             )));
+        }
+    }
+
+    /// Warns of each list in the status whose items lack a field in the storage version.
+    ///
+    /// A write to `/status` cannot update annotations, so a removed item's data stays in them.
+    pub fn warn_of_status_lists(&self, diagnostics: &mut Diagnostics) {
+        let is_written = |it: &&Version| it.storage && it.served && it.status;
+        let Some(storage) = self.versions.iter().position(is_written) else { return };
+        let (view, name) = (View::new(self, storage), &self.versions[storage].name);
+        let mut fields = view.lacked_fields();
+        fields.retain(|field| field.first() == Some(&Step::Key("status")));
+        for (list, field) in view.lists_around(&fields) {
+            let Some(schema) = view.schema_at(&list) else { continue };
+            let (list, field) = (path::text(&list), path::text(&field));
+            let warning = schema.origin.warning(format!(
+                "a controller of {name} that removes an item of `{list}` and adds it back can be \
+                 refused until another write to the object, because {name} is stored and lacks `{field}`"
+            ));
+            diagnostics.push(warning.help(format!("store the version that has `{field}`")));
         }
     }
 
@@ -310,11 +340,14 @@ impl<'a> KindPlan<'a> {
     }
 }
 
-/// The required strings of an item, or else a field with a usual name, or else its first string.
+/// A field with a usual name, or else an item's required strings and integers, or else its first string.
 fn likely_keys(item: &Schema) -> Vec<String> {
     let strings = item.properties.iter().filter(|(_, field)| field.ty == Type::String);
     let strings = Vec::from_iter(strings.map(|(key, _)| key.as_str()));
-    let required = Vec::from_iter(strings.iter().copied().filter(|it| item.required.contains(*it)));
+    let required = item.properties.iter().filter(|(key, field)| {
+        matches!(field.ty, Type::String | Type::Integer) && item.required.contains(key.as_str())
+    });
+    let required = Vec::from_iter(required.map(|(key, _)| key.as_str()));
     let candidates = if required.is_empty() { &strings } else { &required };
     let keys = match USUAL_KEYS.into_iter().find(|usual| candidates.contains(usual)) {
         Some(usual) => vec![usual],

@@ -34,7 +34,7 @@ impl Format {
 }
 
 /// Moves the data in an object's annotations into the object, whether or not its version has a
-/// place for it. The data of an item in doubt is dropped.
+/// place for it. The data of an item in doubt becomes unplaced data.
 pub(super) fn load(object: &mut Value, root: &Place<'_>) -> ListsInDoubt {
     let mut in_doubt = ListsInDoubt::new();
     let Some(annotations) = annotations_mut(object) else { return in_doubt };
@@ -46,8 +46,13 @@ pub(super) fn load(object: &mut Value, root: &Place<'_>) -> ListsInDoubt {
     // Both describe the object as it is now, so neither may see what the other restores.
     let one = one.map(|stored| stored.locate(object, root));
     let two = two.map(|stored| stored.locate(object, root));
-    for carried in one.into_iter().chain(two) {
+    for mut carried in one.into_iter().chain(two) {
         in_doubt.append(&mut carried.lists_in_doubt());
+        // A write to `/status` cannot update the annotations. So there the data of every item that
+        // was ever removed is left behind, and seems to be in doubt once another is added.
+        if let (true, Some(status)) = (root.has_status(), carried.fields.get_mut("status")) {
+            status.drop_doubts();
+        }
         unpack(object, carried, root);
     }
 

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
+use super::identity::KeyFault;
 use super::undo::is_bookkeeping;
 use crate::{Location, Object};
 
@@ -17,12 +20,28 @@ pub(super) struct Carried {
     pub fields: BTreeMap<String, Carried>,
     /// What was taken from inside the items of this list.
     pub items: BTreeMap<usize, Carried>,
-    /// Whether an item of this list, for which values were carried, may have become another.
-    pub is_in_doubt: bool,
+    /// Set if an item of this list, for which values were carried, may have become another.
+    pub doubt: Option<Doubt>,
 }
 
-/// For each field of the root, such as `spec`, the path of the first list in it that is in doubt.
-pub(super) type ListsInDoubt = BTreeMap<String, String>;
+/// The items of one list that carried values and cannot be identified.
+#[derive(Debug, PartialEq)]
+pub(super) struct Doubt {
+    /// Why the list's keys do not settle it.
+    pub fault: KeyFault,
+    /// What an annotation held for each such item, to be kept as unplaced data.
+    pub data: Vec<Value>,
+}
+
+/// A list with an item in doubt, for a message.
+#[derive(Debug)]
+pub(super) struct ListInDoubt {
+    pub path: String,
+    pub fault: KeyFault,
+}
+
+/// For each field of the root, such as `spec`, the first list in it that is in doubt.
+pub(super) type ListsInDoubt = BTreeMap<String, ListInDoubt>;
 
 impl Carried {
     pub fn is_empty(&self) -> bool {
@@ -43,9 +62,15 @@ impl Carried {
         self.fields.iter().filter_map(first).collect()
     }
 
-    fn first_in_doubt(&self, at: &Location<'_>) -> Option<String> {
-        if self.is_in_doubt {
-            return Some(at.to_string());
+    /// Drops the data of each item in doubt, at any depth.
+    pub fn drop_doubts(&mut self) {
+        self.doubt = None;
+        self.fields.values_mut().chain(self.items.values_mut()).for_each(Self::drop_doubts);
+    }
+
+    fn first_in_doubt(&self, at: &Location<'_>) -> Option<ListInDoubt> {
+        if let Some(doubt) = &self.doubt {
+            return Some(ListInDoubt { path: at.to_string(), fault: doubt.fault.clone() });
         }
         let in_field =
             |(key, inner): (&String, &Self)| inner.first_in_doubt(&Location::Property(at, key));

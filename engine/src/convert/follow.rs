@@ -8,12 +8,21 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::canonical::canonical;
-use super::carried::Carried;
+use super::carried::{Carried, Doubt};
 use super::format2::Print;
-use super::identity::{identifying_keys, key};
+use super::identity::{KeyFault, identifying_keys, key};
 use super::matching::{self, Before, Outcome};
 use super::place::Place;
 use crate::fingerprint;
+
+/// Who made an edit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Editor {
+    /// A client that gives an item another key has made a new item.
+    Client,
+    /// A mutator that does so may only be correcting the key, and the client never learns of it.
+    Mutator,
+}
 
 /// Finds the places in `after` for what was taken out of `before`. Both are under the key `name`.
 pub(super) fn follow(
@@ -21,15 +30,27 @@ pub(super) fn follow(
     [before, after]: [&Value; 2],
     name: &str,
     place: &Place<'_>,
+    editor: Editor,
 ) -> Carried {
     if let (Value::Array(before), Value::Array(after)) = (before, after) {
-        return follow_items(carried.items, [before, after], name, place);
+        return follow_items(carried.items, [before, after], name, place, editor);
     }
+    let is_renamed = editor == Editor::Mutator && may_rename_key(&carried, [before, after], place);
+    let doubt = is_renamed.then(|| Doubt { fault: KeyFault::NoKeys, data: Vec::new() });
     let fields = carried.fields.into_iter().filter_map(|(key, inner)| {
-        let inner = follow(inner, [&before[&key], after.get(&key)?], &key, &place.field(&key));
+        let inner =
+            follow(inner, [&before[&key], after.get(&key)?], &key, &place.field(&key), editor);
         Some((key, inner))
     });
-    Carried { taken: carried.taken, fields: fields.collect(), ..Carried::default() }
+    Carried { taken: carried.taken, fields: fields.collect(), doubt, ..Carried::default() }
+}
+
+/// Whether a map has lost a key under which values were carried, and has gained another.
+fn may_rename_key(carried: &Carried, [before, after]: [&Value; 2], place: &Place<'_>) -> bool {
+    let is_in_map = |key: &str| place.own.schema().is_none_or(|it| it.property(key).is_none());
+    let is_only_in = |key: &str, other: &Value| is_in_map(key) && other.get(key).is_none();
+    carried.fields.iter().any(|(key, inner)| is_only_in(key, after) && inner.holds_values())
+        && after.as_object().is_some_and(|fields| fields.keys().any(|key| is_only_in(key, before)))
 }
 
 fn follow_items(
@@ -37,11 +58,13 @@ fn follow_items(
     [before, after]: [&[Value]; 2],
     name: &str,
     list: &Place<'_>,
+    editor: Editor,
 ) -> Carried {
     let (place, names) = (list.item(), identifying_keys(name, list));
     let traits = |item: &Value| {
         let key = Some(key(item, &names, place.own)).filter(|key| !key.is_null());
-        Print::of(item, place.own).traits(key.map(|key| fingerprint(canonical(&key).as_bytes())))
+        let print = Print::of(item, place.own);
+        print.with_map_keys(print.traits(key.map(|key| fingerprint(canonical(&key).as_bytes()))))
     };
     let listed = before.iter().enumerate().map(|(index, item)| Before {
         traits: traits(item),
@@ -51,17 +74,25 @@ fn follow_items(
     });
     let outcomes =
         matching::find(&Vec::from_iter(listed), 0, &Vec::from_iter(after.iter().map(traits)));
-    let mut followed = Carried::default();
+    let found =
+        outcomes.iter().filter(|it| matches!(it, Outcome::Found(_) | Outcome::AmongEquals(_)));
+    let may_be_renamed = editor == Editor::Mutator && found.count() < after.len();
+    let (mut followed, mut is_in_doubt) = (Carried::default(), false);
     for (old, inner) in carried {
         match outcomes[old] {
             Outcome::AmongEquals(_) | Outcome::InDoubt if inner.holds_values() => {
-                followed.is_in_doubt = true;
+                is_in_doubt = true
             }
             Outcome::Found(new) | Outcome::AmongEquals(new) => {
-                followed.items.insert(new, follow(inner, [&before[old], &after[new]], "", &place));
+                let inner = follow(inner, [&before[old], &after[new]], "", &place, editor);
+                followed.items.insert(new, inner);
             }
-            Outcome::Removed | Outcome::InDoubt => {}
+            Outcome::Removed => is_in_doubt |= may_be_renamed && inner.holds_values(),
+            Outcome::InDoubt => {}
         }
     }
+    // Admission refuses the write, so no data has to be kept.
+    followed.doubt = is_in_doubt
+        .then(|| Doubt { fault: KeyFault::of(&[after, before], name, list), data: Vec::new() });
     followed
 }

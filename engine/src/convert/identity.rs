@@ -112,6 +112,40 @@ pub(super) fn identifying_keys<'a>(list_key: &str, list: &Place<'a>) -> Vec<&'a 
     }
 }
 
+/// Why keys do not say which item of a list is which.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum KeyFault {
+    NoKeys,
+    /// Several items have these keys, given as JSON.
+    Duplicate(String),
+    /// An item has none of the keys with these names.
+    Missing(String),
+    /// The keys are sound, but the annotations were written without them.
+    NotRecorded,
+}
+
+impl KeyFault {
+    /// The fault in any of the `states` of the list under `list_key`.
+    pub fn of(states: &[&[Value]], list_key: &str, list: &Place<'_>) -> Self {
+        let (names, retention) = (identifying_keys(list_key, list), list.own.item());
+        if names.is_empty() {
+            return Self::NoKeys;
+        }
+        for items in states {
+            let mut seen = BTreeSet::new();
+            for key in items.iter().map(|item| key(item, &names, retention)) {
+                if key.is_null() {
+                    return Self::Missing(names.join("` or `"));
+                }
+                if let Some(duplicate) = seen.replace(canonical(&key)) {
+                    return Self::Duplicate(duplicate);
+                }
+            }
+        }
+        Self::NotRecorded
+    }
+}
+
 /// The keys of each item, unless two items have the same or one has none.
 pub(super) fn distinct_keys(
     items: &[Value],

@@ -11,8 +11,9 @@
 //! | `a:80  b:80` | `a:80  c:80` | `b` is in doubt, since it may have become `c` |
 //! | `a:80  a:81` | `a:81` | Items with the same strings are found only while they are unchanged |
 //! | `a:80  a:81` | `a:80  a:82` | So `a:81` is in doubt |
+//! | `:80` | `:443` | An item with no string is found only while it is unchanged, so it is in doubt |
 //!
-//! Conversion drops the data of an item in doubt, and admission refuses the write.
+//! Conversion keeps the data of an item in doubt as unplaced data, and admission refuses the write.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -21,7 +22,7 @@ use std::collections::{BTreeMap, HashSet};
 pub(super) struct Traits {
     /// Of its keys, or else of its `name`, if it has either.
     pub key: Option<u64>,
-    /// Of all its strings, at any depth.
+    /// Of all its strings, at any depth, or of all of it if it has none.
     pub strings: u64,
     /// Of all of it.
     pub content: u64,

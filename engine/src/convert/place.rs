@@ -137,6 +137,11 @@ impl<'a> Place<'a> {
         self.kind.versions[self.version].table.name()
     }
 
+    /// Whether the version has the status subresource.
+    pub fn has_status(&self) -> bool {
+        self.kind.versions[self.version].table.has_status
+    }
+
     /// Whether conversion looks at this place at all.
     pub fn may_differ(&self) -> bool {
         self.differs || self.differences.is_some()

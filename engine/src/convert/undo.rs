@@ -106,6 +106,16 @@ pub(super) fn unplaced_key(version: &str, path: &str) -> String {
     format!("{UNPLACED}{version}/{path}")
 }
 
+/// The [`unplaced_key`] for the data of the items in doubt in the list at `path`.
+pub(super) fn in_doubt_key(version: &str, path: &str) -> String {
+    unplaced_key(version, &format!("{path}[*]"))
+}
+
+/// Whether a key is an [`in_doubt_key`].
+pub(super) fn is_in_doubt(key: &str) -> bool {
+    key.starts_with(UNPLACED) && key.ends_with("[*]")
+}
+
 /// Whether a key is that of an undo field which holds a fact about a trip, and nothing that a person
 /// wrote.
 pub(super) fn is_bookkeeping(key: &str) -> bool {

@@ -10,11 +10,14 @@
 //! |---|---|
 //! | Whose object or item has gone, or that someone has set | Dropped |
 //! | That this version cannot hold, and another can | Restored |
-//! | Otherwise | Kept in an [`unplaced`](undo::unplaced_key) field, which no version takes |
+//! | Whose item is in doubt, and any other | Kept in an [`unplaced`](undo::unplaced_key) field, which no version takes |
+
+use std::collections::HashSet;
 
 use serde_json::Value;
 
 use super::annotations::MOST_BYTES;
+use super::canonical::canonical;
 use super::carried::Carried;
 use super::identity::is_default;
 use super::pack::is_carried;
@@ -29,6 +32,15 @@ pub(super) fn unpack(object: &mut Value, mut carried: Carried, root: &Place<'_>)
     restore(object, carried, root, &Location::Root, &mut unplaced);
     if let Value::Object(fields) = object {
         fields.append(&mut unplaced.fields);
+        for (key, data) in unplaced.in_doubt {
+            // An earlier edit to the same list may have left some.
+            let earlier = fields.remove(&key).map(|it| match it {
+                Value::Array(items) => items,
+                other => vec![other],
+            });
+            let (all, mut seen) = (earlier.into_iter().flatten().chain(data), HashSet::new());
+            fields.insert(key, all.filter(|it| seen.insert(canonical(it))).collect());
+        }
     }
 }
 
@@ -36,6 +48,8 @@ pub(super) fn unpack(object: &mut Value, mut carried: Carried, root: &Place<'_>)
 #[derive(Default)]
 struct Unplaced {
     fields: Object,
+    /// For each list, the data of its items in doubt.
+    in_doubt: Vec<(String, Vec<Value>)>,
     key_bytes: usize,
 }
 
@@ -49,6 +63,14 @@ impl Unplaced {
             self.fields.insert(key, value);
         }
     }
+
+    fn add_in_doubt(&mut self, version: &str, list: &Location<'_>, data: Vec<Value>) {
+        if self.key_bytes <= MOST_BYTES {
+            let key = undo::in_doubt_key(version, &list.to_string());
+            self.key_bytes += key.len();
+            self.in_doubt.push((key, data));
+        }
+    }
 }
 
 fn restore(
@@ -59,6 +81,9 @@ fn restore(
     unplaced: &mut Unplaced,
 ) {
     if let Value::Array(items) = value {
+        if let Some(doubt) = carried.doubt {
+            unplaced.add_in_doubt(place.version(), at, doubt.data);
+        }
         let place = place.item();
         for (index, inner) in carried.items {
             if let Some(item) = items.get_mut(index) {

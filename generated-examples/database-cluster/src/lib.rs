@@ -33,7 +33,15 @@ mod conversions;
 pub const CONVERSIONS: runtime::convert::Conversions = runtime::convert::Conversions::new(
         AnyResource::conversions_of,
     )
-    .of_resources(&[("infra.example.com", "databaseclusters")])
+    .of_resources(
+        &[
+            (
+                "infra.example.com",
+                "databaseclusters",
+                Some(("databases", "database-cluster-webhook")),
+            ),
+        ],
+    )
     .deployed_as("databases", "database-cluster-webhook");
 
 /// Answers the API server's request to convert objects: the heart of a conversion webhook.

@@ -58,7 +58,7 @@ where
             if request.operation == Operation::Delete {
                 return Ok(Answer::default());
             }
-            let patch = mutation.finish(&object)?;
+            let patch = mutation.finish(&object, json)?;
             // Without a patch, the server goes on with the object as it was sent.
             if patch.is_some() {
                 check_conversion_hid_nothing::<K>(json)?;

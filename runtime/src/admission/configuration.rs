@@ -9,6 +9,7 @@ use k8s_openapi::api::admissionregistration::v1::{
 use serde_json::{Value, json};
 
 use super::{Hook, Hooks, hook::Stage};
+use crate::convert::Conversions;
 use crate::resource::CustomResourceDefinition;
 
 /// The Service in front of a program's webhook server.
@@ -64,6 +65,18 @@ impl Service {
         let crds = Vec::from_iter(crds.into_iter().filter(is_converted_here));
         let resources = crds.iter().map(|crd| (&*crd.spec.group, &*crd.spec.names.plural));
         self.guards_of(&Vec::from_iter(resources))
+    }
+
+    /// The group and plural of each generated kind that the program behind this Service converts.
+    ///
+    /// The guards fail closed, so they must stay off another project's kind, whose CRD names that
+    /// project's Service or none. But a program that converts does so for some CRD.
+    fn converted(&self, conversions: Conversions) -> Vec<(&'static str, &'static str)> {
+        let all = || conversions.resources.iter();
+        let here = (&*self.namespace, &*self.name);
+        let wanted = all().any(|(.., named)| *named == Some(here)).then_some(here);
+        let own = all().filter(|(.., named)| *named == wanted);
+        own.map(|(group, plural, _)| (*group, *plural)).collect()
     }
 
     fn guards_of(&self, resources: &[(&str, &str)]) -> Configurations {
@@ -131,17 +144,17 @@ impl Hooks {
     ///
     /// With [`convert`](Self::convert) they include the guards of carried data, named
     /// `0-<service>.<namespace>`, unless a generated `deploy/admission.yaml` has those for this Service.
+    /// They cover each generated CRD whose `conversion` names this Service. If none does, they cover
+    /// those that name no Service, since a patch is then likely to add it.
     pub fn configurations(&self, service: &Service) -> Configurations {
         // Mutators run in the order of these names, and the guard of carried data, `0-…`, is first.
         let hooks = self
             .configurations_with(&service.metadata("hooks."), |path| service.client_config(path));
         // The generated guards have the same names, and know the restorers of `crdsmith.toml`.
         let here = Some((&*service.namespace, &*service.name));
-        let unguarded = self.conversions.filter(|it| it.deployed_as != here);
-        Configurations {
-            guards: unguarded.map(|it| Box::new(service.guards_of(it.resources))),
-            ..hooks
-        }
+        let to_register = self.conversions.filter(|it| it.deployed_as != here);
+        let guards = to_register.map(|it| Box::new(service.guards_of(&service.converted(it))));
+        Configurations { guards, ..hooks }
     }
 
     /// The same for any `clientConfig`, which is made from a hook's path.

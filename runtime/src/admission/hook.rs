@@ -3,7 +3,7 @@
 use std::{fmt, marker::PhantomData, sync::Arc, time::Duration};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
-use kube::core::ApiResource;
+use kube::core::{ApiResource, TypeMeta};
 
 use super::call::{Call, Mutator, Validator};
 use super::{Answer, Operation, Request, Result, Verdict};
@@ -94,6 +94,9 @@ impl Hook {
 
     /// Calls it only for writes in its type's own version. **The others then pass it by,** so give
     /// each served version a hook.
+    ///
+    /// If the program [converts](super::Hooks::convert), its guard then refuses a create in another
+    /// version that carries values of this one.
     pub fn own_version_only(mut self) -> Self {
         self.is_exact = true;
         self
@@ -116,6 +119,13 @@ impl Hook {
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = timeout.min(Duration::from_secs(29));
         self
+    }
+
+    /// Its type, if it judges what is written in that version and sees no write in another.
+    pub(crate) fn exact_type(&self) -> Option<TypeMeta> {
+        let sees_writes = self.operations.iter().any(|it| *it != Operation::Delete);
+        let ApiResource { api_version, kind, .. } = self.resource.clone();
+        (self.is_exact && sees_writes).then_some(TypeMeta { api_version, kind })
     }
 
     /// `validate`, or `validate-2` for the second of its kind and version.

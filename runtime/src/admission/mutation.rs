@@ -11,6 +11,7 @@ use json_patch::Patch;
 
 use super::call::{Early, invalid};
 use super::{Answer, rebase::rebase};
+use crate::guard::endpoint_of;
 use crate::misfit::{Flaw, Found, Problem};
 use crate::{Cause, CustomObject, Misfit, Object, Reason, Value, wire};
 
@@ -32,16 +33,17 @@ impl<'a> Mutation<'a> {
         Ok(Self { sent, before: json_of(object)?, mistyped: count, newly_mistyped: found })
     }
 
-    pub fn finish<K: CustomObject>(self, object: &K) -> Early<Option<Patch>> {
+    /// `request` is that of the AdmissionReview.
+    pub fn finish<K: CustomObject>(self, object: &K, request: &Value) -> Early<Option<Patch>> {
         self.check_nothing_is_hidden(object)?;
         let mut after = json_of(object)?;
         keep_carried_data(&self.before, &mut after);
         let after = rebase(self.sent, &self.before, after);
-        if let Some(kind) = K::conversions() {
-            // The server may convert the result before any other webhook sees it.
-            kind.check_items_are_known(&after, Some(self.sent)).map_err(|error| {
-                Answer::failed(&format!("the hook would lose carried data: {error}"))
-            })?;
+        if let Some(kind) = K::conversions().filter(|_| after != *self.sent) {
+            let old = request.get("oldObject");
+            kind.check_mutation([self.sent, &after], old, endpoint_of(request)).map_err(
+                |error| Answer::failed(&format!("the hook would lose carried data: {error}")),
+            )?;
         }
         let patch = json_patch::diff(self.sent, &after);
         Ok(Some(patch).filter(|patch| !patch.is_empty()))

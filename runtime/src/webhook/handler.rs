@@ -30,6 +30,8 @@ use crate::convert::Format;
 pub struct Handler {
     /// What converts, if anything does.
     source: Option<Source>,
+    /// The types that have a hook for their own version only.
+    pub(super) exact_types: Vec<TypeMeta>,
     #[cfg(feature = "admission")]
     pub(crate) hooks: Vec<Hook>,
 }
@@ -55,7 +57,8 @@ impl<F: Fn(ConversionReview) -> ConversionReview + Send + Sync + 'static> From<F
 #[cfg(feature = "admission")]
 impl From<Hooks> for Handler {
     fn from(Hooks { all, conversions }: Hooks) -> Self {
-        Self { hooks: all, ..Self::converting(conversions.map(Source::Generated)) }
+        let exact_types = all.iter().filter_map(Hook::exact_type).collect();
+        Self { hooks: all, exact_types, ..Self::converting(conversions.map(Source::Generated)) }
     }
 }
 
@@ -77,6 +80,7 @@ impl Handler {
     fn converting(source: Option<Source>) -> Self {
         Self {
             source,
+            exact_types: Vec::new(),
             #[cfg(feature = "admission")]
             hooks: Vec::new(),
         }

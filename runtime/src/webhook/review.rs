@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::handler::{Handler, Order};
 use super::{buffers::Buffer, parse, refusal::Refusal};
-use crate::convert::{Admission, Conversions, Format};
+use crate::convert::{Admission, Format};
 
 /// The most characters of a request's own text that go into a log line.
 const MAX_LOGGED: usize = 320;
@@ -93,14 +93,15 @@ pub(super) fn convert(
 /// Answers an AdmissionReview whose depth has been checked. A refused write is an answer too.
 pub(super) fn admit(
     body: &[u8],
-    conversions: Conversions,
+    handler: &Handler,
     step: Admission,
     mut answer: Buffer,
 ) -> Result<Buffer, Refusal> {
+    let conversions = handler.conversions().ok_or(Refusal::NoAdmission)?;
     let start = Instant::now();
     let review: Value = parse::whole(body)?;
     let uid = for_log(review["request"]["uid"].as_str().ok_or(Refusal::NoRequest)?);
-    let verdict = conversions.admit(&review, step);
+    let verdict = conversions.admit_beside_hooks(&review, step, &handler.exact_types);
     answer.push(verdict.to_string().as_bytes())?;
 
     let (response, bytes, micros) = (&verdict["response"], body.len(), micros_since(start));

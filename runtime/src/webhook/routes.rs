@@ -170,10 +170,7 @@ impl Routes {
             Job::Convert(format) => {
                 review::convert(body, &self.handler, format, || self.pools.answer())
             }
-            Job::Admit(step) => {
-                let conversions = self.handler.conversions().ok_or(Refusal::NoAdmission)?;
-                review::admit(body, conversions, step, self.pools.answer())
-            }
+            Job::Admit(step) => review::admit(body, &self.handler, step, self.pools.answer()),
         }
     }
 }

@@ -344,3 +344,69 @@ fn an_item_that_a_later_webhook_leaves_in_doubt_is_not_servable() {
     assert_eq!(servable(balancers::CONVERSIONS, &renamed, &old), Err(403));
     assert_eq!(servable(balancers::CONVERSIONS, &renamed, &renamed), Ok(()));
 }
+
+fn kiln(version: &str, rules: Value) -> Value {
+    let api_version = format!("guarded-v1.example.com/{version}");
+    let spec = json!({"delay": "1s", "rules": rules});
+    json!({"apiVersion": api_version, "kind": "Kiln", "metadata": {"name": "a"}, "spec": spec})
+}
+
+fn convert_kiln(kiln: &Value, version: &str, format: Format) -> Value {
+    let api_version = format!("guarded-v1.example.com/{version}");
+    crate::format::kilns::CONVERSIONS.convert_value(kiln.clone(), &api_version, format).unwrap()
+}
+
+/// Such objects are stored wherever no guard has run.
+#[test]
+fn stored_data_whose_item_is_in_doubt_outlasts_trips_and_writes() {
+    for format in [Format::One, Format::Two] {
+        let mut rich = kiln("v2", json!([{"host": "a"}]));
+        for (auth, path) in [("first", "/x"), ("second", "/y")] {
+            rich["spec"]["rules"][0]["auth"] = auth.into();
+            let mut stored = convert_kiln(&rich, "v1", format);
+            stored["spec"]["rules"][0]["path"] = path.into();
+            rich = convert_kiln(&stored, "v2", format);
+            assert_eq!(rich["spec"]["rules"], json!([{"host": "a", "path": path}]));
+
+            for old in [&stored, &rich] {
+                let mut sent = with_annotations(old, &Value::Null);
+                sent["spec"]["replicas"] = 2.into();
+                let written =
+                    admit(crate::format::kilns::CONVERSIONS, Admission::Guard, &sent, old);
+                let kept = written.unwrap()["metadata"]["annotations"].to_string();
+                for words in ["x-crdsmith/-/unplaced/v1/spec.rules[*]", "first", auth] {
+                    assert!(kept.contains(words), "{words}: {kept}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn without_admission_an_item_with_other_numbers_or_map_keys_gets_nothing() {
+    for [mut item, other] in [
+        [80, 443].map(|port| json!({"port": port})),
+        ["master", "worker"].map(|role| json!({"host": "a", "labels": {role: ""}})),
+        ["cpu", "gpu"].map(|limit| json!({"host": "a", "limits": {limit: 1}})),
+    ] {
+        item["auth"] = "A".into();
+        let mut poor = convert_kiln(&kiln("v2", json!([item])), "v1", Format::Two);
+        poor["spec"]["rules"] = json!([other]);
+        assert_eq!(convert_kiln(&poor, "v2", Format::Two)["spec"]["rules"], json!([other]));
+    }
+}
+
+#[test]
+fn a_print_without_a_hash_of_map_keys_still_finds_its_item() {
+    let item = |port| json!([{"host": "a", "port": port, "labels": {"master": ""}, "auth": "A"}]);
+    let mut poor = convert_kiln(&kiln("v2", item(80)), "v1", Format::Two);
+    let text = &mut poor["metadata"]["annotations"][crate::support::RECORD];
+    let mut record: Value = text.as_str().unwrap().parse().unwrap();
+    let print = &mut record["data"][".spec"][".rules"]["items"][0][0];
+    let parts = Vec::from_iter(print.as_str().unwrap().split('.'));
+    assert_eq!(parts.len(), 5);
+    *print = parts[..4].join(".").into();
+    *text = record.to_string().into();
+    poor["spec"]["rules"][0]["port"] = 81.into();
+    assert_eq!(convert_kiln(&poor, "v2", Format::Two)["spec"]["rules"], item(81));
+}

@@ -62,6 +62,35 @@ fn a_list_that_carries_data_and_has_no_identity_is_warned_of() {
 }
 
 #[test]
+fn required_integers_are_suggested_as_keys() {
+    let crd = kiln("rules", &["note"], |list| {
+        list["items"]["properties"]["port"] = json!({"type": "integer"});
+        list["items"]["required"] = json!(["port"]);
+    });
+    assert!(advised(&crd, "")[0].ends_with("keys = [\"port\"]"));
+}
+
+#[test]
+fn a_status_list_that_the_storage_version_cannot_hold_is_warned_of() {
+    let warnings = |storage: &str, config: &str| {
+        let mut crd = kiln("nodes", &["name"], |_| {});
+        for version in crd["spec"]["versions"].as_array_mut().unwrap() {
+            version["storage"] = (version["name"] == storage).into();
+            version["subresources"] = json!({"status": {}});
+            let fields = &mut version["schema"]["openAPIV3Schema"]["properties"];
+            fields["status"] = fields["spec"].clone();
+        }
+        let generated = generate(&[crd], config).unwrap();
+        let messages = generated.warnings().iter().map(|it| it.message.clone());
+        Vec::from_iter(messages.filter(|it| it.contains("adds it back")))
+    };
+    let config = rule("to = 'spec.nodes[*].auth'; carry = true");
+    let [warning] = &*warnings("v1", &config) else { panic!("expected one warning") };
+    assert!(warning.contains("`status.nodes`") && warning.contains("`status.nodes[*].auth`"));
+    assert_eq!([warnings("v2", &config).len(), warnings("v1", "").len()], [0, 0]);
+}
+
+#[test]
 fn diff_guesses_the_keys() {
     let suggested = |config: &str| {
         let mut settings = Settings::from_toml("crdsmith.toml", config).unwrap();

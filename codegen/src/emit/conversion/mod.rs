@@ -120,6 +120,15 @@ pub(super) fn any_resource_method(model: &Model<'_>, scope: &Scope) -> TokenStre
     }
 }
 
+/// The namespace and name of the Service that a kind's `crd()` names for conversion.
+fn converting_service<'m>(model: &'m Model<'_>, kind: &'m Kind<'_>) -> Option<(&'m str, &'m str)> {
+    if let Some((namespace, name)) = &model.webhook_service {
+        return Some((namespace, name));
+    }
+    let named = &kind.crd.manifest["spec"]["conversion"]["webhook"]["clientConfig"]["service"];
+    named["namespace"].as_str().zip(named["name"].as_str())
+}
+
 /// What conversion adds to the root of the output.
 pub(super) fn root_items(model: &Model<'_>) -> TokenStream {
     let user_module = (!model.user_functions.is_empty()).then(|| {
@@ -132,7 +141,11 @@ pub(super) fn root_items(model: &Model<'_>) -> TokenStream {
         for kind in unit.kinds.iter().filter(|kind| kind.conversion.is_some()) {
             let (gate, group, plural) =
                 (feature_gate(unit.feature.as_ref()), &kind.crd.group, &kind.crd.plural);
-            resources.push(quote!(#gate (#group, #plural)));
+            let service = match converting_service(model, kind) {
+                Some((namespace, name)) => quote!(Some((#namespace, #name))),
+                None => quote!(None),
+            };
+            resources.push(quote!(#gate (#group, #plural, #service)));
         }
     }
     let resources = (!resources.is_empty()).then(|| quote!(.of_resources(&[#(#resources),*])));

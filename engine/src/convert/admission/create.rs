@@ -26,31 +26,70 @@ use crate::convert::unpack::unpack;
 use crate::convert::{ConversionError, Kind, Problem, annotations, format2, undo};
 use crate::validate::{self, Cause, Unknown};
 
+const KEEP_THE_FILE: &str =
+    "Keep the file: after `kubectl replace --force` it is the only copy of the object.";
+const WITHOUT_ANNOTATIONS: &str = "create the object from a copy of the file without the annotations \
+    under `carried.crdsmith/`, and then set the fields that they spell out in a version that has them";
+
 impl Kind<'_> {
+    /// Checks that the annotations of a new object change nothing in what `api_version` shows.
+    ///
+    /// It is for a version with a webhook that sees only the writes in that version.
+    ///
+    /// # Errors
+    ///
+    /// [`Problem::Forbidden`] if they do.
+    pub fn check_carries_nothing_for(
+        &self,
+        object: &Value,
+        api_version: &str,
+    ) -> Result<(), ConversionError> {
+        let version = self.version_of(object)?;
+        let other = self.index_of(api_version).filter(|other| *other != version);
+        let Some(other) = other.filter(|_| carries_data(object)) else { return Ok(()) };
+        let write = self.replay_of(object, version)?.write_for(other)?;
+        if write.new == write.old {
+            return Ok(());
+        }
+        let name = self.name_of(other);
+        Err(forbidden(&format!(
+            "they hold values of {name}, whose hook sees only writes in {name}"
+        )))
+    }
+
+    /// A replay in which nothing has been written yet.
+    fn replay_of(&self, object: &Value, version: usize) -> Result<Replay<'_>, ConversionError> {
+        let root = Place::root(self, version);
+        if let Some(other) = format2::version_of(object).filter(|it| it != root.version()) {
+            return Err(forbidden(&format!("they were written for an object of {other:?}")));
+        }
+        let mut body =
+            if root.has_status() { without_field(object, STATUS) } else { object.clone() };
+        // A value that does not fit is for validation to refuse, and must not become carried data.
+        pack(&mut body, &root);
+        let mut sent = body.clone();
+        if let Some(list) = annotations::load(&mut sent, &root).values().next() {
+            let advice = format!(
+                "{KEEP_THE_FILE} To go on, undo the edit to that list in the file, create the \
+                 object, and then make the change in {}. Or {WITHOUT_ANNOTATIONS}",
+                self.others_than(version),
+            );
+            return Err(self.ambiguous_with(list, version, &advice));
+        }
+        if carries_data(&sent) {
+            return Err(forbidden("one of them is corrupt"));
+        }
+        let body = with_field_of(&body, &sent, "metadata");
+        Ok(Replay { kind: self, version, sent, written: body.clone(), body })
+    }
+
     /// The whole object that is to be stored.
     pub(super) fn whole_of_new(
         &self,
         object: &Value,
         version: usize,
     ) -> Result<Value, ConversionError> {
-        let (root, has_status) =
-            (Place::root(self, version), self.versions[version].table.has_status);
-        if let Some(other) = format2::version_of(object).filter(|it| it != root.version()) {
-            return Err(forbidden(&format!("they were written for an object of {other:?}")));
-        }
-        let mut body = if has_status { without_field(object, STATUS) } else { object.clone() };
-        // A value that does not fit is for validation to refuse, and must not become carried data.
-        pack(&mut body, &root);
-        let mut sent = body.clone();
-        if let Some(list) = annotations::load(&mut sent, &root).values().next() {
-            return Err(self.ambiguous(list, version));
-        }
-        if carries_data(&sent) {
-            return Err(forbidden("one of them is corrupt"));
-        }
-        let body = with_field_of(&body, &sent, "metadata");
-        let mut replay = Replay { kind: self, version, sent, written: body.clone(), body };
-
+        let mut replay = self.replay_of(object, version)?;
         let others = || (0..self.versions.len()).filter(|other| *other != version);
         let is_served = |other: &usize| self.versions[*other].table.served;
         others().filter(is_served).try_for_each(|other| replay.write_in(other))?;
@@ -172,8 +211,8 @@ impl Write {
 fn forbidden(why: &str) -> ConversionError {
     let message = format!(
         "this object has annotations under `carried.crdsmith/`, which hold the fields that this \
-         version lacks, and {why}. Leave them out, and set those fields in a version that has them. \
-         To restore a backup as it is, write as a member of the group `crdsmith:restorers`"
+         version lacks, and {why}. {KEEP_THE_FILE} To go on, {WITHOUT_ANNOTATIONS}. \
+         To restore the file as it is, create it as a member of the group `crdsmith:restorers`"
     );
     ConversionError::new(Problem::Forbidden, message)
 }

@@ -13,14 +13,19 @@
 //! An object is called *whole* here while its carried data is unpacked in it.
 
 mod create;
+mod mutated;
 mod servable;
 mod status;
 mod update;
 
 use serde_json::Value;
 
+use self::status::Stale;
 use super::annotations::{self, annotations};
+use super::carried::ListInDoubt;
+use super::identity::KeyFault;
 use super::kind::Originals;
+use super::pack::pack;
 use super::place::Place;
 use super::{ConversionError, Format, Group, Kind, Link, Move, Problem, undo};
 use crate::Object;
@@ -64,14 +69,32 @@ impl<'a> Kind<'a> {
         let root = Place::root(self, version);
         let (mut whole, format) = match old {
             None => (self.whole_of_new(object, version)?, format_of(object)),
-            // While the stored object is given in format 1, a pod that knows no other may be serving.
-            Some(old) => (self.whole_of_update(object, old, version, endpoint)?, format_of(old)),
+            Some(old) => {
+                let whole = self.whole_of_update(object, old, version, endpoint)?;
+                let format = self.format_after_update(&whole, old, version);
+                (whole, format)
+            }
         };
         if let (Some(old), Endpoint::Status) = (old, endpoint) {
-            return self.check_status_write(object, old, version).map(|()| None);
+            return self.check_status_write(object, old, version, Stale::Refused).map(|()| None);
         }
         annotations::store(&mut whole, &root, format)?;
         Ok(changed_annotations(&whole, object))
+    }
+
+    /// The format in which to store a `whole` object that replaces `old`.
+    ///
+    /// While the stored object is given in format 1, a pod that knows no other may be serving. But
+    /// format 1 loses an item at any edit, so it would block each later write to a list at `/status`.
+    fn format_after_update(&self, whole: &Value, old: &Value, version: usize) -> Format {
+        let root = Place::root(self, version);
+        let carries_status = || pack(&mut whole.clone(), &root).fields.contains_key(STATUS);
+        match format_of(old) {
+            Format::One if version == self.storage && root.has_status() && carries_status() => {
+                Format::Two
+            }
+            format => format,
+        }
     }
 
     /// A whole object, less what its edits have made stale.
@@ -129,15 +152,32 @@ impl<'a> Kind<'a> {
         }
     }
 
-    /// The refusal of a write that leaves an item of the list at `path` in doubt.
-    fn ambiguous(&self, path: &str, version: usize) -> ConversionError {
+    /// The refusal of a write that leaves an item of a list in doubt.
+    fn ambiguous(&self, list: &ListInDoubt, version: usize) -> ConversionError {
+        let advice = format!(
+            "To keep those fields, make the change in {}. To discard them, remove the item in one \
+             write and add the new one in the next",
+            self.others_than(version),
+        );
+        self.ambiguous_with(list, version, &advice)
+    }
+
+    /// The same refusal, with other advice on how to go on.
+    fn ambiguous_with(&self, list: &ListInDoubt, version: usize, advice: &str) -> ConversionError {
+        let about_keys = match &list.fault {
+            KeyFault::NoKeys => {
+                ". The API's owner can allow such edits by giving the list `keys` in crdsmith.toml"
+                    .to_owned()
+            }
+            KeyFault::Duplicate(key) => format!(". More than one item has the key {key}"),
+            KeyFault::Missing(names) => format!(". An item has no `{names}` to identify it"),
+            KeyFault::NotRecorded => String::new(),
+        };
         let message = format!(
             "an item of `{path}` holds fields that {name} does not show, and this write does not \
-             say whether that item was edited or replaced. To keep those fields, make the change \
-             in {others}. To discard them, remove the item in one write and add the new one in the \
-             next. The API's owner can allow such edits by giving the list `keys` in crdsmith.toml",
+             say whether that item was edited or replaced. {advice}{about_keys}",
+            path = list.path,
             name = self.name_of(version),
-            others = self.others_than(version),
         );
         ConversionError::new(Problem::Ambiguous, message)
     }

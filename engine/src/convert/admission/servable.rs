@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::status::Stale;
 use super::{Endpoint, STATUS, carries_data};
 use crate::convert::annotations::{self, MOST_BYTES, too_large};
 use crate::convert::place::Place;
@@ -34,7 +35,7 @@ impl Kind<'_> {
         // The guard has judged what the client sent, but a later webhook may have edited a list.
         match (old, endpoint) {
             (Some(old), Endpoint::Status) => {
-                self.check_status_write(object, old, self.version_of(object)?)?;
+                self.check_status_write(object, old, self.version_of(object)?, Stale::Allowed)?;
             }
             _ => self.check_items_are_known(object, old)?,
         }
@@ -52,11 +53,7 @@ impl Kind<'_> {
 
     /// Checks that an object's annotations can tell its items apart, in each list where those of an
     /// `earlier` state of the object could.
-    ///
-    /// # Errors
-    ///
-    /// [`Problem::Ambiguous`] if the next conversion would drop the data of an item that may still be there.
-    pub fn check_items_are_known(
+    fn check_items_are_known(
         &self,
         object: &Value,
         earlier: Option<&Value>,
@@ -73,7 +70,8 @@ impl Kind<'_> {
             lists.remove(STATUS);
         }
         let Some(list) = lists.values().next() else { return Ok(()) };
-        if earlier.is_some_and(|earlier| in_doubt(earlier).values().any(|it| it == list)) {
+        if earlier.is_some_and(|earlier| in_doubt(earlier).values().any(|it| it.path == list.path))
+        {
             return Ok(());
         }
         Err(self.ambiguous(list, version))

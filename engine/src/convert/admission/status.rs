@@ -12,11 +12,20 @@
 
 use serde_json::Value;
 
-use super::{STATUS, carries_data, with_field_of, without_field};
+use super::{STATUS, carries_data, format_of, with_field_of, without_field};
 use crate::Location;
 use crate::convert::pack::pack;
 use crate::convert::place::Place;
-use crate::convert::{ConversionError, Kind, Problem, annotations, undo};
+use crate::convert::{ConversionError, Format, Kind, Problem, annotations, undo};
+
+/// Whether a write may bring back data that the stored annotations hold for no present field.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stale {
+    Refused,
+    /// That is how a restorer restores a status: the create brings the annotations, and the next
+    /// write the items. Only the guard, which restorers skip, may refuse it.
+    Allowed,
+}
 
 impl Kind<'_> {
     /// Checks that the stored annotations give the new status the data that it should have.
@@ -25,6 +34,7 @@ impl Kind<'_> {
         object: &Value,
         old: &Value,
         version: usize,
+        stale: Stale,
     ) -> Result<(), ConversionError> {
         if !carries_data(old) {
             return Ok(());
@@ -37,20 +47,30 @@ impl Kind<'_> {
             return Ok(());
         }
         let wholes = [stored, expected].map(|whole| self.refreshed(whole, version));
-        let Some(path) = self.misread_field(&wholes, version) else { return Ok(()) };
+        let Some(path) = self.misread_field(&wholes, version, stale) else { return Ok(()) };
+        let name = self.name_of(version);
+        let remedy = if version == self.storage {
+            format!(
+                ". Or first change a label or annotation of the object in {name}, which brings \
+                 those annotations up to date"
+            )
+        } else if format_of(old) == Format::One {
+            // Conversion has just made these annotations, so no write would bring better ones.
+            ". The API's owner can allow it by having the CRD call `/convert/format-2`".to_owned()
+        } else {
+            String::new()
+        };
         let message = format!(
             "this write would give `{path}`, which {name} does not show, a stale value or none: the \
              server cannot update the annotations under `carried.crdsmith/` on a write to /status. \
-             Write the status in {others}. Or first change a label or annotation of the object, \
-             which brings those annotations up to date",
-            name = self.name_of(version),
+             Write the status in {others}{remedy}",
             others = self.others_than(version),
         );
         Err(ConversionError::new(Problem::Ambiguous, message))
     }
 
     /// A field that some version would read from the `stored` annotations, and not as `expected`.
-    fn misread_field(&self, wholes: &[Value; 2], version: usize) -> Option<String> {
+    fn misread_field(&self, wholes: &[Value; 2], version: usize, stale: Stale) -> Option<String> {
         (0..self.versions.len()).find_map(|other| {
             let [stored, expected] = wholes.each_ref().map(|whole| {
                 // `check_servable` judges an object that cannot be converted.
@@ -58,19 +78,31 @@ impl Kind<'_> {
                 undo::remove_where(&mut seen, undo::is_undo);
                 Some(without_field(&seen, "metadata"))
             });
-            // In another version the stored annotations may spell a value as it was spelt earlier,
-            // such as `10m` for 600. That still converts to what was written.
-            let compares_values = other == version;
-            difference(Some(&stored?), Some(&expected?), compares_values, &Location::Root)
+            let is_misread: Test = match (other == version, stale) {
+                (true, Stale::Refused) => |stored, expected| stored != expected,
+                (true, Stale::Allowed) => {
+                    |stored, expected| expected.is_some() && stored != expected
+                }
+                // In another version the stored annotations may spell a value as it was spelt
+                // earlier, such as `10m` for 600. That still converts to what was written.
+                (false, Stale::Refused) => {
+                    |stored, expected| stored.is_some() && expected.is_none()
+                }
+                (false, Stale::Allowed) => return None,
+            };
+            difference(Some(&stored?), Some(&expected?), is_misread, &Location::Root)
         })
     }
 }
 
-/// The path of a value that only `stored` has, or with `compares_values` of any that differs.
-fn difference(
+/// Says whether a value that is stored is wrong, given the one that is expected.
+type Test = fn(Option<&Value>, Option<&Value>) -> bool;
+
+/// The path of the first value that `is_wrong`.
+pub(super) fn difference(
     stored: Option<&Value>,
     expected: Option<&Value>,
-    compares_values: bool,
+    is_wrong: Test,
     at: &Location<'_>,
 ) -> Option<String> {
     match (stored, expected) {
@@ -78,16 +110,15 @@ fn difference(
             let missing = expected.keys().filter(|key| !stored.contains_key(*key));
             stored.keys().chain(missing).find_map(|key| {
                 let at = Location::Property(at, key);
-                difference(stored.get(key), expected.get(key), compares_values, &at)
+                difference(stored.get(key), expected.get(key), is_wrong, &at)
             })
         }
         (Some(Value::Array(stored)), Some(Value::Array(expected))) => {
             (0..stored.len().max(expected.len())).find_map(|index| {
                 let at = Location::Index(at, index);
-                difference(stored.get(index), expected.get(index), compares_values, &at)
+                difference(stored.get(index), expected.get(index), is_wrong, &at)
             })
         }
-        (Some(_), None) => Some(at.to_string()),
-        _ => (compares_values && stored != expected).then(|| at.to_string()),
+        _ => is_wrong(stored, expected).then(|| at.to_string()),
     }
 }

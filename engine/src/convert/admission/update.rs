@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Endpoint, STATUS, carrying, includes, with_field_of};
 use crate::convert::annotations::{self, annotations};
-use crate::convert::follow::follow;
+use crate::convert::follow::{Editor, follow};
 use crate::convert::pack::pack;
 use crate::convert::place::Place;
 use crate::convert::unpack::unpack;
@@ -43,6 +43,8 @@ impl Kind<'_> {
         let is_within = |expected: &Value, mut sent: Value| {
             // Such a trip adds undo fields of its own, but none that holds a value.
             undo::remove_where(&mut sent, undo::is_bookkeeping);
+            // The annotations may leave an item in doubt that has been followed above.
+            undo::remove_where(&mut sent, undo::is_in_doubt);
             includes(expected, &sent)
         };
         if is_within(&followed, sent.clone()) || is_within(&whole, self.refreshed(sent, version)) {
@@ -67,7 +69,7 @@ impl Kind<'_> {
         annotations::load(&mut old, &root);
         let mut old = self.refreshed(old, version);
         let carried = pack(&mut old, &root);
-        let carried = follow(carried, [&old, edited], "", &root);
+        let carried = follow(carried, [&old, edited], "", &root, Editor::Client);
         if let Some(list) = carried.lists_in_doubt().values().next() {
             return Err(self.ambiguous(list, version));
         }

@@ -7,8 +7,10 @@ use serde_json::Value;
 use super::leaf::{Leaf, step_identity};
 use super::{PREFIX, steps};
 use crate::Object;
-use crate::convert::carried::Carried;
+use crate::convert::carried::{Carried, Doubt};
+use crate::convert::identity::KeyFault;
 use crate::convert::place::Place;
+use crate::convert::undo::is_bookkeeping;
 
 /// An object's annotations of this format.
 pub(in crate::convert) struct Stored {
@@ -35,7 +37,7 @@ impl Stored {
 
     /// The data whose place is still there in `object`.
     pub fn locate(self, object: &Value, root: &Place<'_>) -> Carried {
-        self.root.locate(object, root)
+        self.root.locate(object, "", root)
     }
 }
 
@@ -61,13 +63,14 @@ impl Branch {
         branch.value = Some(leaf.value);
     }
 
-    fn locate(self, value: &Value, place: &Place<'_>) -> Carried {
+    /// `name` is the key that `value` is under.
+    fn locate(self, value: &Value, name: &str, place: &Place<'_>) -> Carried {
         let (mut carried, mut in_items) = (Carried::default(), Vec::new());
         for ((is_carried, _), child) in self.children {
             match (child.step.as_str().map(str::to_owned), is_carried) {
                 (Some(key), true) => drop(carried.taken.insert(key, child.build())),
                 (Some(key), false) => {
-                    let inner = child.locate(&value[&key], &place.field(&key));
+                    let inner = child.locate(&value[&key], &key, &place.field(&key));
                     carried.fields.insert(key, inner);
                 }
                 (None, false) if child.step.is_object() => in_items.push(child),
@@ -76,18 +79,33 @@ impl Branch {
         }
         if let Value::Array(items) = value {
             let steps = Vec::from_iter(in_items.iter().map(|child| &child.step));
-            let (found, place) = (steps::find_items(items, &steps, place.own.item()), place.item());
+            let (found, item) = (steps::find_items(items, &steps, place.own.item()), place.item());
+            let has_other_items = found.iter().flatten().count() < items.len();
+            let mut data = Vec::new();
             for (child, index) in in_items.into_iter().zip(found) {
+                // A hash of the content cannot tell an item that was edited from one that has gone.
+                let may_be_edited = has_other_items && child.step.get("content").is_some();
                 match index {
                     Some(index) => {
-                        drop(carried.items.insert(index, child.locate(&items[index], &place)))
+                        carried.items.insert(index, child.locate(&items[index], "", &item));
                     }
-                    // A hash of the content cannot tell an item that was edited from one that has gone.
-                    None => carried.is_in_doubt |= child.step.get("content").is_some(),
+                    None if may_be_edited && child.holds_values() => data.push(child.build()),
+                    None => {}
                 }
+            }
+            if !data.is_empty() {
+                carried.doubt = Some(Doubt { fault: KeyFault::of(&[items], name, place), data });
             }
         }
         carried
+    }
+
+    /// As [`Carried::holds_values`].
+    fn holds_values(&self) -> bool {
+        self.children.iter().any(|((is_carried, _), child)| match is_carried {
+            true => !child.step.as_str().is_some_and(is_bookkeeping),
+            false => child.holds_values(),
+        })
     }
 
     /// The value that was split into these leaves.

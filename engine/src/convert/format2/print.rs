@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::digits;
 use crate::convert::canonical::canonical;
-use crate::convert::identity::bare;
+use crate::convert::identity::{bare, is_default};
 use crate::convert::matching::Traits;
 use crate::fingerprint;
 use crate::retention::Retention;
@@ -22,7 +22,8 @@ const MOST_LEAVES: usize = 16;
 /// Hashes of an item, and of each leaf in it: a field, at any depth, that is not an object.
 ///
 /// Strings are kept apart from other values, since an item is usually named by its strings and
-/// tuned by its numbers. The text form is `<content><name>.<strings>.<others>.<all strings>`.
+/// tuned by its numbers. The text form is
+/// `<content><name>.<strings>.<others>.<all strings>.<map keys>`.
 #[derive(Debug, PartialEq, Eq)]
 pub(in crate::convert) struct Print {
     pub content: u64,
@@ -34,15 +35,27 @@ pub(in crate::convert) struct Print {
     /// One hash of every string, with those in lists and past the last leaf. It is written only if
     /// it does not follow from `strings`.
     all_strings: u64,
+    /// One hash of the map keys that have no string under them, such as `master` in
+    /// `labels: {master: ""}`. Any other key is in the hash of a string, as a part of its path.
+    map_keys: Option<u64>,
 }
 
 impl Print {
     pub fn of(item: &Value, retention: Retention<'_>) -> Self {
+        let mut map_keys = Vec::new();
+        find_map_keys(0, item, retention, &mut map_keys);
+        let map_keys = (!map_keys.is_empty()).then(|| combined(map_keys));
         let item = bare(item, retention, false);
         let content = hash(&canonical(&item), LONG);
         let all_strings = combined(string_hashes(0, &item));
-        let mut print =
-            Self { content, name: None, strings: Vec::new(), others: Vec::new(), all_strings };
+        let mut print = Self {
+            content,
+            name: None,
+            strings: Vec::new(),
+            others: Vec::new(),
+            all_strings,
+            map_keys,
+        };
         let mut queue = VecDeque::from([(0, &item)]);
         while let Some((path, value)) = queue.pop_front()
             && print.strings.len() + print.others.len() < MOST_LEAVES
@@ -72,13 +85,27 @@ impl Print {
         let (name, strings, others) = (part(LONG)?.pop(), part(LONG)?, part(SHORT)?);
         let strings = Vec::from_iter(name.into_iter().chain(strings));
         let all_strings = part(LONG)?.pop().unwrap_or_else(|| combined(strings.clone()));
+        let map_keys = part(LONG)?.pop();
         let content = u64::from_str_radix(content, 36).ok()?;
-        Some(Self { content, name, strings, others, all_strings })
+        Some(Self { content, name, strings, others, all_strings, map_keys })
     }
 
     /// What the item is known by, given the hash of its key.
     pub fn traits(&self, key: Option<u64>) -> Traits {
-        Traits { key, strings: self.all_strings, content: self.content }
+        // Without a string, its numbers are all that sets an item apart from a new one.
+        let has_strings = self.all_strings != combined(Vec::new());
+        let strings = if has_strings { self.all_strings } else { self.content };
+        Traits { key, strings, content: self.content }
+    }
+
+    /// Traits that also differ between items whose map keys differ.
+    pub fn with_map_keys(&self, traits: Traits) -> Traits {
+        let keys = self.map_keys.unwrap_or(0);
+        Traits { strings: traits.strings ^ keys, content: traits.content ^ keys, ..traits }
+    }
+
+    pub(super) fn has_map_keys(&self) -> bool {
+        self.map_keys.is_some()
     }
 
     /// The hash of the item's field `key`, if that is `name` or is among the `known` ones. A print
@@ -111,8 +138,14 @@ impl fmt::Display for Print {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (name, strings) = self.strings.split_at(self.name.iter().len());
         let all = Some(self.all_strings).filter(|all| *all != combined(self.strings.clone()));
-        let parts = [(name, LONG), (strings, LONG), (&self.others, SHORT), (all.as_slice(), LONG)]
-            .map(|(leaves, count)| String::from_iter(leaves.iter().map(|it| digits(*it, count))));
+        let parts = [
+            (name, LONG),
+            (strings, LONG),
+            (&self.others, SHORT),
+            (all.as_slice(), LONG),
+            (self.map_keys.as_slice(), LONG),
+        ]
+        .map(|(leaves, count)| String::from_iter(leaves.iter().map(|it| digits(*it, count))));
         write!(f, "{}{}", digits(self.content, LONG), parts.join(".").trim_end_matches('.'))
     }
 }
@@ -163,6 +196,55 @@ fn string_hashes(path: u64, value: &Value) -> Vec<u64> {
     }
 }
 
+/// The most telling thing in a value, leaving aside defaults.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Holds {
+    Nothing,
+    OtherValues,
+    Strings,
+}
+
+/// Adds a hash for each key in a value that no schema names and that has no string under it.
+fn find_map_keys(
+    path: u64,
+    value: &Value,
+    retention: Retention<'_>,
+    found: &mut Vec<u64>,
+) -> Holds {
+    let most = match value {
+        Value::Null => None,
+        Value::String(text) if !text.is_empty() => Some(Holds::Strings),
+        Value::Array(items) => {
+            let path = then(path, "*");
+            items.iter().map(|item| find_map_keys(path, item, retention.item(), found)).max()
+        }
+        Value::Object(fields) => {
+            let schema = retention.schema();
+            let is_map = schema.is_some_and(|schema| schema.values().is_some());
+            let each = fields.iter().map(|(key, value)| {
+                let (path, inner) = (then(path, key), retention.field(key));
+                if value.is_null() || !inner.is_stored() {
+                    return Holds::Nothing;
+                }
+                let holds = match is_default(value, inner) {
+                    true => Holds::Nothing,
+                    false => find_map_keys(path, value, inner, found),
+                };
+                let is_named = schema.is_some_and(|schema| schema.property(key).is_some());
+                // Where there is no schema, a client may add an empty object such as `resources: {}`.
+                if is_named || holds == Holds::Strings || holds == Holds::Nothing && !is_map {
+                    return holds;
+                }
+                found.push(leaf_hash(path, &Value::Null, LONG));
+                Holds::OtherValues
+            });
+            each.max()
+        }
+        _ => Some(Holds::OtherValues),
+    };
+    most.unwrap_or(Holds::Nothing)
+}
+
 /// One hash of several, whatever their order.
 fn combined(mut hashes: Vec<u64>) -> u64 {
     hashes.sort_unstable();
@@ -200,7 +282,8 @@ mod tests {
     #[test]
     fn a_print_is_written_as_it_was_stored() {
         let item = json!({"a": "b", "d": {"e": 1}, "name": "c"});
-        assert_eq!(Print::of(&item, Retention::Whole).to_string(), "qgc6bz4r8msiiw.x3o9u3n.whk");
+        let print = Print { map_keys: None, ..Print::of(&item, Retention::Whole) };
+        assert_eq!(print.to_string(), "qgc6bz4r8msiiw.x3o9u3n.whk");
     }
 
     #[test]

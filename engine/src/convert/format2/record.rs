@@ -20,8 +20,8 @@ use serde_json::Value;
 use super::print::{Common, Print};
 use crate::Object;
 use crate::convert::canonical::canonical;
-use crate::convert::carried::Carried;
-use crate::convert::identity::{self, distinct_keys, held_keys, identifying_keys};
+use crate::convert::carried::{Carried, Doubt};
+use crate::convert::identity::{self, KeyFault, distinct_keys, held_keys, identifying_keys};
 use crate::convert::matching::{self, Before, Outcome};
 use crate::convert::place::Place;
 use crate::convert::undo::is_bookkeeping;
@@ -104,7 +104,7 @@ pub(super) fn locate(node: Value, value: &Value, name: &str, place: &Place<'_>) 
     let Value::Object(mut node) = node else { return carried };
     if let Value::Array(items) = value {
         let Some(Value::Array(entries)) = node.remove("items") else { return carried };
-        let (keys, place) = (identifying_keys(name, place), place.item());
+        let (keys, list, place) = (identifying_keys(name, place), place, place.item());
         let outcomes = match node.get("keys").and_then(Value::as_array) {
             Some(names) => by_keys(entries, names, items, &place),
             None => {
@@ -112,14 +112,18 @@ pub(super) fn locate(node: Value, value: &Value, name: &str, place: &Place<'_>) 
                 by_prints(entries, &Common::parse(common), &keys, items, &place)
             }
         };
+        let mut data = Vec::new();
         for (outcome, node) in outcomes {
             match outcome {
                 Outcome::Found(index) | Outcome::AmongEquals(index) => {
                     carried.items.insert(index, locate(node, &items[index], "", &place));
                 }
-                Outcome::InDoubt => carried.is_in_doubt |= holds_values(&node),
-                Outcome::Removed => {}
+                Outcome::InDoubt if holds_values(&node) => data.push(node),
+                Outcome::InDoubt | Outcome::Removed => {}
             }
+        }
+        if !data.is_empty() {
+            carried.doubt = Some(Doubt { fault: KeyFault::of(&[items], name, list), data });
         }
         return carried;
     }
@@ -201,14 +205,21 @@ fn by_prints(
     let traits = |print: &Print| {
         print.traits(key.zip(known.as_ref()).and_then(|(key, known)| print.key(key, known)))
     };
-    let after = Vec::from_iter(items.iter().map(|item| traits(&Print::of(item, place.own))));
+    // A record with no hash of map keys may be from a release that wrote none.
+    let knows_map_keys = printed.iter().any(|(print, _)| print.has_map_keys());
+    let refined = |print: &Print, traits| match knows_map_keys {
+        true => print.with_map_keys(traits),
+        false => traits,
+    };
+    let prints = Vec::from_iter(items.iter().map(|item| Print::of(item, place.own)));
+    let after = Vec::from_iter(prints.iter().map(|print| refined(print, traits(print))));
 
     // A print from release 0.2 has no hash of the strings in inner lists. An equal item has.
-    let unchanged = HashMap::<_, _>::from_iter(after.iter().map(|it| (it.content, *it)));
+    let unchanged = HashMap::<_, _>::from_iter(prints.iter().map(|it| (it.content, traits(it))));
     let before = Vec::from_iter(printed.iter().map(|(print, node)| {
         let traits = traits(print);
         Before {
-            traits: unchanged.get(&traits.content).copied().unwrap_or(traits),
+            traits: refined(print, unchanged.get(&traits.content).copied().unwrap_or(traits)),
             data: Some(node).filter(|node| !node.is_null()),
             shares_key: traits.key.is_some_and(|key| common.contains(key)),
             shares_strings: unlisted > 0 && print.has_only(common),

@@ -272,10 +272,11 @@ async fn the_server_takes_the_configurations_for_a_service() {
     // The generated `deploy/admission.yaml` has the guards for its own Service, and for no other.
     let converting = Hooks::new().convert(CONVERSIONS);
     assert_eq!(converting.configurations(&service).guards, None);
-    assert!(converting.configurations(&Service::new("databases", "another")).guards.is_some());
+    let elsewhere = converting.configurations(&Service::new("databases", "another")).guards;
     let guarded = |it| json!(it)["webhooks"][0]["rules"][0]["resources"][0].clone();
     assert_eq!(guarded(guards.mutating), "databaseclusters");
     let others = Service::new("databases", "another").guards(AnyResource::crds());
+    assert_eq!(elsewhere.as_deref(), Some(&others));
     assert_eq!(guarded(others.mutating), Value::Null);
 }
 

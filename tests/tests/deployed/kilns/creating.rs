@@ -89,5 +89,7 @@ async fn an_edited_copy_is_refused_if_its_items_are_in_doubt(kiln: Kiln) {
     kiln.create("v2", json!({"spec": spec})).await.unwrap();
     let mut copy = backup(&kiln, "v1").await;
     copy["spec"]["rules"][0]["host"] = "b".into();
-    assert_refused(kiln.create("v1", copy).await, 403, "was edited or replaced");
+    for words in ["was edited or replaced", "undo the edit to that list in the file"] {
+        assert_refused(kiln.create("v1", copy.clone()).await, 403, words);
+    }
 }

@@ -11,6 +11,8 @@ with_either_storage! {
     an_item_that_may_have_been_edited_or_replaced_is_refused,
     equal_items_with_different_data_may_not_be_reordered,
     a_string_in_an_inner_list_counts,
+    numbers_and_map_keys_do_not_pass_data_to_a_new_item,
+    a_duplicate_key_is_named,
     keys_or_a_name_let_the_other_strings_change,
     declared_keys_hold_when_both_versions_apply,
 }
@@ -63,6 +65,34 @@ async fn a_string_in_an_inner_list_counts(kiln: Kiln) {
         kiln.set("v1", list, json!([{"aliases": ["b", "a"], "port": 1}])).await.unwrap();
         assert_eq!(kiln.read("v2", list).await[0]["auth"], "A");
     }
+}
+
+async fn numbers_and_map_keys_do_not_pass_data_to_a_new_item(kiln: Kiln) {
+    kiln.create("v1", json!({"spec": {}})).await.unwrap();
+    for list in ["spec.rules", "status.nodes"] {
+        for [mut item, other] in [
+            [json!({"port": 80}), json!({"port": 443})],
+            ["master", "worker"].map(|role| json!({"labels": {role: ""}})),
+            ["master", "worker"].map(|role| json!({"host": "a", "labels": {role: ""}})),
+            ["cpu", "gpu"].map(|limit| json!({"host": "a", "limits": {limit: 1}})),
+        ] {
+            item["auth"] = "A".into();
+            kiln.set("v2", list, json!([item])).await.unwrap();
+            assert_refused(kiln.set("v1", list, json!([other])).await, 403, "edited or replaced");
+            let both = json!([other, item]);
+            kiln.set("v1", list, without_auth(&both)).await.unwrap();
+            assert_eq!(kiln.read("v2", list).await, both);
+        }
+    }
+}
+
+async fn a_duplicate_key_is_named(kiln: Kiln) {
+    let spec = json!({"delay": "1s", "keyed": [rule("a")]});
+    kiln.create("v2", json!({"spec": spec})).await.unwrap();
+    let twice = json!([{"host": "a", "path": "/x"}, {"host": "a", "path": "/y"}]);
+    let refusal = kiln.set("v1", "spec.keyed", twice).await.unwrap_err().to_string();
+    assert!(refusal.contains(r#"has the key {"host":"a"}"#), "{refusal}");
+    assert!(!refusal.contains("`keys`"), "{refusal}");
 }
 
 async fn keys_or_a_name_let_the_other_strings_change(kiln: Kiln) {

@@ -5,6 +5,7 @@ mod creating;
 mod lists;
 mod mutators;
 mod random_edits;
+mod restoring;
 mod stale;
 
 use std::sync::LazyLock;
@@ -119,6 +120,21 @@ impl Kiln {
         let (part, key) = field.split_once('.').unwrap();
         self.get(version).await[part][key].take()
     }
+}
+
+#[test]
+fn only_the_kinds_that_a_program_converts_are_guarded() {
+    let guarded = |service: Service| {
+        let guards = hooks().configurations(&service).guards.unwrap();
+        let rules = guards.mutating.webhooks.unwrap().remove(0).rules.unwrap();
+        Vec::from_iter(rules.into_iter().flat_map(|rule| rule.api_groups.unwrap()))
+    };
+    assert_eq!(guarded(Service::new("elsewhere", "other")), ["retired-v2.example.com"]);
+    // No CRD names this Service, so it is for those that name none.
+    assert_eq!(
+        guarded(Service::new("kilns", "operator")),
+        ["exact-v1.example.com", "guarded-v1.example.com", "guarded-v2.example.com"]
+    );
 }
 
 /// The items of a list as v1 shows them.
