@@ -52,7 +52,7 @@ fn the_log_holds_outcomes_and_no_object_data() {
         assert_eq!(connection.request("POST /convert", malformed).0, 400, "{malformed}");
     }
 
-    let forged = json!({"v2.carried.crdsmith/hunter2": "hunter2"});
+    let forged = json!({"v1.carried.crdsmith/hunter2": "hunter2"});
     let mut write = json!({"request": {"uid": "2", "object": object("v1", "hunter2", json!({}))}});
     write["request"]["object"]["metadata"]["annotations"] = forged;
     for step in ["guard", "servable"] {
