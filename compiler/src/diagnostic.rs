@@ -4,6 +4,7 @@ use std::{fmt, path::Path};
 
 /// Whether a problem stops generation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Severity {
     /// Nothing is written.
     Error,

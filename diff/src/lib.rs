@@ -46,6 +46,7 @@ pub use self::report::{Report, UndecidedField, Witness};
 
 /// What the inputs are compared with.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub enum Baseline {
     /// Two inputs that define the same kind are an older and a newer revision.
     /// Any other inputs are taken as for [`Baseline::Versions`].

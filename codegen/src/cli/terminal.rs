@@ -139,10 +139,7 @@ impl Results {
 }
 
 fn snippet(diagnostic: &Diagnostic) -> Group<'_> {
-    let level = match diagnostic.severity {
-        Severity::Error => Level::ERROR,
-        Severity::Warning => Level::WARNING,
-    };
+    let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
     let place = &diagnostic.place;
     let mut group = Group::with_title(level.primary_title(one_line(&diagnostic.message)));
     let file = place.file.as_deref().map(one_line);

@@ -73,9 +73,9 @@ fn version(name: &str, roots: &[Root<'_>]) -> Module {
     let exports = exports(roots);
     for (root, exported) in roots.iter().zip(exports) {
         let resource = root.resource;
-        let mut module = match root.model.settings.layout {
-            Layout::Inline => kind_module(root),
-            Layout::Crate | Layout::Module => Module::apart(&root.kind.module),
+        let mut module = match root.model.settings.layout == Layout::Inline {
+            true => kind_module(root),
+            false => Module::apart(&root.kind.module),
         };
         module.attributes = feature_gate(resource.feature.as_ref());
         if resource.version.deprecation.is_some() {

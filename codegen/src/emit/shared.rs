@@ -16,9 +16,9 @@ pub(super) fn module(model: &Model<'_>) -> Option<Module> {
     let mut module = filled(Module::public(SHARED, docs), model, &[SHARED.to_owned()]);
     for unit in &model.units {
         for kind in unit.kinds.iter().filter(|kind| !model.defined_in(&path(kind)).is_empty()) {
-            let mut own = match model.settings.layout {
-                Layout::Inline => kind_module(model, kind)?,
-                Layout::Crate | Layout::Module => Module::apart(&kind.shared_module),
+            let mut own = match model.settings.layout == Layout::Inline {
+                true => kind_module(model, kind)?,
+                false => Module::apart(&kind.shared_module),
             };
             own.attributes = feature_gate(unit.feature.as_ref());
             if kind.shared_module == SHARED {

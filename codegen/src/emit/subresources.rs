@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crdsmith_compiler::settings::{Exchange, QueryType, Subresource};
+use crdsmith_compiler::settings::{Exchange, Subresource};
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -112,22 +112,16 @@ fn method(root: &Root<'_>, name: &str, entry: &Subresource) -> (TokenStream, Tok
     let names = Style::Field.assign(&keys, &["body", "command", "name", "params"]);
     for ((key, ty), name) in entry.query.iter().zip(names) {
         let (name, option) = (ident(&name), root.scope.std(Std::Option));
-        let ty = match ty {
-            QueryType::String => quote!(&str),
-            QueryType::Integer => quote!(i64),
-            QueryType::Boolean => quote!(bool),
-        };
+        let ty = checked_tokens(ty.parameter_type());
         parameters.extend(quote!(, #name: #option<#ty>));
         call.extend(quote!(.query(#key, #name)));
     }
 
-    let (output, finish) = match (entry.exchange, payload(root, entry, entry.response.as_ref())) {
-        (Exchange::Exec, _) => {
-            (quote!(rt::kube::api::AttachedProcess), quote!(exec(command, params)))
-        }
-        (_, None) => (quote!(()), quote!(send())),
-        (Exchange::Text, Some(ty)) => (ty, quote!(text())),
-        (Exchange::Json, Some(ty)) => (ty, quote!(json())),
+    let (output, finish) = match payload(root, entry, entry.response.as_ref()) {
+        _ if is_exec => (quote!(rt::kube::api::AttachedProcess), quote!(exec(command, params))),
+        None => (quote!(()), quote!(send())),
+        Some(ty) if entry.exchange == Exchange::Text => (ty, quote!(text())),
+        Some(ty) => (ty, quote!(json())),
     };
     let docs = doc(&match is_exec {
         true => format!("Runs a command through the {} subresource.", code(path)),

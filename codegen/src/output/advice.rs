@@ -30,22 +30,16 @@ pub struct Advice {
 pub(super) fn advise(package: &Package, site: &Site, out: &Path) -> Advice {
     let mut advice = Advice::default();
     let mut needs_registry = false;
-    match package.layout {
-        Layout::Inline => {}
-        Layout::Crate => {
-            needs_registry = !has_other_source(site);
-            if let Some((workspace, choice)) = &site.workspace {
-                advice.steps.extend(list_as_member(workspace, out));
-                advice.guessed_version = (!choice.is_users).then(|| choice.feature.clone());
-            }
+    if package.layout == Layout::Crate {
+        needs_registry = !has_other_source(site);
+        if let Some((workspace, choice)) = &site.workspace {
+            advice.steps.extend(list_as_member(workspace, out));
+            advice.guessed_version = (!choice.is_users).then(|| choice.feature.clone());
         }
-        Layout::Module => {
-            let missing = missing_dependencies(package, site);
-            needs_registry = missing.contains_key(RUNTIME);
-            advice
-                .steps
-                .extend((!missing.is_empty()).then(|| add_dependencies(&missing, site, out)));
-        }
+    } else if package.layout == Layout::Module {
+        let missing = missing_dependencies(package, site);
+        needs_registry = missing.contains_key(RUNTIME);
+        advice.steps.extend((!missing.is_empty()).then(|| add_dependencies(&missing, site, out)));
     }
     if package.runtime == Runtime::Crate && needs_registry {
         advice.warnings.push(unpublished_runtime());

@@ -17,11 +17,11 @@ pub(super) fn source_folder(settings: &Settings) -> &'static str {
 
 pub(super) fn files(mut root: Module, model: &Model<'_>) -> Vec<File> {
     let settings = model.settings;
-    let runtime = match settings.layout {
-        Layout::Crate => quote!(
+    let runtime = match settings.layout == Layout::Crate {
+        true => quote!(
             pub use crdsmith_runtime as runtime;
         ),
-        Layout::Module | Layout::Inline => quote!(
+        false => quote!(
             #[rustfmt::skip]
             pub use ::crdsmith_runtime as runtime;
         ),
@@ -39,26 +39,22 @@ pub(super) fn files(mut root: Module, model: &Model<'_>) -> Vec<File> {
     // The user's rustfmt settings must not make the root's file stale either.
     let unformatted = quote!(#![cfg_attr(rustfmt, rustfmt::skip)]);
     let mut files = Vec::new();
-    match settings.layout {
-        Layout::Inline => {
-            // Through a glob, our names give way to any that the user has declared or imported.
-            let (name, contents) = (inline_name(model), inline(root));
-            let items = quote! {
-                #[#guest_lints]
-                mod #name { #contents }
-                #[allow(unused_imports, ambiguous_glob_reexports)]
-                pub use #name::*;
-            };
-            files.push(File::rust(Generated::INLINE_FILE.to_owned(), &print::tokens(items)));
-        }
-        Layout::Crate => {
-            root.items.extend(handwritten::declaration());
-            lay_out(root, "src/", "src/lib.rs".to_owned(), Some(unformatted), &mut files)
-        }
-        Layout::Module => {
-            let attributes = quote!(#![#guest_lints] #unformatted);
-            lay_out(root, "", "mod.rs".to_owned(), Some(attributes), &mut files)
-        }
+    if settings.layout == Layout::Inline {
+        // Through a glob, our names give way to any that the user has declared or imported.
+        let (name, contents) = (inline_name(model), inline(root));
+        let items = quote! {
+            #[#guest_lints]
+            mod #name { #contents }
+            #[allow(unused_imports, ambiguous_glob_reexports)]
+            pub use #name::*;
+        };
+        files.push(File::rust(Generated::INLINE_FILE.to_owned(), &print::tokens(items)));
+    } else if settings.layout == Layout::Crate {
+        root.items.extend(handwritten::declaration());
+        lay_out(root, "src/", "src/lib.rs".to_owned(), Some(unformatted), &mut files)
+    } else {
+        let attributes = quote!(#![#guest_lints] #unformatted);
+        lay_out(root, "", "mod.rs".to_owned(), Some(attributes), &mut files)
     }
     files
 }

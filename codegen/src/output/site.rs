@@ -37,24 +37,22 @@ impl Site {
     /// Looks at what is around `out`, which need not exist yet.
     pub fn survey(package: &Package, out: &Path) -> Result<Self, Diagnostic> {
         let mut site = Self::alone(package, out);
-        let workspace = match package.layout {
-            Layout::Inline => None,
-            Layout::Crate => {
-                // If it is broken, `sync` says so with better advice.
-                site.host = Manifest::read(out).ok().flatten();
-                // An empty `[workspace]` is how a user keeps a crate out of the one around it.
-                Workspace::of(out, site.host.as_ref())?.filter(|Workspace { root, .. }| {
-                    root.folder != site.out || root.get(&["workspace", "members"]).is_some()
-                })
+        let workspace = if package.layout == Layout::Crate {
+            // If it is broken, `sync` says so with better advice.
+            site.host = Manifest::read(out).ok().flatten();
+            // An empty `[workspace]` is how a user keeps a crate out of the one around it.
+            Workspace::of(out, site.host.as_ref())?.filter(|Workspace { root, .. }| {
+                root.folder != site.out || root.get(&["workspace", "members"]).is_some()
+            })
+        } else if package.layout == Layout::Module {
+            site.host = Manifest::around(out)?;
+            match &site.host {
+                Some(host) => Workspace::of(&host.folder, Some(host))?
+                    .or_else(|| Some(Workspace::rooted_at(host.clone()))),
+                None => None,
             }
-            Layout::Module => {
-                site.host = Manifest::around(out)?;
-                match &site.host {
-                    Some(host) => Workspace::of(&host.folder, Some(host))?
-                        .or_else(|| Some(Workspace::rooted_at(host.clone()))),
-                    None => None,
-                }
-            }
+        } else {
+            None
         };
         if let Some(workspace) = workspace {
             site.join(package, workspace);

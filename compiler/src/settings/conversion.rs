@@ -107,6 +107,7 @@ impl Conversion {
 /// What happens to a field that changed its type, or that may have been renamed or moved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Undecided {
     /// Converting an object that sets it is an error.
     #[default]

@@ -94,6 +94,7 @@ pub struct Settings {
 /// The form of the output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Layout {
     /// A crate, with a manifest and a README.
     #[default]
@@ -108,6 +109,7 @@ pub enum Layout {
 /// Where generated code finds the runtime.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Runtime {
     /// In a copy of it, which the crates of a workspace share.
     #[default]
@@ -118,6 +120,18 @@ pub enum Runtime {
     Path(String),
     /// In the `crdsmith-runtime` crate of this git repository.
     Git(String),
+}
+
+impl Runtime {
+    /// The key and value that locate the crate in a Cargo.toml, if the settings give its location.
+    #[doc(hidden)]
+    pub fn dependency_source(&self) -> Option<(&'static str, String)> {
+        match self {
+            Self::Path(path) => Some(("path", path.clone())),
+            Self::Git(url) => Some(("git", url.clone())),
+            Self::Copy | Self::Crate => None,
+        }
+    }
 }
 
 impl Settings {

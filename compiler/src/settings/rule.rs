@@ -330,6 +330,7 @@ impl<T: Into<String>, const N: usize> From<[T; N]> for FieldPaths {
 /// A change of type that needs no function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum TypeChange {
     /// Between strings, numbers and booleans.
     Scalar,

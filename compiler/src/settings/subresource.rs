@@ -50,6 +50,7 @@ pub struct Subresource {
 /// A verb as RBAC spells it. The HTTP method's name is accepted too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Verb {
     /// `GET`.
     Get,
@@ -68,6 +69,7 @@ pub enum Verb {
 /// What a subresource sends and receives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Exchange {
     /// JSON.
     #[default]
@@ -81,6 +83,7 @@ pub enum Exchange {
 /// The type of a query parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum QueryType {
     /// `&str`.
     String,
@@ -151,6 +154,18 @@ impl Subresource {
     #[doc(hidden)]
     pub fn verb_or_default(&self) -> Verb {
         self.verb.as_ref().map_or(Verb::Get, |verb| **verb)
+    }
+}
+
+impl QueryType {
+    /// The type of the generated method's parameter, such as `i64`.
+    #[doc(hidden)]
+    pub fn parameter_type(self) -> &'static str {
+        match self {
+            Self::String => "&str",
+            Self::Integer => "i64",
+            Self::Boolean => "bool",
+        }
     }
 }
 

@@ -8,7 +8,7 @@ pub(super) use self::merge::merge;
 use super::copy::{self, RELEASE, RUNTIME};
 use super::site::Site;
 use super::{File, Ownership, Package, embedded, paths, webhook};
-use crate::{Layout, Runtime};
+use crate::Layout;
 
 /// How the template begins. It tells our manifest from a stranger's where the record is lost.
 pub(super) const HEADING: &str = "# Written by crdsmith";
@@ -29,14 +29,12 @@ const PASSED_ON: [(&str, &str); 2] = [
 
 /// What generated code needs under `[dependencies]`.
 pub(super) fn dependencies(package: &Package, site: &Site) -> Table {
-    let mut runtime = InlineTable::from_iter(match (&site.copy, &package.runtime) {
-        (Some(copy), _) => vec![
+    let mut runtime = InlineTable::from_iter(match &site.copy {
+        Some(copy) => vec![
             ("package", copy.package()),
             ("path", paths::relative(&copy.folder, site.manifest_folder(package))),
         ],
-        (None, Runtime::Path(path)) => vec![("path", path.clone())],
-        (None, Runtime::Git(url)) => vec![("git", url.clone())],
-        (None, Runtime::Copy | Runtime::Crate) => Vec::new(),
+        None => Vec::from_iter(package.runtime.dependency_source()),
     });
     // Generated code calls the runtime's internals, which may change in any release.
     runtime.insert("version", format!("={RELEASE}").into());
@@ -47,9 +45,9 @@ pub(super) fn dependencies(package: &Package, site: &Site) -> Table {
     let mut table = Table::from_iter([(RUNTIME, runtime)]);
     // Generated code reaches these through the runtime. They are here for the user's own code, and
     // for the types that settings put in place of ours, which are most often k8s-openapi's.
-    let for_users: &[&str] = match package.layout {
-        Layout::Crate => &["k8s-openapi", "kube", "serde", "serde_json"],
-        Layout::Module | Layout::Inline => &["k8s-openapi"],
+    let for_users: &[&str] = match package.layout == Layout::Crate {
+        true => &["k8s-openapi", "kube", "serde", "serde_json"],
+        false => &["k8s-openapi"],
     };
     table.extend(for_users.iter().map(|name| (*name, copy::declaration(name))));
     table
