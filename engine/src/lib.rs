@@ -8,7 +8,7 @@
 //! |---|---|
 //! | [`schema::Schema`] | Pruning ([`retention`]), defaults and validation ([`validate`]) |
 //! | `cel::Expr` | The interpreter of `x-kubernetes-validations`, in `cel` |
-//! | [`convert::Kind`] | Conversion between versions, in [`convert`] |
+//! | `convert::Kind` | Conversion between versions, in `convert` |
 //! | [`managed::FieldSet`] | Who owns which field under server-side apply, in [`managed`] |
 //!
 //! ```
@@ -24,8 +24,11 @@
 //! Programs do not call this crate. They call generated code, which reaches it through
 //! `crdsmith-runtime`.
 
+mod carried_keys;
 #[cfg(feature = "cel")]
 pub mod cel;
+mod conversion_error;
+#[cfg(feature = "conversion")]
 pub mod convert;
 pub mod go;
 mod location;
@@ -41,6 +44,8 @@ pub mod validate;
 
 use serde_json::Value;
 
+pub use crate::carried_keys::is_carried_key;
+pub use crate::conversion_error::{ConversionError, Problem};
 pub use crate::location::Location;
 pub use crate::pointer::{Pointer, Segment};
 pub use crate::release::{Release, UnknownRelease};

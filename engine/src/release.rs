@@ -70,9 +70,9 @@ impl FromStr for Release {
 /// Reads text as [`FromStr`] does, and a bare `1.34` too, which TOML and YAML take for a number.
 impl<'de> Deserialize<'de> for Release {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Reader;
+        struct ReleaseVisitor;
 
-        impl Visitor<'_> for Reader {
+        impl Visitor<'_> for ReleaseVisitor {
             type Value = Release;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -88,7 +88,7 @@ impl<'de> Deserialize<'de> for Release {
             }
         }
 
-        deserializer.deserialize_any(Reader)
+        deserializer.deserialize_any(ReleaseVisitor)
     }
 }
 

@@ -36,6 +36,7 @@ macro_rules! __crdsmith_require {
     };
     (feature = "cel") => { $crate::private::features::cel! { "cel" } };
     (feature = "client") => { $crate::private::features::client! { "client" } };
+    (feature = "conversion") => { $crate::private::features::conversion! { "conversion" } };
     (feature = "exec") => { $crate::private::features::exec! { "exec" } };
     (feature = "hostname") => { $crate::private::features::hostname! { "hostname" } };
     (feature = "regex") => { $crate::private::features::regex! { "regex" } };
@@ -78,6 +79,7 @@ pub mod features {
     declare! {
         cel = "cel",
         client = "client",
+        conversion = "conversion",
         exec = "exec",
         hostname = "hostname",
         regex = "regex",

@@ -1,19 +1,50 @@
 //! Joins the engine's conversion to generated types and to kube's `ConversionReview`.
 
-use crdsmith_engine::convert::{ConversionError, Format, Kind, Problem};
-use k8s_openapi::Metadata;
+use crdsmith_engine::ConversionError;
+use kube::core::Status;
 use kube::core::conversion::{ConversionRequest, ConversionResponse, ConversionReview};
-use kube::core::{Status, TypeMeta};
 
-use crate::wire::{self, Wire};
-use crate::{ObjectMeta, Value, resource};
+use crate::{Value, resource};
+#[cfg(feature = "conversion")]
+use {
+    crate::{
+        ObjectMeta,
+        wire::{self, Wire},
+    },
+    crdsmith_engine::Problem,
+    k8s_openapi::Metadata,
+};
+
+/// How the versions of one kind convert.
+#[cfg(feature = "conversion")]
+pub type ConversionTable = crdsmith_engine::convert::Kind<'static>;
+
+/// Without the feature every kind has one version, so there is no value of this type.
+#[cfg(not(feature = "conversion"))]
+pub enum ConversionTable {}
 
 /// Finds the conversions of an object's kind. A kind with one version has none, and an object of a
 /// type that was not generated is an error.
-pub type KindOf = fn(&Value) -> Result<Option<&'static Kind<'static>>, ConversionError>;
+pub type KindOf = fn(&Value) -> Result<Option<&'static ConversionTable>, ConversionError>;
 
-/// A kind's group and plural, and the namespace and name of the Service that its CRD names for conversion.
-type Resource = (&'static str, &'static str, Option<(&'static str, &'static str)>);
+/// The format in which conversion writes carried data. Every format that was ever written is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// One annotation for all the data, and an empty one for each field.
+    Two,
+}
+
+/// The CRD of a kind with several versions.
+#[derive(Clone, Copy, Debug)]
+pub struct ConvertedCrd {
+    /// Its API group.
+    pub group: &'static str,
+    /// Its plural name.
+    pub plural: &'static str,
+    /// The namespace and name of the Service that it names for conversion.
+    pub service: Option<(&'static str, &'static str)>,
+}
 
 /// The conversions of every generated kind: `CONVERSIONS`, at the root of the generated code.
 ///
@@ -28,8 +59,7 @@ type Resource = (&'static str, &'static str, Option<(&'static str, &'static str)
 ///     let convert = |format| to_vec(&CONVERSIONS.convert_review(from_slice(body)?, format));
 ///     let admit = |step| to_vec(&CONVERSIONS.admit(&from_slice(body)?, step));
 ///     Some(match path {
-///         "/convert" => convert(Format::One),
-///         "/convert/format-2" => convert(Format::Two),
+///         "/convert" | "/convert/format-2" => convert(Format::Two),
 ///         "/admit/guard" => admit(Admission::Guard),
 ///         "/admit/servable" => admit(Admission::Servable),
 ///         _ => return None,
@@ -40,51 +70,46 @@ type Resource = (&'static str, &'static str, Option<(&'static str, &'static str)
 #[derive(Clone, Copy, Debug)]
 pub struct Conversions {
     pub(crate) kind_of: KindOf,
-    /// Each kind with several versions.
-    #[cfg_attr(
-        not(feature = "admission"),
-        allow(dead_code, reason = "only hooks register guards")
-    )]
-    pub(crate) resources: &'static [Resource],
-    /// The namespace and name of the Service for which `deploy/admission.yaml` was generated.
-    #[cfg_attr(
-        not(feature = "admission"),
-        allow(dead_code, reason = "only hooks register guards")
-    )]
-    pub(crate) deployed_as: Option<(&'static str, &'static str)>,
+    #[cfg_attr(not(feature = "admission"), allow(dead_code, reason = "for hooks"))]
+    pub(crate) crds: &'static [ConvertedCrd],
+    /// Whether `deploy/admission.yaml` was generated, for the Service that all of `crds` name.
+    #[cfg_attr(not(feature = "admission"), allow(dead_code, reason = "for hooks"))]
+    pub(crate) has_manifests: bool,
 }
 
 impl Conversions {
     #[doc(hidden)]
     pub const fn new(kind_of: KindOf) -> Self {
-        Self { kind_of, resources: &[], deployed_as: None }
+        Self { kind_of, crds: &[], has_manifests: false }
     }
 
     #[doc(hidden)]
-    pub const fn of_resources(self, resources: &'static [Resource]) -> Self {
-        Self { resources, ..self }
+    pub const fn with_crds(kind_of: KindOf, crds: &'static [ConvertedCrd]) -> Self {
+        Self { kind_of, crds, has_manifests: false }
     }
 
     #[doc(hidden)]
-    pub const fn deployed_as(self, namespace: &'static str, service: &'static str) -> Self {
-        Self { deployed_as: Some((namespace, service)), ..self }
+    pub const fn with_manifests(kind_of: KindOf, crds: &'static [ConvertedCrd]) -> Self {
+        Self { kind_of, crds, has_manifests: true }
     }
 
     /// As the generated `AnyResource::convert_value`, writing carried data in this format.
     ///
     /// # Errors
     ///
-    /// For each of the reasons in [`Problem`].
+    /// For each of the reasons in [`Problem`](crate::convert::Problem).
     pub fn convert_value(
         self,
         object: Value,
         api_version: &str,
         format: Format,
     ) -> Result<Value, ConversionError> {
+        let Format::Two = format;
         match (self.kind_of)(&object)? {
-            Some(kind) => kind.convert_as(format, object, api_version),
-            None if resource::type_of(&object).0 == api_version => Ok(object),
-            None => Err(ConversionError::unknown_target(&object, api_version)),
+            #[cfg(feature = "conversion")]
+            Some(kind) => kind.convert(object, api_version),
+            _ if resource::type_of(&object).0 == api_version => Ok(object),
+            _ => Err(ConversionError::unknown_target(&object, api_version)),
         }
     }
 
@@ -111,26 +136,14 @@ pub(crate) fn failure(error: &ConversionError) -> Status {
     Status::failure(&error.to_string(), "ConversionFailed")
 }
 
-/// How our server tells `convert_review` that a request came by the path of format 1, when all that
-/// it has is a function from review to review. It goes in the request's `types`, which JSON cannot set.
-pub(crate) fn format_1_mark() -> TypeMeta {
-    TypeMeta { api_version: "carried.crdsmith/v1".to_owned(), kind: "Format".to_owned() }
-}
-
-/// The generated `convert_review`.
-pub fn review(conversions: Conversions, review: ConversionReview) -> ConversionReview {
-    let mark = review.request.as_ref().and_then(|request| request.types.as_ref());
-    let format = if mark == Some(&format_1_mark()) { Format::One } else { Format::Two };
-    conversions.convert_review(review, format)
-}
-
 /// Converts one generated root type to another of the same kind.
 ///
 /// # Errors
 ///
-/// As for [`Kind::convert`], or if the result lacks a field that `T` requires.
+/// If conversion fails, or the result lacks a field that `T` requires.
+#[cfg(feature = "conversion")]
 pub fn typed<T: Wire + Metadata<Ty = ObjectMeta>>(
-    kind: &Kind<'_>,
+    kind: &ConversionTable,
     mut object: impl Wire + Metadata<Ty = ObjectMeta>,
 ) -> Result<T, ConversionError> {
     let malformed = |message| ConversionError::new(Problem::Malformed, message);

@@ -3,18 +3,21 @@
 use std::fmt::Display;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use crdsmith_engine::convert::{ConversionError, Endpoint, Problem};
+#[cfg(feature = "conversion")]
+use crdsmith_engine::convert::Endpoint;
+use crdsmith_engine::{ConversionError, Problem};
 use kube::core::{Status, TypeMeta};
 use serde_json::{Value, json};
 
-use crate::{ValidationErrors, conversion::Conversions, resource::type_of};
+use crate::conversion::{ConversionTable, Conversions};
 
 /// The webhooks of the generated `deploy/admission.yaml`. See [`Conversions`] for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Admission {
     /// Mutating: puts back carried data that a write leaves out, and refuses a write that forges
-    /// any or leaves any in doubt. It must see what the client sent, so it runs once, before other webhooks.
+    /// any or leaves any in doubt. It must see what the client sent, so it runs before other webhooks.
+    /// For a write to `/status` it runs again after them, as a validating webhook.
     Guard,
     /// Validating: refuses an object that could not be read in every version.
     Servable,
@@ -36,7 +39,12 @@ impl Conversions {
     ) -> Value {
         let request = &review["request"];
         let uid = &request["uid"];
-        match self.judge(request, step, exact) {
+        let verdict = match (self.kind_of)(&request["object"]) {
+            Ok(Some(kind)) => judge(kind, request, step, exact),
+            Ok(None) => Ok(None),
+            Err(error) => Err(Box::new(refusal(&error, request))),
+        };
+        match verdict {
             Ok(annotations) => {
                 let add = |it| json!([{"op": "add", "path": "/metadata/annotations", "value": it}]);
                 answer(uid, None, annotations.map(add))
@@ -44,37 +52,45 @@ impl Conversions {
             Err(refusal) => answer(uid, Some(&refusal), None::<Value>),
         }
     }
+}
 
-    /// The annotations that the object is to have instead of its own, if any.
-    fn judge(
-        self,
-        request: &Value,
-        step: Admission,
-        exact: &[TypeMeta],
-    ) -> Result<Option<Value>, Box<Status>> {
-        let refused = |error| Box::new(refusal(&error, request));
-        let (object, endpoint) = (&request["object"], endpoint_of(request));
-        let old = Some(&request["oldObject"]).filter(|old| !old.is_null());
-        let Some(kind) = (self.kind_of)(object).map_err(refused)? else { return Ok(None) };
-        match step {
-            Admission::Guard => {
-                kind.check_types(object, old, endpoint).map_err(|invalid| {
-                    let (api_version, kind) = type_of(object);
-                    Box::new(ValidationErrors::new(api_version, kind, invalid).into())
-                })?;
-                for hooked in exact.iter().filter(|it| old.is_none() && object["kind"] == it.kind) {
-                    kind.check_carries_nothing_for(object, &hooked.api_version).map_err(refused)?;
-                }
-                kind.guard(object, old, endpoint).map_err(refused)
+/// The annotations that the object is to have instead of its own, or the refusal of the write.
+type Judgement = Result<Option<Value>, Box<Status>>;
+
+#[cfg(feature = "conversion")]
+fn judge(
+    kind: &ConversionTable,
+    request: &Value,
+    step: Admission,
+    exact: &[TypeMeta],
+) -> Judgement {
+    let refused = |error| Box::new(refusal(&error, request));
+    let (object, endpoint) = (&request["object"], endpoint_of(request));
+    let old = Some(&request["oldObject"]).filter(|old| !old.is_null());
+    match step {
+        Admission::Guard => {
+            kind.check_types(object, old, endpoint).map_err(|invalid| {
+                let (api_version, kind) = crate::resource::type_of(object);
+                Box::new(crate::ValidationErrors::new(api_version, kind, invalid).into())
+            })?;
+            for hooked in exact.iter().filter(|it| old.is_none() && object["kind"] == it.kind) {
+                kind.check_carries_nothing_for(object, &hooked.api_version).map_err(refused)?;
             }
-            Admission::Servable => {
-                kind.check_servable(object, old, endpoint).map(|()| None).map_err(refused)
-            }
+            kind.guard(object, old, endpoint).map_err(refused)
+        }
+        Admission::Servable => {
+            kind.check_servable(object, old, endpoint).map(|()| None).map_err(refused)
         }
     }
 }
 
+#[cfg(not(feature = "conversion"))]
+fn judge(kind: &ConversionTable, _: &Value, _: Admission, _: &[TypeMeta]) -> Judgement {
+    match *kind {}
+}
+
 /// Where the write in an AdmissionReview's `request` was sent.
+#[cfg(feature = "conversion")]
 pub(crate) fn endpoint_of(request: &Value) -> Endpoint {
     if request["subResource"] == "status" { Endpoint::Status } else { Endpoint::Main }
 }

@@ -12,7 +12,7 @@
 //! | Status, scale and conditions | [`client`] |
 //! | What validation finds | [`ValidationErrors`] |
 //! | Converting to and from k8s-openapi's types | [`K8sConversion`] |
-//! | Moving stored objects to another version | `migrate`, behind the feature `client` |
+//! | Moving stored objects to another version | `migrate`, behind the features `client` and `conversion` |
 //! | Serving a conversion webhook | `webhook`, behind the feature of that name |
 //! | Mutating and validating webhooks | `admission`, likewise |
 //! | A real API server for tests | `testing`, likewise |
@@ -22,7 +22,7 @@
 
 pub mod client;
 
-#[cfg(feature = "client")]
+#[cfg(all(feature = "client", feature = "conversion"))]
 pub mod migrate;
 
 pub mod partial;
@@ -89,10 +89,10 @@ pub use {k8s_openapi, kube, serde, serde_json};
 /// What goes into a conversion between versions, and what can come out of one.
 pub mod convert {
     #[doc(inline)]
-    pub use crdsmith_engine::convert::{ConversionError, Format, Problem};
+    pub use crdsmith_engine::{ConversionError, Problem};
     pub use kube::core::conversion::ConversionReview;
 
-    pub use crate::conversion::Conversions;
+    pub use crate::conversion::{Conversions, Format};
     pub use crate::guard::Admission;
 }
 

@@ -24,7 +24,7 @@ pub struct Misfit {
     pub(crate) pointer: Pointer,
     /// The same as text, which `path` lends out.
     path: String,
-    problem: Problem,
+    problem: MisfitCause,
 }
 
 impl Misfit {
@@ -35,16 +35,16 @@ impl Misfit {
 
     /// Whether a required field is missing there, as opposed to holding the wrong thing.
     pub fn is_missing(&self) -> bool {
-        matches!(self.problem, Problem::Missing(_))
+        matches!(self.problem, MisfitCause::Missing(_))
     }
 
     /// What is wrong, without the path.
     pub(crate) fn complaint(&self) -> String {
         match self.problem {
-            Problem::Missing(_) => "missing required field".to_owned(),
-            Problem::Null => "expected a value, found null".to_owned(),
-            Problem::NearInteger => "expected an integer, found a fraction near one".to_owned(),
-            Problem::Mismatch { expected, found } => {
+            MisfitCause::Missing(_) => "missing required field".to_owned(),
+            MisfitCause::Null => "expected a value, found null".to_owned(),
+            MisfitCause::NearInteger => "expected an integer, found a fraction near one".to_owned(),
+            MisfitCause::Mismatch { expected, found } => {
                 format!("expected {expected}, found {}", found.name())
             }
         }
@@ -67,21 +67,21 @@ impl fmt::Debug for Misfit {
 
 /// A misfit whose path can still be followed and added to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Flaw {
+pub(crate) struct RawMisfit {
     pub path: Vec<Segment>,
-    pub problem: Problem,
+    pub problem: MisfitCause,
 }
 
-impl Flaw {
-    /// The same flaw, as it is reached from further out.
+impl RawMisfit {
+    /// The same misfit, as it is reached from further out.
     pub fn within(mut self, steps: impl IntoIterator<Item = Segment>) -> Self {
         self.path.splice(..0, steps);
         self
     }
 }
 
-impl From<Flaw> for Misfit {
-    fn from(Flaw { path, problem }: Flaw) -> Self {
+impl From<RawMisfit> for Misfit {
+    fn from(RawMisfit { path, problem }: RawMisfit) -> Self {
         let pointer = Pointer(path);
         Self { path: pointer.to_string(), pointer, problem }
     }
@@ -89,22 +89,22 @@ impl From<Flaw> for Misfit {
 
 /// Why a value does not fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Problem {
+pub(crate) enum MisfitCause {
     /// With the sort of placeholder that the field has.
-    Missing(Found),
+    Missing(JsonType),
     /// A null in an optional field or a map, which the server drops or replaces with a default.
     Null,
     /// A float such as 3.0000000000000004, which the server takes for an integer.
     NearInteger,
     Mismatch {
         expected: &'static str,
-        found: Found,
+        found: JsonType,
     },
 }
 
 /// The sort of a value. The value itself may be a secret on its way to a log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Found {
+pub(crate) enum JsonType {
     Null,
     Boolean,
     Integer,
@@ -114,7 +114,7 @@ pub(crate) enum Found {
     Object,
 }
 
-impl Found {
+impl JsonType {
     pub fn of(value: &Value) -> Self {
         match value {
             Value::Null => Self::Null,

@@ -1,8 +1,6 @@
 //! What only generated code calls. None of it is stable: generated code and its runtime must be
 //! of one release, which [`require`] checks.
 
-#[cfg(feature = "client")]
-pub use crate::client::{exchange::Exchange, status_patch::status_field};
 pub use crate::compatibility::features;
 #[cfg(feature = "schemars")]
 pub use crate::json_schema::assemble_schema;
@@ -12,6 +10,8 @@ pub use crate::{
     __crdsmith_cursors as cursors, __crdsmith_require as require, __crdsmith_setters as setters,
     __crdsmith_wire_enum as wire_enum, __crdsmith_wire_struct as wire_struct,
 };
+#[cfg(feature = "client")]
+pub use crate::{client::exchange::Exchange, partial::status_patch::status_field};
 
 /// The types of the tables, which are constants in generated code.
 pub use crdsmith_engine as engine;
@@ -21,11 +21,11 @@ pub mod building {
     pub use crate::building::*;
 }
 
-/// What `TryFrom`, `convert_value` and `convert_review` call.
+/// What `TryFrom` and `CONVERSIONS` are made of.
 pub mod convert {
-    pub use crdsmith_engine::convert::Kind;
-
-    pub use crate::conversion::{review, typed};
+    #[cfg(feature = "conversion")]
+    pub use crate::conversion::typed;
+    pub use crate::conversion::{ConversionTable, ConvertedCrd};
 }
 
 /// What `validate` and its relatives call.

@@ -1,5 +1,6 @@
 //! What the tests of the whole product share.
 
+pub mod annotations;
 pub mod command;
 pub mod crd;
 pub mod example;

@@ -1,6 +1,6 @@
 //! The checked-in output in `generated-examples/` and `examples/` is what the generator writes today.
 
-use std::{env, fs};
+use std::fs;
 
 use crdsmith::Settings;
 use crdsmith_tests::repository;
@@ -16,10 +16,12 @@ fn checked_in_output_is_current() {
         let settings = Settings::from_file(&config).unwrap();
         let generated = crdsmith::generate(&settings).unwrap();
         let out = settings.out.unwrap();
-        if env::var_os("CRDSMITH_UPDATE").is_some() {
-            generated.write(&out).unwrap();
-        }
         let stale = generated.check(&out).unwrap();
-        assert_eq!(stale, [], "{} is stale; rerun with CRDSMITH_UPDATE=1", out.display());
+        assert_eq!(
+            stale,
+            [],
+            "{} is stale; run `cargo run --bin cargo-crdsmith -- crdsmith`",
+            out.display()
+        );
     }
 }

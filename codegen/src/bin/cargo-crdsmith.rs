@@ -1,7 +1,8 @@
 //! The `cargo crdsmith` subcommand.
 
+/// With the system's allocator, allocation is nearly half of a run.
 #[global_allocator]
-static ALLOCATOR: crdsmith::cli::Allocator = crdsmith::cli::Allocator;
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
     crdsmith::cli::run_as_cargo_subcommand(std::env::args_os())

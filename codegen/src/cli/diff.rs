@@ -37,18 +37,18 @@ pub(super) struct Diff {
     versions: bool,
     /// What to print
     #[arg(long, default_value = "text", help_heading = "Output")]
-    format: Format,
+    format: DiffFormat,
     /// Short for `--format json`
     #[arg(long, conflicts_with = "format", help_heading = "Output")]
     json: bool,
     /// What makes the exit code 1; several may be joined by commas
     #[arg(long, value_name = "WHAT", value_delimiter = ',', help_heading = "Output")]
     #[arg(default_value = "breaking")]
-    fail_on: Vec<Failure>,
+    fail_on: Vec<FailOn>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum DiffFormat {
     /// A report to read
     Text,
     /// The same report for programs
@@ -58,7 +58,7 @@ enum Format {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Failure {
+enum FailOn {
     /// A difference that breaks objects or clients
     Breaking,
     /// A difference that breaks stored objects
@@ -71,7 +71,7 @@ enum Failure {
     Never,
 }
 
-impl Failure {
+impl FailOn {
     fn is_in(self, report: &Report) -> bool {
         let mut breaks = report.differences().map(|difference| difference.breaks);
         match self {
@@ -95,13 +95,13 @@ impl Diff {
             }
         };
         terminal.report(&report.warnings);
-        match if self.json { Format::Json } else { self.format } {
-            Format::Text => terminal.print(&report),
-            Format::Json => {
+        match if self.json { DiffFormat::Json } else { self.format } {
+            DiffFormat::Text => terminal.print(&report),
+            DiffFormat::Json => {
                 terminal.print(printable_json(&format!("{:#}", serde_json::json!(report))))
             }
-            Format::Rules if report.rules.is_empty() => {}
-            Format::Rules => terminal.print(report.rules.trim_end()),
+            DiffFormat::Rules if report.rules.is_empty() => {}
+            DiffFormat::Rules => terminal.print(report.rules.trim_end()),
         }
         ExitCode::from(u8::from(self.fail_on.iter().any(|failure| failure.is_in(&report))))
     }

@@ -44,7 +44,7 @@ pub(super) struct Connection {
 }
 
 /// A server, and who to be there.
-struct Target {
+struct ClusterAndUser {
     context: Option<String>,
     cluster: Cluster,
     user: AuthInfo,
@@ -71,7 +71,11 @@ pub(super) fn connect(
 }
 
 /// As with kubectl, a pod's service account is used only if nothing else names a cluster.
-fn choose(file: Option<&Path>, context: Option<&str>, place: Place) -> Result<Target, Diagnostic> {
+fn choose(
+    file: Option<&Path>,
+    context: Option<&str>,
+    place: Place,
+) -> Result<ClusterAndUser, Diagnostic> {
     let kubeconfig = read(file);
     let names_no_cluster = match &kubeconfig {
         Ok(kubeconfig) => kubeconfig.current_context.as_deref().is_none_or(str::is_empty),
@@ -106,7 +110,12 @@ fn choose(file: Option<&Path>, context: Option<&str>, place: Place) -> Result<Ta
         let error = place.error(format!("the kubeconfig defines the {repeated} twice"));
         return Err(error.help("remove one of them: kubectl refuses this too"));
     }
-    Ok(Target { context: Some(name.to_owned()), cluster, user, namespace: context.namespace })
+    Ok(ClusterAndUser {
+        context: Some(name.to_owned()),
+        cluster,
+        user,
+        namespace: context.namespace,
+    })
 }
 
 /// Such as "user `admin`". A name in several files is no repeat, since merging keeps the first.
@@ -137,7 +146,7 @@ fn read(named: Option<&Path>) -> Result<Kubeconfig, KubeconfigError> {
 }
 
 /// The cluster that this program runs in, if it does. See client-go's `rest.InClusterConfig`.
-fn service_account() -> Option<Target> {
+fn service_account() -> Option<ClusterAndUser> {
     let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
     let (host, port) = (variable("KUBERNETES_SERVICE_HOST")?, variable("KUBERNETES_SERVICE_PORT")?);
     let host = if host.parse::<Ipv6Addr>().is_ok() { format!("[{host}]") } else { host };
@@ -148,12 +157,14 @@ fn service_account() -> Option<Target> {
     user.token_file = Some(text(file("token")?));
     cluster.server = Some(format!("https://{host}:{port}"));
     cluster.certificate_authority = file("ca.crt").map(text);
-    Some(Target { context: None, cluster, user, namespace: None })
+    Some(ClusterAndUser { context: None, cluster, user, namespace: None })
 }
 
 /// `Config::from_custom_kubeconfig` would do this, but it also chooses a proxy, and fails on a
 /// `NO_PROXY` that kubectl takes.
-fn config(Target { cluster, user, namespace, .. }: &Target) -> Result<Config, Box<dyn Error>> {
+fn config(
+    ClusterAndUser { cluster, user, namespace, .. }: &ClusterAndUser,
+) -> Result<Config, Box<dyn Error>> {
     let server = cluster.server.as_deref().ok_or(KubeconfigError::MissingClusterUrl)?;
     // Without a scheme, kubectl speaks plain HTTP and sends no credentials, which is seldom meant.
     if !server.contains("://") {

@@ -22,9 +22,6 @@ use std::{ffi::OsString, io, path::Path, process::ExitCode};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-/// The commands' allocator. With the system's, allocation is nearly half of a run.
-pub use mimalloc::MiMalloc as Allocator;
-
 use self::terminal::Terminal;
 
 const EXAMPLES: &str = "\

@@ -60,7 +60,7 @@ pub(super) struct Validate {
     allow_empty: bool,
     /// What to print
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: ReportFormat,
     #[command(flatten)]
     cluster: Cluster,
 }
@@ -79,7 +79,7 @@ enum UnknownFields {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum ReportFormat {
     /// Each cause against its line
     Text,
     /// One result for each object
@@ -94,10 +94,10 @@ impl Validate {
     pub fn run(self, terminal: &Terminal) -> ExitCode {
         let results = terminal.results();
         let mut report: Box<dyn Report> = match self.format {
-            Format::Text => Box::new(Text(results)),
-            Format::Json => Box::new(Json::new(results.out)),
-            Format::Junit => Box::new(Junit::new(results.out)),
-            Format::Sarif => Box::new(Sarif::new(results.out)),
+            ReportFormat::Text => Box::new(Text(results)),
+            ReportFormat::Json => Box::new(Json::new(results.out)),
+            ReportFormat::Junit => Box::new(Junit::new(results.out)),
+            ReportFormat::Sarif => Box::new(Sarif::new(results.out)),
         };
         // Judging goes on when the reader has gone, as `head` does, so that the exit code is true.
         let mut written = Ok(());

@@ -7,7 +7,7 @@ use crdsmith_engine::schema::{Float, Literal};
 use proc_macro2::{Ident, Literal as Token, TokenStream};
 use quote::{ToTokens, quote};
 
-use super::ident;
+use super::scope::ident;
 
 /// A value that can be written out with no need to name anything.
 pub(super) trait Constant {

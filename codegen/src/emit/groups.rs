@@ -5,22 +5,12 @@ use std::collections::BTreeMap;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::resource::{self, Root};
+use super::paths::{crd_constant, crd_file};
 use super::scope::{feature_gate, ident};
-use super::{Module, impls};
+use super::{impls, module::Module, resource, root::Root};
 use crate::Layout;
 use crate::markdown::code;
 use crate::model::{Kind, Model};
-
-/// The constant in a group's module that holds a CRD as JSON.
-pub(super) fn crd_constant(kind: &Kind<'_>) -> String {
-    format!("CRD_{}", kind.module.to_uppercase())
-}
-
-/// The file beside a group's `mod.rs` that holds a CRD as JSON.
-pub(crate) fn crd_file(kind: &Kind<'_>) -> String {
-    format!("{}.crd.json", kind.module)
-}
 
 pub(super) fn modules(model: &Model<'_>) -> Vec<Module> {
     let mut groups = BTreeMap::<_, (Module, BTreeMap<_, Vec<_>>)>::new();

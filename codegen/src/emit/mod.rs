@@ -1,12 +1,16 @@
 //! The model to tokens, with one file for each kind of output. This stage cannot fail.
 
 mod any_resource;
+mod arms;
 mod constant;
 mod conversion;
 mod docs;
 mod groups;
 mod impls;
+mod module;
+mod paths;
 mod resource;
+mod root;
 mod scope;
 mod shared;
 mod spelling;
@@ -20,52 +24,15 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 pub(crate) use self::docs::DOC_LINE_BREAK;
-pub(crate) use self::groups::{crd_file, kind_module};
-pub(crate) use self::resource::Root;
+pub(crate) use self::groups::kind_module;
+pub(crate) use self::module::Module;
+pub(crate) use self::paths::crd_file;
+pub(crate) use self::root::Root;
 use self::scope::feature_gate;
 pub(crate) use self::scope::ident;
 pub(crate) use self::shared::kind_module as shared_kind_module;
 use crate::Layout;
 use crate::model::{Model, Unit};
-
-/// A generated module that gets a file of its own, where the layout has files.
-pub(crate) struct Module {
-    pub name: String,
-    /// Markdown.
-    pub docs: String,
-    pub is_public: bool,
-    /// For the module's declaration.
-    pub attributes: TokenStream,
-    pub items: TokenStream,
-    pub children: Vec<Module>,
-    /// Whether only its declaration is here. Tokens cannot cross threads, so the kinds' modules,
-    /// which are most of the output, are each emitted on the thread that prints them.
-    pub is_emitted_apart: bool,
-}
-
-impl Module {
-    pub fn public(name: &str, docs: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            docs: docs.to_owned(),
-            is_public: true,
-            attributes: TokenStream::new(),
-            items: TokenStream::new(),
-            children: Vec::new(),
-            is_emitted_apart: false,
-        }
-    }
-
-    /// The declaration of a public module that is emitted apart.
-    pub fn apart(name: &str) -> Self {
-        Self { is_emitted_apart: true, ..Self::public(name, "") }
-    }
-
-    /// A module that only generated code can reach.
-    pub fn private(name: &str, docs: &str) -> Self {
-        Self { is_public: false, ..Self::public(name, docs) }
-    }
-}
 
 /// All the generated Rust.
 pub(crate) struct Code {
@@ -81,6 +48,8 @@ pub(crate) fn emit(model: &Model<'_>) -> Code {
     let mut runtime_features = BTreeSet::new();
     let has_json_schema = model.shapes().iter().any(|shape| shape.json_schema.is_some());
     runtime_features.extend(has_json_schema.then_some("schemars"));
+    let converts = model.kinds().any(|kind| kind.conversion.is_some());
+    runtime_features.extend(converts.then_some("conversion"));
     subresources::features(model, &mut runtime_features);
     root.children = groups::modules(model);
     root.children.extend(shared::module(model));

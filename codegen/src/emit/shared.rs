@@ -4,7 +4,7 @@ use quote::quote;
 
 use super::docs::doc;
 use super::scope::{Scope, feature_gate};
-use super::{Module, impls, types};
+use super::{impls, module::Module, types};
 use crate::Layout;
 use crate::markdown::code;
 use crate::model::{Kind, Model, SHARED};

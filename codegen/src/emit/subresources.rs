@@ -7,7 +7,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::docs::doc;
-use super::resource::Root;
+use super::root::Root;
 use super::scope::{Scope, Std, checked_tokens, ident};
 use crate::Located;
 use crate::markdown::code;

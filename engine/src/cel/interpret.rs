@@ -15,14 +15,14 @@ use super::{Eval, Expr, Function, Val};
 use crate::{same_text, schema::Float};
 
 /// The variables that an expression can see.
-pub(super) enum Scope<'s, 'a> {
+pub(super) enum Variables<'s, 'a> {
     /// Those of the rule itself.
     Rule { this: &'s Val<'a>, old: &'s Val<'a> },
     /// One that a macro binds, in front of the others.
-    Macro { name: &'a str, value: Val<'a>, outer: &'s Scope<'s, 'a> },
+    Macro { name: &'a str, value: Val<'a>, outer: &'s Variables<'s, 'a> },
 }
 
-impl<'a> Scope<'_, 'a> {
+impl<'a> Variables<'_, 'a> {
     /// The value of `This`, `Old` or a `Var`.
     fn get(&self, variable: &Expr<'_>) -> &Val<'a> {
         match (self, variable) {
@@ -48,7 +48,7 @@ impl<'a> Eval<'a> {
     /// The value of an expression, which may be an error.
     // Most are constants or fields, which this spares the large frame of the general case.
     #[inline(always)]
-    pub(super) fn expr(&self, expr: &'a Expr<'a>, scope: &Scope<'_, 'a>) -> Val<'a> {
+    pub(super) fn expr(&self, expr: &'a Expr<'a>, scope: &Variables<'_, 'a>) -> Val<'a> {
         match *expr {
             Expr::Int(number) => Val::Int(number),
             Expr::Str(text) => Val::Str(text),
@@ -58,7 +58,7 @@ impl<'a> Eval<'a> {
     }
 
     /// The general case of [`Self::expr`].
-    fn any_expr(&self, expr: &'a Expr<'a>, scope: &Scope<'_, 'a>) -> Val<'a> {
+    fn any_expr(&self, expr: &'a Expr<'a>, scope: &Variables<'_, 'a>) -> Val<'a> {
         match *expr {
             Expr::Null => Val::Null,
             Expr::Bool(flag) => Val::Bool(flag),
@@ -112,7 +112,7 @@ impl<'a> Eval<'a> {
     }
 
     /// Any expression, seen as a chain of fields and indexes that may be empty.
-    fn chain(&self, expr: &'a Expr<'a>, start: Start, scope: &Scope<'_, 'a>) -> Val<'a> {
+    fn chain(&self, expr: &'a Expr<'a>, start: Start, scope: &Variables<'_, 'a>) -> Val<'a> {
         match *expr {
             Expr::Field(parent, name) => self.field(self.chain(parent, start, scope), name),
             Expr::Index(parent, key) => {
@@ -152,7 +152,7 @@ impl<'a> Eval<'a> {
 
     /// What the server works out when it compiles the rule. It is free, so a loop must not be able
     /// to make us work it out again and again: it is remembered for the rest of the evaluation.
-    fn constant(&self, expr: &'a Expr<'a>, scope: &Scope<'_, 'a>) -> Val<'a> {
+    fn constant(&self, expr: &'a Expr<'a>, scope: &Variables<'_, 'a>) -> Val<'a> {
         let address = ptr::from_ref(expr).addr();
         if let Some(known) = self.constants.borrow().get(&address) {
             return *known;
@@ -165,7 +165,7 @@ impl<'a> Eval<'a> {
     }
 
     /// A list, a map or a call: what is made from all of its parts, from left to right.
-    fn compound(&self, expr: &'a Expr<'a>, scope: &Scope<'_, 'a>) -> Val<'a> {
+    fn compound(&self, expr: &'a Expr<'a>, scope: &Variables<'_, 'a>) -> Val<'a> {
         let value = |expr| self.expr(expr, scope);
         match *expr {
             Expr::List(items) => self.list(&Vec::from_iter(items.iter().map(value))),
@@ -198,13 +198,13 @@ impl<'a> Eval<'a> {
         optional: &'a Expr<'a>,
         name: &'a str,
         body: &'a Expr<'a>,
-        outer: &Scope<'_, 'a>,
+        outer: &Variables<'_, 'a>,
     ) -> Val<'a> {
         match self.has_value(self.expr(optional, outer)) {
             _ if self.halted() => Val::HALTED,
             Val::Bool(true) => {
                 let value = self.value(self.expr(optional, outer));
-                self.expr(body, &Scope::Macro { name, value, outer })
+                self.expr(body, &Variables::Macro { name, value, outer })
             }
             Val::Bool(false) => self.optional_none(),
             error => error,

@@ -5,7 +5,7 @@
 //! the same amounts.
 
 use super::access::{Entries, LIST_COST, key_text};
-use super::interpret::Scope;
+use super::interpret::Variables;
 use super::value::Items;
 use super::{Eval, Expr, Loop, Macro, Val};
 
@@ -30,13 +30,13 @@ struct Looping<'s, 'a> {
     eval: &'s Eval<'a>,
     range: Range<'a>,
     variables: &'a [&'a str],
-    outer: &'s Scope<'s, 'a>,
+    outer: &'s Variables<'s, 'a>,
 }
 
 impl<'a> Eval<'a> {
     // Inlined, this would give every expression its large frame.
     #[inline(never)]
-    pub(super) fn looping(&self, source: &'a Loop<'a>, outer: &Scope<'_, 'a>) -> Val<'a> {
+    pub(super) fn looping(&self, source: &'a Loop<'a>, outer: &Variables<'_, 'a>) -> Val<'a> {
         let whole = self.expr(&source.range, outer);
         let range = match self.range(whole) {
             Ok(range) => range,
@@ -105,10 +105,10 @@ impl<'a> Looping<'_, 'a> {
         let outer = self.outer;
         match *self.variables {
             [first, second] => {
-                let outer = &Scope::Macro { name: first, value: turn.key, outer };
-                self.eval.expr(body, &Scope::Macro { name: second, value: turn.value, outer })
+                let outer = &Variables::Macro { name: first, value: turn.key, outer };
+                self.eval.expr(body, &Variables::Macro { name: second, value: turn.value, outer })
             }
-            [name] => self.eval.expr(body, &Scope::Macro { name, value: turn.each, outer }),
+            [name] => self.eval.expr(body, &Variables::Macro { name, value: turn.each, outer }),
             _ => Val::NO_OVERLOAD,
         }
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Expr::{self, *};
 use super::Function::{self, *};
-use super::interpret::Scope;
+use super::interpret::Variables;
 use super::{Eval, Loop, Macro, Rule, Val, check, function};
 use crate::Release;
 use crate::schema::{Additional, ListType, Schema, Type};
@@ -44,7 +44,7 @@ fn cost(expr: &Expr<'_>) -> u64 {
     let (arena, object) = (Bump::new(), json!({ "needle": "b", "texts": ["a", "b", "c"] }));
     let eval = Eval::new(&arena, Release::default(), 0);
     let result =
-        eval.expr(expr, &Scope::Rule { this: &eval.read(&object, &OBJECT), old: &Val::Null });
+        eval.expr(expr, &Variables::Rule { this: &eval.read(&object, &OBJECT), old: &Val::Null });
     assert!(!result.is_error());
     eval.cost.get()
 }
@@ -97,8 +97,10 @@ fn random_calls_never_panic() {
                 1 => eval.map(&[(x, y), (z, x)]),
                 2 => eval.index(x, y),
                 3 => eval.optional_index(x, y),
-                4 => eval
-                    .expr(&LOOPS[random.usize(..LOOPS.len())], &Scope::Rule { this: &x, old: &y }),
+                4 => eval.expr(
+                    &LOOPS[random.usize(..LOOPS.len())],
+                    &Variables::Rule { this: &x, old: &y },
+                ),
                 _ => {
                     let value = eval.call(function, &arguments[..count]);
                     worked.extend((!value.is_error()).then_some(function));

@@ -9,7 +9,7 @@ use bumpalo::Bump;
 use serde_json::Value;
 
 use super::eval::COST_LIMIT;
-use super::interpret::Scope;
+use super::interpret::Variables;
 use super::{Eval, Expr, OldSelf, Rule, Val};
 use crate::schema::{Schema, Type};
 use crate::validate::ratchet::{OldItems, is_unchanged};
@@ -54,7 +54,7 @@ pub(crate) fn check(
         ));
     }
     let (arena, budget) = (Bump::new(), Some(BUDGET));
-    let mut walk = Walk { causes, object, release, arena, budget, effort: 0 };
+    let mut walk = RuleRunner { causes, object, release, arena, budget, effort: 0 };
     walk.enter(schema, at, object.rest, old, None);
 }
 
@@ -78,7 +78,7 @@ impl Pair<'_> {
 }
 
 /// A value that rules apply to.
-struct Site<'a> {
+struct RuleTarget<'a> {
     schema: &'a Schema<'a>,
     at: &'a Location<'a>,
     value: &'a Value,
@@ -88,7 +88,7 @@ struct Site<'a> {
 }
 
 /// What came of running an expression.
-enum Outcome {
+enum RuleOutcome {
     True,
     Text(String),
     Other,
@@ -97,7 +97,7 @@ enum Outcome {
     OutOfBudget,
 }
 
-struct Walk<'c> {
+struct RuleRunner<'c> {
     causes: &'c mut Vec<Cause>,
     object: Merged<'c>,
     release: Release,
@@ -107,7 +107,7 @@ struct Walk<'c> {
     effort: usize,
 }
 
-impl Walk<'_> {
+impl RuleRunner<'_> {
     /// Applies the rules on a value and on those inside it. `outer` is the nearest pair around it.
     fn enter(
         &mut self,
@@ -124,7 +124,7 @@ impl Walk<'_> {
         let unchanged = if schema.is_root { OnceCell::from(false) } else { OnceCell::new() };
         let pair = old.map(|old| Pair { new: value, old, schema, unchanged });
         let nearest = pair.as_ref().or(outer);
-        let site = Site { schema, at, value, old: old.filter(|old| !old.is_null()), nearest };
+        let site = RuleTarget { schema, at, value, old: old.filter(|old| !old.is_null()), nearest };
         if self.budget == Some(0) && !schema.rules.is_empty() {
             self.stop(&site);
         }
@@ -138,7 +138,7 @@ impl Walk<'_> {
         }
     }
 
-    fn enter_children(&mut self, &Site { schema, at, value, old, nearest }: &Site<'_>) {
+    fn enter_children(&mut self, &RuleTarget { schema, at, value, old, nearest }: &RuleTarget<'_>) {
         let old_entry = |key: &str| old?.get(key);
         for &(key, property) in schema.properties.iter().filter(|(_, it)| leads_to_rules(it)) {
             let own = || entry(value.as_object()?, key);
@@ -163,7 +163,7 @@ impl Walk<'_> {
         }
     }
 
-    fn apply(&mut self, rule: &Rule<'_>, site: &Site<'_>) {
+    fn apply(&mut self, rule: &Rule<'_>, site: &RuleTarget<'_>) {
         let label = rule.message.unwrap_or(rule.text);
         let detail = match (rule.check, rule.old_self, site.old) {
             (_, OldSelf::Required, None) => return,
@@ -171,40 +171,40 @@ impl Walk<'_> {
                 return self.report(site, Sort::NotCompiled, &format!("rule compile error: {why}"));
             }
             (Ok(check), old_self, _) => match self.run(check, site, old_self) {
-                Outcome::True => return,
-                Outcome::Text(_) | Outcome::Other => return self.fail(rule, site),
-                Outcome::OutOfBudget => return self.stop(site),
-                Outcome::TooCostly => format!(
+                RuleOutcome::True => return,
+                RuleOutcome::Text(_) | RuleOutcome::Other => return self.fail(rule, site),
+                RuleOutcome::OutOfBudget => return self.stop(site),
+                RuleOutcome::TooCostly => format!(
                     "'operation cancelled: actual cost limit exceeded': {TOO_COSTLY} for rule: {label}"
                 ),
-                Outcome::Error(error) if error.starts_with("no such overload") => format!(
+                RuleOutcome::Error(error) if error.starts_with("no such overload") => format!(
                     "'{error}': call arguments did not match a supported operator, function or \
                      macro signature for rule: {label}"
                 ),
-                Outcome::Error(error) => format!("{error} evaluating rule: {label}"),
+                RuleOutcome::Error(error) => format!("{error} evaluating rule: {label}"),
             },
         };
         self.report(site, Sort::Other, &detail);
     }
 
     /// Reports a rule that is false, unless the update leaves its value as it was.
-    fn fail(&mut self, rule: &Rule<'_>, site: &Site<'_>) {
+    fn fail(&mut self, rule: &Rule<'_>, site: &RuleTarget<'_>) {
         let mut reason = rule.reason;
         let mut detail =
             rule.message.map_or_else(|| format!("failed rule: {}", rule.text), str::to_owned);
         if let Some((text, program)) = rule.message_expression {
             // Here the server passes `oldSelf` as it is, even with `optionalOldSelf`.
             match self.run(program, site, OldSelf::Required) {
-                Outcome::Text(message) => detail = message,
-                Outcome::OutOfBudget => {
+                RuleOutcome::Text(message) => detail = message,
+                RuleOutcome::OutOfBudget => {
                     reason = Reason::Invalid;
                     detail = format!("messageExpression evaluation {OUT_OF_BUDGET}");
                 }
-                Outcome::TooCostly => {
+                RuleOutcome::TooCostly => {
                     reason = Reason::Invalid;
                     detail = format!("{TOO_COSTLY} for messageExpression: {}", go::quote(text));
                 }
-                Outcome::True | Outcome::Other | Outcome::Error(_) => {}
+                RuleOutcome::True | RuleOutcome::Other | RuleOutcome::Error(_) => {}
             }
         }
         if matches!((rule.old_self, site.nearest), (OldSelf::Unused, Some(pair)) if pair.is_unchanged())
@@ -225,19 +225,19 @@ impl Walk<'_> {
         });
     }
 
-    fn stop(&mut self, site: &Site<'_>) {
+    fn stop(&mut self, site: &RuleTarget<'_>) {
         self.budget = None;
         self.report(site, Sort::Other, &format!("validation {OUT_OF_BUDGET}"));
     }
 
     /// Reports a rule that gave no answer. The server then shows the value's type in its place.
-    fn report(&mut self, site: &Site<'_>, sort: Sort, detail: &str) {
+    fn report(&mut self, site: &RuleTarget<'_>, sort: Sort, detail: &str) {
         let (field, ty) = (Subject::bracketed(site.at), site.schema.ty.keyword().into());
         self.causes.push(Cause::new(Reason::Invalid, field, &ty, detail).of_sort(sort));
     }
 
     /// Runs an expression and takes its cost from the budget.
-    fn run(&mut self, program: &Expr<'_>, site: &Site<'_>, old_self: OldSelf) -> Outcome {
+    fn run(&mut self, program: &Expr<'_>, site: &RuleTarget<'_>, old_self: OldSelf) -> RuleOutcome {
         self.arena.reset();
         let eval = Eval::new(&self.arena, self.release, self.effort);
         let old = match (old_self, site.old) {
@@ -246,28 +246,32 @@ impl Walk<'_> {
             (OldSelf::Required, Some(old)) => eval.read(old, site.schema),
             _ => Val::Error("no such attribute(s): oldSelf"),
         };
-        let result = eval
-            .expr(program, &Scope::Rule { this: &eval.read(site.value, site.schema), old: &old });
+        let result = eval.expr(
+            program,
+            &Variables::Rule { this: &eval.read(site.value, site.schema), old: &old },
+        );
         self.effort = eval.effort.get();
         self.budget = self.budget.unwrap_or(0).checked_sub(eval.cost.get());
         match eval.crashed.get().map_or(result, Val::Error) {
-            _ if self.budget.is_none() => Outcome::OutOfBudget,
+            _ if self.budget.is_none() => RuleOutcome::OutOfBudget,
             _ if eval.halted() => {
                 self.budget = None;
-                Outcome::TooCostly
+                RuleOutcome::TooCostly
             }
-            Val::Bool(true) => Outcome::True,
+            Val::Bool(true) => RuleOutcome::True,
             // Text that was made from a password may hold any part of it, in any form. Without the
             // text of its `messageExpression`, a rule has its `message`.
-            Val::Error(_) if eval.has_read_password.get() => Outcome::Error(REDACTED.to_owned()),
-            _ if eval.has_read_password.get() => Outcome::Other,
-            Val::Error(error) => Outcome::Error(error.to_owned()),
+            Val::Error(_) if eval.has_read_password.get() => {
+                RuleOutcome::Error(REDACTED.to_owned())
+            }
+            _ if eval.has_read_password.get() => RuleOutcome::Other,
+            Val::Error(error) => RuleOutcome::Error(error.to_owned()),
             Val::Str(text) => match text.trim() {
-                text if text.is_empty() || text.len() > LONGEST_MESSAGE => Outcome::Other,
-                text if text.contains('\n') => Outcome::Other,
-                text => Outcome::Text(text.to_owned()),
+                text if text.is_empty() || text.len() > LONGEST_MESSAGE => RuleOutcome::Other,
+                text if text.contains('\n') => RuleOutcome::Other,
+                text => RuleOutcome::Text(text.to_owned()),
             },
-            _ => Outcome::Other,
+            _ => RuleOutcome::Other,
         }
     }
 }

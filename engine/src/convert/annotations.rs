@@ -1,4 +1,4 @@
-//! Moves carried data between an object and its annotations, in either format.
+//! Moves carried data between an object and its annotations. Both formats are read, and format 2 is written.
 
 use serde_json::Value;
 
@@ -15,24 +15,6 @@ pub(super) const MOST_BYTES: usize = 256 << 10;
 /// The most levels of carried data. serde_json reads 128.
 pub(super) const DEEPEST: usize = 120;
 
-/// A way to write carried data. Every format is always read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    /// An annotation for each leaf. It is the only one that crdsmith 0.1 reads.
-    One,
-    /// One annotation for all the data, and an empty one for each field. It holds about four times
-    /// as much, and follows an item of a list without keys through an edit to its numbers.
-    Two,
-}
-
-impl Format {
-    /// The format that an annotation belongs to, by its key.
-    pub fn of(key: &str) -> Option<Self> {
-        let prefixes = [(format1::PREFIX, Self::One), (format2::PREFIX, Self::Two)];
-        prefixes.into_iter().find(|(prefix, _)| key.starts_with(prefix)).map(|(_, format)| format)
-    }
-}
-
 /// Moves the data in an object's annotations into the object, whether or not its version has a
 /// place for it. The data of an item in doubt becomes unplaced data.
 pub(super) fn load(object: &mut Value, root: &Place<'_>) -> ListsInDoubt {
@@ -46,13 +28,8 @@ pub(super) fn load(object: &mut Value, root: &Place<'_>) -> ListsInDoubt {
     // Both describe the object as it is now, so neither may see what the other restores.
     let one = one.map(|stored| stored.locate(object, root));
     let two = two.map(|stored| stored.locate(object, root));
-    for mut carried in one.into_iter().chain(two) {
+    for carried in one.into_iter().chain(two) {
         in_doubt.append(&mut carried.lists_in_doubt());
-        // A write to `/status` cannot update the annotations. So there the data of every item that
-        // was ever removed is left behind, and seems to be in doubt once another is added.
-        if let (true, Some(status)) = (root.has_status(), carried.fields.get_mut("status")) {
-            status.drop_doubts();
-        }
         unpack(object, carried, root);
     }
 
@@ -66,19 +43,12 @@ pub(super) fn load(object: &mut Value, root: &Place<'_>) -> ListsInDoubt {
 }
 
 /// Moves what an object's version cannot hold into its annotations.
-pub(super) fn store(
-    object: &mut Value,
-    root: &Place<'_>,
-    format: Format,
-) -> Result<(), ConversionError> {
+pub(super) fn store(object: &mut Value, root: &Place<'_>) -> Result<(), ConversionError> {
     let carried = pack(object, root);
     if carried.is_empty() {
         return Ok(());
     }
-    let mut written = match format {
-        Format::One => format1::write(carried, object, root)?,
-        Format::Two => format2::write(carried, object, root)?,
-    };
+    let mut written = format2::write(carried, object, root)?;
     let metadata = object_at(&mut object["metadata"], "metadata")?;
     let annotations = metadata.entry("annotations").or_insert(Value::Null);
     object_at(annotations, "annotations")?.append(&mut written);

@@ -11,7 +11,7 @@ use super::canonical::canonical;
 use super::carried::{Carried, Doubt};
 use super::format2::Print;
 use super::identity::{KeyFault, identifying_keys, key};
-use super::matching::{self, Before, Outcome};
+use super::matching::{self, Before, ItemMatch};
 use super::place::Place;
 use crate::fingerprint;
 
@@ -75,20 +75,20 @@ fn follow_items(
     let outcomes =
         matching::find(&Vec::from_iter(listed), 0, &Vec::from_iter(after.iter().map(traits)));
     let found =
-        outcomes.iter().filter(|it| matches!(it, Outcome::Found(_) | Outcome::AmongEquals(_)));
+        outcomes.iter().filter(|it| matches!(it, ItemMatch::Found(_) | ItemMatch::AmongEquals(_)));
     let may_be_renamed = editor == Editor::Mutator && found.count() < after.len();
     let (mut followed, mut is_in_doubt) = (Carried::default(), false);
     for (old, inner) in carried {
         match outcomes[old] {
-            Outcome::AmongEquals(_) | Outcome::InDoubt if inner.holds_values() => {
+            ItemMatch::AmongEquals(_) | ItemMatch::InDoubt if inner.holds_values() => {
                 is_in_doubt = true
             }
-            Outcome::Found(new) | Outcome::AmongEquals(new) => {
+            ItemMatch::Found(new) | ItemMatch::AmongEquals(new) => {
                 let inner = follow(inner, [&before[old], &after[new]], "", &place, editor);
                 followed.items.insert(new, inner);
             }
-            Outcome::Removed => is_in_doubt |= may_be_renamed && inner.holds_values(),
-            Outcome::InDoubt => {}
+            ItemMatch::Removed => is_in_doubt |= may_be_renamed && inner.holds_values(),
+            ItemMatch::InDoubt => {}
         }
     }
     // Admission refuses the write, so no data has to be kept.

@@ -6,7 +6,7 @@ use super::moves::Direction;
 use super::place::Place;
 use super::undo::is_undo;
 use super::{
-    Change, ConversionError, Differences, Format, Function, Group, OwnField, Problem, Supply, Tie,
+    Change, ConversionError, Differences, Function, Group, OwnField, Problem, Supply, Tie,
     annotations, rules,
 };
 use crate::path::{self, Step};
@@ -117,27 +117,13 @@ impl<'a> Kind<'a> {
     /// # Errors
     ///
     /// For each of the reasons in [`Problem`].
-    pub fn convert(&self, object: Value, api_version: &str) -> Result<Value, ConversionError> {
-        self.convert_as(Format::Two, object, api_version)
-    }
-
-    /// As [`convert`](Self::convert), but writes carried data in a given format.
-    ///
-    /// # Errors
-    ///
-    /// For each of the reasons in [`Problem`].
-    pub fn convert_as(
-        &self,
-        format: Format,
-        mut object: Value,
-        api_version: &str,
-    ) -> Result<Value, ConversionError> {
+    pub fn convert(&self, mut object: Value, api_version: &str) -> Result<Value, ConversionError> {
         let from = self.version_of(&object)?;
         let Some(to) = self.index_of(api_version) else {
             return Err(ConversionError::unknown_target(&object, api_version));
         };
         if from != to {
-            if let Err(error) = self.travel(&mut object, from, to, format) {
+            if let Err(error) = self.travel(&mut object, from, to) {
                 return Err(error.about(&object, api_version));
             }
             object["apiVersion"] = api_version.into();
@@ -194,15 +180,9 @@ impl<'a> Kind<'a> {
         self.versions.iter().position(|version| version.table.api_version == api_version)
     }
 
-    fn travel(
-        &self,
-        object: &mut Value,
-        from: usize,
-        to: usize,
-        format: Format,
-    ) -> Result<(), ConversionError> {
+    fn travel(&self, object: &mut Value, from: usize, to: usize) -> Result<(), ConversionError> {
         self.travel_unpacked(object, from, to, Originals::WellTyped)?;
-        annotations::store(object, &Place::root(self, to), format)
+        annotations::store(object, &Place::root(self, to))
     }
 
     /// Converts an object, but leaves in it what the last version cannot hold.

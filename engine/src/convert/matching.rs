@@ -4,7 +4,7 @@
 //! and c added" look alike, and only one of them should keep b's credentials. So an item is the same
 //! item by its keys, or else while none of its strings changes:
 //!
-//! | Before | After | Outcome |
+//! | Before | After | ItemMatch |
 //! |---|---|---|
 //! | `a:80  b:80` | `b:81  a:80` | Each is found by its strings |
 //! | `a:80  b:80` | `a:80` | `b` was removed |
@@ -41,7 +41,7 @@ pub(super) struct Before<'d, D> {
 
 /// What has become of an item.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Outcome {
+pub(super) enum ItemMatch {
     /// It is at this index.
     Found(usize),
     /// It is one of several equal items in a list that was reordered, and by their order it is at this
@@ -57,10 +57,10 @@ pub(super) fn find<D: PartialEq>(
     before: &[Before<'_, D>],
     unlisted: usize,
     after: &[Traits],
-) -> Vec<Outcome> {
-    let outcomes = vec![Outcome::Removed; before.len()];
+) -> Vec<ItemMatch> {
+    let outcomes = vec![ItemMatch::Removed; before.len()];
     let mut matcher = Matcher { before, after, outcomes, twins: Vec::new() };
-    let all = Group { old: (0..before.len()).collect(), new: (0..after.len()).collect() };
+    let all = AlikeItems { old: (0..before.len()).collect(), new: (0..after.len()).collect() };
     let mut has_own_key = vec![false; before.len()];
     for group in matcher.split(&all, |it| it.key) {
         if let [old] = *group.old {
@@ -79,21 +79,21 @@ pub(super) fn find<D: PartialEq>(
 struct Matcher<'a, D> {
     before: &'a [Before<'a, D>],
     after: &'a [Traits],
-    outcomes: Vec<Outcome>,
+    outcomes: Vec<ItemMatch>,
     /// The items that differ from another only in their data, and were paired by their order.
     twins: Vec<usize>,
 }
 
 /// Some items that are alike, as indices into `before` and into `after`.
 #[derive(Default)]
-struct Group {
+struct AlikeItems {
     old: Vec<usize>,
     new: Vec<usize>,
 }
 
 impl<D: PartialEq> Matcher<'_, D> {
-    fn split<K: Ord>(&self, group: &Group, by: fn(&Traits) -> K) -> Vec<Group> {
-        let mut groups = BTreeMap::<K, Group>::new();
+    fn split<K: Ord>(&self, group: &AlikeItems, by: fn(&Traits) -> K) -> Vec<AlikeItems> {
+        let mut groups = BTreeMap::<K, AlikeItems>::new();
         for &old in &group.old {
             groups.entry(by(&self.before[old].traits)).or_default().old.push(old);
         }
@@ -104,20 +104,20 @@ impl<D: PartialEq> Matcher<'_, D> {
     }
 
     /// Pairs the items of a group in their order.
-    fn pair(&mut self, group: &Group) {
+    fn pair(&mut self, group: &AlikeItems) {
         for (&old, &new) in group.old.iter().zip(&group.new) {
-            self.outcomes[old] = Outcome::Found(new);
+            self.outcomes[old] = ItemMatch::Found(new);
         }
     }
 
     /// Whether the result is the same whichever item of the group is which.
-    fn is_interchangeable(&self, group: &Group) -> bool {
+    fn is_interchangeable(&self, group: &AlikeItems) -> bool {
         let data = group.old.first().and_then(|old| self.before[*old].data);
         group.old.iter().all(|old| self.before[*old].data == data)
             && (data.is_none() || group.new.len() <= group.old.len())
     }
 
-    fn match_by_strings(&mut self, group: &Group) {
+    fn match_by_strings(&mut self, group: &AlikeItems) {
         for alike in self.split(group, |it| it.strings) {
             let is_whole = !alike.old.iter().any(|old| self.before[*old].shares_strings);
             if is_whole && self.is_interchangeable(&alike) {
@@ -137,8 +137,8 @@ impl<D: PartialEq> Matcher<'_, D> {
 
     fn found(&self) -> impl Iterator<Item = usize> {
         self.outcomes.iter().filter_map(|outcome| match outcome {
-            Outcome::Found(new) | Outcome::AmongEquals(new) => Some(*new),
-            Outcome::Removed | Outcome::InDoubt => None,
+            ItemMatch::Found(new) | ItemMatch::AmongEquals(new) => Some(*new),
+            ItemMatch::Removed | ItemMatch::InDoubt => None,
         })
     }
 
@@ -148,8 +148,8 @@ impl<D: PartialEq> Matcher<'_, D> {
             return;
         }
         for &old in &self.twins {
-            if let Outcome::Found(new) = self.outcomes[old] {
-                self.outcomes[old] = Outcome::AmongEquals(new);
+            if let ItemMatch::Found(new) = self.outcomes[old] {
+                self.outcomes[old] = ItemMatch::AmongEquals(new);
             }
         }
     }
@@ -168,8 +168,8 @@ impl<D: PartialEq> Matcher<'_, D> {
                 true => added_with(None) + added_with(self.before[old].traits.key),
                 false => self.after.len() - found.len(),
             };
-            if *outcome == Outcome::Removed && candidates > unlisted {
-                *outcome = Outcome::InDoubt;
+            if *outcome == ItemMatch::Removed && candidates > unlisted {
+                *outcome = ItemMatch::InDoubt;
             }
         }
     }

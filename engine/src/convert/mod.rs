@@ -15,16 +15,14 @@
 //! A rule that would destroy something leaves it in an [`undo`] field, which is carried like any
 //! other that the version lacks.
 //!
-//! Annotations are written in one of two [`Format`]s. Anyone who may update an object may edit them,
-//! so a cluster also calls [`Kind::check_types`], [`Kind::guard`] and [`Kind::check_servable`] on
-//! each write.
+//! Anyone who may update an object may edit its annotations, so a cluster also calls
+//! [`Kind::check_types`], [`Kind::guard`] and [`Kind::check_servable`] on each write.
 
 mod admission;
 mod annotations;
 mod canonical;
 mod carried;
 mod change;
-mod error;
 mod follow;
 mod format1;
 mod format2;
@@ -46,10 +44,8 @@ mod transfer;
 pub mod undo;
 mod unpack;
 
-pub use self::admission::Endpoint;
-pub use self::annotations::Format;
+pub use self::admission::{Endpoint, Guards};
 pub use self::change::{Change, Failure, Function, call};
-pub use self::error::{ConversionError, Problem};
 pub use self::identity::conventional_key;
 pub use self::keyed::KeyedList;
 pub use self::kind::{Kind, Link, Undecided, Version};
@@ -60,3 +56,4 @@ pub use self::rules::{Group, Move, OwnField};
 pub use self::supply::{Supplied, Supply};
 pub use self::text::{Affixes, Parts, Split};
 pub use self::ties::{Sibling, Tie};
+pub use crate::conversion_error::{ConversionError, Problem};

@@ -6,11 +6,11 @@ use super::annotations::{self, annotations};
 use super::pack::is_carried;
 use super::place::Place;
 use super::undo::{self, Undo, is_undo};
-use super::{Change, ConversionError, Format, Kind, Move, Problem, Version, format2};
+use super::{Change, ConversionError, Kind, Move, Problem, Version, format2};
 use crate::go::duration::go_nanoseconds;
 use crate::path::Step;
 use crate::schema::{Schema, Type};
-use crate::{ENVELOPE, Location, Object, validate};
+use crate::{ENVELOPE, Location, Object, is_carried_key, validate};
 
 /// An object's carried data, less what no remaining version needs.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,8 +41,7 @@ impl<'a> Kind<'a> {
         object: &Value,
         stays: &dyn Fn(&str) -> bool,
     ) -> Result<Option<Shed>, ConversionError> {
-        let formats = Vec::from_iter(annotations(object).filter_map(|(key, _)| Format::of(key)));
-        if formats.is_empty() {
+        if !annotations(object).any(|(key, _)| is_carried_key(key)) {
             return Ok(None);
         }
         let version = self.version_of(object)?;
@@ -72,13 +71,12 @@ impl<'a> Kind<'a> {
         let mut whole = object.clone();
         annotations::load(&mut whole, &root);
         shedder.visit(&mut whole, &root, &Place::root(&remaining, version), &Location::Root);
-        let format = if formats.contains(&Format::Two) { Format::Two } else { Format::One };
-        annotations::store(&mut whole, &root, format)?;
+        annotations::store(&mut whole, &root)?;
 
         let left = annotations(&whole).map(|(key, text)| (key.clone(), text.clone()));
         let shed = Shed { annotations: left.collect(), ..shedder.shed };
         // Annotations that are about nothing, since what held their data has gone, go too.
-        let is_emptied = !shed.annotations.keys().any(|key| Format::of(key).is_some());
+        let is_emptied = !shed.annotations.keys().any(|key| is_carried_key(key));
         Ok((shedder.has_removed || is_emptied).then_some(shed))
     }
 

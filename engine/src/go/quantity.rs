@@ -158,7 +158,7 @@ fn powers(suffix: &str) -> Result<(i64, u32), &'static str> {
 }
 
 /// A quantity as it was written.
-struct Written {
+struct Spelling {
     /// `None` if it has more than 38 significant digits.
     exact: Option<Amount>,
     /// The server reads `Gi` alone as zero.
@@ -174,7 +174,7 @@ struct Written {
 ///
 /// The server's words for text that is no quantity.
 pub fn parse(text: &str) -> Result<Option<Amount>, &'static str> {
-    let Written { exact, is_binary, .. } = read(text)?;
+    let Spelling { exact, is_binary, .. } = read(text)?;
     let Some(mut amount) = exact.filter(|amount| !amount.is_small) else { return Ok(exact) };
     if amount.exponent < NANO {
         amount = Amount::new(amount.count_away_from_zero(NANO), NANO, NANO, false);
@@ -191,7 +191,7 @@ pub fn exact(text: &str) -> Option<Amount> {
     read(text).ok().filter(|written| written.has_digits)?.exact
 }
 
-fn read(text: &str) -> Result<Written, &'static str> {
+fn read(text: &str) -> Result<Spelling, &'static str> {
     if text.is_empty() {
         return Err(MALFORMED);
     }
@@ -216,5 +216,5 @@ fn read(text: &str) -> Result<Written, &'static str> {
     let unit = if is_small { unit } else { NANO };
     let digits = digits.and_then(|digits| digits.checked_mul(1 << binary));
     let exact = digits.map(|digits| Amount::new(sign * digits, exponent, unit, is_small));
-    Ok(Written { exact, has_digits, is_binary: binary > 0 })
+    Ok(Spelling { exact, has_digits, is_binary: binary > 0 })
 }

@@ -57,7 +57,7 @@ impl FieldSet {
         others: &dyn Fn() -> Self,
     ) -> Result<Extract, AmbiguousItem> {
         let (path, found) = Default::default();
-        let mut reader = Reader { path, find_others: others, others: OnceCell::new(), found };
+        let mut reader = Extractor { path, find_others: others, others: OnceCell::new(), found };
         let value = reader.fields(self, object, root)?.into();
         Ok(Extract { value, ..reader.found })
     }
@@ -99,7 +99,7 @@ impl FieldSet {
     }
 }
 
-struct Reader<'s> {
+struct Extractor<'s> {
     path: Vec<&'s str>,
     find_others: &'s dyn Fn() -> FieldSet,
     others: OnceCell<FieldSet>,
@@ -107,7 +107,7 @@ struct Reader<'s> {
     found: Extract,
 }
 
-impl<'s> Reader<'s> {
+impl<'s> Extractor<'s> {
     /// What other managers own at the current place.
     fn others(&self) -> Option<&FieldSet> {
         let all = self.others.get_or_init(self.find_others);

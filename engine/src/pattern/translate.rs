@@ -50,7 +50,7 @@ pub fn translate(pattern: &str) -> Result<String, SyntaxError> {
         out: String::new(),
         flags: String::new(),
         operand: None,
-        group: Group { start: 0, copies: 1 },
+        group: OpenGroup { start: 0, copies: 1 },
         outer: Vec::new(),
         wraps: 0,
         posix_tail: pattern.rfind(":]").map_or(usize::MAX, |at| pattern.len() - at),
@@ -91,7 +91,7 @@ fn error(problem: &'static str, text: &str) -> SyntaxError {
 
 /// A group, or anything else that can be repeated.
 #[derive(Clone, Copy)]
-struct Group {
+struct OpenGroup {
     /// Where it starts in the output.
     start: usize,
     /// The most copies that are made of anything inside it.
@@ -104,9 +104,9 @@ struct Translator<'a> {
     /// Changes of flags that wait for the next atom, since Go lets a repetition reach past them.
     flags: String,
     /// What a repetition would apply to, and whether that already ends with one.
-    operand: Option<(Group, bool)>,
-    group: Group,
-    outer: Vec<Group>,
+    operand: Option<(OpenGroup, bool)>,
+    group: OpenGroup,
+    outer: Vec<OpenGroup>,
     /// How many repetitions have been repeated. Each moves the output along, so they are limited.
     wraps: u32,
     /// The length of the pattern from its last `:]` on. No search for one need start after that.
@@ -140,7 +140,7 @@ impl<'a> Translator<'a> {
 
     fn atom(&mut self, text: &str) {
         self.out += &std::mem::take(&mut self.flags);
-        self.operand = Some((Group { start: self.out.len(), copies: 1 }, false));
+        self.operand = Some((OpenGroup { start: self.out.len(), copies: 1 }, false));
         self.out += text;
     }
 
@@ -241,7 +241,7 @@ impl<'a> Translator<'a> {
         }
         self.atom(&opening);
         self.outer.push(self.group);
-        self.group = Group { start: self.out.len() - opening.len(), copies: 1 };
+        self.group = OpenGroup { start: self.out.len() - opening.len(), copies: 1 };
         self.operand = None;
         Ok(())
     }

@@ -84,6 +84,7 @@ pub struct Cause {
 
 /// The faults that are told apart more finely than by their [`Reason`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Sort {
     /// The schema has no such field.
     UnknownField,

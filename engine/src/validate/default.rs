@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::merged::Merged;
-use super::walk::Walk;
+use super::walk::Validator;
 use super::{Cause, cause};
 use crate::schema::Schema;
 use crate::{Location, Release};
@@ -20,7 +20,7 @@ impl Schema<'_> {
         at: &Location<'_>,
         release: Release,
     ) -> Vec<Cause> {
-        let mut walk = Walk::new(release, false);
+        let mut walk = Validator::new(release, false);
         walk.visit_root(self, Merged::of(value), at, None);
         walk.duplicates.clear();
         let mut causes = Vec::from_iter(walk.into_causes());

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::names::{self, Report};
-use super::walk::{Site, Walk};
+use super::walk::{Site, Validator};
 use super::{Cause, Reason, Subject};
 use crate::go::{self, rfc3339};
 use crate::schema::{Additional, Literal, Schema, Type};
@@ -171,7 +171,7 @@ impl Checker<'_> {
     /// The server answers a field of the wrong type with a 400, and checks nothing else.
     pub fn is_well_typed(&mut self) -> bool {
         let site = Site::new(&SCHEMA, self.metadata, self.at);
-        let mut walk = Walk::new(self.release, false);
+        let mut walk = Validator::new(self.release, false);
         walk.visit(&site, None);
         let mut check_time = |parent: &Value, at: &Location<'_>, key| {
             if parent[key].as_str().is_some_and(|text| rfc3339::parse(text).is_none()) {

@@ -5,39 +5,39 @@
 use crate::Release;
 
 /// A form of name: letters and digits at both ends, and a few more characters between.
-pub(crate) struct Form {
+pub(crate) struct NameForm {
     pub longest: usize,
     pub allows: fn(&str) -> bool,
     pub rule: &'static str,
 }
 
-pub(crate) const SUBDOMAIN: Form = Form {
+pub(crate) const SUBDOMAIN: NameForm = NameForm {
     longest: 253,
     allows: is_subdomain,
     rule: r"a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character (e.g. 'example.com', regex used for validation is '[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*')",
 };
 
-pub(crate) const DNS_LABEL: Form = Form {
+pub(crate) const DNS_LABEL: NameForm = NameForm {
     longest: 63,
     allows: is_dns_label,
     rule: "a lowercase RFC 1123 label must consist of lower case alphanumeric characters or '-', and must start and end with an alphanumeric character (e.g. 'my-name',  or '123-abc', regex used for validation is '[a-z0-9]([-a-z0-9]*[a-z0-9])?')",
 };
 
-pub(crate) const DNS_1035_LABEL: Form = Form {
+pub(crate) const DNS_1035_LABEL: NameForm = NameForm {
     longest: 63,
     allows: |text| is_dns_label(text) && text.as_bytes()[0].is_ascii_lowercase(),
     rule: "a DNS-1035 label must consist of lower case alphanumeric characters or '-', start with an alphabetic character, and end with an alphanumeric character (e.g. 'my-name',  or 'abc-123', regex used for validation is '[a-z]([-a-z0-9]*[a-z0-9])?')",
 };
 
-const DOTTED_DNS_LABEL: Form = Form { rule: "must not contain dots", ..DNS_LABEL };
+const DOTTED_DNS_LABEL: NameForm = NameForm { rule: "must not contain dots", ..DNS_LABEL };
 
-const LABEL_VALUE: Form = Form {
+const LABEL_VALUE: NameForm = NameForm {
     longest: 63,
     allows: |text| text.is_empty() || is_name_part(text),
     rule: "a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or '.', and must start and end with an alphanumeric character (e.g. 'MyValue',  or 'my_value',  or '12345', regex used for validation is '(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?')",
 };
 
-const NAME_PART: Form = Form {
+const NAME_PART: NameForm = NameForm {
     longest: 63,
     allows: is_name_part,
     rule: "must consist of alphanumeric characters, '-', '_' or '.', and must start and end with an alphanumeric character (e.g. 'MyName',  or 'my.name',  or '123-abc', regex used for validation is '([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]')",
@@ -46,8 +46,8 @@ const NAME_PART: Form = Form {
 /// Takes the words for one fault.
 pub(crate) type Report<'a> = &'a mut dyn FnMut(&str);
 
-impl Form {
-    /// Whether [`Form::check`] would find nothing.
+impl NameForm {
+    /// Whether [`NameForm::check`] would find nothing.
     pub fn accepts(&self, text: &str) -> bool {
         text.len() <= self.longest && (self.allows)(text)
     }
@@ -57,7 +57,7 @@ impl Form {
         self.check_counting("characters", text, subject, report);
     }
 
-    /// As [`Form::check`], for a part of a label. From 1.35 the server gives their limits in bytes.
+    /// As [`NameForm::check`], for a part of a label. From 1.35 the server gives their limits in bytes.
     fn check_label(&self, text: &str, subject: &str, release: Release, report: Report<'_>) {
         let units = if release >= Release::V1_35 { "bytes" } else { "characters" };
         self.check_counting(units, text, subject, report);

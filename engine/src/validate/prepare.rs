@@ -2,7 +2,7 @@
 //!
 //! The server makes a pass for each (`pruning.Prune`, `objectmeta.Coerce`,
 //! `PruneNonNullableNullsWithoutDefaults` and `defaulting.Default`, all in apiextensions-apiserver's
-//! `pkg/apiserver/schema`). Here one pass does them all, and [`fate`] decides for each entry.
+//! `pkg/apiserver/schema`). Here one pass does them all, and [`treatment`] decides for each entry.
 //!
 //! Most objects that a program validates need no change. [`is_prepared`] finds that out by the same
 //! decisions, so that they need not be copied.
@@ -23,7 +23,7 @@ pub(super) enum Mode {
 }
 
 /// What becomes of one entry of an object.
-enum Fate<'a> {
+enum Treatment<'a> {
     Keep,
     Descend(Retention<'a>),
     /// The metadata of a resource, with what the CRD adds to its fixed schema.
@@ -33,25 +33,26 @@ enum Fate<'a> {
 }
 
 #[inline]
-fn fate<'a>(parent: Retention<'a>, key: &str, value: &Value, mode: Mode) -> Fate<'a> {
+fn treatment<'a>(parent: Retention<'a>, key: &str, value: &Value, mode: Mode) -> Treatment<'a> {
     let declared = || parent.schema()?.child(key);
     if mode == Mode::DefaultsOnly {
-        return declared().map_or(Fate::Keep, |child| Fate::Descend(Retention::Declared(child)));
+        return declared()
+            .map_or(Treatment::Keep, |child| Treatment::Descend(Retention::Declared(child)));
     }
     let is_dropped = |schema: &Schema<'_>| is_stray_null(schema, value) && schema.default.is_none();
     match parent.field(key) {
-        Retention::Dropped => Fate::DropUnknown,
+        Retention::Dropped => Treatment::DropUnknown,
         Retention::Whole if is_envelope(parent, key) => match declared() {
-            Some(child) if is_dropped(child) => Fate::DropNull,
+            Some(child) if is_dropped(child) => Treatment::DropNull,
             own if key == "metadata" => {
-                Fate::Metadata(own.map_or(Retention::Whole, Retention::Declared))
+                Treatment::Metadata(own.map_or(Retention::Whole, Retention::Declared))
             }
             // The server refuses a null `kind` or `apiVersion` before a default could replace it.
-            _ => Fate::Keep,
+            _ => Treatment::Keep,
         },
-        Retention::Whole => Fate::Keep,
-        child if child.schema().is_some_and(is_dropped) => Fate::DropNull,
-        child => Fate::Descend(child),
+        Retention::Whole => Treatment::Keep,
+        child if child.schema().is_some_and(is_dropped) => Treatment::DropNull,
+        child => Treatment::Descend(child),
     }
 }
 
@@ -86,15 +87,15 @@ pub fn fill_defaults(schema: &Schema<'_>, value: &mut Value) -> bool {
 
 /// Whether [`prepare`] would leave a value as it is.
 pub(super) fn is_prepared(place: Retention<'_>, value: &Value, mode: Mode) -> bool {
-    let is_done = |(key, value): (&String, &Value)| match fate(place, key, value, mode) {
-        Fate::Keep => true,
-        Fate::Descend(child) => is_prepared(child, value, mode),
-        Fate::Metadata(own) => {
+    let is_done = |(key, value): (&String, &Value)| match treatment(place, key, value, mode) {
+        Treatment::Keep => true,
+        Treatment::Descend(child) => is_prepared(child, value, mode),
+        Treatment::Metadata(own) => {
             metadata::is_tidy(value)
                 && is_prepared(Retention::Declared(&metadata::SCHEMA), value, mode)
                 && is_prepared(own, value, Mode::DefaultsOnly)
         }
-        Fate::DropNull | Fate::DropUnknown => false,
+        Treatment::DropNull | Treatment::DropUnknown => false,
     };
     match value {
         Value::Array(items) => items.iter().all(|item| is_prepared(place.item(), item, mode)),
@@ -138,10 +139,10 @@ fn prepare_entries(
     let is_map = place.schema().and_then(Schema::values).is_some();
     entries.retain(|key, value| {
         let at = &if is_map { Location::Key(parent, key) } else { Location::Property(parent, key) };
-        match fate(place, key, value, mode) {
-            Fate::Keep => {}
-            Fate::Descend(child) => prepare(child, value, at, mode, unknown),
-            Fate::Metadata(own) => {
+        match treatment(place, key, value, mode) {
+            Treatment::Keep => {}
+            Treatment::Descend(child) => prepare(child, value, at, mode, unknown),
+            Treatment::Metadata(own) => {
                 // Only for a field that is unknown to metadata does the server bracket map keys.
                 let field = if unknown.is_some() { format!("{at:#}") } else { String::new() };
                 let at = &Location::Property(&Location::Root, &field);
@@ -149,8 +150,8 @@ fn prepare_entries(
                 metadata::tidy(value);
                 prepare(own, value, at, Mode::DefaultsOnly, unknown);
             }
-            Fate::DropNull => return false,
-            Fate::DropUnknown => {
+            Treatment::DropNull => return false,
+            Treatment::DropUnknown => {
                 if let Some(causes) = unknown {
                     causes.push(Cause::unknown_field(at));
                 }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::Cause;
 use super::merged::STATUS;
-use super::walk::{Site, Walk};
+use super::walk::{Site, Validator};
 use crate::schema::Schema;
 use crate::{Location, Pointer, Release};
 
@@ -27,7 +27,7 @@ pub(super) fn check_keywords(
     causes: &mut Vec<Cause>,
 ) {
     let Some(schema) = root.property(STATUS) else { return };
-    let mut walk = Walk::new(release, false);
+    let mut walk = Validator::new(release, false);
     walk.visit(&Site::new(schema, status, &Location::Root), old.get(STATUS));
     walk.forgive_duplicates(root, old);
 

@@ -11,7 +11,7 @@ use super::checks::embedded;
 use super::merged::{Merged, STATUS};
 use super::metadata::{self, Checker, text};
 use super::prepare::{Mode, fill_defaults, is_prepared, prepare};
-use super::walk::Walk;
+use super::walk::Validator;
 use super::{Cause, Reason, Scale, Subject, cause, names, status};
 use crate::retention::Retention;
 use crate::schema::Schema;
@@ -286,7 +286,7 @@ impl Schema<'_> {
         release: Release,
     ) -> impl Iterator<Item = Cause> {
         let run = |old, quiet| {
-            let mut walk = Walk::new(release, quiet);
+            let mut walk = Validator::new(release, quiet);
             walk.visit_root(self, value, at, old);
             walk
         };

@@ -61,7 +61,7 @@ impl<'a> Site<'a> {
 
 /// What a walk has found so far.
 #[derive(Default)]
-pub(super) struct Walk {
+pub(super) struct Validator {
     /// The release whose words the causes have.
     pub release: Release,
     /// Counts failures without wording them.
@@ -78,7 +78,7 @@ pub(super) struct Walk {
     pub lasting: Vec<Cause>,
 }
 
-impl Walk {
+impl Validator {
     pub fn new(release: Release, quiet: bool) -> Self {
         Self { release, quiet, ..Self::default() }
     }
@@ -137,7 +137,7 @@ impl Walk {
         self.fail(Reason::Invalid, at, shown, format_args!("{at} in body should {what}"));
     }
 
-    /// As [`Walk::visit`], for the value at which a walk starts. That is never forgiven as a whole:
+    /// As [`Validator::visit`], for the value at which a walk starts. That is never forgiven as a whole:
     /// on the server an object never equals its old self, as no schema describes its metadata.
     pub fn visit_root(
         &mut self,
@@ -271,7 +271,7 @@ impl Schema<'_> {
     /// Whether a value, as it stands, passes every keyword of this node and those below it.
     /// Rules are not run, and nothing is pruned or defaulted first.
     pub fn accepts(&self, value: &Value) -> bool {
-        let walk = Walk::quietly(&Site::new(self, value, &Location::Root), Release::default());
+        let walk = Validator::quietly(&Site::new(self, value, &Location::Root), Release::default());
         walk.failures == 0 && walk.duplicates.is_empty() && walk.lasting.is_empty()
     }
 }

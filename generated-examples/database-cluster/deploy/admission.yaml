@@ -5,45 +5,48 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   # Mutating webhooks run in the order of these names. The guard has to judge what the client sent,
-  # and not what a defaulting webhook for another version then adds, so it runs first and once.
+  # and not what a defaulting webhook for another version then adds, so it runs first.
   name: "0-database-cluster-webhook.databases"
   labels:
     app.kubernetes.io/name: "database-cluster-webhook"
   annotations:
     cert-manager.io/inject-ca-from: "databases/database-cluster-webhook"
+# Puts back carried data that a write leaves out, and refuses a write that forges any or leaves any
+# in doubt. It also refuses a value of a wrong type that conversion for a later webhook would hide.
+# `changes-contents` lets finalizers and owners be removed even while the webhook is down.
 webhooks:
-  # Puts back carried data that a write leaves out, and refuses a write that forges any or leaves any
-  # in doubt. It also refuses a value of a wrong type that conversion for a later webhook would hide.
-  - name: "guard.database-cluster-webhook.databases.svc"
-    clientConfig:
-      service:
-        name: "database-cluster-webhook"
-        namespace: "databases"
-        port: 443
-        path: /admit/guard
-    admissionReviewVersions: [v1]
-    sideEffects: None
-    failurePolicy: Fail
-    matchPolicy: Exact
-    rules:
-      - apiGroups: ["infra.example.com"]
-        apiVersions: ["*"]
-        operations: [CREATE, UPDATE]
-        resources:
-          - "databaseclusters"
-          - "databaseclusters/status"
-    matchConditions:
-      # So finalizers and owners can be removed even while the webhook is down.
-      - name: changes-contents
-        expression: >-
-          oldObject == null
-          || object.metadata.?annotations != oldObject.metadata.?annotations
-          || object.metadata.?labels != oldObject.metadata.?labels
-          || size(object) != size(oldObject)
-          || object.exists(key, key != 'metadata' && object[?key] != oldObject[?key])
-      - name: not-a-restorer
-        expression: "!request.userInfo.?groups.orValue([]).exists(it, it in ['crdsmith:restorers'])"
-    reinvocationPolicy: Never
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: database-cluster-webhook
+      namespace: databases
+      path: /admit/guard
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.metadata.?annotations !=
+      oldObject.metadata.?annotations || object.metadata.?labels != oldObject.metadata.?labels || size(object) !=
+      size(oldObject) || object.exists(key, key != 'metadata' && object[?key] !=
+      oldObject[?key])
+    name: changes-contents
+  - expression: "!request.userInfo.?groups.orValue([]).exists(it, it in ['crdsmith:restorers'])"
+    name: not-a-restorer
+  matchPolicy: Exact
+  name: guard.database-cluster-webhook.databases.svc
+  rules:
+  - apiGroups:
+    - infra.example.com
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - databaseclusters
+    - databaseclusters/status
+  sideEffects: None
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -53,32 +56,67 @@ metadata:
     app.kubernetes.io/name: "database-cluster-webhook"
   annotations:
     cert-manager.io/inject-ca-from: "databases/database-cluster-webhook"
+# `servable` refuses an object that some version could not serve, since it would fail every list
+# there. `status` has the guard judge a status again, as the mutating webhooks have left it.
 webhooks:
-  # Refuses an object that some version could not serve, since it would fail every list there.
-  - name: "servable.database-cluster-webhook.databases.svc"
-    clientConfig:
-      service:
-        name: "database-cluster-webhook"
-        namespace: "databases"
-        port: 443
-        path: /admit/servable
-    admissionReviewVersions: [v1]
-    sideEffects: None
-    failurePolicy: Fail
-    matchPolicy: Exact
-    rules:
-      - apiGroups: ["infra.example.com"]
-        apiVersions: ["*"]
-        operations: [CREATE, UPDATE]
-        resources:
-          - "databaseclusters"
-          - "databaseclusters/status"
-    matchConditions:
-      # So finalizers and owners can be removed even while the webhook is down.
-      - name: changes-contents
-        expression: >-
-          oldObject == null
-          || object.metadata.?annotations != oldObject.metadata.?annotations
-          || object.metadata.?labels != oldObject.metadata.?labels
-          || size(object) != size(oldObject)
-          || object.exists(key, key != 'metadata' && object[?key] != oldObject[?key])
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: database-cluster-webhook
+      namespace: databases
+      path: /admit/servable
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.metadata.?annotations !=
+      oldObject.metadata.?annotations || object.metadata.?labels != oldObject.metadata.?labels || size(object) !=
+      size(oldObject) || object.exists(key, key != 'metadata' && object[?key] !=
+      oldObject[?key])
+    name: changes-contents
+  matchPolicy: Exact
+  name: servable.database-cluster-webhook.databases.svc
+  rules:
+  - apiGroups:
+    - infra.example.com
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - databaseclusters
+    - databaseclusters/status
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: database-cluster-webhook
+      namespace: databases
+      path: /admit/guard
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.metadata.?annotations !=
+      oldObject.metadata.?annotations || object.metadata.?labels != oldObject.metadata.?labels || size(object) !=
+      size(oldObject) || object.exists(key, key != 'metadata' && object[?key] !=
+      oldObject[?key])
+    name: changes-contents
+  - expression: "!request.userInfo.?groups.orValue([]).exists(it, it in ['crdsmith:restorers'])"
+    name: not-a-restorer
+  matchPolicy: Exact
+  name: status.database-cluster-webhook.databases.svc
+  rules:
+  - apiGroups:
+    - infra.example.com
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - databaseclusters/status
+  sideEffects: None

@@ -210,7 +210,7 @@ impl AnyResource {
     pub(super) fn conversions_of(
         object: &rt::Value,
     ) -> Result<
-        Option<&'static rt::private::convert::Kind<'static>>,
+        Option<&'static rt::private::convert::ConversionTable>,
         rt::convert::ConversionError,
     > {
         match rt::private::resource::type_of(object) {

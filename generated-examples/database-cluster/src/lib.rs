@@ -30,27 +30,26 @@ pub use self::runtime::convert::{ConversionError, ConversionReview};
 mod conversions;
 
 /// The conversions of every kind, for a webhook to serve and to guard.
-pub const CONVERSIONS: runtime::convert::Conversions = runtime::convert::Conversions::new(
-        AnyResource::conversions_of,
-    )
-    .of_resources(
-        &[
-            (
-                "infra.example.com",
-                "databaseclusters",
-                Some(("databases", "database-cluster-webhook")),
-            ),
-        ],
-    )
-    .deployed_as("databases", "database-cluster-webhook");
+pub const CONVERSIONS: runtime::convert::Conversions = {
+    use self::runtime::{convert::Conversions, private::convert::ConvertedCrd};
 
-/// Answers the API server's request to convert objects: the heart of a conversion webhook.
+    const CRDS: &[ConvertedCrd] = &[
+        ConvertedCrd {
+            group: "infra.example.com",
+            plural: "databaseclusters",
+            service: Some(("databases", "database-cluster-webhook")),
+        },
+    ];
+    Conversions::with_manifests(AnyResource::conversions_of, CRDS)
+};
+
+/// Answers the API server's request to convert objects.
 #[inline]
 pub fn convert_review(review: ConversionReview) -> ConversionReview {
-    runtime::private::convert::review(CONVERSIONS, review)
+    CONVERSIONS.convert_review(review, runtime::convert::Format::Two)
 }
 self::runtime::private::require! {
-    release = "0.2.0", features = ["client"]
+    release = "0.2.0", features = ["client", "conversion"]
 }
 
 mod handwritten;

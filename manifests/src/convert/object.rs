@@ -19,12 +19,12 @@ use std::collections::HashSet;
 
 use crdsmith_compiler::plan::type_words;
 use crdsmith_compiler::{Diagnostic, Diagnostics, Place, Severity};
-use crdsmith_engine::convert::{ConversionError, Format};
 use crdsmith_engine::go::duration::go_nanoseconds;
 use crdsmith_engine::path::Step;
 use crdsmith_engine::schema::Schema;
 use crdsmith_engine::validate::{REDACTED, Unknown, Version};
 use crdsmith_engine::{Pointer, Segment};
+use crdsmith_engine::{convert::ConversionError, is_carried_key};
 use serde_json::Value;
 
 use super::changes::{self, Changed};
@@ -404,7 +404,7 @@ pub(super) fn without_carried(mut object: Value) -> Value {
     let Some(Value::Object(metadata)) = object.get_mut("metadata") else { return object };
     let Some(Value::Object(annotations)) = metadata.get_mut("annotations") else { return object };
     let count = annotations.len();
-    annotations.retain(|key, _| Format::of(key).is_none());
+    annotations.retain(|key, _| !is_carried_key(key));
     if count > 0 && annotations.is_empty() {
         metadata.remove("annotations");
     }

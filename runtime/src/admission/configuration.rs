@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crdsmith_engine::convert::Guards;
 use k8s_openapi::ByteString;
 use k8s_openapi::api::admissionregistration::v1::{
     MutatingWebhookConfiguration, ValidatingWebhookConfiguration,
@@ -72,11 +73,10 @@ impl Service {
     /// The guards fail closed, so they must stay off another project's kind, whose CRD names that
     /// project's Service or none. But a program that converts does so for some CRD.
     fn converted(&self, conversions: Conversions) -> Vec<(&'static str, &'static str)> {
-        let all = || conversions.resources.iter();
+        let all = || conversions.crds.iter();
         let here = (&*self.namespace, &*self.name);
-        let wanted = all().any(|(.., named)| *named == Some(here)).then_some(here);
-        let own = all().filter(|(.., named)| *named == wanted);
-        own.map(|(group, plural, _)| (*group, *plural)).collect()
+        let wanted = all().any(|crd| crd.service == Some(here)).then_some(here);
+        all().filter(|crd| crd.service == wanted).map(|crd| (crd.group, crd.plural)).collect()
     }
 
     fn guards_of(&self, resources: &[(&str, &str)]) -> Configurations {
@@ -127,6 +127,18 @@ impl Configurations {
             guards: None,
         }
     }
+
+    /// Those that guard these kinds, each given by its group and plural. The name in `metadata` must
+    /// begin with `0-`, which puts the guard before every other mutator.
+    pub(crate) fn guarding(
+        resources: &[(&str, &str)],
+        metadata: &Value,
+        client_config: impl Fn(&str) -> Value,
+    ) -> Self {
+        let guards = Guards { resources, ..Guards::default() };
+        let [mutating, validating] = guards.webhooks("carried.crdsmith", client_config);
+        Self::new(metadata, mutating, validating)
+    }
 }
 
 impl fmt::Display for Configurations {
@@ -152,7 +164,9 @@ impl Hooks {
             .configurations_with(&service.metadata("hooks."), |path| service.client_config(path));
         // The generated guards have the same names, and know the restorers of `crdsmith.toml`.
         let here = Some((&*service.namespace, &*service.name));
-        let to_register = self.conversions.filter(|it| it.deployed_as != here);
+        let is_generated =
+            |it: &Conversions| it.has_manifests && it.crds.iter().all(|crd| crd.service == here);
+        let to_register = self.conversions.filter(|it| !is_generated(it));
         let guards = to_register.map(|it| Box::new(service.guards_of(&service.converted(it))));
         Configurations { guards, ..hooks }
     }

@@ -35,7 +35,6 @@ mod answer;
 mod call;
 mod configuration;
 mod field;
-mod guards;
 mod hook;
 mod hooks;
 mod mutation;

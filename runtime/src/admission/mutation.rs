@@ -5,14 +5,13 @@
 
 use std::collections::HashSet;
 
-use crdsmith_engine::Segment;
-use crdsmith_engine::convert::Format;
+use crdsmith_engine::{Segment, is_carried_key};
 use json_patch::Patch;
 
 use super::call::{Early, invalid};
 use super::{Answer, rebase::rebase};
 use crate::guard::endpoint_of;
-use crate::misfit::{Flaw, Found, Problem};
+use crate::misfit::{JsonType, MisfitCause, RawMisfit};
 use crate::{Cause, CustomObject, Misfit, Object, Reason, Value, wire};
 
 /// An object as it was before a mutator had it.
@@ -74,13 +73,13 @@ impl<'a> Mutation<'a> {
 /// A field that is null is not among them. The server takes that for absent when it supplies its own
 /// defaults, and itself leaves one where an apply has emptied an object.
 fn mistyped<K: CustomObject>(object: &K) -> Vec<Misfit> {
-    let is_mistyped = |flaw: &Flaw| match flaw.problem {
-        Problem::Mismatch { found: Found::Null, .. } => {
-            matches!(flaw.path.last(), Some(Segment::Index(_)))
+    let is_mistyped = |misfit: &RawMisfit| match misfit.problem {
+        MisfitCause::Mismatch { found: JsonType::Null, .. } => {
+            matches!(misfit.path.last(), Some(Segment::Index(_)))
         }
-        problem => matches!(problem, Problem::Mismatch { .. }),
+        problem => matches!(problem, MisfitCause::Mismatch { .. }),
     };
-    wire::flaws(object.view()).into_iter().filter(is_mistyped).map(Misfit::from).collect()
+    wire::raw_misfits(object.view()).into_iter().filter(is_mistyped).map(Misfit::from).collect()
 }
 
 fn json_of<K: CustomObject>(object: &K) -> Early<Value> {
@@ -91,13 +90,12 @@ fn json_of<K: CustomObject>(object: &K) -> Early<Value> {
 /// Puts back what conversion carries in annotations. A mutator that replaces the whole map would
 /// otherwise delete fields of other versions, and one that copies a client's keys could forge them.
 fn keep_carried_data(before: &Value, after: &mut Value) {
-    let is_carried = |key: &str| Format::of(key).is_some();
     let annotations = before["metadata"]["annotations"].as_object().into_iter().flatten();
-    let carried = annotations.filter(|(key, _)| is_carried(key));
+    let carried = annotations.filter(|(key, _)| is_carried_key(key));
     let mut carried = Object::from_iter(carried.map(|(key, value)| (key.clone(), value.clone())));
     match after.pointer_mut("/metadata/annotations") {
         Some(Value::Object(annotations)) => {
-            annotations.retain(|key, _| !is_carried(key));
+            annotations.retain(|key, _| !is_carried_key(key));
             annotations.append(&mut carried);
         }
         _ if carried.is_empty() => {}

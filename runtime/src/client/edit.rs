@@ -18,7 +18,7 @@ use crdsmith_engine::Segment;
 use serde_json::json;
 
 use super::StatusSubresource;
-use crate::misfit::{Flaw, Found, Problem};
+use crate::misfit::{JsonType, MisfitCause, RawMisfit};
 use crate::{Object, Value, wire};
 
 /// The status that `change` makes of that in `object`, unless it leaves it as it is.
@@ -72,13 +72,13 @@ struct Gap {
     /// They lead from the status to it.
     keys: Vec<String>,
     /// That of its placeholder.
-    sort: Found,
+    sort: JsonType,
 }
 
 impl Gap {
-    fn of(flaw: Flaw) -> Option<Self> {
-        let Problem::Missing(sort) = flaw.problem else { return None };
-        let mut keys = flaw.path.into_iter().map(|step| match step {
+    fn of(misfit: RawMisfit) -> Option<Self> {
+        let MisfitCause::Missing(sort) = misfit.problem else { return None };
+        let mut keys = misfit.path.into_iter().map(|step| match step {
             Segment::Key(key) => Some(key),
             Segment::Index(_) => None,
         });
@@ -91,9 +91,11 @@ impl Gap {
 fn gaps<K: StatusSubresource>(mut status: Value) -> serde_json::Result<Vec<Gap>> {
     let mut objects = Vec::new();
     loop {
-        let flaws = wire::flaws(with_status::<K>(&status)?.view());
-        let (hiding, plain): (Vec<_>, Vec<_>) =
-            flaws.into_iter().filter_map(Gap::of).partition(|gap| gap.sort == Found::Object);
+        let raw_misfits = wire::raw_misfits(with_status::<K>(&status)?.view());
+        let (hiding, plain): (Vec<_>, Vec<_>) = raw_misfits
+            .into_iter()
+            .filter_map(Gap::of)
+            .partition(|gap| gap.sort == JsonType::Object);
         if hiding.is_empty() {
             objects.extend(plain);
             return Ok(objects);
@@ -104,20 +106,20 @@ fn gaps<K: StatusSubresource>(mut status: Value) -> serde_json::Result<Vec<Gap>>
 }
 
 /// The usual placeholder of a sort, and values of which at least one reads as something else.
-fn placeholders(sort: Found) -> (Value, Vec<Value>) {
+fn placeholders(sort: JsonType) -> (Value, Vec<Value>) {
     // What a list, a map or a null stands for is not known, so those get one value of each sort.
     let each = || vec![json!({}), json!([]), json!(""), json!(0), json!(false)];
     match sort {
-        Found::String => (json!(""), vec![json!("?")]),
-        Found::Integer => (json!(0), vec![json!(1)]),
-        Found::Float => (json!(0.0), vec![json!(1.0)]),
-        Found::Boolean => (json!(false), vec![json!(true)]),
-        Found::List => (json!([]), vec![each().into()]),
-        Found::Object => {
+        JsonType::String => (json!(""), vec![json!("?")]),
+        JsonType::Integer => (json!(0), vec![json!(1)]),
+        JsonType::Float => (json!(0.0), vec![json!(1.0)]),
+        JsonType::Boolean => (json!(false), vec![json!(true)]),
+        JsonType::List => (json!([]), vec![each().into()]),
+        JsonType::Object => {
             let entries = each().into_iter().enumerate().map(|(n, value)| (format!("?{n}"), value));
             (json!({}), vec![entries.collect()])
         }
-        Found::Null => (Value::Null, each()),
+        JsonType::Null => (Value::Null, each()),
     }
 }
 

@@ -37,7 +37,7 @@ mod set_aside;
 #[cfg(feature = "client")]
 mod status;
 #[cfg(feature = "client")]
-pub(crate) mod status_patch;
+mod status_patch;
 mod subresources;
 #[cfg(feature = "client")]
 mod transition;
@@ -49,8 +49,6 @@ pub use self::generation::{ObservedGeneration, ResourceGeneration};
 pub use self::scale::{Replicas, ScaleApi};
 #[cfg(feature = "client")]
 pub use self::status::StatusApi;
-#[cfg(feature = "client")]
-pub use self::status_patch::{OptionalField, RequiredField, StatusField, StatusMap, StatusPatch};
 pub use self::subresources::{ScaleSubresource, StatusSubresource};
 #[cfg(feature = "client")]
 pub use self::{
@@ -58,4 +56,8 @@ pub use self::{
     conflict::{FieldConflict, FieldConflicts},
     endpoint::default_field_manager,
     error::{HeldValue, WriteError},
+};
+#[cfg(feature = "client")]
+pub use crate::partial::status_patch::{
+    OptionalField, RequiredField, StatusField, StatusMap, StatusPatch,
 };

@@ -291,7 +291,7 @@ async fn send_patch<S>(
     patch: &StatusPatch<S>,
     resource_version: Option<&str>,
 ) -> Result<Value> {
-    let params = managed(params);
+    let (params, patch) = (managed(params), patch.changes().map_err(Error::SerdeError)?);
     let request = |has_status| {
         patch.request(&endpoint.url, &endpoint.name, &params, has_status, resource_version)
     };

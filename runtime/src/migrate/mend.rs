@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crdsmith_engine::convert::{Format, Shed};
 use crdsmith_engine::managed::FieldSet;
+use crdsmith_engine::{convert::Shed, is_carried_key};
 use serde_json::json;
 
 use super::definition::{Definition, text};
@@ -67,9 +67,8 @@ impl Mend {
         mend.shed(object, migration, crd, findings.is_guarded)?;
         let annotations = mend.annotations.clone();
         let annotations = annotations.as_ref().or(object["metadata"]["annotations"].as_object());
-        let is_gone = |key: &str| {
-            Format::of(key).is_some() && !annotations.is_some_and(|it| it.contains_key(key))
-        };
+        let is_gone =
+            |key: &str| is_carried_key(key) && !annotations.is_some_and(|it| it.contains_key(key));
 
         let written = entries::of(object).iter().map(|entry| text(&entry["apiVersion"]));
         for api_version in BTreeSet::from_iter(written) {
@@ -174,7 +173,7 @@ impl Mend {
         is_guarded: bool,
     ) -> Result<(), Obstacle> {
         let mut keys = object["metadata"]["annotations"].as_object().into_iter().flatten();
-        if migration.dropped.is_empty() || !keys.any(|(key, _)| Format::of(key).is_some()) {
+        if migration.dropped.is_empty() || !keys.any(|(key, _)| is_carried_key(key)) {
             return Ok(());
         }
         // This looks ahead to when no dropped version is served, since by then nobody can mend a value.
@@ -229,7 +228,7 @@ impl Mend {
             metadata["annotations"][field.key] = record.as_str().into();
             // kubectl must not come to own carried data that the same write changes.
             let mut keys = self.annotations.iter().flat_map(Object::keys);
-            let writes_carried = keys.any(|key| Format::of(key).is_some());
+            let writes_carried = keys.any(|key| is_carried_key(key));
             manager = field.updater(&self.entries).filter(|_| !writes_carried);
         }
         Patch::merge(object, json!({"metadata": metadata})).by(manager)
@@ -238,8 +237,7 @@ impl Mend {
     /// Whether the server's answer has just the carried data that it should.
     pub fn has_shed(&self, answer: &Value) -> bool {
         let carrying = |annotations: Option<&Object>| {
-            let all =
-                annotations.into_iter().flatten().filter(|(key, _)| Format::of(key).is_some());
+            let all = annotations.into_iter().flatten().filter(|(key, _)| is_carried_key(key));
             Object::from_iter(all.map(|(key, text)| (key.clone(), text.clone())))
         };
         self.annotations.is_none()

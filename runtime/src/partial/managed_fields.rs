@@ -1,18 +1,18 @@
 //! An object's `managedFields`, in the terms of the version that a program was generated for.
 
-use crdsmith_engine::convert::Kind;
 use crdsmith_engine::managed::{FieldSet, Structure};
 use crdsmith_engine::validate::Version;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 
 use super::{CustomObject, ExtractError};
-use crate::Value;
+use crate::{Value, conversion::ConversionTable};
 
 /// The constant tables of one root type. Code that takes these is compiled once for all kinds.
 #[derive(Clone, Copy)]
 pub(crate) struct Tables {
     pub version: &'static Version<'static>,
-    conversions: Option<&'static Kind<'static>>,
+    #[cfg_attr(not(feature = "conversion"), allow(dead_code))]
+    conversions: Option<&'static ConversionTable>,
 }
 
 impl Tables {
@@ -34,31 +34,43 @@ impl Tables {
         entry: &ManagedFieldsEntry,
         object: &Value,
     ) -> Result<FieldSet, ExtractError> {
-        let fields = as_written(entry);
-        let Some(written) = entry.api_version.clone().filter(|it| it != self.version.api_version)
-        else {
-            return Ok(fields);
-        };
-        let kind = self.conversions.filter(|kind| kind.table(&written).is_some());
-        let Some(moved) = kind.and_then(|kind| kind.move_fields(&fields, &written, object)) else {
-            return Err(ExtractError::VersionNotGenerated { api_version: written });
-        };
-        match (moved.untraced.into_iter().next(), moved.lacking.into_iter().next()) {
-            (Some(field), _) => Err(ExtractError::FieldWithoutRule { field, api_version: written }),
-            (_, Some(field)) => {
-                Err(ExtractError::FieldOfAnotherVersion { field, api_version: written })
-            }
-            (None, None) => Ok(moved.fields),
+        match self.translated(entry, object) {
+            (fields, None) => Ok(fields),
+            (_, Some(error)) => Err(error),
         }
     }
 
     /// As many of an entry's fields as can be found in this version. That serves for the entries of
     /// other managers, whose fields are only to be kept clear of.
     pub fn known_fields(self, entry: &ManagedFieldsEntry, object: &Value) -> FieldSet {
+        self.translated(entry, object).0
+    }
+
+    /// The fields that can be found in this version, and why any other cannot.
+    #[cfg_attr(not(feature = "conversion"), allow(unused_variables))]
+    fn translated(
+        self,
+        entry: &ManagedFieldsEntry,
+        object: &Value,
+    ) -> (FieldSet, Option<ExtractError>) {
         let fields = as_written(entry);
-        let written = entry.api_version.as_deref().filter(|it| *it != self.version.api_version);
-        let moved = written.and_then(|it| self.conversions?.move_fields(&fields, it, object));
-        moved.map_or(fields, |moved| moved.fields)
+        let written = entry.api_version.clone().filter(|it| it != self.version.api_version);
+        let Some(api_version) = written else { return (fields, None) };
+        #[cfg(feature = "conversion")]
+        if let Some(kind) = self.conversions.filter(|kind| kind.table(&api_version).is_some())
+            && let Some(moved) = kind.move_fields(&fields, &api_version, object)
+        {
+            let error = match (moved.untraced.into_iter().next(), moved.lacking.into_iter().next())
+            {
+                (Some(field), _) => Some(ExtractError::FieldWithoutRule { field, api_version }),
+                (_, Some(field)) => {
+                    Some(ExtractError::FieldOfAnotherVersion { field, api_version })
+                }
+                (None, None) => None,
+            };
+            return (moved.fields, error);
+        }
+        (fields, Some(ExtractError::VersionNotGenerated { api_version }))
     }
 }
 

@@ -28,6 +28,8 @@ mod object;
 #[cfg(feature = "admission")]
 pub(crate) mod paths;
 mod place;
+#[cfg(feature = "client")]
+pub(crate) mod status_patch;
 
 pub use self::collections::{Entries, FreeForm, Items, Keyed, Map, Members, Set};
 pub use self::cursor::{Cursor, Integer, OrNull, Part, Whole, WholeNumber};

@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug};
 use std::ops::{Deref, DerefMut};
 
-use crdsmith_engine::convert::{Format, Kind};
+use crdsmith_engine::is_carried_key;
 use crdsmith_engine::managed::Structure;
 use crdsmith_engine::validate::{Refusal, Subject, Version};
 use serde::{Serialize, Serializer, de::DeserializeOwned};
@@ -12,6 +12,7 @@ use serde_json::json;
 use super::extract::Origin;
 use super::place::Draft;
 use super::{HoldsPlace, Part, Place};
+use crate::conversion::ConversionTable;
 use crate::wire::{self, Struct};
 use crate::{Cause, Reason, ValidationErrors, Value};
 
@@ -39,7 +40,7 @@ pub trait CustomObject:
 
     /// How it converts, if its kind has several versions.
     #[doc(hidden)]
-    fn conversions() -> Option<&'static Kind<'static>> {
+    fn conversions() -> Option<&'static ConversionTable> {
         None
     }
 }
@@ -190,7 +191,7 @@ impl<K: CustomObject> From<&K> for Partial<K> {
                 // These belong to conversion, and to no manager.
                 if let Some(Value::Object(annotations)) = json.pointer_mut("/metadata/annotations")
                 {
-                    annotations.retain(|key, _| Format::of(key).is_none());
+                    annotations.retain(|key, _| !is_carried_key(key));
                 }
                 partial.with_fields(json)
             }

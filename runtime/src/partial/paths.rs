@@ -4,7 +4,7 @@ use crdsmith_engine::Segment;
 use crdsmith_engine::managed::Structure;
 use serde::ser::Error;
 
-use super::place::{Draft, Step};
+use super::place::{CursorStep, Draft};
 use super::{Cursor, CustomObject, HoldsPlace, Part, Place};
 use crate::{Value, wire};
 
@@ -44,7 +44,7 @@ pub fn fill<K: CustomObject>(
 
 /// The way to a cursor's place, which outlasts the cursor.
 #[derive(Clone, Debug)]
-pub(crate) struct Route(Vec<Step>);
+pub(crate) struct Route(Vec<CursorStep>);
 
 impl Route {
     pub fn of<T: Part>(cursor: &Cursor<'_, T>) -> Self {
@@ -57,9 +57,11 @@ impl Route {
         let mut here = object;
         let steps = self.0.iter().map_while(|step| {
             let plain = match step {
-                Step::Field { key, .. } => Segment::Key(key.clone()),
-                Step::Index(index) => Segment::Index(*index),
-                Step::Item { list, start } => Segment::Index(Step::position(*list, start, here)?),
+                CursorStep::Field { key, .. } => Segment::Key(key.clone()),
+                CursorStep::Index(index) => Segment::Index(*index),
+                CursorStep::Item { list, start } => {
+                    Segment::Index(CursorStep::position(*list, start, here)?)
+                }
             };
             here = step.get(here).unwrap_or(&Value::Null);
             Some(plain)

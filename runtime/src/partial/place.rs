@@ -31,7 +31,7 @@ enum Handle<'a> {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Step {
+pub(super) enum CursorStep {
     Field {
         key: String,
         /// Whether it is owned in its own right, and so stays when all inside it is unset.
@@ -43,7 +43,7 @@ pub(super) enum Step {
     Index(usize),
 }
 
-impl Step {
+impl CursorStep {
     /// It looks from the end, since the item that was just added is the likeliest to be filled in.
     pub fn position(list: Structure<'_>, start: &Value, parent: &Value) -> Option<usize> {
         parent.as_array()?.iter().rposition(|item| list.is_same_member(item, start))
@@ -94,7 +94,7 @@ fn list_at(value: &mut Value) -> &mut Vec<Value> {
 /// What a [`Cursor`] holds.
 pub struct Place<'a> {
     draft: Handle<'a>,
-    pub(super) path: Vec<Step>,
+    pub(super) path: Vec<CursorStep>,
     pub(super) structure: Structure<'static>,
 }
 
@@ -116,21 +116,22 @@ impl Place<'_> {
     }
 
     pub(super) fn at_key(&mut self, key: &str) -> Place<'_> {
-        let step = Step::Field { key: key.to_owned(), is_entry: self.structure.is_entry(key) };
+        let step =
+            CursorStep::Field { key: key.to_owned(), is_entry: self.structure.is_entry(key) };
         self.then(step, self.structure.field(key))
     }
 
     /// The place of the item that has the keys of `start`, or in a set that equals it.
     pub(super) fn at_item(&mut self, start: serde_json::Result<Value>) -> Place<'_> {
         let start = self.checked(start).unwrap_or_default();
-        self.then(Step::Item { list: self.structure, start }, self.structure.item())
+        self.then(CursorStep::Item { list: self.structure, start }, self.structure.item())
     }
 
     pub(super) fn at_index(&mut self, index: usize) -> Place<'_> {
-        self.then(Step::Index(index), self.structure.item())
+        self.then(CursorStep::Index(index), self.structure.item())
     }
 
-    fn then(&mut self, step: Step, structure: Structure<'static>) -> Place<'_> {
+    fn then(&mut self, step: CursorStep, structure: Structure<'static>) -> Place<'_> {
         let path = [&self.path[..], &[step]].concat();
         Place { draft: Handle::Borrowed(self.draft.get_mut()), path, structure }
     }
@@ -149,7 +150,7 @@ impl Place<'_> {
     pub(super) fn make(&mut self) -> &mut Value {
         let Draft { json, fault, .. } = self.draft.get_mut();
         self.path.iter().fold(json, |parent, step| {
-            if let Step::Index(index) = step
+            if let CursorStep::Index(index) = step
                 && step.get(parent).is_none()
             {
                 *fault = Some(format!("a list has no item at the index {index}"));
@@ -211,11 +212,11 @@ impl Place<'_> {
 }
 
 /// A path as a field set has it. There is none into an atomic list.
-fn member_path(steps: &[Step]) -> Option<MemberPath> {
+fn member_path(steps: &[CursorStep]) -> Option<MemberPath> {
     steps.iter().try_fold(MemberPath::default(), |path, step| match step {
-        Step::Field { key, .. } => Some(path.join(&format!("f:{key}"))),
-        Step::Item { list, start } => Some(path.join(&list.member(start))),
-        Step::Index(_) => None,
+        CursorStep::Field { key, .. } => Some(path.join(&format!("f:{key}"))),
+        CursorStep::Item { list, start } => Some(path.join(&list.member(start))),
+        CursorStep::Index(_) => None,
     })
 }
 
@@ -230,24 +231,24 @@ impl Handle<'_> {
 
 /// Removes the value at a path, which must exist, and the fields that this leaves empty. To apply
 /// one of those as `{}` would be to claim it, when the manager means to give something up.
-fn remove(parent: &mut Value, path: &[Step]) {
+fn remove(parent: &mut Value, path: &[CursorStep]) {
     let [step, rest @ ..] = path else { return };
     if !rest.is_empty() {
         let inner = step.make(parent);
         remove(inner, rest);
         let is_empty = inner.as_object().is_some_and(Object::is_empty)
             || inner.as_array().is_some_and(Vec::is_empty);
-        if !is_empty || !matches!(step, Step::Field { is_entry: false, .. }) {
+        if !is_empty || !matches!(step, CursorStep::Field { is_entry: false, .. }) {
             return;
         }
     }
     match step {
-        Step::Field { key, .. } => {
+        CursorStep::Field { key, .. } => {
             drop(parent.as_object_mut().and_then(|fields| fields.remove(key)))
         }
-        Step::Item { list, start } => {
+        CursorStep::Item { list, start } => {
             list_at(parent).retain(|item| !list.is_same_member(item, start));
         }
-        Step::Index(index) => drop(list_at(parent).remove(*index)),
+        CursorStep::Index(index) => drop(list_at(parent).remove(*index)),
     }
 }

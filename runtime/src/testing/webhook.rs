@@ -49,17 +49,19 @@ impl Webhook {
     /// Points a CRD at this server, if that converts its kind. Returns what is to guard the kind.
     pub fn connect(&self, crd: &mut CustomResourceDefinition) -> Option<Configurations> {
         let (group, names) = (&crd.spec.group, &crd.spec.names);
-        let converts =
-            |version: &str| self.handler.converts(&format!("{group}/{version}"), &names.kind);
+        let conversions = self.handler.conversions?;
+        let converts = |version: &str| {
+            let object = json!({"apiVersion": format!("{group}/{version}"), "kind": names.kind});
+            matches!((conversions.kind_of)(&object), Ok(Some(_)))
+        };
         if crd.spec.versions.len() < 2 || !crd.spec.versions.iter().any(|it| converts(&it.name)) {
             return None;
         }
-        let guard = self.handler.conversions().map(|_| self.guard(crd));
         let client_config = self.client_config("/convert/format-2");
         let webhook = json!({"clientConfig": client_config, "conversionReviewVersions": ["v1"]});
         let conversion = json!({"strategy": "Webhook", "webhook": webhook});
         crd.spec.conversion = serde_json::from_value(conversion).expect("it is a conversion");
-        guard
+        Some(self.guard(crd))
     }
 
     fn guard(&self, crd: &CustomResourceDefinition) -> Configurations {

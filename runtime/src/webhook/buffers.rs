@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::{Options, refusal::Refusal};
+use super::{Options, http_error::HttpError};
 
 /// Each pool has a permit for each byte.
 pub(super) struct Pools {
@@ -27,12 +27,14 @@ impl Pools {
 
     /// An empty buffer for a request's body.
     pub fn request(&self) -> Buffer {
-        Buffer::new(&self.requests, self.max_body, |limit_mib| Refusal::BodyTooLarge { limit_mib })
+        Buffer::new(&self.requests, self.max_body, |limit_mib| HttpError::BodyTooLarge {
+            limit_mib,
+        })
     }
 
     /// An empty buffer for an answer, which carried data can make longer than its request.
     pub fn answer(&self) -> Buffer {
-        Buffer::new(&self.answers, self.size, |limit_mib| Refusal::AnswerTooLarge { limit_mib })
+        Buffer::new(&self.answers, self.size, |limit_mib| HttpError::AnswerTooLarge { limit_mib })
     }
 }
 
@@ -41,26 +43,26 @@ pub(super) struct Buffer {
     bytes: Vec<u8>,
     share: OwnedSemaphorePermit,
     limit: usize,
-    too_large: fn(usize) -> Refusal,
+    too_large: fn(usize) -> HttpError,
 }
 
 impl Buffer {
-    fn new(pool: &Arc<Semaphore>, limit: usize, too_large: fn(usize) -> Refusal) -> Self {
+    fn new(pool: &Arc<Semaphore>, limit: usize, too_large: fn(usize) -> HttpError) -> Self {
         let share = Arc::clone(pool).try_acquire_many_owned(0).expect("it is never closed");
         Self { bytes: Vec::new(), share, limit, too_large }
     }
 
     /// Fails if this many more bytes could never fit. It takes nothing from the pool.
-    pub fn check_room(&self, more: u64) -> Result<(), Refusal> {
+    pub fn check_room(&self, more: u64) -> Result<(), HttpError> {
         let fits = more <= (self.limit - self.bytes.len()) as u64;
         if fits { Ok(()) } else { Err((self.too_large)(self.limit >> 20)) }
     }
 
-    pub fn push(&mut self, data: &[u8]) -> Result<(), Refusal> {
+    pub fn push(&mut self, data: &[u8]) -> Result<(), HttpError> {
         self.check_room(data.len() as u64)?;
         let permits = u32::try_from(data.len()).unwrap_or(u32::MAX);
         let more = Arc::clone(self.share.semaphore()).try_acquire_many_owned(permits);
-        self.share.merge(more.map_err(|_| Refusal::Busy)?);
+        self.share.merge(more.map_err(|_| HttpError::Busy)?);
         self.bytes.extend_from_slice(data);
         Ok(())
     }

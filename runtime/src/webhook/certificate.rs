@@ -54,15 +54,15 @@ impl Files {
             .and_then(
                 |chain| if chain.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(chain) },
             )
-            .map_err(|error| StartError::Pem(options.tls_cert.clone(), error))?;
+            .map_err(|_| StartError::Pem(options.tls_cert.clone()))?;
         let key = PrivateKeyDer::from_pem_slice(&self.key)
-            .map_err(|error| StartError::Pem(options.tls_key.clone(), error))?;
+            .map_err(|_| StartError::Pem(options.tls_key.clone()))?;
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster")]
         let provider = Arc::new(ring::default_provider());
         let mut config = ServerConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
             .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
-            .map_err(StartError::Tls)?;
+            .map_err(|error| StartError::Tls(error.into()))?;
         config.alpn_protocols = vec![b"http/1.1".to_vec()];
         Ok(Arc::new(config).into())
     }

@@ -5,7 +5,7 @@
 //! a B-tree node of 640 bytes for every five. So each bracket, comma and quote is charged the most
 //! that it can make serde_json allocate.
 
-use super::refusal::Refusal;
+use super::http_error::HttpError;
 
 /// The API server takes objects 10,000 levels deep, and a review puts three more around them.
 /// serde_json's own limit of 128 would let one such object fail every list that holds it.
@@ -41,17 +41,17 @@ pub(super) struct Footprint {
 }
 
 #[derive(Default)]
-struct Tally {
+struct TokenCounts {
     text: u64,
     structure: u64,
     in_strings: u64,
 }
 
 impl Footprint {
-    pub fn of(json: &[u8]) -> Result<Self, Refusal> {
+    pub fn of(json: &[u8]) -> Result<Self, HttpError> {
         let mut footprint = Self { whole: 0, largest_object: 0 };
         let (mut depth, mut in_string, mut is_escaped) = (0_usize, false, false);
-        let mut tally = Tally::default();
+        let mut tally = TokenCounts::default();
         for byte in json {
             tally.text += 1;
             let cost = match byte {
@@ -70,7 +70,7 @@ impl Footprint {
             tally.structure += cost;
             match byte {
                 b'"' => (in_string, tally.structure) = (true, tally.structure + QUOTE),
-                b'[' | b'{' if depth == MAX_DEPTH => return Err(Refusal::TooDeep),
+                b'[' | b'{' if depth == MAX_DEPTH => return Err(HttpError::TooDeep),
                 b'[' | b'{' => depth += 1,
                 b']' | b'}' => depth = depth.saturating_sub(1),
                 b',' if depth <= OBJECTS_DEPTH => footprint.add(std::mem::take(&mut tally)),
@@ -81,7 +81,7 @@ impl Footprint {
         Ok(footprint)
     }
 
-    fn add(&mut self, Tally { text, structure, in_strings }: Tally) {
+    fn add(&mut self, TokenCounts { text, structure, in_strings }: TokenCounts) {
         let bytes = COPIES * (text + structure + in_strings.min(MOST_IN_STRINGS));
         self.whole += bytes;
         self.largest_object = self.largest_object.max(bytes);

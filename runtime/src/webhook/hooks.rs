@@ -14,7 +14,7 @@ use tokio::sync::{Semaphore, oneshot};
 use tokio::{runtime::Handle, time};
 
 use super::review::{for_log, micros_since};
-use super::{Options, buffers::Buffer, parse, refusal::Refusal, threads::Threads};
+use super::{Options, buffers::Buffer, http_error::HttpError, parse, threads::Threads};
 use crate::admission::{Answer, Hook};
 
 /// The most calls that run at once. Each is charged at least this share of the memory.
@@ -37,7 +37,7 @@ pub(super) struct Head {
 }
 
 impl Head {
-    pub fn read(body: &[u8], bytes: u64) -> Result<Self, Refusal> {
+    pub fn read(body: &[u8], bytes: u64) -> Result<Self, HttpError> {
         #[derive(Deserialize)]
         struct Review {
             request: Option<Request>,
@@ -47,7 +47,7 @@ impl Head {
             uid: String,
         }
         let Review { request } = parse::whole(body)?;
-        Ok(Self { uid: request.ok_or(Refusal::NoRequest)?.uid, bytes })
+        Ok(Self { uid: request.ok_or(HttpError::NoRequest)?.uid, bytes })
     }
 }
 
@@ -55,7 +55,7 @@ impl Head {
 enum Mishap {
     TimedOut,
     Panicked(Box<dyn Any + Send>),
-    Refused(Refusal),
+    Refused(HttpError),
 }
 
 impl HookRunner {
@@ -80,7 +80,7 @@ impl HookRunner {
         hook: Arc<Hook>,
         head: Head,
         body: Buffer,
-    ) -> Result<String, Refusal> {
+    ) -> Result<String, HttpError> {
         let (start, bytes) = (Instant::now(), body.as_ref().len());
         let called = time::timeout(hook.timeout, self.call(Arc::clone(&hook), &head, body)).await;
         let failed = |outcome, message: &str| {
@@ -126,7 +126,7 @@ impl HookRunner {
             let _held_until_done = share;
             // A tree may be very deep, so each is made and dropped here, on the large stack.
             let answered = async {
-                let review: Value = parse::whole(body.as_ref()).map_err(Refusal::from)?;
+                let review: Value = parse::whole(body.as_ref()).map_err(HttpError::from)?;
                 let answer = hook.answer(&review["request"]).await;
                 Ok((outcome_of(&answer), answer.into_review(&uid).to_string()))
             };
@@ -140,8 +140,8 @@ impl HookRunner {
                 panic::catch_unwind(AssertUnwindSafe(|| runtime.block_on(unless_given_up)));
             drop(sender.send(caught.unwrap_or_else(|payload| Err(Mishap::Panicked(payload)))));
         };
-        self.threads.spawn(work).map_err(|_| Mishap::Refused(Refusal::Busy))?;
-        outcome.await.unwrap_or(Err(Mishap::Refused(Refusal::Panicked)))
+        self.threads.spawn(work).map_err(|_| Mishap::Refused(HttpError::Busy))?;
+        outcome.await.unwrap_or(Err(Mishap::Refused(HttpError::Panicked)))
     }
 }
 

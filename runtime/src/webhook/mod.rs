@@ -11,23 +11,18 @@ mod footprint;
 mod handler;
 #[cfg(feature = "admission")]
 mod hooks;
+mod http_error;
 mod options;
 mod parse;
 mod program;
-mod refusal;
 mod review;
 mod routes;
 mod server;
 mod threads;
 mod workers;
 
-use kube::core::conversion::ConversionReview;
-
 pub use self::error::StartError;
 pub use self::handler::Handler;
 pub use self::options::Options;
 pub use self::program::main;
 pub use self::server::Server;
-
-/// The type of a generated crate's `convert_review`, which can be made into a [`Handler`].
-pub type Convert = fn(ConversionReview) -> ConversionReview;

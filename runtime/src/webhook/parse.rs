@@ -31,17 +31,17 @@ pub(super) fn each_item<E>(
         stop = visit(item).err();
         stop.is_none()
     };
-    let outcome = Items { keys, goes_on }.deserialize(&mut reader(json));
+    let outcome = EachItem { keys, goes_on }.deserialize(&mut reader(json));
     if stop.is_some() { Ok(stop) } else { outcome.map(|()| None) }
 }
 
-struct Items<'a> {
+struct EachItem<'a> {
     /// What is left of the way to the list.
     keys: &'a [&'a str],
     goes_on: &'a mut dyn FnMut(Value) -> bool,
 }
 
-impl<'de> DeserializeSeed<'de> for Items<'_> {
+impl<'de> DeserializeSeed<'de> for EachItem<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
@@ -49,7 +49,7 @@ impl<'de> DeserializeSeed<'de> for Items<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Items<'_> {
+impl<'de> Visitor<'de> for EachItem<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -60,7 +60,7 @@ impl<'de> Visitor<'de> for Items<'_> {
         while let Some(key) = fields.next_key::<String>()? {
             match self.keys {
                 [wanted, keys @ ..] if *wanted == key => {
-                    fields.next_value_seed(Items { keys, goes_on: self.goes_on })?;
+                    fields.next_value_seed(EachItem { keys, goes_on: self.goes_on })?;
                 }
                 _ => _ = fields.next_value::<IgnoredAny>()?,
             }

@@ -5,27 +5,27 @@
 
 use std::time::Instant;
 
-use kube::core::{Status, TypeMeta};
+use kube::core::Status;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json};
 
-use super::handler::{Handler, Order};
-use super::{buffers::Buffer, parse, refusal::Refusal};
-use crate::convert::{Admission, Format};
+use super::{buffers::Buffer, http_error::HttpError, parse};
+use crate::conversion::failure;
+use crate::convert::{Admission, ConversionError, Conversions, Format};
 
 /// The most characters of a request's own text that go into a log line.
 const MAX_LOGGED: usize = 320;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Review {
+struct ConversionHead {
     api_version: String,
     kind: String,
-    request: Option<Request>,
+    request: Option<RequestHead>,
 }
 
 #[derive(Deserialize)]
-struct Request {
+struct RequestHead {
     uid: String,
     #[serde(rename = "desiredAPIVersion")]
     desired_api_version: String,
@@ -36,28 +36,25 @@ struct Request {
 
 /// Why the objects of a review were not all written.
 enum Stop {
-    Failed(Box<Status>),
-    Refused(Refusal),
+    Failed(ConversionError),
+    Refused(HttpError),
 }
 
 /// Answers a ConversionReview whose depth has been checked. A failed conversion is an answer too.
 pub(super) fn convert(
     body: &[u8],
-    handler: &Handler,
-    format: Format,
+    conversions: Conversions,
     new_answer: impl Fn() -> Buffer,
-) -> Result<Buffer, Refusal> {
+) -> Result<Buffer, HttpError> {
     let start = Instant::now();
-    let Review { api_version, kind, request } = parse::whole(body)?;
-    let Request { uid, desired_api_version, .. } = request.ok_or(Refusal::NoRequest)?;
+    let ConversionHead { api_version, kind, request } = parse::whole(body)?;
+    let RequestHead { uid, desired_api_version, .. } = request.ok_or(HttpError::NoRequest)?;
     let head = format!(
         r#"{{"apiVersion":{},"kind":{},"response":{{"uid":{},"convertedObjects":["#,
         json!(api_version),
         json!(kind),
         json!(uid)
     );
-    let types = TypeMeta { api_version, kind };
-    let order = Order { types, uid, api_version: desired_api_version, format };
 
     let (mut answer, mut text, mut objects) = (new_answer(), Vec::new(), 0_usize);
     answer.push(head.as_bytes())?;
@@ -65,21 +62,23 @@ pub(super) fn convert(
         text.clear();
         text.extend((objects > 0).then_some(b','));
         objects += 1;
-        let converted = handler.convert(object, &order).map_err(Stop::Failed)?;
+        let converted = conversions
+            .convert_value(object, &desired_api_version, Format::Two)
+            .map_err(Stop::Failed)?;
         serde_json::to_writer(&mut text, &converted).expect("any value can be written");
         answer.push(&text).map_err(Stop::Refused)
     })?;
 
-    let (uid, to) = (for_log(&order.uid), for_log(&order.api_version));
+    let (uid, to) = (for_log(&uid), for_log(&desired_api_version));
     let (bytes, micros) = (body.len(), micros_since(start));
     let result = match stop {
         Some(Stop::Refused(refusal)) => return Err(refusal),
-        Some(Stop::Failed(status)) => {
+        Some(Stop::Failed(error)) => {
             // The reason can quote an object, so it goes only to the caller, who may read that object.
             tracing::error!(uid, to, objects, bytes, micros, "conversion failed");
             answer = new_answer();
             answer.push(head.as_bytes())?;
-            *status
+            failure(&error)
         }
         None => {
             tracing::info!(uid, to, objects, bytes, micros, "converted");
@@ -93,15 +92,14 @@ pub(super) fn convert(
 /// Answers an AdmissionReview whose depth has been checked. A refused write is an answer too.
 pub(super) fn admit(
     body: &[u8],
-    handler: &Handler,
     step: Admission,
+    judge: impl FnOnce(&Value) -> Value,
     mut answer: Buffer,
-) -> Result<Buffer, Refusal> {
-    let conversions = handler.conversions().ok_or(Refusal::NoAdmission)?;
+) -> Result<Buffer, HttpError> {
     let start = Instant::now();
     let review: Value = parse::whole(body)?;
-    let uid = for_log(review["request"]["uid"].as_str().ok_or(Refusal::NoRequest)?);
-    let verdict = conversions.admit_beside_hooks(&review, step, &handler.exact_types);
+    let uid = for_log(review["request"]["uid"].as_str().ok_or(HttpError::NoRequest)?);
+    let verdict = judge(&review);
     answer.push(verdict.to_string().as_bytes())?;
 
     let (response, bytes, micros) = (&verdict["response"], body.len(), micros_since(start));

@@ -11,13 +11,15 @@ use tokio::time;
 use super::buffers::{Buffer, Pools};
 #[cfg(feature = "admission")]
 use super::hooks::{Head, HookRunner};
-use super::{Handler, Options, footprint::Footprint, refusal::Refusal, review, workers::Workers};
+use super::{
+    Handler, Options, footprint::Footprint, http_error::HttpError, review, workers::Workers,
+};
 #[cfg(feature = "admission")]
 use crate::admission::Hook;
-use crate::convert::{Admission, Format};
+use crate::convert::Admission;
 
 /// What a path is for.
-enum Target {
+enum Route {
     Job(Job),
     #[cfg(feature = "admission")]
     Hook(Arc<Hook>),
@@ -26,16 +28,15 @@ enum Target {
 /// Work that needs nothing but a thread.
 #[derive(Clone, Copy)]
 enum Job {
-    Convert(Format),
+    Convert,
     Admit(Admission),
 }
 
 /// The generated manifests name these paths, and clusters keep them, so none may ever change.
 const PATHS: [(&str, Job); 4] = [
-    // CRDs that release 0.1 wrote call this one. During a rolling update their next call may reach
-    // a pod of that release, which reads no other format.
-    ("/convert", Job::Convert(Format::One)),
-    ("/convert/format-2", Job::Convert(Format::Two)),
+    // The CRDs that release 0.1 generated call this one.
+    ("/convert", Job::Convert),
+    ("/convert/format-2", Job::Convert),
     ("/admit/guard", Job::Admit(Admission::Guard)),
     ("/admit/servable", Job::Admit(Admission::Servable)),
 ];
@@ -70,12 +71,12 @@ impl Routes {
         })
     }
 
-    fn target_at(&self, path: &str) -> Option<Target> {
+    fn target_at(&self, path: &str) -> Option<Route> {
         #[cfg(feature = "admission")]
         if let Some(hook) = self.hooks.at(path) {
-            return Some(Target::Hook(hook));
+            return Some(Route::Hook(hook));
         }
-        PATHS.iter().find(|(known, _)| *known == path).map(|(_, job)| Target::Job(*job))
+        PATHS.iter().find(|(known, _)| *known == path).map(|(_, job)| Route::Job(*job))
     }
 
     pub async fn respond(self: Arc<Self>, request: Request<Incoming>) -> Response<Full<Bytes>> {
@@ -84,7 +85,7 @@ impl Routes {
             (Some(target), &Method::POST) => {
                 let timeout = self.options.timeout;
                 let answer = time::timeout(timeout, self.answer(target, request.into_body()));
-                match answer.await.unwrap_or(Err(Refusal::TimedOut)) {
+                match answer.await.unwrap_or(Err(HttpError::TimedOut)) {
                     // hyper drops the buffer, and so frees its share, once it has sent the last byte.
                     Ok(it) => response(StatusCode::OK, "application/json", Bytes::from_owner(it)),
                     Err(refusal) => refuse(&refusal),
@@ -105,17 +106,21 @@ impl Routes {
         }
     }
 
-    async fn answer(self: Arc<Self>, target: Target, body: Incoming) -> Result<Buffer, Refusal> {
+    async fn answer(self: Arc<Self>, target: Route, body: Incoming) -> Result<Buffer, HttpError> {
         let body = self.receive(body).await?;
         match target {
-            Target::Job(job) => self.do_job(job, body).await,
+            Route::Job(job) => self.do_job(job, body).await,
             #[cfg(feature = "admission")]
-            Target::Hook(hook) => self.call_hook(hook, body).await,
+            Route::Hook(hook) => self.call_hook(hook, body).await,
         }
     }
 
     #[cfg(feature = "admission")]
-    async fn call_hook(self: Arc<Self>, hook: Arc<Hook>, body: Buffer) -> Result<Buffer, Refusal> {
+    async fn call_hook(
+        self: Arc<Self>,
+        hook: Arc<Hook>,
+        body: Buffer,
+    ) -> Result<Buffer, HttpError> {
         let routes = Arc::clone(&self);
         let measure = move || {
             let bytes = Footprint::of(body.as_ref())?.whole;
@@ -129,7 +134,7 @@ impl Routes {
         answer.push(review.as_bytes()).map(|()| answer)
     }
 
-    async fn do_job(self: Arc<Self>, job: Job, body: Buffer) -> Result<Buffer, Refusal> {
+    async fn do_job(self: Arc<Self>, job: Job, body: Buffer) -> Result<Buffer, HttpError> {
         // Even measuring a large list takes long enough to hold up health checks.
         let routes = Arc::clone(&self);
         match self.workers.light.run(move || routes.work_if_light(job, body)).await? {
@@ -142,20 +147,20 @@ impl Routes {
     }
 
     /// Bytes are charged as they arrive, so that a stated length alone reserves nothing.
-    async fn receive(&self, mut body: Incoming) -> Result<Buffer, Refusal> {
+    async fn receive(&self, mut body: Incoming) -> Result<Buffer, HttpError> {
         let mut received = self.pools.request();
         received.check_room(body.size_hint().lower())?;
         while let Some(frame) = body.frame().await {
-            let data = frame.map_err(|_| Refusal::Interrupted)?.into_data().unwrap_or_default();
+            let data = frame.map_err(|_| HttpError::Interrupted)?.into_data().unwrap_or_default();
             received.push(&data)?;
         }
         Ok(received)
     }
 
-    fn work_if_light(&self, job: Job, body: Buffer) -> Result<Progress, Refusal> {
+    fn work_if_light(&self, job: Job, body: Buffer) -> Result<Progress, HttpError> {
         let footprint = Footprint::of(body.as_ref())?;
         let bytes = match job {
-            Job::Convert(_) => footprint.largest_object,
+            Job::Convert => footprint.largest_object,
             Job::Admit(_) => footprint.whole,
         };
         if self.workers.is_heavy(bytes)? {
@@ -164,13 +169,16 @@ impl Routes {
         self.work(job, body.as_ref()).map(Progress::Answered)
     }
 
-    fn work(&self, job: Job, body: &[u8]) -> Result<Buffer, Refusal> {
+    fn work(&self, job: Job, body: &[u8]) -> Result<Buffer, HttpError> {
+        let conversions = self.handler.conversions.ok_or(HttpError::NoConversion)?;
         match job {
-            _ if !self.handler.has_conversion() => Err(Refusal::NoConversion),
-            Job::Convert(format) => {
-                review::convert(body, &self.handler, format, || self.pools.answer())
+            Job::Convert => review::convert(body, conversions, || self.pools.answer()),
+            Job::Admit(step) => {
+                let judge = |review: &_| {
+                    conversions.admit_beside_hooks(review, step, &self.handler.exact_types)
+                };
+                review::admit(body, step, judge, self.pools.answer())
             }
-            Job::Admit(step) => review::admit(body, &self.handler, step, self.pools.answer()),
         }
     }
 }
@@ -186,11 +194,11 @@ fn text(status: StatusCode, message: String) -> Response<Full<Bytes>> {
     response(status, "text/plain; charset=utf-8", message.into())
 }
 
-fn refuse(refusal: &Refusal) -> Response<Full<Bytes>> {
+fn refuse(refusal: &HttpError) -> Response<Full<Bytes>> {
     let (status, reason) = (refusal.status(), refusal.to_string());
     tracing::warn!(status = status.as_u16(), reason, "request refused");
     let mut response = text(status, reason);
-    if let Refusal::Busy = refusal {
+    if let HttpError::Busy = refusal {
         // The API server's client tries again only if it is told when.
         response.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static("1"));
     }

@@ -67,9 +67,6 @@ impl Server {
         let refused = |error| StartError::Listen(wanted, error);
         let listener = TcpListener::bind(wanted).await.map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
-        if handler.has_conversion() && handler.conversions().is_none() {
-            tracing::warn!("a function only converts; serve `CONVERSIONS` to guard carried data");
-        }
         let routes = Routes::new(options, handler).map_err(StartError::System)?;
         Ok(Self { listener, address, tls, routes: Arc::new(routes) })
     }

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, mpsc};
 
 use tokio::sync::oneshot;
 
-use super::{Options, refusal::Refusal, threads::Threads};
+use super::{Options, http_error::HttpError, threads::Threads};
 
 /// The most light reviews that are worked on at once.
 const LIGHT_THREADS: usize = 8;
@@ -36,9 +36,9 @@ impl Workers {
     }
 
     /// Whether work that needs this many bytes is for [`Workers::heavy`].
-    pub fn is_heavy(&self, bytes: u64) -> Result<bool, Refusal> {
+    pub fn is_heavy(&self, bytes: u64) -> Result<bool, HttpError> {
         if bytes > self.most_bytes {
-            return Err(Refusal::ObjectTooLarge { needed_mib: bytes.div_ceil(1 << 20) });
+            return Err(HttpError::ObjectTooLarge { needed_mib: bytes.div_ceil(1 << 20) });
         }
         Ok(bytes > self.most_bytes / LIGHT_SHARE)
     }
@@ -66,8 +66,8 @@ impl Queue {
 
     pub async fn run<T: Send + 'static>(
         &self,
-        work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-    ) -> Result<T, Refusal> {
+        work: impl FnOnce() -> Result<T, HttpError> + Send + 'static,
+    ) -> Result<T, HttpError> {
         let (sender, outcome) = oneshot::channel();
         let job = move || {
             // The request may have timed out in the queue.
@@ -75,7 +75,7 @@ impl Queue {
                 drop(sender.send(work()));
             }
         };
-        self.0.send(Box::new(job)).map_err(|_| Refusal::Panicked)?;
-        outcome.await.map_err(|_| Refusal::Panicked)?
+        self.0.send(Box::new(job)).map_err(|_| HttpError::Panicked)?;
+        outcome.await.map_err(|_| HttpError::Panicked)?
     }
 }

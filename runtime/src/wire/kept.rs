@@ -12,7 +12,7 @@
 //! lets go of the items that did not fit.
 
 use crate::Value;
-use crate::misfit::{Flaw, Problem};
+use crate::misfit::{MisfitCause, RawMisfit};
 
 /// The input at one place in a field. `None` is absent.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -26,14 +26,19 @@ pub(crate) struct Kept {
     /// Whether the innermost of those maps had other entries, which did fit.
     pub had_siblings: bool,
     /// What is wrong, by paths from this place. A value that was only respelt has nothing wrong.
-    pub flaws: Vec<Flaw>,
+    pub raw_misfits: Vec<RawMisfit>,
 }
 
 impl Kept {
     /// A field, an item or a map's value as a whole.
-    pub fn new(original: Option<Value>, as_read: Option<Value>, problem: Option<Problem>) -> Self {
-        let flaws = Vec::from_iter(problem.map(|problem| Flaw { path: Vec::new(), problem }));
-        Self { keys: Vec::new(), original, as_read, had_siblings: false, flaws }
+    pub fn new(
+        original: Option<Value>,
+        as_read: Option<Value>,
+        problem: Option<MisfitCause>,
+    ) -> Self {
+        let raw_misfits =
+            Vec::from_iter(problem.map(|problem| RawMisfit { path: Vec::new(), problem }));
+        Self { keys: Vec::new(), original, as_read, had_siblings: false, raw_misfits }
     }
 
     /// Whether the program has left this place alone, given the JSON of the typed field.

@@ -17,7 +17,7 @@ pub(crate) fn lookup(value: View<'_>, path: &[&str]) -> Value {
             _ => Value::Null,
         };
     };
-    let mut search = Search { key, rest, found: Value::Null };
+    let mut search = KeyFollower { key, rest, found: Value::Null };
     match value {
         View::Struct(fields) => write_struct(fields, &mut search),
         View::Map(map) => map.write(&mut Writer::new(&mut search)),
@@ -32,13 +32,13 @@ pub(crate) fn lookup(value: View<'_>, path: &[&str]) -> Value {
 }
 
 /// Is offered each entry of a struct or map as if it were being written, and follows one.
-struct Search<'a> {
+struct KeyFollower<'a> {
     key: &'a str,
     rest: &'a [&'a str],
     found: Value,
 }
 
-impl Sink for Search<'_> {
+impl Sink for KeyFollower<'_> {
     fn entry(&mut self, key: &str, &value: &View<'_>) {
         if key == self.key {
             self.found = lookup(value, self.rest);

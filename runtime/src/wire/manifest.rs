@@ -10,18 +10,18 @@ use crdsmith_engine::schema::Schema;
 use crdsmith_engine::validate::Version;
 use serde::de::{Deserializer, Error};
 
-use super::leftovers::Leftovers;
 use super::read::{from_json, read};
-use super::survey::flaws;
+use super::survey::raw_misfits;
+use super::unread::Unread;
 use super::write::{field_json, json_of};
 use super::{View, Wire};
 use crate::Value;
-use crate::misfit::{Flaw, Found, Misfit, Problem};
+use crate::misfit::{JsonType, Misfit, MisfitCause, RawMisfit};
 
 /// Deserialises a generated type. An error names the path of the field at fault.
 pub fn deserialize<'de, T: Wire, D: Deserializer<'de>>(input: D) -> Result<T, D::Error> {
     let (value, outcome) = read::<T, D>(input)?;
-    match outcome.map(|leftovers| judge(value.view(), *leftovers)) {
+    match outcome.map(|unread| judge(value.view(), *unread)) {
         None | Some(Ok(None)) => Ok(value),
         Some(Ok(Some(tidied))) => from_json(&tidied).map_err(Error::custom),
         Some(Err(misfit)) => Err(Error::custom(misfit)),
@@ -30,43 +30,48 @@ pub fn deserialize<'de, T: Wire, D: Deserializer<'de>>(input: D) -> Result<T, D:
 
 /// Returns the JSON to read instead, if a manifest has nulls that the server would do away with.
 #[cold]
-fn judge(value: View<'_>, leftovers: Leftovers) -> Result<Option<Value>, Misfit> {
+fn judge(value: View<'_>, unread: Unread) -> Result<Option<Value>, Misfit> {
     // Only a struct can keep a misfit. A list or a scalar on its own would lose it.
-    let unkept = leftovers.kept.into_iter().flat_map(|kept| {
+    let unkept = unread.kept.into_iter().flat_map(|kept| {
         let keys = Vec::from_iter(kept.keys.into_iter().map(Segment::Key));
-        kept.flaws.into_iter().map(move |flaw| flaw.within(keys.clone()))
+        kept.raw_misfits.into_iter().map(move |misfit| misfit.within(keys.clone()))
     });
-    if let Some(flaw) = unkept.into_iter().find(|flaw| flaw.problem != Problem::NearInteger) {
-        return Err(flaw.into());
+    if let Some(misfit) =
+        unkept.into_iter().find(|misfit| misfit.problem != MisfitCause::NearInteger)
+    {
+        return Err(misfit.into());
     }
-    let (flaws, mut table) = (flaws(value), None);
+    let (raw_misfits, mut table) = (raw_misfits(value), None);
     if let View::Struct(fields) = value
         && let Some(own) = fields.layout().table
     {
         let metadata = field_json(fields, "metadata").unwrap_or_default();
         if metadata["resourceVersion"].as_str().is_some_and(|version| !version.is_empty()) {
-            warn(own, &metadata, flaws);
+            warn(own, &metadata, raw_misfits);
             return Ok(None);
         }
         table = Some(own);
     }
     let mut nulls = Vec::new();
-    for flaw in flaws {
-        let schema = table.and_then(|table| schema_at(table, &flaw.path));
+    for misfit in raw_misfits {
+        let schema = table.and_then(|table| schema_at(table, &misfit.path));
         let default = schema.and_then(|schema| schema.default);
-        let is_in_status = matches!(flaw.path.first(), Some(Segment::Key(key)) if key == "status");
-        match flaw.problem {
-            Problem::Null => nulls.push((flaw.path, default.map(|default| default.to_value()))),
-            Problem::Mismatch { found: Found::Null, .. } if default.is_some() => {
-                nulls.push((flaw.path, default.map(|default| default.to_value())));
+        let is_in_status =
+            matches!(misfit.path.first(), Some(Segment::Key(key)) if key == "status");
+        match misfit.problem {
+            MisfitCause::Null => {
+                nulls.push((misfit.path, default.map(|default| default.to_value())))
             }
-            Problem::NearInteger => {}
+            MisfitCause::Mismatch { found: JsonType::Null, .. } if default.is_some() => {
+                nulls.push((misfit.path, default.map(|default| default.to_value())));
+            }
+            MisfitCause::NearInteger => {}
             // The server's check of a format passes over a list, and so skips its check of the type.
-            Problem::Mismatch { found: Found::List, .. }
+            MisfitCause::Mismatch { found: JsonType::List, .. }
                 if schema.is_some_and(|it| it.format.is_some()) => {}
             // The server drops the status of a new object unread.
             _ if is_in_status && table.is_some_and(|table| table.has_status) => {}
-            _ => return Err(flaw.into()),
+            _ => return Err(misfit.into()),
         }
     }
     let mut tidied = json_of(&value).filter(|_| !nulls.is_empty());
@@ -78,10 +83,10 @@ fn judge(value: View<'_>, leftovers: Leftovers) -> Result<Option<Value>, Misfit>
     Ok(tidied)
 }
 
-fn warn(table: &Version<'_>, metadata: &Value, flaws: Vec<Flaw>) {
+fn warn(table: &Version<'_>, metadata: &Value, raw_misfits: Vec<RawMisfit>) {
     const MOST_LOGGED: usize = 20;
-    let count = flaws.len();
-    let first = flaws.into_iter().take(MOST_LOGGED).map(Misfit::from);
+    let count = raw_misfits.len();
+    let first = raw_misfits.into_iter().take(MOST_LOGGED).map(Misfit::from);
     let paths = Vec::from_iter(first.map(|misfit| misfit.path().to_owned()));
     if count > 0 {
         tracing::warn!(

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde::de::MapAccess;
 
 use super::keys::Key;
-use super::leftovers::{Leftovers, Outcome};
 use super::read::Reader;
+use super::unread::{ReadOutcome, Unread};
 use super::{Foreign, Target, View};
 use crate::{ObjectMeta, Value};
 
@@ -19,7 +19,7 @@ pub(super) fn read_metadata<'de, A: MapAccess<'de>>(
     metadata: &mut ObjectMeta,
     mut next: Option<Cow<'de, str>>,
     mut entries: A,
-) -> Result<Outcome, A::Error> {
+) -> Result<ReadOutcome, A::Error> {
     *metadata = ObjectMeta::default();
     let mut outcome = None;
     while let Some(key) = next {
@@ -28,7 +28,7 @@ pub(super) fn read_metadata<'de, A: MapAccess<'de>>(
                 let mut reader = Reader::new(target);
                 entries.next_value_seed(&mut reader)?;
                 if reader.was_null {
-                    Leftovers::refused(Value::Null, EXPECTED)
+                    Unread::refused(Value::Null, EXPECTED)
                 } else {
                     reader.outcome
                 }
@@ -36,7 +36,7 @@ pub(super) fn read_metadata<'de, A: MapAccess<'de>>(
             Some(Target::Foreign(target)) => read_foreign(target, entries.next_value()?),
             None if key == "managedFields" => read_managed_fields(metadata, entries.next_value()?),
             // A field that is newer than k8s-openapi.
-            None => Leftovers::inexact(entries.next_value()?, View::Absent, None),
+            None => Unread::inexact(entries.next_value()?, View::Absent, None),
         };
         if let Some(inner) = inner {
             inner.of_entry(&key, &mut outcome);
@@ -68,16 +68,16 @@ fn field<'a>(metadata: &'a mut ObjectMeta, key: &str) -> Option<Target<'a>> {
 
 const EXPECTED: &str = "what k8s-openapi's metadata can hold";
 
-fn read_foreign(target: &mut dyn Foreign, value: Value) -> Outcome {
+fn read_foreign(target: &mut dyn Foreign, value: Value) -> ReadOutcome {
     if value.is_null() || target.read(&value).is_err() {
-        Leftovers::refused(value, EXPECTED)
+        Unread::refused(value, EXPECTED)
     } else {
         None
     }
 }
 
 /// The sets of fields are often most of an object, so they are moved and not read a second time.
-fn read_managed_fields(metadata: &mut ObjectMeta, mut value: Value) -> Outcome {
+fn read_managed_fields(metadata: &mut ObjectMeta, mut value: Value) -> ReadOutcome {
     fn sets(entries: &mut Value) -> impl Iterator<Item = Option<&mut Value>> {
         entries.as_array_mut().into_iter().flatten().map(|entry| entry.get_mut("fieldsV1"))
     }
@@ -93,7 +93,7 @@ fn read_managed_fields(metadata: &mut ObjectMeta, mut value: Value) -> Outcome {
         .flatten()
         .zip(taken.into_iter().flatten())
         .for_each(|(place, set)| *place = set);
-    Leftovers::refused(value, EXPECTED)
+    Unread::refused(value, EXPECTED)
 }
 
 /// A copy of all but `managedFields`.

@@ -20,7 +20,6 @@ mod fields;
 mod foreign;
 pub(crate) mod kept;
 mod keys;
-mod leftovers;
 mod lookup;
 mod macros;
 mod manifest;
@@ -29,6 +28,7 @@ mod pruned;
 mod read;
 mod std_types;
 mod survey;
+mod unread;
 mod write;
 
 use crdsmith_engine::validate::Version;
@@ -41,7 +41,7 @@ pub use self::manifest::deserialize;
 pub(crate) use self::pruned::first_pruned;
 pub(crate) use self::read::{empty, from_json};
 #[cfg(any(feature = "admission", feature = "client"))]
-pub(crate) use self::survey::flaws;
+pub(crate) use self::survey::raw_misfits;
 pub use self::survey::{misfits, with_misfits};
 pub use self::write::{Writer, serialize, to_value};
 pub(crate) use self::write::{field_json, to_value_unmanaged};

@@ -6,7 +6,7 @@ use super::{View, Writer, write::Sink};
 
 /// The path of the first unknown field outside the structs that preserve them.
 pub(crate) fn first_pruned(value: View<'_>) -> Option<String> {
-    let mut search = Search(None);
+    let mut search = PrunedFieldFinder(None);
     search.entry("", &value);
     let path = search.0?;
     Some(path.trim_start_matches('.').to_owned())
@@ -14,9 +14,9 @@ pub(crate) fn first_pruned(value: View<'_>) -> Option<String> {
 
 /// Is offered each entry as if it were being written. Once it has found a field, it builds the
 /// path from the inside out: each level puts its own key in front as the search unwinds.
-struct Search(Option<String>);
+struct PrunedFieldFinder(Option<String>);
 
-impl Sink for Search {
+impl Sink for PrunedFieldFinder {
     fn entry(&mut self, key: &str, value: &View<'_>) {
         if self.0.is_some() {
             return;

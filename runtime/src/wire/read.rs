@@ -15,7 +15,7 @@
 //! 5. At the end of the valve, [`Seen`] confirms that every required key came. Otherwise a
 //!    placeholder would pass for a value.
 //!
-//! Where the input and the slot disagree, reading goes on, and the value becomes [`Leftovers`].
+//! Where the input and the slot disagree, reading goes on, and the value becomes [`Unread`].
 //! Whether that is an error depends on who wrote the input, which [`manifest`](super::manifest)
 //! decides at the end.
 
@@ -26,15 +26,17 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::keys::{Key, Seen, stands_for_number};
-use super::leftovers::{self, Leftovers, Outcome};
 use super::metadata::read_metadata;
+use super::unread::{self, ReadOutcome, Unread};
 use super::write::field_json;
 use super::{Empty, List, Map, Slot, Struct, Target, View, Wire};
 use crate::Value;
-use crate::misfit::Problem;
+use crate::misfit::MisfitCause;
 
 /// Reads a value, and keeps in it whatever does not fit a field.
-pub(super) fn read<'de, T: Wire, D: Deserializer<'de>>(input: D) -> Result<(T, Outcome), D::Error> {
+pub(super) fn read<'de, T: Wire, D: Deserializer<'de>>(
+    input: D,
+) -> Result<(T, ReadOutcome), D::Error> {
     let mut value = T::blank();
     let mut reader = Reader::new(&mut value);
     input.deserialize_any(&mut reader)?;
@@ -49,7 +51,7 @@ pub(super) fn read<'de, T: Wire, D: Deserializer<'de>>(input: D) -> Result<(T, O
 /// If the JSON as a whole is not of the type.
 pub(crate) fn from_json<T: Wire>(json: &Value) -> serde_json::Result<T> {
     match read(json)? {
-        (_, Some(leftovers)) if leftovers.is_refused => super::deserialize(json),
+        (_, Some(unread)) if unread.is_refused => super::deserialize(json),
         (value, _) => Ok(value),
     }
 }
@@ -67,7 +69,7 @@ pub(super) struct Reader<'a> {
     target: &'a mut dyn Wire,
     /// Whether the input was null, which an `Option` does not tell from absent.
     pub was_null: bool,
-    pub outcome: Outcome,
+    pub outcome: ReadOutcome,
 }
 
 impl<'a> Reader<'a> {
@@ -98,7 +100,7 @@ impl<'a> Reader<'a> {
         if !view.is_some_and(|view| store(self.target.slot(), view)) {
             self.inexact(number.into());
         } else if !number.is_f64() && !number.is_i64() {
-            self.outcome = Leftovers::inexact(number.into(), self.target.view(), None);
+            self.outcome = Unread::inexact(number.into(), self.target.view(), None);
         }
     }
 
@@ -109,11 +111,11 @@ impl<'a> Reader<'a> {
             && let Some(integer) = as_integer(float)
             && store(self.target.slot(), View::Integer(integer))
         {
-            let problem = (float.fract() != 0.0).then_some(Problem::NearInteger);
-            self.outcome = Leftovers::inexact(original, self.target.view(), problem);
+            let problem = (float.fract() != 0.0).then_some(MisfitCause::NearInteger);
+            self.outcome = Unread::inexact(original, self.target.view(), problem);
             return;
         }
-        self.outcome = Leftovers::refused(original, expected(&self.target.slot()));
+        self.outcome = Unread::refused(original, expected(&self.target.slot()));
         self.target.set_empty(Empty::Absent);
     }
 
@@ -269,30 +271,30 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
 fn read_list<'de, A: SeqAccess<'de>>(
     list: &mut dyn List,
     mut items: A,
-) -> Result<Outcome, A::Error> {
+) -> Result<ReadOutcome, A::Error> {
     // A key may come twice, and then the later value counts.
     list.keep(0);
-    let (mut index, mut leftovers) = (0, Vec::new());
+    let (mut index, mut unread) = (0, Vec::new());
     while let Some(outcome) = items.next_element_seed(NextItem(&mut *list))? {
         if let Some(item) = outcome {
             list.keep(list.count() - usize::from(item.is_refused));
-            leftovers.push((index, *item));
+            unread.push((index, *item));
         }
         index += 1;
     }
     if index > 1 {
         list.finish();
     }
-    Ok(if leftovers.is_empty() { None } else { leftovers::of_list(list, leftovers) })
+    Ok(if unread.is_empty() { None } else { unread::of_list(list, unread) })
 }
 
 /// Adds an item to a list only once the input is known to have one.
 struct NextItem<'a>(&'a mut dyn List);
 
 impl<'de> DeserializeSeed<'de> for NextItem<'_> {
-    type Value = Outcome;
+    type Value = ReadOutcome;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Outcome, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<ReadOutcome, D::Error> {
         let mut reader = Reader::new(self.0.push_blank());
         deserializer.deserialize_any(&mut reader)?;
         Ok(reader.outcome)
@@ -304,7 +306,7 @@ fn read_map<'de, A: MapAccess<'de>>(
     map: &mut dyn Map,
     mut next: Option<Cow<'de, str>>,
     mut entries: A,
-) -> Result<Outcome, A::Error> {
+) -> Result<ReadOutcome, A::Error> {
     map.remove(None);
     let (mut outcome, mut has_entries) = (None, false);
     while let Some(key) = next {
@@ -312,12 +314,12 @@ fn read_map<'de, A: MapAccess<'de>>(
         entries.next_value_seed(&mut reader)?;
         has_entries |= !reader.outcome.as_ref().is_some_and(|inner| inner.is_refused);
         if let Some(inner) = reader.outcome {
-            leftovers::settle_entry(map, &key, *inner, &mut outcome);
+            unread::settle_entry(map, &key, *inner, &mut outcome);
         }
         next = entries.next_key_seed(Key)?;
     }
-    if let (Some(leftovers), true) = (&mut outcome, has_entries) {
-        leftovers.note_siblings();
+    if let (Some(unread), true) = (&mut outcome, has_entries) {
+        unread.note_siblings();
     }
     Ok(outcome)
 }
@@ -327,7 +329,7 @@ fn read_struct<'de, A: MapAccess<'de>>(
     fields: &mut dyn Struct,
     mut next: Option<Cow<'de, str>>,
     mut entries: A,
-) -> Result<Outcome, A::Error> {
+) -> Result<ReadOutcome, A::Error> {
     let layout = fields.layout();
     let (mut seen, mut has_leftovers) = (Seen::default(), false);
     while let Some(key) = next {
@@ -342,7 +344,7 @@ fn read_struct<'de, A: MapAccess<'de>>(
                 let value: Value = entries.next_value()?;
                 match target.read(&value) {
                     Ok(()) => (None, value.is_null()),
-                    Err(_) => (Leftovers::refused(value, "what its replaced type can read"), false),
+                    Err(_) => (Unread::refused(value, "what its replaced type can read"), false),
                 }
             }
             (None, Some(table), "apiVersion" | "kind") => {
@@ -360,17 +362,17 @@ fn read_struct<'de, A: MapAccess<'de>>(
                 (None, false)
             }
         };
-        if let Some(leftovers) = outcome {
-            leftovers.of_field(&key, fields);
+        if let Some(unread) = outcome {
+            unread.of_field(&key, fields);
             has_leftovers = true;
         } else if was_null && field_json(fields, &key).is_none() {
-            leftovers::mark_null(fields, &key);
+            unread::mark_null(fields, &key);
             has_leftovers = true;
         }
         next = entries.next_key_seed(Key)?;
     }
     if !seen.has_all(layout.required) {
-        seen.missing(layout.required).for_each(|key| leftovers::mark_missing(fields, key));
+        seen.missing(layout.required).for_each(|key| unread::mark_missing(fields, key));
         has_leftovers = true;
     }
     Ok(has_leftovers.then(Box::default))

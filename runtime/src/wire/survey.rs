@@ -8,11 +8,11 @@ use crdsmith_engine::Segment;
 use super::write::{Sink, json_of};
 use super::{Struct, View, Wire, Writer};
 use crate::Value;
-use crate::misfit::{Flaw, Misfit};
+use crate::misfit::{Misfit, RawMisfit};
 
 /// Each place where what was read did not fit, and the program has not changed it since.
 pub fn misfits(value: &dyn Wire) -> Vec<Misfit> {
-    flaws(value.view()).into_iter().map(Misfit::from).collect()
+    raw_misfits(value.view()).into_iter().map(Misfit::from).collect()
 }
 
 /// Reads JSON whether it fits or not, unless it is not of the type at all.
@@ -23,13 +23,15 @@ pub fn with_misfits<T: Wire>(json: &Value) -> Option<(T, Vec<Misfit>)> {
 }
 
 /// As [`misfits`], by paths from `value`.
-pub(crate) fn flaws(value: View<'_>) -> Vec<Flaw> {
-    let mut survey = Survey { owner: None, flaws: Vec::new() };
+pub(crate) fn raw_misfits(value: View<'_>) -> Vec<RawMisfit> {
+    let mut survey = MisfitCollector { owner: None, raw_misfits: Vec::new() };
     match value {
         View::List(list) => {
             for index in 0..list.count() {
-                let inner = flaws(list.item(index)).into_iter();
-                survey.flaws.extend(inner.map(|flaw| flaw.within([Segment::Index(index)])));
+                let inner = raw_misfits(list.item(index)).into_iter();
+                survey
+                    .raw_misfits
+                    .extend(inner.map(|misfit| misfit.within([Segment::Index(index)])));
             }
         }
         View::Map(map) => map.write(&mut Writer::new(&mut survey)),
@@ -39,19 +41,19 @@ pub(crate) fn flaws(value: View<'_>) -> Vec<Flaw> {
         }
         _ => {}
     }
-    survey.flaws
+    survey.raw_misfits
 }
 
 /// Is offered each entry of a struct or map as if it were being written.
-struct Survey<'a> {
+struct MisfitCollector<'a> {
     /// The struct, if it may have kept something.
     owner: Option<&'a dyn Struct>,
-    flaws: Vec<Flaw>,
+    raw_misfits: Vec<RawMisfit>,
 }
 
-impl Sink for Survey<'_> {
+impl Sink for MisfitCollector<'_> {
     fn entry(&mut self, key: &str, value: &View<'_>) {
-        let mut found = flaws(*value);
+        let mut found = raw_misfits(*value);
         if let Some(kept) = self.owner.and_then(|owner| owner.unknown_fields().kept().get(key)) {
             let json = json_of(value);
             let current = kept.iter().filter(|kept| kept.is_current(json.as_ref()));
@@ -60,15 +62,17 @@ impl Sink for Survey<'_> {
             let places = Vec::from_iter(places);
             // What is kept is written in place of all that lies below it, and speaks for that too.
             let covered = BTreeSet::from_iter(places.iter().map(|(path, _)| path.as_slice()));
-            found.retain(|flaw| {
-                !(0..=flaw.path.len()).any(|end| covered.contains(&flaw.path[..end]))
+            found.retain(|misfit| {
+                !(0..=misfit.path.len()).any(|end| covered.contains(&misfit.path[..end]))
             });
             for (path, kept) in &places {
-                found.extend(kept.flaws.iter().map(|flaw| flaw.clone().within(path.clone())));
+                found.extend(
+                    kept.raw_misfits.iter().map(|misfit| misfit.clone().within(path.clone())),
+                );
             }
         }
-        self.flaws
-            .extend(found.into_iter().map(|flaw| flaw.within([Segment::Key(key.to_owned())])));
+        self.raw_misfits
+            .extend(found.into_iter().map(|misfit| misfit.within([Segment::Key(key.to_owned())])));
     }
 
     fn fail(&mut self, _: &dyn Display) {}

@@ -7,7 +7,7 @@
 //! Take a valve with `name: "in"`, `port: None` and the unknown field `size`:
 //!
 //! 1. [`serialize`] takes the valve's [`View`], which is a struct. It opens a serde map and wraps
-//!    that in [`Entries`], the sink that does the writing.
+//!    that in [`SerdeEntries`], the sink that does the writing.
 //! 2. The generated [`Struct::write`] passes on the views of `name` and `port`.
 //!    The first view is text, and becomes an entry. The second is absent, and is left out.
 //! 3. The unknown fields follow, which gives `{"name": "in", "size": 2}`.
@@ -56,7 +56,7 @@ pub(crate) fn to_value_unmanaged(root: &dyn Wire) -> serde_json::Result<Value> {
     }
 
     let View::Struct(fields) = root.view() else { return to_value(root) };
-    let mut entries = Entries::new(serde_json::value::Serializer.serialize_map(None)?);
+    let mut entries = SerdeEntries::new(serde_json::value::Serializer.serialize_map(None)?);
     write_struct(fields, &mut Unmanaged(&mut entries));
     entries.end()
 }
@@ -121,12 +121,12 @@ pub(super) trait Sink {
 }
 
 /// Writes entries to a serde map. It keeps the first error, and ignores what comes after.
-struct Entries<M: SerializeMap> {
+struct SerdeEntries<M: SerializeMap> {
     map: M,
     error: Option<M::Error>,
 }
 
-impl<M: SerializeMap> Entries<M> {
+impl<M: SerializeMap> SerdeEntries<M> {
     fn new(map: M) -> Self {
         Self { map, error: None }
     }
@@ -139,7 +139,7 @@ impl<M: SerializeMap> Entries<M> {
     }
 }
 
-impl<M: SerializeMap> Sink for Entries<M> {
+impl<M: SerializeMap> Sink for SerdeEntries<M> {
     fn entry(&mut self, key: &str, value: &View<'_>) {
         if self.error.is_none()
             && let Err(error) = self.map.serialize_entry(key, value)
@@ -189,12 +189,12 @@ impl View<'_> {
                 items.end()
             }
             Self::Map(map) => {
-                let mut entries = Entries::new(serializer.serialize_map(None)?);
+                let mut entries = SerdeEntries::new(serializer.serialize_map(None)?);
                 map.write(&mut Writer::new(&mut entries));
                 entries.end()
             }
             Self::Struct(fields) => {
-                let mut entries = Entries::new(serializer.serialize_map(None)?);
+                let mut entries = SerdeEntries::new(serializer.serialize_map(None)?);
                 write_struct(fields, &mut entries);
                 entries.end()
             }

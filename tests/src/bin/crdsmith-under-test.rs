@@ -3,7 +3,7 @@
 use std::{env, process::ExitCode};
 
 #[global_allocator]
-static ALLOCATOR: crdsmith::cli::Allocator = crdsmith::cli::Allocator;
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     if env::args_os().nth(1).is_some_and(|first| first == "crdsmith") {

@@ -1,6 +1,7 @@
 //! The admission webhooks' verdicts, without a server.
 
 use crdsmith_runtime::convert::{Admission, Conversions, Format};
+use crdsmith_tests::annotations::Carried;
 use fastrand::Rng;
 use k8s_openapi::ByteString;
 use serde_json::{Value, from_slice, from_value, json};
@@ -58,9 +59,9 @@ impl<'a> Update<'a> {
         &root["openAPIV3Schema"]["properties"]["spec"]
     }
 
-    fn convert(&self, object: &Value, version: &str, format: Format) -> Value {
+    fn convert(&self, object: &Value, version: &str) -> Value {
         let api_version = format!("trips.example.com/{version}");
-        self.conversions.convert_value(object.clone(), &api_version, format).unwrap()
+        self.conversions.convert_value(object.clone(), &api_version, Format::Two).unwrap()
     }
 
     /// An object as its author wrote it.
@@ -86,7 +87,7 @@ impl<'a> Update<'a> {
     /// What the author reads after a write that the guard has judged.
     fn outcome(&self, object: &Value, old: &Value) -> Result<Value, u64> {
         let admitted = admit(self.conversions, Admission::Guard, object, old)?;
-        Ok(self.convert(&admitted, self.home, Format::Two)["spec"].take())
+        Ok(self.convert(&admitted, self.home)["spec"].take())
     }
 }
 
@@ -123,14 +124,11 @@ fn an_honest_edit_keeps_what_a_trip_keeps_unless_it_is_ambiguous() {
     let mut refused = 0;
     for_each_update(|mut update| {
         let original = update.original();
-        let [one, old] =
-            [Format::One, Format::Two].map(|it| update.convert(&original, update.version, it));
-        let whole = update.convert(&old, update.home, Format::Two)["spec"].take();
-        for (sent, stored) in [(&old, &old), (&one, &old), (&old, &one)] {
-            assert_eq!(update.outcome(sent, stored).as_ref(), Ok(&whole));
-        }
+        let old = update.convert(&original, update.version);
+        let whole = update.convert(&old, update.home)["spec"].take();
+        assert_eq!(update.outcome(&old, &old), Ok(whole));
         let edited = update.edited(&old);
-        let kept = update.convert(&edited, update.home, Format::Two)["spec"].take();
+        let kept = update.convert(&edited, update.home)["spec"].take();
         for annotations in [&old["metadata"]["annotations"], &Value::Null] {
             let outcome = update.outcome(&with_annotations(&edited, annotations), &old);
             if outcome.is_err() && is_ambiguous(update.conversions, &edited, &old) {
@@ -151,14 +149,15 @@ fn no_edit_of_the_annotations_changes_what_is_stored() {
     let (mut passed, mut refused) = (0, 0);
     for_each_update(|mut update| {
         let [original, other] = [(); 2].map(|()| update.original());
-        let old = update.convert(&original, update.version, Format::Two);
+        let old = update.convert(&original, update.version);
         let edited = update.edited(&old);
         if is_ambiguous(update.conversions, &edited, &old) {
             return;
         }
         let honest = admit(update.conversions, Admission::Guard, &edited, &old).unwrap();
-        for format in [Format::One, Format::Two] {
-            let mut donor = update.convert(&other, update.version, format);
+        for format in Carried::ALL {
+            let api_version = format!("trips.example.com/{}", update.version);
+            let mut donor = format.convert(update.conversions, other.clone(), &api_version);
             let mixed =
                 [&old, &donor].into_iter().flat_map(|it| it["metadata"]["annotations"].as_object());
             let mixed = mixed.flatten().filter(|_| update.rng.bool());
@@ -190,41 +189,37 @@ fn balancer(spec: Value) -> Value {
     json!({"apiVersion": "shared-v2.example.com/v2", "kind": "Balancer", "metadata": metadata, "spec": spec})
 }
 
-fn as_v1(balancer: &Value, format: Format) -> Option<Value> {
-    balancers::CONVERSIONS.convert_value(balancer.clone(), "shared-v2.example.com/v1", format).ok()
+fn as_v1(balancer: &Value) -> Option<Value> {
+    balancers::CONVERSIONS
+        .convert_value(balancer.clone(), "shared-v2.example.com/v1", Format::Two)
+        .ok()
 }
 
 fn servable(conversions: Conversions, object: &Value, old: &Value) -> Result<(), u64> {
     admit(conversions, Admission::Servable, object, old).map(drop)
 }
 
-/// `docs/conversion.md` gives the numbers that this prints.
+/// `docs/conversion.md` gives the number that this prints.
 #[test]
-fn format_2_holds_over_three_times_as_many_routes() {
+fn annotations_hold_over_a_thousand_routes() {
     let route = |it| json!({"name": format!("r{it}"), "path": "/p", "port": 80, "secure": true});
     let with_routes = |count| balancer(json!({"routes": Value::from_iter((0..count).map(route))}));
-    let counts = Vec::from_iter(1..4096_usize);
-    let most = [
-        counts.partition_point(|count| as_v1(&with_routes(*count), Format::One).is_some()),
-        counts.partition_point(|count| {
-            servable(balancers::CONVERSIONS, &with_routes(*count), &Value::Null).is_ok()
-        }),
-    ];
-    println!("formats 1 and 2 hold {most:?}");
-    assert!(most[0] > 300 && most[1] > 3 * most[0], "{most:?}");
+    let most = Vec::from_iter(1..4096_usize).partition_point(|count| {
+        servable(balancers::CONVERSIONS, &with_routes(*count), &Value::Null).is_ok()
+    });
+    println!("they hold {most}");
+    assert!(most > 1000, "{most}");
 }
 
 #[test]
 fn an_object_must_leave_a_kibibyte_free_unless_it_gets_no_worse() {
     let with_uid = |length| balancer(json!({"node": {"uid": "x".repeat(length)}}));
-    let empty = as_v1(&with_uid(0), Format::Two).unwrap();
+    let empty = as_v1(&with_uid(0)).unwrap();
     let annotations = empty["metadata"]["annotations"].as_object().unwrap();
     let used = annotations.iter().map(|(key, text)| key.len() + text.as_str().unwrap().len());
     let room = (256 << 10) - used.sum::<usize>();
     let leaving = |free: isize| with_uid(room.checked_add_signed(-free).unwrap());
-    assert!(
-        as_v1(&leaving(0), Format::Two).is_some() && as_v1(&leaving(-1), Format::Two).is_none()
-    );
+    assert!(as_v1(&leaving(0)).is_some() && as_v1(&leaving(-1)).is_none());
     for (before, after, verdict) in [
         (None, 1024, Ok(())),
         (None, 1023, Err(400)),
@@ -298,17 +293,11 @@ fn a_copy_of_any_valid_object_can_be_created_in_any_version() {
         if validate(&original, None).is_err() {
             return;
         }
-        for format in [Format::One, Format::Two] {
-            let copy = update.convert(&original, update.version, format);
-            let whole = update.convert(&copy, update.home, Format::Two)["spec"].take();
-            let review = json!({"request": {"uid": "7", "object": copy}});
-            let answer = update.conversions.admit(&review, Admission::Guard);
-            assert_eq!(
-                update.outcome(&copy, &Value::Null),
-                Ok(whole),
-                "{original}\n{copy}\n{answer}"
-            );
-        }
+        let copy = update.convert(&original, update.version);
+        let whole = update.convert(&copy, update.home)["spec"].take();
+        let review = json!({"request": {"uid": "7", "object": copy}});
+        let answer = update.conversions.admit(&review, Admission::Guard);
+        assert_eq!(update.outcome(&copy, &Value::Null), Ok(whole), "{original}\n{copy}\n{answer}");
         copied += 1;
     });
     assert!(copied > 100, "only {copied} were valid");
@@ -333,7 +322,7 @@ fn a_new_object_may_carry_a_spelling_for_an_unserved_version_but_no_field() {
 #[test]
 fn an_item_that_a_later_webhook_leaves_in_doubt_is_not_servable() {
     let rich = balancer(json!({"backends": [{"host": "a", "zone": "north"}]}));
-    let old = as_v1(&rich, Format::Two).unwrap();
+    let old = as_v1(&rich).unwrap();
     let with = |key: &str, value: Value| {
         let mut edited = old.clone();
         edited["spec"]["backends"][0][key] = value;
@@ -351,15 +340,15 @@ fn kiln(version: &str, rules: Value) -> Value {
     json!({"apiVersion": api_version, "kind": "Kiln", "metadata": {"name": "a"}, "spec": spec})
 }
 
-fn convert_kiln(kiln: &Value, version: &str, format: Format) -> Value {
+fn convert_kiln(kiln: &Value, version: &str, format: Carried) -> Value {
     let api_version = format!("guarded-v1.example.com/{version}");
-    crate::format::kilns::CONVERSIONS.convert_value(kiln.clone(), &api_version, format).unwrap()
+    format.convert(crate::format::kilns::CONVERSIONS, kiln.clone(), &api_version)
 }
 
 /// Such objects are stored wherever no guard has run.
 #[test]
 fn stored_data_whose_item_is_in_doubt_outlasts_trips_and_writes() {
-    for format in [Format::One, Format::Two] {
+    for format in Carried::ALL {
         let mut rich = kiln("v2", json!([{"host": "a"}]));
         for (auth, path) in [("first", "/x"), ("second", "/y")] {
             rich["spec"]["rules"][0]["auth"] = auth.into();
@@ -390,16 +379,16 @@ fn without_admission_an_item_with_other_numbers_or_map_keys_gets_nothing() {
         ["cpu", "gpu"].map(|limit| json!({"host": "a", "limits": {limit: 1}})),
     ] {
         item["auth"] = "A".into();
-        let mut poor = convert_kiln(&kiln("v2", json!([item])), "v1", Format::Two);
+        let mut poor = convert_kiln(&kiln("v2", json!([item])), "v1", Carried::InFormat2);
         poor["spec"]["rules"] = json!([other]);
-        assert_eq!(convert_kiln(&poor, "v2", Format::Two)["spec"]["rules"], json!([other]));
+        assert_eq!(convert_kiln(&poor, "v2", Carried::InFormat2)["spec"]["rules"], json!([other]));
     }
 }
 
 #[test]
 fn a_print_without_a_hash_of_map_keys_still_finds_its_item() {
     let item = |port| json!([{"host": "a", "port": port, "labels": {"master": ""}, "auth": "A"}]);
-    let mut poor = convert_kiln(&kiln("v2", item(80)), "v1", Format::Two);
+    let mut poor = convert_kiln(&kiln("v2", item(80)), "v1", Carried::InFormat2);
     let text = &mut poor["metadata"]["annotations"][crate::support::RECORD];
     let mut record: Value = text.as_str().unwrap().parse().unwrap();
     let print = &mut record["data"][".spec"][".rules"]["items"][0][0];
@@ -408,5 +397,17 @@ fn a_print_without_a_hash_of_map_keys_still_finds_its_item() {
     *print = parts[..4].join(".").into();
     *text = record.to_string().into();
     poor["spec"]["rules"][0]["port"] = 81.into();
-    assert_eq!(convert_kiln(&poor, "v2", Format::Two)["spec"]["rules"], item(81));
+    assert_eq!(convert_kiln(&poor, "v2", Carried::InFormat2)["spec"]["rules"], item(81));
+}
+
+#[test]
+fn the_guard_takes_what_release_0_1_stored_or_served() {
+    for [rich, one] in crate::format::pairs("format-1.json") {
+        let convert = |object: &Value, like: &Value| crate::format::converted(object, like);
+        let two = convert(&rich, &one);
+        for (sent, stored) in [(&one, &one), (&one, &two), (&two, &one)] {
+            let admitted = admit(crds::CONVERSIONS, Admission::Guard, sent, stored).unwrap();
+            assert_eq!(convert(&admitted, &rich)["spec"], rich["spec"]);
+        }
+    }
 }

@@ -17,9 +17,11 @@ pub mod kilns {
     crdsmith_tests::include_fixture!("guarded");
 }
 
-fn pairs(file: &str) -> Vec<[Value; 2]> {
+pub fn pairs(file: &str) -> Vec<[Value; 2]> {
     let text = fs::read(repository().join("tests/fixtures/conversion").join(file)).unwrap();
-    serde_json::from_slice(&text).unwrap()
+    let pairs: Vec<_> = serde_json::from_slice(&text).unwrap();
+    assert!(!pairs.is_empty());
+    pairs
 }
 
 /// The pair in format 2 whose objects have a name.
@@ -28,36 +30,31 @@ fn pair(name: &str) -> [Value; 2] {
 }
 
 /// `object` in the version of `other`.
-fn converted(object: &Value, other: &Value, format: Format) -> Value {
+pub fn converted(object: &Value, other: &Value) -> Value {
     let conversions = match object["kind"].as_str() {
         Some("Ferry") => ferries::crds::CONVERSIONS,
         Some("Kiln") => kilns::CONVERSIONS,
         _ => crds::CONVERSIONS,
     };
     conversions
-        .convert_value(object.clone(), other["apiVersion"].as_str().unwrap(), format)
+        .convert_value(object.clone(), other["apiVersion"].as_str().unwrap(), Format::Two)
         .unwrap()
 }
 
 #[test]
-fn each_format_is_read_and_written_as_it_was_stored() {
-    for (file, format) in [("format-1.json", Format::One), ("format-2.json", Format::Two)] {
-        let pairs = pairs(file);
-        assert!(!pairs.is_empty());
-        for [a, b] in &pairs {
-            for (from, to) in [(a, b), (b, a)] {
-                let written = converted(from, to, format);
-                assert!(written == *to, "{file} differs from {written}");
-            }
+fn format_2_is_read_and_written_as_it_was_stored() {
+    for [a, b] in &pairs("format-2.json") {
+        for (from, to) in [(a, b), (b, a)] {
+            assert_eq!(converted(from, to), *to);
         }
     }
 }
 
 #[test]
-fn data_in_format_1_is_whole_after_it_is_rewritten_in_format_2() {
+fn data_in_format_1_is_whole_when_it_is_read_and_after_it_is_rewritten() {
     for [rich, poor] in pairs("format-1.json") {
-        let rewritten = converted(&converted(&poor, &rich, Format::Two), &poor, Format::Two);
-        assert_eq!(converted(&rewritten, &rich, Format::Two), rich);
+        assert_eq!(converted(&poor, &rich), rich);
+        assert_eq!(converted(&converted(&rich, &poor), &rich), rich);
     }
 }
 
@@ -67,7 +64,7 @@ fn assert_follows(name: &str, edit: impl Fn(&mut Vec<Value>)) {
     let mut pair = pair(name);
     pair.iter_mut().for_each(|it| edit(it["spec"]["stops"].as_array_mut().unwrap()));
     let [rich, poor] = pair;
-    assert_eq!(converted(&poor, &rich, Format::Two), rich);
+    assert_eq!(converted(&poor, &rich), rich);
 }
 
 #[test]
@@ -88,7 +85,7 @@ fn stored_prints_find_their_items_after_edits() {
 #[test]
 fn what_release_0_2_wrote_opens_whole_and_follows_keys_and_names() {
     let mut pair = pairs("release-0.2.json").remove(0);
-    assert_eq!(converted(&pair[1], &pair[0], Format::Two), pair[0]);
+    assert_eq!(converted(&pair[1], &pair[0]), pair[0]);
     for list in ["/spec/keyed", "/spec/named", "/status/conditions"] {
         for object in &mut pair {
             let items = object.pointer_mut(list).unwrap().as_array_mut().unwrap();
@@ -96,13 +93,36 @@ fn what_release_0_2_wrote_opens_whole_and_follows_keys_and_names() {
             items.reverse();
         }
     }
-    assert_eq!(converted(&pair[1], &pair[0], Format::Two), pair[0]);
+    assert_eq!(converted(&pair[1], &pair[0]), pair[0]);
+}
+
+/// That release let a write to `/status` edit the strings of an item, and found the item by likeness.
+#[test]
+fn the_data_of_a_status_item_that_was_edited_under_release_0_2_is_kept() {
+    let [mut rich, _] = pairs("release-0.2.json").remove(0);
+    rich["status"] = json!({"nodes": [{"host": "a", "path": "/old", "auth": "lease"}]});
+    let mut poor = converted(&rich, &json!({"apiVersion": "guarded-v1.example.com/v1"}));
+    poor["status"]["nodes"][0]["path"] = "/new".into();
+    // The guard refuses that edit, so today's record can only be that of a removed item.
+    assert!(!converted(&poor, &rich).to_string().contains("lease"));
+
+    let record = &mut poor["metadata"]["annotations"][RECORD];
+    *record = record.as_str().unwrap().replace(r#""exactItems":true,"#, "").into();
+    let opened = converted(&poor, &rich);
+    assert_eq!(opened["status"]["nodes"], json!([{"host": "a", "path": "/new"}]));
+    for object in [converted(&opened, &poor), opened] {
+        let record = object["metadata"]["annotations"][RECORD].to_string();
+        assert!(
+            record.contains("unplaced/v1/status.nodes[*]") && record.contains("lease"),
+            "{record}"
+        );
+    }
 }
 
 #[test]
 fn strings_in_inner_lists_are_written_as_a_last_part_of_the_print() {
     let [rich, poor] = pairs("release-0.2.json").remove(0);
-    let record = converted(&rich, &poor, Format::Two)["metadata"]["annotations"][RECORD].take();
+    let record = converted(&rich, &poor)["metadata"]["annotations"][RECORD].take();
     assert!(record.as_str().unwrap().contains("\"bghvl1h.b9ikf1g.vyc810.5s3atfn\""), "{record}");
 }
 
@@ -111,7 +131,7 @@ fn a_stored_tie_holds_until_a_sibling_is_edited() {
     let [rich, mut poor] = pair("tied");
     poor["spec"]["ticket"]["price"] = 9.into();
     poor["spec"]["dock"]["name"] = "other".into();
-    let spec = &converted(&poor, &rich, Format::Two)["spec"];
+    let spec = &converted(&poor, &rich)["spec"];
     assert_eq!(spec["ticket"], json!({"seat": 1, "price": 9, "code": "A1"}));
     assert_eq!(spec["dock"], json!({"name": "other"}));
 }
@@ -122,7 +142,7 @@ fn each_stored_marker_removes_a_part_of_its_own() {
     let without = |markers: &[String]| {
         let mut poor = poor.clone();
         markers.iter().for_each(|key| remove(&mut poor["metadata"]["annotations"], key));
-        converted(&poor, &rich, Format::Two)["spec"].take()
+        converted(&poor, &rich)["spec"].take()
     };
     let markers = carried(&poor);
     let bare = json!({"insurance": "basic", "animals": [{"name": "Bo"}, {"name": "Cy"}]});

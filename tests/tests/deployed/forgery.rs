@@ -1,6 +1,6 @@
 //! Annotations grant no right: they can set nothing that their writer could not have set in v2.
 
-use crdsmith_runtime::convert::Format;
+use crdsmith_tests::annotations::Carried;
 use crdsmith_tests::server::eventually;
 use kube::ResourceExt;
 use kube::api::{DeleteParams, Patch, PatchParams, PostParams};
@@ -21,8 +21,10 @@ with_either_storage! {
 
 const GUARD: &str = "admission webhook \"guard.";
 
-fn every_way() -> impl Iterator<Item = (&'static str, Format)> {
-    VERSIONS.into_iter().flat_map(|version| [(version, Format::One), (version, Format::Two)])
+fn every_way() -> impl Iterator<Item = (&'static str, Carried)> {
+    VERSIONS
+        .into_iter()
+        .flat_map(|version| [(version, Carried::InFormat1), (version, Carried::InFormat2)])
 }
 
 async fn it_is_refused_on_create(case: Case) {
@@ -39,7 +41,7 @@ async fn it_is_refused_on_create(case: Case) {
 }
 
 async fn it_sets_no_status_on_create(case: Case) {
-    for format in [Format::One, Format::Two] {
+    for format in Carried::ALL {
         let valid = case.forgery_with(json!({"name": "valid"}), "v1", format);
         case.api("v1").create(&PostParams::default(), &valid).await.unwrap();
         let status = Patch::Merge(json!({"status": {"ready": true}}));
@@ -110,7 +112,7 @@ async fn it_does_nothing_through_status(case: Case) {
 }
 
 async fn a_restorer_may_write_carried_data(case: Case) {
-    let backup = case.forgery("v1", Format::Two);
+    let backup = case.forgery("v1", Carried::InFormat2);
     for (user, group) in
         [("rita", "crdsmith:restorers"), ("rita", "backups"), (ODD_RESTORER, "others")]
     {

@@ -5,8 +5,8 @@ use std::net::SocketAddr;
 use std::sync::LazyLock;
 
 use crdsmith::{Input, Settings};
-use crdsmith_runtime::convert::Format;
 use crdsmith_runtime::webhook::{self, Handler, Options};
+use crdsmith_tests::annotations::Carried;
 use crdsmith_tests::scratch::Scratch;
 use crdsmith_tests::server::{Authority, Server, eventually, on_loopback};
 use crdsmith_tests::{crd::file, fixture};
@@ -155,7 +155,7 @@ impl Case {
     /// Waits until the server calls the mutating webhook and the validating ones.
     pub async fn wait_for_admission(&self) {
         let dry_run = PostParams { dry_run: true, ..PostParams::default() };
-        let forged = self.forgery("v1", Format::Two);
+        let forged = self.forgery("v1", Carried::InFormat2);
         let huge = self.object("v2", json!({"spec": {"routes": [{"name": "x".repeat(300_000)}]}}));
         for (version, mut object, hook) in [("v1", forged, "\"guard."), ("v2", huge, "\"servable.")]
         {
@@ -192,19 +192,19 @@ impl Case {
 
     /// The object in a version, with well-formed annotations for a status and routes that nobody
     /// with the right ever wrote. Not even v2 would take the last route, which has no name.
-    pub fn forgery(&self, version: &str, format: Format) -> DynamicObject {
+    pub fn forgery(&self, version: &str, format: Carried) -> DynamicObject {
         self.forgery_with(json!({"path": "/nameless"}), version, format)
     }
 
     /// The same with another last route.
-    pub fn forgery_with(&self, route: Value, version: &str, format: Format) -> DynamicObject {
+    pub fn forgery_with(&self, route: Value, version: &str, format: Carried) -> DynamicObject {
         let mut wish = contents();
         wish["status"]["address"] = "forged".into();
         wish["spec"]["routes"][0]["path"] = "/forged".into();
         wish["spec"]["routes"][1]["port"] = 1.into();
         wish["spec"]["routes"].as_array_mut().unwrap().push(route);
         let (wish, v1) = (json!(self.object("v2", wish)), format!("{}/v1", self.group));
-        let mut forgery = CONVERSIONS.convert_value(wish, &v1, format).unwrap();
+        let mut forgery = format.convert(CONVERSIONS, wish, &v1);
         forgery["apiVersion"] = format!("{}/{version}", self.group).into();
         from_value(forgery).unwrap()
     }

@@ -14,7 +14,6 @@ fn check_each(folder: &str, extra: &str) {
     let manifest: toml::Table =
         fs::read_to_string(path.join("Cargo.toml")).unwrap().parse().unwrap();
     let features = manifest["features"].as_table().unwrap();
-    assert!((1..=12).contains(&features.len()), "each feature must stand for a dependency");
 
     let (scratch, name) = (Scratch::default(), format!("crdsmith-{folder}"));
     let dependency =

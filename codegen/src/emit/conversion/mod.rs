@@ -5,35 +5,21 @@ mod tables;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::any_resource::type_pattern;
+use super::arms::type_pattern;
+use super::module::Module;
+use super::paths::{self, CONVERSION, kind_static, kind_table};
 use super::scope::{Scope, feature_gate, ident};
-use super::{Module, validation};
 use crate::model::{Kind, Model, USER_MODULE, Unit};
-
-const MODULE: &str = "conversion";
-
-fn module_path(unit: &Unit<'_>) -> Vec<String> {
-    [unit.tables.as_slice(), &[MODULE.to_owned()]].concat()
-}
-
-fn table_name(kind: &Kind<'_>) -> String {
-    format!("{}__{}", kind.group_module, kind.module).to_uppercase()
-}
-
-/// The path to the `static` that converts a kind with several versions.
-pub(crate) fn kind_table(scope: &Scope, unit: &Unit<'_>, kind: &Kind<'_>) -> TokenStream {
-    scope.item(&module_path(unit), &table_name(kind))
-}
 
 /// The module of a unit that has a kind with several versions.
 pub(super) fn module(model: &Model<'_>, unit: &Unit<'_>) -> Option<Module> {
-    let scope = Scope::new(model, &module_path(unit));
+    let scope = Scope::new(model, &paths::tables(unit, CONVERSION));
     let (mut items, mut is_deprecated) = (TokenStream::new(), false);
     for kind in &unit.kinds {
         let Some(conversion) = &kind.conversion else { continue };
-        let versions = kind.resources.iter().map(|it| validation::version_table(&scope, unit, it));
+        let versions = kind.resources.iter().map(|it| paths::version_table(&scope, unit, it));
         let (name, value) =
-            (ident(&table_name(kind)), tables::kind(conversion, versions, model, &scope));
+            (ident(&kind_static(kind)), tables::kind(conversion, versions, model, &scope));
         items.extend(quote!(pub static #name: Kind = #value;));
         items.extend(try_from(kind, &scope));
         is_deprecated |= kind.resources.iter().any(|it| it.version.deprecation.is_some());
@@ -41,7 +27,7 @@ pub(super) fn module(model: &Model<'_>, unit: &Unit<'_>) -> Option<Module> {
     if items.is_empty() {
         return None;
     }
-    let mut module = Module::private(MODULE, "How the versions of each kind convert.");
+    let mut module = Module::private(CONVERSION, "How the versions of each kind convert.");
     let (runtime, deprecated) = (scope.use_runtime(), is_deprecated.then(|| quote!(, deprecated)));
     // Which of the engine's types the tables use depends on the rules.
     module.attributes = quote!(#[allow(clippy::approx_constant, unused_imports #deprecated)]);
@@ -57,7 +43,7 @@ pub(super) fn module(model: &Model<'_>, unit: &Unit<'_>) -> Option<Module> {
 
 /// Rust needs an impl for each pair, but each is one call, compiled only where it is used.
 fn try_from(kind: &Kind<'_>, scope: &Scope) -> TokenStream {
-    let table = ident(&table_name(kind));
+    let table = ident(&kind_static(kind));
     let types: Vec<_> =
         kind.resources.iter().map(|r| scope.item(&r.module[..2], &r.name)).collect();
     let mut impls = TokenStream::new();
@@ -114,7 +100,7 @@ pub(super) fn any_resource_method(model: &Model<'_>, scope: &Scope) -> TokenStre
         #[inline]
         pub(super) fn conversions_of(
             object: &rt::Value,
-        ) -> Result<Option<&'static rt::private::convert::Kind<'static>>, rt::convert::ConversionError> {
+        ) -> Result<Option<&'static rt::private::convert::ConversionTable>, rt::convert::ConversionError> {
             #body
         }
     }
@@ -145,22 +131,34 @@ pub(super) fn root_items(model: &Model<'_>) -> TokenStream {
                 Some((namespace, name)) => quote!(Some((#namespace, #name))),
                 None => quote!(None),
             };
-            resources.push(quote!(#gate (#group, #plural, #service)));
+            resources.push(
+                quote!(#gate ConvertedCrd { group: #group, plural: #plural, service: #service }),
+            );
         }
     }
-    let resources = (!resources.is_empty()).then(|| quote!(.of_resources(&[#(#resources),*])));
-    let service = model.webhook_service.as_ref();
-    let service = service.map(|(namespace, name)| quote!(.deployed_as(#namespace, #name)));
+    let body = match (resources.is_empty(), &model.webhook_service) {
+        (true, None) => quote! {
+            use self::runtime::convert::Conversions;
+            Conversions::new(AnyResource::conversions_of)
+        },
+        (_, service) => {
+            let new = ident(if service.is_some() { "with_manifests" } else { "with_crds" });
+            quote! {
+                use self::runtime::{convert::Conversions, private::convert::ConvertedCrd};
+                const CRDS: &[ConvertedCrd] = &[#(#resources),*];
+                Conversions::#new(AnyResource::conversions_of, CRDS)
+            }
+        }
+    };
     quote! {
         pub use self::runtime::convert::{ConversionError, ConversionReview};
         #user_module
         #[doc = " The conversions of every kind, for a webhook to serve and to guard."]
-        pub const CONVERSIONS: runtime::convert::Conversions =
-            runtime::convert::Conversions::new(AnyResource::conversions_of) #resources #service;
-        #[doc = " Answers the API server's request to convert objects: the heart of a conversion webhook."]
+        pub const CONVERSIONS: runtime::convert::Conversions = { #body };
+        #[doc = " Answers the API server's request to convert objects."]
         #[inline]
         pub fn convert_review(review: ConversionReview) -> ConversionReview {
-            runtime::private::convert::review(CONVERSIONS, review)
+            CONVERSIONS.convert_review(review, runtime::convert::Format::Two)
         }
     }
 }

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 use serde_json::Value;
 
-use super::Subject;
+use super::subject::Subject;
 use crate::emit::docs::doc;
 use crate::emit::scope::ident;
 use crate::markdown::code;

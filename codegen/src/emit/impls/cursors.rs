@@ -7,9 +7,9 @@ use heck::ToLowerCamelCase;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::Subject;
+use super::subject::Subject;
 use crate::emit::scope::{Scope, ident};
-use crate::emit::{Module, spelling};
+use crate::emit::{module::Module, spelling};
 use crate::model::{Body, Field, Model, NameSet, Presence, Shape, Ty};
 
 /// The methods that a cursor has of its own, or as every type does.
@@ -86,18 +86,25 @@ fn usual_key(method: &str) -> String {
 
 pub(super) fn items(subject @ Subject { shape, ty, root, .. }: &Subject<'_>) -> TokenStream {
     let rows = shape.fields().iter().zip(methods(shape, root.is_some())).map(|(field, method)| {
-        let mut part = part(subject, field, &field.ty, &field.list_types);
-        if matches!(field.presence, Presence::RequiredOrNull | Presence::OptionalOrNull)
-            && field.ty != Ty::Any
-        {
-            part = quote!(rt::partial::OrNull<#part>);
-        }
+        let part = field_part(subject, field);
         let (key, method) =
             ((field.key != usual_key(&method)).then_some(field.key).into_iter(), ident(&method));
         quote!(#method: #part #(as #key)*;)
     });
     let metadata = root.map(|_| quote!(metadata: rt::ObjectMeta;));
     quote!(rt::private::cursors! { #ty; #metadata #(#rows)* })
+}
+
+/// The type parameter of a field's cursor.
+pub(super) fn field_part(subject: &Subject<'_>, field: &Field<'_>) -> TokenStream {
+    let part = value_part(subject, field);
+    let may_be_null = matches!(field.presence, Presence::RequiredOrNull | Presence::OptionalOrNull);
+    if may_be_null && field.ty != Ty::Any { quote!(rt::partial::OrNull<#part>) } else { part }
+}
+
+/// The same, leaving aside that the field may be null.
+pub(super) fn value_part(subject: &Subject<'_>, field: &Field<'_>) -> TokenStream {
+    part(subject, field, &field.ty, &field.list_types)
 }
 
 /// The type parameter of the cursor for a `ty` in `field`. `list_types` starts with that of `ty`.

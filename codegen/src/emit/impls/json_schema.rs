@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use serde_json::{Value, json};
 
-use super::Subject;
+use super::subject::Subject;
 use crate::model::Ty;
 
 /// Each impl holds its own level of the schema and asks its fields' types for theirs, so the

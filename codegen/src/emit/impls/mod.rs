@@ -9,40 +9,19 @@ mod cursors;
 mod json_schema;
 mod resource;
 mod status;
+mod subject;
 mod wire;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
 pub(super) use self::cursors::module as cursors_module;
-use super::scope::Scope;
-use super::{Module, Root, spelling};
-use crate::model::{Body, Field, Model, Shape, ShapeId};
+use self::subject::Subject;
+use super::{module::Module, root::Root, scope::Scope};
+use crate::model::{Body, Model};
 
 /// No name that is spelt from a CRD's text begins with an underscore.
 const MODULE: &str = "_impls";
-
-/// A struct or enum, as the emitters of its impls see it.
-struct Subject<'a> {
-    model: &'a Model<'a>,
-    id: ShapeId,
-    shape: &'a Shape<'a>,
-    /// The path to it.
-    ty: TokenStream,
-    /// What there is to know besides, if it is a root type.
-    root: Option<&'a Root<'a>>,
-    scope: &'a Scope,
-}
-
-impl Subject<'_> {
-    fn value_type(&self, field: &Field<'_>) -> TokenStream {
-        spelling::value_type(self.model, self.id, field, self.scope)
-    }
-
-    fn field_type(&self, field: &Field<'_>) -> TokenStream {
-        spelling::field_type(self.model, self.id, field, self.scope)
-    }
-}
 
 /// The module of impls for the file of the module `file`, unless that defines nothing.
 pub(super) fn module(

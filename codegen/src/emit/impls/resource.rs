@@ -5,7 +5,7 @@ use quote::quote;
 
 use crate::emit::docs::doc;
 use crate::emit::scope::{Std, ident};
-use crate::emit::{Root, conversion, groups, spelling, subresources, validation};
+use crate::emit::{paths, root::Root, spelling, subresources, validation};
 use crate::markdown::code;
 use crate::model::{Body, Field, NameSet, Resource, ShapeId, Style, Ty};
 
@@ -56,9 +56,8 @@ fn partial_methods() -> TokenStream {
 }
 
 fn custom_object(root @ Root { unit, kind, resource, scope, .. }: &Root<'_>) -> TokenStream {
-    let (name, table) = (root.ty(), validation::version_table(scope, unit, resource));
-    let conversions =
-        kind.conversion.map(|_| conversion::kind_table(scope, unit, kind)).into_iter();
+    let (name, table) = (root.ty(), paths::version_table(scope, unit, resource));
+    let conversions = kind.conversion.map(|_| paths::kind_table(scope, unit, kind)).into_iter();
     quote! {
         impl rt::CustomObject for #name {
             #[inline]
@@ -66,7 +65,7 @@ fn custom_object(root @ Root { unit, kind, resource, scope, .. }: &Root<'_>) -> 
                 &#table
             }
             #(#[inline]
-            fn conversions() -> Option<&'static rt::private::convert::Kind<'static>> {
+            fn conversions() -> Option<&'static rt::private::convert::ConversionTable> {
                 Some(&#conversions)
             })*
         }
@@ -129,7 +128,7 @@ fn selectable_type(
 /// It is inline, as is the trait's, so that k8s-openapi's very large CRD reader is compiled only
 /// in programs that call it.
 fn definition(Root { kind, resource, scope, .. }: &Root<'_>) -> TokenStream {
-    let json = scope.item(&resource.module[..1], &groups::crd_constant(kind));
+    let json = scope.item(&resource.module[..1], &paths::crd_constant(kind));
     quote! {
         #[doc = " The whole CRD, with every version, ready to install."]
         #[inline]

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::Subject;
+use super::{cursors, subject::Subject};
 use crate::emit::docs::doc;
 use crate::emit::scope::ident;
 use crate::markdown::code;
@@ -26,8 +26,8 @@ fn field_constants(subject @ Subject { shape, ty, .. }: &Subject<'_>) -> TokenSt
         // Only names from the settings can differ in nothing but case.
         let name = ident(&taken.claim(field.names.field.trim_start_matches("r#").to_uppercase()));
         let (class, ty) = match field.presence.is_required() {
-            true => (quote!(RequiredField), subject.field_type(field)),
-            false => (quote!(OptionalField), subject.value_type(field)),
+            true => (quote!(RequiredField), cursors::field_part(subject, field)),
+            false => (quote!(OptionalField), cursors::value_part(subject, field)),
         };
         let (key, docs) = (field.key, doc(&format!("Names {} in a `StatusPatch`.", code(field.key))));
         quote!(#docs pub const #name: rt::client::#class<Self, #ty> = rt::private::status_field(#key);)

@@ -3,9 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::Subject;
+use super::subject::Subject;
 use crate::emit::scope::ident;
-use crate::emit::{types, validation};
+use crate::emit::{paths, types};
 use crate::model::{Body, Presence, Ty};
 
 pub(super) fn structure(
@@ -13,8 +13,7 @@ pub(super) fn structure(
 ) -> TokenStream {
     let required = shape.fields().iter().filter(|it| it.presence.is_required()).map(|it| it.key);
     let open = matches!(shape.body, Body::Struct { open: true, .. }).then(|| quote!(.open()));
-    let table =
-        root.map(|root| validation::version_table(scope, root.unit, root.resource)).into_iter();
+    let table = root.map(|root| paths::version_table(scope, root.unit, root.resource)).into_iter();
     let layout =
         quote!(rt::private::wire::Layout::required(&[#(#required),*]) #open #(.root(&#table))*);
     let metadata = root.map(|_| quote!("metadata" => metadata: plain;));

@@ -7,10 +7,10 @@ use std::collections::HashMap;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::super::any_resource::{dispatch, for_each, type_pattern};
-use super::super::resource::Root;
-use super::super::scope::{Scope, Std, ident};
-use super::version_table;
+use crate::emit::arms::{dispatch, for_each, type_pattern};
+use crate::emit::paths::version_table;
+use crate::emit::root::Root;
+use crate::emit::scope::{Scope, Std, ident};
 use crate::model::{Model, Resource};
 
 pub(crate) fn root_methods(Root { unit, resource, scope, .. }: &Root<'_>) -> TokenStream {

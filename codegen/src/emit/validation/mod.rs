@@ -13,30 +13,11 @@ use quote::quote;
 
 pub(super) use self::methods::{any_resource_methods, root_methods};
 use self::statics::{Hint, Statics};
-use super::Module;
 use super::constant::{Constant, variant};
+use super::module::Module;
+use super::paths::{self, VALIDATION};
 use super::scope::{Scope, ident};
-use crate::model::{Model, Resource, Unit};
-
-const MODULE: &str = "validation";
-
-/// The path to the `static` that validates a resource.
-pub(crate) fn version_table(
-    scope: &Scope,
-    unit: &Unit<'_>,
-    resource: &Resource<'_>,
-) -> TokenStream {
-    scope.item(&module_path(unit), &table_name(resource))
-}
-
-fn module_path(unit: &Unit<'_>) -> Vec<String> {
-    [unit.tables.as_slice(), &[MODULE.to_owned()]].concat()
-}
-
-/// No module's name holds `__`, and nor does that of any other static.
-fn table_name(resource: &Resource<'_>) -> String {
-    resource.module.join("__").to_uppercase()
-}
+use crate::model::{Model, Unit};
 
 pub(super) fn module(
     model: &Model<'_>,
@@ -58,7 +39,7 @@ pub(super) fn module(
                 has_embedded,
                 scale,
             } = *resource.table;
-            let (name, scale) = (ident(&table_name(resource)), scale.tokens());
+            let (name, scale) = (ident(&paths::version_static(resource)), scale.tokens());
             let release = variant(release);
             let schema =
                 statics.schema(schema, Hint { key: &kind.module, parent: &resource.module[1] });
@@ -78,10 +59,12 @@ pub(super) fn module(
         }
     }
     runtime_features.extend(&statics.features);
-    let runtime = Scope::new(model, &module_path(unit)).use_runtime();
+    let runtime = Scope::new(model, &paths::tables(unit, VALIDATION)).use_runtime();
     let (imports, statics) = (statics.imports(), statics.finish());
-    let mut module =
-        Module::private(MODULE, "Each version's schema and rules. Equal nodes are one `static`.");
+    let mut module = Module::private(
+        VALIDATION,
+        "Each version's schema and rules. Equal nodes are one `static`.",
+    );
     // A limit or a default may well be 3.14. A rule that could not be compiled needs no `Expr`.
     module.attributes = quote!(#[allow(clippy::approx_constant, unused_imports)]);
     module.items = quote! {

@@ -1,18 +1,29 @@
 //! A CEL rule and its expression tree as a constant.
 
 use crdsmith_engine::cel::{Expr, FieldStep, Function, Loop, Macro, Rule};
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::statics::{Hint, Statics};
 use crate::emit::constant::{Constant, changed, optional, slice, variant};
-use crate::emit::ident;
+use crate::emit::scope::ident;
 
-pub(super) fn constant<'a>(
-    rule: &Rule<'a>,
-    hint: Hint<'_>,
-    statics: &mut Statics<'a>,
-) -> TokenStream {
+impl<'a> Statics<'a> {
+    /// The name of the static for a rule, which is added if it is new.
+    pub fn rule(&mut self, rule: &'a Rule<'a>, hint: Hint<'_>) -> Ident {
+        if let Some(name) = self.rules.get(rule) {
+            return name.clone();
+        }
+        self.features.insert("cel");
+        let value = constant(rule, hint, self);
+        let name = self.name(Hint { key: &format!("{} rule", hint.key), ..hint });
+        self.items.push(quote!(static #name: Rule = #value;));
+        self.rules.insert(rule, name.clone());
+        name
+    }
+}
+
+fn constant<'a>(rule: &Rule<'a>, hint: Hint<'_>, statics: &mut Statics<'a>) -> TokenStream {
     // Every field is named, so that a new one cannot be forgotten here.
     let Rule { text, check, message, message_expression, reason, field_path, old_self } = *rule;
     let mut printer = Printer { hint, statics };

@@ -1,19 +1,34 @@
 //! One node of a schema as a constant.
 
-use crdsmith_engine::schema::{Additional, Check, Format, ListType, Schema};
-use proc_macro2::TokenStream;
+use crdsmith_engine::schema::{Additional, Check, Format, ListType, Schema, Type};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::statics::{Hint, Statics};
 use crate::emit::constant::{Constant, changed, optional, slice, variant};
-use crate::emit::ident;
+use crate::emit::scope::ident;
+
+impl<'a> Statics<'a> {
+    /// The name of the static for a schema node, which is added if it is new.
+    pub fn schema(&mut self, node: &'a Schema<'a>, hint: Hint<'_>) -> Ident {
+        if let Some(name) = self.schemas.get(node) {
+            return name.clone();
+        }
+        let value = constant(node, hint, self);
+        // A node that is only a type is used everywhere, so its first key would mislead.
+        let name = match node.ty {
+            _ if *node != Schema { ty: node.ty, ..Schema::ANY } => self.name(hint),
+            Type::Any => self.name(Hint { key: "any", ..hint }),
+            ty => self.name(Hint { key: &variant(ty).to_string(), parent: "any" }),
+        };
+        self.items.push(quote!(static #name: Schema = #value;));
+        self.schemas.insert(node, name.clone());
+        name
+    }
+}
 
 /// A struct with the fields that differ from those of `Schema::ANY`.
-pub(super) fn constant<'a>(
-    node: &Schema<'a>,
-    hint: Hint<'_>,
-    statics: &mut Statics<'a>,
-) -> TokenStream {
+fn constant<'a>(node: &Schema<'a>, hint: Hint<'_>, statics: &mut Statics<'a>) -> TokenStream {
     // Every field is named, so that a new one cannot be forgotten here.
     let Schema {
         ty,

@@ -7,14 +7,12 @@ use std::collections::BTreeSet;
 
 use crdsmith_engine::cel::Rule;
 use crdsmith_engine::pattern::Pattern;
-use crdsmith_engine::schema::{Schema, Type};
+use crdsmith_engine::schema::Schema;
 use foldhash::HashMap;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::{rule, schema};
-use crate::emit::constant::variant;
-use crate::emit::ident;
+use crate::emit::scope::ident;
 use crate::model::{NameSet, Style};
 
 /// Where something was met.
@@ -29,42 +27,14 @@ pub(super) struct Hint<'h> {
 pub(super) struct Statics<'a> {
     /// The runtime's features that they need.
     pub features: BTreeSet<&'static str>,
-    schemas: HashMap<&'a Schema<'a>, Ident>,
-    rules: HashMap<&'a Rule<'a>, Ident>,
+    pub schemas: HashMap<&'a Schema<'a>, Ident>,
+    pub rules: HashMap<&'a Rule<'a>, Ident>,
     patterns: HashMap<&'a str, Ident>,
     names: NameSet,
-    items: Vec<TokenStream>,
+    pub items: Vec<TokenStream>,
 }
 
 impl<'a> Statics<'a> {
-    pub fn schema(&mut self, node: &'a Schema<'a>, hint: Hint<'_>) -> Ident {
-        if let Some(name) = self.schemas.get(node) {
-            return name.clone();
-        }
-        let value = schema::constant(node, hint, self);
-        // A node that is only a type is used everywhere, so its first key would mislead.
-        let name = match node.ty {
-            _ if *node != Schema { ty: node.ty, ..Schema::ANY } => self.name(hint),
-            Type::Any => self.name(Hint { key: "any", ..hint }),
-            ty => self.name(Hint { key: &variant(ty).to_string(), parent: "any" }),
-        };
-        self.items.push(quote!(static #name: Schema = #value;));
-        self.schemas.insert(node, name.clone());
-        name
-    }
-
-    pub fn rule(&mut self, rule: &'a Rule<'a>, hint: Hint<'_>) -> Ident {
-        if let Some(name) = self.rules.get(rule) {
-            return name.clone();
-        }
-        self.features.insert("cel");
-        let value = rule::constant(rule, hint, self);
-        let name = self.name(Hint { key: &format!("{} rule", hint.key), ..hint });
-        self.items.push(quote!(static #name: Rule = #value;));
-        self.rules.insert(rule, name.clone());
-        name
-    }
-
     pub fn pattern(&mut self, pattern: &'a Pattern, hint: Hint<'_>) -> Ident {
         let (source, translation) = (pattern.source(), pattern.translation());
         if let Some(name) = self.patterns.get(source) {
@@ -82,7 +52,7 @@ impl<'a> Statics<'a> {
     }
 
     /// An unused name: the key, or else that after its parent's, or else that with a number.
-    fn name(&mut self, Hint { key, parent }: Hint<'_>) -> Ident {
+    pub fn name(&mut self, Hint { key, parent }: Hint<'_>) -> Ident {
         let spell = |text: &str| {
             Style::Field.plain(text).trim_start_matches("r#").trim_end_matches('_').to_uppercase()
         };

@@ -54,7 +54,7 @@ impl Choice {
     /// The choice of `workspace`. `series` is the k8s-openapi that the runtime needs, as `0.29`.
     /// `others` are manifests that count even if they are no members yet.
     pub fn of(workspace: &Workspace, others: &[&Manifest], series: &str) -> Self {
-        let mut survey = Survey { series, mentions: Vec::new(), other_series: None };
+        let mut survey = Mentions { series, mentions: Vec::new(), other_series: None };
         let root = &workspace.root;
         for manifest in workspace.members.iter().chain(others.iter().copied()) {
             survey.package(manifest, root);
@@ -69,7 +69,7 @@ impl Choice {
     }
 }
 
-struct Survey<'a> {
+struct Mentions<'a> {
     series: &'a str,
     /// Each version feature that was found, and the manifest that has it.
     mentions: Vec<(Weight, String, PathBuf)>,
@@ -77,7 +77,7 @@ struct Survey<'a> {
     other_series: Option<PathBuf>,
 }
 
-impl Survey<'_> {
+impl Mentions<'_> {
     fn package(&mut self, manifest: &Manifest, root: &Manifest) {
         let is_generated = manifest.folder.join(RECORD_FILE).exists();
         let defaults = manifest.strings(&["features", "default"]);

@@ -28,12 +28,12 @@ pub(super) fn is_draft(path: &Path) -> bool {
 }
 
 /// A file's new text, which is beside it under another name. It is removed if it is dropped unused.
-pub(super) struct Draft {
+pub(super) struct DraftFile {
     path: PathBuf,
     target: PathBuf,
 }
 
-impl Draft {
+impl DraftFile {
     /// If `path` is a link, the draft is for the file that it leads to, so that the link stays.
     pub fn write(path: &Path, text: &str) -> io::Result<Self> {
         let old = fs::symlink_metadata(path).ok();
@@ -60,7 +60,7 @@ impl Draft {
     }
 }
 
-impl Drop for Draft {
+impl Drop for DraftFile {
     fn drop(&mut self) {
         if !self.path.as_os_str().is_empty() {
             drop(fs::remove_file(&self.path));

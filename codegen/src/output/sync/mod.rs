@@ -21,12 +21,13 @@ use path_clean::PathClean;
 pub(super) use self::disk::lock;
 #[cfg(feature = "cli")]
 pub(crate) use self::folder::shared_output;
-use self::{disk::Draft, folder::Folder};
+use self::{disk::DraftFile, folder::Folder};
 use super::{File, Ownership, manifest, paths};
 use crate::{Diagnostic, Diagnostics, Place};
 
 /// What happens to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ChangeKind {
     /// It is new.
     Create,
@@ -60,13 +61,13 @@ impl fmt::Display for Change {
 /// The changes that would bring an output up to date.
 pub(super) struct Plan {
     out: PathBuf,
-    steps: Vec<Step>,
+    steps: Vec<FileChange>,
     /// The path and text of each record that stands in while the steps are taken.
     interim_records: Vec<(PathBuf, String)>,
     problems: Diagnostics,
 }
 
-struct Step {
+struct FileChange {
     change: Change,
     /// The file, as the system is asked for it.
     path: PathBuf,
@@ -120,7 +121,7 @@ impl Plan {
     pub fn finish(mut self, inputs: &[PathBuf]) -> Result<Self, Diagnostics> {
         let inputs = BTreeSet::from_iter(inputs.iter().filter_map(|it| it.canonicalize().ok()));
         let existing = self.steps.iter().filter(|step| step.change.kind != ChangeKind::Create);
-        for Step { change, path, .. } in existing {
+        for FileChange { change, path, .. } in existing {
             if path.canonicalize().is_ok_and(|real| inputs.contains(&real)) {
                 let verb = if change.kind == ChangeKind::Remove { "remove" } else { "overwrite" };
                 let error = Place::file(path)
@@ -247,7 +248,7 @@ impl Plan {
 
     fn push(&mut self, folder: &Folder, path: &str, kind: ChangeKind, text: String) {
         let change = Change { path: folder.from_out.join(path), kind };
-        self.steps.push(Step { change, path: folder.path.join(path), text });
+        self.steps.push(FileChange { change, path: folder.path.join(path), text });
     }
 
     /// What the plan changes.
@@ -265,9 +266,10 @@ impl Plan {
             writes.into_iter().partition(|step| step.path.ends_with(RECORD_FILE));
         old_drafts.into_iter().try_for_each(|step| self.remove(&step.path))?;
 
-        let draft =
-            |path: &Path, text| Draft::write(path, text).map_err(|it| failed("write", path, &it));
-        let put = |path: &Path, draft: Draft| {
+        let draft = |path: &Path, text| {
+            DraftFile::write(path, text).map_err(|it| failed("write", path, &it))
+        };
+        let put = |path: &Path, draft: DraftFile| {
             draft.put_in_place().map_err(|it| failed("write", path, &it))
         };
         let drafts = writes.iter().map(|step| draft(&step.path, &step.text));
@@ -277,7 +279,9 @@ impl Plan {
         self.interim_records.iter().try_for_each(|(path, text)| put(path, draft(path, text)?))?;
         removals.into_iter().try_for_each(|step| self.remove(&step.path))?;
         writes.iter().zip(drafts).try_for_each(|(step, draft)| put(&step.path, draft))?;
-        records.into_iter().try_for_each(|Step { path, text, .. }| put(path, draft(path, text)?))
+        records
+            .into_iter()
+            .try_for_each(|FileChange { path, text, .. }| put(path, draft(path, text)?))
     }
 
     /// Removes a file, and the folders that this leaves empty.

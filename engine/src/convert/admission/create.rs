@@ -177,8 +177,11 @@ impl Replay<'_> {
         undo::remove_where(&mut sent, is_ignored);
         let drops_status = self.kind.versions.iter().any(|version| version.table.has_status);
         if let (true, Value::Object(fields)) = (drops_status, &mut sent) {
-            // The original of a field in the status lies beside the status.
-            let field = |key| if undo::is_for_a_version(key) { undo::field_of(key) } else { key };
+            // The original of a field in the status, and its unplaced data, lie beside the status.
+            let field = |key| match undo::is_for_a_version(key) {
+                true => undo::field_of(key),
+                false => undo::unplaced_path(key).unwrap_or(key),
+            };
             let kept =
                 fields.iter().filter(|(key, _)| field(key).split('.').next() != Some(STATUS));
             sent = kept.map(|(key, value)| (key, value.clone())).collect();

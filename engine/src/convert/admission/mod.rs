@@ -17,18 +17,18 @@ mod mutated;
 mod servable;
 mod status;
 mod update;
+mod webhooks;
 
 use serde_json::Value;
 
-use self::status::Stale;
+pub use self::webhooks::Guards;
 use super::annotations::{self, annotations};
 use super::carried::ListInDoubt;
 use super::identity::KeyFault;
 use super::kind::Originals;
-use super::pack::pack;
 use super::place::Place;
-use super::{ConversionError, Format, Group, Kind, Link, Move, Problem, undo};
-use crate::Object;
+use super::{ConversionError, Group, Kind, Link, Move, Problem, undo};
+use crate::{Object, is_carried_key};
 
 /// Where a write was sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +51,7 @@ impl<'a> Kind<'a> {
     /// It judges what the *client* sent, so it must run first among mutating webhooks, and never
     /// again later. An operator's own defaulting webhook is often registered for the newest version
     /// alone. The server converts for it, and whatever it sets there comes back as new carried data.
+    /// Only at `/status`, where it changes nothing, does it run once more after all those webhooks.
     ///
     /// # Errors
     ///
@@ -67,34 +68,15 @@ impl<'a> Kind<'a> {
             return Ok(None);
         }
         let root = Place::root(self, version);
-        let (mut whole, format) = match old {
-            None => (self.whole_of_new(object, version)?, format_of(object)),
-            Some(old) => {
-                let whole = self.whole_of_update(object, old, version, endpoint)?;
-                let format = self.format_after_update(&whole, old, version);
-                (whole, format)
-            }
+        let mut whole = match old {
+            None => self.whole_of_new(object, version)?,
+            Some(old) => self.whole_of_update(object, old, version, endpoint)?,
         };
         if let (Some(old), Endpoint::Status) = (old, endpoint) {
-            return self.check_status_write(object, old, version, Stale::Refused).map(|()| None);
+            return self.check_status_write(object, old, version).map(|()| None);
         }
-        annotations::store(&mut whole, &root, format)?;
+        annotations::store(&mut whole, &root)?;
         Ok(changed_annotations(&whole, object))
-    }
-
-    /// The format in which to store a `whole` object that replaces `old`.
-    ///
-    /// While the stored object is given in format 1, a pod that knows no other may be serving. But
-    /// format 1 loses an item at any edit, so it would block each later write to a list at `/status`.
-    fn format_after_update(&self, whole: &Value, old: &Value, version: usize) -> Format {
-        let root = Place::root(self, version);
-        let carries_status = || pack(&mut whole.clone(), &root).fields.contains_key(STATUS);
-        match format_of(old) {
-            Format::One if version == self.storage && root.has_status() && carries_status() => {
-                Format::Two
-            }
-            format => format,
-        }
     }
 
     /// A whole object, less what its edits have made stale.
@@ -189,13 +171,7 @@ fn carries_data(object: &Value) -> bool {
 
 /// The annotations that carry data.
 fn carrying(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    annotations(object).filter(|(key, _)| Format::of(key).is_some())
-}
-
-/// The format of an object's carried data.
-fn format_of(object: &Value) -> Format {
-    let is_format_2 = carrying(object).any(|(key, _)| Format::of(key) == Some(Format::Two));
-    if is_format_2 { Format::Two } else { Format::One }
+    annotations(object).filter(|(key, _)| is_carried_key(key))
 }
 
 /// All the annotations of `wanted`, unless `given` has the same.

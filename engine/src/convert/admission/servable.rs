@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::status::Stale;
 use super::{Endpoint, STATUS, carries_data};
 use crate::convert::annotations::{self, MOST_BYTES, too_large};
 use crate::convert::place::Place;
@@ -33,11 +32,9 @@ impl Kind<'_> {
             return Err(ConversionError::new(Problem::Forbidden, message));
         }
         // The guard has judged what the client sent, but a later webhook may have edited a list.
-        match (old, endpoint) {
-            (Some(old), Endpoint::Status) => {
-                self.check_status_write(object, old, self.version_of(object)?, Stale::Allowed)?;
-            }
-            _ => self.check_items_are_known(object, old)?,
+        // At `/status` the guard itself is called again.
+        if endpoint == Endpoint::Main {
+            self.check_items_are_known(object, old)?;
         }
         let outcome = self.fullest_version(object);
         if outcome.as_ref().is_ok_and(|(bytes, _)| bytes + HEADROOM <= MOST_BYTES) {

@@ -12,20 +12,11 @@
 
 use serde_json::Value;
 
-use super::{STATUS, carries_data, format_of, with_field_of, without_field};
+use super::{STATUS, carries_data, with_field_of, without_field};
 use crate::Location;
 use crate::convert::pack::pack;
 use crate::convert::place::Place;
-use crate::convert::{ConversionError, Format, Kind, Problem, annotations, undo};
-
-/// Whether a write may bring back data that the stored annotations hold for no present field.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stale {
-    Refused,
-    /// That is how a restorer restores a status: the create brings the annotations, and the next
-    /// write the items. Only the guard, which restorers skip, may refuse it.
-    Allowed,
-}
+use crate::convert::{ConversionError, Kind, Problem, annotations, undo};
 
 impl Kind<'_> {
     /// Checks that the stored annotations give the new status the data that it should have.
@@ -34,7 +25,6 @@ impl Kind<'_> {
         object: &Value,
         old: &Value,
         version: usize,
-        stale: Stale,
     ) -> Result<(), ConversionError> {
         if !carries_data(old) {
             return Ok(());
@@ -47,16 +37,13 @@ impl Kind<'_> {
             return Ok(());
         }
         let wholes = [stored, expected].map(|whole| self.refreshed(whole, version));
-        let Some(path) = self.misread_field(&wholes, version, stale) else { return Ok(()) };
+        let Some(path) = self.misread_field(&wholes, version) else { return Ok(()) };
         let name = self.name_of(version);
         let remedy = if version == self.storage {
             format!(
                 ". Or first change a label or annotation of the object in {name}, which brings \
                  those annotations up to date"
             )
-        } else if format_of(old) == Format::One {
-            // Conversion has just made these annotations, so no write would bring better ones.
-            ". The API's owner can allow it by having the CRD call `/convert/format-2`".to_owned()
         } else {
             String::new()
         };
@@ -70,7 +57,7 @@ impl Kind<'_> {
     }
 
     /// A field that some version would read from the `stored` annotations, and not as `expected`.
-    fn misread_field(&self, wholes: &[Value; 2], version: usize, stale: Stale) -> Option<String> {
+    fn misread_field(&self, wholes: &[Value; 2], version: usize) -> Option<String> {
         (0..self.versions.len()).find_map(|other| {
             let [stored, expected] = wholes.each_ref().map(|whole| {
                 // `check_servable` judges an object that cannot be converted.
@@ -78,17 +65,11 @@ impl Kind<'_> {
                 undo::remove_where(&mut seen, undo::is_undo);
                 Some(without_field(&seen, "metadata"))
             });
-            let is_misread: Test = match (other == version, stale) {
-                (true, Stale::Refused) => |stored, expected| stored != expected,
-                (true, Stale::Allowed) => {
-                    |stored, expected| expected.is_some() && stored != expected
-                }
+            let is_misread: Test = match other == version {
+                true => |stored, expected| stored != expected,
                 // In another version the stored annotations may spell a value as it was spelt
                 // earlier, such as `10m` for 600. That still converts to what was written.
-                (false, Stale::Refused) => {
-                    |stored, expected| stored.is_some() && expected.is_none()
-                }
-                (false, Stale::Allowed) => return None,
+                false => |stored, expected| stored.is_some() && expected.is_none(),
             };
             difference(Some(&stored?), Some(&expected?), is_misread, &Location::Root)
         })

@@ -8,7 +8,8 @@ use crate::convert::follow::{Editor, follow};
 use crate::convert::pack::pack;
 use crate::convert::place::Place;
 use crate::convert::unpack::unpack;
-use crate::convert::{ConversionError, Format, Kind, Problem, undo};
+use crate::convert::{ConversionError, Kind, Problem, undo};
+use crate::is_carried_key;
 
 impl Kind<'_> {
     /// The whole object that is to be stored.
@@ -75,7 +76,7 @@ impl Kind<'_> {
         }
 
         // What `old` still has could not be read. It stays, in case a later release can read it.
-        let own = annotations(edited).filter(|(key, _)| Format::of(key).is_none());
+        let own = annotations(edited).filter(|(key, _)| !is_carried_key(key));
         let kept = own.chain(carrying(&old)).map(|(key, text)| (key, text.clone()));
         let mut object = edited.clone();
         if let Some(Value::Object(metadata)) = object.get_mut("metadata") {

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::PREFIX;
+use crate::carried_keys::FORMAT_1 as PREFIX;
 use crate::convert::annotations::DEEPEST;
-use crate::convert::canonical::{canonical, write, write_list};
+use crate::convert::canonical::canonical;
 use crate::fingerprint;
 
 /// What comes between the rest of an annotation's value and its hash.
@@ -21,7 +21,7 @@ pub(super) struct Leaf {
 
 impl Leaf {
     /// The annotation's key: the end of the path for people, and a hash of all of it.
-    pub fn key(&self) -> String {
+    fn key(&self) -> String {
         const LONGEST_HINT: usize = 26;
         let (mut hint, mut identity) = (String::new(), String::new());
         for step in &self.path {
@@ -40,18 +40,6 @@ impl Leaf {
         let hint = hint.trim_matches(['.', '-']);
         let dash = if hint.is_empty() { "" } else { "-" };
         format!("{PREFIX}{hint}{dash}{}", hash(&identity))
-    }
-
-    /// The annotation's value.
-    pub fn text(&self) -> String {
-        let (held, carried) = self.path.split_at(self.path.len() - self.carried);
-        let mut text = String::from("{\"in\":");
-        write_list(held, &mut text);
-        text += ",\"at\":";
-        write_list(carried, &mut text);
-        text += ",\"value\":";
-        write(&self.value, &mut text);
-        [&text, SUM, &hash(&text), "\"}"].concat()
     }
 
     /// Reads an annotation, unless it is corrupt.

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::leaf::{Leaf, step_identity};
-use super::{PREFIX, steps};
+use super::steps;
 use crate::Object;
+use crate::carried_keys::FORMAT_1 as PREFIX;
 use crate::convert::carried::{Carried, Doubt};
 use crate::convert::identity::KeyFault;
 use crate::convert::place::Place;

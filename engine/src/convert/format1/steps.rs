@@ -7,8 +7,7 @@ use serde_json::Value;
 
 use super::leaf::hash;
 use crate::convert::canonical::canonical;
-use crate::convert::identity::{Members, are_plausible_keys, bare, held_keys, key};
-use crate::convert::place::Place;
+use crate::convert::identity::{are_plausible_keys, bare, key};
 use crate::retention::Retention;
 
 /// The indices of the items that have each identity.
@@ -30,52 +29,6 @@ fn identities(items: &[Value], names: Option<&[&str]>, retention: Retention<'_>)
     let identity =
         |item| names.map_or_else(|| content(item, retention), |names| key(item, names, retention));
     items.iter().map(identity).collect()
-}
-
-fn selector(entries: &[(&str, &Value)]) -> Value {
-    entries.iter().map(|&(name, value)| (name, value.clone())).collect()
-}
-
-/// A step for each item of a list that stays in the object: by key, or else by content.
-pub(super) fn held_steps(items: &[Value], list: &Place<'_>) -> Vec<Value> {
-    let retention = list.own.item();
-    let mut steps = vec![Value::Null; items.len()];
-    if let Some(names) = held_keys(list) {
-        let keys = identities(items, Some(names), retention);
-        for indices in group(&keys).values() {
-            if let &[index] = indices.as_slice()
-                && !keys[index].is_null()
-            {
-                steps[index] = selector(&[("key", &keys[index])]);
-            }
-        }
-    }
-    if steps.contains(&Value::Null) {
-        let contents = identities(items, None, retention);
-        for indices in group(&contents).values() {
-            for (nth, &index) in indices.iter().enumerate() {
-                let (nth, count) = (nth.into(), indices.len().into());
-                let (content, at) = (&contents[index], index.into());
-                let entries = [("content", content), ("index", &at), ("nth", &nth), ("of", &count)];
-                if steps[index].is_null() {
-                    steps[index] = selector(&entries[..if indices.len() == 1 { 2 } else { 4 }]);
-                }
-            }
-        }
-    }
-    steps
-}
-
-/// A step for each item of a list that is carried, if server-side apply can remove single items.
-pub(super) fn carried_steps(items: &[Value], list: &Place<'_>) -> Option<Vec<Value>> {
-    let Members { keys, identities } = Members::of(items, list)?;
-    let step = |(index, identity): (usize, &Value)| match keys {
-        Some(_) => selector(&[("key", identity), ("index", &index.into())]),
-        None => {
-            selector(&[("content", &hash(&canonical(identity)).into()), ("index", &index.into())])
-        }
-    };
-    Some(identities.iter().enumerate().map(step).collect())
 }
 
 /// The names of the keys by which a step picks its item, unless it goes by content.

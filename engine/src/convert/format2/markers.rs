@@ -13,8 +13,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::digits;
 use super::record::{HELD, TAKEN};
-use super::{PREFIX, digits};
+use crate::carried_keys::FORMAT_2 as PREFIX;
 use crate::convert::ConversionError;
 use crate::convert::annotations::{MOST_BYTES, too_large};
 use crate::convert::canonical::canonical;
@@ -33,7 +34,7 @@ impl Markers {
     pub fn of(data: &mut Value, root: &Place<'_>) -> Result<Self, ConversionError> {
         const MOST: usize = MOST_BYTES / (PREFIX.len() + DIGITS);
         let mut markers = BTreeSet::new();
-        visit_node(data, root, Path::ROOT, &mut |path| {
+        visit_node(data, root, PathHash::ROOT, &mut |path| {
             if markers.len() <= MOST {
                 markers.insert(path.marker());
             }
@@ -64,15 +65,15 @@ impl Markers {
 
     /// Removes from a record's data each field and item whose marker is not among these.
     pub fn remove_unmarked(&self, data: &mut Value, root: &Place<'_>) {
-        visit_node(data, root, Path::ROOT, &mut |path| self.0.contains(&path.marker()));
+        visit_node(data, root, PathHash::ROOT, &mut |path| self.0.contains(&path.marker()));
     }
 }
 
 /// The hash of a path.
 #[derive(Clone, Copy)]
-struct Path(u64);
+struct PathHash(u64);
 
-impl Path {
+impl PathHash {
     const ROOT: Self = Self(0);
 
     fn then(self, step: &str) -> Self {
@@ -85,9 +86,9 @@ impl Path {
 }
 
 /// Is told of each field or item that has a marker, and says whether it stays.
-type Visitor<'v> = dyn FnMut(Path) -> bool + 'v;
+type Visitor<'v> = dyn FnMut(PathHash) -> bool + 'v;
 
-fn visit_node(node: &mut Value, place: &Place<'_>, path: Path, stays: &mut Visitor<'_>) {
+fn visit_node(node: &mut Value, place: &Place<'_>, path: PathHash, stays: &mut Visitor<'_>) {
     let Value::Object(node) = node else { return };
     if node.contains_key("keys")
         && let Some(Value::Array(entries)) = node.get_mut("items")
@@ -112,7 +113,7 @@ fn visit_field(
     key: &str,
     value: &mut Value,
     place: &Place<'_>,
-    path: Path,
+    path: PathHash,
     stays: &mut Visitor<'_>,
 ) -> bool {
     let path = path.then(key);
@@ -128,7 +129,7 @@ fn visit_fields(
     fields: &mut Object,
     list_keys: &[&str],
     place: &Place<'_>,
-    path: Path,
+    path: PathHash,
     stays: &mut Visitor<'_>,
 ) {
     fields.retain(|key, value| {
@@ -136,7 +137,7 @@ fn visit_fields(
     });
 }
 
-fn visit_items(items: &mut Vec<Value>, list: &Place<'_>, path: Path, stays: &mut Visitor<'_>) {
+fn visit_items(items: &mut Vec<Value>, list: &Place<'_>, path: PathHash, stays: &mut Visitor<'_>) {
     let Some(Members { keys, identities }) = Members::of(items, list) else { return };
     let (place, mut identities) = (list.item(), identities.iter());
     items.retain_mut(|item| {

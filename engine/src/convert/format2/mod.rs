@@ -19,11 +19,12 @@ use super::carried::Carried;
 use super::place::Place;
 use crate::Object;
 
-/// How the key of every annotation in this format begins.
-pub(super) const PREFIX: &str = "v2.carried.crdsmith/";
-
 /// The key of the record.
 const RECORD: &str = "v2.carried.crdsmith/data";
+
+/// A member of the record. It says that the guard refuses a write to `/status` which would leave an
+/// item in doubt. Release 0.2 allowed such a write, and matched the items by likeness.
+const EXACT_ITEMS: &str = "exactItems";
 
 /// The annotations for what was taken out of `object`.
 pub(super) fn write(
@@ -31,6 +32,7 @@ pub(super) fn write(
     object: &Value,
     root: &Place<'_>,
 ) -> Result<Object, ConversionError> {
+    let has_status_data = root.has_status() && carried.fields.contains_key("status");
     let mut data = record::write(carried, object, root);
     if !is_shallow(&data, DEEPEST) {
         return Err(too_deep());
@@ -38,6 +40,9 @@ pub(super) fn write(
     let markers = Markers::of(&mut data, root)?;
     let mut record = json!({"markers": markers.len(), "version": root.version()});
     record["data"] = data;
+    if has_status_data {
+        record[EXACT_ITEMS] = true.into();
+    }
     if object.get("metadata").is_none() {
         record["madeMetadata"] = true.into();
     }
@@ -87,7 +92,16 @@ impl Stored {
         if self.record["markers"].as_u64().is_some_and(|count| count > self.markers.len() as u64) {
             self.markers.remove_unmarked(&mut data, root);
         }
-        record::locate(data, object, "", root)
+        let mut carried = record::locate(data, object, "", root);
+        // A write to `/status` cannot update the annotations, so the data of a removed item stays
+        // in them, and seems to be in doubt once another item is added. Only in a record from
+        // release 0.2 can it belong to an item that was edited.
+        if self.record[EXACT_ITEMS] == true
+            && let Some(status) = carried.fields.get_mut("status")
+        {
+            status.drop_doubts();
+        }
+        carried
     }
 }
 

@@ -22,7 +22,7 @@ use crate::Object;
 use crate::convert::canonical::canonical;
 use crate::convert::carried::{Carried, Doubt};
 use crate::convert::identity::{self, KeyFault, distinct_keys, held_keys, identifying_keys};
-use crate::convert::matching::{self, Before, Outcome};
+use crate::convert::matching::{self, Before, ItemMatch};
 use crate::convert::place::Place;
 use crate::convert::undo::is_bookkeeping;
 
@@ -115,11 +115,11 @@ pub(super) fn locate(node: Value, value: &Value, name: &str, place: &Place<'_>) 
         let mut data = Vec::new();
         for (outcome, node) in outcomes {
             match outcome {
-                Outcome::Found(index) | Outcome::AmongEquals(index) => {
+                ItemMatch::Found(index) | ItemMatch::AmongEquals(index) => {
                     carried.items.insert(index, locate(node, &items[index], "", &place));
                 }
-                Outcome::InDoubt if holds_values(&node) => data.push(node),
-                Outcome::InDoubt | Outcome::Removed => {}
+                ItemMatch::InDoubt if holds_values(&node) => data.push(node),
+                ItemMatch::InDoubt | ItemMatch::Removed => {}
             }
         }
         if !data.is_empty() {
@@ -162,7 +162,7 @@ fn by_keys(
     names: &[Value],
     items: &[Value],
     place: &Place<'_>,
-) -> Vec<(Outcome, Value)> {
+) -> Vec<(ItemMatch, Value)> {
     let names = Vec::from_iter(names.iter().filter_map(Value::as_str));
     if !identity::are_plausible_keys(&names) {
         return Vec::new();
@@ -172,8 +172,8 @@ fn by_keys(
         let key = canonical(&in_order(&identity::key(item, &names, place.own), &names));
         outcomes
             .entry(key)
-            .and_modify(|it| *it = Outcome::InDoubt)
-            .or_insert(Outcome::Found(index));
+            .and_modify(|it| *it = ItemMatch::InDoubt)
+            .or_insert(ItemMatch::Found(index));
     }
     let found = |[key, node]: [Value; 2]| Some((*outcomes.get(&canonical(&key))?, node));
     entries.into_iter().filter_map(halves).filter_map(found).collect()
@@ -187,7 +187,7 @@ fn by_prints(
     keys: &[&str],
     items: &[Value],
     place: &Place<'_>,
-) -> Vec<(Outcome, Value)> {
+) -> Vec<(ItemMatch, Value)> {
     let (mut printed, mut unlisted) = (Vec::new(), 0_usize);
     for entry in entries {
         let left_out = entry.as_u64().map_or(0, |count| count.try_into().unwrap_or(usize::MAX));

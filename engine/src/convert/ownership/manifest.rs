@@ -12,7 +12,7 @@
 
 use serde_json::{Value, json};
 
-use crate::convert::{Format, Kind};
+use crate::convert::Kind;
 use crate::managed::{FieldSet, Structure};
 use crate::retention::Retention;
 use crate::{ENVELOPE, Location, type_of};
@@ -37,7 +37,7 @@ impl Kind<'_> {
         let mut manifest = manifest.clone();
         if let Some(Value::Object(annotations)) = manifest.pointer_mut("/metadata/annotations") {
             // Carried data is in terms of the version that the manifest leaves.
-            annotations.retain(|key, _| Format::of(key).is_none());
+            annotations.retain(|key, _| !crate::is_carried_key(key));
         }
         if let Some(old_schema) = old_schema {
             // The server never stored these, so no version has them.

@@ -11,10 +11,10 @@ use super::ranges;
 use crate::go;
 use crate::schema::Float;
 use crate::validate::Reason;
-use crate::validate::walk::{Site, Walk};
+use crate::validate::walk::{Site, Validator};
 
 /// The value, if it is a number, as it meets a limit. One that is itself out of range meets a float.
-fn operand(limit: f64, subject: &str, site: &Site<'_>, walk: &mut Walk) -> Option<Number> {
+fn operand(limit: f64, subject: &str, site: &Site<'_>, walk: &mut Validator) -> Option<Number> {
     let Value::Number(number) = site.value else { return None };
     match Number::from_f64(limit).is_none_or(|limit| ranges::check(&limit, subject, site, walk)) {
         true => Some(number.clone()),
@@ -33,7 +33,7 @@ pub(super) fn limit(
     refused: &[Ordering],
     relation: &str,
     site: &Site<'_>,
-    walk: &mut Walk,
+    walk: &mut Validator,
 ) {
     let subject =
         if refused[0] == Ordering::Less { "Minimum boundary" } else { "Maximum boundary" };
@@ -51,7 +51,7 @@ pub(super) fn limit(
     }
 }
 
-pub(super) fn multiple_of(Float(factor): Float, site: &Site<'_>, walk: &mut Walk) {
+pub(super) fn multiple_of(Float(factor): Float, site: &Site<'_>, walk: &mut Validator) {
     let Some(number) = &operand(factor, "MultipleOf", site, walk) else { return };
     let at = site.at;
     let (factor, is_multiple) = match number.as_i64() {

@@ -4,11 +4,11 @@
 
 use crate::go;
 use crate::schema::Schema;
-use crate::validate::walk::{Site, Walk};
+use crate::validate::walk::{Site, Validator};
 
 type Branches<'a> = &'a [&'a Schema<'a>];
 
-pub(super) fn all_of(branches: Branches<'_>, site: &Site<'_>, walk: &mut Walk) {
+pub(super) fn all_of(branches: Branches<'_>, site: &Site<'_>, walk: &mut Validator) {
     let mut passed = 0;
     for &schema in branches {
         let failures = walk.failures;
@@ -21,13 +21,13 @@ pub(super) fn all_of(branches: Branches<'_>, site: &Site<'_>, walk: &mut Walk) {
     }
 }
 
-pub(super) fn any_of(branches: Branches<'_>, site: &Site<'_>, walk: &mut Walk) {
+pub(super) fn any_of(branches: Branches<'_>, site: &Site<'_>, walk: &mut Validator) {
     if count_passes(branches, 1, site, walk) == 0 {
         refuse(site, "validate at least one schema (anyOf)", walk);
     }
 }
 
-pub(super) fn one_of(branches: Branches<'_>, site: &Site<'_>, walk: &mut Walk) {
+pub(super) fn one_of(branches: Branches<'_>, site: &Site<'_>, walk: &mut Validator) {
     let found = match count_passes(branches, usize::MAX, site, walk) {
         1 => return,
         0 => "none valid".to_owned(),
@@ -36,19 +36,24 @@ pub(super) fn one_of(branches: Branches<'_>, site: &Site<'_>, walk: &mut Walk) {
     refuse(site, &format!("validate one and only one schema (oneOf). Found {found}"), walk);
 }
 
-pub(super) fn not(branch: &Schema<'_>, site: &Site<'_>, walk: &mut Walk) {
+pub(super) fn not(branch: &Schema<'_>, site: &Site<'_>, walk: &mut Validator) {
     if attempt(branch, site, walk).failures == 0 {
         refuse(site, "not validate the schema (not)", walk);
     }
 }
 
 /// Tries a branch without wording its failures.
-fn attempt(schema: &Schema<'_>, site: &Site<'_>, walk: &Walk) -> Walk {
-    Walk::quietly(&Site { schema, ..*site }, walk.release)
+fn attempt(schema: &Schema<'_>, site: &Site<'_>, walk: &Validator) -> Validator {
+    Validator::quietly(&Site { schema, ..*site }, walk.release)
 }
 
 /// Counts the branches that pass, up to `enough`. If none does, the closest gives its causes.
-fn count_passes(branches: Branches<'_>, enough: usize, site: &Site<'_>, walk: &mut Walk) -> usize {
+fn count_passes(
+    branches: Branches<'_>,
+    enough: usize,
+    site: &Site<'_>,
+    walk: &mut Validator,
+) -> usize {
     let (mut passed, mut score) = (0, 0);
     let mut closest: Option<(&Schema, usize)> = None;
     for &schema in branches {
@@ -73,7 +78,7 @@ fn count_passes(branches: Branches<'_>, enough: usize, site: &Site<'_>, walk: &m
 }
 
 /// The server gives these causes no field.
-fn refuse(site: &Site<'_>, demand: &str, walk: &mut Walk) {
+fn refuse(site: &Site<'_>, demand: &str, walk: &mut Validator) {
     let path = go::quote(&site.at.to_string());
     walk.fail_unnamed(site.at, format_args!("{path} must {demand}"));
 }

@@ -5,12 +5,12 @@ use serde_json::Value;
 use crate::schema::Schema;
 use crate::validate::metadata::Checker;
 use crate::validate::names::{self, DNS_1035_LABEL};
-use crate::validate::walk::{Site, Walk};
+use crate::validate::walk::{Site, Validator};
 use crate::validate::{Cause, Reason, Subject};
 use crate::{Location, Release, go};
 
 /// Checks an object that needs an `apiVersion` and a `kind`, and may have metadata.
-pub(super) fn check(site: &Site<'_>, walk: &mut Walk) {
+pub(super) fn check(site: &Site<'_>, walk: &mut Validator) {
     let Value::Object(entries) = site.value else { return };
     let causes = &mut walk.lasting;
     for key in ["apiVersion", "kind"] {

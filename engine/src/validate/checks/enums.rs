@@ -8,9 +8,9 @@ use serde_json::Value;
 use crate::go;
 use crate::schema::{Float, Literal};
 use crate::validate::Reason;
-use crate::validate::walk::{Site, Walk};
+use crate::validate::walk::{Site, Validator};
 
-pub(super) fn check(entries: &[Literal<'_>], site: &Site<'_>, walk: &mut Walk) {
+pub(super) fn check(entries: &[Literal<'_>], site: &Site<'_>, walk: &mut Validator) {
     if entries.iter().any(|entry| is_match(entry, site.value)) {
         return;
     }

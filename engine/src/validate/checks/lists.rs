@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::schema::{ListType, Schema};
-use crate::validate::walk::{Site, Walk};
+use crate::validate::walk::{Site, Validator};
 use crate::validate::{Cause, Reason, Subject, passwords};
 use crate::{Location, go};
 
 /// A list of type `set` or `map`: `ValidateListSetsAndMaps` in apiextensions-apiserver's
 /// `schema/listtype`.
-pub(super) fn list_type(site: &Site<'_>, walk: &mut Walk) {
+pub(super) fn list_type(site: &Site<'_>, walk: &mut Validator) {
     let Value::Array(items) = site.value else { return };
     let mut refuse = |reason, index, shown: &Value, why| {
         let shown = if shows_password(site, shown) { passwords::redacted() } else { shown };
@@ -47,7 +47,7 @@ fn shows_password(list: &Site<'_>, shown: &Value) -> bool {
     }
 }
 
-pub(super) fn unique_items(&Site { value, at, .. }: &Site<'_>, walk: &mut Walk) {
+pub(super) fn unique_items(&Site { value, at, .. }: &Site<'_>, walk: &mut Validator) {
     if value.as_array().is_some_and(|items| !repeats(items, identity).is_empty()) {
         let why = format_args!("{at} in body shouldn't contain duplicates");
         walk.fail(Reason::Invalid, at, &"".into(), why);

@@ -12,12 +12,12 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 
 use serde_json::Value;
 
-use super::walk::{Site, Walk};
+use super::walk::{Site, Validator};
 use crate::schema::{Check, ListType};
 use crate::validate::{Reason, Sort};
 
 /// Tells `walk` what the keywords of one schema node find wrong with its value.
-pub(super) fn run(site: &Site<'_>, walk: &mut Walk) {
+pub(super) fn run(site: &Site<'_>, walk: &mut Validator) {
     let failures = walk.failures;
     for check in site.schema.checks {
         // A string's own checks come first, and only the first of them to fail counts.
@@ -66,7 +66,7 @@ pub(super) fn run(site: &Site<'_>, walk: &mut Walk) {
 }
 
 #[cfg(feature = "regex")]
-fn matches(pattern: &crate::pattern::Pattern, site: &Site<'_>, walk: &mut Walk) {
+fn matches(pattern: &crate::pattern::Pattern, site: &Site<'_>, walk: &mut Validator) {
     let Some(text) = site.value.as_str() else { return };
     let source = pattern.source();
     match pattern.regex() {
@@ -76,7 +76,7 @@ fn matches(pattern: &crate::pattern::Pattern, site: &Site<'_>, walk: &mut Walk) 
     }
 }
 
-fn unusable(source: &str, why: &str, site: &Site<'_>, walk: &mut Walk) {
+fn unusable(source: &str, why: &str, site: &Site<'_>, walk: &mut Validator) {
     if site.value.is_string() {
         let at = site.at;
         let why =

@@ -8,11 +8,11 @@
 use serde_json::Number;
 
 use crate::schema::{Format, Schema, Type};
-use crate::validate::walk::{Site, Walk};
+use crate::validate::walk::{Site, Validator};
 use crate::{Release, go};
 
 /// Refuses a number that is out of range, and returns false. `subject` starts the message.
-pub(super) fn check(number: &Number, subject: &str, site: &Site<'_>, walk: &mut Walk) -> bool {
+pub(super) fn check(number: &Number, subject: &str, site: &Site<'_>, walk: &mut Validator) -> bool {
     if walk.release < Release::V1_36 || fits(number, site.schema) {
         return true;
     }

@@ -34,14 +34,15 @@ pub use self::runtime::ValidationErrors;
 pub use self::runtime::convert::{ConversionError, ConversionReview};
 
 /// The conversions of every kind, for a webhook to serve and to guard.
-pub const CONVERSIONS: runtime::convert::Conversions = runtime::convert::Conversions::new(
-    AnyResource::conversions_of,
-);
+pub const CONVERSIONS: runtime::convert::Conversions = {
+    use self::runtime::convert::Conversions;
+    Conversions::new(AnyResource::conversions_of)
+};
 
-/// Answers the API server's request to convert objects: the heart of a conversion webhook.
+/// Answers the API server's request to convert objects.
 #[inline]
 pub fn convert_review(review: ConversionReview) -> ConversionReview {
-    runtime::private::convert::review(CONVERSIONS, review)
+    CONVERSIONS.convert_review(review, runtime::convert::Format::Two)
 }
 self::runtime::private::require! {
     release = "0.2.0", features = ["client"]

@@ -176,7 +176,7 @@ impl AnyResource {
     pub(super) fn conversions_of(
         object: &rt::Value,
     ) -> Result<
-        Option<&'static rt::private::convert::Kind<'static>>,
+        Option<&'static rt::private::convert::ConversionTable>,
         rt::convert::ConversionError,
     > {
         if Self::table_of(object).is_ok() {

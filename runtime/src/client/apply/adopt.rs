@@ -1,6 +1,6 @@
 //! Hands the fields of a program's updates to its applier, by rewriting `managedFields`.
 
-use crdsmith_engine::convert::Format;
+use crdsmith_engine::is_carried_key;
 use crdsmith_engine::managed::FieldSet;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{FieldsV1, ManagedFieldsEntry};
 use kube::api::{Patch, PatchParams};
@@ -82,8 +82,8 @@ impl Adoption<'_> {
             fields = fields.union(&self.tables.fields(entry, live)?);
         }
         // An apply never has the annotations that conversion carries, and must not remove them.
-        let is_carried = |key: &str| Format::of(key).is_some();
-        let fields = fields.without(&["metadata", "annotations"], &is_carried).unwrap_or_default();
+        let fields =
+            fields.without(&["metadata", "annotations"], &is_carried_key).unwrap_or_default();
         all.push(ManagedFieldsEntry {
             manager: Some(self.applier.manager.clone()),
             operation: Some("Apply".to_owned()),

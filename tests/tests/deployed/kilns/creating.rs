@@ -1,6 +1,6 @@
 //! What the cluster served can be created again, and nothing that could not have been written.
 
-use crdsmith_runtime::convert::Format;
+use crdsmith_tests::annotations::Carried;
 use crdsmith_tests::scratch::{Scratch, succeed};
 use kube::api::{DeleteParams, PostParams};
 use serde_json::{Value, from_value, json};
@@ -76,9 +76,9 @@ async fn what_the_other_version_would_refuse_is_refused(kiln: Kiln) {
     ] {
         let used = if home == "v1" { "v2" } else { "v1" };
         let wish = json!(kiln.object(home, json!({"spec": spec})));
-        for format in [Format::One, Format::Two] {
+        for format in Carried::ALL {
             let api_version = format!("{}/{used}", kiln.group);
-            let forged = CONVERSIONS.convert_value(wish.clone(), &api_version, format).unwrap();
+            let forged = format.convert(CONVERSIONS, wish.clone(), &api_version);
             assert_refused(kiln.create(used, forged).await, 403, why);
         }
     }

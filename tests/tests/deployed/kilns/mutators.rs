@@ -2,7 +2,7 @@
 
 use crdsmith_runtime::CustomObject;
 use crdsmith_runtime::admission::{Hook, Hooks, Request};
-use crdsmith_runtime::convert::Format;
+use crdsmith_tests::annotations::Carried;
 use kube::core::{Expression, Selector};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, from_value, json};
@@ -144,10 +144,10 @@ async fn a_create_carries_nothing_past_a_hook_for_one_version() {
     let Some(kiln) = Kiln::new("exact", "v1", "past-a-hook").await else { return };
     let spec = json!({"delay": "1s", "tier": "mine"});
     let wish = json!(kiln.object("v2", json!({"metadata": {"labels": {TIER: ""}}, "spec": spec})));
-    for format in [Format::One, Format::Two] {
+    for format in Carried::ALL {
         let api_version = format!("{}/v1", kiln.group);
-        let forged = super::crds::CONVERSIONS.convert_value(wish.clone(), &api_version, format);
-        assert_refused(kiln.create("v1", forged.unwrap()).await, 403, "sees only writes in v2");
+        let forged = format.convert(super::crds::CONVERSIONS, wish.clone(), &api_version);
+        assert_refused(kiln.create("v1", forged).await, 403, "sees only writes in v2");
     }
     kiln.create("v2", wish).await.unwrap();
     kiln.set("v1", "spec.replicas", 2.into()).await.unwrap();

@@ -1,6 +1,6 @@
 //! Annotations that the guard did not write: a restorer's, and those of an earlier release.
 
-use crdsmith_runtime::convert::Format;
+use crdsmith_tests::annotations::Carried;
 use crdsmith_tests::scratch::{Scratch, succeed};
 use kube::api::DeleteParams;
 use serde_json::{Value, json};
@@ -43,8 +43,8 @@ async fn a_label_change_lets_a_status_that_is_carried_in_format_1_be_edited() {
     kiln.create("v1", json!({"spec": {}})).await.unwrap();
     kiln.set("v2", CONDITIONS, json!([{"type": "Ready", "port": 1, "auth": "A"}])).await.unwrap();
     let api_version = format!("{}/v1", kiln.group);
-    let old = CONVERSIONS.convert_value(kiln.get("v2").await, &api_version, Format::One);
-    as_restorer(&kiln, &["replace"], &old.unwrap());
+    let old = Carried::InFormat1.convert(CONVERSIONS, kiln.get("v2").await, &api_version);
+    as_restorer(&kiln, &["replace"], &old);
 
     let edit =
         async |port| kiln.set("v1", CONDITIONS, json!([{"type": "Ready", "port": port}])).await;

@@ -1,5 +1,8 @@
 //! Carried data that a write has replaced or removed never comes back.
 
+use crdsmith_tests::server::eventually;
+use k8s_openapi::ByteString;
+use kube::api::{Patch, PatchParams};
 use serde_json::{Value, json};
 
 use super::Kiln;
@@ -52,6 +55,54 @@ async fn a_removed_item_of_the_status_leaves_nothing_to_a_new_one(kiln: Kiln) {
     }
     set_over_stale_data(&kiln, "v1", NODES, json!([{"host": "n1"}])).await;
     assert_eq!(kiln.read("v2", NODES).await, json!([{"host": "n1"}]));
+}
+
+#[tokio::test]
+async fn another_webhook_cannot_bring_back_a_removed_item_of_the_status() {
+    const NODES: &str = "status.nodes";
+    let Some(kiln) = Kiln::new("guarded", "v1", "added-back").await else { return };
+    let patch = json!([{"op": "add", "path": "/status/nodes", "value": [{"host": "n1"}]}]);
+    let patch = ByteString(patch.to_string().into());
+    let client_config = crate::defaulter::serve(move |request| {
+        let mut response = json!({"allowed": true});
+        if request["object"]["status"]["nodes"][0]["host"] == "replace-me" {
+            (response["patchType"], response["patch"]) = ("JSONPatch".into(), json!(patch));
+        }
+        Some(response)
+    });
+    let configuration = json!({
+        "apiVersion": "admissionregistration.k8s.io/v1",
+        "kind": "MutatingWebhookConfiguration",
+        "metadata": {"name": "adds-back"},
+        "webhooks": [{
+            "name": "nodes.example.com",
+            "clientConfig": client_config,
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "objectSelector": {"matchLabels": {"adds-back": ""}},
+            "rules": [{
+                "apiGroups": [kiln.group], "apiVersions": ["v1"],
+                "resources": ["kilns/status"], "operations": ["UPDATE"],
+            }],
+        }],
+    });
+    kiln.server.apply(&[configuration], &[]).unwrap();
+    kiln.create("v1", json!({"metadata": {"labels": {"adds-back": ""}}, "spec": {}}))
+        .await
+        .unwrap();
+    let nodes = json!([{"host": "replace-me"}]);
+    let probe = Patch::Merge(json!({"status": {"nodes": nodes}}));
+    eventually("the other webhook is called", async || {
+        let dry_run = PatchParams::default().dry_run();
+        let answer = kiln.api("v1").patch_status(&kiln.name, &dry_run, &probe).await.unwrap();
+        (answer.data["status"]["nodes"][0]["host"] == "n1").then_some(())
+    })
+    .await;
+
+    kiln.set("v2", NODES, json!([{"host": "n1", "auth": "L2"}])).await.unwrap();
+    kiln.set("v1", NODES, json!([])).await.unwrap();
+    assert_refused(kiln.set("v1", NODES, nodes).await, 403, STALE);
+    assert_eq!(kiln.read("v2", NODES).await, json!([]));
 }
 
 async fn an_original_in_the_status_stays_gone(kiln: Kiln) {

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use crdsmith_runtime::migrate::{Event, Left, Migration};
 use crdsmith_runtime::testing::{allow, allow_subresource};
+use crdsmith_tests::annotations::Carried;
 use crdsmith_tests::command::assert_says;
 use crdsmith_tests::server::eventually;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition as Crd;
@@ -21,8 +22,8 @@ fn in_v2() -> Value {
     json!({"capacity": 3, "fuel": "40l", "soakSeconds": 600})
 }
 
-/// Stores the object `name` in v2, and waits until its carried data is in this format.
-async fn store(project: &Project<'_>, name: &str, prefix: &str) {
+/// Stores the object `name` in v2, and waits until it has carried data.
+async fn store(project: &Project<'_>, name: &str) {
     project.apply("v1", name, "author", in_v1()).await.unwrap();
     let mut tick = 0;
     eventually("it is stored with annotations", async || {
@@ -30,9 +31,20 @@ async fn store(project: &Project<'_>, name: &str, prefix: &str) {
         let label = json!({"metadata": {"labels": {"tick": tick.to_string()}, "annotations": {"own": "kept"}}});
         project.update("v1", name, "labeller", label).await.ok()?;
         let stored = project.stored().await.into_iter().find(|it| it["metadata"]["name"] == name)?;
-        stored["metadata"]["annotations"].to_string().contains(prefix).then_some(())
+        stored["metadata"]["annotations"].to_string().contains("v2.carried.").then_some(())
     })
     .await;
+}
+
+/// Leaves the object as release 0.1 stored it. No guard may be running.
+async fn rewrite_in_format_1(project: &Project<'_>, name: &str) {
+    let (mut stored, whole) = (project.get(name).await, project.api("v1").get(name).await.unwrap());
+    let v2 = stored["apiVersion"].as_str().unwrap();
+    let mut old = Carried::InFormat1.convert(super::support::crds::CONVERSIONS, json!(whole), v2);
+    stored["metadata"]["annotations"] = old["metadata"]["annotations"].take();
+    let stored = serde_json::from_value(stored).unwrap();
+    let written = project.api("v2").replace(name, &Default::default(), &stored).await.unwrap();
+    assert_eq!(crate::support::formats(&written), [true, false]);
 }
 
 #[tokio::test]
@@ -41,9 +53,10 @@ async fn the_command_removes_both_formats_and_their_owners_once_the_version_is_n
     project.edit(Stage::V2Stored);
     let crd = project.manifests().crds[0].to_string().replace("/convert/format-2", "/convert");
     project.server.apply(&[crd.parse().unwrap()], &CRD_FLAGS).unwrap();
-    store(&project, "one", "v1.carried.").await;
+    store(&project, "one").await;
+    rewrite_in_format_1(&project, "one").await;
     project.deploy();
-    store(&project, "two", "v2.carried.").await;
+    store(&project, "two").await;
     // A client that applies all that it has read comes to own the annotations.
     for name in ["one", "two"] {
         let mut annotations = project.get(name).await["metadata"]["annotations"].take();

@@ -111,7 +111,7 @@ impl rt::CustomObject for super::DatabaseCluster {
     }
 
     #[inline]
-    fn conversions() -> Option<&'static rt::private::convert::Kind<'static>> {
+    fn conversions() -> Option<&'static rt::private::convert::ConversionTable> {
         Some(&crate::tables::conversion::INFRA_EXAMPLE_COM__DATABASE_CLUSTER)
     }
 }
@@ -258,22 +258,22 @@ rt::private::cursors! {
 
 impl super::DatabaseClusterStatus {
     /// Names `endpoint` in a `StatusPatch`.
-    pub const ENDPOINT: rt::client::OptionalField<Self, String> = rt::private::status_field(
+    pub const ENDPOINT: rt::client::OptionalField<Self, rt::partial::Whole<String>> = rt::private::status_field(
         "endpoint",
     );
 
     /// Names `phase` in a `StatusPatch`.
-    pub const PHASE: rt::client::OptionalField<Self, String> = rt::private::status_field(
+    pub const PHASE: rt::client::OptionalField<Self, rt::partial::Whole<String>> = rt::private::status_field(
         "phase",
     );
 
     /// Names `readyReplicas` in a `StatusPatch`.
-    pub const READY_REPLICAS: rt::client::OptionalField<Self, i64> = rt::private::status_field(
+    pub const READY_REPLICAS: rt::client::OptionalField<Self, rt::partial::Integer> = rt::private::status_field(
         "readyReplicas",
     );
 
     /// Names `replicas` in a `StatusPatch`.
-    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::private::status_field(
+    pub const REPLICAS: rt::client::OptionalField<Self, rt::partial::Integer> = rt::private::status_field(
         "replicas",
     );
 }

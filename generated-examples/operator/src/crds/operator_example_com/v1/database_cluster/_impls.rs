@@ -254,21 +254,23 @@ impl super::DatabaseClusterStatus {
     /// Names `conditions` in a `StatusPatch`.
     pub const CONDITIONS: rt::client::OptionalField<
         Self,
-        Vec<super::status::Conditions>,
+        rt::partial::Keyed<super::status::Conditions, (String,)>,
     > = rt::private::status_field("conditions");
 
     /// Names `observedGeneration` in a `StatusPatch`.
-    pub const OBSERVED_GENERATION: rt::client::OptionalField<Self, i64> = rt::private::status_field(
-        "observedGeneration",
-    );
+    pub const OBSERVED_GENERATION: rt::client::OptionalField<
+        Self,
+        rt::partial::Integer,
+    > = rt::private::status_field("observedGeneration");
 
     /// Names `phase` in a `StatusPatch`.
-    pub const PHASE: rt::client::OptionalField<Self, super::status::Phase> = rt::private::status_field(
-        "phase",
-    );
+    pub const PHASE: rt::client::OptionalField<
+        Self,
+        rt::partial::Whole<super::status::Phase>,
+    > = rt::private::status_field("phase");
 
     /// Names `replicas` in a `StatusPatch`.
-    pub const REPLICAS: rt::client::OptionalField<Self, i64> = rt::private::status_field(
+    pub const REPLICAS: rt::client::OptionalField<Self, rt::partial::Integer> = rt::private::status_field(
         "replicas",
     );
 }

@@ -22,7 +22,7 @@ pub struct Program {
 impl Program {
     /// The program, without arguments.
     pub fn command() -> Command {
-        Command::new(env!("CARGO_BIN_EXE_database-cluster-webhook"))
+        Command::new(env!("CARGO_BIN_EXE_webhook-under-test"))
     }
 
     /// Starts it on a free port of its default address, which is loopback.

@@ -5,45 +5,50 @@
 use crdsmith_engine::Segment;
 
 use super::kept::{Kept, restore};
-use super::survey::flaws;
+use super::survey::raw_misfits;
 use super::write::{field_json, json_of};
 use super::{List, Map, Slot, Struct, Target, View};
 use crate::Value;
-use crate::misfit::{Flaw, Found, Problem};
+use crate::misfit::{JsonType, MisfitCause, RawMisfit};
 
-/// What reading one value has left over. An empty one says that a struct inside has kept something.
+/// The parts of one input value that its type could not take. An empty `Unread` says that a struct
+/// inside the value has kept such a part.
 #[derive(Default)]
-pub(super) struct Leftovers {
+pub(super) struct Unread {
     pub kept: Vec<Kept>,
     /// Whether the type took none of the value, and so still holds a placeholder.
     pub is_refused: bool,
 }
 
-/// Leftovers are rare, and this fits a register.
-pub(super) type Outcome = Option<Box<Leftovers>>;
+/// The result of reading one value. Most values fit, so the box keeps this to one register.
+pub(super) type ReadOutcome = Option<Box<Unread>>;
 
-impl Leftovers {
+impl Unread {
     #[cold]
-    pub fn refused(original: Value, expected: &'static str) -> Outcome {
-        let problem = Problem::Mismatch { expected, found: Found::of(&original) };
+    pub fn refused(original: Value, expected: &'static str) -> ReadOutcome {
+        let problem = MisfitCause::Mismatch { expected, found: JsonType::of(&original) };
         let kept = vec![Kept::new(Some(original), None, Some(problem))];
         Some(Box::new(Self { kept, is_refused: true }))
     }
 
     /// The type took the value, but would write it otherwise.
     #[cold]
-    pub fn inexact(original: Value, as_read: View<'_>, problem: Option<Problem>) -> Outcome {
+    pub fn inexact(
+        original: Value,
+        as_read: View<'_>,
+        problem: Option<MisfitCause>,
+    ) -> ReadOutcome {
         let kept = vec![Kept::new(Some(original), json_of(&as_read), problem)];
         Some(Box::new(Self { kept, is_refused: false }))
     }
 
-    /// Adds those of a map's value to the map's.
+    /// Adds the unread parts of a map's value to those of the map.
     #[cold]
-    pub fn of_entry(self, key: &str, outer: &mut Outcome) {
+    pub fn of_entry(self, key: &str, outer: &mut ReadOutcome) {
         let outer = outer.get_or_insert_default();
         for mut kept in self.kept {
             if self.is_refused && kept.original == Some(Value::Null) {
-                kept.flaws[0].problem = Problem::Null;
+                kept.raw_misfits[0].problem = MisfitCause::Null;
             }
             kept.keys.insert(0, key.to_owned());
             outer.kept.push(kept);
@@ -56,7 +61,7 @@ impl Leftovers {
         self.kept.iter_mut().filter(|it| it.keys.len() == 1).for_each(|it| it.had_siblings = true);
     }
 
-    /// Gives those of a field to its struct.
+    /// Gives the unread parts of a field to its struct.
     #[cold]
     pub fn of_field(mut self, key: &str, fields: &mut dyn Struct) {
         if self.is_refused {
@@ -71,16 +76,16 @@ impl Leftovers {
 
 /// Removes a map's placeholder for a value that it refused.
 #[cold]
-pub(super) fn settle_entry(map: &mut dyn Map, key: &str, inner: Leftovers, outer: &mut Outcome) {
+pub(super) fn settle_entry(map: &mut dyn Map, key: &str, inner: Unread, outer: &mut ReadOutcome) {
     if inner.is_refused {
         map.remove(Some(key));
     }
     inner.of_entry(key, outer);
 }
 
-/// Keeps a whole list. `items` are the leftovers of some of its items, by their index in the input.
+/// Keeps a whole list. `items` are the unread parts of some of its items, by their index in the input.
 #[cold]
-pub(super) fn of_list(list: &dyn List, items: Vec<(usize, Leftovers)>) -> Outcome {
+pub(super) fn of_list(list: &dyn List, items: Vec<(usize, Unread)>) -> ReadOutcome {
     if items.iter().all(|(_, item)| item.kept.is_empty()) {
         return Some(Box::default());
     }
@@ -94,14 +99,21 @@ pub(super) fn of_list(list: &dyn List, items: Vec<(usize, Leftovers)>) -> Outcom
             if item.is_refused { View::Absent } else { typed.next().unwrap_or(View::Absent) };
         original.push(restore(json_of(&view), &item.kept).unwrap_or_default());
         // The list speaks for the structs in it too, as it alone knows their indices in the input.
-        let own = item.kept.into_iter().flat_map(|Kept { keys, flaws, .. }| {
-            flaws.into_iter().map(move |flaw| flaw.within(keys.iter().cloned().map(Segment::Key)))
+        let own = item.kept.into_iter().flat_map(|Kept { keys, raw_misfits, .. }| {
+            raw_misfits
+                .into_iter()
+                .map(move |misfit| misfit.within(keys.iter().cloned().map(Segment::Key)))
         });
-        found.extend(own.chain(flaws(view)).map(|flaw: Flaw| flaw.within([Segment::Index(index)])));
+        found.extend(
+            own.chain(raw_misfits(view))
+                .map(|misfit: RawMisfit| misfit.within([Segment::Index(index)])),
+        );
     }
-    let kept =
-        Kept { flaws: found, ..Kept::new(Some(original.into()), json_of(&View::List(list)), None) };
-    Some(Box::new(Leftovers { kept: vec![kept], is_refused: false }))
+    let kept = Kept {
+        raw_misfits: found,
+        ..Kept::new(Some(original.into()), json_of(&View::List(list)), None)
+    };
+    Some(Box::new(Unread { kept: vec![kept], is_refused: false }))
 }
 
 /// Notes that a required field was not in the input, so that its placeholder is never written.
@@ -109,7 +121,7 @@ pub(super) fn of_list(list: &dyn List, items: Vec<(usize, Leftovers)>) -> Outcom
 pub(super) fn mark_missing(fields: &mut dyn Struct, key: &str) {
     mark_placeholders(fields, key);
     let placeholder = field_json(fields, key);
-    let problem = Problem::Missing(placeholder.as_ref().map_or(Found::Null, Found::of));
+    let problem = MisfitCause::Missing(placeholder.as_ref().map_or(JsonType::Null, JsonType::of));
     let kept = Kept::new(None, placeholder, Some(problem));
     fields.unknown_fields_mut().keep(key, vec![kept]);
 }
@@ -130,6 +142,6 @@ fn mark_placeholders(fields: &mut dyn Struct, key: &str) {
 pub(super) fn mark_null(fields: &mut dyn Struct, key: &str) {
     // kube needs a root's `status` to be an `Option`, even where its schema allows a null.
     let schema = fields.layout().table.and_then(|table| table.schema.property(key));
-    let problem = (!schema.is_some_and(|schema| schema.nullable)).then_some(Problem::Null);
+    let problem = (!schema.is_some_and(|schema| schema.nullable)).then_some(MisfitCause::Null);
     fields.unknown_fields_mut().keep(key, vec![Kept::new(Some(Value::Null), None, problem)]);
 }

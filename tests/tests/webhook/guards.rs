@@ -3,9 +3,9 @@
 use std::{io::Read, net::TcpStream, thread, time::Duration};
 
 use crdsmith_tests::scratch::Scratch;
-use database_cluster::convert_review;
+use database_cluster::CONVERSIONS;
+use database_cluster::runtime::convert::Conversions;
 use database_cluster::runtime::webhook::{Options, Server};
-use kube::core::conversion::ConversionReview;
 use serde_json::{Value, json};
 
 use crate::support::{Authority, Connection, Program, object, review};
@@ -157,32 +157,16 @@ fn one_object() -> String {
 }
 
 #[test]
-fn the_path_picks_the_format_for_the_program_and_for_a_function() {
-    fn check(connect: &dyn Fn() -> Connection) {
-        for (path, formats) in [("/convert", [true, false]), ("/convert/format-2", [false, true])] {
-            let (_, body) = connect().request(&format!("POST {path}"), &one_object());
-            assert_eq!(["v1", "v2"].map(|it| body.contains(&format!("{it}.carried."))), formats);
-        }
-    }
+fn the_path_of_release_0_1_still_answers_and_writes_format_2() {
     let program = Program::start(&[]);
-    check(&|| program.connect());
-    with_server(30, convert_review, check);
-}
-
-#[test]
-fn a_function_cannot_admit_and_says_what_can() {
-    with_server(30, convert_review, |connect| {
-        let (status, body) = connect().request("POST /admit/guard", "{}");
-        assert!(status == 501 && body.contains("CONVERSIONS"), "{body}");
-    });
+    for path in ["/convert", "/convert/format-2"] {
+        let (_, body) = program.connect().request(&format!("POST {path}"), &one_object());
+        assert_eq!(["v1", "v2"].map(|it| body.contains(&format!("{it}.carried."))), [false, true]);
+    }
 }
 
 /// Runs the server in this process, for conversions that the generated program does not have.
-fn with_server(
-    timeout_seconds: u64,
-    convert: fn(ConversionReview) -> ConversionReview,
-    test: fn(&dyn Fn() -> Connection),
-) {
+fn with_server(timeout_seconds: u64, convert: Conversions, test: fn(&dyn Fn() -> Connection)) {
     let (authority, folder) = (Authority::default(), Scratch::default());
     authority.issue(&folder.path("")).unwrap();
     let mut options = Options::new(folder.path("tls.crt"), folder.path("tls.key"));
@@ -198,10 +182,10 @@ fn with_server(
 
 #[test]
 fn a_slow_conversion_times_out_and_holds_nothing_else_up() {
-    let slow = |review| {
+    let slow = Conversions::new(|_| {
         thread::sleep(Duration::from_secs(20));
-        review
-    };
+        Ok(None)
+    });
     with_server(2, slow, |connect| {
         assert_eq!(connect().request("POST /convert", &one_object()).0, 408);
         assert_eq!(connect().request("GET /healthz", "").0, 200);
@@ -210,24 +194,20 @@ fn a_slow_conversion_times_out_and_holds_nothing_else_up() {
 
 #[test]
 fn a_panic_fails_only_its_own_request() {
-    with_server(
-        30,
-        |_| panic!("a faulty conversion function"),
-        |connect| {
-            let mut connection = connect();
-            assert_eq!(connection.request("POST /convert", &one_object()).0, 500);
-            // A heavy review is worked on by another thread.
-            let heavy = review(vec![object("v1", "a", json!({"a": vec![0; 100_000]}))], "v1");
-            assert_eq!(connection.request("POST /convert", &heavy).0, 500);
-            assert_eq!(connection.request("GET /healthz", "").0, 200);
-        },
-    );
+    with_server(30, Conversions::new(|_| panic!("a faulty conversion function")), |connect| {
+        let mut connection = connect();
+        assert_eq!(connection.request("POST /convert", &one_object()).0, 500);
+        // A heavy review is worked on by another thread.
+        let heavy = review(vec![object("v1", "a", json!({"a": vec![0; 100_000]}))], "v1");
+        assert_eq!(connection.request("POST /convert", &heavy).0, 500);
+        assert_eq!(connection.request("GET /healthz", "").0, 200);
+    });
 }
 
 #[test]
 fn a_client_that_does_not_read_its_answer_is_cut_off() {
     const ANSWER: usize = 16 * MIB;
-    with_server(8, convert_review, |connect| {
+    with_server(8, CONVERSIONS, |connect| {
         let large = object("v1", "orders", json!({"version": "x".repeat(ANSWER)}));
         let (mut connection, request) = (connect(), review(vec![large], "v1"));
         connection.begin(request.len());

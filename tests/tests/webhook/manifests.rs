@@ -1,6 +1,6 @@
 //! The manifests, as kubectl reads them and the API server judges them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crdsmith_tests::crd::{generate, object, versioned};
 use crdsmith_tests::scratch::{Scratch, succeed};
@@ -8,11 +8,7 @@ use crdsmith_tests::server::Server;
 use database_cluster::infra_example_com::v1::DatabaseCluster;
 use serde_json::{Deserializer, Map, Value, json};
 
-use crate::support::Program;
-
-fn deploy(file: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("deploy").join(file)
-}
+use crate::support::{Program, deploy};
 
 /// The documents of a file, whether or not the server knows their kinds.
 fn read(server: &Server, file: &Path) -> Vec<Value> {

@@ -8,7 +8,7 @@ use super::footprint::MAX_DEPTH;
 
 /// It quotes nothing of the request, since it is logged and serde's messages can hold object data.
 #[derive(Debug)]
-pub(super) enum Refusal {
+pub(super) enum HttpError {
     BodyTooLarge { limit_mib: usize },
     AnswerTooLarge { limit_mib: usize },
     ObjectTooLarge { needed_mib: u64 },
@@ -17,13 +17,12 @@ pub(super) enum Refusal {
     TooDeep,
     NotAReview { line: usize, column: usize },
     NoRequest,
-    NoAdmission,
     NoConversion,
     TimedOut,
     Panicked,
 }
 
-impl Refusal {
+impl HttpError {
     pub fn status(&self) -> StatusCode {
         match self {
             Self::BodyTooLarge { .. }
@@ -33,20 +32,20 @@ impl Refusal {
             Self::Interrupted | Self::TooDeep | Self::NotAReview { .. } | Self::NoRequest => {
                 StatusCode::BAD_REQUEST
             }
-            Self::NoAdmission | Self::NoConversion => StatusCode::NOT_IMPLEMENTED,
+            Self::NoConversion => StatusCode::NOT_IMPLEMENTED,
             Self::TimedOut => StatusCode::REQUEST_TIMEOUT,
             Self::Panicked => StatusCode::INTERNAL_SERVER_ERROR,
         }
     }
 }
 
-impl From<serde_json::Error> for Refusal {
+impl From<serde_json::Error> for HttpError {
     fn from(error: serde_json::Error) -> Self {
         Self::NotAReview { line: error.line(), column: error.column() }
     }
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for HttpError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const PAGES: &str = "list in pages or raise --max-body-mib";
         match self {
@@ -70,9 +69,6 @@ impl fmt::Display for Refusal {
                 write!(f, "the body is not a review, at line {line} column {column}")
             }
             Self::NoRequest => f.write_str("the review has no request"),
-            Self::NoAdmission => f.write_str(
-                "this program only converts; give its server `CONVERSIONS` in place of a function",
-            ),
             Self::NoConversion => {
                 f.write_str("this program does not convert; give its hooks `.convert(CONVERSIONS)`")
             }
@@ -88,7 +84,7 @@ mod tests {
 
     #[test]
     fn it_quotes_nothing_of_the_body() {
-        let refusal = Refusal::from(serde_json::from_str::<u8>(r#""secret""#).unwrap_err());
+        let refusal = HttpError::from(serde_json::from_str::<u8>(r#""secret""#).unwrap_err());
         assert_eq!(refusal.to_string(), "the body is not a review, at line 1 column 8");
     }
 }

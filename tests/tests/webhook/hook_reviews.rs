@@ -7,7 +7,7 @@ use crdsmith_tests::command::{assert_says, stderr};
 use crdsmith_tests::scratch::{Scratch, succeed};
 use database_cluster::infra_example_com::v1::{DatabaseCluster as Database, DatabaseClusterSpec};
 use database_cluster::runtime::admission::{Hook, Hooks, Request, Service, Verdict, fill};
-use database_cluster::runtime::convert::ConversionReview;
+use database_cluster::runtime::convert::Conversions;
 use database_cluster::runtime::webhook::{Handler, Options, Server};
 use database_cluster::{CONVERSIONS, infra_example_com::v1alpha1};
 use k8s_openapi::ByteString;
@@ -266,7 +266,7 @@ fn goes_wrong_in_every_way() {
     let (status, body) = served.connection.request("POST /convert", "{}");
     assert!(status == 501 && body.contains(".convert(CONVERSIONS)"), "{body}");
 
-    let panics = |review: ConversionReview| -> ConversionReview { panic!("{review:?}") };
+    let panics = Conversions::new(|object| panic!("{object}"));
     let mut converter = Served::at(vec!["/convert".into()], panics.into());
     assert_eq!(converter.post(0, &review(vec![secret], "v1beta1")).0, 500);
 }

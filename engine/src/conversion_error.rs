@@ -52,7 +52,7 @@ impl ConversionError {
     }
 
     /// Says which conversion failed.
-    pub(super) fn about(mut self, object: &Value, api_version: &str) -> Self {
+    pub(crate) fn about(mut self, object: &Value, api_version: &str) -> Self {
         let (from, kind) = type_of(object);
         let metadata = &object["metadata"];
         let name = match (metadata["namespace"].as_str(), metadata["name"].as_str()) {

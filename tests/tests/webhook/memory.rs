@@ -54,7 +54,7 @@ fn what_could_never_fit_is_refused_with_the_flag_to_raise() {
     for (path, body, advice) in [
         (PATH, review(vec![tiny_maps(1000)], "v1alpha1"), "--max-work-mib"),
         ("POST /admit/servable", write, "--max-work-mib"),
-        ("POST /convert", review(vec![many_users(100); 100], "v1alpha1"), "the answer would be"),
+        ("POST /convert", review(vec![many_users(100); 300], "v1alpha1"), "the answer would be"),
     ] {
         let (status, answer) = program.connect().request(path, &body);
         assert!(status == 413 && answer.contains(advice), "{status}: {answer:.300}");

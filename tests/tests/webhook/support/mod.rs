@@ -13,6 +13,11 @@ pub use self::program::Program;
 
 pub const GROUP: &str = "infra.example.com";
 
+/// A file among the example's manifests.
+pub fn deploy(file: &str) -> std::path::PathBuf {
+    crdsmith_tests::repository().join("generated-examples/database-cluster/deploy").join(file)
+}
+
 /// A request to convert objects to a version.
 pub fn review(objects: Vec<Value>, version: &str) -> String {
     let request =

@@ -6,7 +6,7 @@ use k8s_openapi::ByteString;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
 use kube::{Api, Client};
 
-use super::{GROUP, Program};
+use super::{GROUP, Program, deploy};
 
 pub struct Cluster {
     pub program: Program,
@@ -28,7 +28,7 @@ impl Cluster {
         config.url = Some(format!("https://{}{path}", program.address()));
         config.ca_bundle = Some(ByteString(program.authority.pem().into()));
         server.install([crd]).await;
-        let admission = include_str!("../../../deploy/admission.yaml");
+        let admission = &std::fs::read_to_string(deploy("admission.yaml")).unwrap();
         let admission = on_loopback(admission, program.address(), &program.authority);
         server.apply(&admission, &[]).unwrap();
 

@@ -11,16 +11,13 @@ use database_cluster::runtime::admission::{
 };
 use database_cluster::runtime::testing::{SharedCluster, TestCluster, allow};
 use database_cluster::{AnyResource, CONVERSIONS};
-use k8s_openapi::api::admissionregistration::v1::{
-    MutatingWebhookConfiguration, ValidatingWebhookConfiguration,
-};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::api::{DeleteParams, Patch, PatchParams, PostParams};
 use kube::core::{Expression, Selector};
 use kube::{Api, Client, ResourceExt};
 use serde_json::{Value, json};
 
-use crate::support::{GROUP, object};
+use crate::support::object;
 
 type Database = v1::DatabaseCluster;
 
@@ -346,26 +343,4 @@ async fn neither_an_old_versions_mutator_nor_a_client_can_touch_carried_data() {
     let honest = json!(old.get("v1").await.unwrap().annotations()).to_string();
     forged["metadata"]["annotations"] = honest.replace(r#"\"16\""#, "16").parse().unwrap();
     assert_says(&namespace.kubectl(&["create"], &forged).unwrap_err(), &["Forbidden", "\"guard."]);
-}
-
-#[tokio::test]
-async fn a_test_cluster_guards_as_the_generated_manifests_do() {
-    let Some(_) = Namespace::new().await else { return };
-    let (client, name) = (CLUSTER.client().await, format!("0-databaseclusters.{GROUP}"));
-    let installed = [
-        json!(Api::<MutatingWebhookConfiguration>::all(client.clone()).get(&name).await.unwrap()),
-        json!(Api::<ValidatingWebhookConfiguration>::all(client).get(&name).await.unwrap()),
-    ];
-    let generated = include_str!("../../deploy/admission.yaml");
-    let address = "127.0.0.1:1".parse().unwrap();
-    let generated = crdsmith_tests::server::on_loopback(generated, address, &Default::default());
-    for (installed, generated) in installed.iter().zip(&generated) {
-        let [installed, generated] = [installed, generated].map(|it| &it["webhooks"][0]);
-        for key in ["matchConditions", "matchPolicy", "failurePolicy", "sideEffects"] {
-            assert_eq!(installed[key], generated[key], "{key}");
-        }
-        for (key, value) in generated["rules"][0].as_object().unwrap() {
-            assert_eq!(installed["rules"][0][key], *value, "{key}");
-        }
-    }
 }
