@@ -146,7 +146,7 @@ async fn the_command_removes_both_formats_and_their_owners_once_the_version_is_n
 async fn an_operator_that_is_no_restorer_does_the_rest_and_says_so() {
     let Some(project) = Project::new("Stove").await else { return };
     project.advance(Stage::V2Stored);
-    store(&project, "one", "v2.carried.").await;
+    store(&project, "one").await;
     project.advance(Stage::V1Unserved);
     let rights = [
         allow::<Stove>(&["get", "list", "patch"]),
