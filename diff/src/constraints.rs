@@ -7,7 +7,8 @@ use crdsmith_engine::schema::Format;
 use serde_json::{Value, json};
 
 use super::findings::{Findings, Pair, canonical};
-use super::{Breaks, Category, defaults, logic};
+use super::report::{Breaks, Category};
+use super::{defaults, logic};
 
 pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut Findings) {
     let families = [

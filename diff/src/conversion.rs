@@ -11,7 +11,8 @@ use serde_json::Value;
 use super::fields::type_name;
 use super::findings::{Findings, Pair};
 use super::renames::Renames;
-use super::{Breaks, Category, Comparison, Converter, Difference, versions, witness};
+use super::report::{Breaks, Category, Comparison, Converter, Difference};
+use super::{versions, witness};
 
 /// By the name of the CRD, for each that has several versions.
 pub(super) type Plans<'a> = BTreeMap<String, KindPlan<'a>>;

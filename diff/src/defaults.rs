@@ -7,7 +7,7 @@ use crdsmith_compiler::{Diagnostics, Release};
 use crdsmith_engine::Location;
 
 use super::findings::{Findings, Pair};
-use super::{Breaks, Category};
+use super::report::{Breaks, Category};
 
 /// The keys that an object gains.
 fn gained<'s>(old: &'s Schema, new: &'s Schema) -> impl Iterator<Item = &'s str> {

@@ -8,7 +8,8 @@ use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
 
 use super::findings::{Findings, Pair};
-use super::{Breaks, Category, constraints, defaults};
+use super::report::{Breaks, Category};
+use super::{constraints, defaults};
 
 /// What the server keeps, unchecked, below `x-kubernetes-preserve-unknown-fields`.
 static ANYTHING: LazyLock<Schema> =

@@ -1,9 +1,13 @@
 //! Gathers the differences of one comparison.
 
 use crdsmith_compiler::Release;
+use crdsmith_compiler::schema::{Crd, Version};
 use serde_json::Value;
 
-use super::{Breaks, Category, Difference};
+use super::report::{Breaks, Category, Difference};
+
+/// A version, with the CRD that it is from.
+pub(super) type Side<'a> = (&'a Crd, &'a Version);
 
 /// The differences so far, and the field that is being compared.
 #[derive(Default)]

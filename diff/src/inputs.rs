@@ -8,7 +8,19 @@ use crdsmith_compiler::{
     Diagnostics, Input, Place, Settings, Severity, lint, plan, select, webhook::Deployment,
 };
 
-use super::Baseline;
+/// What the inputs are compared with.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum Baseline {
+    /// Two inputs that define the same kind are an older and a newer revision.
+    /// Any other inputs are taken as for [`Baseline::Versions`].
+    #[default]
+    Inferred,
+    /// Each version of a kind is compared with the version before it.
+    Versions,
+    /// Each kind and version is compared with its namesake in these older inputs.
+    Revision(Vec<Input>),
+}
 
 /// The CRDs to compare, with only their chosen versions.
 pub(super) struct Sides {

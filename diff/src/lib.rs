@@ -37,26 +37,13 @@ mod witness;
 
 use crdsmith_compiler::arena::Arena;
 use crdsmith_compiler::plan::KindPlan;
-use crdsmith_compiler::{Diagnostics, Input, Settings, parallel};
+use crdsmith_compiler::{Diagnostics, Settings, parallel};
 
 use self::conversion::Plans;
+pub use self::inputs::Baseline;
 use self::inputs::Sides;
 pub use self::report::{Breaks, Category, Comparison, Converter, Difference, Effect};
 pub use self::report::{Report, UndecidedField, Witness};
-
-/// What the inputs are compared with.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub enum Baseline {
-    /// Two inputs that define the same kind are an older and a newer revision.
-    /// Any other inputs are taken as for [`Baseline::Versions`].
-    #[default]
-    Inferred,
-    /// Each version of a kind is compared with the version before it.
-    Versions,
-    /// Each kind and version is compared with its namesake in these older inputs.
-    Revision(Vec<Input>),
-}
 
 /// Reads the inputs of `settings` and compares them. It also honours `include`, `exclude`,
 /// `kubernetes`, `[conversion]` and `[webhook]`.

@@ -14,8 +14,9 @@ use crdsmith_engine::cel::OldSelf;
 use serde_json::Value;
 
 use super::findings::{Findings, Pair};
+use super::report::{Breaks, Category};
 use super::shift::Shift;
-use super::{Breaks, Category, branches, defaults, proof};
+use super::{branches, defaults, proof};
 
 /// The keyword of CEL rules.
 pub(super) const RULES: &str = "x-kubernetes-validations";

@@ -4,7 +4,7 @@ use crdsmith_compiler::Diagnostics;
 use serde::Serialize;
 use serde_json::Value;
 
-/// The result of [`diff`](super::diff). `Display` gives it as text.
+/// The result of [`diff`](crate::diff). `Display` gives it as text.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Report {

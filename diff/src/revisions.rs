@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use super::conversion::{self, Plans};
 use super::findings::{Findings, Pair};
-use super::{Breaks, Category, Comparison, versions};
+use super::report::{Breaks, Category, Comparison};
+use super::versions;
 
 pub(super) fn compare(
     old: &[Crd],

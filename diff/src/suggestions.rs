@@ -13,7 +13,7 @@ use crdsmith_compiler::plan::{KindPlan, Proposal, Suggestion};
 use crdsmith_compiler::{Diagnostics, Settings};
 use crdsmith_engine::path;
 
-use super::{Report, UndecidedField};
+use super::report::{Report, UndecidedField};
 
 /// `plan` was made from `settings`, without an error.
 pub(super) fn add(plan: &KindPlan<'_>, settings: &Settings, report: &mut Report) {

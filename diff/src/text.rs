@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use crdsmith_compiler::diagnostic::{one_line, printable_json};
 use crdsmith_engine::ENVELOPE;
 
-use super::{Breaks, Category, Comparison, Converter, Effect, Report, Witness};
+use super::report::{Breaks, Category, Comparison, Converter, Effect, Report, Witness};
 
 /// The most characters of a witness or its message that are shown. The JSON report has them whole.
 const LONGEST_WITNESS: usize = 400;

@@ -7,11 +7,9 @@ pub use crdsmith_compiler::schema::{Crd, Scale, Schema, Type, Version};
 use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
 
-use super::findings::{Findings, Pair};
-use super::{Breaks, Category, Comparison, Converter, fields, witness};
-
-/// A version, with the CRD that it is from.
-pub(super) type Side<'a> = (&'a Crd, &'a Version);
+use super::findings::{Findings, Pair, Side};
+use super::report::{Breaks, Category, Comparison, Converter};
+use super::{fields, witness};
 
 /// By major number, and within that by maturity: Kubernetes' own order puts `v2alpha1` below `v1`.
 pub(super) fn oldest_first(crd: &Crd) -> Vec<&Version> {

@@ -15,9 +15,10 @@ use crdsmith_engine::validate::{Cause, Reason, Unknown, Version};
 use crdsmith_engine::{Location, Pointer};
 use serde_json::{Value, json};
 
+use super::findings::Side;
+use super::report::{Category, Comparison, Difference, Effect, Witness};
 use super::sample::{KEY, Sampler};
-use super::versions::Side;
-use super::{Category, Comparison, Difference, Effect, Witness, branches, logic};
+use super::{branches, logic};
 
 /// Gives a witness to each difference that breaks objects, where one can be found.
 pub(super) fn add(comparison: &mut Comparison, old: Side<'_>, new: Side<'_>, release: Release) {

@@ -9,8 +9,8 @@ use serde::de::IgnoredAny;
 use super::limits::Budget;
 use super::secrets::{self, KnownKinds};
 use super::tape::{Located, Tape};
-use super::{json, origin::Outline, source::Source};
-use crate::Place;
+use super::{json, outline::Outline, source::Source};
+use crate::diagnostic::Place;
 
 /// Where a document is in its source.
 #[derive(Clone)]
@@ -71,9 +71,10 @@ impl Document {
     }
 
     pub(crate) fn outline(&self) -> &Outline {
+        let of = |tape: &Tape| tape.root().map(Outline::of).unwrap_or_default();
         self.outline.get_or_init(|| match self.shared_tape.get().and_then(Weak::upgrade) {
-            Some(tape) => Outline::of(&tape),
-            None => Outline::of(&self.parse(&Budget::default()).unwrap_or_default()),
+            Some(tape) => of(&tape),
+            None => of(&self.parse(&Budget::default()).unwrap_or_default()),
         })
     }
 

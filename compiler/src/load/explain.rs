@@ -5,8 +5,8 @@ use granit_parser::{ErrorKind, ScanError};
 
 use super::limits::{MAX_DEPTH, Overdrawn};
 use super::tape::{Fault, Located, Node, OddKey};
-use super::{CRD_KIND, document::Document, template};
-use crate::Diagnostic;
+use super::{document::Document, names::CRD_KIND, template};
+use crate::diagnostic::Diagnostic;
 
 /// The error for a fault, unless it is reported elsewhere or the document is none of our business.
 pub(super) fn fault(document: &Document, (fault, offset): Located) -> Option<Diagnostic> {

@@ -2,10 +2,11 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use super::names::{CRD_KIND, Names, XRD_KIND};
 use super::packed::{Need, Packed, Parsed};
 use super::tape::{Node, SharedNode, Tape};
-use super::{CRD_KIND, Names, Origin, XRD_KIND, document::Document, template::Action};
-use crate::{Diagnostic, Diagnostics};
+use super::{document::Document, origin::Origin, template::Action};
+use crate::diagnostic::{Diagnostic, Diagnostics};
 
 /// What one document holds.
 #[derive(Default)]

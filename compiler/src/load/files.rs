@@ -8,10 +8,11 @@ use std::sync::Arc;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::limits::{Budget, Limit, Overdrawn};
+use super::names::{CRD_KIND, XRD_KIND};
 use super::search::{Found, Search};
 use super::source::{Position, Source};
-use super::{CRD_KIND, Excluded, Input, XRD_KIND, document, kustomize};
-use crate::{Diagnostic, Diagnostics, Place};
+use super::{document, input::Input, kustomize, patterns::Excluded};
+use crate::diagnostic::{Diagnostic, Diagnostics, Place};
 
 /// Reads inputs whole.
 pub(super) struct Reader<'a> {

@@ -3,7 +3,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use crate::{Diagnostic, Place};
+use crate::diagnostic::{Diagnostic, Place};
 
 /// The deepest nesting of maps and lists.
 pub(super) const MAX_DEPTH: usize = 128;

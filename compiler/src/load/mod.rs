@@ -2,122 +2,48 @@
 //!
 //! `search` finds files, and `files` makes each a `source` of text. That is split into `document`s,
 //! and each is parsed to a `tape`. From there [`load`] gathers the CRDs, all at once: `extract` picks
-//! them out, and `sift` sets aside patches and templates. `objects` streams resources of any kind.
+//! them out, and `filter` sets aside patches and templates. The crate `crdsmith-manifests` uses the
+//! same parts to stream resources of any kind.
 
 pub mod document;
 pub mod explain;
 pub mod extract;
 pub mod files;
+pub mod filter;
+mod input;
 mod json;
 pub mod kustomize;
 pub mod limits;
 mod names;
 mod origin;
+mod outline;
 mod packed;
 mod patterns;
 mod scalar;
 pub mod search;
 mod secrets;
-pub mod sift;
 pub mod source;
 pub mod tape;
 pub mod template;
 
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-use std::{collections::BTreeSet, sync::Arc};
-
-use serde::Deserialize;
-use serde_json::Value;
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 pub(crate) use self::explain::pasted_mark;
 pub use self::files::read_text;
+pub use self::filter::Scope;
+pub use self::input::Input;
 use self::limits::{Budget, Limit, Overdrawn};
+pub use self::names::CRD_KIND;
 pub(crate) use self::names::Names;
 pub use self::origin::Origin;
-pub use self::packed::{Need, Packed};
+pub use self::outline::Outline;
+pub use self::packed::{Manifest, Need, Packed};
 pub use self::patterns::{Excluded, absolute};
 pub use self::secrets::KnownKinds;
 use self::tape::{Fault, Tape};
 use self::{document::Document, files::Reader};
-use crate::{Diagnostic, Diagnostics, Place, parallel};
-
-/// The `kind` of a CRD.
-pub const CRD_KIND: &str = "CustomResourceDefinition";
-const XRD_KIND: &str = "CompositeResourceDefinition";
-
-/// A source of CRDs.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(from = "PathBuf")]
-#[non_exhaustive]
-pub enum Input {
-    /// A YAML or JSON file, or a folder to search for them.
-    Path(PathBuf),
-    /// Standard input.
-    Stdin,
-    /// YAML or JSON that is already in memory.
-    Text {
-        /// What to call it in messages.
-        name: String,
-        /// The YAML or JSON.
-        text: String,
-    },
-}
-
-impl Input {
-    /// The bytes of an input that is not a file or folder.
-    #[doc(hidden)]
-    pub fn stream(&self) -> Option<Box<dyn Read + '_>> {
-        match self {
-            Self::Path(_) => None,
-            Self::Stdin => Some(Box::new(io::stdin().lock())),
-            Self::Text { text, .. } => Some(Box::new(text.as_bytes())),
-        }
-    }
-
-    /// The file or folder, if it is one.
-    #[doc(hidden)]
-    pub fn path(&self) -> Option<&Path> {
-        if let Self::Path(path) = self { Some(path) } else { None }
-    }
-
-    /// What messages call the input.
-    #[doc(hidden)]
-    pub fn name(&self) -> String {
-        match self {
-            Self::Path(path) => path.display().to_string(),
-            Self::Stdin => "<stdin>".to_owned(),
-            Self::Text { name, .. } => name.clone(),
-        }
-    }
-}
-
-impl<P: Into<PathBuf>> From<P> for Input {
-    fn from(path: P) -> Self {
-        Self::Path(path.into())
-    }
-}
-
-/// A CRD as it was written, not yet checked.
-pub struct Manifest {
-    pub(crate) value: Value,
-    pub(crate) origin: Origin,
-}
-
-/// What of its inputs a run is about.
-pub struct Scope<'a> {
-    /// The paths that are not to be read.
-    pub excluded: Excluded,
-    /// How much is needed of the CRD with these names.
-    pub need: &'a dyn Fn(&Names) -> Need,
-}
-
-/// Every CRD.
-impl Default for Scope<'_> {
-    fn default() -> Self {
-        Self { excluded: Excluded::default(), need: &|_| Need::Whole }
-    }
-}
+use crate::diagnostic::{Diagnostic, Diagnostics, Place};
+use crate::parallel;
 
 /// What [`load`] found.
 pub struct Loaded {
@@ -158,8 +84,8 @@ pub fn load(inputs: &[Input], scope: &Scope<'_>, diagnostics: &mut Diagnostics) 
         other_kinds.extend(found.other_kinds);
         diagnostics.extend(found.diagnostics);
     }
-    let crds = sift::sift(crds, &patches, scope, diagnostics);
-    diagnostics.extend(sift::composites(xrds, &crds, scope));
+    let crds = filter::usable_crds(crds, &patches, scope, diagnostics);
+    diagnostics.extend(filter::composites(xrds, &crds, scope));
     if crds.is_empty() && !diagnostics.has_errors() {
         diagnostics.push(no_crds(inputs, is_blank, other_kinds));
     }

@@ -1,8 +1,12 @@
 //! What a CRD is called, known before it is checked, and even if it does not parse.
 
-use super::CRD_KIND;
 use super::limits::Budget;
 use super::tape::{Node, Tape};
+
+/// The `kind` of a CRD.
+pub const CRD_KIND: &str = "CustomResourceDefinition";
+/// The `kind` of Crossplane's definitions, from which it makes CRDs.
+pub(super) const XRD_KIND: &str = "CompositeResourceDefinition";
 
 /// The names in a CRD. One that is missing, or is left to Helm, is not known.
 #[derive(Clone, Default)]

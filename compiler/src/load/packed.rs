@@ -4,9 +4,16 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::tape::{OddKey, SharedNode};
-use super::{CRD_KIND, Manifest, Names, Origin, document::Document, explain, template};
-use crate::{Diagnostic, Diagnostics};
+use super::names::{CRD_KIND, Names};
+use super::tape::{Node, OddKey, SharedNode};
+use super::{document::Document, explain, origin::Origin, secrets::KnownKinds, template};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+
+/// A CRD as it was written, not yet checked.
+pub struct Manifest {
+    pub(crate) value: Value,
+    pub(crate) origin: Origin,
+}
 
 /// How much of a CRD a run needs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,4 +82,22 @@ impl Packed {
         }
         Some(Manifest { value, origin })
     }
+}
+
+impl KnownKinds {
+    /// The kinds of some CRDs, and those that are `built_in`.
+    pub fn among<'a>(
+        crds: impl IntoIterator<Item = &'a Packed>,
+        built_in: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        let defined = crds.into_iter().filter_map(|crd| {
+            let is_safe = crd.content.as_ref().is_ok_and(|it| !has_password_format(it.node.get()));
+            Some((crd.names.kind.as_deref()?, !is_safe))
+        });
+        Self::new(built_in.into_iter().map(|kind| (kind, false)).chain(defined))
+    }
+}
+
+fn has_password_format(node: Node<'_>) -> bool {
+    node.text_at(&["format"]) == Some("password") || node.items().any(has_password_format)
 }

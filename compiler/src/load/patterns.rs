@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 use path_clean::PathClean;
 
-use crate::{Diagnostics, Place};
+use crate::diagnostic::{Diagnostics, Place};
 
 /// `*` stays within one name, and `**` crosses folders.
 const OPTIONS: MatchOptions = MatchOptions {

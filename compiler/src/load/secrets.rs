@@ -7,8 +7,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::CRD_KIND;
-use super::{Packed, tape::Node};
+use super::names::CRD_KIND;
 
 /// Keys that lead to a secret, whatever the kind around them.
 const SECRET_KEYS: [&str; 3] = ["stringData", "secretGenerator", "password"];
@@ -18,17 +17,11 @@ const SECRET_KEYS: [&str; 3] = ["stringData", "secretGenerator", "password"];
 pub struct KnownKinds(Arc<BTreeMap<String, bool>>);
 
 impl KnownKinds {
-    /// The kinds of some CRDs, and those that are `built_in`.
-    pub fn among<'a>(
-        crds: impl IntoIterator<Item = &'a Packed>,
-        built_in: impl IntoIterator<Item = &'a str>,
-    ) -> Self {
-        let mut kinds =
-            BTreeMap::from_iter(built_in.into_iter().map(|kind| (kind.to_lowercase(), false)));
-        for crd in crds {
-            let Some(kind) = &crd.names.kind else { continue };
-            let is_safe = crd.content.as_ref().is_ok_and(|it| !has_password_format(it.node.get()));
-            *kinds.entry(kind.to_lowercase()).or_default() |= !is_safe;
+    /// From the name of each kind, and whether it may have a password.
+    pub(super) fn new<'a>(all: impl Iterator<Item = (&'a str, bool)>) -> Self {
+        let mut kinds = BTreeMap::new();
+        for (kind, has_password) in all {
+            *kinds.entry(kind.to_lowercase()).or_default() |= has_password;
         }
         Self(Arc::new(kinds))
     }
@@ -41,10 +34,6 @@ impl KnownKinds {
             kind => self.0.get(kind).copied(),
         }
     }
-}
-
-fn has_password_format(node: Node<'_>) -> bool {
-    node.text_at(&["format"]) == Some("password") || node.items().any(has_password_format)
 }
 
 /// Whether a document may hold a secret. One of an unknown kind may, and so may a list of objects.

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::OnceLock};
 
-use crate::Place;
+use crate::diagnostic::Place;
 
 /// A message does not quote a line longer than this, such as that of minified JSON.
 const LONGEST_QUOTED: usize = 1000;

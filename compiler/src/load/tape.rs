@@ -5,6 +5,7 @@
 
 use std::{cell::LazyCell, ops::Range, sync::Arc};
 
+use crdsmith_engine::Segment;
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Tag};
 use serde_json::{Map, Value};
 
@@ -128,14 +129,14 @@ impl Tape {
         self.expanded > 1000.max(100 * (self.entries.len() + 1))
     }
 
-    fn node(&self, index: usize) -> Node<'_> {
+    pub(super) fn node(&self, index: usize) -> Node<'_> {
         let written = self.entries[index];
         let entry = if written.kind == Kind::Alias {
             self.entries[written.start as usize]
         } else {
             written
         };
-        Node { tape: self, entry, offset: written.offset as usize }
+        Node { tape: self, index: index as u32, entry, offset: written.offset as usize }
     }
 }
 
@@ -298,7 +299,9 @@ pub enum OddKey {
 /// A node of a tape. An alias is seen as what it names.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    tape: &'a Tape,
+    pub(super) tape: &'a Tape,
+    /// The index of the entry as it is written, which for an alias is not `entry`.
+    pub(super) index: u32,
     entry: Entry,
     /// Where it is written in the document, in bytes.
     pub offset: usize,
@@ -307,18 +310,17 @@ pub struct Node<'a> {
 /// A node that keeps its tape alive.
 pub(super) struct SharedNode {
     tape: Arc<Tape>,
-    entry: Entry,
-    offset: usize,
+    index: u32,
 }
 
 impl SharedNode {
     /// `node` is one of `tape`'s.
-    pub fn new(tape: &Arc<Tape>, Node { entry, offset, .. }: Node<'_>) -> Self {
-        Self { tape: Arc::clone(tape), entry, offset }
+    pub fn new(tape: &Arc<Tape>, node: Node<'_>) -> Self {
+        Self { tape: Arc::clone(tape), index: node.index }
     }
 
     pub fn get(&self) -> Node<'_> {
-        Node { tape: &self.tape, entry: self.entry, offset: self.offset }
+        self.tape.node(self.index as usize)
     }
 }
 
@@ -378,6 +380,15 @@ impl<'a> Node<'a> {
                     .rev()
                     .for_each(|map| map.for_each_entry(visit));
             }
+        }
+    }
+
+    /// Visits the values of a map or the items of a list, each with the step to it and the byte at
+    /// which its key starts, or else the item.
+    pub fn for_each_child(self, visit: &mut dyn FnMut(Segment, usize, Self)) {
+        self.for_each_entry(&mut |key, value| visit(Segment::Key(key.to_key()), key.offset, value));
+        for (index, item) in self.items().take_while(|_| self.is_list()).enumerate() {
+            visit(Segment::Index(index), item.offset, item);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Tells a Helm template that has not been rendered from a CRD that only speaks of templates.
 
-use super::{Origin, tape::Node};
-use crate::{Diagnostic, Place};
+use super::{origin::Origin, tape::Node};
+use crate::diagnostic::{Diagnostic, Place};
 use crdsmith_engine::Location;
 
 const UNRENDERED: &str = "this is a Helm template that has not been rendered";

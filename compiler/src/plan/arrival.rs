@@ -9,7 +9,7 @@ use crdsmith_engine::convert::undo::is_undo;
 use crdsmith_engine::path::Step;
 
 use super::compare::{self, conflict, same_throughout};
-use super::{Action, KindPlan, Path, Spoiled, Tree, required};
+use super::{Action, KindPlan, Path, Spoiled, Tree, both_sides, required};
 use crate::schema::{Additional, Schema, Type, Version};
 
 /// One version's objects, once converted to another.
@@ -185,7 +185,7 @@ impl<'a> Walk<'_, 'a> {
 
     /// The link between the two versions if they have one, and the side that objects leave.
     fn direct_link(&self) -> Option<(&super::Link<'a>, usize)> {
-        let mut sides = self.plan.links.iter().flat_map(|link| [(link, 0), (link, 1)]);
+        let mut sides = both_sides(&self.plan.links);
         sides.find(|(link, side)| [link.versions[*side], link.versions[1 - side]] == self.ends)
     }
 
@@ -193,12 +193,10 @@ impl<'a> Walk<'_, 'a> {
     fn fate_without_place(&self, path: &[Step<'a>], position: &[Step<'a>]) -> Fate<'a> {
         let [from, to] = self.ends;
         let direct = self.direct_link();
-        let mut sides = self.plan.links.iter().flat_map(|link| [(link, 0), (link, 1)]).filter(
-            |(link, side)| match direct {
-                Some((direct, from)) => link.versions == direct.versions && *side == from,
-                None => link.versions[*side] != to,
-            },
-        );
+        let mut sides = both_sides(&self.plan.links).filter(|(link, side)| match direct {
+            Some((direct, from)) => link.versions == direct.versions && *side == from,
+            None => link.versions[*side] != to,
+        });
         let fate = sides.find_map(|(link, side)| {
             // On the way, a field is most likely known by the name that it ends up with.
             let version = link.versions[side];

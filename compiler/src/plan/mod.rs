@@ -108,6 +108,11 @@ pub struct Link<'a> {
     undecided: Vec<UndecidedField<'a>>,
 }
 
+/// Each link twice: with its side 0, and then with its side 1.
+fn both_sides<L: Copy>(links: impl IntoIterator<Item = L>) -> impl Iterator<Item = (L, usize)> {
+    links.into_iter().flat_map(|link| [(link, 0), (link, 1)])
+}
+
 impl<'a> Link<'a> {
     /// Whether the other version has no place for a field of one side, or for what holds it.
     fn lacks(&self, side: usize, path: &[Step<'a>]) -> bool {

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::compare::conflict;
 use super::suggestion::{Proposal, Verb};
-use super::{KindPlan, Link, Path, Tree};
+use super::{KindPlan, Link, Path, Tree, both_sides};
 use crate::Diagnostics;
 use crate::schema::{Bound, Schema, Type};
 
@@ -23,7 +23,7 @@ impl KindPlan<'_> {
     /// Warns of each required field that an object may arrive without, with a rule to supply it.
     pub fn warn_of_required(&self, diagnostics: &mut Diagnostics) {
         let links = self.links.iter().filter(|link| link.is_in_use);
-        for (link, to) in links.flat_map(|link| [(link, 0), (link, 1)]) {
+        for (link, to) in both_sides(links) {
             let versions = link.versions.map(|index| self.versions[index]);
             let (source, target) = (versions[1 - to], versions[to]);
             if !self.crd.uses(target) {
@@ -45,6 +45,22 @@ impl KindPlan<'_> {
                     .push(warning.help(format!("add this rule, with a value that suits:\n{rule}")));
             }
         }
+    }
+}
+
+impl Link<'_> {
+    /// Whether an object that arrives at the side `to` has to bring the field `key` of the `parent`
+    /// at `path`: the field is required, and neither a default nor a rule supplies it.
+    pub(super) fn must_bring(
+        &self,
+        to: usize,
+        parent: &Schema,
+        path: &[Step<'_>],
+        key: &str,
+    ) -> bool {
+        parent.required.contains(key)
+            && parent.child(key).is_some_and(|field| field.default.is_none())
+            && !self.supplies[to].iter().any(|it| it.key == key && it.parent == path)
     }
 }
 
@@ -73,13 +89,10 @@ impl<'a> Search<'_, 'a> {
                 continue;
             }
             let child = children.get(&Step::Key(key)).or(children.get(&Step::Each));
-            let mut supplies = self.link.supplies[self.to].iter();
-            let is_missed = schema.required.contains(key)
-                && field.default.is_none()
+            let is_missed = self.link.must_bring(self.to, schema, path, key)
                 // It needs a change of type, and there would be no room to supply it.
                 && !child.is_some_and(|child| is_retyped(child, field))
-                && !is_certain(self.source, tree, key)
-                && !supplies.any(|it| it.key == key && it.parent == *path);
+                && !is_certain(self.source, tree, key);
             path.push(Step::Key(key));
             if is_missed {
                 self.found.push((path.clone(), field));

@@ -10,7 +10,7 @@ use crdsmith_engine::path::{self, Step};
 
 use super::compare::{conflict, type_words};
 use super::journey::{Held, Stop};
-use super::{Action, KindPlan, Link, Path, RuleField, reference};
+use super::{Action, KindPlan, Link, Path, RuleField, both_sides, reference};
 use crate::schema::{Schema, Version};
 use crate::{Diagnostic, Diagnostics, Located, Place};
 
@@ -43,7 +43,7 @@ pub(super) fn check_siblings<'a>(
 
 /// Gives each link its ties.
 pub(super) fn add(plan: &mut KindPlan<'_>, diagnostics: &mut Diagnostics) {
-    for (link, side) in (0..plan.links.len()).flat_map(|link| [(link, 0), (link, 1)]) {
+    for (link, side) in both_sides(0..plan.links.len()) {
         let version = plan.versions[plan.links[link].versions[side]];
         let wanted = wanted(&plan.links[link], side, &version.schema);
         if wanted.is_empty() {

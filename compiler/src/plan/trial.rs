@@ -7,7 +7,7 @@ use crdsmith_engine::convert::Change;
 use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
 
-use super::{Action, CheckedRule, KindPlan, Link, Path, RuleField, required, value};
+use super::{Action, CheckedRule, KindPlan, Link, Path, RuleField, both_sides, required, value};
 use crate::Diagnostics;
 
 /// A valid value that a rule turns into an invalid one.
@@ -22,7 +22,7 @@ impl<'a> KindPlan<'a> {
     /// Warns of each change of text that is seen to give a value which its target refuses.
     pub fn warn_of_spoiled_text(&self, diagnostics: &mut Diagnostics) {
         let links = self.links.iter().filter(|link| link.is_in_use);
-        for (link, from) in links.flat_map(|link| [(link, 0), (link, 1)]) {
+        for (link, from) in both_sides(links) {
             for rule in &link.rules {
                 diagnostics.extend(self.spoiled(link, from, rule).map(|it| {
                     let help = "mend the rule, or make the two schemas allow the same values";
@@ -63,12 +63,9 @@ impl<'a> KindPlan<'a> {
                 }
                 None => {
                     let (Step::Key(key), parent) = field.path.split_last()? else { return None };
-                    let mut supplies = link.supplies[1 - from].iter();
                     let is_missed = field.each == 0
-                        && field.schema.default.is_none()
-                        && target.schema.at(parent)?.required.contains(*key)
-                        && present.iter().any(|it| it.path.starts_with(parent))
-                        && !supplies.any(|it| it.key == *key && it.parent == parent);
+                        && link.must_bring(1 - from, target.schema.at(parent)?, parent, key)
+                        && present.iter().any(|it| it.path.starts_with(parent));
                     is_missed
                         .then(|| format!("the required `{}` is unset", path::text(&field.path)))
                 }

@@ -7,14 +7,14 @@
 use crdsmith_engine::path::{self, Step};
 
 use super::suggestion::{Proposal, Verb};
-use super::{Action, KindPlan, Link, Path};
+use super::{Action, KindPlan, Link, Path, both_sides};
 use crate::Diagnostics;
 
 impl<'a> KindPlan<'a> {
     /// Warns of such fields that the storage version or a newer one lacks, with the rule that accepts them.
     pub fn warn_of_unseen(&self, diagnostics: &mut Diagnostics) {
         let links = self.links.iter().filter(|link| link.is_in_use);
-        for (link, side) in links.flat_map(|link| [(link, 0), (link, 1)]) {
+        for (link, side) in both_sides(links) {
             let (own, other) = (link.versions[side], link.versions[1 - side]);
             // Versions are in the order of their priority, so the newer has the lower index.
             let leads_to_storage = self.beyond_link(link, 1 - side).any(|version| version.storage);

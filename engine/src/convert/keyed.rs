@@ -60,7 +60,7 @@ impl KeyedList<'_> {
     }
 
     /// The key under which the map has an item's value, if it can have it.
-    fn entry_key<'v>(&self, item: &'v Value) -> Option<&'v str> {
+    pub(super) fn entry_key<'v>(&self, item: &'v Value) -> Option<&'v str> {
         let has_value = self.value.is_none_or(|field| item.get(field).is_some());
         item[self.key].as_str().filter(|key| has_value && !is_undo(key))
     }

@@ -205,12 +205,6 @@ impl<'a> Kind<'a> {
         Ok(())
     }
 
-    /// The links from one of the versions to another, each with the side that it is entered on.
-    pub fn links_between(&'a self, start: usize, end: usize) -> Option<Vec<(&'a Link<'a>, usize)>> {
-        let hops = self.route(start, end, end)?;
-        Some(hops.into_iter().map(|hop| (hop.link, hop.direction.from)).collect())
-    }
-
     /// The hops from `start` to `end`, searching back from `end` but not through `after`.
     pub(super) fn route(&'a self, start: usize, end: usize, after: usize) -> Option<Vec<Hop<'a>>> {
         if start == end {

@@ -4,10 +4,11 @@
 //! `Retain`, and has to say so in v2.
 
 use crdsmith_engine::Pointer;
+use crdsmith_engine::convert::losses;
 use crdsmith_engine::validate::Version;
 use serde_json::Value;
 
-use super::{kinds::Kind, losses::losses, object::without_carried};
+use super::{kinds::Kind, object::without_carried};
 
 /// The object with the defaults of its version, unless it leaves nothing to them. Those of a
 /// `status` are left out, since that is not a manifest's to give.
@@ -38,7 +39,7 @@ pub(super) fn write_out(object: &mut Value, meant: &Value, version: &Version<'_>
 }
 
 fn visit(value: &mut Value, [meant, defaulted]: [&Value; 2], at: &Pointer, all: &mut Vec<Pointer>) {
-    let is_lacking = |meant, defaulted| !losses(meant, defaulted).is_empty();
+    let is_lacking = |meant, defaulted| !losses(meant, defaulted).values.is_empty();
     match (value, meant) {
         (Value::Object(fields), Value::Object(meant)) => {
             for (key, meant) in meant.iter().filter(|(key, it)| is_lacking(it, &defaulted[key])) {

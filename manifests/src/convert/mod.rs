@@ -1,9 +1,10 @@
 //! Rewrites manifests to another version, by running the engine's data directly.
 //!
 //! `kinds` compiles the CRDs that have that version, with the config's rules. `object` converts one
-//! object and says what a person must look at, for which `losses` compares it with a trip back.
+//! object and says what a person must look at, for which it converts the result back and compares.
 //! `changes` finds the rule that is the cause of a loss.
-//! `misfits`, `defaults` and `patches` see to the ways in which a manifest is no stored object.
+//! `misfits`, `defaults` and `patches` handle what a manifest may have and a stored object may not:
+//! values of a wrong type, fields left to defaults, and being only a patch.
 //! `text` then edits the document that the object was written in, and `file` stores the result.
 //! `kustomize` runs first, and converts or refuses all that kustomizations do to those objects.
 
@@ -12,10 +13,10 @@ mod defaults;
 mod file;
 mod kinds;
 mod kustomize;
-mod losses;
 mod misfits;
 mod object;
 mod patches;
+mod stand_in;
 mod text;
 
 use std::collections::HashMap;
@@ -169,12 +170,13 @@ fn edit(
         let pointer = *maps.get(&conversion.object.offset())?;
         *pointer.get_mut(&mut value)? = conversion.new.clone();
         retype_list(&mut value, pointer, conversion.object, &conversion.new);
-        by_pointer.insert(pointer.0.as_slice(), conversion);
+        by_pointer.insert(pointer.0.as_slice(), conversion.tracer());
     }
     let follow = |pointer: &Pointer| {
         (0..pointer.0.len()).find_map(|depth| {
             let (object, field) = pointer.0.split_at(depth);
-            let moved = by_pointer.get(object)?.follow(&Pointer(field.to_vec()))?;
+            let moved =
+                by_pointer.get(object)?.outermost(&Pointer(field.to_vec())).into_iter().min()?;
             Some(Pointer([object, &moved.0].concat()))
         })
     };

@@ -14,22 +14,20 @@
 //! Durations can be compared: `10m0s` for `10m` is no change, and `1s` for `1500ms` is a loss.
 
 use std::borrow::Cow;
-use std::cell::{Cell, LazyCell};
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use crdsmith_compiler::plan::type_words;
 use crdsmith_compiler::{Diagnostic, Diagnostics, Place, Severity};
-use crdsmith_engine::go::duration::go_nanoseconds;
+use crdsmith_engine::convert::{ConversionError, Handling, Loss, Tracer, losses};
 use crdsmith_engine::path::Step;
 use crdsmith_engine::schema::Schema;
 use crdsmith_engine::validate::{REDACTED, Unknown, Version};
-use crdsmith_engine::{Pointer, Segment};
-use crdsmith_engine::{convert::ConversionError, is_carried_key};
+use crdsmith_engine::{Pointer, is_carried_key};
 use serde_json::Value;
 
-use super::changes::{self, Changed};
+use super::changes;
 use super::kinds::{Kind, Kinds};
-use super::losses::{Loss, losses};
 use super::misfits::{self, Misfit};
 use super::{Request, defaults, patches};
 use crate::objects::Object;
@@ -38,24 +36,18 @@ use crate::validate::title;
 
 const BY_HAND: &str = "or else take the field out, and write it by hand once the rest is converted";
 
-/// To follow a field takes a conversion of its object. Past this many in one object, a comment goes
-/// to the nearest field around its own that is still there.
-const MOST_FOLLOWED: usize = 2000;
-
 /// An object in both versions.
 pub(super) struct Conversion<'a> {
     pub object: &'a Object<'a>,
     /// What the manifest is to say.
     pub new: Value,
-    /// It has a stand-in for each misfit.
+    /// The object as it was written, with a stand-in for each misfit.
     old: Value,
     /// What the rules alone make of `old`, with no carried data.
     bare: Value,
     kind: Kind<'a>,
     /// The keys of the old object that no message may name.
     withheld: PasswordKeys,
-    /// How many fields have been followed.
-    followed: Cell<usize>,
 }
 
 /// Returns nothing if the object stays as it is. `may_be_patch` is for a file that is not known to
@@ -93,15 +85,7 @@ impl<'a> Conversion<'a> {
         let mut old = object.to_value(found);
         let withheld = PasswordKeys::of(&old, source.schema);
         let misfits = misfits::replace(&mut old, source.schema);
-        let mut it = Self {
-            object,
-            kind,
-            old,
-            new: Value::Null,
-            bare: Value::Null,
-            withheld,
-            followed: Cell::new(0),
-        };
+        let mut it = Self { object, kind, old, new: Value::Null, bare: Value::Null, withheld };
         it.new = match it.convert(it.old.clone(), kind.target.api_version) {
             Ok(new) => new,
             Err(error) => {
@@ -149,20 +133,19 @@ impl<'a> Conversion<'a> {
         }
     }
 
-    /// The same, to the target version and with no carried data.
+    /// Converts an object to the target version, and removes the carried data.
     fn convert_bare(&self, object: Value) -> Option<Value> {
         self.convert(object, self.kind.target.api_version).ok().map(without_carried)
     }
 
-    /// Each place of the new object that a misfit goes to, or else an error for each that has none.
+    /// Each misfit's place in the new object, with its value, or else an error for each that has none.
     fn landings(&self, misfits: Vec<Misfit>) -> Result<Vec<(Pointer, Value)>, Vec<Diagnostic>> {
         let (mut landings, mut errors) = (Vec::new(), Vec::new());
-        let fields = LazyCell::new(|| self.object.fields());
+        let (fields, tracer) =
+            (LazyCell::new(|| self.object.fields()), LazyCell::new(|| self.tracer()));
         for misfit in misfits {
-            match misfit.landings([&self.old, &self.bare], |it| self.convert_bare(it)) {
-                Some(all) => {
-                    landings.extend(all.into_iter().map(|it| (it, misfit.written.clone())))
-                }
+            match misfit.place_in(&self.bare, &tracer) {
+                Some(place) => landings.push((place, misfit.written)),
                 None => {
                     let (field, ty) = (&misfit.pointer, type_words(misfit.ty));
                     let shown = self.withheld.shown(field);
@@ -219,7 +202,7 @@ impl<'a> Conversion<'a> {
                  or convert it as a whole object with `crdsmith convert - < FILE`",
             )
         };
-        let errors = Vec::from_iter(losses(&whole, &part).into_iter().map(report));
+        let errors = Vec::from_iter(losses(&whole, &part).values.into_iter().map(report));
         if errors.is_empty() { self.keep_defaults(source) } else { errors }
     }
 
@@ -236,10 +219,10 @@ impl<'a> Conversion<'a> {
                 place.warning(format!("cannot check that this patch does the same in {to}")),
             ];
         };
-        let report = |(field, changed)| {
-            let why = match changed {
-                Some(Changed::Joined | Changed::Split) => changes::TOGETHER,
-                _ => {
+        let report = |(field, is_together)| {
+            let why = match is_together {
+                true => changes::TOGETHER,
+                false => {
                     "kustomize merges a map but replaces a list, and a null removes only what is under it"
                 }
             };
@@ -247,10 +230,10 @@ impl<'a> Conversion<'a> {
             place.clone().error(message).help(format!("{why}: convert this patch by hand"))
         };
         let back = [self.kind.target, source];
-        let changed = changed
-            .iter()
-            .map(|it| (self.withheld.shown(it), changes::of_field(self.kind.conversion, back, it)));
-        fields.into_iter().map(|field| (field, None)).chain(changed).map(report).collect()
+        let changed = changed.iter().map(|it| {
+            (self.withheld.shown(it), changes::is_joined_or_split(self.kind.conversion, back, it))
+        });
+        fields.into_iter().map(|field| (field, false)).chain(changed).map(report).collect()
     }
 
     fn obstacles(&self, error: &ConversionError) -> Vec<Diagnostic> {
@@ -279,14 +262,14 @@ impl<'a> Conversion<'a> {
         let (from, to, bare) = (self.object.api_version, self.kind.target.name(), &self.bare);
         let old = without_carried(self.old.clone());
         let back = self.convert(bare.clone(), from)?;
-        let lost = losses(&old, &back);
+        let lost = losses(&old, &back).values;
         let was_carrying = old != self.old;
         if lost.is_empty() && !was_carrying {
             return Ok(Vec::new());
         }
         let whole = self.convert(self.new.clone(), from)?;
         let dropped =
-            HashSet::<_>::from_iter(losses(&old, &whole).into_iter().map(|it| it.pointer));
+            HashSet::<_>::from_iter(losses(&old, &whole).values.into_iter().map(|it| it.pointer));
         let left_behind = |place: Place, message: String, remedy: &str| {
             if request.drop_carried {
                 return place.warning(message + ", so it is left out");
@@ -300,21 +283,17 @@ impl<'a> Conversion<'a> {
             let remedy = "add a rule, write a value that its rule can convert";
             left_behind(place, format!("{to} has no place for {field}"), remedy)
         };
-        let changed = |field: &Pointer| {
-            let versions = [source, self.kind.target];
-            changes::of_value(self.kind.conversion, versions, field, field.get(&old)?)
-        };
-        let fields = self.object.fields();
-        let report = |Loss { pointer, instead }| {
+        let (fields, tracer) = (self.object.fields(), self.tracer());
+        let report = |loss: Loss<'_>| {
+            let is_same_duration = loss.is_same_duration();
+            let Loss { pointer, was, instead } = loss;
             let place = fields.key_place(&pointer);
             let field = self.withheld.shown(&pointer);
-            let scalars = pointer.get(&old).zip(instead);
             let is_password = pointer.schema(source.schema).is_some_and(Schema::holds_password);
             let shown = |it: &Value| if is_password { REDACTED.to_owned() } else { it.to_string() };
-            let duration = |it: &Value| go_nanoseconds(it.as_str()?);
-            Some(match (scalars, scalars.and_then(|(a, b)| duration(a).zip(duration(b)))) {
-                (_, Some((was, instead))) if was == instead => return None,
-                (Some((was, instead)), Some(_)) if !dropped.contains(&pointer) => carried(
+            Some(match (instead, is_same_duration) {
+                (_, Some(true)) => return None,
+                (Some(instead), Some(_)) if !dropped.contains(&pointer) => carried(
                     place,
                     format!(
                         "the difference between {} and {} in `{field}`",
@@ -322,19 +301,19 @@ impl<'a> Conversion<'a> {
                         shown(instead)
                     ),
                 ),
-                (Some((was, instead)), _) => {
+                (Some(instead), _) => {
                     let (was, instead) = (shown(was), shown(instead));
                     place.warning(format!("{to} cannot tell {was} from {instead} in `{field}`"))
                 }
                 _ if dropped.contains(&pointer) => place.warning(format!("a rule drops `{field}`")),
-                _ => match changed(&pointer) {
-                    None => carried(place, format!("`{field}`")),
-                    Some(Changed::Alone | Changed::Split) => left_behind(
+                _ => match changes::of_value(&tracer, &pointer, was) {
+                    Handling::Moved | Handling::Rewrapped => carried(place, format!("`{field}`")),
+                    Handling::Converted | Handling::Split => left_behind(
                         place,
                         format!("the rule for `{field}` cannot convert this value to {to}"),
                         "write a value that the rule can convert, change the rule",
                     ),
-                    Some(Changed::Joined) => left_behind(
+                    Handling::Joined => left_behind(
                         place,
                         format!(
                             "a rule converts `{field}` together with other fields, \
@@ -354,8 +333,8 @@ impl<'a> Conversion<'a> {
             let [with, plain, without] = [&self.old, &old, bare]
                 .map(|it| self.convert(it.clone(), third.api_version).map(without_carried));
             let (with, plain, without) = (with?, plain?, without?);
-            let brought = |it: &Loss<'_>| it.pointer.get(&with) != it.pointer.get(&plain);
-            found.extend(losses(&with, &without).into_iter().filter(brought).map(|loss| {
+            let brought = |it: &Loss<'_>| Some(it.was) != it.pointer.get(&plain);
+            found.extend(losses(&with, &without).values.into_iter().filter(brought).map(|loss| {
                 let field = format!("`{}` of {}", self.withheld.shown(&loss.pointer), third.name());
                 carried(fields.key_place(&Pointer::from_iter(["metadata", "annotations"])), field)
             }));
@@ -383,19 +362,11 @@ impl<'a> Conversion<'a> {
         report.collect()
     }
 
-    /// Where a value of the old object has gone. That is whatever the new one would lack without it.
-    pub fn follow(&self, field: &Pointer) -> Option<Pointer> {
-        let has_tries_left = self.followed.replace(self.followed.get() + 1) < MOST_FOLLOWED;
-        let (parent, last) = field.split().filter(|_| has_tries_left)?;
-        let mut old = self.old.clone();
-        match (parent.get_mut(&mut old)?, last) {
-            (Value::Object(fields), Segment::Key(key)) => fields.remove(key)?,
-            (Value::Array(items), Segment::Index(index)) if *index < items.len() => {
-                items.remove(*index)
-            }
-            _ => return None,
-        };
-        losses(&self.bare, &self.convert_bare(old)?).into_iter().next().map(|loss| loss.pointer)
+    /// Says where each field of the old object is in the new one.
+    pub fn tracer(&self) -> Tracer<'_> {
+        let versions = [self.object.api_version, self.kind.target.api_version];
+        let tracer = self.kind.conversion.tracer(versions, [&self.old, &self.bare]);
+        tracer.expect("the object has been converted between these versions")
     }
 }
 

@@ -6,35 +6,18 @@
 //! and then converting must give the same as converting both and then patching.
 
 use crdsmith_engine::ENVELOPE;
-use crdsmith_engine::schema::{Schema, Type};
+use crdsmith_engine::convert::losses;
+use crdsmith_engine::schema::Schema;
 use crdsmith_engine::{Pointer, Segment};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::losses::losses;
-
-/// Each string of that base, and the key of each map's one entry. A rule that reads durations takes it too.
-const TEXT: &str = "1s";
+use super::stand_in::{self, TEXT};
 
 /// The patch's own envelope around a value for every field of the schema.
 pub(super) fn base(patch: &Value, schema: &Schema<'_>) -> Value {
-    let mut base = sample(schema);
+    let mut base = stand_in::with_every_field(schema);
     ENVELOPE.iter().for_each(|key| base[key] = patch[key].clone());
     base
-}
-
-/// A value that has every field of a schema.
-pub(super) fn sample(schema: &Schema<'_>) -> Value {
-    match schema.ty {
-        Type::Object | Type::Any => {
-            let entry = schema.values().map(|value| (TEXT, value));
-            let fields = schema.properties.iter().copied().chain(entry);
-            fields.map(|(key, field)| (key, sample(field))).collect()
-        }
-        Type::Array => schema.items.into_iter().map(sample).collect(),
-        Type::String => json!(TEXT),
-        Type::Boolean => json!(true),
-        Type::Integer | Type::Number | Type::IntOrString => json!(1),
-    }
 }
 
 /// Whether a patch removes an object that a field is in. `field` is a path of the schema.
@@ -59,7 +42,7 @@ pub(super) fn changed_effects(
     let meant = without_empty(convert(patched(base.clone(), patches[0]))?);
     let got = without_empty(patched(convert(base)?, patches[1]));
     let mut places = Vec::new();
-    for loss in losses(&meant, &got).into_iter().chain(losses(&got, &meant)) {
+    for loss in losses(&meant, &got).values.into_iter().chain(losses(&got, &meant).values) {
         // The items and entries of the made-up base would mean nothing to the reader.
         let is_field = |step: &Segment| matches!(step, Segment::Key(key) if key != TEXT);
         let place = Pointer(loss.pointer.0.into_iter().take_while(is_field).collect());

@@ -1,67 +1,30 @@
 //! Finds where a field of an object was written.
 
 use crdsmith_compiler::Place;
-use crdsmith_compiler::load::{document::Document, tape::Node};
-use crdsmith_engine::{Pointer, Segment};
-use foldhash::HashMap;
+use crdsmith_compiler::load::{Outline, document::Document, tape::Node};
+use crdsmith_engine::Pointer;
 
-/// Every key and item of one object.
+/// The places of the keys and items of one object, for messages.
 pub(crate) struct Fields<'a> {
     document: &'a Document,
-    /// The root comes first.
-    all: Vec<Field<'a>>,
-    /// Indexes into `all`, by the index of the field's parent and the step from there.
-    children: HashMap<(usize, Segment), usize>,
-}
-
-struct Field<'a> {
-    /// The root and items have none.
-    key: Option<Node<'a>>,
-    value: Node<'a>,
+    root: Node<'a>,
+    outline: Outline,
 }
 
 impl<'a> Fields<'a> {
     pub(super) fn of(root: Node<'a>, document: &'a Document) -> Self {
-        let mut fields = Self { document, all: Vec::new(), children: HashMap::default() };
-        fields.add(Field { key: None, value: root });
-        fields
-    }
-
-    /// Adds a field with all that is in it, and returns its index.
-    fn add(&mut self, field: Field<'a>) -> usize {
-        let (index, node) = (self.all.len(), field.value);
-        self.all.push(field);
-        // Of a key that is written twice, the later counts.
-        node.for_each_entry(&mut |key, value| {
-            let child = self.add(Field { key: Some(key), value });
-            self.children.insert((index, Segment::Key(key.to_key())), child);
-        });
-        for (position, value) in node.items().take_while(|_| node.is_list()).enumerate() {
-            let child = self.add(Field { key: None, value });
-            self.children.insert((index, Segment::Index(position)), child);
-        }
-        index
-    }
-
-    /// The field at a path and `true`, or else the nearest above it and `false`.
-    fn nearest(&self, path: &Pointer) -> (usize, bool) {
-        let found = path.0.iter().try_fold(0, |parent, segment| {
-            self.children.get(&(parent, segment.clone())).copied().ok_or(parent)
-        });
-        found.map_or_else(|nearest| (nearest, false), |index| (index, true))
+        Self { document, root, outline: Outline::of(root) }
     }
 
     /// The place of a field's key, or of the nearest above it that was written.
     pub fn key_place(&self, path: &Pointer) -> Place {
-        let Field { key, value } = self.all[self.nearest(path).0];
-        self.document.place(key.unwrap_or(value).offset)
+        self.document.place(self.outline.nearest(&path.0).0.start())
     }
 
     /// The place of a field's value, if that is a scalar beside its key. Otherwise its key's.
     pub fn place(&self, path: &Pointer) -> Place {
-        let (index, exists) = self.nearest(path);
-        let Field { key, value } = self.all[index];
-        let start = key.unwrap_or(value).offset;
+        let (spot, exists) = self.outline.nearest(&path.0);
+        let (start, value) = (spot.start(), spot.value(self.root));
         let text = self.document.text();
         let is_beside = exists
             && value.text().is_some()
@@ -73,14 +36,13 @@ impl<'a> Fields<'a> {
     /// The line of a scalar field, if nothing else is on that line. It is safe to quote even from a
     /// document that has secrets, provided that the caller knows this field to be none.
     pub fn own_line(&self, path: &Pointer) -> Option<String> {
-        let (index, true) = self.nearest(path) else { return None };
-        let Field { key, value } = self.all[index];
+        let (spot, true) = self.outline.nearest(&path.0) else { return None };
+        let (key, value) = (path.last_key()?, spot.value(self.root));
         let line = self.document.place_with_line(value.offset).source_line?;
         let (name, scalar) = line.split_once(':')?;
-        let is_bare = |written: &str, node: Node<'_>| {
-            node.text() == Some(written.trim_matches([' ', ',', '"', '\'']))
-        };
-        (is_bare(name.trim_start_matches([' ', '-']), key?) && is_bare(scalar, value))
+        let is_bare =
+            |written: &str, text: &str| text == written.trim_matches([' ', ',', '"', '\'']);
+        (is_bare(name.trim_start_matches([' ', '-']), key) && is_bare(scalar, value.text()?))
             .then_some(line)
     }
 }

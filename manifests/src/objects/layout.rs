@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crdsmith_compiler::load::Outline;
 use crdsmith_compiler::load::document::{Document, Span};
 use crdsmith_compiler::load::limits::{Budget, Limit};
 use crdsmith_compiler::load::source::{Position, Source};
@@ -15,6 +16,8 @@ pub(crate) struct Layout {
     /// The root, and every key and item, in the order of the value's text. What an alias or a merge
     /// brings in has the offsets of its anchor.
     pub entries: Vec<Entry>,
+    /// Finds one of them by its path.
+    pub outline: Outline,
 }
 
 pub(crate) struct Entry {
@@ -33,7 +36,11 @@ impl Layout {
         let mut tape = document.parse(&Budget::new(Limit::ListNodes)).ok()?;
         tape.keeps_floats = is_json;
         let root = tape.root()?;
-        let mut layout = Self { value: root.to_value(&mut |_, _| {}), entries: Vec::new() };
+        let mut layout = Self {
+            value: root.to_value(&mut |_, _| {}),
+            entries: Vec::new(),
+            outline: Outline::of(root),
+        };
         layout.add(Pointer::default(), root.offset, root);
         Some(layout)
     }
@@ -41,11 +48,8 @@ impl Layout {
     fn add(&mut self, pointer: Pointer, start: usize, node: Node<'_>) {
         let map_start = node.is_map().then_some(node.offset);
         self.entries.push(Entry { pointer: pointer.clone(), start, map_start });
-        node.for_each_entry(&mut |key, value| {
-            self.add(pointer.key(&key.to_key()), key.offset, value)
+        node.for_each_child(&mut |step, start, child| {
+            self.add(pointer.join(&[step]), start, child)
         });
-        for (index, item) in node.items().take_while(|_| node.is_list()).enumerate() {
-            self.add(pointer.index(index), item.offset, item);
-        }
     }
 }

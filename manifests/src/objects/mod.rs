@@ -30,7 +30,7 @@ use crdsmith_compiler::load::tape::{Fault, Tape};
 use crdsmith_compiler::load::{
     CRD_KIND, Excluded, Input, KnownKinds, Packed, Scope, document::Document,
 };
-use crdsmith_compiler::load::{explain, extract, files, sift, template};
+use crdsmith_compiler::load::{explain, extract, files, filter, template};
 use crdsmith_compiler::{Diagnostic, Diagnostics, Place, parallel};
 
 pub(crate) use self::fields::Fields;
@@ -145,7 +145,7 @@ impl Objects {
         let found = found.into_iter().map(|it| it.map_err(|error| diagnostics.extend(error)));
         let found = found.flatten().flatten().collect();
         // Among manifests patches are expected, and are not worth a warning.
-        sift::sift(found, &self.patches, &Scope::default(), &mut Diagnostics::default())
+        filter::usable_crds(found, &self.patches, &Scope::default(), &mut Diagnostics::default())
     }
 
     /// Does `work` on each object, on every core. `take` gets the results, and the problems with

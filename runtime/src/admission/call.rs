@@ -12,7 +12,7 @@ use super::{Answer, Operation, Request, Result, Verdict};
 use crate::guard::endpoint_of;
 use crate::{Cause, CustomObject, ValidationErrors, Value, resource, wire};
 
-/// How many causes of one verdict get the client's names. Each costs two conversions of the object.
+/// How many causes of one verdict get the client's names. Each may cost a conversion of the object.
 const MOST_RENAMED: usize = 32;
 
 /// A hook's function, whatever its kind. The future stays on the thread that makes it.

@@ -1,8 +1,8 @@
 //! Values that a write would lose, and the paths by which a user agrees to that.
 
-use crdsmith_engine::go::duration::go_nanoseconds;
+use crdsmith_engine::ENVELOPE;
+use crdsmith_engine::convert::{Losses, losses};
 use crdsmith_engine::path::{self, Step};
-use crdsmith_engine::{ENVELOPE, Location};
 
 use crate::Value;
 
@@ -10,33 +10,15 @@ use crate::Value;
 pub(super) type Loss = (String, Value);
 
 /// What an object has outside its metadata, and no longer has after a trip through storage.
+///
+/// A list that comes back in another order counts as a whole, since its order may have a meaning.
 pub(super) fn between(before: &Value, after: &Value) -> Vec<Loss> {
-    let mut losses = Vec::new();
-    let fields = before.as_object().into_iter().flatten();
-    for (key, value) in fields.filter(|(key, _)| !ENVELOPE.contains(&key.as_str())) {
-        find(value, &after[key], &Location::Property(&Location::Root, key), &mut losses);
-    }
-    losses
-}
-
-fn find(before: &Value, after: &Value, at: &Location<'_>, losses: &mut Vec<Loss>) {
-    match (before, after) {
-        (Value::Object(fields), Value::Object(_)) => {
-            for (key, value) in fields {
-                find(value, &after[key], &Location::Property(at, key), losses);
-            }
-        }
-        (Value::Array(items), Value::Array(kept)) if items.len() == kept.len() => {
-            for (index, (item, kept)) in items.iter().zip(kept).enumerate() {
-                find(item, kept, &Location::Index(at, index), losses);
-            }
-        }
-        // A webhook in Go gives `10m` back as `10m0s`.
-        (Value::String(before), Value::String(after))
-            if go_nanoseconds(before).is_some_and(|it| go_nanoseconds(after) == Some(it)) => {}
-        _ if before == after || before.is_null() => {}
-        _ => losses.push((at.to_string(), before.clone())),
-    }
+    let Losses { values, orders } = losses(before, after);
+    let changed = values.into_iter().filter(|it| it.is_same_duration() != Some(true));
+    let lost = changed
+        .chain(orders)
+        .filter(|it| it.pointer.key_at(0).is_some_and(|key| !ENVELOPE.contains(&key)));
+    lost.map(|it| (it.pointer.to_string(), it.was.clone())).collect()
 }
 
 /// A path with `[*]` for each index, as in a schema.
@@ -70,7 +52,14 @@ mod tests {
         let before = json!({"metadata": {"a": 1}, "spec": {"l": [{"a": 1, "b": {}}], "m": [1, 2], "s": "x"}});
         let after = json!({"spec": {"l": [{"a": 1, "new": 2}], "m": [1], "s": "y"}});
         let paths = Vec::from_iter(between(&before, &after).into_iter().map(|(path, _)| path));
-        assert_eq!(paths, ["spec.l[0].b", "spec.m", "spec.s"]);
+        assert_eq!(paths, ["spec.l[0].b", "spec.m[1]", "spec.s"]);
+    }
+
+    #[test]
+    fn a_reordered_list_is_one_loss() {
+        let (before, after) =
+            (json!({"l": [{"n": "b"}, {"n": "a"}]}), json!({"l": [{"n": "a"}, {"n": "b"}]}));
+        assert_eq!(between(&before, &after), [("l".to_owned(), before["l"].clone())]);
     }
 
     #[test]

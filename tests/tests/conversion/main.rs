@@ -23,6 +23,7 @@ mod supplies;
 mod support;
 mod texts;
 mod ties;
+mod tracing;
 
 mod crds {
     crdsmith_tests::include_fixture!("conversion");

@@ -46,7 +46,7 @@ fn send(object: &Value, version: &str, fills_defaults: bool) -> Value {
     converted
 }
 
-fn for_each_object(test: impl Fn(&'static str, Value, &mut Rng)) {
+pub fn for_each_object(test: impl Fn(&'static str, Value, &mut Rng)) {
     for seed in 0..crdsmith_tests::cases(SEEDS) {
         let mut rng = Rng::with_seed(seed);
         let home = rng.choice(VERSIONS).unwrap();

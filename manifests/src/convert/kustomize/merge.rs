@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use crdsmith_compiler::Severity;
 use crdsmith_engine::ENVELOPE;
+use crdsmith_engine::convert::losses;
 use serde_json::Value;
 
 use super::build::{Builder, Scope};
 use super::select::{Resource, Selection, Selector, group_and_version};
 use super::setting::{Setting, Text};
 use crate::convert::changes;
-use crate::convert::losses::losses;
 use crate::convert::rewrite;
 use crate::objects::{self, ValueDocument, Written};
 
@@ -92,7 +92,7 @@ fn fault(resource: &Resource<'_>, [old, new]: [&Value; 2], scope: &Scope<'_>) ->
     let (target, to) = (trip.kind.target, trip.kind.target.name());
     let is_for_target = old["apiVersion"] == target.api_version && old["kind"] == target.kind;
     if old[DIRECTIVE] == "delete"
-        || is_for_target && losses(old, &target.as_read(old.clone())).is_empty()
+        || is_for_target && losses(old, &target.as_read(old.clone())).values.is_empty()
     {
         return None;
     } else if scope.has_openapi && has_list(&body(old)["spec"]) {

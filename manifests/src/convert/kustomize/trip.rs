@@ -1,23 +1,17 @@
 //! Asks the conversion of one kind where a field goes, and whether an edit keeps its effect.
-//!
-//! The rules are not read backwards. An object that has only the field is converted, and so is the
-//! same without it: the field has gone to where the two results differ.
 
-use crdsmith_engine::convert::Move;
-use crdsmith_engine::go::duration::go_nanoseconds;
-use crdsmith_engine::path::Step;
+use crdsmith_engine::convert::{Tracer, losses};
 use crdsmith_engine::retention::Retention;
-use crdsmith_engine::schema::{Check, Schema, Type};
+use crdsmith_engine::schema::Type;
 use crdsmith_engine::validate::Version;
 use crdsmith_engine::{Pointer, Segment};
 use serde_json::{Value, json};
 
 use crate::convert::kinds::Kind;
-use crate::convert::losses::losses;
 use crate::convert::object::without_carried;
-use crate::convert::{defaults, misfits, patches};
+use crate::convert::{changes, defaults, misfits, stand_in};
 
-/// The way of one kind from an old version to the target.
+/// The conversion of one kind from an old version to the target version.
 #[derive(Clone, Copy)]
 pub(super) struct Trip<'a> {
     pub kind: Kind<'a>,
@@ -27,7 +21,7 @@ pub(super) struct Trip<'a> {
 /// A path as kustomize writes it, read against a schema.
 #[derive(Clone)]
 pub(super) struct Field {
-    /// It leads through the first item of each list.
+    /// The field, with index 0 for the item of each list on the way.
     pub pointer: Pointer,
     /// How the path chooses within each of those lists: `2`, `-`, `*` or `[name=a]`. It is empty
     /// where the path does not say, as in a field spec.
@@ -47,7 +41,7 @@ impl Field {
 }
 
 impl<'a> Trip<'a> {
-    /// Such as "Jar v1".
+    /// The kind and its old version, such as "Jar v1".
     pub fn name(&self) -> String {
         format!("{} {}", self.source.kind, self.source.name())
     }
@@ -74,7 +68,10 @@ impl<'a> Trip<'a> {
 
     /// A value that a field could have.
     pub fn sample(&self, field: &Field) -> Value {
-        field.pointer.schema(self.source.schema).map_or(json!("a"), patches::sample)
+        field
+            .pointer
+            .schema(self.source.schema)
+            .map_or(stand_in::of_type(Type::String), stand_in::with_every_field)
     }
 
     /// An object with nothing but a value at a field, or with nothing but the field's parent.
@@ -96,12 +93,10 @@ impl<'a> Trip<'a> {
     /// value would be lost.
     pub fn landings(&self, field: &Field, value: &Value) -> Vec<(Field, Value)> {
         let (old, mut landings) = (self.skeleton(field, Some(value)), Vec::new());
-        let (Some(with), Some(without)) = (self.part(&old), self.part(&self.skeleton(field, None)))
-        else {
-            return landings;
-        };
-        let Ok([moved]) = <[_; 1]>::try_from(losses(&with, &without)) else { return landings };
-        let mut next = Some(moved.pointer).filter(|_| self.returns(&old, &with));
+        let Some(with) = self.part(&old) else { return landings };
+        let outermost = self.tracer([&old, &with]).outermost(&field.pointer);
+        let Ok([moved]) = <[_; 1]>::try_from(outermost) else { return landings };
+        let mut next = Some(moved).filter(|_| self.returns(&old, &with));
         while let Some(pointer) = next
             && let Some(new) = pointer.get(&with)
             && (landings.is_empty() || height(new) >= height(value))
@@ -125,44 +120,19 @@ impl<'a> Trip<'a> {
 
     /// The new place of a field that keeps its value, whatever that is.
     pub fn moved(&self, field: &Field) -> Option<Field> {
-        let mut sample = self.sample(field);
-        let schema = field.pointer.schema(self.source.schema);
-        // A rule between other versions than these two has to be shown a value that it knows.
-        if let Some(entry) = schema.and_then(first_enum_entry) {
-            sample = entry;
-        }
+        let (sample, schema) = (self.sample(field), field.pointer.schema(self.source.schema));
         let (new, _) = self.landings(field, &sample).into_iter().find(|(_, it)| *it == sample)?;
         let is_alike = match (schema, new.pointer.schema(self.kind.target.schema)) {
             (Some(old), Some(new)) if matches!(old.ty, Type::Object | Type::Array) => old == new,
             (old, new) => old.map(|it| it.ty) == new.map(|it| it.ty),
         };
-        let is_changed = self.has_change(self.source, &field.pointer)
-            || self.has_change(self.kind.target, &new.pointer);
-        (is_alike && !is_changed).then_some(new)
+        let tracer = self.tracer([&Value::Null; 2]);
+        (is_alike && changes::only_move(&tracer, &field.pointer, &sample)).then_some(new)
     }
 
-    /// Whether a rule changes the value at, around or within a place of a version.
-    fn has_change(&self, version: &Version<'_>, pointer: &Pointer) -> bool {
-        let conversion = self.kind.conversion;
-        let overlaps = |scope: &[Step<'_>], keys: &[&str]| {
-            let steps = scope.iter().copied().chain(keys.iter().map(|key| Step::Key(key)));
-            steps.zip(&pointer.0).all(|pair| match pair {
-                (Step::Key(key), Segment::Key(own)) => key == own,
-                (step, _) => step == Step::Each,
-            })
-        };
-        conversion.links.iter().any(|link| {
-            let is_own = |index: &usize| {
-                conversion.versions[*index].table.api_version == version.api_version
-            };
-            let Some(side) = link.versions.iter().position(is_own) else { return false };
-            link.groups.iter().any(|group| {
-                let changes = group.moves.iter().filter(|Move { change, .. }| change.is_some());
-                changes
-                    .flat_map(|it| it.fields[side])
-                    .any(|keys| overlaps(group.scopes[side], keys))
-            })
-        })
+    fn tracer<'t>(&'t self, objects: [&'t Value; 2]) -> Tracer<'t> {
+        let versions = [self.source, self.kind.target].map(|it| it.api_version);
+        self.kind.conversion.tracer(versions, objects).expect("both are versions of the kind")
     }
 
     /// Tries an edit in both versions. `edited` is what the old edit made of `object`, and `edit` is
@@ -181,7 +151,8 @@ impl<'a> Trip<'a> {
             self.kind.target.apply_defaults(result);
         }
         let [meant, got] = &results;
-        let difference = losses(meant, got).into_iter().chain(losses(got, meant)).next();
+        let difference =
+            losses(meant, got).values.into_iter().chain(losses(got, meant).values).next();
         difference.map_or(Ok(()), |loss| Err(Some(loss.pointer)))
     }
 
@@ -204,12 +175,9 @@ impl<'a> Trip<'a> {
 
     /// Whether all of `old` comes back from `new`. A duration may be spelt otherwise.
     fn returns(&self, old: &Value, new: &Value) -> bool {
-        let duration = |value: Option<&Value>| go_nanoseconds(value?.as_str()?);
         let back = self.kind.conversion.convert_unsupplied(new.clone(), self.source.api_version);
         back.is_ok_and(|back| {
-            losses(old, &back).iter().all(|loss| {
-                duration(loss.instead).is_some_and(|it| duration(loss.pointer.get(old)) == Some(it))
-            })
+            losses(old, &back).values.iter().all(|it| it.is_same_duration() == Some(true))
         })
     }
 }
@@ -221,11 +189,4 @@ fn height(value: &Value) -> usize {
         Value::Array(items) => 1 + items.iter().map(height).max().unwrap_or(0),
         _ => 0,
     }
-}
-
-fn first_enum_entry(schema: &Schema<'_>) -> Option<Value> {
-    schema.checks.iter().find_map(|check| match check {
-        Check::Enum(entries) => Some(entries.first()?.to_value()),
-        _ => None,
-    })
 }

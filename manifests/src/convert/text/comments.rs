@@ -3,7 +3,7 @@
 //! A comment at the end of a line is about the first field on that line. Whole lines of
 //! comments are about the next field. Those before the first field stay where they are.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::mem::discriminant;
 use std::ops::Range;
 
@@ -60,8 +60,6 @@ impl Comments {
 
     /// `layout` is that of `text`, and `old` is the value that the comments were lifted from.
     pub fn put_back(self, text: &str, old: &Value, layout: &Layout, follow: Follow<'_>) -> String {
-        let starts =
-            HashMap::<_, _>::from_iter(layout.entries.iter().map(|it| (&it.pointer, it.start)));
         let start_of = |field: Pointer, ends_line: bool| {
             let sort = |root| field.get(root).map(discriminant);
             let has_moved = sort(old) != sort(&layout.value);
@@ -71,9 +69,7 @@ impl Comments {
                 Some(scalar) => moved.map(|it| inside(it, &layout.value, scalar)),
                 None => moved,
             };
-            let mut around =
-                std::iter::successors(Some(moved.unwrap_or(field)), |it| Some(it.split()?.0));
-            around.find_map(|pointer| starts.get(&pointer).copied()).unwrap_or_default()
+            layout.outline.nearest(&moved.unwrap_or(field).0).0.start()
         };
 
         let mut insertions = BTreeMap::<usize, String>::new();

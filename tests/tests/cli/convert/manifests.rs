@@ -157,3 +157,31 @@ fn each_item_of_a_long_list_keeps_its_layout_and_its_comment() {
     assert_eq!(out.lines().zip(expected.lines()).find(|(a, b)| a != b), None);
     assert_eq!(out.len(), expected.len());
 }
+
+#[test]
+fn comments_and_placeholders_follow_entries_into_a_keyed_list() {
+    let scratch = project();
+    let old = "\n  menu:\n    # Hot.\n    tea: ${TEA} # set\n    ale: 3";
+    scratch.write("in.yaml", ferry("v1", old));
+    let (code, out, messages) = run(&scratch, "in.yaml --to v2 --allow-invalid");
+    let menu = json!([{"name": "ale", "price": 3}, {"name": "tea", "price": "${TEA}"}]);
+    assert_eq!((code, &parse(&out)["spec"]["menu"]), (0, &menu), "{messages}");
+    let lines = Vec::from_iter(out.lines().map(str::trim));
+    assert!(lines.windows(2).any(|it| it == ["# Hot.", "- name: tea"]), "{out}");
+    assert!(lines.iter().any(|it| it.contains("${TEA}") && it.ends_with("# set")), "{out}");
+}
+
+#[test]
+fn a_placeholder_is_refused_where_a_table_may_replace_its_value() {
+    let scratch = kilns();
+    let rule = "[[conversion.rule]]\nkind = 'Kiln'\nfrom = 'spec.vents[*].open'\nto = 'spec.ducts[*].open'";
+    scratch
+        .write("crdsmith.toml", scratch.read("crdsmith.toml") + rule + "\nvalues = {5 = 6, 6 = 5}");
+    scratch.write("in.yaml", kiln("v1", "\n  vents:\n  - open: ${OPEN}"));
+    let (code, _, messages) = run(&scratch, "in.yaml --to v2 --allow-invalid");
+    assert_eq!(code, 1);
+    assert_says(
+        &messages,
+        &["`spec.vents[0].open` is not an integer, so the rules cannot convert it"],
+    );
+}

@@ -10,11 +10,27 @@
 
 use std::collections::BTreeMap;
 
+use super::packed::{Need, Packed};
 use super::tape::Node;
-use super::{Names, Need, Packed, Scope, kustomize::Patches, template};
-use crate::{Diagnostic, Diagnostics};
+use super::{kustomize::Patches, names::Names, patterns::Excluded, template};
+use crate::diagnostic::{Diagnostic, Diagnostics};
 
-/// How much of a CRD something is.
+/// Which paths a run reads, and how much it needs of each CRD.
+pub struct Scope<'a> {
+    /// The paths that are not to be read.
+    pub excluded: Excluded,
+    /// How much is needed of the CRD with these names.
+    pub need: &'a dyn Fn(&Names) -> Need,
+}
+
+/// Reads every path, and needs every CRD whole.
+impl Default for Scope<'_> {
+    fn default() -> Self {
+        Self { excluded: Excluded::default(), need: &|_| Need::Whole }
+    }
+}
+
+/// Whether a document is a whole CRD, or only a part of one.
 #[derive(Clone, Copy, PartialEq)]
 enum Extent {
     Whole,
@@ -27,7 +43,7 @@ enum Extent {
 }
 
 /// The CRDs to use, each marked with how much of it is needed.
-pub fn sift(
+pub fn usable_crds(
     found: Vec<Packed>,
     patches: &Patches,
     scope: &Scope<'_>,
