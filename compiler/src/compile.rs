@@ -16,13 +16,13 @@ use crate::{Diagnostics, cel};
 pub struct Compiler<'a, 'd> {
     arena: &'a Arena,
     release: Release,
-    rules: cel::Compiler<'a>,
+    rules: cel::RuleCompiler<'a>,
     diagnostics: &'d mut Diagnostics,
 }
 
 /// What a node is the schema of.
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum SchemaRole {
     Root,
     Value,
     /// Anything within `allOf`, `anyOf`, `oneOf` or `not`.
@@ -32,7 +32,7 @@ enum Role {
 impl<'a, 'd> Compiler<'a, 'd> {
     /// A compiler for one release of Kubernetes, which reports the patterns and rules that it cannot run.
     pub fn new(arena: &'a Arena, release: Release, diagnostics: &'d mut Diagnostics) -> Self {
-        Self { arena, release, rules: cel::Compiler::new(arena, release), diagnostics }
+        Self { arena, release, rules: cel::RuleCompiler::new(arena, release), diagnostics }
     }
 
     /// All that the server checks of one version.
@@ -56,44 +56,45 @@ impl<'a, 'd> Compiler<'a, 'd> {
     }
 
     /// What has compiled the rules, and so has them parsed.
-    pub fn rules(&mut self) -> &mut cel::Compiler<'a> {
+    pub fn rules(&mut self) -> &mut cel::RuleCompiler<'a> {
         &mut self.rules
     }
 
     /// The schema of a whole object.
     pub fn root(&mut self, source: &'a Schema) -> &'a engine::Schema<'a> {
-        self.node(source, Role::Root)
+        self.node(source, SchemaRole::Root)
     }
 
     /// The schema of one field.
     pub fn schema(&mut self, source: &'a Schema) -> &'a engine::Schema<'a> {
-        self.node(source, Role::Value)
+        self.node(source, SchemaRole::Value)
     }
 
     /// A branch of `allOf`, `anyOf`, `oneOf` or `not`.
     pub fn branch(&mut self, source: &'a Schema) -> &'a engine::Schema<'a> {
-        self.node(source, Role::Branch)
+        self.node(source, SchemaRole::Branch)
     }
 
-    fn node(&mut self, source: &'a Schema, role: Role) -> &'a engine::Schema<'a> {
+    fn node(&mut self, source: &'a Schema, role: SchemaRole) -> &'a engine::Schema<'a> {
         let (arena, checks) = (self.arena, self.checks(source));
         let format = source.format.as_deref();
         let format =
             format.and_then(|name| Some((name, Format::enforced(name, source.ty, self.release)?)));
         let mut has_rules_below = false;
         let mut child = |source| {
-            let child = self.node(source, if role == Role::Root { Role::Value } else { role });
+            let child =
+                self.node(source, if role == SchemaRole::Root { SchemaRole::Value } else { role });
             has_rules_below |= child.has_rules_below || !child.rules.is_empty();
             child
         };
         let schema = arena.keep(engine::Schema {
-            ty: if role == Role::Root { Type::Object } else { source.ty },
+            ty: if role == SchemaRole::Root { Type::Object } else { source.ty },
             format,
             nullable: source.nullable,
             preserve_unknown: source.preserve_unknown,
             embedded: source.embedded_resource,
             atomic: source.atomic_map,
-            is_root: role == Role::Root,
+            is_root: role == SchemaRole::Root,
             default: source.default.as_ref().map(|value| arena.keep(arena.literal(value))),
             properties: arena
                 .list(source.properties.iter().map(|(key, it)| (key.as_str(), child(it)))),
@@ -117,11 +118,13 @@ impl<'a, 'd> Compiler<'a, 'd> {
         // Rules are checked against the finished node. Those within a branch count against the
         // node that has the branch.
         match role {
-            Role::Branch => schema,
-            Role::Root | Role::Value => match self.rules.rules(source, schema, self.diagnostics) {
-                [] => schema,
-                rules => arena.keep(engine::Schema { rules, ..*schema }),
-            },
+            SchemaRole::Branch => schema,
+            SchemaRole::Root | SchemaRole::Value => {
+                match self.rules.rules(source, schema, self.diagnostics) {
+                    [] => schema,
+                    rules => arena.keep(engine::Schema { rules, ..*schema }),
+                }
+            }
         }
     }
 

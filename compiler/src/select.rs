@@ -1,18 +1,18 @@
 //! Chooses kinds and versions by the selectors in the settings, such as `example.com/Widget/v1`.
 
-use crate::load::{self, Excluded, Loaded, Names, Need, Scope};
+use crate::load::{self, CrdNames, Excluded, LoadScope, Loaded, Need};
 use crate::schema::{Crd, Version, age};
 use crate::{Diagnostics, Input, Located, Place, Settings};
 
 /// Finds the CRDs in `inputs`, and marks each with how much of it the settings need.
 pub fn load(inputs: &[Input], settings: &Settings, diagnostics: &mut Diagnostics) -> Loaded {
     let excluded = Excluded::new(&settings.exclude_paths, diagnostics);
-    load::load(inputs, &Scope { excluded, need: &|names| need(names, settings) }, diagnostics)
+    load::load(inputs, &LoadScope { excluded, need: &|names| need(names, settings) }, diagnostics)
 }
 
 /// Decides by names alone, of which a broken CRD may lack some. It is left out only if it would be
 /// whatever those are.
-fn need(names: &Names, settings: &Settings) -> Need {
+fn need(names: &CrdNames, settings: &Settings) -> Need {
     let of_name = || Some(names.name.as_ref()?.split_once('.')?.1);
     let (group, kind) = (names.group.as_deref().or_else(of_name), names.kind.as_deref());
     let unknown = names.versions.is_empty().then_some(None);

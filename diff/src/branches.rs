@@ -6,7 +6,7 @@
 use crdsmith_compiler::arena::Arena;
 use crdsmith_engine::schema::{Check, Schema, Type};
 
-use super::shift::{Held, Shift};
+use super::shift::{KeyContents, Shift};
 
 static NOTHING: Schema = Schema { checks: &[Check::Not(&Schema::ANY)], ..Schema::ANY };
 
@@ -108,19 +108,21 @@ impl<'a> Cutter<'a> {
         let (mut required, mut properties, mut checks) = (Vec::new(), Vec::new(), Vec::new());
         for &key in branch.required {
             match self.held(shift, key) {
-                Held::Never => return None,
-                Held::Default(..) | Held::Always(_) => {}
-                Held::Sometimes(_) | Held::Unknown => required.push(key),
+                KeyContents::Never => return None,
+                KeyContents::Default(..) | KeyContents::Always(_) => {}
+                KeyContents::Sometimes(_) | KeyContents::Unknown => required.push(key),
             }
         }
         for &(key, inner) in branch.properties {
             let left = match self.held(shift, key) {
-                Held::Never => continue,
-                Held::Default(value, _) => inner.accepts(&value).then_some(&Schema::ANY)?,
-                Held::Always(shift) => self.branch(inner, shift)?,
-                Held::Sometimes(shift) if required.contains(&key) => self.branch(inner, shift)?,
-                Held::Sometimes(shift) => self.branch(inner, shift).unwrap_or(&NOTHING),
-                Held::Unknown => self.as_it_is(inner),
+                KeyContents::Never => continue,
+                KeyContents::Default(value, _) => inner.accepts(&value).then_some(&Schema::ANY)?,
+                KeyContents::Always(shift) => self.branch(inner, shift)?,
+                KeyContents::Sometimes(shift) if required.contains(&key) => {
+                    self.branch(inner, shift)?
+                }
+                KeyContents::Sometimes(shift) => self.branch(inner, shift).unwrap_or(&NOTHING),
+                KeyContents::Unknown => self.as_it_is(inner),
             };
             properties.extend((*left != Schema::ANY).then_some((key, left)));
         }
@@ -146,9 +148,9 @@ impl<'a> Cutter<'a> {
         }))
     }
 
-    fn held(&self, shift: Shift<'a>, key: &str) -> Held<'a> {
+    fn held(&self, shift: Shift<'a>, key: &str) -> KeyContents<'a> {
         match shift.field(key) {
-            Held::Default(..) if !self.has_defaults => Held::Never,
+            KeyContents::Default(..) if !self.has_defaults => KeyContents::Never,
             held => held,
         }
     }

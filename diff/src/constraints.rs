@@ -6,11 +6,11 @@ pub use crdsmith_compiler::schema::{Additional, Bound, ListType, Schema, Type};
 use crdsmith_engine::schema::Format;
 use serde_json::{Value, json};
 
-use super::findings::{Findings, Pair, canonical};
+use super::findings::{DifferenceLog, KeywordValues, canonical};
 use super::report::{Breaks, Category};
 use super::{defaults, logic};
 
-pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut Findings) {
+pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     let families = [
         default,
         nullable,
@@ -36,23 +36,29 @@ fn takes(schema: &Schema, ty: Type) -> bool {
 }
 
 /// Records a constraint that refuses more. That is harmless if an `enum` had already done so.
-fn tightened(old: &Schema, pair: Pair, passes: impl Fn(&Value) -> bool, findings: &mut Findings) {
+fn tightened(
+    old: &Schema,
+    pair: KeywordValues,
+    passes: impl Fn(&Value) -> bool,
+    findings: &mut DifferenceLog,
+) {
     // The server cuts a number to an integer to compare it with an entry, so others pass too.
     let is_listed = !old.allowed.is_empty() && !takes(old, Type::Number);
     let is_harmless = is_listed && old.allowed.iter().all(passes);
     findings.add(Category::Tightened, Breaks::BOTH.only_if(!is_harmless), pair);
 }
 
-fn default(old: &Schema, new: &Schema, findings: &mut Findings) {
-    if let Some(pair) = Pair::changed("default", old.default.clone(), new.default.clone()) {
+fn default(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
+    if let Some(pair) = KeywordValues::changed("default", old.default.clone(), new.default.clone())
+    {
         // Stored objects hold the old default. Without one, they take the new one when read.
         let breaks = Breaks { objects: old.default.is_none(), clients: true };
         findings.add(Category::Default, breaks, pair);
     }
 }
 
-fn nullable(old: &Schema, new: &Schema, findings: &mut Findings) {
-    match Pair::changed("nullable", old.nullable, new.nullable) {
+fn nullable(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
+    match KeywordValues::changed("nullable", old.nullable, new.nullable) {
         Some(pair) if new.nullable => {
             findings.explain(Category::Loosened, Breaks::CLIENTS, pair, "readers may find null");
         }
@@ -61,9 +67,9 @@ fn nullable(old: &Schema, new: &Schema, findings: &mut Findings) {
     }
 }
 
-fn allowed(old: &Schema, new: &Schema, findings: &mut Findings) {
+fn allowed(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     let list = |schema: &Schema| (!schema.allowed.is_empty()).then(|| schema.allowed.clone());
-    let Some(whole) = Pair::changed("enum", list(old), list(new)) else { return };
+    let Some(whole) = KeywordValues::changed("enum", list(old), list(new)) else { return };
     if old.allowed.is_empty() {
         return findings.add(Category::Tightened, Breaks::BOTH, whole);
     } else if new.allowed.is_empty() {
@@ -78,13 +84,13 @@ fn allowed(old: &Schema, new: &Schema, findings: &mut Findings) {
     ] {
         let values = Vec::from_iter(values.map(String::as_str)).join(", ");
         if !values.is_empty() {
-            let pair = Pair::new("enum", list(old), list(new));
+            let pair = KeywordValues::new("enum", list(old), list(new));
             findings.explain(change, breaks, pair, format!("enum {verb} {values}"));
         }
     }
 }
 
-fn bounds(old: &Schema, new: &Schema, findings: &mut Findings) {
+fn bounds(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     if !takes(old, Type::Integer) {
         return;
     }
@@ -112,7 +118,7 @@ fn bounds(old: &Schema, new: &Schema, findings: &mut Findings) {
                 false => json!(value),
             })
         };
-        let pair = Pair::new(keyword, shown(was), shown(is));
+        let pair = KeywordValues::new(keyword, shown(was), shown(is));
         let (was, is) = (strictness(was), strictness(is));
         if is > was || loses_integers {
             let passes = |value: &Value| {
@@ -133,8 +139,10 @@ fn as_integer(limit: f64) -> f64 {
     if limit.abs() >= i64::MAX as f64 { i64::MIN as f64 } else { limit.trunc() }
 }
 
-fn multiple_of(old: &Schema, new: &Schema, findings: &mut Findings) {
-    let Some(pair) = Pair::changed("multipleOf", old.multiple_of, new.multiple_of) else { return };
+fn multiple_of(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
+    let Some(pair) = KeywordValues::changed("multipleOf", old.multiple_of, new.multiple_of) else {
+        return;
+    };
     let implied = old.multiple_of.or((!takes(old, Type::Number)).then_some(1.0));
     let divides = |step: f64, number: f64| {
         let (whole_step, whole) = (as_integer(step), as_integer(number));
@@ -150,7 +158,7 @@ fn multiple_of(old: &Schema, new: &Schema, findings: &mut Findings) {
     }
 }
 
-fn sizes(old: &Schema, new: &Schema, findings: &mut Findings) {
+fn sizes(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     let limits = |schema: &Schema| {
         [
             (Type::String, "minLength", "maxLength", schema.min_length, schema.max_length),
@@ -177,12 +185,12 @@ fn sizes(old: &Schema, new: &Schema, findings: &mut Findings) {
             [old.required.len() as i64 >= *range.start(), defaults::most_keys(old) <= *range.end()];
         for (pair, order, is_met) in [
             (
-                Pair::new(min_key, old_min, new_min),
+                KeywordValues::new(min_key, old_min, new_min),
                 range.start().cmp(&old_min.unwrap_or(0)),
                 is_met[0],
             ),
             (
-                Pair::new(max_key, old_max, new_max),
+                KeywordValues::new(max_key, old_max, new_max),
                 old_max.unwrap_or(i64::MAX).cmp(range.end()),
                 is_met[1],
             ),
@@ -198,15 +206,20 @@ fn sizes(old: &Schema, new: &Schema, findings: &mut Findings) {
     }
 }
 
-fn pattern(old: &Schema, new: &Schema, findings: &mut Findings) {
+fn pattern(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     if takes(old, Type::String) {
         opaque("pattern", old.pattern.as_deref(), new.pattern.as_deref(), findings);
     }
 }
 
 /// A constraint whose values cannot be ranked, so that any new one is taken to refuse something.
-fn opaque(keyword: &'static str, old: Option<&str>, new: Option<&str>, findings: &mut Findings) {
-    let Some(pair) = Pair::changed(keyword, old, new) else { return };
+fn opaque(
+    keyword: &'static str,
+    old: Option<&str>,
+    new: Option<&str>,
+    findings: &mut DifferenceLog,
+) {
+    let Some(pair) = KeywordValues::changed(keyword, old, new) else { return };
     match (old, new) {
         (None, _) => findings.add(Category::Tightened, Breaks::BOTH, pair),
         (_, None) => findings.add(Category::Loosened, Breaks::NOTHING, pair),
@@ -214,9 +227,9 @@ fn opaque(keyword: &'static str, old: Option<&str>, new: Option<&str>, findings:
     }
 }
 
-fn format(old: &Schema, new: &Schema, findings: &mut Findings) {
+fn format(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     let (was, is) = (old.format.as_deref(), new.format.as_deref());
-    let Some(pair) = Pair::changed("format", was, is) else { return };
+    let Some(pair) = KeywordValues::changed("format", was, is) else { return };
     let is_narrow = |format| matches!(format, Some("int32" | "float"));
     let release = findings.release;
     let checked = |format: Option<&str>| {
@@ -240,14 +253,14 @@ fn format(old: &Schema, new: &Schema, findings: &mut Findings) {
 }
 
 /// List and map types decide how server-side apply merges, and which items count as duplicates.
-fn merging(old: &Schema, new: &Schema, findings: &mut Findings) {
+fn merging(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     let shown = |list: &ListType| match list {
         ListType::Atomic => json!("atomic"),
         ListType::Set => json!("set"),
         ListType::Map(keys) => json!({ "map": BTreeSet::from_iter(keys) }),
     };
     let (was, is) = (&old.list_type, &new.list_type);
-    if let Some(pair) = Pair::changed("x-kubernetes-list-type", shown(was), shown(is)) {
+    if let Some(pair) = KeywordValues::changed("x-kubernetes-list-type", shown(was), shown(is)) {
         let stays_unique = match (was, is) {
             (_, ListType::Atomic) | (ListType::Map(_), ListType::Set) => true,
             (ListType::Map(was), ListType::Map(is)) => was.iter().all(|key| is.contains(key)),
@@ -256,25 +269,25 @@ fn merging(old: &Schema, new: &Schema, findings: &mut Findings) {
         findings.add(Category::Changed, Breaks { objects: !stays_unique, clients: true }, pair);
     }
     let shown = |schema: &Schema| if schema.atomic_map { "atomic" } else { "granular" };
-    if let Some(pair) = Pair::changed("x-kubernetes-map-type", shown(old), shown(new)) {
+    if let Some(pair) = KeywordValues::changed("x-kubernetes-map-type", shown(old), shown(new)) {
         findings.add(Category::Changed, Breaks::CLIENTS, pair);
     }
 }
 
-fn object_flags(old: &Schema, new: &Schema, findings: &mut Findings) {
+fn object_flags(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     let (was, is) = (old.embedded_resource, new.embedded_resource);
-    if let Some(pair) = Pair::changed("x-kubernetes-embedded-resource", was, is) {
+    if let Some(pair) = KeywordValues::changed("x-kubernetes-embedded-resource", was, is) {
         // Without the flag, `apiVersion`, `kind` and `metadata` are pruned like any other key.
         findings.add(Category::Changed, Breaks::BOTH.only_if(is || !new.preserve_unknown), pair);
     }
     let is_emptied = |schema: &Schema| matches!(schema.additional, Additional::Allowed(true));
     if is_emptied(new) && !is_emptied(old) && old.keeps_unknown() {
-        let pair = Pair::new("additionalProperties", Value::Null, true);
+        let pair = KeywordValues::new("additionalProperties", Value::Null, true);
         let message = "the server now empties the objects under keys that the schema does not name";
         findings.explain(Category::Tightened, Breaks::BOTH, pair, message);
     }
     let refuses = |schema: &Schema| matches!(schema.additional, Additional::Allowed(false));
-    match Pair::changed("additionalProperties", !refuses(old), !refuses(new)) {
+    match KeywordValues::changed("additionalProperties", !refuses(old), !refuses(new)) {
         Some(pair) if refuses(new) => {
             let breaks = Breaks { objects: old.keeps_unknown(), clients: true };
             findings.add(Category::Tightened, breaks, pair);

@@ -2,19 +2,19 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crdsmith_compiler::plan::{Fate, KindPlan};
+use crdsmith_compiler::plan::{FieldOutcome, KindPlan};
 use crdsmith_compiler::schema::{Crd, Version};
 use crdsmith_compiler::{Diagnostics, Release, Settings, Undecided};
 use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
 
 use super::fields::type_name;
-use super::findings::{Findings, Pair};
+use super::findings::{DifferenceLog, KeywordValues};
 use super::renames::Renames;
 use super::report::{Breaks, Category, Comparison, Converter, Difference};
 use super::{versions, witness};
 
-/// By the name of the CRD, for each that has several versions.
+/// The plan of each CRD that has several versions, by the CRD's name.
 pub(super) type Plans<'a> = BTreeMap<String, KindPlan<'a>>;
 
 /// Whether the CRD itself asks for a conversion webhook.
@@ -22,7 +22,7 @@ pub(super) fn names_webhook(crd: &Crd) -> bool {
     crd.manifest["spec"]["conversion"]["strategy"] == "Webhook"
 }
 
-/// There is none if the settings leave it out.
+/// The storage version, unless the settings leave it out.
 pub(super) fn storage_version(crd: &Crd) -> Option<&Version> {
     crd.versions.iter().find(|version| version.storage)
 }
@@ -42,7 +42,7 @@ pub(super) fn in_turn(
     }
     let compare = |old: &Version, new: &Version| {
         let (sides, findings) =
-            ([(crd, old), (crd, new)], Findings { release, ..Findings::default() });
+            ([(crd, old), (crd, new)], DifferenceLog { release, ..DifferenceLog::default() });
         if (has_rules || settings.webhook.is_some())
             && let Some(comparison) = by_rules(plan, [old, new], release)
         {
@@ -87,45 +87,45 @@ fn by_rules(
     release: Release,
 ) -> Option<Comparison> {
     let mut arrival = plan.arrival(old, new)?;
-    let mut findings = Findings { release, ..Findings::default() };
-    for (field, fate) in &arrival.fates {
+    let mut findings = DifferenceLog { release, ..DifferenceLog::default() };
+    for (field, outcome) in &arrival.outcomes {
         let text = path::text(field);
         findings.path = Some(text.clone());
-        let (breaks, fate) = match fate {
-            Fate::Moved(to) | Fate::Converted(to) => {
-                let message = match (fate, path::text(to)) {
-                    (Fate::Moved(_), to) => format!("a rule moves its values to {to}"),
+        let (breaks, outcome) = match outcome {
+            FieldOutcome::Moved(to) | FieldOutcome::Converted(to) => {
+                let message = match (outcome, path::text(to)) {
+                    (FieldOutcome::Moved(_), to) => format!("a rule moves its values to {to}"),
                     _ if to == field => "a rule changes its values".to_owned(),
                     (_, to) => format!("a rule makes {to} from its values"),
                 };
-                let pair = Pair::new("properties", text, path::text(to));
+                let pair = KeywordValues::new("properties", text, path::text(to));
                 findings.explain(Category::Converted, Breaks::NOTHING, pair, message);
                 continue;
             }
-            Fate::Carried => (
+            FieldOutcome::Carried => (
                 Breaks::NOTHING,
                 format!("conversion carries its values, which readers of {} do not see", new.name),
             ),
-            Fate::Dropped => (Breaks::BOTH, "a rule drops its values".to_owned()),
-            Fate::Undecided => (Breaks::BOTH, "conversion needs a rule for it".to_owned()),
+            FieldOutcome::Dropped => (Breaks::BOTH, "a rule drops its values".to_owned()),
+            FieldOutcome::Undecided => (Breaks::BOTH, "conversion needs a rule for it".to_owned()),
         };
         let ty = old.schema.at(field).map(type_name).unwrap_or_default();
-        let message = format!("{ty} is gone; {fate}");
+        let message = format!("{ty} is gone; {outcome}");
         findings.explain(
             Category::Removed,
             breaks,
-            Pair::new("properties", ty, Value::Null),
+            KeywordValues::new("properties", ty, Value::Null),
             message,
         );
     }
     for spoiled in arrival.spoiled {
         let field = path::text(&spoiled.field);
         findings.path = Some(field.clone());
-        let pair = Pair::new("properties", field, Value::Null);
+        let pair = KeywordValues::new("properties", field, Value::Null);
         findings.explain(Category::Converted, Breaks::BOTH, pair, spoiled.message);
     }
     findings.path = None;
-    let renames = Renames(&arrival.fates);
+    let renames = Renames(&arrival.outcomes);
     renames.apply(&mut arrival.schema, &[]);
     let scales = old.scale.as_ref().zip(new.scale.as_ref());
     let keeps_scale = scales.is_some_and(|(old, new)| renames.keeps_scale(old, new));

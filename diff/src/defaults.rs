@@ -6,7 +6,7 @@ use crdsmith_compiler::schema::Schema;
 use crdsmith_compiler::{Diagnostics, Release};
 use crdsmith_engine::Location;
 
-use super::findings::{Findings, Pair};
+use super::findings::{DifferenceLog, KeywordValues};
 use super::report::{Breaks, Category};
 
 /// The keys that an object gains.
@@ -32,19 +32,19 @@ pub(super) fn most_keys(old: &Schema) -> i64 {
 }
 
 /// Finds the keywords that refuse an object for the keys that it gains. Logic is left to `logic`.
-pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut Findings) {
+pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     if let Some(most) = new.max_properties {
         let keys = Vec::from_iter(gained(old, new));
         let held = if findings.is_at_root() { i64::MAX } else { most_keys(old) };
         if !keys.is_empty() && held.saturating_add(keys.len() as i64) > most {
             let keys = keys.join("`, `");
             let message = format!("the default of `{keys}` counts towards maxProperties {most}");
-            let pair = Pair::new("maxProperties", old.max_properties, most);
+            let pair = KeywordValues::new("maxProperties", old.max_properties, most);
             findings.explain(Category::Default, Breaks::BOTH, pair, message);
         }
     }
     if !new.allowed.is_empty() && gains_any(old, new) {
-        let pair = Pair::new("enum", old.allowed.clone(), new.allowed.clone());
+        let pair = KeywordValues::new("enum", old.allowed.clone(), new.allowed.clone());
         let message = "with the default of a new field, a value may no longer be in the enum";
         findings.explain(Category::Default, Breaks::BOTH, pair, message);
     }

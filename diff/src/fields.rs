@@ -7,7 +7,7 @@ pub use crdsmith_compiler::schema::{Additional, Schema, Type};
 use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
 
-use super::findings::{Findings, Pair};
+use super::findings::{DifferenceLog, KeywordValues};
 use super::report::{Breaks, Category};
 use super::{constraints, defaults};
 
@@ -16,24 +16,27 @@ static ANYTHING: LazyLock<Schema> =
     LazyLock::new(|| Schema { preserve_unknown: true, nullable: true, ..Schema::default() });
 
 /// Compares the schemas of two whole objects.
-pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut Findings) {
-    Walk { findings, path: Vec::new() }.schema(old, new);
+pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
+    FieldWalk { findings, path: Vec::new() }.schema(old, new);
     findings.path = None;
 }
 
-struct Walk<'a> {
-    findings: &'a mut Findings,
+struct FieldWalk<'a> {
+    findings: &'a mut DifferenceLog,
     path: Vec<Step<'a>>,
 }
 
-impl Walk<'_> {
-    fn here(&mut self) -> &mut Findings {
+impl FieldWalk<'_> {
+    fn here(&mut self) -> &mut DifferenceLog {
         self.findings.path = Some(path::text(&self.path));
         self.findings
     }
 
-    fn below(&mut self, step: Step<'_>, compare: impl FnOnce(&mut Walk<'_>)) {
-        compare(&mut Walk { findings: self.findings, path: [&self.path[..], &[step]].concat() });
+    fn below(&mut self, step: Step<'_>, compare: impl FnOnce(&mut FieldWalk<'_>)) {
+        compare(&mut FieldWalk {
+            findings: self.findings,
+            path: [&self.path[..], &[step]].concat(),
+        });
     }
 
     fn schema(&mut self, old: &Schema, new: &Schema) {
@@ -42,7 +45,7 @@ impl Walk<'_> {
             let is_wider = is.includes(was);
             let breaks = if is_wider { Breaks::CLIENTS } else { Breaks::BOTH };
             let message = format!("was {}, now {}", type_name(old), type_name(new));
-            let pair = Pair::new("type", type_name(old), type_name(new));
+            let pair = KeywordValues::new("type", type_name(old), type_name(new));
             self.here().explain(Category::Retyped, breaks, pair, message);
             if !is_wider {
                 return;
@@ -75,7 +78,7 @@ impl Walk<'_> {
         match (old, new) {
             (Some(old), Some(new)) => self.schema(old, new),
             (None, Some(new)) => {
-                let pair = Pair::new("properties", Value::Null, type_name(new));
+                let pair = KeywordValues::new("properties", Value::Null, type_name(new));
                 let mut message = format!("new {}", type_name(new));
                 if let Some(default) = &new.default {
                     message += &format!(", default {default}");
@@ -94,8 +97,8 @@ impl Walk<'_> {
                 self.here().explain(Category::Added, breaks, pair, message);
             }
             (Some(old), None) => {
-                let pair = Pair::new("properties", type_name(old), Value::Null);
-                let (breaks, fate) = match unnamed(new_parent) {
+                let pair = KeywordValues::new("properties", type_name(old), Value::Null);
+                let (breaks, outcome) = match unnamed(new_parent) {
                     None if self.findings.has_webhook => {
                         (Breaks::BOTH, "the conversion webhook has to keep its values")
                     }
@@ -114,13 +117,15 @@ impl Walk<'_> {
                     }
                     Some(_) => (Breaks::CLIENTS, "its values are kept, but may be anything"),
                 };
-                let message = format!("{} is gone; {fate}", type_name(old));
+                let message = format!("{} is gone; {outcome}", type_name(old));
                 self.here().explain(Category::Removed, breaks, pair, message);
                 return;
             }
             (None, None) => {}
         }
-        let Some(pair) = Pair::changed("required", was_required, is_required) else { return };
+        let Some(pair) = KeywordValues::changed("required", was_required, is_required) else {
+            return;
+        };
         let (change, breaks, message) = match (is_required, has_default) {
             (true, false) => (Category::Required, Breaks::BOTH, "now required"),
             (true, true) => (Category::Required, Breaks::NOTHING, "now required, with a default"),
@@ -145,12 +150,12 @@ impl Walk<'_> {
             }
             (Some(_), None) => {
                 let message = "the server now drops keys that the schema does not name";
-                let pair = Pair::new(keyword, true, false);
+                let pair = KeywordValues::new(keyword, true, false);
                 self.here().explain(Category::Tightened, Breaks::BOTH, pair, message);
             }
             (None, Some(_)) if old.ty == new.ty => {
                 let message = "the server now keeps keys that the schema does not name";
-                let pair = Pair::new(keyword, false, true);
+                let pair = KeywordValues::new(keyword, false, true);
                 self.here().explain(Category::Loosened, Breaks::NOTHING, pair, message);
             }
             _ => {}
@@ -195,8 +200,8 @@ fn holds_objects(schema: &Schema) -> bool {
 }
 
 fn harms_objects(old: &Schema, new: &Schema, release: Release) -> bool {
-    let mut findings = Findings { release, ..Findings::default() };
-    Walk { findings: &mut findings, path: vec![Step::Each] }.schema(old, new);
+    let mut findings = DifferenceLog { release, ..DifferenceLog::default() };
+    FieldWalk { findings: &mut findings, path: vec![Step::Each] }.schema(old, new);
     findings.differences.iter().any(|difference| difference.breaks.objects)
 }
 

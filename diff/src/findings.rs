@@ -11,7 +11,7 @@ pub(super) type Side<'a> = (&'a Crd, &'a Version);
 
 /// The differences so far, and the field that is being compared.
 #[derive(Default)]
-pub(super) struct Findings {
+pub(super) struct DifferenceLog {
     pub differences: Vec<Difference>,
     pub path: Option<String>,
     /// The release whose server enforces the schemas.
@@ -21,13 +21,13 @@ pub(super) struct Findings {
 }
 
 /// One key's value on each side. Null stands for none.
-pub(super) struct Pair {
+pub(super) struct KeywordValues {
     pub keyword: &'static str,
     pub old: Value,
     pub new: Value,
 }
 
-impl Pair {
+impl KeywordValues {
     pub fn new(keyword: &'static str, old: impl Into<Value>, new: impl Into<Value>) -> Self {
         Self { keyword, old: canonical(old.into()), new: canonical(new.into()) }
     }
@@ -51,14 +51,14 @@ impl Pair {
     }
 }
 
-impl Findings {
+impl DifferenceLog {
     /// Whether it is the whole object that is being compared.
     pub fn is_at_root(&self) -> bool {
         self.path.as_deref() == Some("")
     }
 
     /// Records a difference that its pair describes well enough.
-    pub fn add(&mut self, change: Category, breaks: Breaks, pair: Pair) {
+    pub fn add(&mut self, change: Category, breaks: Breaks, pair: KeywordValues) {
         let message = pair.describe();
         self.explain(change, breaks, pair, message);
     }
@@ -67,7 +67,7 @@ impl Findings {
         &mut self,
         change: Category,
         breaks: Breaks,
-        Pair { keyword, old, new }: Pair,
+        KeywordValues { keyword, old, new }: KeywordValues,
         message: impl Into<String>,
     ) {
         let (path, message) = (self.path.clone(), message.into());

@@ -24,7 +24,7 @@ pub enum Baseline {
 
 /// The CRDs to compare, with only their chosen versions.
 pub(super) struct Sides {
-    /// There is none when versions are compared.
+    /// The older revision, or `None` when the versions of one revision are compared.
     pub old: Option<Vec<Crd>>,
     pub new: Vec<Crd>,
     /// For the older and the newer side, the names of the CRDs that `[webhook]` is for.

@@ -13,7 +13,7 @@ pub use crdsmith_compiler::schema::{Schema, Type, Validation};
 use crdsmith_engine::cel::OldSelf;
 use serde_json::Value;
 
-use super::findings::{Findings, Pair};
+use super::findings::{DifferenceLog, KeywordValues};
 use super::report::{Breaks, Category};
 use super::shift::Shift;
 use super::{branches, defaults, proof};
@@ -21,7 +21,7 @@ use super::{branches, defaults, proof};
 /// The keyword of CEL rules.
 pub(super) const RULES: &str = "x-kubernetes-validations";
 
-pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut Findings) {
+pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     if [old, new].iter().all(|it| it.rules.is_empty() && it.branches().next().is_none()) {
         return;
     }
@@ -52,7 +52,7 @@ fn compare_branches(
     [old, new]: [&Schema; 2],
     gains_defaults: bool,
     still_pass: impl Fn(&str) -> bool,
-    findings: &mut Findings,
+    findings: &mut DifferenceLog,
 ) {
     // Branches are compared in their compiled form, which has only what can change a verdict.
     let (arena, mut warnings) = (Arena::default(), Diagnostics::default());
@@ -69,7 +69,7 @@ fn compare_branches(
         let [lost, gained] = [0, 1].map(|side| {
             counts.values().map(|it| it[side].saturating_sub(it[1 - side])).sum::<usize>()
         });
-        let pair = Pair::new(keyword, was.len(), is.len());
+        let pair = KeywordValues::new(keyword, was.len(), is.len());
         let is_swayed = || gains_defaults && !is.is_empty() && !still_pass(keyword);
         let change = match (keyword, lost, gained) {
             (_, 0, 0) if is_swayed() => {
@@ -110,7 +110,7 @@ fn compare_rules(
     sides: [&Schema; 2],
     gains_defaults: bool,
     holds: impl Fn(&Validation) -> bool,
-    findings: &mut Findings,
+    findings: &mut DifferenceLog,
 ) {
     let [was, is] = sides.map(|schema| -> BTreeMap<_, _> {
         schema
@@ -120,12 +120,12 @@ fn compare_rules(
             .collect()
     });
     for (_, rule) in was.iter().filter(|(key, _)| !is.contains_key(key)) {
-        let pair = Pair::new(RULES, rule.rule.as_str(), Value::Null);
+        let pair = KeywordValues::new(RULES, rule.rule.as_str(), Value::Null);
         findings.explain(Category::Loosened, Breaks::NOTHING, pair, describe(rule, "is gone"));
     }
     for (key @ (tokens, _), rule) in &is {
         let before = was.get(key);
-        let pair = Pair::new(RULES, before.map(|it| it.rule.as_str()), rule.rule.as_str());
+        let pair = KeywordValues::new(RULES, before.map(|it| it.rule.as_str()), rule.rule.as_str());
         // A transition rule judges updates, and no object as it stands.
         let is_transition = !rule.has_optional_old() && names_old_self(tokens);
         let breaks = Breaks { objects: !is_transition, clients: true };

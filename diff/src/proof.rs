@@ -22,7 +22,7 @@ use crdsmith_engine::cel::{Expr, Function, Loop, Macro, OldSelf, Rule, propertie
 use crdsmith_engine::schema::{Check, Float, Schema, Type};
 use serde_json::Value;
 
-use super::shift::{Held, Shift};
+use super::shift::{KeyContents, Shift};
 
 /// Enough for a rule that counts which of a dozen fields are set.
 const MOST_CASES: usize = 10_000;
@@ -68,7 +68,7 @@ type Case = BTreeMap<Question, usize>;
 
 /// What an expression such as `self.a.b` or `self.?a` leads to.
 #[derive(Clone)]
-enum Found<'a> {
+enum PathTarget<'a> {
     /// A value that was stored, with its path.
     Stored(String, Shift<'a>),
     /// A new field's default, or a part of it.
@@ -78,7 +78,7 @@ enum Found<'a> {
 }
 
 /// A macro's variable and its value. It has none where the engine will run the macro.
-type Variable<'a> = (&'a str, Option<Found<'a>>);
+type Variable<'a> = (&'a str, Option<PathTarget<'a>>);
 
 struct Prover<'a> {
     shift: Shift<'a>,
@@ -140,7 +140,7 @@ impl<'a> Filler<'_, 'a> {
             Expr::Var(name) if self.variable(name).is_none() => *expr,
             Expr::This | Expr::Old | Expr::Var(_) | Expr::Field(..) | Expr::OptionalIndex(..) => {
                 match (self.find(expr), is_optional(expr)) {
-                    (Found::Absent, true) => Expr::Call(Function::OptionalNone, &[]),
+                    (PathTarget::Absent, true) => Expr::Call(Function::OptionalNone, &[]),
                     (found, true) => {
                         let value = self.value(found);
                         Expr::Call(Function::OptionalOf, self.prover.arena.list([value]))
@@ -170,7 +170,7 @@ impl<'a> Filler<'_, 'a> {
                 Expr::FlatMap(optional, name, body)
             }
             Expr::For(each) => match self.find(&each.range) {
-                Found::Stored(path, shift) if !self.is_premise => {
+                PathTarget::Stored(path, shift) if !self.is_premise => {
                     self.over_stored(each, &path, shift)
                 }
                 _ => self.over_known(each),
@@ -209,12 +209,13 @@ impl<'a> Filler<'_, 'a> {
         // The test is run apart from any macro around it.
         let outer = self.scope.iter().map(|(name, found)| (*name, found.clone()));
         let own = each.variables.iter().map(|name| (*name, None));
-        let scope = outer.chain(own).map(|(name, found)| (name, found.or(Some(Found::Unknown))));
+        let scope =
+            outer.chain(own).map(|(name, found)| (name, found.or(Some(PathTarget::Unknown))));
         let mut scope = Vec::from_iter(scope);
         let element = shift.item().or(shift.value().filter(|_| each.variables.len() == 2));
         let path = format!("{path}[{}]", scope.len());
         if let Some((element, (_, found))) = element.zip(scope.last_mut()) {
-            *found = Some(Found::Stored(path, element));
+            *found = Some(PathTarget::Stored(path, element));
         }
         if self.prover.always(test, wanted, &scope, self.case) { result } else { UNKNOWN }
     }
@@ -238,59 +239,59 @@ impl<'a> Filler<'_, 'a> {
         })
     }
 
-    fn variable(&self, name: &str) -> Option<Found<'a>> {
+    fn variable(&self, name: &str) -> Option<PathTarget<'a>> {
         self.scope.iter().rfind(|(known, _)| *known == name)?.1.clone()
     }
 
-    fn find(&mut self, expr: &Expr<'a>) -> Found<'a> {
+    fn find(&mut self, expr: &Expr<'a>) -> PathTarget<'a> {
         match *expr {
-            Expr::This => Found::Stored("self".to_owned(), self.prover.shift),
+            Expr::This => PathTarget::Stored("self".to_owned(), self.prover.shift),
             Expr::Old if self.prover.has_old => {
-                Found::Stored("oldSelf".to_owned(), self.prover.shift)
+                PathTarget::Stored("oldSelf".to_owned(), self.prover.shift)
             }
-            Expr::Var(name) => self.variable(name).unwrap_or(Found::Unknown),
+            Expr::Var(name) => self.variable(name).unwrap_or(PathTarget::Unknown),
             Expr::Field(parent, name) | Expr::OptionalIndex(parent, &Expr::Str(name)) => {
                 match self.find(parent) {
-                    Found::Absent if is_optional(parent) => Found::Absent,
+                    PathTarget::Absent if is_optional(parent) => PathTarget::Absent,
                     parent => self.field(parent, name),
                 }
             }
-            _ => Found::Unknown,
+            _ => PathTarget::Unknown,
         }
     }
 
-    fn field(&mut self, parent: Found<'a>, name: &str) -> Found<'a> {
+    fn field(&mut self, parent: PathTarget<'a>, name: &str) -> PathTarget<'a> {
         let key = properties::unescape(name);
         match parent {
-            Found::Stored(path, shift) => {
+            PathTarget::Stored(path, shift) => {
                 let path = format!("{path}.{key:?}");
                 match shift.field(&key) {
-                    Held::Never => Found::Absent,
-                    Held::Default(value, schema) => Found::Default(value, schema),
-                    Held::Always(shift) => Found::Stored(path, shift),
-                    Held::Sometimes(shift) => {
+                    KeyContents::Never => PathTarget::Absent,
+                    KeyContents::Default(value, schema) => PathTarget::Default(value, schema),
+                    KeyContents::Always(shift) => PathTarget::Stored(path, shift),
+                    KeyContents::Sometimes(shift) => {
                         match self.ask(Question::IsPresent(path.clone()), 2) {
-                            Some(0) => Found::Absent,
-                            Some(_) => Found::Stored(path, shift),
-                            None => Found::Unknown,
+                            Some(0) => PathTarget::Absent,
+                            Some(_) => PathTarget::Stored(path, shift),
+                            None => PathTarget::Unknown,
                         }
                     }
-                    Held::Unknown => Found::Unknown,
+                    KeyContents::Unknown => PathTarget::Unknown,
                 }
             }
-            Found::Default(value, schema) => match (schema.property(&key), &value[&*key]) {
-                (None, _) => Found::Unknown,
-                (Some(_), Value::Null) => Found::Absent,
-                (Some(schema), value) => Found::Default(value.clone(), schema),
+            PathTarget::Default(value, schema) => match (schema.property(&key), &value[&*key]) {
+                (None, _) => PathTarget::Unknown,
+                (Some(_), Value::Null) => PathTarget::Absent,
+                (Some(schema), value) => PathTarget::Default(value.clone(), schema),
             },
-            Found::Absent | Found::Unknown => Found::Unknown,
+            PathTarget::Absent | PathTarget::Unknown => PathTarget::Unknown,
         }
     }
 
-    fn value(&mut self, found: Found<'a>) -> Expr<'a> {
+    fn value(&mut self, found: PathTarget<'a>) -> Expr<'a> {
         let (value, schema) = match found {
-            Found::Default(value, schema) => (value, schema),
-            Found::Stored(path, shift) => {
+            PathTarget::Default(value, schema) => (value, schema),
+            PathTarget::Stored(path, shift) => {
                 let mut all = few_values(shift.old);
                 let answer = (!all.is_empty()).then_some(Question::WhichValue(path));
                 match answer.and_then(|question| self.ask(question, all.len())) {
@@ -298,7 +299,7 @@ impl<'a> Filler<'_, 'a> {
                     None => return UNKNOWN,
                 }
             }
-            Found::Absent | Found::Unknown => return UNKNOWN,
+            PathTarget::Absent | PathTarget::Unknown => return UNKNOWN,
         };
         match (schema.ty, value) {
             (Type::Boolean, Value::Bool(flag)) => Expr::Bool(flag),
@@ -343,10 +344,10 @@ fn is_optional(expr: &Expr<'_>) -> bool {
     }
 }
 
-fn presence(found: &Found<'_>) -> Expr<'static> {
+fn presence(found: &PathTarget<'_>) -> Expr<'static> {
     match found {
-        Found::Stored(..) | Found::Default(..) => Expr::Bool(true),
-        Found::Absent => Expr::Bool(false),
-        Found::Unknown => UNKNOWN,
+        PathTarget::Stored(..) | PathTarget::Default(..) => Expr::Bool(true),
+        PathTarget::Absent => Expr::Bool(false),
+        PathTarget::Unknown => UNKNOWN,
     }
 }

@@ -6,24 +6,23 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crdsmith_compiler::plan::Fate;
+use crdsmith_compiler::plan::{FieldOutcome, SchemaPath};
 use crdsmith_compiler::schema::{Additional, ListType, Scale, Schema};
 use crdsmith_engine::path::Step;
 
 use super::logic::tokens;
 
-type Path<'a> = Vec<Step<'a>>;
-
 /// The macros whose first argument names each item of a list.
 const LOOPS: [&str; 5] = ["all", "exists", "exists_one", "filter", "map"];
 
-pub(super) struct Renames<'f>(pub &'f BTreeMap<Path<'f>, Fate<'f>>);
+pub(super) struct Renames<'f>(pub &'f BTreeMap<SchemaPath<'f>, FieldOutcome<'f>>);
 
 impl<'f> Renames<'f> {
     /// `schema` has each field where the rules put it, and `at` is its place in the newer version.
     pub fn apply(&self, schema: &mut Schema, at: &[Step<'_>]) {
         // What a change makes has the newer version's own schema.
-        if self.0.values().any(|fate| matches!(fate, Fate::Converted(to) if to == at)) {
+        if self.0.values().any(|outcome| matches!(outcome, FieldOutcome::Converted(to) if to == at))
+        {
             return;
         }
         let each = [at, &[Step::Each]].concat();
@@ -45,7 +44,7 @@ impl<'f> Renames<'f> {
 
     /// Whether the newer subresource names just the fields that the older one's have become.
     pub fn keeps_scale(&self, old: &Scale, new: &Scale) -> bool {
-        fn paths(scale: &Scale) -> Vec<Path<'_>> {
+        fn paths(scale: &Scale) -> Vec<SchemaPath<'_>> {
             let all = [&scale.spec_replicas, &scale.status_replicas];
             let all = all.into_iter().chain(&scale.label_selector);
             all.map(|keys| keys.iter().map(|key| Step::Key(key)).collect()).collect()
@@ -54,12 +53,12 @@ impl<'f> Renames<'f> {
     }
 
     /// A path of one side as the other has it, by the innermost move that covers it.
-    fn follow<'p>(&self, path: &[Step<'p>], [from, to]: [usize; 2]) -> Path<'p>
+    fn follow<'p>(&self, path: &[Step<'p>], [from, to]: [usize; 2]) -> SchemaPath<'p>
     where
         'f: 'p,
     {
-        let moves = self.0.iter().filter_map(|(old, fate)| match fate {
-            Fate::Moved(new) => Some([old, new]),
+        let moves = self.0.iter().filter_map(|(old, outcome)| match outcome {
+            FieldOutcome::Moved(new) => Some([old, new]),
             _ => None,
         });
         match moves.filter(|it| path.starts_with(it[from])).max_by_key(|it| it[from].len()) {
@@ -102,7 +101,7 @@ impl<'f> Renames<'f> {
     /// Follows each chain such as `self.a.?b`, from `self`, `oldSelf` or the variable of a loop.
     fn rule(&self, rule: &str, at: &[Step<'_>]) -> String {
         let mut variables = HashMap::from([("self", at.to_vec()), ("oldSelf", at.to_vec())]);
-        let (tokens, mut chain) = (tokens(rule), None::<Path<'_>>);
+        let (tokens, mut chain) = (tokens(rule), None::<SchemaPath<'_>>);
         let (mut renamed, mut copied) = (String::new(), 0);
         for (index, &token) in
             tokens.iter().enumerate().filter(|(_, it)| !matches!(**it, "." | "?"))

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crdsmith_compiler::Release;
-use crdsmith_compiler::plan::{Fate, KindPlan};
+use crdsmith_compiler::plan::{FieldOutcome, KindPlan};
 use crdsmith_compiler::schema::{Crd, Version};
 use crdsmith_engine::path;
 use serde_json::Value;
 
 use super::conversion::{self, Plans};
-use super::findings::{Findings, Pair};
+use super::findings::{DifferenceLog, KeywordValues};
 use super::report::{Breaks, Category, Comparison};
 use super::versions;
 
@@ -28,9 +28,9 @@ pub(super) fn compare(
     }
     let mut comparisons = Vec::new();
     for ((group, kind), sides) in kinds {
-        let mut findings = Findings { release, ..Findings::default() };
+        let mut findings = DifferenceLog { release, ..DifferenceLog::default() };
         let [was, is] = sides.map(|crd| crd.map(Crd::name));
-        let pair = Pair::new("kind", was, is);
+        let pair = KeywordValues::new("kind", was, is);
         let mut by_version = Vec::new();
         match sides {
             [Some(old), Some(new)] => {
@@ -87,7 +87,7 @@ fn version_by_version(old: &Crd, new: &Crd, release: Release) -> Vec<Comparison>
     pairs.into_iter().map(|(was, is)| versions::compare((old, was), (new, is), release)).collect()
 }
 
-fn identity(old: &Crd, new: &Crd, findings: &mut Findings) {
+fn identity(old: &Crd, new: &Crd, findings: &mut DifferenceLog) {
     let (was, is) = (&old.manifest["spec"], &new.manifest["spec"]);
     for (keyword, breaks) in [
         ("scope", Breaks::BOTH),
@@ -96,7 +96,7 @@ fn identity(old: &Crd, new: &Crd, findings: &mut Findings) {
         ("names.listKind", Breaks::CLIENTS),
     ] {
         let at = |spec: &Value| keyword.split('.').fold(spec, |value, key| &value[key]).clone();
-        if let Some(pair) = Pair::changed(keyword, at(was), at(is)) {
+        if let Some(pair) = KeywordValues::changed(keyword, at(was), at(is)) {
             findings.add(Category::Changed, breaks, pair);
         }
     }
@@ -110,12 +110,12 @@ fn identity(old: &Crd, new: &Crd, findings: &mut Findings) {
         );
     }
     let [was, is] = [was, is].map(|spec| spec["preserveUnknownFields"] == true);
-    if let Some(pair) = Pair::changed("preserveUnknownFields", was, is) {
+    if let Some(pair) = KeywordValues::changed("preserveUnknownFields", was, is) {
         findings.add(Category::Changed, Breaks::BOTH.only_if(was), pair);
     }
 }
 
-fn version_list(old: &Crd, new: &Crd, findings: &mut Findings) {
+fn version_list(old: &Crd, new: &Crd, findings: &mut DifferenceLog) {
     for version in old.versions.iter().filter(|version| namesake(new, version).is_none()) {
         let name = version.name.as_str();
         let stored = &old.written.stored_versions;
@@ -136,20 +136,20 @@ fn version_list(old: &Crd, new: &Crd, findings: &mut Findings) {
         findings.explain(
             Category::Removed,
             breaks,
-            Pair::new("versions", name, Value::Null),
+            KeywordValues::new("versions", name, Value::Null),
             message,
         );
     }
     for version in new.versions.iter().filter(|version| namesake(old, version).is_none()) {
-        let pair = Pair::new("versions", Value::Null, version.name.as_str());
+        let pair = KeywordValues::new("versions", Value::Null, version.name.as_str());
         let message = format!("version {} is new", version.name);
         findings.explain(Category::Added, Breaks::NOTHING, pair, message);
     }
 }
 
-fn strategy(webhooks: [bool; 2], is_needed: bool, findings: &mut Findings) {
+fn strategy(webhooks: [bool; 2], is_needed: bool, findings: &mut DifferenceLog) {
     let [was, is] = webhooks.map(|is_webhook| if is_webhook { "Webhook" } else { "None" });
-    if let Some(pair) = Pair::changed("conversion.strategy", was, is) {
+    if let Some(pair) = KeywordValues::changed("conversion.strategy", was, is) {
         findings.add(Category::Changed, Breaks::BOTH.only_if(is_needed), pair);
     }
 }
@@ -159,13 +159,16 @@ fn storage(
     crds @ [old, new]: [&Crd; 2],
     has_webhook: bool,
     plan: Option<&KindPlan<'_>>,
-    findings: &mut Findings,
+    findings: &mut DifferenceLog,
 ) {
     let [Some(was), Some(is)] = crds.map(conversion::storage_version) else { return };
-    let Some(pair) = Pair::changed("storage", was.name.as_str(), is.name.as_str()) else { return };
+    let Some(pair) = KeywordValues::changed("storage", was.name.as_str(), is.name.as_str()) else {
+        return;
+    };
     let loss = if has_webhook {
-        let fates = plan.and_then(|plan| plan.arrival(was, is)).into_iter().flat_map(|it| it.fates);
-        let dropped = fates.filter(|(_, fate)| matches!(fate, Fate::Dropped));
+        let outcomes =
+            plan.and_then(|plan| plan.arrival(was, is)).into_iter().flat_map(|it| it.outcomes);
+        let dropped = outcomes.filter(|(_, outcome)| matches!(outcome, FieldOutcome::Dropped));
         let dropped = Vec::from_iter(dropped.map(|(field, _)| path::text(&field)));
         (!dropped.is_empty()).then(|| format!("; the rules drop `{}`", dropped.join("`, `")))
     } else {

@@ -83,10 +83,14 @@ impl<'a> Sampler<'a> {
         let key = step.key().unwrap_or(KEY);
         let child = if schema.ty == Type::Array { schema.items } else { schema.child(key) };
         let inner = self.around(child?, rest, inner)?;
-        self.settle(schema, Some((key, &inner)))
+        self.first_valid_draft(schema, Some((key, &inner)))
     }
 
-    fn settle(&mut self, schema: &'a Schema<'a>, given: Option<(&str, &Value)>) -> Option<Value> {
+    fn first_valid_draft(
+        &mut self,
+        schema: &'a Schema<'a>,
+        given: Option<(&str, &Value)>,
+    ) -> Option<Value> {
         (0..ATTEMPTS).find_map(|attempt| {
             let value = self.draft(schema, None, depth_of(attempt), given)?;
             self.is_valid(schema, &value).then_some(value)
@@ -120,7 +124,7 @@ impl<'a> Sampler<'a> {
         } else if let Some(known) = self.plain.get(&(schema as Id<'a>)) {
             return known.clone();
         }
-        let value = self.settle(schema, None);
+        let value = self.first_valid_draft(schema, None);
         if value.is_some() || self.effort > 0 {
             self.plain.insert(schema, value.clone());
         }
@@ -150,7 +154,7 @@ impl<'a> Sampler<'a> {
         }
     }
 
-    /// An object or a list of valid values, with `given` among them. At depth 0 it is the least.
+    /// An object or a list of valid values, with `given` among them. At depth 0 it is as small as possible.
     fn draft(
         &mut self,
         schema: &'a Schema<'a>,

@@ -16,7 +16,7 @@ pub(super) struct Shift<'a> {
 }
 
 /// What the objects hold under one key.
-pub(super) enum Held<'a> {
+pub(super) enum KeyContents<'a> {
     /// Nothing: the field is new.
     Never,
     /// This value, of this schema: the field is new, and has a default.
@@ -31,24 +31,26 @@ impl<'a> Shift<'a> {
         (old.ty == new.ty && !old.nullable && !new.nullable).then_some(Self { old, new })
     }
 
-    pub fn field(self, key: &str) -> Held<'a> {
+    pub fn field(self, key: &str) -> KeyContents<'a> {
         let Some(new) = self.new.property(key).filter(|_| self.old.ty == Type::Object) else {
-            return Held::Unknown;
+            return KeyContents::Unknown;
         };
         match (Retention::Declared(self.old).field(key), new.default) {
-            (Retention::Dropped, None) => Held::Never,
+            (Retention::Dropped, None) => KeyContents::Never,
             (Retention::Dropped, Some(default)) => {
                 let mut value = default.to_value();
                 fill_defaults(new, &mut value);
-                Held::Default(value, new)
+                KeyContents::Default(value, new)
             }
             (Retention::Declared(old), default) => match Self::of(old, new) {
-                Some(shift) if self.old.required.contains(&key) => Held::Always(shift),
-                Some(shift) if old.default.is_some() && default.is_some() => Held::Always(shift),
-                Some(shift) if default.is_none() => Held::Sometimes(shift),
-                _ => Held::Unknown,
+                Some(shift) if self.old.required.contains(&key) => KeyContents::Always(shift),
+                Some(shift) if old.default.is_some() && default.is_some() => {
+                    KeyContents::Always(shift)
+                }
+                Some(shift) if default.is_none() => KeyContents::Sometimes(shift),
+                _ => KeyContents::Unknown,
             },
-            _ => Held::Unknown,
+            _ => KeyContents::Unknown,
         }
     }
 

@@ -1,4 +1,4 @@
-//! The undecided fields of a kind, and the suggestions that would settle them.
+//! The undecided fields of a kind, and the suggestions that would decide them.
 //!
 //! A plan suggests a rule for each field as things stand. A rule that moves a field can bring
 //! differences inside it to light, so the plan is made again with its suggestions until it has no
@@ -27,14 +27,14 @@ pub(super) fn add(plan: &KindPlan<'_>, settings: &Settings, report: &mut Report)
     }));
     let (taken, tried) = (Vec::new(), HashSet::new());
     let (pending, last) = (pending(plan), last(plan));
-    let mut draft = Draft { settings, plan, pending, last, taken, tried };
+    let mut draft = RuleDraft { settings, plan, pending, last, taken, tried };
     while draft.take(|it| matches!(it, Suggestion::Certain(..))) {}
     let certain = draft.taken.len();
     while draft.take(|it| it.proposal().is_some_and(|rule| !rule.carries())) || draft.take(|_| true)
     {
     }
 
-    // A guess that came later may have settled a field for which there was none at first.
+    // A guess that came later may have decided a field for which there was none at first.
     let named = draft.taken.iter().filter_map(Suggestion::proposal).flat_map(Proposal::fields);
     let named = BTreeSet::from_iter(named.map(|field| field.map(str::to_owned)));
     draft
@@ -65,7 +65,7 @@ fn last(plan: &KindPlan<'_>) -> Vec<Suggestion> {
     [plan.suggested_values(), plan.suggested_keys()].concat()
 }
 
-struct Draft<'d, 'a> {
+struct RuleDraft<'d, 'a> {
     settings: &'d Settings,
     plan: &'d KindPlan<'a>,
     /// Suggestions that are valid together.
@@ -78,7 +78,7 @@ struct Draft<'d, 'a> {
     tried: HashSet<Suggestion>,
 }
 
-impl Draft<'_, '_> {
+impl RuleDraft<'_, '_> {
     /// Takes the pending suggestions of one sort, and says whether there were any.
     fn take(&mut self, is_wanted: fn(&Suggestion) -> bool) -> bool {
         let wanted = self.pending.iter().filter(|it| is_wanted(it));

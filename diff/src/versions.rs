@@ -7,11 +7,11 @@ pub use crdsmith_compiler::schema::{Crd, Scale, Schema, Type, Version};
 use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
 
-use super::findings::{Findings, Pair, Side};
+use super::findings::{DifferenceLog, KeywordValues, Side};
 use super::report::{Breaks, Category, Comparison, Converter};
 use super::{fields, witness};
 
-/// By major number, and within that by maturity: Kubernetes' own order puts `v2alpha1` below `v1`.
+/// The versions by major number, and within that by maturity: Kubernetes' own order puts `v2alpha1` below `v1`.
 pub(super) fn oldest_first(crd: &Crd) -> Vec<&Version> {
     let major = |name: &str| {
         name.strip_prefix('v')?.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u64>().ok()
@@ -28,9 +28,15 @@ pub(super) fn compare(old: Side<'_>, new: Side<'_>, release: Release) -> Compari
     comparison
 }
 
-/// The same without witnesses.
+/// As [`compare`], without witnesses.
 pub(super) fn differences(old: Side<'_>, new: Side<'_>, release: Release) -> Comparison {
-    with_schema(old, &old.1.schema, new, None, Findings { release, ..Findings::default() })
+    with_schema(
+        old,
+        &old.1.schema,
+        new,
+        None,
+        DifferenceLog { release, ..DifferenceLog::default() },
+    )
 }
 
 /// `schema` describes the older side's objects as they reach the newer one.
@@ -39,7 +45,7 @@ pub(super) fn with_schema(
     schema: &Schema,
     (new_crd, new): Side<'_>,
     conversion: Option<Converter>,
-    mut findings: Findings,
+    mut findings: DifferenceLog,
 ) -> Comparison {
     findings.has_webhook = conversion == Some(Converter::Webhook);
     if old.name == new.name {
@@ -67,21 +73,21 @@ pub(super) fn with_schema(
     }
 }
 
-fn availability(old: &Version, new: &Version, findings: &mut Findings) {
-    if let Some(pair) = Pair::changed("served", old.served, new.served) {
+fn availability(old: &Version, new: &Version, findings: &mut DifferenceLog) {
+    if let Some(pair) = KeywordValues::changed("served", old.served, new.served) {
         let message = if new.served { "now served" } else { "no longer served" };
         findings.explain(Category::Changed, Breaks::CLIENTS.only_if(old.served), pair, message);
     }
     let [was, is] = [old, new].map(|version| version.deprecation.is_some());
-    if let Some(pair) = Pair::changed("deprecated", was, is) {
+    if let Some(pair) = KeywordValues::changed("deprecated", was, is) {
         let message = if is { "now deprecated" } else { "no longer deprecated" };
         findings.explain(Category::Changed, Breaks::NOTHING, pair, message);
     }
 }
 
-fn subresources(old: &Value, new: &Value, findings: &mut Findings) {
+fn subresources(old: &Value, new: &Value, findings: &mut DifferenceLog) {
     let [was, is] = [old, new].map(|all| all["status"].is_object());
-    if let Some(pair) = Pair::changed("subresources.status", was, is) {
+    if let Some(pair) = KeywordValues::changed("subresources.status", was, is) {
         let (change, message) = match is {
             true => (Category::Added, "/status is new; other writes now leave the status alone"),
             false => (Category::Removed, "/status is gone"),
@@ -89,7 +95,7 @@ fn subresources(old: &Value, new: &Value, findings: &mut Findings) {
         findings.explain(change, Breaks::CLIENTS, pair, message);
     }
     let (was, is) = (&old["scale"], &new["scale"]);
-    match Pair::changed("subresources.scale", was.clone(), is.clone()) {
+    match KeywordValues::changed("subresources.scale", was.clone(), is.clone()) {
         Some(pair) if was.is_null() => {
             findings.explain(Category::Added, Breaks::NOTHING, pair, "/scale is new");
         }
@@ -105,7 +111,7 @@ fn subresources(old: &Value, new: &Value, findings: &mut Findings) {
 }
 
 /// The scale subresource has limits of its own for the fields that it names, on every write.
-fn scaled_fields(old: &Version, schema: &Schema, new: &Version, findings: &mut Findings) {
+fn scaled_fields(old: &Version, schema: &Schema, new: &Version, findings: &mut DifferenceLog) {
     let Some(scale) = &new.scale else { return };
     let fields = |scale: &Scale| {
         let counts = [&scale.spec_replicas, &scale.status_replicas].map(|it| (it.clone(), true));
@@ -131,7 +137,7 @@ fn scaled_fields(old: &Version, schema: &Schema, new: &Version, findings: &mut F
         if !is_met {
             let need = if is_count { "an integer from 0 to 2147483647" } else { "a string" };
             findings.path = Some(path::text(&steps));
-            let pair = Pair::new("subresources.scale", Value::Null, keys.join("."));
+            let pair = KeywordValues::new("subresources.scale", Value::Null, keys.join("."));
             findings.explain(
                 Category::Tightened,
                 Breaks::BOTH,
@@ -149,15 +155,19 @@ pub(super) fn members(
     old: &Value,
     new: &Value,
     loss: Breaks,
-    findings: &mut Findings,
+    findings: &mut DifferenceLog,
 ) {
     let [was, is] = [old, new].map(|list| -> BTreeSet<_> {
         list.as_array().into_iter().flatten().filter_map(Value::as_str).collect()
     });
     for name in was.difference(&is) {
-        findings.add(Category::Removed, loss, Pair::new(keyword, *name, Value::Null));
+        findings.add(Category::Removed, loss, KeywordValues::new(keyword, *name, Value::Null));
     }
     for name in is.difference(&was) {
-        findings.add(Category::Added, Breaks::NOTHING, Pair::new(keyword, Value::Null, *name));
+        findings.add(
+            Category::Added,
+            Breaks::NOTHING,
+            KeywordValues::new(keyword, Value::Null, *name),
+        );
     }
 }

@@ -39,12 +39,12 @@ pub(super) fn add(comparison: &mut Comparison, old: Side<'_>, new: Side<'_>, rel
         json!({"apiVersion": old.api_version, "kind": old.kind, "metadata": {"name": "example"}});
     let mut sampler = Sampler::new(envelope, release);
     for difference in wanted {
-        let search = Search::new(difference, [old, new], &arena);
+        let search = WitnessSearch::new(difference, [old, new], &arena);
         difference.witness = search.and_then(|search| search.run(&mut sampler));
     }
 }
 
-struct Search<'d, 'a> {
+struct WitnessSearch<'d, 'a> {
     difference: &'d Difference,
     tables: [Version<'a>; 2],
     /// The path of the value that is varied: the field, or the object that has to lack it.
@@ -58,7 +58,7 @@ struct Search<'d, 'a> {
     probes: Option<[Schema<'a>; 2]>,
 }
 
-impl<'d, 'a> Search<'d, 'a> {
+impl<'d, 'a> WitnessSearch<'d, 'a> {
     fn new(difference: &'d Difference, tables: [Version<'a>; 2], arena: &'a Arena) -> Option<Self> {
         let text = difference.path.as_deref()?;
         let mut focus = if text.is_empty() { Vec::new() } else { path::parse(text)? };

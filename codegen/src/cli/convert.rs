@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use crdsmith_manifests::convert::{Batch, Outcome, Request, convert, overwrite};
+use crdsmith_manifests::convert::{Batch, ConvertRequest, DocumentOutcome, convert, overwrite};
 use crdsmith_manifests::objects::Rewritten;
 
 use super::{Terminal, source, summary::count, workspace};
@@ -72,7 +72,7 @@ impl Convert {
         run.finish(&self.to)
     }
 
-    fn request(&self) -> Result<Request, Diagnostics> {
+    fn request(&self) -> Result<ConvertRequest, Diagnostics> {
         let (manifests, crds) = (source::inputs(&self.manifests)?, source::inputs(&self.crds)?);
         if self.in_place && manifests.contains(&Input::Stdin) {
             let error = Place::default().error("standard input cannot be converted in place");
@@ -84,7 +84,7 @@ impl Convert {
             config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
         settings.kubernetes = self.kubernetes.unwrap_or(settings.kubernetes);
         let Self { drop_carried, allow_invalid, in_place, .. } = *self;
-        Ok(Request {
+        Ok(ConvertRequest {
             manifests,
             crds,
             exclude_paths: self.exclude_path.clone(),
@@ -144,8 +144,9 @@ impl Run<'_> {
         tally.unfit += unfit.len();
         tally.has_errors |= problems.has_errors();
         for Rewritten { name, old, new, results, .. } in &inputs {
-            let [converted, others] = [|it: &Outcome| it.converted, |it: &Outcome| it.others]
-                .map(|count| results.iter().map(count).sum::<usize>());
+            let [converted, others] =
+                [|it: &DocumentOutcome| it.converted, |it: &DocumentOutcome| it.others]
+                    .map(|count| results.iter().map(count).sum::<usize>());
             let is_written = match &mut self.out {
                 // A folder holds other files too, such as a chart's values.
                 Some(_) if converted + others == 0 && is_fit && old == new => false,

@@ -5,8 +5,10 @@ use std::{io, path::PathBuf, process::ExitCode};
 use clap::{Args, ValueEnum};
 use crdsmith_compiler::load::Excluded;
 use crdsmith_engine::validate::Unknown;
-use crdsmith_manifests::validate::report::{Json, Junit, Report, Sarif};
-use crdsmith_manifests::validate::{Endpoint, Outcome, Request, Summary, validate};
+use crdsmith_manifests::validate::report::{Json, Junit, ReportWriter, Sarif};
+use crdsmith_manifests::validate::{
+    ObjectOutcome, ValidateRequest, VerdictCounts, WriteEndpoint, validate,
+};
 
 use super::terminal::Results;
 use super::{Terminal, cluster::Cluster, source, summary::count, workspace};
@@ -93,7 +95,7 @@ enum ReportFormat {
 impl Validate {
     pub fn run(self, terminal: &Terminal) -> ExitCode {
         let results = terminal.results();
-        let mut report: Box<dyn Report> = match self.format {
+        let mut report: Box<dyn ReportWriter> = match self.format {
             ReportFormat::Text => Box::new(Text(results)),
             ReportFormat::Json => Box::new(Json::new(results.out)),
             ReportFormat::Junit => Box::new(Junit::new(results.out)),
@@ -101,7 +103,7 @@ impl Validate {
         };
         // Judging goes on when the reader has gone, as `head` does, so that the exit code is true.
         let mut written = Ok(());
-        let mut write = |outcome: &Outcome| {
+        let mut write = |outcome: &ObjectOutcome| {
             if written.is_ok() {
                 written = report.outcome(outcome);
             }
@@ -111,7 +113,7 @@ impl Validate {
             Ok(request) => validate(&request, &mut problems, &mut write),
             Err(errors) => {
                 problems.extend(errors);
-                Summary::default()
+                VerdictCounts::default()
             }
         };
         // A file that is both a manifest and a source of CRDs is read twice.
@@ -128,7 +130,7 @@ impl Validate {
         &self,
         terminal: &Terminal,
         problems: &mut Diagnostics,
-    ) -> Result<Request, Diagnostics> {
+    ) -> Result<ValidateRequest, Diagnostics> {
         if self.manifests.is_empty() {
             let error =
                 Place::default().error("there is no manifest: `--crds` takes every path after it");
@@ -142,7 +144,7 @@ impl Validate {
         let mut crds = if names_crds { source::inputs(&self.crds)? } else { settings.inputs };
         source::check_stdin([&manifests, &old, &crds].into_iter().flatten())?;
         crds.extend(self.cluster.fetch(terminal)?);
-        Ok(Request {
+        Ok(ValidateRequest {
             manifests,
             crds,
             old,
@@ -153,7 +155,7 @@ impl Validate {
             ),
             endpoint: self
                 .subresource
-                .map_or(Endpoint::Main, |Subresource::Status| Endpoint::Status),
+                .map_or(WriteEndpoint::Main, |Subresource::Status| WriteEndpoint::Status),
             unknown: match self.unknown {
                 UnknownFields::Refuse => Unknown::Refuse,
                 UnknownFields::Prune => Unknown::Prune,
@@ -168,19 +170,19 @@ impl Validate {
 /// Each cause against its line. Problems and the summary are messages, as with every format.
 struct Text(Results);
 
-impl Report for Text {
-    fn outcome(&mut self, outcome: &Outcome) -> io::Result<()> {
+impl ReportWriter for Text {
+    fn outcome(&mut self, outcome: &ObjectOutcome) -> io::Result<()> {
         outcome.diagnostics().try_for_each(|finding| self.0.show(&finding))
     }
 
-    fn finish(&mut self, _: &Diagnostics, _: &Summary) -> io::Result<()> {
+    fn finish(&mut self, _: &Diagnostics, _: &VerdictCounts) -> io::Result<()> {
         self.0.out.flush()
     }
 }
 
 /// Such as `3 objects: 2 valid, 1 invalid; 4 skipped`.
-fn tally(summary: &Summary, problems: &Diagnostics) -> String {
-    let Summary { valid, invalid, skipped, missing_crd, updates } = *summary;
+fn tally(summary: &VerdictCounts, problems: &Diagnostics) -> String {
+    let VerdictCounts { valid, invalid, skipped, missing_crd, updates } = *summary;
     let errors = problems.iter().filter(|it| it.severity == Severity::Error).count();
     let parts = [
         Some(count(summary.checked(), "object")),

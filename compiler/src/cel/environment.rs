@@ -3,7 +3,7 @@
 
 use crdsmith_engine::Release;
 
-use super::ty::Ty;
+use super::ty::CelType;
 
 /// The functions that not every [`Release`] takes in a new CRD, by the first release that has them.
 /// A name starts with a dot if it is called on a value.
@@ -30,9 +30,10 @@ pub(crate) enum Environment {
 
 impl Environment {
     /// Whether this overload is one that only earlier releases declare.
-    pub(super) fn has_lost(self, name: &str, arguments: &[Ty<'_>]) -> bool {
+    pub(super) fn has_lost(self, name: &str, arguments: &[CelType<'_>]) -> bool {
         let (Self::Stored(release) | Self::New(release)) = self;
-        release >= Release::V1_37 && matches!((name, arguments), ("duration", [Ty::Named("int")]))
+        release >= Release::V1_37
+            && matches!((name, arguments), ("duration", [CelType::Named("int")]))
     }
 
     /// Says why not, if a rule may not call the function of this name.

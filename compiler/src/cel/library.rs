@@ -4,7 +4,7 @@
 use crdsmith_engine::cel::Function::{self, *};
 
 use self::Callee::Call;
-use super::ty::Ty;
+use super::ty::CelType;
 
 /// What a call becomes.
 #[derive(Clone, Copy)]
@@ -201,11 +201,11 @@ const SIGNATURES: &[Signature] = &[
 ];
 
 /// A function that takes the arguments of a call.
-pub(super) struct Resolved<'a> {
+pub(super) struct ResolvedCall<'a> {
     /// The call as the table writes it.
     pub name: &'static str,
     pub callee: Callee,
-    pub result: Ty<'a>,
+    pub result: CelType<'a>,
 }
 
 pub(super) fn is_known(name: &str) -> bool {
@@ -213,17 +213,17 @@ pub(super) fn is_known(name: &str) -> bool {
 }
 
 /// Where `dyn` arguments suit overloads with unequal results, the result is `dyn`.
-pub(super) fn resolve<'a>(name: &str, arguments: &[Ty<'a>]) -> Option<Resolved<'a>> {
+pub(super) fn resolve<'a>(name: &str, arguments: &[CelType<'a>]) -> Option<ResolvedCall<'a>> {
     let named = SIGNATURES.iter().filter(|signature| signature.0 == name);
     named.into_iter().find_map(|&(name, callee, overloads)| {
         let results = overloads.split('|').filter_map(|overload| apply(overload, arguments));
-        let result = results.reduce(|a, b| a.unify(&b).unwrap_or(Ty::Dyn))?;
-        Some(Resolved { name, callee, result })
+        let result = results.reduce(|a, b| a.unify(&b).unwrap_or(CelType::Dyn))?;
+        Some(ResolvedCall { name, callee, result })
     })
 }
 
 /// The result of one overload, if it takes these arguments.
-fn apply<'a>(overload: &'static str, arguments: &[Ty<'a>]) -> Option<Ty<'a>> {
+fn apply<'a>(overload: &'static str, arguments: &[CelType<'a>]) -> Option<CelType<'a>> {
     let (parameters, result) = overload.split_once('>')?;
     let (mut parameters, mut variable) = (parameters.split_whitespace(), None);
     for argument in arguments {
@@ -237,25 +237,31 @@ fn group(name: &str) -> Option<&'static [&'static str]> {
 }
 
 /// Matches an argument with a parameter. No overload has more than one type variable.
-fn bind<'a>(parameter: &'static str, ty: &Ty<'a>, variable: &mut Option<Ty<'a>>) -> Option<()> {
+fn bind<'a>(
+    parameter: &'static str,
+    ty: &CelType<'a>,
+    variable: &mut Option<CelType<'a>>,
+) -> Option<()> {
     match (parameter.split_once(':'), ty) {
-        (Some(("list", inner)), Ty::List(ty))
-        | (Some(("map", inner)), Ty::Map(_, ty))
-        | (Some(("optional", inner)), Ty::Optional(ty)) => bind(inner, ty, variable),
-        (Some((_, inner)), Ty::Dyn | Ty::Open) => bind(inner, ty, variable),
+        (Some(("list", inner)), CelType::List(ty))
+        | (Some(("map", inner)), CelType::Map(_, ty))
+        | (Some(("optional", inner)), CelType::Optional(ty)) => bind(inner, ty, variable),
+        (Some((_, inner)), CelType::Dyn | CelType::Open) => bind(inner, ty, variable),
         (Some(_), _) => None,
         (None, _) if parameter == "dyn" => Some(()),
         (None, _) if parameter.starts_with(char::is_lowercase) => {
-            Ty::Named(parameter).unify(ty).map(drop)
+            CelType::Named(parameter).unify(ty).map(drop)
         }
         (None, _) => {
             match (group(parameter), ty) {
                 (None, _) => {}
                 // The other arguments choose among the group.
-                (_, Ty::Dyn) => return Some(()),
-                // The server settles on the first overload, so `[].min()` is an `int`.
-                (Some(group), Ty::Open) => return bind(parameter, &Ty::Named(group[0]), variable),
-                (Some(group), Ty::Named(name)) if group.contains(name) => {}
+                (_, CelType::Dyn) => return Some(()),
+                // The server picks the first overload, so `[].min()` is an `int`.
+                (Some(group), CelType::Open) => {
+                    return bind(parameter, &CelType::Named(group[0]), variable);
+                }
+                (Some(group), CelType::Named(name)) if group.contains(name) => {}
                 _ => return None,
             }
             *variable = Some(variable.as_ref().unwrap_or(ty).unify(ty)?);
@@ -264,14 +270,14 @@ fn bind<'a>(parameter: &'static str, ty: &Ty<'a>, variable: &mut Option<Ty<'a>>)
     }
 }
 
-fn instantiate<'a>(result: &'static str, variable: Option<Ty<'a>>) -> Ty<'a> {
+fn instantiate<'a>(result: &'static str, variable: Option<CelType<'a>>) -> CelType<'a> {
     match result.split_once(':') {
-        Some(("list", inner)) => Ty::list(instantiate(inner, variable)),
-        Some(("map", inner)) => Ty::map(Ty::STRING, instantiate(inner, variable)),
-        Some((_, inner)) => Ty::optional(instantiate(inner, variable)),
-        None if result == "dyn" => Ty::Dyn,
-        None if result == "open" => Ty::Open,
-        None if result.starts_with(char::is_lowercase) => Ty::Named(result),
-        None => variable.unwrap_or(Ty::Dyn),
+        Some(("list", inner)) => CelType::list(instantiate(inner, variable)),
+        Some(("map", inner)) => CelType::map(CelType::STRING, instantiate(inner, variable)),
+        Some((_, inner)) => CelType::optional(instantiate(inner, variable)),
+        None if result == "dyn" => CelType::Dyn,
+        None if result == "open" => CelType::Open,
+        None if result.starts_with(char::is_lowercase) => CelType::Named(result),
+        None => variable.unwrap_or(CelType::Dyn),
     }
 }

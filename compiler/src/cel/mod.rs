@@ -26,8 +26,8 @@ use crdsmith_engine::validate::Reason;
 use self::check::Checked;
 pub(crate) use self::cost::{Declared, Estimate};
 use self::environment::Environment;
-pub(crate) use self::review::{Rejection, Review};
-use self::ty::Ty;
+pub(crate) use self::review::{Rejection, ReviewedExpression};
+use self::ty::CelType;
 use crate::arena::Arena;
 use crate::schema::{Schema, Validation};
 use crate::{Diagnostics, Release};
@@ -47,23 +47,23 @@ pub enum Expression<'a> {
 
 impl<'a> Expression<'a> {
     /// Its text, and the type that it must have.
-    fn parts(self) -> (&'a str, Ty<'a>) {
+    fn parts(self) -> (&'a str, CelType<'a>) {
         match self {
-            Self::Rule(text) => (text, Ty::BOOL),
-            Self::Message(text) => (text, Ty::STRING),
+            Self::Rule(text) => (text, CelType::BOOL),
+            Self::Message(text) => (text, CelType::STRING),
         }
     }
 }
 
 /// Compiles rules. One that it cannot compile is a warning, and fails wherever it applies.
-pub struct Compiler<'a> {
+pub struct RuleCompiler<'a> {
     arena: &'a Arena,
     release: Release,
     /// By text. Parsing is most of the work, and versions and kinds repeat their rules.
     parsed: HashMap<&'a str, Result<IdedExpr, String>>,
 }
 
-impl<'a> Compiler<'a> {
+impl<'a> RuleCompiler<'a> {
     pub fn new(arena: &'a Arena, release: Release) -> Self {
         Self { arena, release, parsed: HashMap::new() }
     }
@@ -98,8 +98,9 @@ impl<'a> Compiler<'a> {
         environment: Environment,
     ) -> Result<Checked<'a>, String> {
         let (text, result) = expression.parts();
-        let this = Ty::of(schema).ok_or("rules cannot see a value that has no type")?;
-        let old = if rule.has_optional_old() { Ty::optional(this.clone()) } else { this.clone() };
+        let this = CelType::of(schema).ok_or("rules cannot see a value that has no type")?;
+        let old =
+            if rule.has_optional_old() { CelType::optional(this.clone()) } else { this.clone() };
         let source = self.parsed.entry(text).or_insert_with(|| parse::parse(text));
         let source = source.as_ref().map_err(String::clone)?;
         check::check(source, [this, old], &result, environment, self.arena)

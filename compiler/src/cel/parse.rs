@@ -29,15 +29,15 @@ pub(super) fn parse(text: &str) -> Result<IdedExpr, String> {
 }
 
 /// A macro of one variable, as it was written.
-pub(super) struct Written<'a> {
+pub(super) struct WrittenMacro<'a> {
     pub name: &'static str,
     /// The arguments after the variable.
     pub arguments: Vec<&'a IdedExpr>,
 }
 
 /// Undoes the parser's expansion of a macro, since the interpreter has the macros themselves.
-pub(super) fn unexpand(comprehension: &ComprehensionExpr) -> Option<Written<'_>> {
-    let written = |name, arguments| Some(Written { name, arguments });
+pub(super) fn unexpand(comprehension: &ComprehensionExpr) -> Option<WrittenMacro<'_>> {
+    let written = |name, arguments| Some(WrittenMacro { name, arguments });
     match (&comprehension.accu_init.expr, operation(&comprehension.loop_step)?) {
         (_, (operators::LOGICAL_AND, [_, test])) => written("all", vec![test]),
         (_, (operators::LOGICAL_OR, [_, test])) => written("exists", vec![test]),

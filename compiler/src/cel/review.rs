@@ -4,17 +4,17 @@
 use crdsmith_engine::schema as engine;
 
 use super::cost::{self, Declared, Estimate};
-use super::{Compiler, Environment, Expression, strict, ty::Ty};
+use super::{Environment, Expression, RuleCompiler, strict, ty::CelType};
 use crate::schema::Validation;
 
 /// An expression that the server would take, if it is cheap enough.
-pub struct Review {
+pub struct ReviewedExpression {
     pub uses_old: bool,
     /// For one run of it.
     pub estimate: Estimate,
 }
 
-/// Why an expression has no [`Review`].
+/// Why an expression has no [`ReviewedExpression`].
 pub enum Rejection {
     /// It cannot be run either, which compiling it has reported.
     Uncompiled,
@@ -22,7 +22,7 @@ pub enum Rejection {
     Refused { why: String, help: &'static str },
 }
 
-impl<'a> Compiler<'a> {
+impl<'a> RuleCompiler<'a> {
     /// Reviews an expression of `rule`, which is on the node `schema`. `declared` is that node as
     /// the estimate sees it.
     pub fn review(
@@ -31,7 +31,7 @@ impl<'a> Compiler<'a> {
         rule: &Validation,
         schema: &'a engine::Schema<'a>,
         declared: Declared<'a>,
-    ) -> Result<Review, Rejection> {
+    ) -> Result<ReviewedExpression, Rejection> {
         let release = self.release;
         let checked = match self.check(expression, rule, schema, Environment::New(release)) {
             Ok(checked) => checked,
@@ -45,13 +45,13 @@ impl<'a> Compiler<'a> {
         };
         let (text, result) = expression.parts();
         let Some(Ok(source)) = self.parsed.get(text) else { return Err(Rejection::Uncompiled) };
-        if matches!(checked.typing.of(source), Ty::Dyn) {
+        if matches!(checked.typing.of(source), CelType::Dyn) {
             let why = format!("the result must be known to be `{result}`, and this one is `dyn`");
             let help = "compare the value with something, or convert it";
             return Err(Rejection::Refused { why, help });
         }
         strict::Pass { typing: &checked.typing, arena: self.arena, release }.run(source)?;
         let estimate = cost::estimate(source, &checked.typing, declared);
-        Ok(Review { uses_old: checked.uses_old, estimate })
+        Ok(ReviewedExpression { uses_old: checked.uses_old, estimate })
     }
 }

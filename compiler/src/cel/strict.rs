@@ -10,17 +10,17 @@ use crdsmith_engine::cel::{self as engine, Function, Rule};
 use crdsmith_engine::schema::Schema;
 use crdsmith_engine::{Location, Release};
 
-use super::ty::Ty;
-use super::typing::{Typing, Written};
+use super::ty::CelType;
+use super::typing::{Typing, WrittenCall};
 use super::{Environment, Rejection, check};
 use crate::arena::Arena;
 
 const CONVERSIONS: [&str; 10] =
     ["bool", "bytes", "double", "duration", "dyn", "int", "string", "timestamp", "type", "uint"];
 
-type Outcome = Result<(), Rejection>;
+type CheckResult = Result<(), Rejection>;
 
-fn refuse(why: String, help: &'static str) -> Outcome {
+fn refuse(why: String, help: &'static str) -> CheckResult {
     Err(Rejection::Refused { why, help })
 }
 
@@ -31,12 +31,12 @@ pub(super) struct Pass<'t, 'a> {
 }
 
 impl<'a> Pass<'_, 'a> {
-    pub fn run(&self, source: &IdedExpr) -> Outcome {
+    pub fn run(&self, source: &IdedExpr) -> CheckResult {
         self.visit(source, false)
     }
 
     /// Literals `may_mix` their types anywhere within a call of `format`.
-    fn visit(&self, source: &IdedExpr, may_mix: bool) -> Outcome {
+    fn visit(&self, source: &IdedExpr, may_mix: bool) -> CheckResult {
         if let Some(written) = self.typing.written(source) {
             let may_mix = may_mix || written.name == ".format";
             written.arguments.iter().try_for_each(|inner| self.visit(inner, may_mix))?;
@@ -52,16 +52,16 @@ impl<'a> Pass<'_, 'a> {
     }
 
     /// `homogeneousAggregateLiteralValidator`.
-    fn homogeneous(&self, parts: &[(&IdedExpr, bool)]) -> Outcome {
+    fn homogeneous(&self, parts: &[(&IdedExpr, bool)]) -> CheckResult {
         let ty = |&(part, is_optional): &(&IdedExpr, bool)| match self.typing.of(part) {
-            Ty::Optional(inner) if is_optional => &**inner,
+            CelType::Optional(inner) if is_optional => &**inner,
             ty => ty,
         };
         let Some((first, rest)) = parts.split_first() else { return Ok(()) };
         for part in rest {
             let names = match (ty(first), &first.0.expr, &part.0.expr) {
                 // To the server `int` is a `type(int)`, and `string` a `type(string)`.
-                (Ty::Named("type"), Expr::Ident(a), Expr::Ident(b)) if a != b => {
+                (CelType::Named("type"), Expr::Ident(a), Expr::Ident(b)) if a != b => {
                     format!("`type({a})` and `type({b})`")
                 }
                 _ if is_same(ty(first), ty(part), false) => continue,
@@ -73,12 +73,16 @@ impl<'a> Pass<'_, 'a> {
         Ok(())
     }
 
-    fn call(&self, source: &IdedExpr, Written { name, arguments, .. }: &Written<'_>) -> Outcome {
+    fn call(
+        &self,
+        source: &IdedExpr,
+        WrittenCall { name, arguments, .. }: &WrittenCall<'_>,
+    ) -> CheckResult {
         let ty = |index: usize| self.typing.of(arguments[index]);
         let pair = match (name.as_str(), arguments.len()) {
             (operators::EQUALS | operators::NOT_EQUALS | ".or", 2)
             | ("sets.contains" | "sets.equivalent" | "sets.intersects", 2) => (ty(0), ty(1)),
-            (operators::ADD, 2) if matches!(ty(0), Ty::List(_)) => (ty(0), ty(1)),
+            (operators::ADD, 2) if matches!(ty(0), CelType::List(_)) => (ty(0), ty(1)),
             (operators::CONDITIONAL, 3) => (ty(1), ty(2)),
             (operators::IN, 2) => (ty(0), member(ty(1))),
             (".orValue", 2) => (member(ty(0)), ty(1)),
@@ -101,12 +105,13 @@ impl<'a> Pass<'_, 'a> {
     }
 
     /// The server works out the conversion of a constant at once, and refuses one that fails.
-    fn conversion(&self, source: &IdedExpr, name: &str) -> Outcome {
+    fn conversion(&self, source: &IdedExpr, name: &str) -> CheckResult {
         if !is_constant(source) {
             return Ok(());
         }
         let stored = Environment::Stored(self.release);
-        let Ok(checked) = check::check(source, [Ty::Dyn, Ty::Dyn], &Ty::Dyn, stored, self.arena)
+        let Ok(checked) =
+            check::check(source, [CelType::Dyn, CelType::Dyn], &CelType::Dyn, stored, self.arena)
         else {
             return Ok(());
         };
@@ -128,7 +133,7 @@ impl<'a> Pass<'_, 'a> {
     }
 
     /// `stringFormatValidator`, in cel-go's `ext`.
-    fn format(&self, text: &IdedExpr, values: &IdedExpr) -> Outcome {
+    fn format(&self, text: &IdedExpr, values: &IdedExpr) -> CheckResult {
         const HELP: &str =
             "give one value for each clause: `%s` takes most, `%d` integers, `%f` doubles";
         let (Expr::Literal(LiteralValue::String(text)), Expr::List(values)) =
@@ -160,8 +165,8 @@ impl<'a> Pass<'_, 'a> {
             };
             let fits = match self.typing.of(value) {
                 _ if letter == 's' => self.is_printable(value),
-                Ty::Named(name) => types.contains(name),
-                ty => matches!(ty, Ty::Dyn),
+                CelType::Named(name) => types.contains(name),
+                ty => matches!(ty, CelType::Dyn),
             };
             if !fits {
                 let ty = self.typing.of(value);
@@ -176,8 +181,8 @@ impl<'a> Pass<'_, 'a> {
 
     fn is_printable(&self, value: &IdedExpr) -> bool {
         match (self.typing.of(value), &value.expr) {
-            (Ty::Object(_) | Ty::Optional(_), _) => false,
-            (Ty::Named(name), _) => !is_library_type(name),
+            (CelType::Object(_) | CelType::Optional(_), _) => false,
+            (CelType::Named(name), _) => !is_library_type(name),
             (_, Expr::List(_) | Expr::Map(_)) => {
                 parts(value).iter().flatten().all(|(part, _)| self.is_printable(part))
             }
@@ -228,29 +233,31 @@ fn is_constant(source: &IdedExpr) -> bool {
 }
 
 /// The type of a list's items, of a map's keys, or of an optional's value.
-fn member<'t, 'a>(ty: &'t Ty<'a>) -> &'t Ty<'a> {
+fn member<'t, 'a>(ty: &'t CelType<'a>) -> &'t CelType<'a> {
     match ty {
-        Ty::List(inner) | Ty::Map(inner, _) | Ty::Optional(inner) => inner,
-        _ => &Ty::Dyn,
+        CelType::List(inner) | CelType::Map(inner, _) | CelType::Optional(inner) => inner,
+        _ => &CelType::Dyn,
     }
 }
 
 /// Whether two types are one. If it is enough that they `agree`, `dyn` suits any type, and null
 /// suits some.
-fn is_same<'a>(a: &Ty<'a>, b: &Ty<'a>, agree: bool) -> bool {
+fn is_same<'a>(a: &CelType<'a>, b: &CelType<'a>, agree: bool) -> bool {
     match (a, b) {
-        (Ty::Open, _) | (_, Ty::Open) | (Ty::Dyn, Ty::Dyn) => true,
-        (Ty::Dyn, _) | (_, Ty::Dyn) => agree,
-        (Ty::Named(a), Ty::Named(b)) if a == b => true,
-        (Ty::Named("null"), ty) | (ty, Ty::Named("null")) => match ty {
-            Ty::Named(name) => {
+        (CelType::Open, _) | (_, CelType::Open) | (CelType::Dyn, CelType::Dyn) => true,
+        (CelType::Dyn, _) | (_, CelType::Dyn) => agree,
+        (CelType::Named(a), CelType::Named(b)) if a == b => true,
+        (CelType::Named("null"), ty) | (ty, CelType::Named("null")) => match ty {
+            CelType::Named(name) => {
                 agree && (is_library_type(name) || matches!(*name, "duration" | "timestamp"))
             }
-            _ => agree && matches!(ty, Ty::Object(_) | Ty::Optional(_)),
+            _ => agree && matches!(ty, CelType::Object(_) | CelType::Optional(_)),
         },
-        (Ty::List(a), Ty::List(b)) | (Ty::Optional(a), Ty::Optional(b)) => is_same(a, b, agree),
-        (Ty::Map(a, x), Ty::Map(b, y)) => is_same(a, b, agree) && is_same(x, y, agree),
-        (Ty::Object(a), Ty::Object(b)) => ptr::eq(*a, *b),
+        (CelType::List(a), CelType::List(b)) | (CelType::Optional(a), CelType::Optional(b)) => {
+            is_same(a, b, agree)
+        }
+        (CelType::Map(a, x), CelType::Map(b, y)) => is_same(a, b, agree) && is_same(x, y, agree),
+        (CelType::Object(a), CelType::Object(b)) => ptr::eq(*a, *b),
         _ => false,
     }
 }

@@ -6,7 +6,7 @@ use crdsmith_engine::cel::properties;
 use crdsmith_engine::schema::{Schema, Type};
 
 #[derive(Clone)]
-pub(super) enum Ty<'a> {
+pub(super) enum CelType<'a> {
     /// Known only when the rule runs.
     Dyn,
     /// What an empty list, map or optional holds, until it meets one that has a type. An expression
@@ -21,7 +21,7 @@ pub(super) enum Ty<'a> {
     Object(&'a Schema<'a>),
 }
 
-impl<'a> Ty<'a> {
+impl<'a> CelType<'a> {
     pub const BOOL: Self = Self::Named("bool");
     pub const INT: Self = Self::Named("int");
     pub const STRING: Self = Self::Named("string");
@@ -89,7 +89,7 @@ impl<'a> Ty<'a> {
     }
 }
 
-impl fmt::Display for Ty<'_> {
+impl fmt::Display for CelType<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Dyn | Self::Open => f.write_str("dyn"),

@@ -4,16 +4,16 @@ use cel::common::ast::{CallExpr, Expr, IdedExpr};
 use foldhash::HashMap;
 
 use super::parse;
-use super::ty::Ty;
+use super::ty::CelType;
 
 /// Types by the parser's id of each expression.
 ///
 /// What is no value has none: a macro's variables, and the `sets` of `sets.contains(a, b)`.
 #[derive(Default)]
-pub(super) struct Typing<'a>(HashMap<u64, Ty<'a>>);
+pub(super) struct Typing<'a>(HashMap<u64, CelType<'a>>);
 
 /// A call or a macro as it was written, whichever way the parser holds it.
-pub(super) struct Written<'s> {
+pub(super) struct WrittenCall<'s> {
     /// As in the table of signatures, so `.size` for a call on a value. So too for a macro.
     pub name: String,
     /// The variables of a macro. A function has none.
@@ -23,12 +23,12 @@ pub(super) struct Written<'s> {
 }
 
 impl<'a> Typing<'a> {
-    pub fn record(&mut self, expr: &IdedExpr, ty: Ty<'a>) {
+    pub fn record(&mut self, expr: &IdedExpr, ty: CelType<'a>) {
         self.0.insert(expr.id, ty);
     }
 
-    pub fn of(&self, expr: &IdedExpr) -> &Ty<'a> {
-        self.0.get(&expr.id).unwrap_or(&Ty::Dyn)
+    pub fn of(&self, expr: &IdedExpr) -> &CelType<'a> {
+        self.0.get(&expr.id).unwrap_or(&CelType::Dyn)
     }
 
     pub fn is_value(&self, expr: &IdedExpr) -> bool {
@@ -36,10 +36,10 @@ impl<'a> Typing<'a> {
     }
 
     /// The call or macro that an expression is, if it is one.
-    pub fn written<'s>(&self, expr: &'s IdedExpr) -> Option<Written<'s>> {
+    pub fn written<'s>(&self, expr: &'s IdedExpr) -> Option<WrittenCall<'s>> {
         match &expr.expr {
             Expr::Call(call) => Some(self.call(call)),
-            Expr::Comprehension(source) => parse::unexpand(source).map(|written| Written {
+            Expr::Comprehension(source) => parse::unexpand(source).map(|written| WrittenCall {
                 name: format!(".{}", written.name),
                 variables: vec![&source.iter_var],
                 arguments: [&source.iter_range].into_iter().chain(written.arguments).collect(),
@@ -48,7 +48,10 @@ impl<'a> Typing<'a> {
         }
     }
 
-    fn call<'s>(&self, CallExpr { func_name: name, target, args }: &'s CallExpr) -> Written<'s> {
+    fn call<'s>(
+        &self,
+        CallExpr { func_name: name, target, args }: &'s CallExpr,
+    ) -> WrittenCall<'s> {
         let (mut variables, mut arguments) = (Vec::new(), Vec::new());
         let name = match target.as_deref() {
             None => name.trim_start_matches('.').to_owned(),
@@ -67,6 +70,6 @@ impl<'a> Typing<'a> {
                 _ => arguments.push(argument),
             }
         }
-        Written { name, variables, arguments }
+        WrittenCall { name, variables, arguments }
     }
 }

@@ -7,13 +7,13 @@ use crdsmith_engine::validate::{Url, is_subdomain};
 use serde_json::Value;
 
 use super::envelope::label;
-use super::findings::{Findings, one_of};
+use super::findings::{LintFindings, one_of};
 use crate::load::Origin;
 use crate::schema::Crd;
 
 const REVIEW_VERSIONS: &str = "conversionReviewVersions";
 
-pub(super) fn check(crd: &Crd, findings: &mut Findings) {
+pub(super) fn check(crd: &Crd, findings: &mut LintFindings) {
     let conversion = &crd.manifest["spec"]["conversion"];
     if conversion.is_null() {
         return;
@@ -38,7 +38,7 @@ pub(super) fn check(crd: &Crd, findings: &mut Findings) {
     }
 }
 
-fn client(config: &Value, at: &Origin, findings: &mut Findings) {
+fn client(config: &Value, at: &Origin, findings: &mut LintFindings) {
     match (config["url"].as_str(), &config["service"]) {
         (Some(text), Value::Null) => {
             if let Some(fault) = url_fault(text) {
@@ -72,7 +72,7 @@ fn url_fault(text: &str) -> Option<String> {
     Some(fault.to_owned())
 }
 
-fn service(service: &Value, at: &Origin, findings: &mut Findings) {
+fn service(service: &Value, at: &Origin, findings: &mut LintFindings) {
     let text = |key| service[key].as_str().unwrap_or_default();
     for key in ["name", "namespace"].into_iter().filter(|key| text(*key).is_empty()) {
         findings.refuse(&at.key(key), format!("the service has no `{key}`"), "add it");
@@ -91,7 +91,7 @@ fn service(service: &Value, at: &Origin, findings: &mut Findings) {
     }
 }
 
-fn review_versions(versions: &[Value], at: &Origin, findings: &mut Findings) {
+fn review_versions(versions: &[Value], at: &Origin, findings: &mut LintFindings) {
     let mut seen = BTreeSet::new();
     for (index, version) in versions.iter().filter_map(Value::as_str).enumerate() {
         label(version, "review version", &at.index(index), findings);

@@ -7,23 +7,23 @@ use crdsmith_engine::validate::{Cause, Reason, Sort, Version};
 use crdsmith_engine::{ENVELOPE, Location, Release};
 use serde_json::{Value, json};
 
-use super::findings::Findings;
+use super::findings::LintFindings;
 use crate::schema::Schema;
 
 const AT: &Location<'_> = &Location::Property(&Location::Root, "default");
 
-pub(super) fn check(source: &Schema, table: &Version<'_>, findings: &mut Findings) {
+pub(super) fn check(source: &Schema, table: &Version<'_>, findings: &mut LintFindings) {
     // A default for a whole object must be a resource too.
     let root = engine::Schema { embedded: true, ..*table.schema };
-    Walk { release: table.release, findings }.visit(source, &root, None);
+    DefaultWalk { release: table.release, findings }.visit(source, &root, None);
 }
 
-struct Walk<'f> {
+struct DefaultWalk<'f> {
     release: Release,
-    findings: &'f mut Findings,
+    findings: &'f mut LintFindings,
 }
 
-impl Walk<'_> {
+impl DefaultWalk<'_> {
     /// Within a resource's `apiVersion`, `kind` or `metadata`, `envelope` is the way there from
     /// that resource.
     fn visit(

@@ -8,7 +8,7 @@ use crdsmith_engine::schema::{Format, Schema, Type};
 use crdsmith_engine::validate::{self, Sort, Unknown, Url, is_dns_1035_label, is_subdomain};
 use serde_json::{Value, json};
 
-use super::findings::Findings;
+use super::findings::LintFindings;
 use crate::load::Origin;
 use crate::schema::Crd;
 
@@ -17,7 +17,7 @@ const LARGEST_REQUEST: usize = 3 << 20;
 const LONGEST_NAME: usize = 253;
 const APPROVAL: &str = "api-approved.kubernetes.io";
 
-pub(super) fn check(crd: &Crd, release: Release, findings: &mut Findings) {
+pub(super) fn check(crd: &Crd, release: Release, findings: &mut LintFindings) {
     if crd.written.is_legacy {
         findings.refuse(
             &crd.origin.key("apiVersion"),
@@ -60,7 +60,7 @@ fn is_too_large(value: &Value) -> bool {
     2 * weight(value) > LARGEST_REQUEST && value.to_string().len() > LARGEST_REQUEST
 }
 
-fn metadata(crd: &Crd, release: Release, findings: &mut Findings) {
+fn metadata(crd: &Crd, release: Release, findings: &mut LintFindings) {
     let (at, name) = (crd.origin.key("metadata"), crd.name());
     if crd.manifest["metadata"]["name"] != name {
         let message =
@@ -104,7 +104,7 @@ fn metadata(crd: &Crd, release: Release, findings: &mut Findings) {
     }
 }
 
-fn group(crd: &Crd, findings: &mut Findings) {
+fn group(crd: &Crd, findings: &mut LintFindings) {
     let group = &crd.group;
     if !is_subdomain(group) || !group.contains('.') {
         findings.refuse(
@@ -130,7 +130,7 @@ fn group(crd: &Crd, findings: &mut Findings) {
     }
 }
 
-fn names(crd: &Crd, findings: &mut Findings) {
+fn names(crd: &Crd, findings: &mut LintFindings) {
     let (names, at) = (&crd.manifest["spec"]["names"], crd.origin.key("spec").key("names"));
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     label(&crd.plural, "plural", &at.key("plural"), findings);
@@ -156,7 +156,7 @@ fn names(crd: &Crd, findings: &mut Findings) {
 }
 
 /// Refuses a name that is no DNS-1035 label. Returns whether it is one.
-pub(super) fn label(name: &str, what: &str, at: &Origin, findings: &mut Findings) -> bool {
+pub(super) fn label(name: &str, what: &str, at: &Origin, findings: &mut LintFindings) -> bool {
     let is_sound = is_dns_1035_label(name);
     if !is_sound {
         findings.refuse(

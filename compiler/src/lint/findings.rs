@@ -13,13 +13,13 @@ const MOST_LISTED: usize = 5;
 
 /// Errors for which the server refuses a CRD, and warnings of what it lets pass.
 #[derive(Default)]
-pub(super) struct Findings {
+pub(super) struct LintFindings {
     found: Diagnostics,
     /// The unknown keywords so far. A schema that has one tends to have hundreds of it.
     pub unknown_keywords: BTreeSet<String>,
 }
 
-impl Findings {
+impl LintFindings {
     pub fn push(&mut self, finding: Diagnostic) {
         self.found.push(finding);
     }
@@ -87,7 +87,7 @@ pub(super) fn one_of(value: &str, allowed: &[&str], what: &str, at: &Origin) -> 
     Some(at.error(message).suggest(value, allowed))
 }
 
-impl Extend<Diagnostic> for Findings {
+impl Extend<Diagnostic> for LintFindings {
     fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, findings: I) {
         self.found.extend(findings);
     }

@@ -1,11 +1,11 @@
 //! The keywords that no schema may have, wherever it is: `specStandardValidatorV3.validate` and
 //! `validateUnsupportedFields`.
 
-use super::findings::{Findings, one_of};
-use super::node::{LIST_TYPE, Node, PRESERVE};
+use super::findings::{LintFindings, one_of};
+use super::node::{LIST_TYPE, PRESERVE, SchemaNode};
 use crate::schema::{self, Additional, Type};
 
-pub(super) fn check(node: Node<'_>, findings: &mut Findings) {
+pub(super) fn check(node: SchemaNode<'_>, findings: &mut LintFindings) {
     const SPELL_OUT: &str =
         "spell the schema out with `properties`, `items` or `additionalProperties`";
     let schema = node.schema;
@@ -60,7 +60,7 @@ pub(super) fn check(node: Node<'_>, findings: &mut Findings) {
     }
 }
 
-fn unknown(node: Node<'_>, keyword: &str, findings: &mut Findings) {
+fn unknown(node: SchemaNode<'_>, keyword: &str, findings: &mut LintFindings) {
     if !schema::is_keyword(keyword) && findings.unknown_keywords.insert(keyword.to_owned()) {
         findings.warn(
             &node.at(keyword),

@@ -3,11 +3,11 @@
 
 use std::collections::BTreeSet;
 
-use super::findings::{Findings, one_of};
-use super::node::{LIST_TYPE, MAP_KEYS, MAP_TYPE, Node};
+use super::findings::{LintFindings, one_of};
+use super::node::{LIST_TYPE, MAP_KEYS, MAP_TYPE, SchemaNode};
 use crate::schema::ListType;
 
-pub(super) fn check(node: Node<'_>, findings: &mut Findings) {
+pub(super) fn check(node: SchemaNode<'_>, findings: &mut LintFindings) {
     for (keyword, ty, what, allowed) in [
         (MAP_TYPE, "object", "map type", &["atomic", "granular"][..]),
         (LIST_TYPE, "array", "list type", &["atomic", "map", "set"]),
@@ -43,7 +43,7 @@ pub(super) fn check(node: Node<'_>, findings: &mut Findings) {
     }
 }
 
-fn set(items: Node<'_>, findings: &mut Findings) {
+fn set(items: SchemaNode<'_>, findings: &mut LintFindings) {
     let keyword = match items.ty() {
         "array" if items.schema.list_type != ListType::Atomic => LIST_TYPE,
         "object" if !items.schema.atomic_map => MAP_TYPE,
@@ -53,7 +53,7 @@ fn set(items: Node<'_>, findings: &mut Findings) {
     findings.refuse(&items.at(keyword), message, format!("write `{keyword}: atomic` in `items`"));
 }
 
-fn map(list: Node<'_>, items: Node<'_>, keys: &[String], findings: &mut Findings) {
+fn map(list: SchemaNode<'_>, items: SchemaNode<'_>, keys: &[String], findings: &mut LintFindings) {
     if keys.is_empty() {
         let help = format!("name the fields that tell its items apart in `{MAP_KEYS}`");
         findings.refuse(&list.at(MAP_KEYS), "this list of the type `map` has no keys", help);

@@ -24,7 +24,7 @@ mod versions;
 
 use crdsmith_engine::validate;
 
-use self::findings::Findings;
+use self::findings::LintFindings;
 use crate::arena::Arena;
 use crate::compile::Compiler;
 use crate::load::{Manifest, Need, Packed};
@@ -122,8 +122,8 @@ fn is_chosen(crd: &Crd, settings: &Settings) -> bool {
     crd.versions.iter().any(|version| select::is_chosen(settings, crd, version))
 }
 
-fn as_written(crd: &Crd, settings: &Settings) -> Findings {
-    let mut findings = Findings::default();
+fn as_written(crd: &Crd, settings: &Settings) -> LintFindings {
+    let mut findings = LintFindings::default();
     envelope::check(crd, settings.kubernetes, &mut findings);
     conversion::check(crd, &mut findings);
     versions::check(crd, &mut findings);
@@ -136,8 +136,8 @@ fn once_compiled<'a>(
     tables: &[&'a validate::Version<'a>],
     compiler: &mut Compiler<'a, '_>,
     settings: &Settings,
-) -> Findings {
-    let mut findings = Findings::default();
+) -> LintFindings {
+    let mut findings = LintFindings::default();
     for (version, table) in versions.iter().zip(tables) {
         defaults::check(&version.schema, table, &mut findings);
         rules::check(&version.schema, table, compiler.rules(), &mut findings);

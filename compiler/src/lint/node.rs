@@ -13,12 +13,12 @@ pub(super) const MAP_TYPE: &str = "x-kubernetes-map-type";
 pub(super) const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
 
 #[derive(Clone, Copy)]
-pub(super) struct Node<'a> {
+pub(super) struct SchemaNode<'a> {
     pub schema: &'a Schema,
     pub json: &'a Value,
 }
 
-impl<'a> Node<'a> {
+impl<'a> SchemaNode<'a> {
     /// The place of one of its keywords.
     pub fn at(self, keyword: &str) -> Origin {
         self.schema.origin.key(keyword)

@@ -2,11 +2,16 @@
 
 use crdsmith_engine::{ENVELOPE, Location};
 
-use super::findings::{Findings, listed};
+use super::findings::{LintFindings, listed};
 use crate::Settings;
 use crate::schema::{Additional, Crd, Schema, Type, Version};
 
-pub(super) fn check(crd: &Crd, version: &Version, settings: &Settings, findings: &mut Findings) {
+pub(super) fn check(
+    crd: &Crd,
+    version: &Version,
+    settings: &Settings,
+    findings: &mut LintFindings,
+) {
     bounds(&version.schema, findings);
     undeclared_requirements(&version.schema, true, findings);
     scale_paths(version, findings);
@@ -24,7 +29,7 @@ pub(super) fn check(crd: &Crd, version: &Version, settings: &Settings, findings:
 }
 
 /// Finds the required fields that the server prunes before it looks for them.
-fn undeclared_requirements(schema: &Schema, is_root: bool, findings: &mut Findings) {
+fn undeclared_requirements(schema: &Schema, is_root: bool, findings: &mut LintFindings) {
     let is_standard = |key: &str| (is_root || schema.embedded_resource) && ENVELOPE.contains(&key);
     let is_pruned = |key: &&String| !schema.properties.contains_key(*key) && !is_standard(key);
     if schema.ty == Type::Object && !schema.keeps_unknown() {
@@ -40,7 +45,7 @@ fn undeclared_requirements(schema: &Schema, is_root: bool, findings: &mut Findin
 }
 
 /// Finds the bounds that no value can pass.
-fn bounds(schema: &Schema, findings: &mut Findings) {
+fn bounds(schema: &Schema, findings: &mut LintFindings) {
     let (minimum, maximum) = (schema.minimum.map(|it| it.value), schema.maximum.map(|it| it.value));
     for (keyword, bound) in
         [("minimum", minimum), ("maximum", maximum), ("multipleOf", schema.multiple_of)]
@@ -109,7 +114,7 @@ fn misfit(
     })
 }
 
-fn scale_paths(version: &Version, findings: &mut Findings) {
+fn scale_paths(version: &Version, findings: &mut LintFindings) {
     fn keeps(schema: &Schema, keys: &[String]) -> bool {
         keys.split_first().is_none_or(|(key, rest)| {
             schema.child(key).map_or(schema.keeps_unknown(), |child| keeps(child, rest))
@@ -135,7 +140,7 @@ fn scale_paths(version: &Version, findings: &mut Findings) {
 }
 
 /// With no webhook, the server prunes an object by the storage version's schema too.
-fn unstored_fields(crd: &Crd, version: &Version, findings: &mut Findings) {
+fn unstored_fields(crd: &Crd, version: &Version, findings: &mut LintFindings) {
     let Some(storage) = crd.versions.iter().find(|it| it.storage) else { return };
     let mut lost = Vec::new();
     find_unstored(&version.schema, &storage.schema, false, &Location::Root, &mut lost);

@@ -4,9 +4,9 @@
 use crdsmith_engine::schema as engine;
 use crdsmith_engine::{Release, validate};
 
-use super::findings::{Findings, listed};
+use super::findings::{LintFindings, listed};
 use super::node::INT_OR_STRING;
-use crate::cel::{Compiler, Declared, Estimate, Expression, Rejection, Review};
+use crate::cel::{Declared, Estimate, Expression, Rejection, ReviewedExpression, RuleCompiler};
 use crate::load::Origin;
 use crate::schema::{Additional, ListType, Schema, Type, Validation};
 
@@ -20,16 +20,16 @@ const ENDLESS: u64 = u64::MAX / 100;
 pub(super) fn check<'a>(
     source: &'a Schema,
     table: &validate::Version<'a>,
-    compiler: &mut Compiler<'a>,
-    findings: &mut Findings,
+    compiler: &mut RuleCompiler<'a>,
+    findings: &mut LintFindings,
 ) {
     // Compiling takes every root for an object.
     if let (Type::Any, Some(rule)) = (source.ty, source.rules.first()) {
         let message = "rules cannot see a value that has no type";
         findings.refuse(&rule.origin.key("rule"), message, "give the root `type: object`");
     }
-    let mut walk = Walk { compiler, release: table.release, findings, costs: Vec::new() };
-    walk.visit(source, table.schema, Position { runs: Ok(1), unpaired: None, declared: None });
+    let mut walk = RuleWalk { compiler, release: table.release, findings, costs: Vec::new() };
+    walk.visit(source, table.schema, RuleContext { runs: Ok(1), unpaired: None, declared: None });
 
     let mut costs = walk.costs;
     let total: u64 = costs.iter().map(|(cost, _)| cost).sum();
@@ -46,7 +46,7 @@ pub(super) fn check<'a>(
 
 /// What the nodes around one mean for its rules.
 #[derive(Clone, Copy)]
-struct Position<'a> {
+struct RuleContext<'a> {
     /// How many values of this node an object can have, or else the list or map that has no bound.
     runs: Result<u64, &'a Schema>,
     /// The outermost list whose items cannot be paired with their old selves.
@@ -55,20 +55,20 @@ struct Position<'a> {
     declared: Option<Declared<'a>>,
 }
 
-struct Walk<'w, 'a> {
-    compiler: &'w mut Compiler<'a>,
+struct RuleWalk<'w, 'a> {
+    compiler: &'w mut RuleCompiler<'a>,
     release: Release,
-    findings: &'w mut Findings,
+    findings: &'w mut LintFindings,
     /// Of each expression that is within its own limit.
     costs: Vec<(u64, &'a Origin)>,
 }
 
-impl<'a> Walk<'_, 'a> {
+impl<'a> RuleWalk<'_, 'a> {
     fn visit(
         &mut self,
         source: &'a Schema,
         schema: &'a engine::Schema<'a>,
-        mut position: Position<'a>,
+        mut position: RuleContext<'a>,
     ) {
         for rule in &source.rules {
             let declared = *position.declared.get_or_insert(Declared::new(schema, self.release));
@@ -86,7 +86,7 @@ impl<'a> Walk<'_, 'a> {
             .and_then(|runs| Ok(runs.saturating_mul(most.ok_or(source)?.try_into().unwrap_or(0))));
         for ((key, inner), (_, property)) in source.properties.iter().zip(schema.properties) {
             let declared = position.declared.and_then(|it| it.property(key));
-            self.visit(inner, property, Position { declared, ..position });
+            self.visit(inner, property, RuleContext { declared, ..position });
         }
         let has_rules = |it: &engine::Schema<'_>| it.has_rules_below || !it.rules.is_empty();
         if source.ty == Type::IntOrString
@@ -113,7 +113,7 @@ impl<'a> Walk<'_, 'a> {
         rule: &'a Validation,
         schema: &'a engine::Schema<'a>,
         declared: Declared<'a>,
-        position: Position<'a>,
+        position: RuleContext<'a>,
     ) {
         let mut review =
             |key, expression| match self.compiler.review(expression, rule, schema, declared) {
@@ -131,7 +131,7 @@ impl<'a> Walk<'_, 'a> {
         if let Some(message) = message {
             self.charge(rule, "messageExpression", &message.estimate, 1, None);
         }
-        let Some(Review { uses_old, estimate }) = check else { return };
+        let Some(ReviewedExpression { uses_old, estimate }) = check else { return };
         let runs = position.runs.unwrap_or_else(|_| declared.most_in_a_request());
         self.charge(rule, "rule", &estimate, runs, position.runs.err());
 
@@ -192,7 +192,7 @@ const UNKNOWN_SIZE: &str = "the server knows no size for results such as those o
     `orValue(…)`, so do not join, search or loop over them; use `has(…)`, or `'%d'.format([n])`";
 
 /// Checks a rule's own fields. Returns whether it has an expression.
-fn wording(rule: &Validation, findings: &mut Findings) -> bool {
+fn wording(rule: &Validation, findings: &mut LintFindings) -> bool {
     rule.unknown.iter().for_each(|field| findings.unknown_field(field));
     let has_breaks = |text: &str| text.trim().contains(['\n', '\r']);
     let (key, message, help) = match rule.message.as_deref() {

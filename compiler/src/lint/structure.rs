@@ -7,8 +7,8 @@
 
 use crdsmith_engine::ENVELOPE;
 
-use super::findings::Findings;
-use super::node::{EMBEDDED, INT_OR_STRING, LIST_TYPE, MAP_KEYS, MAP_TYPE, Node, PRESERVE};
+use super::findings::LintFindings;
+use super::node::{EMBEDDED, INT_OR_STRING, LIST_TYPE, MAP_KEYS, MAP_TYPE, PRESERVE, SchemaNode};
 use super::{keywords, lists};
 use crate::schema::{self, Additional, Schema, Type};
 
@@ -28,14 +28,14 @@ const NOT_IN_A_BRANCH: [&str; 12] = [
 
 /// Where a node is, as far as that limits what it may say.
 #[derive(Clone, Copy, Default)]
-struct Position {
+struct NodePosition {
     /// Within the `apiVersion`, `kind` or `metadata` of the root or of an embedded resource.
     in_envelope: bool,
     /// Where this is, if no default may be set here.
     no_defaults: Option<&'static str>,
 }
 
-pub(super) fn check(root: Node<'_>, has_status: bool, findings: &mut Findings) {
+pub(super) fn check(root: SchemaNode<'_>, has_status: bool, findings: &mut LintFindings) {
     if root.schema.nullable {
         findings.refuse(&root.at("nullable"), "the root of a schema cannot be null", "remove it");
     }
@@ -61,11 +61,11 @@ pub(super) fn check(root: Node<'_>, has_status: bool, findings: &mut Findings) {
     for branch in root.schema.branches() {
         declared_outside(branch, root.schema, findings);
     }
-    value(root, true, Position::default(), findings);
+    value(root, true, NodePosition::default(), findings);
 }
 
 /// `validateStructuralInvariants`.
-fn value(node: Node<'_>, is_root: bool, position: Position, findings: &mut Findings) {
+fn value(node: SchemaNode<'_>, is_root: bool, position: NodePosition, findings: &mut LintFindings) {
     let schema = node.schema;
     keywords::check(node, findings);
     lists::check(node, findings);
@@ -99,11 +99,11 @@ fn value(node: Node<'_>, is_root: bool, position: Position, findings: &mut Findi
     }
     if let Some(values) = node.values() {
         let in_a_map = position.in_envelope.then_some("for the values of a map in `metadata`");
-        value(values, false, Position { no_defaults: in_a_map, ..position }, findings);
+        value(values, false, NodePosition { no_defaults: in_a_map, ..position }, findings);
     }
 }
 
-fn types(node: Node<'_>, findings: &mut Findings) {
+fn types(node: SchemaNode<'_>, findings: &mut LintFindings) {
     let schema = node.schema;
     match node.ty() {
         "" if schema.ty == Type::Any && !schema.preserve_unknown => findings.refuse(
@@ -133,7 +133,7 @@ fn types(node: Node<'_>, findings: &mut Findings) {
     }
 }
 
-fn embedded(node: Node<'_>, position: Position, findings: &mut Findings) {
+fn embedded(node: SchemaNode<'_>, position: NodePosition, findings: &mut LintFindings) {
     let mut refuse = |keyword, fault: &str, help: &str| {
         findings.refuse(&node.at(keyword), format!("an embedded resource {fault}"), help);
     };
@@ -156,7 +156,7 @@ fn embedded(node: Node<'_>, position: Position, findings: &mut Findings) {
 }
 
 /// `validateStructuralMetadataInvariants`.
-fn root_metadata(metadata: Node<'_>, findings: &mut Findings) {
+fn root_metadata(metadata: SchemaNode<'_>, findings: &mut LintFindings) {
     const MESSAGE: &str = "the root's `metadata` may only constrain `name` and `generateName`";
     const HELP: &str = "remove this; the API server has its own schema for the rest";
     for keyword in beyond_type(metadata).filter(|it| !matches!(*it, "properties" | "default")) {
@@ -170,7 +170,7 @@ fn root_metadata(metadata: Node<'_>, findings: &mut Findings) {
 }
 
 /// The keywords other than `type` that the server's `Structural` holds of a node.
-fn beyond_type(node: Node<'_>) -> impl Iterator<Item = &str> {
+fn beyond_type(node: SchemaNode<'_>) -> impl Iterator<Item = &str> {
     node.keywords().filter(move |&keyword| match keyword {
         "type" | "example" | "externalDocs" => false,
         "allOf" | "anyOf" | "oneOf" | "enum" => node.json[keyword].get(0).is_some(),
@@ -180,7 +180,7 @@ fn beyond_type(node: Node<'_>) -> impl Iterator<Item = &str> {
 }
 
 /// Whether its `anyOf` is exactly the one that may name types: `isIntOrStringAnyOfPattern`.
-fn is_int_or_string(node: Node<'_>) -> bool {
+fn is_int_or_string(node: SchemaNode<'_>) -> bool {
     let any_of = node.branches().filter(|(keyword, ..)| *keyword == "anyOf");
     let bare_types = any_of.map(|(.., it)| {
         let counts = |keyword: &&str| *keyword == MAP_KEYS || is_set_in_branch(it, keyword);
@@ -190,7 +190,7 @@ fn is_int_or_string(node: Node<'_>) -> bool {
 }
 
 /// `validateValueValidation`. That `anyOf` may be a value's own, or in its first `allOf`.
-fn branches(node: Node<'_>, skips_any_of: bool, is_value: bool, findings: &mut Findings) {
+fn branches(node: SchemaNode<'_>, skips_any_of: bool, is_value: bool, findings: &mut LintFindings) {
     for (keyword, index, inner) in node.branches() {
         if skips_any_of && keyword == "anyOf" {
             keywords::check(inner, findings);
@@ -201,7 +201,7 @@ fn branches(node: Node<'_>, skips_any_of: bool, is_value: bool, findings: &mut F
     }
 }
 
-fn branch(node: Node<'_>, skips_any_of: bool, findings: &mut Findings) {
+fn branch(node: SchemaNode<'_>, skips_any_of: bool, findings: &mut LintFindings) {
     const WITHIN: &str = "within `allOf`, `anyOf`, `oneOf` or `not`";
     keywords::check(node, findings);
     let is_refused = |it: &&str| NOT_IN_A_BRANCH.contains(it) && is_set_in_branch(node, it);
@@ -219,7 +219,7 @@ fn branch(node: Node<'_>, skips_any_of: bool, findings: &mut Findings) {
     }
 }
 
-fn is_set_in_branch(node: Node<'_>, keyword: &str) -> bool {
+fn is_set_in_branch(node: SchemaNode<'_>, keyword: &str) -> bool {
     match keyword {
         "additionalProperties" => !matches!(node.schema.additional, Additional::Allowed(false)),
         MAP_KEYS => node.json[MAP_KEYS].get(0).is_some(),
@@ -230,7 +230,7 @@ fn is_set_in_branch(node: Node<'_>, keyword: &str) -> bool {
 }
 
 /// What the root's branches name must be declared outside them: `validateStructuralCompleteness`.
-fn declared_outside(branch: &Schema, outside: &Schema, findings: &mut Findings) {
+fn declared_outside(branch: &Schema, outside: &Schema, findings: &mut LintFindings) {
     branch.branches().for_each(|inner| declared_outside(inner, outside, findings));
     let properties = branch.properties.iter().map(|(key, inner)| {
         (inner, outside.properties.get(key), outside.origin.key("properties").key(key))

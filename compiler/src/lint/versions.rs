@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crdsmith_engine::go;
 use serde_json::Value;
 
-use super::findings::{Findings, one_of};
-use super::{envelope::label, node::Node, structure};
+use super::findings::{LintFindings, one_of};
+use super::{envelope::label, node::SchemaNode, structure};
 use crate::load::Origin;
 use crate::schema::{Crd, Schema, Type, Version};
 
@@ -16,7 +16,7 @@ const COLUMN_FORMATS: [&str; 8] =
 const LONGEST_DEPRECATION_WARNING: usize = 256;
 const MOST_SELECTABLE: usize = 8;
 
-pub(super) fn check(crd: &Crd, findings: &mut Findings) {
+pub(super) fn check(crd: &Crd, findings: &mut LintFindings) {
     let stored = crd.versions.iter().filter(|version| version.storage).count();
     if stored != 1 {
         let message = format!("{stored} versions are marked `storage: true`");
@@ -41,7 +41,7 @@ pub(super) fn check(crd: &Crd, findings: &mut Findings) {
                 "this version has no schema, which the API server requires",
                 "add `schema.openAPIV3Schema`; for any fields, give it `type: object` and `x-kubernetes-preserve-unknown-fields: true`",
             ),
-            json => structure::check(Node { schema: &version.schema, json }, version.status, findings),
+            json => structure::check(SchemaNode { schema: &version.schema, json }, version.status, findings),
         }
     }
 }
@@ -50,7 +50,7 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-fn deprecation(version: &Version, entry: &Value, findings: &mut Findings) {
+fn deprecation(version: &Version, entry: &Value, findings: &mut LintFindings) {
     let Some(warning) = entry["deprecationWarning"].as_str() else { return };
     let at = version.origin.key("deprecationWarning");
     if version.deprecation.is_none() {
@@ -65,7 +65,7 @@ fn deprecation(version: &Version, entry: &Value, findings: &mut Findings) {
 }
 
 /// `ValidateCustomResourceDefinitionSubresources`.
-fn scale(paths: &Value, at: &Origin, findings: &mut Findings) {
+fn scale(paths: &Value, at: &Origin, findings: &mut LintFindings) {
     if paths.is_null() {
         return;
     }
@@ -92,7 +92,7 @@ fn scale(paths: &Value, at: &Origin, findings: &mut Findings) {
 }
 
 /// `ValidateCustomResourceColumnDefinition`.
-fn columns(entry: &Value, version: &Origin, findings: &mut Findings) {
+fn columns(entry: &Value, version: &Origin, findings: &mut LintFindings) {
     const COLUMNS: &str = "additionalPrinterColumns";
     for (index, column) in entry[COLUMNS].as_array().into_iter().flatten().enumerate() {
         let at = version.key(COLUMNS).index(index);
@@ -117,7 +117,7 @@ fn columns(entry: &Value, version: &Origin, findings: &mut Findings) {
 }
 
 /// `ValidateCustomResourceSelectableFields`.
-fn selectable_fields(version: &Version, entry: &Value, findings: &mut Findings) {
+fn selectable_fields(version: &Version, entry: &Value, findings: &mut LintFindings) {
     let (at, mut seen) = (version.origin.key("selectableFields"), BTreeSet::new());
     for (index, field) in entry["selectableFields"].as_array().into_iter().flatten().enumerate() {
         let path = text(&field["jsonPath"]);

@@ -8,8 +8,8 @@ use serde::de::IgnoredAny;
 
 use super::limits::Budget;
 use super::secrets::{self, KnownKinds};
-use super::tape::{Located, Tape};
-use super::{json, outline::Outline, source::Source};
+use super::tape::{FaultAt, Tape};
+use super::{json, outline::Outline, source::SourceText};
 use crate::diagnostic::Place;
 
 /// Where a document is in its source.
@@ -24,21 +24,21 @@ pub struct Span {
 /// One YAML document or JSON value of a source.
 pub struct Document {
     /// The file or stream that the document is in.
-    pub source: Arc<Source>,
+    pub source: Arc<SourceText>,
     /// Where the document is in that source.
     pub span: Span,
-    /// Only a run with problems needs positions, so only such a run works them out.
+    /// Built on first use, since only a run that reports a problem needs positions.
     outline: OnceLock<Outline>,
-    /// While CRDs hold the tape, the outline is made from that, and not from a second as large.
+    /// The tape that CRDs hold, if any. Building the outline from it saves parsing a second copy.
     shared_tape: OnceLock<Weak<Tape>>,
-    /// What tells whether its kind is safe to quote.
+    /// The kinds that are known, which decide whether a message may quote this document.
     pub known_kinds: KnownKinds,
     is_confidential: OnceLock<bool>,
 }
 
 impl Document {
     /// The document at one span of a source.
-    pub fn new(source: &Arc<Source>, span: Span) -> Self {
+    pub fn new(source: &Arc<SourceText>, span: Span) -> Self {
         Self {
             source: Arc::clone(source),
             span,
@@ -50,7 +50,7 @@ impl Document {
     }
 
     /// Parses the text, and charges its keys and values to the budget.
-    pub fn parse(&self, budget: &Budget) -> Result<Tape, Located> {
+    pub fn parse(&self, budget: &Budget) -> Result<Tape, FaultAt> {
         if self.span.is_json {
             json::parse(self.text(), budget)
         } else {
@@ -90,7 +90,7 @@ impl Document {
         place
     }
 
-    /// The same with the line in any case, for a caller that looks at the line before it shows it.
+    /// As [`Self::place`], but always with the line. The caller must check that it is safe to show.
     pub fn place_with_line(&self, offset: usize) -> Place {
         // An error at the end of the text belongs to its last line, not to the next document.
         let text = self.text();
@@ -101,11 +101,11 @@ impl Document {
 }
 
 /// The documents that are not empty, but no more than `most` of them.
-pub(super) fn split(source: &Arc<Source>, most: usize) -> Vec<Document> {
+pub(super) fn split(source: &Arc<SourceText>, most: usize) -> Vec<Document> {
     spans(&source.text, most).into_iter().map(|span| Document::new(source, span)).collect()
 }
 
-/// Where those documents are.
+/// The spans of the documents that are not empty, but no more than `most` of them.
 pub fn spans(text: &str, most: usize) -> Vec<Span> {
     let mut spans = json_values(text, most);
     let mut start = spans.last().map_or(0, |last| last.range.end);

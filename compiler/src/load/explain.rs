@@ -4,13 +4,13 @@ use crdsmith_engine::validate::REDACTED;
 use granit_parser::{ErrorKind, ScanError};
 
 use super::limits::{MAX_DEPTH, Overdrawn};
-use super::tape::{Fault, Located, Node, OddKey};
+use super::tape::{FaultAt, Node, OddKey, ParseFault};
 use super::{document::Document, names::CRD_KIND, template};
 use crate::diagnostic::Diagnostic;
 
-/// The error for a fault, unless it is reported elsewhere or the document is none of our business.
-pub(super) fn fault(document: &Document, (fault, offset): Located) -> Option<Diagnostic> {
-    let is_limit = matches!(fault, Fault::Overdrawn(_) | Fault::TooDeep);
+/// The error for a fault, unless it is reported elsewhere or the document is not a CRD.
+pub(super) fn fault(document: &Document, (fault, offset): FaultAt) -> Option<Diagnostic> {
+    let is_limit = matches!(fault, ParseFault::Overdrawn(_) | ParseFault::TooDeep);
     if !is_limit && document.source.found_in_folder && !declares_crd(document.text()) {
         return None;
     }
@@ -18,51 +18,53 @@ pub(super) fn fault(document: &Document, (fault, offset): Located) -> Option<Dia
 }
 
 /// The error for a fault in a document of any kind, unless it is reported elsewhere.
-pub fn any_fault(document: &Document, (fault, offset): Located) -> Option<Diagnostic> {
-    let is_limit = matches!(fault, Fault::Overdrawn(_) | Fault::TooDeep);
+pub fn any_fault(document: &Document, (fault, offset): FaultAt) -> Option<Diagnostic> {
+    let is_limit = matches!(fault, ParseFault::Overdrawn(_) | ParseFault::TooDeep);
     if !is_limit && let Some(action) = template::action_near(document.text(), offset) {
         return Some(template::unrendered(document.place(action)));
     }
     let blamed = match &fault {
         // The parser blames the value before the tab, which it takes to go on over that line.
-        Fault::Syntax(error) if matches!(error.kind(), ErrorKind::TabInPlainScalar) => {
+        ParseFault::Syntax(error) if matches!(error.kind(), ErrorKind::TabInPlainScalar) => {
             offset + document.text().get(offset..).and_then(|rest| rest.find('\t')).unwrap_or(0)
         }
         _ => offset,
     };
     let place = document.place(blamed);
     let (message, help) = match fault {
-        Fault::Overdrawn(Overdrawn::Here(limit)) => return Some(limit.error(place)),
-        Fault::Overdrawn(Overdrawn::Elsewhere) => return None,
-        Fault::Syntax(error) => {
+        ParseFault::Overdrawn(Overdrawn::Here(limit)) => return Some(limit.error(place)),
+        ParseFault::Overdrawn(Overdrawn::Elsewhere) => return None,
+        ParseFault::Syntax(error) => {
             let is_json = document.text().trim_start().starts_with(['{', '[']);
             let (problem, help) = syntax(&error, document.is_confidential());
             (format!("invalid {}: {problem}", if is_json { "JSON" } else { "YAML" }), help)
         }
-        Fault::TooDeep => (
+        ParseFault::TooDeep => (
             format!("the document is nested deeper than the limit of {MAX_DEPTH} levels"),
             "flatten it",
         ),
-        Fault::Cycle => {
+        ParseFault::Cycle => {
             ("this alias is inside the value that it names".into(), "a value cannot contain itself")
         }
-        Fault::BadKey => ("a list or a map is used as a key".into(), "put the key in quotes"),
-        Fault::BadMerge => {
+        ParseFault::BadKey => ("a list or a map is used as a key".into(), "put the key in quotes"),
+        ParseFault::BadMerge => {
             ("`<<` merges something that is not a map".into(), "give it a map or a list of maps")
         }
-        Fault::NotFinite => (
+        ParseFault::NotFinite => (
             "Kubernetes has no infinity and no NaN".into(),
             "write a finite number, or put the text in quotes",
         ),
-        Fault::HalfCharacter => (
+        ParseFault::HalfCharacter => (
             "this string has half of a surrogate pair".into(),
             "write both halves, or the character itself",
         ),
-        Fault::WrongTag => {
+        ParseFault::WrongTag => {
             ("this value is not of the type that its tag names".into(), "remove the tag")
         }
-        Fault::Binary => ("the tag `!!binary` is not supported".into(), "write the text itself"),
-        Fault::SecondDocument => {
+        ParseFault::Binary => {
+            ("the tag `!!binary` is not supported".into(), "write the text itself")
+        }
+        ParseFault::SecondDocument => {
             ("another document starts here".into(), "put `---` on a line of its own before it")
         }
     };

@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use super::names::{CRD_KIND, Names, XRD_KIND};
-use super::packed::{Need, Packed, Parsed};
+use super::names::{CRD_KIND, CrdNames, XRD_KIND};
+use super::packed::{Need, Packed, ParsedCrd};
 use super::tape::{Node, SharedNode, Tape};
-use super::{document::Document, origin::Origin, template::Action};
+use super::{document::Document, origin::Origin, template::TemplateAction};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 
 /// What one document holds.
@@ -23,22 +23,22 @@ pub struct Extracted {
 pub fn extract(document: Arc<Document>, tape: Tape) -> Extracted {
     let (tape, found) = (document.share(tape), Extracted::default());
     let has_braces = document.text().contains("{{");
-    let mut finder = Finder { document: &document, tape: &tape, has_braces, found };
+    let mut finder = CrdFinder { document: &document, tape: &tape, has_braces, found };
     if let Some(root) = tape.root() {
         finder.visit(root, None, &|| Origin::new(Arc::clone(&document)));
     }
     finder.found
 }
 
-struct Finder<'a> {
+struct CrdFinder<'a> {
     document: &'a Arc<Document>,
     tape: &'a Arc<Tape>,
-    /// Without any, there is no need to look for a template's actions.
+    /// Whether the text has `{{`. If not, there is no need to look for a template's actions.
     has_braces: bool,
     found: Extracted,
 }
 
-impl Finder<'_> {
+impl CrdFinder<'_> {
     /// `typed_list` is the `apiVersion` of a `CustomResourceDefinitionList` around the node.
     fn visit(&mut self, node: Node<'_>, typed_list: Option<&str>, origin: &dyn Fn() -> Origin) {
         if node.is_list() {
@@ -86,13 +86,13 @@ impl Finder<'_> {
     }
 
     fn pack(&self, node: Node<'_>, typed_list: Option<&str>, origin: Origin) -> Packed {
-        let content = Ok(Parsed {
+        let content = Ok(ParsedCrd {
             node: SharedNode::new(self.tape, node),
             typed_list: typed_list.map(str::to_owned),
-            action: self.has_braces.then(|| Action::find(node, &origin)).flatten(),
+            action: self.has_braces.then(|| TemplateAction::find(node, &origin)).flatten(),
         });
         let document = Arc::clone(self.document);
-        Packed { names: Names::of(node), need: Need::Whole, origin, document, content }
+        Packed { names: CrdNames::of(node), need: Need::Whole, origin, document, content }
     }
 }
 

@@ -9,14 +9,14 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::limits::{Budget, Limit, Overdrawn};
 use super::names::{CRD_KIND, XRD_KIND};
-use super::search::{Found, Search};
-use super::source::{Position, Source};
+use super::search::{FolderSearch, SearchHit};
+use super::source::{SourceText, TextPosition};
 use super::{document, input::Input, kustomize, patterns::Excluded};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place};
 
 /// Reads inputs whole.
-pub(super) struct Reader<'a> {
-    pub sources: Vec<Arc<Source>>,
+pub(super) struct InputReader<'a> {
+    pub sources: Vec<Arc<SourceText>>,
     /// Every file and folder that was read.
     pub read: Vec<PathBuf>,
     pub patches: kustomize::Patches,
@@ -24,7 +24,7 @@ pub(super) struct Reader<'a> {
     diagnostics: &'a mut Diagnostics,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> InputReader<'a> {
     pub fn read(
         inputs: &[Input],
         excluded: &Excluded,
@@ -33,7 +33,7 @@ impl<'a> Reader<'a> {
     ) -> Self {
         let (sources, read, patches) = Default::default();
         let mut reader = Self { sources, read, patches, budget, diagnostics };
-        let mut search = Search::new(excluded);
+        let mut search = FolderSearch::new(excluded);
         for input in inputs.iter().take_while(|_| !budget.is_overdrawn()) {
             let name = input.name();
             match input {
@@ -56,7 +56,8 @@ impl<'a> Reader<'a> {
             return;
         }
         if let Some(text) = text.filter(|_| kustomize::is_kustomization(path)) {
-            let source = Source::new(name.clone(), text.to_owned(), true, Position::default());
+            let source =
+                SourceText::new(name.clone(), text.to_owned(), true, TextPosition::default());
             self.patches.note(&name, document::split(&Arc::new(source), 1).into_iter());
         }
         self.read.push(path.to_owned());
@@ -70,7 +71,7 @@ impl<'a> Reader<'a> {
             Ok(Err(bad)) if found_in_folder && !may_hold_crds_in_any_encoding(bad.as_bytes()) => {
                 return;
             }
-            Ok(text) => checked(text, &name, Position::default()),
+            Ok(text) => checked(text, &name, TextPosition::default()),
             Err(error) => Err(error),
         };
         let text = match text {
@@ -80,19 +81,24 @@ impl<'a> Reader<'a> {
         if let Err(Overdrawn::Here(limit)) = self.budget.spend(Limit::Bytes, text.len()) {
             return self.diagnostics.push(limit.error(Place::file(name)));
         }
-        self.sources.push(Arc::new(Source::new(name, text, found_in_folder, Position::default())));
+        self.sources.push(Arc::new(SourceText::new(
+            name,
+            text,
+            found_in_folder,
+            TextPosition::default(),
+        )));
     }
 
-    /// Returns whether it may define a kind.
-    fn add_found(&mut self, found: Found) -> bool {
+    /// Adds what a search has found, and returns whether that may define a kind.
+    fn add_found(&mut self, found: SearchHit) -> bool {
         if self.budget.is_overdrawn() {
             return true;
         }
         let before = self.sources.len();
         match found {
-            Found::Folder(path) | Found::Rules(path) => self.read.push(path),
-            Found::File(path) => self.add_file(&path, true),
-            Found::Unreadable(path, error) => self.diagnostics.push(unreadable(&path, &error)),
+            SearchHit::Folder(path) | SearchHit::Rules(path) => self.read.push(path),
+            SearchHit::File(path) => self.add_file(&path, true),
+            SearchHit::Unreadable(path, error) => self.diagnostics.push(unreadable(&path, &error)),
         }
         // A role or a kustomization may name the kind, but has no `plural`.
         self.sources.get(before).is_some_and(|source| source.text.contains("plural"))
@@ -110,7 +116,7 @@ fn may_hold_crds_in_any_encoding(bytes: &[u8]) -> bool {
 
 /// Reads a UTF-8 file, or a UTF-16 one that starts with a byte-order mark.
 pub fn read_text(path: &Path) -> Result<String, Diagnostic> {
-    checked(String::from_utf8(read_file(path)?), &path.to_string_lossy(), Position::default())
+    checked(String::from_utf8(read_file(path)?), &path.to_string_lossy(), TextPosition::default())
 }
 
 fn read_file(path: &Path) -> Result<Vec<u8>, Diagnostic> {
@@ -141,7 +147,7 @@ fn decode(reader: impl Read, expected_size: u64, name: &str) -> Result<Vec<u8>, 
 pub fn checked(
     text: Result<String, std::string::FromUtf8Error>,
     name: &str,
-    start: Position,
+    start: TextPosition,
 ) -> Result<String, Diagnostic> {
     let (bytes, offset) = match &text {
         Ok(valid) => (valid.as_bytes(), valid.find('\0')),

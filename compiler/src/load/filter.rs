@@ -2,29 +2,29 @@
 //!
 //! | Found | It is passed over if | With |
 //! |---|---|---|
-//! | A Helm template | A rendered copy of its CRD is there too | No word |
+//! | A Helm template | A rendered copy of its CRD is there too | No message |
 //! | A kustomize patch | It says `$patch`, a kustomization names it, or it is only a part | A warning |
 //! | A Crossplane XRD | Always | A warning, unless its CRD is there too |
 //!
-//! Anything else stays, to be refused when it is checked. So no kind is lost without a word.
+//! Anything else stays, to be refused when it is checked. So no kind is left out silently.
 
 use std::collections::BTreeMap;
 
 use super::packed::{Need, Packed};
 use super::tape::Node;
-use super::{kustomize::Patches, names::Names, patterns::Excluded, template};
+use super::{kustomize::Patches, names::CrdNames, patterns::Excluded, template};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 
 /// Which paths a run reads, and how much it needs of each CRD.
-pub struct Scope<'a> {
+pub struct LoadScope<'a> {
     /// The paths that are not to be read.
     pub excluded: Excluded,
     /// How much is needed of the CRD with these names.
-    pub need: &'a dyn Fn(&Names) -> Need,
+    pub need: &'a dyn Fn(&CrdNames) -> Need,
 }
 
 /// Reads every path, and needs every CRD whole.
-impl Default for Scope<'_> {
+impl Default for LoadScope<'_> {
     fn default() -> Self {
         Self { excluded: Excluded::default(), need: &|_| Need::Whole }
     }
@@ -36,7 +36,7 @@ enum Extent {
     Whole,
     /// It lacks something that every CRD has. It is a patch, or a CRD with a mistake.
     Incomplete,
-    /// It has nothing of what says which kind a CRD is for.
+    /// It has none of `group`, `names` and `scope`.
     Fragment,
     /// It has kustomize's `$patch`.
     Directive,
@@ -46,16 +46,16 @@ enum Extent {
 pub fn usable_crds(
     found: Vec<Packed>,
     patches: &Patches,
-    scope: &Scope<'_>,
+    scope: &LoadScope<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Packed> {
     let found = Vec::from_iter(found.into_iter().map(|crd| (extent(&crd), crd)));
     let is_named_patch = |crd: &Packed| patches.has(&crd.document.source.name);
     let whole =
         found.iter().filter(|(extent, crd)| *extent == Extent::Whole && !is_named_patch(crd));
-    let all = Index::of(whole.clone().map(|(_, crd)| crd));
+    let all = NameIndex::of(whole.clone().map(|(_, crd)| crd));
     let rendered = whole.map(|(_, crd)| crd).filter(|it| it.content.is_ok() && !it.is_template());
-    let rendered = Index::of(rendered);
+    let rendered = NameIndex::of(rendered);
 
     let (mut crds, mut set_aside) = (Vec::new(), Vec::new());
     for (extent, mut crd) in found {
@@ -111,9 +111,9 @@ fn unapplied(patches: &[Packed]) -> Option<Diagnostic> {
 pub(super) fn composites(
     mut xrds: Vec<Packed>,
     crds: &[Packed],
-    scope: &Scope<'_>,
+    scope: &LoadScope<'_>,
 ) -> Option<Diagnostic> {
-    let present = Index::of(crds.iter());
+    let present = NameIndex::of(crds.iter());
     let is_chosen = |xrd: &Packed| crds.is_empty() || (scope.need)(&xrd.names) == Need::Whole;
     xrds.retain(|xrd| is_chosen(xrd) && present.by_name(&xrd.names).is_empty());
     let first = xrds.first()?;
@@ -130,7 +130,7 @@ pub(super) fn composites(
     )))
 }
 
-/// How a message about one of several counts the others.
+/// The end of a message about `shown` that mentions the rest of `all`, such as "; nor are 3 more".
 fn nor(all: &[Packed], shown: &Packed) -> String {
     match Vec::from_iter(all.iter().filter(|it| !std::ptr::eq(*it, shown)))[..] {
         [] => String::new(),
@@ -141,7 +141,7 @@ fn nor(all: &[Packed], shown: &Packed) -> String {
 
 fn extent(crd: &Packed) -> Extent {
     let Ok(parsed) = &crd.content else {
-        // Scripts build templates from such headers.
+        // Some charts keep a CRD's `metadata` in a file of its own, which a script joins to the rest.
         let is_header = crd.is_template() && !crd.document.text().contains("spec");
         return if is_header { Extent::Fragment } else { Extent::Whole };
     };
@@ -149,7 +149,7 @@ fn extent(crd: &Packed) -> Extent {
     let has = |keys: &[&str]| {
         keys.iter().try_fold(root, |node, key| node.get(key)).is_some_and(|it| !Node::is_null(it))
     };
-    // Beside `spec`, these are a slip in indentation.
+    // Such a key beside `spec`, and not in it, is a mistake in indentation.
     let has_anywhere = |key: &&str| has(&["spec", key]) || has(&[key]);
     let is_legacy = root.text_at(&["apiVersion"]).is_some_and(|it| it.ends_with("v1beta1"));
     if has(&["$patch"]) || has(&["spec", "$patch"]) {
@@ -182,12 +182,12 @@ fn report_templates_once(crds: &mut [Packed]) {
 
 /// The names of some CRDs, by `metadata.name` and by kind.
 #[derive(Default)]
-struct Index {
-    names: BTreeMap<String, Vec<Names>>,
-    kinds: BTreeMap<String, Vec<Names>>,
+struct NameIndex {
+    names: BTreeMap<String, Vec<CrdNames>>,
+    kinds: BTreeMap<String, Vec<CrdNames>>,
 }
 
-impl Index {
+impl NameIndex {
     fn of<'a>(crds: impl Iterator<Item = &'a Packed>) -> Self {
         let mut index = Self::default();
         for Packed { names, .. } in crds {
@@ -200,12 +200,12 @@ impl Index {
         index
     }
 
-    fn by_name(&self, names: &Names) -> &[Names] {
+    fn by_name(&self, names: &CrdNames) -> &[CrdNames] {
         names.name.as_ref().and_then(|name| self.names.get(name)).map_or(&[], Vec::as_slice)
     }
 
     /// Whether these have a template's kind with all its versions, as far as its names are known.
-    fn has_copy_of(&self, template: &Names) -> bool {
+    fn has_copy_of(&self, template: &CrdNames) -> bool {
         let copies = match &template.kind {
             Some(kind) => self.kinds.get(kind).map_or(&[][..], Vec::as_slice),
             None => self.by_name(template),

@@ -7,27 +7,27 @@
 use std::borrow::Cow;
 
 use super::limits::Budget;
-use super::tape::{Fault, Kind, Located, Recorder, Tape};
+use super::tape::{FaultAt, NodeKind, ParseFault, Recorder, Tape};
 
-pub(super) fn parse(text: &str, budget: &Budget) -> Result<Tape, Located> {
+pub(super) fn parse(text: &str, budget: &Budget) -> Result<Tape, FaultAt> {
     let (mut recorder, mut at) = (Recorder::new(budget), 0);
     while let Some(byte) = text.as_bytes().get(at) {
         let (rest, mut length) = (&text[at..], 1);
         let recorded = match byte {
-            b'{' => recorder.begin(Kind::Map, 0, at),
-            b'[' => recorder.begin(Kind::List, 0, at),
+            b'{' => recorder.begin(NodeKind::Map, 0, at),
+            b'[' => recorder.begin(NodeKind::List, 0, at),
             b'}' | b']' => Ok(recorder.end()?),
             b',' | b':' | b' ' | b'\t' | b'\r' | b'\n' => Ok(()),
             b'"' => string(rest).and_then(|(value, written)| {
                 length = written;
-                recorder.leaf(Kind::Quoted, &value, 0, at)
+                recorder.leaf(NodeKind::Quoted, &value, 0, at)
             }),
             _ => {
                 length = rest.find([',', '}', ']', ' ', '\t', '\r', '\n']).unwrap_or(rest.len());
                 // serde_json checked the form of a number, but not its size.
                 match rest[..length].parse().is_ok_and(f64::is_infinite) {
-                    true => Err(Fault::NotFinite),
-                    false => recorder.leaf(Kind::Plain, &rest[..length], 0, at),
+                    true => Err(ParseFault::NotFinite),
+                    false => recorder.leaf(NodeKind::Plain, &rest[..length], 0, at),
                 }
             }
         };
@@ -38,12 +38,12 @@ pub(super) fn parse(text: &str, budget: &Budget) -> Result<Tape, Located> {
 }
 
 /// The string that starts a text, and how many bytes it is written in.
-fn string(text: &str) -> Result<(Cow<'_, str>, usize), Fault> {
+fn string(text: &str) -> Result<(Cow<'_, str>, usize), ParseFault> {
     let end = text.bytes().skip(1).position(|byte| byte == b'"' || byte == b'\\');
     if let Some(end) = end.filter(|end| text.as_bytes()[end + 1] == b'"') {
         return Ok((text[1..=end].into(), end + 2));
     }
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<String>();
-    let value = values.next().and_then(Result::ok).ok_or(Fault::HalfCharacter)?;
+    let value = values.next().and_then(Result::ok).ok_or(ParseFault::HalfCharacter)?;
     Ok((value.into(), values.byte_offset()))
 }

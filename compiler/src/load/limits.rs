@@ -10,16 +10,16 @@ pub(super) const MAX_DEPTH: usize = 128;
 
 const MIB: usize = 1 << 20;
 
-/// Something that a run has only so much of.
+/// A limit on the size of the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
-    /// Of text, as UTF-8.
+    /// Bytes of text, as UTF-8.
     Bytes,
     /// YAML documents.
     Documents,
     /// Keys, values, lists and maps as they are written.
     Nodes,
-    /// The same, where only one object at a time becomes a value.
+    /// Keys, values, lists and maps in a document of objects, of which one at a time becomes a value.
     ListNodes,
     /// Nodes that aliases copy.
     AliasedNodes,
@@ -71,15 +71,15 @@ impl Limit {
 /// Why reading stops short.
 #[derive(Debug)]
 pub enum Overdrawn {
-    /// This is where the limit was passed.
+    /// This input passed the limit.
     Here(Limit),
-    /// One was passed elsewhere, and is reported there.
+    /// Another input passed a limit, and the error is reported there.
     Elsewhere,
 }
 
 /// What a run has used, which its threads share.
 pub struct Budget {
-    /// What nodes are charged to.
+    /// The limit that keys and values count against.
     pub nodes: Limit,
     used: [AtomicUsize; 6],
     is_overdrawn: AtomicBool,

@@ -30,18 +30,18 @@ use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 pub(crate) use self::explain::pasted_mark;
 pub use self::files::read_text;
-pub use self::filter::Scope;
+pub use self::filter::LoadScope;
 pub use self::input::Input;
 use self::limits::{Budget, Limit, Overdrawn};
 pub use self::names::CRD_KIND;
-pub(crate) use self::names::Names;
+pub(crate) use self::names::CrdNames;
 pub use self::origin::Origin;
 pub use self::outline::Outline;
 pub use self::packed::{Manifest, Need, Packed};
 pub use self::patterns::{Excluded, absolute};
 pub use self::secrets::KnownKinds;
-use self::tape::{Fault, Tape};
-use self::{document::Document, files::Reader};
+use self::tape::{ParseFault, Tape};
+use self::{document::Document, files::InputReader};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place};
 use crate::parallel;
 
@@ -54,10 +54,10 @@ pub struct Loaded {
 }
 
 /// Finds every CRD in the inputs, and passes over other resources.
-pub fn load(inputs: &[Input], scope: &Scope<'_>, diagnostics: &mut Diagnostics) -> Loaded {
+pub fn load(inputs: &[Input], scope: &LoadScope<'_>, diagnostics: &mut Diagnostics) -> Loaded {
     let budget = Budget::default();
-    let Reader { sources, read, patches, .. } =
-        Reader::read(inputs, &scope.excluded, &budget, diagnostics);
+    let InputReader { sources, read, patches, .. } =
+        InputReader::read(inputs, &scope.excluded, &budget, diagnostics);
     let is_blank = sources.iter().all(|source| source.text.trim().is_empty());
     let mut documents = Vec::new();
     for source in sources.iter().take_while(|_| !budget.is_overdrawn()) {
@@ -104,7 +104,9 @@ fn parse(
         }
         let tape = match document.parse(budget) {
             Ok(tape) => Ok(tape),
-            Err(fault @ (Fault::Overdrawn(_), _)) => return Err(explain::fault(&document, fault)),
+            Err(fault @ (ParseFault::Overdrawn(_), _)) => {
+                return Err(explain::fault(&document, fault));
+            }
             Err(fault) => Err(explain::fault(&document, fault).ok_or(None)?),
         };
         Ok((Arc::new(document), tape))

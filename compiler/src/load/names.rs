@@ -10,16 +10,16 @@ pub(super) const XRD_KIND: &str = "CompositeResourceDefinition";
 
 /// The names in a CRD. One that is missing, or is left to Helm, is not known.
 #[derive(Clone, Default)]
-pub struct Names {
+pub struct CrdNames {
     /// `metadata.name`.
     pub name: Option<String>,
     pub group: Option<String>,
     pub kind: Option<String>,
-    /// Empty if they are not known.
+    /// The versions' names. Empty if any of them is not known.
     pub versions: Vec<String>,
 }
 
-/// The paths of the fields of [`Names`], and then of the resource's own kind.
+/// The paths of the fields of [`CrdNames`], and then of the resource's own kind.
 const PATHS: [&[&str]; 5] = [
     &["metadata", "name"],
     &["spec", "group"],
@@ -28,7 +28,7 @@ const PATHS: [&[&str]; 5] = [
     &["kind"],
 ];
 
-impl Names {
+impl CrdNames {
     pub(super) fn of(crd: Node<'_>) -> Self {
         let mut found = PATHS.map(|path| texts(crd, path));
         if found[3].is_empty() {

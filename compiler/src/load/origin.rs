@@ -15,14 +15,14 @@ use crate::diagnostic::{Diagnostic, Place};
 pub struct Origin {
     document: Option<Arc<Document>>,
     /// `None` at the root of the document.
-    last: Option<Arc<Link>>,
+    last: Option<Arc<PathLink>>,
     kind: Option<Arc<str>>,
     version: Option<Arc<str>>,
 }
 
 /// The last step of a path, which shares the steps before it with other paths.
-struct Link {
-    parent: Option<Arc<Link>>,
+struct PathLink {
+    parent: Option<Arc<PathLink>>,
     step: Segment,
 }
 
@@ -55,7 +55,7 @@ impl Origin {
 
     fn below(&self, step: Segment) -> Self {
         let mut origin = self.clone();
-        origin.last = Some(Arc::new(Link { parent: origin.last.take(), step }));
+        origin.last = Some(Arc::new(PathLink { parent: origin.last.take(), step }));
         origin
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::names::{CRD_KIND, Names};
+use super::names::{CRD_KIND, CrdNames};
 use super::tape::{Node, OddKey, SharedNode};
 use super::{document::Document, explain, origin::Origin, secrets::KnownKinds, template};
 use crate::diagnostic::{Diagnostic, Diagnostics};
@@ -18,41 +18,43 @@ pub struct Manifest {
 /// How much of a CRD a run needs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
-    /// It is left out, and the settings may only name it.
+    /// The CRD is left out, and the settings may only name it.
     Names,
-    /// It is left out, but the settings name its fields. Its problems are not reported.
+    /// The CRD is left out, but the settings name its fields. Its problems are not reported.
     Fields,
-    /// It is chosen.
+    /// The CRD is chosen, and so is checked in full.
     Whole,
 }
 
-/// It takes a tenth of the memory of its [`Manifest`]. What is wrong with it is reported only when
-/// it is unpacked, so a CRD that a run does not need cannot stop that run.
+/// A CRD that is still a node of a tape, which takes a tenth of the memory of its [`Manifest`].
+///
+/// Its problems are reported only when it is unpacked, so a CRD that a run does not need cannot stop that run.
 pub struct Packed {
     /// What the CRD is called, even if it does not parse.
-    pub names: Names,
+    pub names: CrdNames,
     pub(crate) need: Need,
     pub(crate) origin: Origin,
     pub(super) document: Arc<Document>,
-    pub(super) content: Result<Parsed, Diagnostic>,
+    pub(super) content: Result<ParsedCrd, Diagnostic>,
 }
 
 /// The content of a CRD that could be parsed.
-pub(super) struct Parsed {
+pub(super) struct ParsedCrd {
     pub node: SharedNode,
     /// The `apiVersion` of a `CustomResourceDefinitionList` around it.
     pub typed_list: Option<String>,
-    pub action: Option<template::Action>,
+    pub action: Option<template::TemplateAction>,
 }
 
 impl Packed {
     /// A document that could not be parsed.
     pub(super) fn broken(document: Arc<Document>, error: Diagnostic) -> Self {
-        let (names, origin) = (Names::guess(document.text()), Origin::new(Arc::clone(&document)));
+        let (names, origin) =
+            (CrdNames::guess(document.text()), Origin::new(Arc::clone(&document)));
         Self { names, need: Need::Whole, origin, document, content: Err(error) }
     }
 
-    /// Whether it has a mark of being a Helm template.
+    /// Whether the CRD seems to be a Helm template.
     pub(super) fn is_template(&self) -> bool {
         self.content.as_ref().map_or_else(template::is_unrendered, |it| it.action.is_some())
     }
@@ -65,9 +67,9 @@ impl Packed {
     /// Returns nothing if it could not be parsed, or is a template that has not been rendered.
     pub fn unpack(self, diagnostics: &mut Diagnostics) -> Option<Manifest> {
         let Self { content, document, origin, .. } = self;
-        let Parsed { node, typed_list, action } =
+        let ParsedCrd { node, typed_list, action } =
             content.map_err(|error| diagnostics.push(error)).ok()?;
-        diagnostics.extend(action.as_ref().map(template::Action::problem));
+        diagnostics.extend(action.as_ref().map(template::TemplateAction::problem));
         if action.is_some_and(|action| action.is_refused) {
             return None;
         }

@@ -4,17 +4,17 @@ use serde_json::{Number, Value};
 
 /// What an unquoted scalar stands for.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Scalar {
+pub(super) enum PlainScalar {
     Null,
     Bool(bool),
     Number(Number),
     /// `.inf` or `.nan`, which JSON cannot hold.
     NotFinite,
-    /// Its own text. That includes dates and times.
+    /// A string. That includes dates and times.
     Text,
 }
 
-impl Scalar {
+impl PlainScalar {
     pub fn is_null(text: &str) -> bool {
         matches!(text, "" | "~" | "null" | "Null" | "NULL")
     }

@@ -9,7 +9,7 @@ use super::patterns::{Excluded, IgnoreRule};
 use crate::marker;
 
 /// What a search comes across.
-pub enum Found {
+pub enum SearchHit {
     /// A folder that is searched. All that is in it comes next.
     Folder(PathBuf),
     /// A file that may hold manifests.
@@ -20,14 +20,14 @@ pub enum Found {
     Unreadable(PathBuf, io::Error),
 }
 
-/// Searches folders, which may overlap. Each adds what it would if it were the only one.
-pub struct Search<'a> {
+/// Searches folders, which may overlap. Each folder gives the files that it would give alone.
+pub struct FolderSearch<'a> {
     excluded: &'a Excluded,
-    /// All that has been given out, by its path in the real folder, and whether it was of use.
+    /// The canonical path of all that `take` has been given, and whether `take` had a use for it.
     given: BTreeMap<PathBuf, bool>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> FolderSearch<'a> {
     /// A search that passes over the excluded paths.
     pub fn new(excluded: &'a Excluded) -> Self {
         Self { excluded, given: BTreeMap::new() }
@@ -39,9 +39,10 @@ impl<'a> Search<'a> {
     /// To name a folder is to ask for what is in it, and downloads and build output are often kept
     /// where git ignores them. So no `.gitignore` above the folder counts, and if those within it
     /// leave nothing of use, the search is made again without them.
-    pub fn folder(&mut self, folder: &Path, mut take: impl FnMut(Found) -> bool) {
+    pub fn folder(&mut self, folder: &Path, mut take: impl FnMut(SearchHit) -> bool) {
         for rules in [Some(Vec::new()), None] {
-            let Walk { found, has_ignored, .. } = Walk::through(folder, self.excluded, rules);
+            let FolderWalk { found, has_ignored, .. } =
+                FolderWalk::through(folder, self.excluded, rules);
             let mut is_of_use = false;
             for (real, found) in found {
                 is_of_use |= *self.given.entry(real).or_insert_with(|| take(found));
@@ -54,23 +55,23 @@ impl<'a> Search<'a> {
 }
 
 /// One pass through a folder.
-struct Walk<'a> {
+struct FolderWalk<'a> {
     excluded: &'a Excluded,
-    /// Each with its path in the real folder.
-    found: Vec<(PathBuf, Found)>,
-    /// Links can lead to a folder again, or back to a parent.
+    /// What has been found, each with its canonical path.
+    found: Vec<(PathBuf, SearchHit)>,
+    /// The canonical paths of the visited folders, since a link can lead to a folder again.
     seen: BTreeSet<PathBuf>,
-    /// Those of the folders that are being visited, or nothing if `.gitignore` is not followed.
+    /// The `.gitignore` rules of the current folder and its parents, or `None` if `.gitignore` is not followed.
     rules: Option<Vec<IgnoreRule>>,
     has_ignored: bool,
-    /// What the records of output folders list. Those hold copies of CRDs that may be stale, but the
+    /// The files that crdsmith has generated. Output folders hold copies of CRDs that may be stale, but the
     /// user's own CRDs may be beside them.
     generated: BTreeSet<PathBuf>,
     /// The links to folders that have been met and not yet followed.
     links: VecDeque<PathBuf>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> FolderWalk<'a> {
     /// Links are followed last, so that a file is known by its own path if it has one here.
     fn through(folder: &Path, excluded: &'a Excluded, rules: Option<Vec<IgnoreRule>>) -> Self {
         let (found, seen, has_ignored, generated, links) = Default::default();
@@ -89,9 +90,11 @@ impl<'a> Walk<'a> {
         }
         let entries = match entries(folder) {
             Ok(entries) => entries,
-            Err(error) => return self.found.push((real, Found::Unreadable(folder.into(), error))),
+            Err(error) => {
+                return self.found.push((real, SearchHit::Unreadable(folder.into(), error)));
+            }
         };
-        self.found.push((real.clone(), Found::Folder(folder.to_owned())));
+        self.found.push((real.clone(), SearchHit::Folder(folder.to_owned())));
         let outer_rules = self.rules.as_ref().map_or(0, Vec::len);
         let gitignore = folder.join(".gitignore");
         if let Some(rules) = &mut self.rules
@@ -101,7 +104,7 @@ impl<'a> Walk<'a> {
             let text = String::from_utf8_lossy(&bytes);
             let lines = text.trim_start_matches('\u{feff}').lines();
             rules.extend(lines.filter_map(|line| IgnoreRule::parse(line, folder)));
-            self.found.push((real.join(".gitignore"), Found::Rules(gitignore)));
+            self.found.push((real.join(".gitignore"), SearchHit::Rules(gitignore)));
         }
         for (name, mut kind) in entries {
             let path = folder.join(&name);
@@ -122,7 +125,7 @@ impl<'a> Walk<'a> {
             if self.rules.as_ref().is_some_and(|it| IgnoreRule::ignores(it, &path, !is_data)) {
                 self.has_ignored = true;
             } else if is_data {
-                self.found.push((real.join(name), Found::File(path)));
+                self.found.push((real.join(name), SearchHit::File(path)));
             } else {
                 self.generated.extend(marker::files_recorded_in(&path));
                 if is_link { self.links.push_back(path) } else { self.visit(&path) }

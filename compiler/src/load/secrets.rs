@@ -26,7 +26,7 @@ impl KnownKinds {
         Self(Arc::new(kinds))
     }
 
-    /// There is no answer for a kind that is not known.
+    /// Whether objects of a kind may hold a secret, or `None` if the kind is not known.
     fn has_secrets(&self, kind: &str) -> Option<bool> {
         match kind.to_lowercase().as_str() {
             "secret" => Some(true),

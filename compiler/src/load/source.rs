@@ -10,7 +10,7 @@ const LONGEST_QUOTED: usize = 1000;
 const STRIDE: usize = 512;
 
 /// The text of one input, or a run of whole documents from a long one.
-pub struct Source {
+pub struct SourceText {
     /// What messages call the source.
     pub name: String,
     /// Its text, as UTF-8.
@@ -18,20 +18,20 @@ pub struct Source {
     /// Whether a search came across it, as opposed to the user naming it.
     pub found_in_folder: bool,
     /// Where the text starts in its input.
-    start: Position,
+    start: TextPosition,
     /// The position at each multiple of `STRIDE`.
-    milestones: OnceLock<Vec<Position>>,
+    milestones: OnceLock<Vec<TextPosition>>,
 }
 
 /// The lines before a byte, and the characters and bytes before it in its line.
 #[derive(Clone, Copy, Default)]
-pub struct Position {
+pub struct TextPosition {
     lines: usize,
     characters: usize,
     bytes: usize,
 }
 
-impl Position {
+impl TextPosition {
     /// The position after some more text.
     pub fn after(mut self, mut bytes: &[u8]) -> Self {
         if let Some(last) = bytes.iter().rposition(|byte| *byte == b'\n') {
@@ -49,9 +49,9 @@ impl Position {
     }
 }
 
-impl Source {
+impl SourceText {
     /// A source whose text begins at `start` in its file.
-    pub fn new(name: String, text: String, found_in_folder: bool, start: Position) -> Self {
+    pub fn new(name: String, text: String, found_in_folder: bool, start: TextPosition) -> Self {
         Self { name, text, found_in_folder, start, milestones: OnceLock::new() }
     }
 
@@ -77,7 +77,7 @@ impl Source {
     }
 
     /// The position in the file of a byte of the text.
-    pub fn position(&self, offset: usize) -> Position {
+    pub fn position(&self, offset: usize) -> TextPosition {
         let bytes = self.text.as_bytes();
         if offset < STRIDE {
             return self.start.after(&bytes[..offset]);

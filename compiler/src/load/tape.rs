@@ -10,14 +10,14 @@ use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Ta
 use serde_json::{Map, Value};
 
 use super::limits::{Budget, Limit, MAX_DEPTH, Overdrawn};
-use super::scalar::Scalar;
+use super::scalar::PlainScalar;
 
 /// How many nodes are charged to the shared budget at a time.
 const BATCH: usize = 1024;
 
 /// Why a document could not be read.
 #[derive(Debug)]
-pub enum Fault {
+pub enum ParseFault {
     /// The text is not YAML.
     Syntax(ScanError),
     /// A limit on the size of the input has been passed.
@@ -43,10 +43,10 @@ pub enum Fault {
 }
 
 /// A fault, and its byte offset in the document.
-pub(super) type Located = (Fault, usize);
+pub(super) type FaultAt = (ParseFault, usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum NodeKind {
     /// A scalar whose text decides its type.
     Plain,
     /// A scalar that is a string whatever it says.
@@ -56,10 +56,10 @@ pub(super) enum Kind {
     Alias,
 }
 
-/// The limit on bytes keeps every index within 32 bits.
+/// One node as the tape stores it. The limit on bytes keeps every index within 32 bits.
 #[derive(Clone, Copy)]
-struct Entry {
-    kind: Kind,
+struct TapeEntry {
+    kind: NodeKind,
     offset: u32,
     /// A scalar's place in `text`, or the entries within a list or map. An alias has its target.
     start: u32,
@@ -69,7 +69,7 @@ struct Entry {
 /// A parsed document: its keys, values, lists and maps in one flat list, each with its offset in the text.
 #[derive(Default)]
 pub struct Tape {
-    entries: Vec<Entry>,
+    entries: Vec<TapeEntry>,
     text: String,
     /// How many nodes it has with its aliases expanded.
     expanded: usize,
@@ -79,7 +79,7 @@ pub struct Tape {
 
 /// The size of a node with its aliases expanded.
 #[derive(Clone, Copy, Default)]
-struct Weight {
+struct ExpandedSize {
     nodes: u32,
     bytes: u32,
     height: u32,
@@ -89,7 +89,7 @@ struct Weight {
 struct Open {
     index: usize,
     anchor: usize,
-    weight: Weight,
+    weight: ExpandedSize,
     children: usize,
     /// Whether the key just read is `<<`.
     merges: bool,
@@ -100,19 +100,19 @@ pub(super) struct Recorder<'a> {
     tape: Tape,
     budget: &'a Budget,
     open: Vec<Open>,
-    /// By the parser's ids. An anchor is set once its node has ended.
-    anchors: Vec<Option<(u32, Weight)>>,
+    /// The index and size of each anchor's node, by the parser's id for the anchor. An anchor is set once its node has ended.
+    anchors: Vec<Option<(u32, ExpandedSize)>>,
 }
 
 impl Tape {
-    pub(crate) fn parse(text: &str, budget: &Budget) -> Result<Self, Located> {
+    pub(crate) fn parse(text: &str, budget: &Budget) -> Result<Self, FaultAt> {
         let mut recorder = Recorder::new(budget);
         let offset = |marker: &Marker| marker.byte_offset().unwrap_or(marker.index());
         for event in Parser::new_from_str(text) {
             let (event, span) = event.map_err(|error| {
                 let at = offset(error.marker());
                 let too_deep = matches!(error.kind(), ErrorKind::RecursionLimitExceeded);
-                (if too_deep { Fault::TooDeep } else { Fault::Syntax(error) }, at)
+                (if too_deep { ParseFault::TooDeep } else { ParseFault::Syntax(error) }, at)
             })?;
             recorder.record(event, offset(&span.start))?;
         }
@@ -131,7 +131,7 @@ impl Tape {
 
     pub(super) fn node(&self, index: usize) -> Node<'_> {
         let written = self.entries[index];
-        let entry = if written.kind == Kind::Alias {
+        let entry = if written.kind == NodeKind::Alias {
             self.entries[written.start as usize]
         } else {
             written
@@ -145,22 +145,24 @@ impl<'a> Recorder<'a> {
         Self { tape: Tape::default(), budget, open: Vec::new(), anchors: Vec::new() }
     }
 
-    pub fn into_tape(self) -> Result<Tape, Located> {
+    pub fn into_tape(self) -> Result<Tape, FaultAt> {
         let uncharged = self.tape.entries.len() % BATCH;
         self.spend(self.budget.nodes, uncharged).map_err(|fault| (fault, 0))?;
         Ok(self.tape)
     }
 
-    fn record(&mut self, event: Event<'_>, offset: usize) -> Result<(), Located> {
+    fn record(&mut self, event: Event<'_>, offset: usize) -> Result<(), FaultAt> {
         let recorded = match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 self.scalar(&value, style, tag.as_deref(), anchor_id, offset)
             }
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, offset),
-            Event::SequenceStart { anchor_id, .. } => self.begin(Kind::List, anchor_id, offset),
-            Event::MappingStart { anchor_id, .. } => self.begin(Kind::Map, anchor_id, offset),
+            Event::SequenceStart { anchor_id, .. } => self.begin(NodeKind::List, anchor_id, offset),
+            Event::MappingStart { anchor_id, .. } => self.begin(NodeKind::Map, anchor_id, offset),
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => return self.end(),
-            Event::DocumentStart { .. } if self.tape.root().is_some() => Err(Fault::SecondDocument),
+            Event::DocumentStart { .. } if self.tape.root().is_some() => {
+                Err(ParseFault::SecondDocument)
+            }
             _ => Ok(()),
         };
         recorded.map_err(|fault| (fault, offset))
@@ -173,65 +175,76 @@ impl<'a> Recorder<'a> {
         tag: Option<&Tag>,
         anchor: usize,
         offset: usize,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ParseFault> {
         let is_plain = match tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")) {
             None => matches!(style, ScalarStyle::Plain { .. }),
-            Some(Some(name)) if name == "binary" => return Err(Fault::Binary),
-            Some(name) => match (name.as_deref(), Scalar::resolve(text)) {
-                (Some("int"), Scalar::Number(it)) if it.is_i64() || !text.contains('.') => true,
-                (Some("null"), Scalar::Null)
-                | (Some("bool"), Scalar::Bool(_))
-                | (Some("float"), Scalar::Number(_) | Scalar::NotFinite)
+            Some(Some(name)) if name == "binary" => return Err(ParseFault::Binary),
+            Some(name) => match (name.as_deref(), PlainScalar::resolve(text)) {
+                (Some("int"), PlainScalar::Number(it)) if it.is_i64() || !text.contains('.') => {
+                    true
+                }
+                (Some("null"), PlainScalar::Null)
+                | (Some("bool"), PlainScalar::Bool(_))
+                | (Some("float"), PlainScalar::Number(_) | PlainScalar::NotFinite)
                 | (Some("merge"), _) => true,
-                (Some("null" | "bool" | "int" | "float"), _) => return Err(Fault::WrongTag),
+                (Some("null" | "bool" | "int" | "float"), _) => return Err(ParseFault::WrongTag),
                 _ => false,
             },
         };
-        if is_plain && text.len() <= "-.inf".len() && Scalar::resolve(text) == Scalar::NotFinite {
-            return Err(Fault::NotFinite);
+        if is_plain
+            && text.len() <= "-.inf".len()
+            && PlainScalar::resolve(text) == PlainScalar::NotFinite
+        {
+            return Err(ParseFault::NotFinite);
         }
-        self.leaf(if is_plain { Kind::Plain } else { Kind::Quoted }, text, anchor, offset)
+        self.leaf(if is_plain { NodeKind::Plain } else { NodeKind::Quoted }, text, anchor, offset)
     }
 
     /// Adds a scalar. An `anchor` of 0 is none.
     pub fn leaf(
         &mut self,
-        kind: Kind,
+        kind: NodeKind,
         text: &str,
         anchor: usize,
         offset: usize,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ParseFault> {
         let start = self.tape.text.len();
         self.tape.text += text;
         let index = self.push(kind, offset, start..start + text.len())?;
-        self.finish(index, anchor, Weight { nodes: 1, bytes: text.len() as u32, height: 0 })
+        self.finish(index, anchor, ExpandedSize { nodes: 1, bytes: text.len() as u32, height: 0 })
     }
 
-    fn alias(&mut self, anchor: usize, offset: usize) -> Result<(), Fault> {
-        let (target, weight) = self.anchors.get(anchor).copied().flatten().ok_or(Fault::Cycle)?;
+    fn alias(&mut self, anchor: usize, offset: usize) -> Result<(), ParseFault> {
+        let (target, weight) =
+            self.anchors.get(anchor).copied().flatten().ok_or(ParseFault::Cycle)?;
         self.spend(Limit::AliasedNodes, weight.nodes as usize)?;
         self.spend(Limit::AliasedBytes, weight.bytes as usize)?;
         if self.open.len() + weight.height as usize > MAX_DEPTH {
-            return Err(Fault::TooDeep);
+            return Err(ParseFault::TooDeep);
         }
-        let index = self.push(Kind::Alias, offset, target as usize..0)?;
+        let index = self.push(NodeKind::Alias, offset, target as usize..0)?;
         self.finish(index, 0, weight)
     }
 
     /// Starts a list or a map.
-    pub fn begin(&mut self, kind: Kind, anchor: usize, offset: usize) -> Result<(), Fault> {
+    pub fn begin(
+        &mut self,
+        kind: NodeKind,
+        anchor: usize,
+        offset: usize,
+    ) -> Result<(), ParseFault> {
         if self.open.len() == MAX_DEPTH {
-            return Err(Fault::TooDeep);
+            return Err(ParseFault::TooDeep);
         }
         let first = self.tape.entries.len() + 1;
         let index = self.push(kind, offset, first..first)?;
-        let weight = Weight { nodes: 1, ..Weight::default() };
+        let weight = ExpandedSize { nodes: 1, ..ExpandedSize::default() };
         self.open.push(Open { index, anchor, weight, children: 0, merges: false });
         Ok(())
     }
 
     /// Ends the innermost list or map.
-    pub fn end(&mut self) -> Result<(), Located> {
+    pub fn end(&mut self) -> Result<(), FaultAt> {
         let Some(Open { index, anchor, mut weight, .. }) = self.open.pop() else { return Ok(()) };
         self.tape.entries[index].end = self.tape.entries.len() as u32;
         weight.height += 1;
@@ -239,9 +252,14 @@ impl<'a> Recorder<'a> {
         self.finish(index, anchor, weight).map_err(|fault| (fault, start))
     }
 
-    fn push(&mut self, kind: Kind, offset: usize, range: Range<usize>) -> Result<usize, Fault> {
+    fn push(
+        &mut self,
+        kind: NodeKind,
+        offset: usize,
+        range: Range<usize>,
+    ) -> Result<usize, ParseFault> {
         let (start, end) = (range.start as u32, range.end as u32);
-        self.tape.entries.push(Entry { kind, offset: offset as u32, start, end });
+        self.tape.entries.push(TapeEntry { kind, offset: offset as u32, start, end });
         if self.tape.entries.len().is_multiple_of(BATCH) {
             self.spend(self.budget.nodes, BATCH)?;
         }
@@ -249,7 +267,12 @@ impl<'a> Recorder<'a> {
     }
 
     /// Adds a node that has ended to its parent.
-    fn finish(&mut self, index: usize, anchor: usize, weight: Weight) -> Result<(), Fault> {
+    fn finish(
+        &mut self,
+        index: usize,
+        anchor: usize,
+        weight: ExpandedSize,
+    ) -> Result<(), ParseFault> {
         if anchor != 0 {
             // The parser keeps each anchor's name, so an anchor costs as much as a copy does.
             self.spend(Limit::AliasedNodes, 1)?;
@@ -265,34 +288,34 @@ impl<'a> Recorder<'a> {
         parent.weight.height = parent.weight.height.max(weight.height);
         parent.children += 1;
         let node = self.tape.node(index);
-        if self.tape.entries[parent.index].kind == Kind::List {
+        if self.tape.entries[parent.index].kind == NodeKind::List {
             Ok(())
         } else if parent.children % 2 == 1 {
             parent.merges = node.is_merge_key();
-            if node.text().is_some() { Ok(()) } else { Err(Fault::BadKey) }
+            if node.text().is_some() { Ok(()) } else { Err(ParseFault::BadKey) }
         } else if parent.merges
             && !node.is_map()
             && !(node.is_list() && node.items().all(Node::is_map))
         {
-            Err(Fault::BadMerge)
+            Err(ParseFault::BadMerge)
         } else {
             Ok(())
         }
     }
 
-    fn spend(&self, limit: Limit, amount: usize) -> Result<(), Fault> {
-        self.budget.spend(limit, amount).map_err(Fault::Overdrawn)
+    fn spend(&self, limit: Limit, amount: usize) -> Result<(), ParseFault> {
+        self.budget.spend(limit, amount).map_err(ParseFault::Overdrawn)
     }
 }
 
 /// A key that is not read as its writer may think.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OddKey {
-    /// Its name is not its text.
+    /// The field's name differs from the key's text, as `on` is read as `true`.
     Respelt,
-    /// Its value replaces that of the same key before it.
+    /// The map has the same key earlier, and this value replaces that one.
     Repeated,
-    /// It is null, which kubectl refuses.
+    /// The key is null, which kubectl refuses.
     Null,
 }
 
@@ -302,7 +325,7 @@ pub struct Node<'a> {
     pub(super) tape: &'a Tape,
     /// The index of the entry as it is written, which for an alias is not `entry`.
     pub(super) index: u32,
-    entry: Entry,
+    entry: TapeEntry,
     /// Where it is written in the document, in bytes.
     pub offset: usize,
 }
@@ -314,7 +337,7 @@ pub(super) struct SharedNode {
 }
 
 impl SharedNode {
-    /// `node` is one of `tape`'s.
+    /// `node` must belong to `tape`.
     pub fn new(tape: &Arc<Tape>, node: Node<'_>) -> Self {
         Self { tape: Arc::clone(tape), index: node.index }
     }
@@ -327,27 +350,27 @@ impl SharedNode {
 impl<'a> Node<'a> {
     /// Whether this is a null, in any spelling of YAML's.
     pub fn is_null(self) -> bool {
-        self.entry.kind == Kind::Plain && self.text().is_some_and(Scalar::is_null)
+        self.entry.kind == NodeKind::Plain && self.text().is_some_and(PlainScalar::is_null)
     }
 
     /// Whether this is a map.
     pub fn is_map(self) -> bool {
-        self.entry.kind == Kind::Map
+        self.entry.kind == NodeKind::Map
     }
 
     /// Whether this is a list.
     pub fn is_list(self) -> bool {
-        self.entry.kind == Kind::List
+        self.entry.kind == NodeKind::List
     }
 
     fn is_merge_key(self) -> bool {
-        self.entry.kind == Kind::Plain && self.text() == Some("<<")
+        self.entry.kind == NodeKind::Plain && self.text() == Some("<<")
     }
 
     /// A scalar as it is written, without its quotes.
     pub fn text(self) -> Option<&'a str> {
-        let Entry { kind, start, end, .. } = self.entry;
-        matches!(kind, Kind::Plain | Kind::Quoted)
+        let TapeEntry { kind, start, end, .. } = self.entry;
+        matches!(kind, NodeKind::Plain | NodeKind::Quoted)
             .then(|| &self.tape.text[start as usize..end as usize])
     }
 
@@ -357,7 +380,9 @@ impl<'a> Node<'a> {
         let mut rest = if is_collection { self.entry.start..self.entry.end } else { 0..0 };
         std::iter::from_fn(move || {
             let index = rest.next()? as usize;
-            if let Entry { kind: Kind::List | Kind::Map, end, .. } = self.tape.entries[index] {
+            if let TapeEntry { kind: NodeKind::List | NodeKind::Map, end, .. } =
+                self.tape.entries[index]
+            {
                 rest.start = end;
             }
             Some(self.tape.node(index))
@@ -422,17 +447,17 @@ impl<'a> Node<'a> {
     pub fn to_value(self, on_odd_key: &mut dyn FnMut(Self, OddKey)) -> Value {
         let text = self.text().unwrap_or_default();
         match self.entry.kind {
-            Kind::Plain if self.tape.keeps_floats && text.contains(['.', 'e', 'E']) => {
+            NodeKind::Plain if self.tape.keeps_floats && text.contains(['.', 'e', 'E']) => {
                 serde_json::from_str(text).unwrap_or_else(|_| text.into())
             }
-            Kind::Plain => Scalar::resolve(text).into_value(text),
-            Kind::Quoted | Kind::Alias => text.into(),
-            Kind::List => {
+            NodeKind::Plain => PlainScalar::resolve(text).into_value(text),
+            NodeKind::Quoted | NodeKind::Alias => text.into(),
+            NodeKind::List => {
                 let mut items = Vec::with_capacity(self.items().count());
                 items.extend(self.items().map(|item| item.to_value(on_odd_key)));
                 Value::Array(items)
             }
-            Kind::Map => {
+            NodeKind::Map => {
                 let mut map = Map::new();
                 // To override a key is what `<<` is for.
                 let merges = LazyCell::new(|| self.items().step_by(2).any(Self::is_merge_key));

@@ -55,15 +55,15 @@ pub(super) fn action_near(text: &str, fault: usize) -> Option<usize> {
     })
 }
 
-/// An action in a string of a CRD that did parse.
-pub(super) struct Action {
+/// A template action, such as `{{ .Values.name }}`, in a string of a CRD that did parse.
+pub(super) struct TemplateAction {
     origin: Origin,
-    /// Whether the server would refuse it there. Elsewhere any text is allowed.
+    /// Whether the server would refuse such text in this field. Elsewhere any text is allowed.
     pub is_refused: bool,
 }
 
-impl Action {
-    /// The first in a CRD, with one that is refused before any other.
+impl TemplateAction {
+    /// The first action in a CRD that the server would refuse, or else the first of Helm's anywhere.
     pub fn find(crd: Node<'_>, origin: &Origin) -> Option<Self> {
         let find = |skipped, test| find(crd, origin, &Location::Root, skipped, test);
         let is_action: fn(&str) -> bool = |text| text.contains("{{") && text.contains("}}");

@@ -3,14 +3,14 @@
 use crdsmith_engine::convert::{Change, Function, Supplied};
 
 use super::compare::{conflict, type_words};
-use super::expand::Entry;
+use super::expand::ExpandedRule;
 use super::rule::RuleField;
 use super::{KindPlan, keyed, supply, text, value};
 use crate::schema::{Schema, Type, Version};
 use crate::{ConversionRule, Diagnostic, Place, TypeChange};
 
 /// What a rule does.
-pub(super) enum Action<'a> {
+pub(super) enum RuleAction<'a> {
     /// Takes values from one version's fields and puts them in the other's, perhaps changed.
     Move(Option<Change<'a>>),
     /// With the place where the value or its source was written.
@@ -19,7 +19,7 @@ pub(super) enum Action<'a> {
     Drop,
 }
 
-impl Action<'_> {
+impl RuleAction<'_> {
     /// Swaps the sides.
     pub fn reverse(&mut self) {
         match self {
@@ -83,11 +83,11 @@ pub(super) fn keys_given(rule: &ConversionRule) -> impl Iterator<Item = &'static
 
 /// `fields` and `versions` are those of `from` and of `to`.
 pub(super) fn check<'a>(
-    entry: &Entry<'_>,
+    entry: &ExpandedRule<'_>,
     fields: &[Vec<RuleField<'a>>; 2],
     versions: [&'a Version; 2],
     plan: &KindPlan<'a>,
-) -> Result<Action<'a>, Diagnostic> {
+) -> Result<RuleAction<'a>, Diagnostic> {
     let (rule, arena) = (entry.rule, plan.arena);
     let error = |message: &str, help: &str| Err(entry.place.clone().error(message).help(help));
     if let [first, second, ..] = Vec::from_iter(actions_given(rule))[..] {
@@ -102,12 +102,12 @@ pub(super) fn check<'a>(
         (_, _, None, None) => {}
         ([field], [], Some(value), _) | ([], [field], Some(value), _) if field.each == 0 => {
             let supplied = Supplied::Value(arena.keep(arena.literal(value)));
-            return Ok(Action::Supply(supplied, Box::new(value.place())));
+            return Ok(RuleAction::Supply(supplied, Box::new(value.place())));
         }
         ([field], [], _, Some(source)) | ([], [field], _, Some(source)) if field.each == 0 => {
             let version = versions[usize::from(from.is_empty())];
             let supplied = supply::source(source, field, version, plan)?;
-            return Ok(Action::Supply(supplied, Box::new(source.place())));
+            return Ok(RuleAction::Supply(supplied, Box::new(source.place())));
         }
         _ => {
             let help = "name it in either `from` or `to`";
@@ -117,14 +117,16 @@ pub(super) fn check<'a>(
     let separator = rule.split.as_ref().zip(Some(0)).or(rule.join.as_ref().zip(Some(1)));
     if let (Some(separator), [_, ..], [_, ..]) = (separator, from, to) {
         let split = text::split(separator, rule.rest.as_ref(), fields, &entry.place, arena)?;
-        return Ok(Action::Move(Some(split)));
+        return Ok(RuleAction::Move(Some(split)));
     }
     match (from, to, &rule.functions) {
         ([_, ..], [_, ..], Some(names)) => {
             let sees_object = rule.whole_object;
             let function =
                 |name: &str| Function { name: arena.text(name), sees_object, body: None };
-            Ok(Action::Move(Some(Change::Functions(names.each_ref().map(|name| function(name))))))
+            Ok(RuleAction::Move(Some(Change::Functions(
+                names.each_ref().map(|name| function(name)),
+            ))))
         }
         ([_, _, ..], _, None) | (_, [_, _, ..], None) if separator.is_none() => error(
             "only `functions`, `split`, `join`, `carry`, `drop` and `tie` take several fields",
@@ -133,9 +135,9 @@ pub(super) fn check<'a>(
         _ if rule.drop && from.iter().chain(to).any(|field| field.each > 0) => {
             error("`drop` is for a field, not for the items of one", "remove the last `[*]`")
         }
-        _ if rule.drop => Ok(Action::Drop),
-        _ if rule.carry || rule.tie.is_some() => Ok(Action::Carry),
-        ([from], [to], _) => between(rule, [from, to], &entry.place, plan).map(Action::Move),
+        _ if rule.drop => Ok(RuleAction::Drop),
+        _ if rule.carry || rule.tie.is_some() => Ok(RuleAction::Carry),
+        ([from], [to], _) => between(rule, [from, to], &entry.place, plan).map(RuleAction::Move),
         _ => error(
             "the rule needs both `from` and `to`",
             "name the field in each version, or else add `carry = true`, `drop = true` or `supply`",

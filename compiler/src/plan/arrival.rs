@@ -9,7 +9,7 @@ use crdsmith_engine::convert::undo::is_undo;
 use crdsmith_engine::path::Step;
 
 use super::compare::{self, conflict, same_throughout};
-use super::{Action, KindPlan, Path, Spoiled, Tree, both_sides, required};
+use super::{KindPlan, RuleAction, SchemaPath, Spoiled, Tree, both_sides, required};
 use crate::schema::{Additional, Schema, Type, Version};
 
 /// One version's objects, once converted to another.
@@ -18,20 +18,20 @@ pub struct Arrival<'a> {
     /// A function or a change of type is trusted to give what its target asks for.
     pub schema: Schema,
     /// The first version's fields that do not simply stay in place.
-    pub fates: BTreeMap<Path<'a>, Fate<'a>>,
+    pub outcomes: BTreeMap<SchemaPath<'a>, FieldOutcome<'a>>,
     /// The changes of text that are seen to give an invalid value.
     pub spoiled: Vec<Spoiled<'a>>,
 }
 
 /// What becomes of a field's values.
-pub enum Fate<'a> {
-    /// They go to this path unchanged.
-    Moved(Path<'a>),
-    /// They are changed, and may be moved too.
-    Converted(Path<'a>),
-    /// They travel in annotations.
+pub enum FieldOutcome<'a> {
+    /// The values go to this path unchanged.
+    Moved(SchemaPath<'a>),
+    /// The values are changed, and go to this path.
+    Converted(SchemaPath<'a>),
+    /// The values travel in annotations.
     Carried,
-    /// A rule discards them.
+    /// A rule discards the values.
     Dropped,
     /// The other version has no place for them, and no rule says what to do.
     Undecided,
@@ -45,38 +45,39 @@ impl<'a> KindPlan<'a> {
         let is_wanted = |tree: &Tree<'_>| tree.source.as_ref().is_some_and(|it| it.version == from);
         let tree = self.others_as(to).into_iter().find(is_wanted)?;
 
-        let mut walk = Walk { plan: self, ends, position: Vec::new(), fates: BTreeMap::new() };
+        let mut walk =
+            ArrivalWalk { plan: self, ends, position: Vec::new(), outcomes: BTreeMap::new() };
         let [lacking, _] = compare::mismatches(&tree, &self.tree(to)).unmatched;
         for field in lacking {
-            let fate = walk.fate_without_place(&field.source.path, &field.position);
-            walk.fates.insert(field.source.path, fate);
+            let outcome = walk.outcome_without_place(&field.source.path, &field.position);
+            walk.outcomes.insert(field.source.path, outcome);
         }
         let schema = walk.schema(&tree, &self.versions[to].schema);
         let spoiled = walk.direct_link().into_iter().flat_map(|(link, side)| {
             link.rules.iter().filter_map(move |rule| self.spoiled(link, side, rule))
         });
-        Some(Arrival { schema, spoiled: spoiled.collect(), fates: walk.fates })
+        Some(Arrival { schema, spoiled: spoiled.collect(), outcomes: walk.outcomes })
     }
 }
 
-struct Walk<'p, 'a> {
+struct ArrivalWalk<'p, 'a> {
     plan: &'p KindPlan<'a>,
     /// The version that objects leave, and the one that they arrive in.
     ends: [usize; 2],
-    position: Path<'a>,
-    fates: BTreeMap<Path<'a>, Fate<'a>>,
+    position: SchemaPath<'a>,
+    outcomes: BTreeMap<SchemaPath<'a>, FieldOutcome<'a>>,
 }
 
-impl<'a> Walk<'_, 'a> {
+impl<'a> ArrivalWalk<'_, 'a> {
     fn schema(&mut self, tree: &Tree<'a>, target: &'a Schema) -> Schema {
         let mut schema = match (tree.schema, &tree.source) {
             _ if tree.is_converted => return self.converted(tree, target),
             (Some(own), Some(source)) if conflict(own, target) => {
-                let fate = self.fate_without_place(&source.path, &self.position);
-                if matches!(fate, Fate::Undecided) || target.ty.includes(own.ty) {
+                let outcome = self.outcome_without_place(&source.path, &self.position);
+                if matches!(outcome, FieldOutcome::Undecided) || target.ty.includes(own.ty) {
                     return own.clone();
                 }
-                self.fates.insert(source.path.clone(), fate);
+                self.outcomes.insert(source.path.clone(), outcome);
                 return target.clone();
             }
             (Some(own), _) if !tree.is_opened() && same_throughout(own, target) => {
@@ -127,14 +128,14 @@ impl<'a> Walk<'_, 'a> {
         let has_stayed = child.source.is_some()
             && child.source == parent.source.as_ref().map(|source| source.child(step));
         if child.is_converted || !has_stayed && step != Step::Each {
-            let fate = if child.is_converted || child.source.is_none() {
-                Fate::Converted
+            let outcome = if child.is_converted || child.source.is_none() {
+                FieldOutcome::Converted
             } else {
-                Fate::Moved
+                FieldOutcome::Moved
             };
             // What a change makes inside a list has the same inputs as the list.
             for path in child.made_from().into_iter().filter(|it| it.last() != Some(&Step::Each)) {
-                self.fates.entry(path).or_insert_with(|| fate(self.position.clone()));
+                self.outcomes.entry(path).or_insert_with(|| outcome(self.position.clone()));
             }
         }
         let arrived = self.schema(child, place);
@@ -164,7 +165,7 @@ impl<'a> Walk<'_, 'a> {
         let table = self.direct_link().and_then(|(link, side)| {
             let path = &tree.source.as_ref()?.path;
             link.rules.iter().find_map(|rule| match (&rule.action, rule.fields[side].as_slice()) {
-                (Action::Move(Some(Change::Values(tables))), [field])
+                (RuleAction::Move(Some(Change::Values(tables))), [field])
                     if path.starts_with(&field.path)
                         && path.len() == field.path.len() + field.each =>
                 {
@@ -184,20 +185,20 @@ impl<'a> Walk<'_, 'a> {
     }
 
     /// The link between the two versions if they have one, and the side that objects leave.
-    fn direct_link(&self) -> Option<(&super::Link<'a>, usize)> {
+    fn direct_link(&self) -> Option<(&super::LinkPlan<'a>, usize)> {
         let mut sides = both_sides(&self.plan.links);
         sides.find(|(link, side)| [link.versions[*side], link.versions[1 - side]] == self.ends)
     }
 
     /// `path` is the field's own, and `position` is where the rules have put it.
-    fn fate_without_place(&self, path: &[Step<'a>], position: &[Step<'a>]) -> Fate<'a> {
+    fn outcome_without_place(&self, path: &[Step<'a>], position: &[Step<'a>]) -> FieldOutcome<'a> {
         let [from, to] = self.ends;
         let direct = self.direct_link();
         let mut sides = both_sides(&self.plan.links).filter(|(link, side)| match direct {
             Some((direct, from)) => link.versions == direct.versions && *side == from,
             None => link.versions[*side] != to,
         });
-        let fate = sides.find_map(|(link, side)| {
+        let outcome = sides.find_map(|(link, side)| {
             // On the way, a field is most likely known by the name that it ends up with.
             let version = link.versions[side];
             let own = if version == from { path } else { position };
@@ -205,8 +206,10 @@ impl<'a> Walk<'_, 'a> {
                 it.version.name == self.plan.versions[version].name && own.starts_with(&it.path)
             });
             let is_dropped = link.dropped(side).any(|dropped| own.starts_with(dropped));
-            is_dropped.then_some(Fate::Dropped).or(is_undecided.then_some(Fate::Undecided))
+            is_dropped
+                .then_some(FieldOutcome::Dropped)
+                .or(is_undecided.then_some(FieldOutcome::Undecided))
         });
-        fate.unwrap_or(Fate::Carried)
+        outcome.unwrap_or(FieldOutcome::Carried)
     }
 }

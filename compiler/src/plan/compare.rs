@@ -3,7 +3,7 @@
 use crdsmith_engine::ENVELOPE;
 use crdsmith_engine::path::Step;
 
-use super::{Path, Source, Tree};
+use super::{SchemaPath, SourceField, Tree};
 use crate::schema::{Additional, Schema, Type};
 
 /// Whether two fields state unequal types.
@@ -50,16 +50,16 @@ pub(super) fn same_throughout(a: &Schema, b: &Schema) -> bool {
 
 /// A field of one version.
 #[derive(Clone)]
-pub(super) struct Field<'a> {
-    pub source: Source<'a>,
+pub(super) struct VersionField<'a> {
+    pub source: SourceField<'a>,
     pub schema: &'a Schema,
     /// Its path after the rules, by which fields of both versions can be compared.
-    pub position: Path<'a>,
+    pub position: SchemaPath<'a>,
 }
 
 /// One field, as each version has it.
 pub(super) struct Retyped<'a> {
-    pub fields: [Field<'a>; 2],
+    pub fields: [VersionField<'a>; 2],
     /// Whether the second type holds every value of the first.
     pub widens: bool,
 }
@@ -67,7 +67,7 @@ pub(super) struct Retyped<'a> {
 #[derive(Default)]
 pub(super) struct Mismatches<'a> {
     /// For each version, the outermost fields that the other has no place for.
-    pub unmatched: [Vec<Field<'a>>; 2],
+    pub unmatched: [Vec<VersionField<'a>>; 2],
     pub retyped: Vec<Retyped<'a>>,
 }
 
@@ -78,12 +78,16 @@ pub(super) fn mismatches<'a>(translated: &Tree<'a>, target: &Tree<'a>) -> Mismat
     mismatches
 }
 
-fn field<'a>(tree: &Tree<'a>, position: &Path<'a>) -> Option<Field<'a>> {
-    Some(Field { source: tree.source.clone()?, schema: tree.schema?, position: position.clone() })
+fn field<'a>(tree: &Tree<'a>, position: &SchemaPath<'a>) -> Option<VersionField<'a>> {
+    Some(VersionField {
+        source: tree.source.clone()?,
+        schema: tree.schema?,
+        position: position.clone(),
+    })
 }
 
 impl<'a> Mismatches<'a> {
-    fn compare(&mut self, trees: [&Tree<'a>; 2], position: &mut Path<'a>) {
+    fn compare(&mut self, trees: [&Tree<'a>; 2], position: &mut SchemaPath<'a>) {
         if trees[0].is_converted {
             return;
         }
@@ -114,7 +118,7 @@ impl<'a> Mismatches<'a> {
         }
     }
 
-    fn note_unmatched(&mut self, side: usize, tree: &Tree<'a>, position: &mut Path<'a>) {
+    fn note_unmatched(&mut self, side: usize, tree: &Tree<'a>, position: &mut SchemaPath<'a>) {
         if !tree.is_opened() {
             return self.unmatched[side].extend(field(tree, position).filter(|_| !tree.is_emptied));
         }

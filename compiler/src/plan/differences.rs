@@ -6,7 +6,7 @@ use crdsmith_engine::convert::Differences;
 use crdsmith_engine::path::Step;
 
 use super::compare::{same_surface, same_throughout};
-use super::{Path, tree::Tree};
+use super::{SchemaPath, tree::Tree};
 use crate::arena::Arena;
 use crate::schema::{ListType, Schema};
 
@@ -15,21 +15,21 @@ use crate::schema::{ListType, Schema};
 pub(super) fn root<'a>(
     own: &Tree<'a>,
     others: &[Tree<'a>],
-    declared_keys: &BTreeMap<Path<'a>, Vec<&'a str>>,
+    declared_keys: &BTreeMap<SchemaPath<'a>, Vec<&'a str>>,
     arena: &'a Arena,
 ) -> Differences<'a> {
     let trees: Vec<_> = [own].into_iter().chain(others).collect();
-    let walk = Walk { versions: trees.len(), declared_keys, arena };
+    let walk = DifferenceWalk { versions: trees.len(), declared_keys, arena };
     walk.place(own.schema, &trees, &[], false).unwrap_or(Differences::SAME)
 }
 
-struct Walk<'w, 'a> {
+struct DifferenceWalk<'w, 'a> {
     versions: usize,
-    declared_keys: &'w BTreeMap<Path<'a>, Vec<&'a str>>,
+    declared_keys: &'w BTreeMap<SchemaPath<'a>, Vec<&'a str>>,
     arena: &'a Arena,
 }
 
-impl<'a> Walk<'_, 'a> {
+impl<'a> DifferenceWalk<'_, 'a> {
     /// `trees` are those of every version that has this place, and `own` is our schema for it.
     /// `is_within` says that a place further out differs already.
     fn place(

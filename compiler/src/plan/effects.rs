@@ -4,13 +4,13 @@ use crdsmith_engine::path::{self, Step};
 
 use super::compare::Mismatches;
 use super::rule::leaves_its_item;
-use super::{Action, CheckedRule, KindPlan, Link, Path, Tree, required};
+use super::{CheckedRule, KindPlan, LinkPlan, RuleAction, SchemaPath, Tree, required};
 use crate::{Diagnostic, Diagnostics};
 
 /// `translated` is the link's first version after its rules, and `mismatches` are from that.
 pub(super) fn check<'a>(
     plan: &KindPlan<'a>,
-    link: &Link<'a>,
+    link: &LinkPlan<'a>,
     translated: &Tree<'a>,
     mismatches: &Mismatches<'a>,
     diagnostics: &mut Diagnostics,
@@ -29,11 +29,11 @@ pub(super) fn check<'a>(
             let retyped = mismatches.retyped.iter().map(|pair| &pair.fields[side].source.path);
             let is_retyped = retyped.clone().any(|outer| field.path.starts_with(outer));
             let fault = match rule.action {
-                Action::Carry if rule.tie.is_none() => {
+                RuleAction::Carry if rule.tie.is_none() => {
                     check_carry(rule, &field.path, link.lacking[side].iter().chain(retyped))
                 }
                 _ if link.lacks(side, &field.path) => None,
-                Action::Supply(..) if rule.tie.is_none() && !is_retyped => {
+                RuleAction::Supply(..) if rule.tie.is_none() && !is_retyped => {
                     check_shared_supply(plan, link, side, rule)
                 }
                 _ => Some(has_a_place(rule, &field.path)),
@@ -46,7 +46,7 @@ pub(super) fn check<'a>(
 fn check_carry<'p, 'a: 'p>(
     rule: &CheckedRule<'a>,
     path: &[Step<'a>],
-    mut differing: impl Iterator<Item = &'p Path<'a>> + Clone,
+    mut differing: impl Iterator<Item = &'p SchemaPath<'a>> + Clone,
 ) -> Option<Diagnostic> {
     if differing.clone().any(|inner| inner.starts_with(path)) {
         return None;
@@ -61,7 +61,7 @@ fn check_carry<'p, 'a: 'p>(
 /// A field that both versions have is supplied in vain if it never arrives unset.
 fn check_shared_supply<'a>(
     plan: &KindPlan<'a>,
-    link: &Link<'a>,
+    link: &LinkPlan<'a>,
     side: usize,
     rule: &CheckedRule<'a>,
 ) -> Option<Diagnostic> {

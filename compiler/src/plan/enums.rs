@@ -9,9 +9,9 @@ use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
 
 use super::likeness::words;
-use super::suggestion::{Proposal, Suggestion, Verb};
+use super::suggestion::{Proposal, ProposedAction, Suggestion};
 use super::value::plain_text;
-use super::{KindPlan, Link, Path, Tree};
+use super::{KindPlan, LinkPlan, SchemaPath, Tree};
 use crate::Diagnostics;
 use crate::schema::Schema;
 
@@ -22,12 +22,12 @@ const ALIKE: f64 = 0.8;
 const MOST_PAIRS: usize = 100_000;
 
 /// A field whose older version allows values that its newer version does not.
-struct Gap<'p, 'a> {
-    link: &'p Link<'a>,
+struct EnumGap<'p, 'a> {
+    link: &'p LinkPlan<'a>,
     /// The side of the link that has the older version.
     older: usize,
     /// The field in the older version, and in the newer one.
-    paths: [Path<'a>; 2],
+    paths: [SchemaPath<'a>; 2],
     schemas: [&'a Schema; 2],
 }
 
@@ -54,20 +54,20 @@ impl<'a> KindPlan<'a> {
         self.enum_gaps().iter().map(|gap| self.values_rule(gap)).collect()
     }
 
-    fn enum_gaps(&self) -> Vec<Gap<'_, 'a>> {
+    fn enum_gaps(&self) -> Vec<EnumGap<'_, 'a>> {
         let mut gaps = Vec::new();
         for link in self.links.iter().filter(|link| link.is_in_use) {
             // Versions are in the order of their priority, so the older has the higher index.
             let older = usize::from(link.versions[1] > link.versions[0]);
             let tree = self.translate(self.tree(link.versions[older]), link, older);
             let newer = &self.versions[link.versions[1 - older]].schema;
-            let mut add = |paths, schemas| gaps.push(Gap { link, older, paths, schemas });
+            let mut add = |paths, schemas| gaps.push(EnumGap { link, older, paths, schemas });
             find(&tree, newer, &mut Vec::new(), &mut add);
         }
         gaps
     }
 
-    fn values_rule(&self, gap: &Gap<'_, 'a>) -> Suggestion {
+    fn values_rule(&self, gap: &EnumGap<'_, 'a>) -> Suggestion {
         let versions = gap.sides().map(|side| self.versions[gap.link.versions[side]]);
         let paths = gap.paths.each_ref().map(|path| Some(path.as_slice()));
         let field =
@@ -81,7 +81,7 @@ impl<'a> KindPlan<'a> {
         let is_named = |rule: &super::CheckedRule<'a>| {
             rule.moves() && rule.fields[gap.older].iter().any(|it| gap.is_at(&it.path))
         };
-        let rule = Proposal::new(self.crd, versions, paths, Verb::Values(pairs));
+        let rule = Proposal::new(self.crd, versions, paths, ProposedAction::Values(pairs));
         // A field takes one rule.
         if gap.link.rules.iter().any(is_named) {
             why += &format!("; add `{}` to the rule that moves it", rule.action());
@@ -91,7 +91,7 @@ impl<'a> KindPlan<'a> {
     }
 }
 
-impl<'a> Gap<'_, 'a> {
+impl<'a> EnumGap<'_, 'a> {
     /// The sides of the link: the older, and then the newer.
     fn sides(&self) -> [usize; 2] {
         [self.older, 1 - self.older]
@@ -107,8 +107,8 @@ impl<'a> Gap<'_, 'a> {
 fn find<'a>(
     tree: &Tree<'a>,
     newer: &'a Schema,
-    position: &mut Path<'a>,
-    add: &mut impl FnMut([Path<'a>; 2], [&'a Schema; 2]),
+    position: &mut SchemaPath<'a>,
+    add: &mut impl FnMut([SchemaPath<'a>; 2], [&'a Schema; 2]),
 ) {
     // Opening a tree takes far longer than looking through its schema.
     if tree.is_converted || !tree.is_opened() && !tree.schema.is_some_and(|it| has_gap(it, newer)) {

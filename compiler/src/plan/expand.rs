@@ -26,7 +26,7 @@ const MOST_ENTRIES: usize = 100_000;
 const DEEPEST_USE: usize = 32;
 
 /// A rule for one kind, with whole paths.
-pub(super) struct Entry<'s> {
+pub(super) struct ExpandedRule<'s> {
     pub versions: [Located<String>; 2],
     /// `from` and `to`.
     pub paths: [Option<Located<Vec<String>>>; 2],
@@ -49,7 +49,7 @@ pub(super) fn entries<'s>(
     conversion: &'s Conversion,
     crd: &Crd,
     diagnostics: &mut Diagnostics,
-) -> Vec<Entry<'s>> {
+) -> Vec<ExpandedRule<'s>> {
     let mut entries = Vec::new();
     for rule in &conversion.rules {
         let Some(kind) = rule.kinds.iter().find(|kind| names(kind, crd)) else { continue };
@@ -146,7 +146,7 @@ struct Expander<'s> {
     versions: [Located<String>; 2],
     /// The sets that are being expanded, outermost first.
     using: Vec<&'s Located<String>>,
-    entries: Vec<Entry<'s>>,
+    entries: Vec<ExpandedRule<'s>>,
 }
 
 impl<'s> Expander<'s> {
@@ -255,7 +255,7 @@ impl<'s> Expander<'s> {
         });
         let place = paths.iter().flatten().next().map(Located::place).or_else(|| place_of(rule));
         let place = place.unwrap_or_else(|| self.using.last().unwrap_or(&self.kind).place());
-        self.entries.push(Entry {
+        self.entries.push(ExpandedRule {
             versions: self.versions.clone(),
             paths,
             supply_from,

@@ -10,11 +10,11 @@
 use crdsmith_engine::path::{self, Step};
 
 use super::action::{is_text_and_integer, likely_change};
-use super::compare::{Field, conflict, same_throughout};
-use super::likeness::{Traits, Vocabulary, points_to, words};
+use super::compare::{VersionField, conflict, same_throughout};
+use super::likeness::{FieldTraits, Vocabulary, points_to, words};
 use super::rule::{nesting, scope_of};
 use super::undecided::{could_be_same, is_required};
-use super::{Link, Source};
+use super::{LinkPlan, SourceField};
 use crate::TypeChange;
 use crate::schema::{Schema, Type};
 
@@ -39,7 +39,7 @@ pub(super) enum Way {
 
 /// Two fields that seem to be one.
 pub(super) struct Match<'a> {
-    pub fields: [Field<'a>; 2],
+    pub fields: [VersionField<'a>; 2],
     pub way: Way,
     pub evidence: String,
     pub is_certain: bool,
@@ -47,25 +47,25 @@ pub(super) struct Match<'a> {
 
 /// An unmatched field, or one in its nested objects.
 struct Candidate<'a> {
-    field: Field<'a>,
+    field: VersionField<'a>,
     key: &'a str,
     /// Whether no other unmatched field of its object has its type.
     is_sole: bool,
-    traits: Traits,
+    traits: FieldTraits,
 }
 
 impl<'a> Candidate<'a> {
-    fn new(field: Field<'a>, is_sole: bool) -> Option<Self> {
+    fn new(field: VersionField<'a>, is_sole: bool) -> Option<Self> {
         let key = field.source.path.last()?.key()?;
-        Some(Self { traits: Traits::of(&field.position, field.schema), field, key, is_sole })
+        Some(Self { traits: FieldTraits::of(&field.position, field.schema), field, key, is_sole })
     }
 }
 
 /// Pairs the `doubtful` fields of one scope, the most alike first. No field is in two pairs.
 /// `roots` are the schemas of the link's versions.
 pub(super) fn likely_moves<'a>(
-    doubtful: &[Vec<&Field<'a>>; 2],
-    link: &Link<'a>,
+    doubtful: &[Vec<&VersionField<'a>>; 2],
+    link: &LinkPlan<'a>,
     roots: [&'a Schema; 2],
 ) -> Vec<Match<'a>> {
     let is_too_many = |sizes: [usize; 2]| sizes[0].saturating_mul(sizes[1]) > MOST_PAIRS;
@@ -81,7 +81,7 @@ pub(super) fn likely_moves<'a>(
         candidates
     });
     let vocabulary = Vocabulary::of(candidates.iter().flatten().map(|it| &it.traits));
-    let judge = Judge { vocabulary, link, roots };
+    let judge = RenameScorer { vocabulary, link, roots };
 
     let mut pairs = Vec::new();
     for a in &candidates[0] {
@@ -104,13 +104,13 @@ pub(super) fn likely_moves<'a>(
     moves
 }
 
-struct Judge<'j, 'a> {
+struct RenameScorer<'j, 'a> {
     vocabulary: Vocabulary<'j>,
-    link: &'j Link<'a>,
+    link: &'j LinkPlan<'a>,
     roots: [&'a Schema; 2],
 }
 
-impl<'a> Judge<'_, 'a> {
+impl<'a> RenameScorer<'_, 'a> {
     /// The points of two unmatched fields, if they are alike enough to be one.
     fn pair(&self, pair @ [a, b]: [&Candidate<'a>; 2]) -> Option<(f64, Match<'a>)> {
         let fields = pair.map(|it| &it.field);
@@ -171,7 +171,7 @@ impl<'a> Judge<'_, 'a> {
         evidence.extend((points < STRONG).then_some("this is weak evidence"));
         let certainty = self.certainty(pair, parents).filter(|_| way == Way::Moved(None));
         let evidence = certainty.map_or_else(|| evidence.join("; "), str::to_owned);
-        let (fields, is_certain) = (fields.map(Field::clone), certainty.is_some());
+        let (fields, is_certain) = (fields.map(VersionField::clone), certainty.is_some());
         Some((points, Match { fields, way, evidence, is_certain }))
     }
 
@@ -230,9 +230,9 @@ impl<'a> Judge<'_, 'a> {
         let [near, far] = paths.find_map(|path| {
             let namesake = |side: usize| {
                 let holder = self.roots[side].at(&path[..path.len() - 1])?;
-                let source = Source { version: self.link.versions[side], path: path.clone() };
+                let source = SourceField { version: self.link.versions[side], path: path.clone() };
                 let schema = holder.properties.get(own.key)?;
-                Candidate::new(Field { source, schema, position: path.clone() }, false)
+                Candidate::new(VersionField { source, schema, position: path.clone() }, false)
             };
             let mut named = self.link.rules.iter().flat_map(|rule| rule.fields.iter().flatten());
             let is_free = !named.any(|it| path.starts_with(&it.path) || it.path.starts_with(&path));
@@ -257,13 +257,13 @@ impl<'a> Judge<'_, 'a> {
             String::from_iter(contents),
             path::text(&far.field.source.path),
         );
-        let (fields, way) = (fields.map(Field::clone), Way::Moved(None));
+        let (fields, way) = (fields.map(VersionField::clone), Way::Moved(None));
         Some((4.0 + 4.0 * alike(own), Match { fields, way, evidence, is_certain: false }))
     }
 }
 
 /// How a rule could take one field to the other, if that is plausible at all.
-fn way_between(fields @ [a, b]: [&Field<'_>; 2]) -> Option<Way> {
+fn way_between(fields @ [a, b]: [&VersionField<'_>; 2]) -> Option<Way> {
     let [was, is] = fields.map(|field| field.schema);
     if nesting(&a.source.path) != nesting(&b.source.path) || !could_be_same(a, b) {
         None
@@ -278,9 +278,9 @@ fn way_between(fields @ [a, b]: [&Field<'_>; 2]) -> Option<Way> {
 }
 
 /// The built-in change that most likely leads from one field to another of a different type.
-pub(super) fn change_between(fields: [&Field<'_>; 2]) -> Option<TypeChange> {
+pub(super) fn change_between(fields: [&VersionField<'_>; 2]) -> Option<TypeChange> {
     let schemas = fields.map(|field| field.schema);
-    let counts_seconds = |field: &&Field<'_>| {
+    let counts_seconds = |field: &&VersionField<'_>| {
         let key = field.source.path.last().and_then(|step| step.key());
         let texts = key.into_iter().chain(field.schema.description.as_deref());
         field.schema.ty == Type::Integer && texts.flat_map(words).any(|word| word == "seconds")
@@ -292,7 +292,7 @@ pub(super) fn change_between(fields: [&Field<'_>; 2]) -> Option<TypeChange> {
 }
 
 /// Whether two fields are of one type and in one object.
-fn are_peers(a: &Field<'_>, b: &Field<'_>) -> bool {
+fn are_peers(a: &VersionField<'_>, b: &VersionField<'_>) -> bool {
     let parents = [a, b].map(|field| field.position.split_last().map(|(_, parent)| parent));
     a.schema.ty == b.schema.ty && parents[0] == parents[1]
 }
@@ -307,13 +307,13 @@ fn size(schema: &Schema) -> usize {
     1 + count(schema, &|_, _| true)
 }
 
-fn with_nested<'a>(field: Field<'a>, is_sole: bool, all: &mut Vec<Candidate<'a>>) {
+fn with_nested<'a>(field: VersionField<'a>, is_sole: bool, all: &mut Vec<Candidate<'a>>) {
     all.extend(Candidate::new(field.clone(), is_sole));
     if field.schema.ty == Type::Object {
         for (key, schema) in &field.schema.properties {
             let (source, step) = (field.source.child(Step::Key(key)), [Step::Key(key)]);
             let position = [&field.position[..], &step].concat();
-            with_nested(Field { source, schema, position }, false, all);
+            with_nested(VersionField { source, schema, position }, false, all);
         }
     }
 }

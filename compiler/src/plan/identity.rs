@@ -11,9 +11,9 @@ use crdsmith_engine::path::{self, Step};
 
 use super::action::keys_given;
 use super::compare::{self, type_words};
-use super::expand::{self, Entry};
-use super::suggestion::{Proposal, Suggestion, Verb};
-use super::{KindPlan, Path, Source, Tree};
+use super::expand::{self, ExpandedRule};
+use super::suggestion::{Proposal, ProposedAction, Suggestion};
+use super::{KindPlan, SchemaPath, SourceField, Tree};
 use crate::schema::{ListType, Schema, Type, Version};
 use crate::{Diagnostic, Diagnostics, Located, Place, Settings};
 
@@ -22,7 +22,7 @@ const USUAL_KEYS: [&str; 7] = ["id", "key", "host", "hostname", "address", "type
 
 /// The keys of one list, as one version names them.
 pub(super) struct ListKeys<'a> {
-    list: Source<'a>,
+    list: SourceField<'a>,
     /// Empty where the user accepts that items are known by their strings.
     keys: Vec<&'a str>,
     place: Place,
@@ -30,10 +30,10 @@ pub(super) struct ListKeys<'a> {
 
 /// A list in which one version carries data, and whose items have no keys and no `name`.
 struct Unidentified<'a> {
-    list: Source<'a>,
+    list: SourceField<'a>,
     schema: &'a Schema,
     /// One of the fields that are carried in its items.
-    example: Path<'a>,
+    example: SchemaPath<'a>,
 }
 
 /// Checks the `keys` rules of a kind whose links are complete.
@@ -61,7 +61,7 @@ pub(super) fn declared<'a>(
 
 /// There is nothing to check if the rule's version is left out.
 fn check<'a>(
-    entry: &Entry<'_>,
+    entry: &ExpandedRule<'_>,
     names: &[Located<String>],
     plan: &KindPlan<'a>,
 ) -> Result<Option<ListKeys<'a>>, Diagnostic> {
@@ -104,7 +104,7 @@ fn check<'a>(
         }
         keys.push(key.as_str());
     }
-    let list = Source { version, path: field.path };
+    let list = SourceField { version, path: field.path };
     Ok(Some(ListKeys { list, keys, place: entry.place.clone() }))
 }
 
@@ -114,14 +114,14 @@ fn item_of(list: &Schema) -> Option<&Schema> {
 }
 
 /// The fields of every version, where the rules put them in one version.
-struct View<'p, 'a> {
+struct VersionView<'p, 'a> {
     plan: &'p KindPlan<'a>,
     version: usize,
     /// The version's own tree is first.
     trees: Vec<Tree<'a>>,
 }
 
-impl<'p, 'a> View<'p, 'a> {
+impl<'p, 'a> VersionView<'p, 'a> {
     fn new(plan: &'p KindPlan<'a>, version: usize) -> Self {
         let trees = [plan.tree(version)].into_iter().chain(plan.others_as(version)).collect();
         Self { plan, version, trees }
@@ -132,14 +132,14 @@ impl<'p, 'a> View<'p, 'a> {
     }
 
     /// Where a field of any version is in this one.
-    fn position(&self, field: &Source<'a>) -> Option<Path<'a>> {
+    fn position(&self, field: &SourceField<'a>) -> Option<SchemaPath<'a>> {
         let is_its_own =
             |tree: &&Tree<'a>| tree.source.as_ref().is_some_and(|it| it.version == field.version);
         self.trees.iter().find(is_its_own)?.locate(field)
     }
 
     /// This version's names for the keys of a list, if its items have them all.
-    fn held_keys(&self, list: &Source<'a>, keys: &[&'a str]) -> Option<Vec<&'a str>> {
+    fn held_keys(&self, list: &SourceField<'a>, keys: &[&'a str]) -> Option<Vec<&'a str>> {
         let item = [self.position(list)?, vec![Step::Each]].concat();
         let held = |key: &&'a str| {
             let position = self.position(&list.child(Step::Each).child(Step::Key(key)))?;
@@ -150,7 +150,7 @@ impl<'p, 'a> View<'p, 'a> {
     }
 
     /// The declared keys of each list. A rule that names this version comes before the others.
-    fn declared(&self) -> BTreeMap<Path<'a>, Vec<&'a str>> {
+    fn declared(&self) -> BTreeMap<SchemaPath<'a>, Vec<&'a str>> {
         let mut rules = Vec::from_iter(&self.plan.keys);
         rules.sort_by_key(|rule| rule.list.version == self.version);
         let held = |rule: &ListKeys<'a>| {
@@ -160,12 +160,12 @@ impl<'p, 'a> View<'p, 'a> {
     }
 
     /// Each list whose items can carry data in this version, with one field that they carry.
-    fn carrying_lists(&self) -> BTreeMap<Path<'a>, Path<'a>> {
+    fn carrying_lists(&self) -> BTreeMap<SchemaPath<'a>, SchemaPath<'a>> {
         self.lists_around(&[self.lacked_fields(), self.fields_with_originals()].concat())
     }
 
     /// The fields of other versions that this one has to carry.
-    fn lacked_fields(&self) -> Vec<Path<'a>> {
+    fn lacked_fields(&self) -> Vec<SchemaPath<'a>> {
         let mut carried = Vec::new();
         for other in &self.trees[1..] {
             let mismatches = compare::mismatches(other, &self.trees[0]);
@@ -178,7 +178,7 @@ impl<'p, 'a> View<'p, 'a> {
     }
 
     /// Each list of this version whose items hold one of these fields, with the first such field.
-    fn lists_around(&self, fields: &[Path<'a>]) -> BTreeMap<Path<'a>, Path<'a>> {
+    fn lists_around(&self, fields: &[SchemaPath<'a>]) -> BTreeMap<SchemaPath<'a>, SchemaPath<'a>> {
         let mut lists = BTreeMap::new();
         for field in fields {
             for end in (0..field.len() - 1).filter(|end| field[*end] == Step::Each) {
@@ -191,7 +191,7 @@ impl<'p, 'a> View<'p, 'a> {
     }
 
     /// The fields that a change makes, and beside which it may leave the original.
-    fn fields_with_originals(&self) -> Vec<Path<'a>> {
+    fn fields_with_originals(&self) -> Vec<SchemaPath<'a>> {
         let mut fields = Vec::new();
         for (link, side) in self.plan.sides_of(self.version) {
             for group in link.groups {
@@ -209,14 +209,14 @@ impl<'p, 'a> View<'p, 'a> {
     }
 
     /// The same list in every version that has it.
-    fn sources(&self, list: &[Step<'a>]) -> Vec<(Source<'a>, &'a Schema)> {
+    fn sources(&self, list: &[Step<'a>]) -> Vec<(SourceField<'a>, &'a Schema)> {
         let found = self.trees.iter().filter_map(|tree| tree.find(list));
         found.filter_map(|tree| tree.source.zip(tree.schema)).collect()
     }
 
     /// Whether the CRD says what identifies the items of a list, by list-map keys or by a `name`.
     fn has_identity(&self, list: &[Step<'a>]) -> bool {
-        let has_keys = |(source, schema): &(Source<'a>, &'a Schema)| {
+        let has_keys = |(source, schema): &(SourceField<'a>, &'a Schema)| {
             let ListType::Map(keys) = &schema.list_type else { return false };
             self.held_keys(source, &Vec::from_iter(keys.iter().map(String::as_str))).is_some()
         };
@@ -231,11 +231,11 @@ impl<'p, 'a> View<'p, 'a> {
 
 impl<'a> KindPlan<'a> {
     /// The keys that rules declare for the lists of one version, by the path of each list.
-    pub(super) fn declared_keys(&self, version: usize) -> BTreeMap<Path<'a>, Vec<&'a str>> {
+    pub(super) fn declared_keys(&self, version: usize) -> BTreeMap<SchemaPath<'a>, Vec<&'a str>> {
         if self.keys.is_empty() {
             return BTreeMap::new();
         }
-        let mut declared = View::new(self, version).declared();
+        let mut declared = VersionView::new(self, version).declared();
         declared.retain(|_, keys| !keys.is_empty());
         declared
     }
@@ -243,7 +243,7 @@ impl<'a> KindPlan<'a> {
     /// Reports each rule whose keys are missing from a version that carries data in the list.
     pub(super) fn check_keys_are_held(&self, diagnostics: &mut Diagnostics) {
         for version in (0..self.versions.len()).filter(|_| !self.keys.is_empty()) {
-            let view = View::new(self, version);
+            let view = VersionView::new(self, version);
             let (declared, carrying) = (view.declared(), view.carrying_lists());
             for rule in &self.keys {
                 let Some(list) = view.position(&rule.list) else { continue };
@@ -262,10 +262,10 @@ impl<'a> KindPlan<'a> {
         let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
         let is_in_use = |index: &usize| self.crd.uses(self.versions[*index]);
         for version in (0..self.versions.len()).rev().filter(is_in_use) {
-            let view = View::new(self, version);
+            let view = VersionView::new(self, version);
             let declared = view.declared();
             for (path, example) in view.carrying_lists() {
-                let list = Source { version, path };
+                let list = SourceField { version, path };
                 if seen.contains(&list)
                     || declared.contains_key(&list.path)
                     || view.has_identity(&list.path)
@@ -304,7 +304,7 @@ impl<'a> KindPlan<'a> {
     pub fn warn_of_status_lists(&self, diagnostics: &mut Diagnostics) {
         let is_written = |it: &&Version| it.storage && it.served && it.status;
         let Some(storage) = self.versions.iter().position(is_written) else { return };
-        let (view, name) = (View::new(self, storage), &self.versions[storage].name);
+        let (view, name) = (VersionView::new(self, storage), &self.versions[storage].name);
         let mut fields = view.lacked_fields();
         fields.retain(|field| field.first() == Some(&Step::Key("status")));
         for (list, field) in view.lists_around(&fields) {
@@ -331,12 +331,17 @@ impl<'a> KindPlan<'a> {
     }
 
     fn keys_rule(&self, found: &Unidentified<'a>) -> Proposal {
-        let Source { version, path } = &found.list;
+        let SourceField { version, path } = &found.list;
         let (link, _) = self.sides_of(*version).next().expect("every version has a link");
         let ends = link.versions;
         let paths = ends.map(|end| (end == *version).then_some(path.as_slice()));
         let keys = item_of(found.schema).map(likely_keys).unwrap_or_default();
-        Proposal::new(self.crd, ends.map(|end| self.versions[end]), paths, Verb::Keys(keys))
+        Proposal::new(
+            self.crd,
+            ends.map(|end| self.versions[end]),
+            paths,
+            ProposedAction::Keys(keys),
+        )
     }
 }
 

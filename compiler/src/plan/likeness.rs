@@ -54,7 +54,7 @@ fn share(words: &[&String], others: &[&String]) -> f64 {
 }
 
 /// What there is to know a field by.
-pub(super) struct Traits {
+pub(super) struct FieldTraits {
     /// The words of each step of its position.
     steps: Vec<Vec<String>>,
     description: BTreeSet<String>,
@@ -62,7 +62,7 @@ pub(super) struct Traits {
     shape: BTreeSet<String>,
 }
 
-impl Traits {
+impl FieldTraits {
     pub fn of(position: &[Step<'_>], schema: &Schema) -> Self {
         let description = stems(schema.description.as_deref().unwrap_or_default());
         let mut shape = BTreeSet::new();
@@ -131,7 +131,7 @@ pub(super) struct Vocabulary<'t> {
 }
 
 impl<'t> Vocabulary<'t> {
-    pub fn of(fields: impl Iterator<Item = &'t Traits>) -> Self {
+    pub fn of(fields: impl Iterator<Item = &'t FieldTraits>) -> Self {
         let mut all = Self { uses: BTreeMap::new(), descriptions: 0 };
         for field in fields {
             all.descriptions += 1;
@@ -141,7 +141,7 @@ impl<'t> Vocabulary<'t> {
     }
 
     /// The cosine of two descriptions, if both fields have one.
-    pub fn descriptions(&self, a: &Traits, b: &Traits) -> Option<f64> {
+    pub fn descriptions(&self, a: &FieldTraits, b: &FieldTraits) -> Option<f64> {
         // A word that only the two of them use is as rare as one can be and still be shared.
         let weight = |word: &String| {
             let uses = self.uses.get(word.as_str()).map_or(2, |uses| *uses.max(&2));

@@ -1,7 +1,7 @@
 //! Chooses which versions of a kind convert directly.
 
 use super::KindPlan;
-use super::expand::{self, Entry, names};
+use super::expand::{self, ExpandedRule, names};
 use crate::schema::Crd;
 use crate::{Diagnostics, Located, Settings};
 
@@ -50,7 +50,7 @@ pub(super) fn choose<'s>(
     plan: &KindPlan<'_>,
     settings: &'s Settings,
     diagnostics: &mut Diagnostics,
-) -> Vec<([usize; 2], Vec<Entry<'s>>)> {
+) -> Vec<([usize; 2], Vec<ExpandedRule<'s>>)> {
     let mut index_of = |name: &Located<String>| {
         let index = plan.versions.iter().position(|version| version.name == **name);
         if index.is_none() && plan.crd.versions.iter().any(|known| known.name == **name) {

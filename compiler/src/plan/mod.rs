@@ -27,7 +27,6 @@ mod enums;
 mod expand;
 mod guess;
 mod identity;
-mod journey;
 mod keyed;
 mod likeness;
 mod links;
@@ -43,6 +42,7 @@ mod trial;
 mod undecided;
 mod unseen;
 mod value;
+mod waypoint;
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
@@ -52,32 +52,32 @@ use crdsmith_engine::convert::{self, Group, OwnField, Supply, Tie};
 use crdsmith_engine::path::{self, Step};
 use crdsmith_engine::validate;
 
-use self::action::Action;
-pub use self::arrival::Fate;
+use self::action::RuleAction;
+pub use self::arrival::FieldOutcome;
 pub use self::compare::type_words;
 use self::identity::ListKeys;
-use self::journey::Stop;
 pub use self::links::check_selectors;
 pub use self::rule::{CheckedRule, RuleField};
 pub use self::suggestion::{Proposal, Suggestion};
-use self::tree::{Source, Tree};
+use self::tree::{SourceField, Tree};
 pub use self::trial::Spoiled;
-use self::undecided::UndecidedField;
+use self::undecided::UnruledField;
+use self::waypoint::Waypoint;
 use crate::arena::Arena;
 use crate::schema::{Crd, Version};
 use crate::{Diagnostics, Release, Settings, Undecided};
 
 /// A path from the root of an object.
-type Path<'a> = Vec<Step<'a>>;
+pub type SchemaPath<'a> = Vec<Step<'a>>;
 
 /// The conversions of one kind.
 pub struct KindPlan<'a> {
     /// The CRD whose versions these are.
     pub crd: &'a Crd,
-    /// From the highest priority to the lowest. Everything else refers to them by index.
+    /// The versions, from the highest priority to the lowest. Everything else refers to them by index.
     pub versions: Vec<&'a Version>,
     /// The pairs of versions that convert directly.
-    pub links: Vec<Link<'a>>,
+    pub links: Vec<LinkPlan<'a>>,
     /// The `keys` rules.
     keys: Vec<ListKeys<'a>>,
     /// The release that judges the values which rules write.
@@ -87,25 +87,25 @@ pub struct KindPlan<'a> {
 
 /// Two versions that convert directly. In every pair below, the first is of the first version.
 #[derive(Default)]
-pub struct Link<'a> {
+pub struct LinkPlan<'a> {
     /// The two versions, by their index in the plan.
     pub versions: [usize; 2],
     /// The settings' rules between them.
     pub rules: Vec<CheckedRule<'a>>,
     /// Whether each side leads to a version that is served or stored. Otherwise nothing is asked about it.
     is_in_use: bool,
-    /// Those of the rules that move fields, as the engine takes them.
+    /// The rules that move fields, as the engine takes them.
     groups: &'a [Group<'a>],
-    /// Likewise those that supply a value.
+    /// The rules that supply a value, as the engine takes them.
     supplies: [&'a [Supply<'a>]; 2],
-    /// Likewise those that drop a field.
+    /// The rules that drop a field, as the engine takes them.
     drops: [&'a [OwnField<'a>]; 2],
-    /// Those of the rules, and the default ones.
+    /// The ties that rules ask for, and the default ties.
     ties: [Vec<Tie<'a>>; 2],
     /// The outermost fields of each version that the other has no place for.
-    lacking: [Vec<Path<'a>>; 2],
-    /// Empty under `undecided = "carry"`.
-    undecided: Vec<UndecidedField<'a>>,
+    lacking: [Vec<SchemaPath<'a>>; 2],
+    /// The fields that need a rule and have none. Empty under `undecided = "carry"`.
+    undecided: Vec<UnruledField<'a>>,
 }
 
 /// Each link twice: with its side 0, and then with its side 1.
@@ -113,22 +113,22 @@ fn both_sides<L: Copy>(links: impl IntoIterator<Item = L>) -> impl Iterator<Item
     links.into_iter().flat_map(|link| [(link, 0), (link, 1)])
 }
 
-impl<'a> Link<'a> {
+impl<'a> LinkPlan<'a> {
     /// Whether the other version has no place for a field of one side, or for what holds it.
     fn lacks(&self, side: usize, path: &[Step<'a>]) -> bool {
         self.lacking[side].iter().any(|outer| path.starts_with(outer))
     }
 
     /// The fields of one side that rules drop.
-    fn dropped(&self, side: usize) -> impl Iterator<Item = &Path<'a>> {
-        let rules = self.rules.iter().filter(|rule| matches!(rule.action, Action::Drop));
+    fn dropped(&self, side: usize) -> impl Iterator<Item = &SchemaPath<'a>> {
+        let rules = self.rules.iter().filter(|rule| matches!(rule.action, RuleAction::Drop));
         rules.flat_map(move |rule| &rule.fields[side]).map(|field| &field.path)
     }
 
     /// The scalars of one side that rules supply. A supplied object or list is only a start for
     /// what people put in it.
-    fn supplied_scalars(&self, side: usize) -> impl Iterator<Item = &Path<'a>> {
-        let rules = self.rules.iter().filter(|rule| matches!(rule.action, Action::Supply(..)));
+    fn supplied_scalars(&self, side: usize) -> impl Iterator<Item = &SchemaPath<'a>> {
+        let rules = self.rules.iter().filter(|rule| matches!(rule.action, RuleAction::Supply(..)));
         let fields = rules.flat_map(move |rule| &rule.fields[side]);
         fields.filter(|field| field.schema.ty.is_scalar()).map(|field| &field.path)
     }
@@ -148,7 +148,7 @@ impl<'a> KindPlan<'a> {
         for (versions, entries) in links::choose(&plan, settings, diagnostics) {
             let mut faults = Diagnostics::default();
             let rules = rule::check_all(&plan, versions, &entries, &mut faults);
-            let mut link = Link { versions, rules, ..Link::default() };
+            let mut link = LinkPlan { versions, rules, ..LinkPlan::default() };
             link.supplies = [0, 1].map(|side| supply::compile(&link, side, arena));
             supply::check_sources(&link, &mut faults);
             value::check_supplies(&link, &plan, &mut faults);
@@ -199,7 +199,7 @@ impl<'a> KindPlan<'a> {
     }
 
     /// The version on one side of a link, and all that are reached through it.
-    fn beyond_link(&self, link: &Link<'a>, side: usize) -> impl Iterator<Item = &'a Version> {
+    fn beyond_link(&self, link: &LinkPlan<'a>, side: usize) -> impl Iterator<Item = &'a Version> {
         let mut reached = vec![link.versions[1 - side], link.versions[side]];
         let mut next = 1;
         while let Some(&version) = reached.get(next) {
@@ -212,7 +212,7 @@ impl<'a> KindPlan<'a> {
     }
 
     fn drops(&self, link: usize, side: usize) -> &'a [OwnField<'a>] {
-        let stop = LazyCell::new(|| Stop::first(self, link, side));
+        let stop = LazyCell::new(|| Waypoint::first(self, link, side));
         self.arena.list(self.links[link].dropped(side).map(|path| stop.own_field(path, self.arena)))
     }
 
@@ -250,7 +250,7 @@ impl<'a> KindPlan<'a> {
     }
 
     /// The fields that need a rule and have none, between versions that are in use.
-    pub fn undecided(&self) -> impl Iterator<Item = &UndecidedField<'a>> {
+    pub fn undecided(&self) -> impl Iterator<Item = &UnruledField<'a>> {
         self.links.iter().filter(|link| link.is_in_use).flat_map(|link| &link.undecided)
     }
 
@@ -272,20 +272,20 @@ impl<'a> KindPlan<'a> {
     }
 
     /// Whether a rule drops a field, or supplies it, so that it is carried only while it differs.
-    fn is_seldom_carried(&self, field: &Source<'a>) -> bool {
-        let is_supplied = |(link, side): (&Link<'a>, _)| {
+    fn is_seldom_carried(&self, field: &SourceField<'a>) -> bool {
+        let is_supplied = |(link, side): (&LinkPlan<'a>, _)| {
             link.supplied_scalars(side).any(|path| field.path == *path)
         };
         self.is_dropped(field) || self.sides_of(field.version).any(is_supplied)
     }
 
-    fn is_dropped(&self, field: &Source<'a>) -> bool {
+    fn is_dropped(&self, field: &SourceField<'a>) -> bool {
         let mut dropped = self.sides_of(field.version).flat_map(|(link, side)| link.dropped(side));
         dropped.any(|path| field.path.starts_with(path))
     }
 
     /// Each link of a version, with the side that the version is on.
-    fn sides_of(&self, version: usize) -> impl Iterator<Item = (&Link<'a>, usize)> {
+    fn sides_of(&self, version: usize) -> impl Iterator<Item = (&LinkPlan<'a>, usize)> {
         self.links.iter().filter_map(move |link| {
             Some((link, link.versions.iter().position(|end| *end == version)?))
         })
@@ -296,7 +296,7 @@ impl<'a> KindPlan<'a> {
     }
 
     /// Takes a tree across a link, from one of its sides.
-    fn translate(&self, tree: Tree<'a>, link: &Link<'a>, from: usize) -> Tree<'a> {
+    fn translate(&self, tree: Tree<'a>, link: &LinkPlan<'a>, from: usize) -> Tree<'a> {
         let names = link.versions.map(|index| self.versions[index].name.as_str());
         tree.translate(link, Direction { from, names })
     }

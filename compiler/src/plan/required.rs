@@ -14,8 +14,8 @@ use crdsmith_engine::path::{self, Step};
 use serde_json::{Value, json};
 
 use super::compare::conflict;
-use super::suggestion::{Proposal, Verb};
-use super::{KindPlan, Link, Path, Tree, both_sides};
+use super::suggestion::{Proposal, ProposedAction};
+use super::{KindPlan, LinkPlan, SchemaPath, Tree, both_sides};
 use crate::Diagnostics;
 use crate::schema::{Bound, Schema, Type};
 
@@ -30,11 +30,16 @@ impl KindPlan<'_> {
                 continue;
             }
             let tree = self.translate(self.tree(link.versions[1 - to]), link, 1 - to);
-            let mut search = Search { link, to, source: &source.schema, found: Vec::new() };
+            let mut search = RequiredSearch { link, to, source: &source.schema, found: Vec::new() };
             search.object(&tree, &target.schema, &mut Vec::new());
             for (path, schema) in search.found {
                 let paths = [0, 1].map(|side| (side == to).then_some(path.as_slice()));
-                let rule = Proposal::new(self.crd, versions, paths, Verb::Supply(example(schema)));
+                let rule = Proposal::new(
+                    self.crd,
+                    versions,
+                    paths,
+                    ProposedAction::Supply(example(schema)),
+                );
                 let warning = schema.origin.warning(format!(
                     "{} requires `{}`, and an object from {} may not have it",
                     target.name,
@@ -48,7 +53,7 @@ impl KindPlan<'_> {
     }
 }
 
-impl Link<'_> {
+impl LinkPlan<'_> {
     /// Whether an object that arrives at the side `to` has to bring the field `key` of the `parent`
     /// at `path`: the field is required, and neither a default nor a rule supplies it.
     pub(super) fn must_bring(
@@ -64,18 +69,18 @@ impl Link<'_> {
     }
 }
 
-struct Search<'p, 'a> {
-    link: &'p Link<'a>,
+struct RequiredSearch<'p, 'a> {
+    link: &'p LinkPlan<'a>,
     /// The side of the link that objects arrive at.
     to: usize,
-    /// The root of the other side.
+    /// The root schema of the version that objects leave.
     source: &'a Schema,
-    found: Vec<(Path<'a>, &'a Schema)>,
+    found: Vec<(SchemaPath<'a>, &'a Schema)>,
 }
 
-impl<'a> Search<'_, 'a> {
+impl<'a> RequiredSearch<'_, 'a> {
     /// `tree` is what arrives at `path`, where the target has `schema`.
-    fn object(&mut self, tree: &Tree<'a>, schema: &'a Schema, path: &mut Path<'a>) {
+    fn object(&mut self, tree: &Tree<'a>, schema: &'a Schema, path: &mut SchemaPath<'a>) {
         let is_retyped = |tree: &Tree<'_>, schema| {
             !tree.is_converted && tree.schema.is_some_and(|own| conflict(own, schema))
         };
@@ -118,7 +123,7 @@ pub(super) fn is_certain<'a>(root: &Schema, parent: &Tree<'a>, key: &'a str) -> 
 }
 
 /// The fields of the source version of which any one makes this field exist.
-fn causes<'a>(tree: &Tree<'a>) -> Vec<Path<'a>> {
+fn causes<'a>(tree: &Tree<'a>) -> Vec<SchemaPath<'a>> {
     let mut all = tree.made_from();
     if tree.is_opened() {
         for (step, child) in tree.children().iter() {

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use crdsmith_engine::convert::{Group, Move};
 use crdsmith_engine::path::{self, Step};
 
-use super::expand::Entry;
-use super::{Action, KindPlan, Path, action, ties};
+use super::expand::ExpandedRule;
+use super::{KindPlan, RuleAction, SchemaPath, action, ties};
 use crate::arena::Arena;
 use crate::schema::{Resolved, Schema, Version};
 use crate::{Diagnostic, Diagnostics, Located, Place};
@@ -22,14 +22,14 @@ pub struct CheckedRule<'a> {
     /// Whether the functions take the whole object too.
     pub sees_object: bool,
     pub(super) is_lossy: bool,
-    pub(super) action: Action<'a>,
+    pub(super) action: RuleAction<'a>,
     /// The siblings that the field is tied to, if the rule says.
     pub(super) tie: Option<Vec<&'a str>>,
     pub(super) place: Place,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Role {
+enum FieldRole {
     /// What becomes of the field when an object leaves its version.
     Leaving,
     /// What it holds when an object arrives without it.
@@ -39,7 +39,7 @@ enum Role {
 /// A field that a rule names.
 pub struct RuleField<'a> {
     /// Without a final `[*]`.
-    pub path: Path<'a>,
+    pub path: SchemaPath<'a>,
     /// How many `[*]` followed: the rule changes each item, not the list.
     pub each: usize,
     /// The schema at the whole path, with those `[*]`.
@@ -76,14 +76,14 @@ pub(super) fn nesting(path: &[Step<'_>]) -> usize {
 impl<'a> CheckedRule<'a> {
     /// Whether the rule takes values from one version's fields and puts them in the other's.
     pub(super) fn moves(&self) -> bool {
-        matches!(self.action, Action::Move(_))
+        matches!(self.action, RuleAction::Move(_))
     }
 
-    /// What the rule settles about its fields. Two rules may name one field in different roles.
-    fn roles(&self) -> impl Iterator<Item = Role> + use<> {
-        let supplies = matches!(self.action, Action::Supply(..));
-        let leaving = (!supplies || self.tie.is_some()).then_some(Role::Leaving);
-        leaving.into_iter().chain(supplies.then_some(Role::Arriving))
+    /// What the rule decides about its fields. Two rules may name one field in different roles.
+    fn roles(&self) -> impl Iterator<Item = FieldRole> + use<> {
+        let supplies = matches!(self.action, RuleAction::Supply(..));
+        let leaving = (!supplies || self.tie.is_some()).then_some(FieldRole::Leaving);
+        leaving.into_iter().chain(supplies.then_some(FieldRole::Arriving))
     }
 
     /// The scope of each side of a rule that moves.
@@ -95,7 +95,7 @@ impl<'a> CheckedRule<'a> {
 /// The rules that move fields, in one group for each scope.
 pub(super) fn groups<'a>(rules: &[CheckedRule<'a>], arena: &'a Arena) -> &'a [Group<'a>] {
     let moves = rules.iter().filter_map(|rule| {
-        let Action::Move(change) = rule.action else { return None };
+        let RuleAction::Move(change) = rule.action else { return None };
         let fields = rule
             .fields
             .each_ref()
@@ -115,7 +115,7 @@ pub(super) fn groups<'a>(rules: &[CheckedRule<'a>], arena: &'a Arena) -> &'a [Gr
 pub(super) fn check_all<'a>(
     plan: &KindPlan<'a>,
     versions: [usize; 2],
-    entries: &[Entry<'_>],
+    entries: &[ExpandedRule<'_>],
     diagnostics: &mut Diagnostics,
 ) -> Vec<CheckedRule<'a>> {
     let versions = versions.map(|index| plan.versions[index]);
@@ -150,7 +150,7 @@ pub(super) fn check_all<'a>(
 }
 
 fn check<'a>(
-    entry: &Entry<'_>,
+    entry: &ExpandedRule<'_>,
     plan: &KindPlan<'a>,
     mut versions: [&'a Version; 2],
 ) -> Result<CheckedRule<'a>, Diagnostic> {

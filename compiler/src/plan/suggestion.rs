@@ -59,7 +59,7 @@ impl Suggestion {
             return false;
         };
         let is_alike = why == other_why
-            && [&own.verb, &other.verb] == [&Verb::Carry; 2]
+            && [&own.verb, &other.verb] == [&ProposedAction::Carry; 2]
             && own.versions == other.versions
             && own.parents() == other.parents();
         if is_alike {
@@ -84,7 +84,7 @@ impl fmt::Display for Suggestion {
 
 /// What a proposed rule does.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Verb {
+pub(crate) enum ProposedAction {
     Move(Option<TypeChange>),
     /// Converts with functions that the user has yet to write, whose names start like this.
     Functions(String),
@@ -105,7 +105,7 @@ pub struct Proposal {
     versions: [String; 2],
     /// `from` and `to`.
     paths: [Vec<String>; 2],
-    verb: Verb,
+    verb: ProposedAction,
 }
 
 impl Proposal {
@@ -113,7 +113,7 @@ impl Proposal {
         crd: &Crd,
         versions: [&Version; 2],
         paths: [Option<&[Step<'_>]>; 2],
-        verb: Verb,
+        verb: ProposedAction,
     ) -> Self {
         Self {
             kind: format!("{}/{}", crd.group, crd.kind),
@@ -135,7 +135,7 @@ impl Proposal {
 
     /// Whether the rule is `carry = true`.
     pub fn carries(&self) -> bool {
-        self.verb == Verb::Carry
+        self.verb == ProposedAction::Carry
     }
 
     /// Each field that it names, as its version, the rule's other version, and its path.
@@ -156,33 +156,39 @@ impl Proposal {
             several => Some(FieldPaths::Many(several.to_vec()).into()),
         });
         match &self.verb {
-            Verb::Move(None) => rule,
-            Verb::Move(Some(change)) => rule.change(*change),
-            Verb::Functions(stem) => {
+            ProposedAction::Move(None) => rule,
+            ProposedAction::Move(Some(change)) => rule.change(*change),
+            ProposedAction::Functions(stem) => {
                 let [forward, back] = self.functions(stem);
                 rule.functions(forward, back)
             }
-            Verb::Values(pairs) => pairs.iter().fold(rule, |rule, (a, b)| rule.value(a, b.clone())),
-            Verb::Group(0, version) => rule.split("/").rest(version),
-            Verb::Group(_, version) => rule.join("/").rest(version),
-            Verb::Supply(value) => rule.supply(value.clone()),
-            Verb::Carry => rule.carry(),
-            Verb::Keys(keys) => rule.keys(keys.iter().map(String::as_str)),
+            ProposedAction::Values(pairs) => {
+                pairs.iter().fold(rule, |rule, (a, b)| rule.value(a, b.clone()))
+            }
+            ProposedAction::Group(0, version) => rule.split("/").rest(version),
+            ProposedAction::Group(_, version) => rule.join("/").rest(version),
+            ProposedAction::Supply(value) => rule.supply(value.clone()),
+            ProposedAction::Carry => rule.carry(),
+            ProposedAction::Keys(keys) => rule.keys(keys.iter().map(String::as_str)),
         }
     }
 
     /// The lines of the rule that say what it does, and not where. A plain move has none.
     pub fn action(&self) -> String {
         let entries: Vec<(_, Value)> = match &self.verb {
-            Verb::Move(change) => Vec::from_iter(change.map(|it| ("change", it.name().into()))),
-            Verb::Functions(stem) => vec![("functions", self.functions(stem).to_vec().into())],
-            Verb::Values(pairs) => vec![("values", pairs.clone().into_iter().collect())],
-            Verb::Group(side, version) => {
+            ProposedAction::Move(change) => {
+                Vec::from_iter(change.map(|it| ("change", it.name().into())))
+            }
+            ProposedAction::Functions(stem) => {
+                vec![("functions", self.functions(stem).to_vec().into())]
+            }
+            ProposedAction::Values(pairs) => vec![("values", pairs.clone().into_iter().collect())],
+            ProposedAction::Group(side, version) => {
                 vec![(["split", "join"][*side], "/".into()), ("rest", version.as_str().into())]
             }
-            Verb::Supply(value) => vec![("supply", value.clone())],
-            Verb::Carry => vec![("carry", true.into())],
-            Verb::Keys(keys) => vec![("keys", keys.clone().into())],
+            ProposedAction::Supply(value) => vec![("supply", value.clone())],
+            ProposedAction::Carry => vec![("carry", true.into())],
+            ProposedAction::Keys(keys) => vec![("keys", keys.clone().into())],
         };
         let lines = entries.iter().map(|(key, value)| format!("{key} = {}", toml(value)));
         Vec::from_iter(lines).join("\n")

@@ -5,7 +5,7 @@ use crdsmith_engine::path::{self, Step};
 
 use super::compare::{same_throughout, type_words};
 use super::rule::scope_of;
-use super::{Action, KindPlan, Link, RuleField};
+use super::{KindPlan, LinkPlan, RuleAction, RuleField};
 use crate::arena::Arena;
 use crate::schema::{Type, Version};
 use crate::{Diagnostic, Diagnostics, Located};
@@ -62,9 +62,9 @@ pub(super) fn source<'a>(
 }
 
 /// The rules that supply a field of one side, the outermost first.
-pub(super) fn compile<'a>(link: &Link<'a>, side: usize, arena: &'a Arena) -> &'a [Supply<'a>] {
+pub(super) fn compile<'a>(link: &LinkPlan<'a>, side: usize, arena: &'a Arena) -> &'a [Supply<'a>] {
     let mut supplies = Vec::from_iter(link.rules.iter().filter_map(|rule| {
-        let Action::Supply(value, _) = rule.action else { return None };
+        let RuleAction::Supply(value, _) = rule.action else { return None };
         let path = &rule.fields[side].first()?.path;
         let (key, parent) = path.split_last()?;
         let (parent, is_shared) = (arena.list(parent.iter().copied()), !link.lacks(side, path));
@@ -75,9 +75,11 @@ pub(super) fn compile<'a>(link: &Link<'a>, side: usize, arena: &'a Arena) -> &'a
 }
 
 /// Reports each field that is supplied from one that is dropped, and so would be lost with it.
-pub(super) fn check_sources(link: &Link<'_>, diagnostics: &mut Diagnostics) {
+pub(super) fn check_sources(link: &LinkPlan<'_>, diagnostics: &mut Diagnostics) {
     for rule in &link.rules {
-        let Action::Supply(Supplied::Field { depth, keys }, place) = &rule.action else { continue };
+        let RuleAction::Supply(Supplied::Field { depth, keys }, place) = &rule.action else {
+            continue;
+        };
         for (side, fields) in rule.fields.iter().enumerate() {
             let [field] = fields.as_slice() else { continue };
             let keys = keys.iter().map(|key| Step::Key(key));

@@ -1,7 +1,7 @@
 //! Works out the ties of every link, from the rules and from the defaults of [`reference`].
 //!
 //! A tie costs an annotation for each sibling, so it keeps only those that someone can edit while
-//! the field is carried. That takes a [`Stop`] for each version on the way, up to any that has the
+//! the field is carried. That takes a [`Waypoint`] for each version on the way, up to any that has the
 //! field again. Such a version is an heir: it checks the notes in the owner's stead and uses them
 //! up, or else they would outlast an edit to the field itself.
 
@@ -9,8 +9,8 @@ use crdsmith_engine::convert::{OwnField, Sibling, Tie};
 use crdsmith_engine::path::{self, Step};
 
 use super::compare::{conflict, type_words};
-use super::journey::{Held, Stop};
-use super::{Action, KindPlan, Link, Path, RuleField, both_sides, reference};
+use super::waypoint::{FieldSlot, Waypoint};
+use super::{KindPlan, LinkPlan, RuleAction, RuleField, SchemaPath, both_sides, reference};
 use crate::schema::{Schema, Version};
 use crate::{Diagnostic, Diagnostics, Located, Place};
 
@@ -49,7 +49,7 @@ pub(super) fn add(plan: &mut KindPlan<'_>, diagnostics: &mut Diagnostics) {
         if wanted.is_empty() {
             continue;
         }
-        let first = Stop::first(plan, link, side);
+        let first = Waypoint::first(plan, link, side);
         for wish in wanted {
             let Some(mut tracker) = Tracker::new(plan, &wish, version) else { continue };
             tracker.visit(&first, None, vec![false; wish.siblings.len()]);
@@ -65,13 +65,13 @@ pub(super) fn add(plan: &mut KindPlan<'_>, diagnostics: &mut Diagnostics) {
 
 /// A field, and the siblings that it should be tied to.
 struct Wish<'a> {
-    path: Path<'a>,
+    path: SchemaPath<'a>,
     siblings: Vec<&'a str>,
-    /// That of its rule. A default has none.
+    /// Where the rule that asks for the tie is written. A default tie has no rule.
     place: Option<Place>,
 }
 
-fn wanted<'a>(link: &Link<'a>, side: usize, root: &'a Schema) -> Vec<Wish<'a>> {
+fn wanted<'a>(link: &LinkPlan<'a>, side: usize, root: &'a Schema) -> Vec<Wish<'a>> {
     let mut wishes = Vec::from_iter(link.rules.iter().filter_map(|rule| {
         let (siblings, path) = (rule.tie.clone()?, rule.fields[side].first()?.path.clone());
         Some(Wish { path, siblings, place: Some(rule.place.clone()) })
@@ -97,14 +97,14 @@ fn wanted<'a>(link: &Link<'a>, side: usize, root: &'a Schema) -> Vec<Wish<'a>> {
     wishes
 }
 
-fn child<'a>(path: &[Step<'a>], step: Step<'a>) -> Path<'a> {
+fn child<'a>(path: &[Step<'a>], step: Step<'a>) -> SchemaPath<'a> {
     [path, &[step]].concat()
 }
 
 /// What can happen to one sibling while the field is carried.
 struct Watch<'a> {
     key: &'a str,
-    path: Path<'a>,
+    path: SchemaPath<'a>,
     schema: &'a Schema,
     is_editable: bool,
     /// Whether a rule may give it another value with no edit at all.
@@ -124,9 +124,9 @@ impl Watch<'_> {
 struct Heir<'a> {
     link: usize,
     side: usize,
-    position: Path<'a>,
-    /// Its place for each sibling that arrives beside the field with the same value.
-    siblings: Vec<Option<Held<'a>>>,
+    position: SchemaPath<'a>,
+    /// That version's place for each sibling that arrives beside the field with the same value.
+    siblings: Vec<Option<FieldSlot<'a>>>,
 }
 
 /// Follows one field and its siblings.
@@ -160,11 +160,16 @@ impl<'p, 'a> Tracker<'p, 'a> {
     }
 
     /// `changed` says of each sibling whether a rule has changed its value on the way to `before`.
-    fn visit(&mut self, stop: &Stop<'a>, before: Option<&Stop<'a>>, mut changed: Vec<bool>) {
+    fn visit(
+        &mut self,
+        stop: &Waypoint<'a>,
+        before: Option<&Waypoint<'a>>,
+        mut changed: Vec<bool>,
+    ) {
         for (watch, is_changed) in self.watches.iter_mut().zip(&mut changed) {
             let at = before.map_or(Some(watch.path.clone()), |it| it.position(&watch.path));
             let rules = self.plan.links[stop.link].rules.iter().filter(|rule| {
-                matches!(rule.action, Action::Move(Some(_)))
+                matches!(rule.action, RuleAction::Move(Some(_)))
                     && rule.fields[1 - stop.side].iter().any(|it| Some(&it.path) == at.as_ref())
             });
             for rule in rules {
@@ -173,9 +178,10 @@ impl<'p, 'a> Tracker<'p, 'a> {
             }
         }
         let has_its_type =
-            |held: &Held<'_>| held.schema.is_none_or(|it| !conflict(it, self.schema));
-        if let Some(Held { position, .. }) = stop.held(&self.wish.path).filter(has_its_type) {
-            let parent = |path: &Path<'a>| path.split_last().map(|(_, parent)| parent.to_vec());
+            |held: &FieldSlot<'_>| held.schema.is_none_or(|it| !conflict(it, self.schema));
+        if let Some(FieldSlot { position, .. }) = stop.held(&self.wish.path).filter(has_its_type) {
+            let parent =
+                |path: &SchemaPath<'a>| path.split_last().map(|(_, parent)| parent.to_vec());
             let siblings = self.watches.iter().zip(changed).map(|(watch, is_changed)| {
                 let held = stop.held(&watch.path)?;
                 (!is_changed && parent(&held.position) == parent(&position)).then_some(held)
@@ -196,7 +202,7 @@ impl<'p, 'a> Tracker<'p, 'a> {
     }
 
     /// The owner's tie and those of the heirs, each with its link and side.
-    fn ties(self, first: &Stop<'a>) -> Result<Vec<(usize, usize, Tie<'a>)>, Diagnostic> {
+    fn ties(self, first: &Waypoint<'a>) -> Result<Vec<(usize, usize, Tie<'a>)>, Diagnostic> {
         let (arena, owner) = (self.plan.arena, self.owner.name.as_str());
         if let Some((place, watch)) =
             self.wish.place.clone().zip(self.watches.iter().find(|it| it.is_lossy))

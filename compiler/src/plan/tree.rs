@@ -12,18 +12,18 @@ use crdsmith_engine::convert::moves::{self, Direction, Fields, Values};
 use crdsmith_engine::convert::{Change, KeyedList, Move};
 use crdsmith_engine::path::Step;
 
-use super::{Link, Path};
+use super::{LinkPlan, SchemaPath};
 use crate::arena::Arena;
 use crate::schema::Schema;
 
 /// A place in the schema of one version.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Source<'a> {
+pub(super) struct SourceField<'a> {
     pub version: usize,
-    pub path: Path<'a>,
+    pub path: SchemaPath<'a>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> SourceField<'a> {
     pub fn child(&self, step: Step<'a>) -> Self {
         Self { version: self.version, path: [&self.path[..], &[step]].concat() }
     }
@@ -35,10 +35,10 @@ pub(super) type Children<'a> = BTreeMap<Step<'a>, Tree<'a>>;
 #[derive(Clone)]
 pub(super) struct Tree<'a> {
     /// Where the field was before any rule moved it. Both are `None` for one that a rule makes.
-    pub source: Option<Source<'a>>,
+    pub source: Option<SourceField<'a>>,
     pub schema: Option<&'a Schema>,
     /// For a field that a change makes, the paths in the source version that it is made from.
-    inputs: Vec<Path<'a>>,
+    inputs: Vec<SchemaPath<'a>>,
     /// Set once a rule reaches inside. Until then they are the schema's own, and most never differ.
     opened: Option<Children<'a>>,
     /// Whether a rule gives the field its new type.
@@ -51,7 +51,7 @@ pub(super) struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub fn root(version: usize, schema: &'a Schema, arena: &'a Arena) -> Self {
-        let source = Some(Source { version, path: Vec::new() });
+        let source = Some(SourceField { version, path: Vec::new() });
         let mut root = Self { source, schema: Some(schema), ..Self::made(arena) };
         root.open().retain(|step, _| !step.key().is_some_and(|key| ENVELOPE.contains(&key)));
         root
@@ -71,7 +71,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The paths in the source version whose values become this field.
-    pub fn made_from(&self) -> Vec<Path<'a>> {
+    pub fn made_from(&self) -> Vec<SchemaPath<'a>> {
         self.source.iter().map(|source| &source.path).chain(&self.inputs).cloned().collect()
     }
 
@@ -108,7 +108,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The path of the field that came from `wanted`, unless a function has taken it.
-    pub fn locate(&self, wanted: &Source<'a>) -> Option<Path<'a>> {
+    pub fn locate(&self, wanted: &SourceField<'a>) -> Option<SchemaPath<'a>> {
         match &self.opened {
             _ if self.is_emptied => None,
             Some(_) if self.source.as_ref() == Some(wanted) => Some(Vec::new()),
@@ -124,7 +124,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Puts each field where the rules of a link put its values.
-    pub fn translate(mut self, link: &Link<'a>, direction: Direction<'_>) -> Self {
+    pub fn translate(mut self, link: &LinkPlan<'a>, direction: Direction<'_>) -> Self {
         // A supplied value has undo fields beside it, so conversion has to look there.
         let open_supplied = |tree: &mut Self, side: usize| {
             for supply in link.supplies[side] {

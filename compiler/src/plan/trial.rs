@@ -7,13 +7,15 @@ use crdsmith_engine::convert::Change;
 use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
 
-use super::{Action, CheckedRule, KindPlan, Link, Path, RuleField, both_sides, required, value};
+use super::{
+    CheckedRule, KindPlan, LinkPlan, RuleAction, RuleField, SchemaPath, both_sides, required, value,
+};
 use crate::Diagnostics;
 
 /// A valid value that a rule turns into an invalid one.
 pub struct Spoiled<'a> {
     /// The rule's first field in the version that objects leave.
-    pub field: Path<'a>,
+    pub field: SchemaPath<'a>,
     /// The value, and what is wrong with the result.
     pub message: String,
 }
@@ -35,11 +37,11 @@ impl<'a> KindPlan<'a> {
     /// The first value that `rule` spoils on leaving the side `from`, if the rule changes text.
     pub(super) fn spoiled(
         &self,
-        link: &Link<'a>,
+        link: &LinkPlan<'a>,
         from: usize,
         rule: &CheckedRule<'a>,
     ) -> Option<Spoiled<'a>> {
-        let Action::Move(Some(change @ (Change::Affixes(_) | Change::Split(_)))) = &rule.action
+        let RuleAction::Move(Some(change @ (Change::Affixes(_) | Change::Split(_)))) = &rule.action
         else {
             return None;
         };

@@ -1,4 +1,4 @@
-//! Finds the fields that need a rule and have none, and says what might settle each.
+//! Finds the fields that need a rule and have none, and says which rule might decide each.
 
 use std::collections::BTreeMap;
 
@@ -6,29 +6,29 @@ use crdsmith_engine::convert;
 use crdsmith_engine::path::{self, Step};
 use heck::ToSnakeCase;
 
-use super::compare::{Field, Mismatches, same_throughout, type_words};
+use super::compare::{Mismatches, VersionField, same_throughout, type_words};
 use super::guess::{self, Match, Way};
 use super::rule::scope_of;
-use super::suggestion::{Proposal, Verb};
-use super::{Action, KindPlan, Link, Path, Suggestion};
+use super::suggestion::{Proposal, ProposedAction};
+use super::{KindPlan, LinkPlan, RuleAction, SchemaPath, Suggestion};
 use crate::TypeChange;
 use crate::arena::Arena;
 use crate::schema::{Crd, ListType, Schema, Version};
 
 /// A field that cannot be converted until the settings say how.
-pub struct UndecidedField<'a> {
+pub struct UnruledField<'a> {
     /// The version that has the field.
     pub version: &'a Version,
-    pub path: Path<'a>,
+    pub path: SchemaPath<'a>,
     /// Why it needs a rule, as the end of a sentence about it: "is an integer in v1".
     pub reason: String,
-    /// One, or else one for each field inside it that seems to have moved. Two fields that one rule
-    /// settles both have that suggestion.
+    /// One suggestion, or else one for each field inside it that seems to have moved. A suggested
+    /// rule that decides two fields is listed for both.
     pub suggestions: Vec<Suggestion>,
 }
 
-impl<'a> UndecidedField<'a> {
-    /// What makes the engine refuse an object that sets the field.
+impl<'a> UnruledField<'a> {
+    /// The entry for the engine, which then refuses to convert an object that sets the field.
     pub(super) fn compile(&self, arena: &'a Arena) -> convert::Undecided<'a> {
         let message = format!(
             "{}. Add one to crdsmith.toml, and generate again:\n{}",
@@ -55,28 +55,28 @@ impl<'a> UndecidedField<'a> {
 
 pub(super) fn find<'a>(
     plan: &KindPlan<'a>,
-    link: &Link<'a>,
+    link: &LinkPlan<'a>,
     mismatches: Mismatches<'a>,
-) -> Vec<UndecidedField<'a>> {
+) -> Vec<UnruledField<'a>> {
     let versions = link.versions.map(|index| plan.versions[index]);
     let adviser = Adviser { crd: plan.crd, versions };
-    let is_settled = |side: usize, field: &Field<'a>| {
+    let is_decided = |side: usize, field: &VersionField<'a>| {
         let rules = link.rules.iter().filter(|rule| !rule.moves());
         rules.flat_map(|rule| rule.fields[side].iter().map(move |named| (rule, named))).any(
             |(rule, named)| match rule.action {
-                Action::Carry | Action::Drop => field.source.path.starts_with(&named.path),
+                RuleAction::Carry | RuleAction::Drop => field.source.path.starts_with(&named.path),
                 _ => field.source.path == named.path,
             },
         )
     };
     let mut undecided = Vec::new();
-    let mut add = |side: usize, field: &Field<'a>, reason: String, suggestions| {
+    let mut add = |side: usize, field: &VersionField<'a>, reason: String, suggestions| {
         let (version, path) = (versions[side], field.source.path.clone());
-        undecided.push(UndecidedField { version, path, reason, suggestions });
+        undecided.push(UnruledField { version, path, reason, suggestions });
     };
 
     for pair in mismatches.retyped.iter().map(|pair| pair.fields.each_ref()) {
-        if !is_settled(0, pair[0]) && !is_settled(1, pair[1]) {
+        if !is_decided(0, pair[0]) && !is_decided(1, pair[1]) {
             let suggestion = adviser.retyped(pair);
             for (side, other) in [(0, 1), (1, 0)] {
                 let reason =
@@ -89,13 +89,14 @@ pub(super) fn find<'a>(
     // No rule moves a value between list items, so only fields of one scope can be the same.
     let mut scopes = BTreeMap::<_, [Vec<_>; 2]>::new();
     for (side, fields) in mismatches.unmatched.iter().enumerate() {
-        for field in fields.iter().filter(|field| !is_settled(side, field)) {
+        for field in fields.iter().filter(|field| !is_decided(side, field)) {
             scopes.entry(scope_of(&field.position)).or_default()[side].push(field);
         }
     }
     for fields in scopes.values() {
         let doubtful = [0, 1].map(|side| {
-            let has_rival = |a: &&Field<'_>| fields[1 - side].iter().any(|b| could_be_same(a, b));
+            let has_rival =
+                |a: &&VersionField<'_>| fields[1 - side].iter().any(|b| could_be_same(a, b));
             fields[side].iter().copied().filter(has_rival).collect::<Vec<_>>()
         });
         let moves = guess::likely_moves(&doubtful, link, versions.map(|it| &it.schema));
@@ -119,8 +120,8 @@ pub(super) fn find<'a>(
 }
 
 /// Fields pass between `status` and the rest of an object only under the same name.
-pub(super) fn could_be_same(a: &Field<'_>, b: &Field<'_>) -> bool {
-    let is_status = |field: &Field<'_>| field.position.first() == Some(&Step::Key("status"));
+pub(super) fn could_be_same(a: &VersionField<'_>, b: &VersionField<'_>) -> bool {
+    let is_status = |field: &VersionField<'_>| field.position.first() == Some(&Step::Key("status"));
     is_status(a) == is_status(b) || a.source.path.last() == b.source.path.last()
 }
 
@@ -139,7 +140,7 @@ struct Adviser<'a> {
 }
 
 impl Adviser<'_> {
-    fn rule(&self, fields: [&Field<'_>; 2], way: Way) -> Proposal {
+    fn rule(&self, fields: [&VersionField<'_>; 2], way: Way) -> Proposal {
         let keys = fields.map(|field| field.source.path.last().and_then(|step| step.key()));
         let is_group = |side: &usize| {
             keys[*side] == Some("apiVersion")
@@ -148,13 +149,13 @@ impl Adviser<'_> {
         let verb = match way {
             // References most often name a kind of the same project, in its version of the time.
             _ if let Some(side) = (0..2).find(is_group) => {
-                Verb::Group(side, self.versions[side].name.clone())
+                ProposedAction::Group(side, self.versions[side].name.clone())
             }
-            Way::Moved(change) => Verb::Move(change),
+            Way::Moved(change) => ProposedAction::Move(change),
             Way::Functions => {
                 let key = fields[0].source.path.iter().rev().find_map(|step| step.key());
                 let name = format!("{} {}", self.crd.kind, key.unwrap_or_default());
-                Verb::Functions(deunicode::deunicode(&name).to_snake_case())
+                ProposedAction::Functions(deunicode::deunicode(&name).to_snake_case())
             }
         };
         Proposal::new(self.crd, self.versions, fields.map(|it| Some(&*it.source.path)), verb)
@@ -165,8 +166,8 @@ impl Adviser<'_> {
         sort(self.rule(found.fields.each_ref(), found.way), found.evidence.clone())
     }
 
-    /// For one field that has a different type in each version.
-    fn retyped(&self, pair: [&Field<'_>; 2]) -> Suggestion {
+    /// The suggestion for a field that has a different type in each version.
+    fn retyped(&self, pair: [&VersionField<'_>; 2]) -> Suggestion {
         let [was, is] = pair.map(|field| type_words(field.schema.ty));
         let facts = format!("{was} becomes {is}");
         // A property that is a map's value in the other version has no counterpart to name.
@@ -191,7 +192,7 @@ impl Adviser<'_> {
 
     /// A carried field is absent in the other version. That will not do for one that an object
     /// needs, or for all that a controller reads or writes.
-    fn carried(&self, side: usize, field: &Field<'_>, why: String) -> Suggestion {
+    fn carried(&self, side: usize, field: &VersionField<'_>, why: String) -> Suggestion {
         let (version, path) = (self.versions[side], field.source.path.as_slice());
         let (need, remedy) = match path {
             [Step::Key("spec" | "status")] => ("is too much to carry", "add rules for its fields"),
@@ -201,7 +202,7 @@ impl Adviser<'_> {
             ),
             _ => {
                 let paths = [0, 1].map(|at| (at == side).then_some(path));
-                let rule = Proposal::new(self.crd, self.versions, paths, Verb::Carry);
+                let rule = Proposal::new(self.crd, self.versions, paths, ProposedAction::Carry);
                 return Suggestion::Guess(rule, why);
             }
         };

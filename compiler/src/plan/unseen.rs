@@ -6,12 +6,12 @@
 
 use crdsmith_engine::path::{self, Step};
 
-use super::suggestion::{Proposal, Verb};
-use super::{Action, KindPlan, Link, Path, both_sides};
+use super::suggestion::{Proposal, ProposedAction};
+use super::{KindPlan, LinkPlan, RuleAction, SchemaPath, both_sides};
 use crate::Diagnostics;
 
 impl<'a> KindPlan<'a> {
-    /// Warns of such fields that the storage version or a newer one lacks, with the rule that accepts them.
+    /// Warns of each such field that the storage version or a newer one lacks, with the rule that accepts them.
     pub fn warn_of_unseen(&self, diagnostics: &mut Diagnostics) {
         let links = self.links.iter().filter(|link| link.is_in_use);
         for (link, side) in both_sides(links) {
@@ -23,7 +23,7 @@ impl<'a> KindPlan<'a> {
                 continue;
             }
             let versions = link.versions.map(|index| self.versions[index]);
-            let mut rule = Proposal::new(self.crd, versions, [None; 2], Verb::Carry);
+            let mut rule = Proposal::new(self.crd, versions, [None; 2], ProposedAction::Carry);
             fields.iter().for_each(|path| rule.add_path(side, path));
             let names = Vec::from_iter(fields.iter().map(|path| format!("`{}`", path::text(path))));
             let (own, other) = (self.versions[own], self.versions[other]);
@@ -43,21 +43,25 @@ impl<'a> KindPlan<'a> {
         }
     }
 
-    fn carried_by_default<'l>(&self, link: &'l Link<'a>, side: usize) -> Vec<&'l Path<'a>> {
+    fn carried_by_default<'l>(
+        &self,
+        link: &'l LinkPlan<'a>,
+        side: usize,
+    ) -> Vec<&'l SchemaPath<'a>> {
         let version = &self.versions[link.versions[side]].name;
-        let is_settled = |path: &Path<'a>| {
+        let is_decided = |path: &SchemaPath<'a>| {
             let mut rules = link.rules.iter().filter(|rule| !rule.moves());
             rules.any(|rule| {
                 rule.fields[side].iter().any(|named| match rule.action {
-                    Action::Supply(..) => *path == named.path,
+                    RuleAction::Supply(..) => *path == named.path,
                     _ => path.starts_with(&named.path),
                 })
             })
         };
-        let is_undecided = |path: &Path<'a>| {
+        let is_undecided = |path: &SchemaPath<'a>| {
             link.undecided.iter().any(|it| it.version.name == *version && it.path == *path)
         };
         let outside_status = link.lacking[side].iter().filter(|it| it[0] != Step::Key("status"));
-        outside_status.filter(|path| !is_settled(path) && !is_undecided(path)).collect()
+        outside_status.filter(|path| !is_decided(path) && !is_undecided(path)).collect()
     }
 }

@@ -11,7 +11,7 @@ use crdsmith_engine::path::{self, Step};
 use crdsmith_engine::validate::{Reason, Sort};
 use serde_json::Value;
 
-use super::{Action, KindPlan, Link, RuleField};
+use super::{KindPlan, LinkPlan, RuleAction, RuleField};
 use crate::compile::Compiler;
 use crate::schema::Schema;
 use crate::{Diagnostic, Diagnostics, Located, Place};
@@ -50,12 +50,12 @@ pub(super) fn tables<'a>(
 
 /// Reports each supplied value that is still invalid once the fields inside it are supplied too.
 pub(super) fn check_supplies<'a>(
-    link: &Link<'a>,
+    link: &LinkPlan<'a>,
     plan: &KindPlan<'a>,
     diagnostics: &mut Diagnostics,
 ) {
     for rule in &link.rules {
-        let Action::Supply(Supplied::Value(value), place) = &rule.action else { continue };
+        let RuleAction::Supply(Supplied::Value(value), place) = &rule.action else { continue };
         for (fields, supplies) in rule.fields.iter().zip(link.supplies) {
             let [field] = fields.as_slice() else { continue };
             let mut value = value.to_value();

@@ -188,14 +188,14 @@ pub(super) fn conflict(
         definitions.len(),
         first.name()
     );
-    // Whatever settles it must take one of these two away.
-    let settling = sides.iter().filter_map(|side| {
+    // Any remedy must leave out one of these two copies.
+    let exclusions = sides.iter().filter_map(|side| {
         to_exclude(&side.origin, |path| {
             let rest = Vec::from_iter(definitions.iter().copied().filter(|it| !is_in(it, path)));
             !rest.is_empty() && first_disagreement(&rest).is_none()
         })
     });
-    let mut flags = Vec::from_iter(BTreeSet::from_iter(settling)).join(" or ");
+    let mut flags = Vec::from_iter(BTreeSet::from_iter(exclusions)).join(" or ");
     if flags.is_empty() {
         flags = "`--exclude-path <PATH>`".to_owned();
     }

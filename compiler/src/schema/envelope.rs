@@ -9,7 +9,7 @@ use crate::load::Origin;
 
 /// The Go type that the server decodes a field of a CRD into. Keys that an object does not list can hold anything.
 #[derive(Clone, Copy)]
-pub(super) enum Form {
+pub(super) enum GoType {
     Any,
     Text,
     Base64,
@@ -17,11 +17,11 @@ pub(super) enum Form {
     Integer,
     Int32,
     Number,
-    List(&'static Form),
-    Map(&'static Form),
-    Object(&'static [(&'static str, Form)]),
+    List(&'static GoType),
+    Map(&'static GoType),
+    Object(&'static [(&'static str, GoType)]),
     /// A field that only v1beta1 has.
-    Legacy(&'static Form),
+    Legacy(&'static GoType),
 }
 
 /// A key that the server's type has no field for.
@@ -33,11 +33,11 @@ pub struct UnknownField {
     pub origin: Origin,
 }
 
-use Form::{Base64, Flag, Int32, Legacy, List, Map, Object, Text};
+use GoType::{Base64, Flag, Int32, Legacy, List, Map, Object, Text};
 
-const TEXTS: Form = List(&Text);
+const TEXTS: GoType = List(&Text);
 
-const COLUMNS: Form = List(&Object(&[
+const COLUMNS: GoType = List(&Object(&[
     ("description", Text),
     ("format", Text),
     ("jsonPath", Text),
@@ -47,9 +47,9 @@ const COLUMNS: Form = List(&Object(&[
     ("type", Text),
 ]));
 
-const SELECTABLE: Form = List(&Object(&[("jsonPath", Text)]));
+const SELECTABLE: GoType = List(&Object(&[("jsonPath", Text)]));
 
-const SUBRESOURCES: Form = Object(&[
+const SUBRESOURCES: GoType = Object(&[
     (
         "scale",
         Object(&[
@@ -61,15 +61,15 @@ const SUBRESOURCES: Form = Object(&[
     ("status", Object(&[])),
 ]);
 
-const CLIENT_CONFIG: Form = Object(&[
+const CLIENT_CONFIG: GoType = Object(&[
     ("caBundle", Base64),
     ("service", Object(&[("name", Text), ("namespace", Text), ("path", Text), ("port", Int32)])),
     ("url", Text),
 ]);
 
-const SCHEMA: Form = Object(&[("openAPIV3Schema", Form::Any)]);
+const SCHEMA: GoType = Object(&[("openAPIV3Schema", GoType::Any)]);
 
-const VERSION: Form = Object(&[
+const VERSION: GoType = Object(&[
     ("additionalPrinterColumns", COLUMNS),
     ("deprecated", Flag),
     ("deprecationWarning", Text),
@@ -81,7 +81,7 @@ const VERSION: Form = Object(&[
     ("subresources", SUBRESOURCES),
 ]);
 
-const NAMES: Form = Object(&[
+const NAMES: GoType = Object(&[
     ("categories", TEXTS),
     ("kind", Text),
     ("listKind", Text),
@@ -90,7 +90,7 @@ const NAMES: Form = Object(&[
     ("singular", Text),
 ]);
 
-const CONVERSION: Form = Object(&[
+const CONVERSION: GoType = Object(&[
     ("conversionReviewVersions", Legacy(&TEXTS)),
     ("strategy", Text),
     ("webhook", Object(&[("clientConfig", CLIENT_CONFIG), ("conversionReviewVersions", TEXTS)])),
@@ -98,13 +98,13 @@ const CONVERSION: Form = Object(&[
 ]);
 
 /// A CRD in either `v1` or `v1beta1`.
-pub(super) const CRD: Form = Object(&[
+pub(super) const CRD: GoType = Object(&[
     ("apiVersion", Text),
     ("metadata", Object(&[("annotations", Map(&Text)), ("labels", Map(&Text)), ("name", Text)])),
     ("spec", SPEC),
 ]);
 
-pub(super) const SPEC: Form = Object(&[
+pub(super) const SPEC: GoType = Object(&[
     ("additionalPrinterColumns", Legacy(&COLUMNS)),
     ("conversion", CONVERSION),
     ("group", Text),
@@ -118,7 +118,7 @@ pub(super) const SPEC: Form = Object(&[
     ("versions", List(&VERSION)),
 ]);
 
-impl Form {
+impl GoType {
     /// Reports the values of the wrong type, and removes null fields as the server's decoder does.
     /// The value lies `at` below `origin`. Returns whether all was well.
     pub fn check(

@@ -3,22 +3,22 @@
 use crdsmith_engine::Location;
 use serde_json::{Map, Value, json};
 
-use super::envelope::{self, Form};
+use super::envelope::{self, GoType};
 use super::{Additional, Bound, ListType, Schema, Type, Validation};
 use crate::Diagnostics;
 use crate::load::Origin;
 
-const RULE: Form = Form::Object(&[
-    ("fieldPath", Form::Text),
-    ("message", Form::Text),
-    ("messageExpression", Form::Text),
-    ("optionalOldSelf", Form::Flag),
-    ("reason", Form::Text),
-    ("rule", Form::Text),
+const RULE: GoType = GoType::Object(&[
+    ("fieldPath", GoType::Text),
+    ("message", GoType::Text),
+    ("messageExpression", GoType::Text),
+    ("optionalOldSelf", GoType::Flag),
+    ("reason", GoType::Text),
+    ("rule", GoType::Text),
 ]);
 
 /// The form of each keyword whose value holds no schema.
-fn form_of(keyword: &str) -> Option<Form> {
+fn form_of(keyword: &str) -> Option<GoType> {
     Some(match keyword {
         "type"
         | "description"
@@ -28,23 +28,23 @@ fn form_of(keyword: &str) -> Option<Form> {
         | "id"
         | "$schema"
         | "x-kubernetes-list-type"
-        | "x-kubernetes-map-type" => Form::Text,
+        | "x-kubernetes-map-type" => GoType::Text,
         "nullable"
         | "exclusiveMinimum"
         | "exclusiveMaximum"
         | "uniqueItems"
         | "x-kubernetes-int-or-string"
         | "x-kubernetes-preserve-unknown-fields"
-        | "x-kubernetes-embedded-resource" => Form::Flag,
+        | "x-kubernetes-embedded-resource" => GoType::Flag,
         "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" => {
-            Form::Integer
+            GoType::Integer
         }
-        "minimum" | "maximum" | "multipleOf" => Form::Number,
-        "required" | "x-kubernetes-list-map-keys" => Form::List(&Form::Text),
-        "enum" | "allOf" | "anyOf" | "oneOf" => Form::List(&Form::Any),
-        "properties" => Form::Object(&[]),
-        "externalDocs" => Form::Object(&[("description", Form::Text), ("url", Form::Text)]),
-        "x-kubernetes-validations" => Form::List(&RULE),
+        "minimum" | "maximum" | "multipleOf" => GoType::Number,
+        "required" | "x-kubernetes-list-map-keys" => GoType::List(&GoType::Text),
+        "enum" | "allOf" | "anyOf" | "oneOf" => GoType::List(&GoType::Any),
+        "properties" => GoType::Object(&[]),
+        "externalDocs" => GoType::Object(&[("description", GoType::Text), ("url", GoType::Text)]),
+        "x-kubernetes-validations" => GoType::List(&RULE),
         _ => return None,
     })
 }

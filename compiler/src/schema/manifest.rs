@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 127;
 
 /// What was written in a CRD that its v1 manifest no longer shows.
 #[derive(Default)]
-pub struct Written {
+pub struct OriginalForm {
     /// Whether it was in v1beta1.
     pub is_legacy: bool,
     /// All of `metadata`.
@@ -75,7 +75,7 @@ pub(crate) fn read(manifest: Manifest, diagnostics: &mut Diagnostics) -> Option<
         namespaced: namespaced?,
         versions,
         manifest: json!({ "apiVersion": V1, "kind": "CustomResourceDefinition" }),
-        written: Written {
+        written: OriginalForm {
             is_legacy,
             metadata: value["metadata"].take(),
             unknown,

@@ -22,7 +22,7 @@ use serde_json::Value;
 
 pub(crate) use self::envelope::UnknownField;
 pub(crate) use self::keywords::is_known as is_keyword;
-pub(crate) use self::manifest::{Written, read};
+pub(crate) use self::manifest::{OriginalForm, read};
 pub use self::node::{Additional, Bound, ListType, Schema, Validation};
 pub(crate) use self::repair::repair;
 pub(crate) use self::resolve::Resolved;
@@ -51,7 +51,7 @@ pub struct Crd {
     /// The whole CRD in v1 form, without what a server adds to it.
     pub manifest: Value,
     /// What the manifest said besides, before any repair.
-    pub written: Written,
+    pub written: OriginalForm,
     /// Where the CRD was written.
     pub origin: Origin,
 }
@@ -74,7 +74,7 @@ impl Crd {
             namespaced: false,
             versions: versions.map(|name| Version { name, ..Version::default() }).collect(),
             manifest: Value::Null,
-            written: Written::default(),
+            written: OriginalForm::default(),
             origin: origin.clone(),
         }
     }

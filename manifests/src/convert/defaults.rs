@@ -8,7 +8,7 @@ use crdsmith_engine::convert::losses;
 use crdsmith_engine::validate::Version;
 use serde_json::Value;
 
-use super::{kinds::Kind, object::without_carried};
+use super::{kinds::TargetKind, object::without_carried};
 
 /// The object with the defaults of its version, unless it leaves nothing to them. Those of a
 /// `status` are left out, since that is not a manifest's to give.
@@ -23,7 +23,7 @@ pub(super) fn filled(object: &Value, version: &Version<'_>) -> Option<Value> {
 }
 
 /// That filled object in the target version, less the defaults that cannot be converted.
-pub(super) fn meant(object: &Value, kind: Kind<'_>, source: &Version<'_>) -> Option<Value> {
+pub(super) fn meant(object: &Value, kind: TargetKind<'_>, source: &Version<'_>) -> Option<Value> {
     let mut filled = filled(object, source)?;
     kind.unset_obstacles(&mut filled);
     kind.conversion.convert(filled, kind.target.api_version).ok().map(without_carried)

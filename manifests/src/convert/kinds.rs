@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crdsmith_compiler::arena::Arena;
 use crdsmith_compiler::compile::Compiler;
-use crdsmith_compiler::load::{self, Excluded, KnownKinds, Packed, Scope};
+use crdsmith_compiler::load::{self, Excluded, KnownKinds, LoadScope, Packed};
 use crdsmith_compiler::plan::{self, KindPlan};
 use crdsmith_compiler::schema::{self, Crd, Version};
 use crdsmith_compiler::{Diagnostic, Diagnostics, Input, Place};
@@ -12,22 +12,25 @@ use crdsmith_engine::Pointer;
 use crdsmith_engine::{convert, path, validate};
 use serde_json::Value;
 
-use super::Request;
-use crate::objects::Object;
+use super::ConvertRequest;
+use crate::objects::ManifestObject;
 use crate::validate::builtin;
 
-/// By group and kind.
-pub(super) struct Kinds<'a>(BTreeMap<(&'a str, &'a str), Kind<'a>>);
+/// The kinds that have the target version, by group and kind.
+pub(super) struct TargetKinds<'a>(BTreeMap<(&'a str, &'a str), TargetKind<'a>>);
 
 #[derive(Clone, Copy)]
-pub(super) struct Kind<'a> {
+pub(super) struct TargetKind<'a> {
     pub conversion: convert::Kind<'a>,
     pub target: &'a validate::Version<'a>,
 }
 
-impl<'a> Kind<'a> {
+impl<'a> TargetKind<'a> {
     /// The version that an object of this kind is written in.
-    pub fn version(&self, object: &Object<'_>) -> Result<&'a validate::Version<'a>, Diagnostic> {
+    pub fn version(
+        &self,
+        object: &ManifestObject<'_>,
+    ) -> Result<&'a validate::Version<'a>, Diagnostic> {
         self.conversion.table(object.api_version).ok_or_else(|| {
             let message = format!("the CRD has no version `{}`", object.api_version);
             let help = "name a revision of the CRD that has both versions with `--crds`";
@@ -52,12 +55,12 @@ impl<'a> Kind<'a> {
 /// Each kind comes from the first of these that has it: `--crds`, the config, and the manifests.
 /// Those come last because a repository that is being moved may still hold the old CRD.
 pub(super) fn crds(
-    request: &Request,
+    request: &ConvertRequest,
     mut included: Vec<Packed>,
     problems: &mut Diagnostics,
 ) -> (Vec<Crd>, KnownKinds) {
     let paths = [&request.exclude_paths[..], &request.settings.exclude_paths].concat();
-    let scope = Scope { excluded: Excluded::new(&paths, problems), ..Scope::default() };
+    let scope = LoadScope { excluded: Excluded::new(&paths, problems), ..LoadScope::default() };
     let mut load = |inputs: &[Input]| match inputs {
         [] => Vec::new(),
         inputs => load::load(inputs, &scope, problems).crds,
@@ -81,14 +84,14 @@ pub(super) fn crds(
     (schema::check(manifests, problems), known_kinds)
 }
 
-impl<'a> Kinds<'a> {
+impl<'a> TargetKinds<'a> {
     pub fn new(
         crds: &'a [Crd],
-        request: &Request,
+        request: &ConvertRequest,
         arena: &'a Arena,
         problems: &mut Diagnostics,
     ) -> Self {
-        let Request { settings, to, .. } = request;
+        let ConvertRequest { settings, to, .. } = request;
         let target = |crd: &Crd| {
             let is_named = |it: &Version| it.name == *to || crd.api_version(it) == *to;
             crd.versions.iter().position(is_named)
@@ -112,18 +115,18 @@ impl<'a> Kinds<'a> {
             let plan = KindPlan::new(crd, crd.versions.iter().collect(), settings, arena, problems);
             let conversion = (!problems.has_errors()).then(|| plan.compile(&tables))?;
             let name = (crd.group.as_str(), crd.kind.as_str());
-            Some((name, Kind { conversion, target: tables[target] }))
+            Some((name, TargetKind { conversion, target: tables[target] }))
         };
         Self(crds.iter().filter_map(compile).collect())
     }
 
     /// Every kind that has the version.
-    pub fn all(&self) -> impl Iterator<Item = Kind<'a>> {
+    pub fn all(&self) -> impl Iterator<Item = TargetKind<'a>> {
         self.0.values().copied()
     }
 
     /// The kind, if it has the version.
-    pub fn get(&self, group: &str, kind: &str) -> Option<Kind<'a>> {
+    pub fn get(&self, group: &str, kind: &str) -> Option<TargetKind<'a>> {
         let kinds: &BTreeMap<(&str, &str), _> = &self.0;
         kinds.get(&(group, kind)).copied()
     }

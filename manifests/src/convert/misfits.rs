@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::stand_in;
 
 /// A value that is not of its field's type.
-pub(super) struct Misfit {
+pub(super) struct MistypedValue {
     pub pointer: Pointer,
     pub written: Value,
     /// The field's type.
@@ -22,13 +22,13 @@ pub(super) struct Misfit {
 }
 
 /// Puts a stand-in in the place of each misfit.
-pub(super) fn replace(object: &mut Value, schema: &Schema<'_>) -> Vec<Misfit> {
+pub(super) fn replace(object: &mut Value, schema: &Schema<'_>) -> Vec<MistypedValue> {
     let mut misfits = Vec::new();
     visit(object, Retention::Declared(schema), &Pointer::default(), &mut misfits);
     misfits
 }
 
-fn visit(value: &mut Value, place: Retention<'_>, at: &Pointer, misfits: &mut Vec<Misfit>) {
+fn visit(value: &mut Value, place: Retention<'_>, at: &Pointer, misfits: &mut Vec<MistypedValue>) {
     let Some(&Schema { ty, .. }) = place.schema().filter(|_| !value.is_null()) else { return };
     if !ty.holds(value) {
         // The server takes `3.0` for an integer, and stores `3`.
@@ -36,7 +36,7 @@ fn visit(value: &mut Value, place: Retention<'_>, at: &Pointer, misfits: &mut Ve
             *value = (whole as i64).into();
         } else {
             let written = std::mem::replace(value, stand_in::of_type(ty));
-            misfits.push(Misfit { pointer: at.clone(), written, ty });
+            misfits.push(MistypedValue { pointer: at.clone(), written, ty });
         }
         return;
     }
@@ -54,7 +54,7 @@ fn visit(value: &mut Value, place: Retention<'_>, at: &Pointer, misfits: &mut Ve
     }
 }
 
-impl Misfit {
+impl MistypedValue {
     /// Where its stand-in is in the `converted` object. There is no answer if a rule changes the
     /// value, or the other version has no place for it.
     pub fn place_in(&self, converted: &Value, tracer: &Tracer<'_>) -> Option<Pointer> {

@@ -29,13 +29,13 @@ use crdsmith_engine::{Pointer, Segment};
 use serde_json::Value;
 
 pub use self::file::overwrite;
-use self::kinds::Kinds;
-use self::kustomize::{Survey, deployers};
-use self::object::Conversion;
-use crate::objects::{Layout, Object, Objects, Rewritten, Written};
+use self::kinds::TargetKinds;
+use self::kustomize::{Kustomizations, deployers};
+use self::object::ConvertedObject;
+use crate::objects::{DocumentLayout, ManifestObject, Objects, Rewritten, WrittenDocument};
 
 /// What to convert, and how.
-pub struct Request {
+pub struct ConvertRequest {
     /// The manifests to convert.
     pub manifests: Vec<Input>,
     /// These replace the CRDs of the same kind in the settings.
@@ -56,10 +56,10 @@ pub struct Request {
 
 /// What became of one document.
 #[derive(Default)]
-pub struct Outcome {
+pub struct DocumentOutcome {
     /// How many objects were converted.
     pub converted: usize,
-    /// How many others it has.
+    /// How many objects were left as they are.
     pub others: usize,
     /// An error among these means that the new text is not fit to replace the old.
     pub findings: Diagnostics,
@@ -71,7 +71,7 @@ pub struct Outcome {
 #[derive(Default)]
 pub struct Batch {
     /// Each input, with its old and new text.
-    pub inputs: Vec<Rewritten<Outcome>>,
+    pub inputs: Vec<Rewritten<DocumentOutcome>>,
     /// What is wrong with the way in which they are combined.
     pub findings: Diagnostics,
 }
@@ -81,7 +81,7 @@ pub struct Batch {
 /// # Errors
 ///
 /// If the CRDs or the rules cannot be used. Nothing has been taken then.
-pub fn convert(request: &Request, mut take: impl FnMut(Batch)) -> Result<(), Diagnostics> {
+pub fn convert(request: &ConvertRequest, mut take: impl FnMut(Batch)) -> Result<(), Diagnostics> {
     let mut problems = Diagnostics::default();
     // What is wrong with these is reported where the CRDs are read.
     let excluded = Excluded::new(&request.exclude_paths, &mut Diagnostics::default());
@@ -89,16 +89,17 @@ pub fn convert(request: &Request, mut take: impl FnMut(Batch)) -> Result<(), Dia
     let included = objects.crds(&mut problems);
     let (crds, known_kinds) = kinds::crds(request, included, &mut problems);
     let arena = Arena::default();
-    let kinds = (!problems.has_errors()).then(|| Kinds::new(&crds, request, &arena, &mut problems));
+    let kinds =
+        (!problems.has_errors()).then(|| TargetKinds::new(&crds, request, &arena, &mut problems));
     // `generate` and `lint` give the warnings about CRDs.
     let mut errors = problems.into_errors_and_warnings().0;
     errors.stop_on_error()?;
     let Some(kinds) = kinds else { return Ok(()) };
 
-    let survey = Survey::new(objects.files(), &kinds, request, &excluded, &known_kinds);
+    let survey = Kustomizations::new(objects.files(), &kinds, request, &excluded, &known_kinds);
     objects.mark_patches(|file| survey.is_no_resource(file));
     let mut batches = survey.batches();
-    let work = |document: &Written<'_>| {
+    let work = |document: &WrittenDocument<'_>| {
         rewrite(document, &kinds, request, survey.may_be_patch(document.file.as_ref()))
     };
     let mut holds_all_files = false;
@@ -127,11 +128,11 @@ pub fn convert(request: &Request, mut take: impl FnMut(Batch)) -> Result<(), Dia
 }
 
 fn rewrite(
-    document: &Written<'_>,
-    kinds: &Kinds<'_>,
-    request: &Request,
+    document: &WrittenDocument<'_>,
+    kinds: &TargetKinds<'_>,
+    request: &ConvertRequest,
     may_be_patch: bool,
-) -> (Option<String>, Outcome) {
+) -> (Option<String>, DocumentOutcome) {
     let refusals = document.objects.iter().flat_map(|object| deployers::refusals(object, kinds));
     let mut findings = Diagnostics::from_iter(refusals);
     let holds_all_files = findings.has_errors();
@@ -145,7 +146,7 @@ fn rewrite(
     let converted = if text.is_some() { conversions.len() } else { 0 };
     (
         text,
-        Outcome {
+        DocumentOutcome {
             converted,
             others: document.objects.len() - converted,
             findings,
@@ -156,12 +157,12 @@ fn rewrite(
 
 /// The text of a document with each converted object in the place of its old self.
 fn edit(
-    document: &Written<'_>,
-    conversions: &[Conversion<'_>],
+    document: &WrittenDocument<'_>,
+    conversions: &[ConvertedObject<'_>],
     findings: &mut Diagnostics,
 ) -> Option<String> {
     let first = conversions.first()?.object;
-    let layout = Layout::of(document.text, document.is_json)?;
+    let layout = DocumentLayout::of(document.text, document.is_json)?;
     // A map that starts with a merge may start where its anchor does, so the outermost wins.
     let maps = layout.entries.iter().rev().filter_map(|it| Some((it.map_start?, &it.pointer)));
     let maps = HashMap::<_, _>::from_iter(maps);
@@ -190,7 +191,7 @@ fn edit(
 }
 
 /// A `WidgetList` has the version of its items.
-fn retype_list(root: &mut Value, item: &Pointer, old: &Object<'_>, new: &Value) {
+fn retype_list(root: &mut Value, item: &Pointer, old: &ManifestObject<'_>, new: &Value) {
     if let [list @ .., Segment::Key(_), Segment::Index(_)] = item.0.as_slice()
         && let Some(list) = Pointer(list.to_vec()).get_mut(root)
         && list["apiVersion"] == old.api_version

@@ -27,25 +27,25 @@ use crdsmith_engine::{Pointer, is_carried_key};
 use serde_json::Value;
 
 use super::changes;
-use super::kinds::{Kind, Kinds};
-use super::misfits::{self, Misfit};
-use super::{Request, defaults, patches};
-use crate::objects::Object;
+use super::kinds::{TargetKind, TargetKinds};
+use super::misfits::{self, MistypedValue};
+use super::{ConvertRequest, defaults, patches};
+use crate::objects::ManifestObject;
 use crate::validate::password_keys::{self, PasswordKeys};
 use crate::validate::title;
 
 const BY_HAND: &str = "or else take the field out, and write it by hand once the rest is converted";
 
 /// An object in both versions.
-pub(super) struct Conversion<'a> {
-    pub object: &'a Object<'a>,
+pub(super) struct ConvertedObject<'a> {
+    pub object: &'a ManifestObject<'a>,
     /// What the manifest is to say.
     pub new: Value,
     /// The object as it was written, with a stand-in for each misfit.
     old: Value,
     /// What the rules alone make of `old`, with no carried data.
     bare: Value,
-    kind: Kind<'a>,
+    kind: TargetKind<'a>,
     /// The keys of the old object that no message may name.
     withheld: PasswordKeys,
 }
@@ -53,18 +53,18 @@ pub(super) struct Conversion<'a> {
 /// Returns nothing if the object stays as it is. `may_be_patch` is for a file that is not known to
 /// be a patch, and not known to be none.
 pub(super) fn convert<'a>(
-    object: &'a Object<'a>,
-    kinds: &Kinds<'a>,
-    request: &Request,
+    object: &'a ManifestObject<'a>,
+    kinds: &TargetKinds<'a>,
+    request: &ConvertRequest,
     may_be_patch: bool,
     findings: &mut Diagnostics,
-) -> Option<Conversion<'a>> {
+) -> Option<ConvertedObject<'a>> {
     let kind = kinds.get(object.group(), object.kind)?;
     if object.api_version == kind.target.api_version {
         return None;
     }
     let mut found = Vec::new();
-    let conversion = Conversion::new(object, kind, request, may_be_patch, &mut found);
+    let conversion = ConvertedObject::new(object, kind, request, may_be_patch, &mut found);
     let [namespace, name] = ["namespace", "name"].map(|key| object.text(&["metadata", key]));
     for mut finding in found {
         finding.place.kind = Some(title(object.kind, namespace, name));
@@ -73,11 +73,11 @@ pub(super) fn convert<'a>(
     conversion
 }
 
-impl<'a> Conversion<'a> {
+impl<'a> ConvertedObject<'a> {
     fn new(
-        object: &'a Object<'a>,
-        kind: Kind<'a>,
-        request: &Request,
+        object: &'a ManifestObject<'a>,
+        kind: TargetKind<'a>,
+        request: &ConvertRequest,
         may_be_patch: bool,
         found: &mut Vec<Diagnostic>,
     ) -> Option<Self> {
@@ -139,7 +139,10 @@ impl<'a> Conversion<'a> {
     }
 
     /// Each misfit's place in the new object, with its value, or else an error for each that has none.
-    fn landings(&self, misfits: Vec<Misfit>) -> Result<Vec<(Pointer, Value)>, Vec<Diagnostic>> {
+    fn landings(
+        &self,
+        misfits: Vec<MistypedValue>,
+    ) -> Result<Vec<(Pointer, Value)>, Vec<Diagnostic>> {
         let (mut landings, mut errors) = (Vec::new(), Vec::new());
         let (fields, tracer) =
             (LazyCell::new(|| self.object.fields()), LazyCell::new(|| self.tracer()));
@@ -257,7 +260,7 @@ impl<'a> Conversion<'a> {
     fn losses(
         &self,
         source: &Version<'_>,
-        request: &Request,
+        request: &ConvertRequest,
     ) -> Result<Vec<Diagnostic>, ConversionError> {
         let (from, to, bare) = (self.object.api_version, self.kind.target.name(), &self.bare);
         let old = without_carried(self.old.clone());
@@ -343,7 +346,7 @@ impl<'a> Conversion<'a> {
     }
 
     /// Why the server would refuse the result. Each is placed as near as the old text allows.
-    fn refusals(&self, request: &Request) -> Vec<Diagnostic> {
+    fn refusals(&self, request: &ConvertRequest) -> Vec<Diagnostic> {
         let verdict = self.kind.target.validate(Cow::Borrowed(&self.new), None, Unknown::Refuse);
         let fields = LazyCell::new(|| self.object.fields());
         let causes = verdict.err().into_iter().flat_map(|refusal| refusal.causes);

@@ -5,13 +5,13 @@ use crdsmith_compiler::load::{Outline, document::Document, tape::Node};
 use crdsmith_engine::Pointer;
 
 /// The places of the keys and items of one object, for messages.
-pub(crate) struct Fields<'a> {
+pub(crate) struct FieldPlaces<'a> {
     document: &'a Document,
     root: Node<'a>,
     outline: Outline,
 }
 
-impl<'a> Fields<'a> {
+impl<'a> FieldPlaces<'a> {
     pub(super) fn of(root: Node<'a>, document: &'a Document) -> Self {
         Self { document, root, outline: Outline::of(root) }
     }

@@ -25,18 +25,18 @@ use std::{fs::File, sync::Arc};
 
 use crdsmith_compiler::load::kustomize::{self, Patches};
 use crdsmith_compiler::load::limits::{Budget, Limit};
-use crdsmith_compiler::load::search::{Found, Search};
-use crdsmith_compiler::load::tape::{Fault, Tape};
+use crdsmith_compiler::load::search::{FolderSearch, SearchHit};
+use crdsmith_compiler::load::tape::{ParseFault, Tape};
 use crdsmith_compiler::load::{
-    CRD_KIND, Excluded, Input, KnownKinds, Packed, Scope, document::Document,
+    CRD_KIND, Excluded, Input, KnownKinds, LoadScope, Packed, document::Document,
 };
 use crdsmith_compiler::load::{explain, extract, files, filter, template};
 use crdsmith_compiler::{Diagnostic, Diagnostics, Place, parallel};
 
-pub(crate) use self::fields::Fields;
-pub(crate) use self::layout::Layout;
-pub(crate) use self::object::Object;
-pub use self::rewrite::{Rewritten, Written, rewrite_patch};
+pub(crate) use self::fields::FieldPlaces;
+pub(crate) use self::layout::DocumentLayout;
+pub(crate) use self::object::ManifestObject;
+pub use self::rewrite::{Rewritten, WrittenDocument, rewrite_patch};
 pub(crate) use self::values::ValueDocument;
 use self::{pieces::Piece, spool::Spool};
 
@@ -47,7 +47,7 @@ const ITEMS_AT_A_TIME: usize = 512;
 #[derive(Default)]
 pub(crate) struct Objects {
     spool: Spool,
-    /// The documents that have the word for a CRD in them.
+    /// The documents whose text contains `CustomResourceDefinition`.
     possible_crds: Vec<Arc<Document>>,
     patches: Patches,
     /// Every file that was named or found.
@@ -64,7 +64,7 @@ impl Objects {
 
     /// As [`Objects::read`], less some paths.
     pub fn read_except(inputs: &[Input], excluded: &Excluded) -> Self {
-        let (mut objects, mut search) = (Self::default(), Search::new(excluded));
+        let (mut objects, mut search) = (Self::default(), FolderSearch::new(excluded));
         for input in inputs {
             match input {
                 Input::Path(path) if excluded.has(path) => {}
@@ -81,21 +81,21 @@ impl Objects {
     }
 
     /// Returns whether it is a file.
-    fn add_found(&mut self, found: Found) -> bool {
-        let is_file = matches!(found, Found::File(_));
+    fn add_found(&mut self, found: SearchHit) -> bool {
+        let is_file = matches!(found, SearchHit::File(_));
         match found {
-            Found::Folder(path) | Found::File(path)
+            SearchHit::Folder(path) | SearchHit::File(path)
                 if self.templates.iter().any(|folder| path.starts_with(folder)) => {}
-            Found::Folder(path)
+            SearchHit::Folder(path)
                 if path.ends_with("templates") && path.with_file_name("Chart.yaml").exists() =>
             {
                 let warning = Place::file(&path).warning("a chart's templates are left out");
                 self.spool.push(Err(warning.help(template::HELP)));
                 self.templates.push(path);
             }
-            Found::Folder(_) | Found::Rules(_) => {}
-            Found::File(path) => self.add_file(&path, true),
-            Found::Unreadable(path, error) => {
+            SearchHit::Folder(_) | SearchHit::Rules(_) => {}
+            SearchHit::File(path) => self.add_file(&path, true),
+            SearchHit::Unreadable(path, error) => {
                 self.spool.push(Err(files::unreadable(&path, &error)));
             }
         }
@@ -126,7 +126,7 @@ impl Objects {
         &self.files
     }
 
-    /// Takes more of those files for patches, besides those that a kustomization among them names.
+    /// Marks more of the input files as patches, besides those that a kustomization among them names.
     pub fn mark_patches(&mut self, is_patch: impl Fn(&Path) -> bool) {
         self.files.iter().filter(|file| is_patch(file)).for_each(|file| self.patches.insert(file));
     }
@@ -139,23 +139,28 @@ impl Objects {
         documents.retain(|document| !self.patches.has(&document.source.name));
         let found = parallel::map_shallow(documents, |document| match document.parse(&budget) {
             Ok(tape) => Ok(extract::extract(document, tape).crds),
-            Err(fault @ (Fault::Overdrawn(_), _)) => Err(explain::any_fault(&document, fault)),
+            Err(fault @ (ParseFault::Overdrawn(_), _)) => Err(explain::any_fault(&document, fault)),
             Err(_) => Err(None),
         });
         let found = found.into_iter().map(|it| it.map_err(|error| diagnostics.extend(error)));
         let found = found.flatten().flatten().collect();
         // Among manifests patches are expected, and are not worth a warning.
-        filter::usable_crds(found, &self.patches, &Scope::default(), &mut Diagnostics::default())
+        filter::usable_crds(
+            found,
+            &self.patches,
+            &LoadScope::default(),
+            &mut Diagnostics::default(),
+        )
     }
 
     /// Does `work` on each object, on every core. `take` gets the results, and the problems with
     /// what could not be read, on this thread and in the order of the input.
     ///
-    /// A place quotes its document only if `known_kinds` has that for safe.
+    /// A message quotes a document only if `known_kinds` says that the document's kind has no secrets.
     pub fn for_each<R: Send>(
         self,
         known_kinds: &KnownKinds,
-        work: impl Fn(&Object<'_>) -> R + Sync,
+        work: impl Fn(&ManifestObject<'_>) -> R + Sync,
         mut take: impl FnMut(Result<R, Diagnostic>),
     ) {
         let work_on_batch = |batch: Vec<Result<Piece, Diagnostic>>| {
@@ -181,8 +186,8 @@ impl Objects {
 /// The files that a search of a folder comes across. What cannot be searched is passed over.
 pub(crate) fn files_in(folder: &Path, excluded: &Excluded) -> Vec<PathBuf> {
     let mut files = Vec::new();
-    Search::new(excluded).folder(folder, |found| {
-        if let Found::File(path) = found {
+    FolderSearch::new(excluded).folder(folder, |found| {
+        if let SearchHit::File(path) = found {
             files.push(path);
         }
         true
@@ -194,7 +199,7 @@ pub(crate) fn files_in(folder: &Path, excluded: &Excluded) -> Vec<PathBuf> {
 fn visit<R: Send>(
     document: &Document,
     is_patch: bool,
-    work: &(impl Fn(&Object<'_>) -> R + Sync),
+    work: &(impl Fn(&ManifestObject<'_>) -> R + Sync),
     results: &mut Vec<Result<R, Diagnostic>>,
 ) {
     let tape = match parse(document) {
@@ -210,7 +215,7 @@ fn visit<R: Send>(
     parallel::stream(objects.chunks(ITEMS_AT_A_TIME), work_on_run, |run| results.extend(run));
 }
 
-/// Fails with no problem if the document was never meant for a manifest.
+/// Parses a document. The error is `None` if the document was never meant to be a manifest.
 fn parse(document: &Document) -> Result<Tape, Option<Diagnostic>> {
     let mut tape = document.parse(&Budget::new(Limit::ListNodes)).map_err(|fault| {
         let is_meant = !document.source.found_in_folder || may_hold_objects(document.text());

@@ -5,13 +5,13 @@ use crdsmith_compiler::load::{document::Document, explain, extract};
 use crdsmith_compiler::{Diagnostic, Place};
 use serde_json::Value;
 
-use super::Fields;
+use super::FieldPlaces;
 
 /// One resource as it was written, not yet checked. It costs little until it is made a value.
-pub struct Object<'a> {
-    /// Empty if it is missing.
+pub struct ManifestObject<'a> {
+    /// The `apiVersion`, which is empty if it is missing.
     pub api_version: &'a str,
-    /// Empty if it is missing.
+    /// The `kind`, which is empty if it is missing.
     pub kind: &'a str,
     /// Whether a kustomization names its file as a patch.
     pub is_patch: bool,
@@ -19,7 +19,7 @@ pub struct Object<'a> {
     document: &'a Document,
 }
 
-impl<'a> Object<'a> {
+impl<'a> ManifestObject<'a> {
     /// The API group, which is empty for the core one.
     pub fn group(&self) -> &'a str {
         self.api_version.split_once('/').map_or("", |(group, _)| group)
@@ -30,7 +30,7 @@ impl<'a> Object<'a> {
         text(self.node, keys)
     }
 
-    /// Where it starts.
+    /// Where the object starts.
     pub fn place(&self) -> Place {
         self.document.place(self.node.offset)
     }
@@ -41,8 +41,8 @@ impl<'a> Object<'a> {
     }
 
     /// Where each of its fields is.
-    pub fn fields(&self) -> Fields<'a> {
-        Fields::of(self.node, self.document)
+    pub fn fields(&self) -> FieldPlaces<'a> {
+        FieldPlaces::of(self.node, self.document)
     }
 
     /// The JSON that the server would get. A key that is not read as it looks is reported.
@@ -68,21 +68,21 @@ pub(super) fn all<'a>(
     document: &'a Document,
     tape: &'a Tape,
     is_patch: bool,
-) -> Vec<Result<Object<'a>, Diagnostic>> {
-    let mut finder = Finder { document, is_patch, found: Vec::new() };
+) -> Vec<Result<ManifestObject<'a>, Diagnostic>> {
+    let mut finder = ObjectFinder { document, is_patch, found: Vec::new() };
     if let Some(root) = tape.root() {
         finder.visit(root, ("", ""), !document.source.found_in_folder && !is_patch);
     }
     finder.found
 }
 
-struct Finder<'a> {
+struct ObjectFinder<'a> {
     document: &'a Document,
     is_patch: bool,
-    found: Vec<Result<Object<'a>, Diagnostic>>,
+    found: Vec<Result<ManifestObject<'a>, Diagnostic>>,
 }
 
-impl<'a> Finder<'a> {
+impl<'a> ObjectFinder<'a> {
     /// `implied` is the type that a list around the node gives its items. `is_meant` is whether the
     /// node has to be an object, which a file that a search came across does not.
     fn visit(&mut self, node: Node<'a>, implied: (&'a str, &'a str), is_meant: bool) {
@@ -119,7 +119,7 @@ impl<'a> Finder<'a> {
         let parts = || ["metadata", "spec"].into_iter().filter_map(|key| node.get(key)).count();
         if types == 2 || (is_meant && types == 1) || types + parts() >= 2 {
             let Self { document, is_patch, .. } = *self;
-            self.found.push(Ok(Object { api_version, kind, is_patch, node, document }));
+            self.found.push(Ok(ManifestObject { api_version, kind, is_patch, node, document }));
         } else if is_meant {
             let error = self.document.place(node.offset).error("this is not a Kubernetes object");
             self.found.push(Err(error.help("an object is a map with `apiVersion` and `kind`")));

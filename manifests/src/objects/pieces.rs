@@ -4,7 +4,7 @@ use std::{io::Read, mem, string::FromUtf8Error, sync::Arc};
 
 use crdsmith_compiler::Diagnostic;
 use crdsmith_compiler::load::document::{self, Document, Span};
-use crdsmith_compiler::load::source::{Position, Source};
+use crdsmith_compiler::load::source::{SourceText, TextPosition};
 use crdsmith_compiler::load::{KnownKinds, files, limits::Limit};
 
 use super::may_hold_objects;
@@ -14,14 +14,15 @@ pub(super) const PIECE_BYTES: usize = 128 << 10;
 
 /// A short input, or a part of a long one.
 pub(super) struct Piece {
-    pub source: Arc<Source>,
+    pub source: Arc<SourceText>,
     spans: Vec<Span>,
 }
 
 impl Piece {
     /// All of a text that is in memory.
     pub fn whole(name: &str, text: &str) -> Self {
-        let source = Source::new(name.to_owned(), text.to_owned(), false, Position::default());
+        let source =
+            SourceText::new(name.to_owned(), text.to_owned(), false, TextPosition::default());
         Self { source: Arc::new(source), spans: document::spans(text, usize::MAX) }
     }
 
@@ -36,14 +37,14 @@ impl Piece {
     /// The documents that have a word in them, each with a copy of its own text. So to keep one is
     /// not to keep the whole piece in memory.
     pub fn mentioning(&self, word: &str) -> impl Iterator<Item = Document> {
-        let Source { name, text, found_in_folder, .. } = &*self.source;
+        let SourceText { name, text, found_in_folder, .. } = &*self.source;
         let spans = self.spans.iter().filter(move |span| text[span.range.clone()].contains(word));
         spans.map(|Span { range, is_json }| {
             if self.spans.len() == 1 {
                 return Document::new(&self.source, self.spans[0].clone());
             }
             let (own, start) = (text[range.clone()].to_owned(), self.source.position(range.start));
-            let source = Arc::new(Source::new(name.clone(), own, *found_in_folder, start));
+            let source = Arc::new(SourceText::new(name.clone(), own, *found_in_folder, start));
             Document::new(&source, Span { range: 0..range.len(), is_json: *is_json })
         })
     }
@@ -57,7 +58,8 @@ pub(super) fn cut(
     mut take: impl FnMut(Piece),
 ) -> Result<(), Diagnostic> {
     let mut reader = files::decoded(reader);
-    let (mut bytes, mut start, mut ends_lines_with_cr) = (Vec::new(), Position::default(), None);
+    let (mut bytes, mut start, mut ends_lines_with_cr) =
+        (Vec::new(), TextPosition::default(), None);
     loop {
         // Doubling keeps the time linear for a document that takes many reads.
         let wanted = PIECE_BYTES.max(bytes.len()).min(Limit::Bytes.most() + 1 - bytes.len());
@@ -90,7 +92,7 @@ pub(super) fn cut(
         start = start.after(text.as_bytes());
         if !text.is_empty() {
             text.shrink_to_fit();
-            let source = Source::new(name.to_owned(), text, found_in_folder, piece_start);
+            let source = SourceText::new(name.to_owned(), text, found_in_folder, piece_start);
             take(Piece { source: Arc::new(source), spans });
         }
         if is_last {

@@ -3,15 +3,15 @@
 use crdsmith_compiler::load::KnownKinds;
 use crdsmith_compiler::{Diagnostic, parallel};
 
-use super::{Object, Objects, object, parse, pieces::Piece};
+use super::{ManifestObject, Objects, object, parse, pieces::Piece};
 
 /// One document as it was written.
-pub struct Written<'a> {
+pub struct WrittenDocument<'a> {
     /// The name of its input.
     pub file: &'a str,
     pub(crate) text: &'a str,
     pub(crate) is_json: bool,
-    pub(crate) objects: Vec<Object<'a>>,
+    pub(crate) objects: Vec<ManifestObject<'a>>,
 }
 
 /// One whole input, before and after.
@@ -48,7 +48,7 @@ impl Objects {
     pub fn rewrite<R: Send>(
         self,
         known_kinds: &KnownKinds,
-        work: impl Fn(&Written<'_>) -> (Option<String>, R) + Sync,
+        work: impl Fn(&WrittenDocument<'_>) -> (Option<String>, R) + Sync,
         mut take: impl FnMut(Rewritten<R>),
     ) {
         let work_on_piece = |piece: Result<Piece, Diagnostic>| match piece {
@@ -81,7 +81,7 @@ pub fn rewrite_patch<R>(
     name: &str,
     text: &str,
     known_kinds: &KnownKinds,
-    work: impl Fn(&Written<'_>) -> (Option<String>, R),
+    work: impl Fn(&WrittenDocument<'_>) -> (Option<String>, R),
 ) -> Rewritten<R> {
     rewrite(&Piece::whole(name, text), true, known_kinds, work)
 }
@@ -90,7 +90,7 @@ fn rewrite<R>(
     piece: &Piece,
     is_patch: bool,
     known_kinds: &KnownKinds,
-    work: impl Fn(&Written<'_>) -> (Option<String>, R),
+    work: impl Fn(&WrittenDocument<'_>) -> (Option<String>, R),
 ) -> Rewritten<R> {
     let old = &piece.source.text;
     let mut part = Rewritten { old: old.clone(), ..Rewritten::new(piece.source.name.clone()) };
@@ -106,7 +106,7 @@ fn rewrite<R>(
         if objects.is_empty() {
             continue;
         }
-        let (text, result) = work(&Written {
+        let (text, result) = work(&WrittenDocument {
             file: &piece.source.name,
             text: document.text(),
             is_json: document.span.is_json,

@@ -12,14 +12,14 @@ const MOST_HELD: usize = 16 << 20;
 /// Keeps `HELD` bytes of text in memory.
 #[derive(Default)]
 pub(super) struct Spool<const HELD: usize = MOST_HELD> {
-    entries: Vec<Entry>,
+    entries: Vec<SpooledPiece>,
     /// The length of all the text so far.
     length: usize,
     /// It has no name and is the user's alone, since manifests hold secrets.
     file: Option<BufWriter<File>>,
 }
 
-enum Entry {
+enum SpooledPiece {
     Held(Result<Piece, Diagnostic>),
     /// A piece without its text, which is the next so many bytes of the file.
     Spilled(Piece, usize),
@@ -31,8 +31,8 @@ impl<const HELD: usize> Spool<HELD> {
         let source = piece.as_mut().ok().and_then(|piece| Arc::get_mut(&mut piece.source));
         let spilled = source.and_then(|source| self.spill(&mut source.text));
         self.entries.push(match (piece, spilled) {
-            (Ok(piece), Some(length)) => Entry::Spilled(piece, length),
-            (piece, _) => Entry::Held(piece),
+            (Ok(piece), Some(length)) => SpooledPiece::Spilled(piece, length),
+            (piece, _) => SpooledPiece::Held(piece),
         });
     }
 
@@ -60,8 +60,8 @@ impl<const HELD: usize> Spool<HELD> {
             file.rewind().ok().map(|()| BufReader::with_capacity(PIECE_BYTES, file))
         });
         let mut pieces = self.entries.into_iter().map(move |entry| match entry {
-            Entry::Held(piece) => piece,
-            Entry::Spilled(mut piece, length) => {
+            SpooledPiece::Held(piece) => piece,
+            SpooledPiece::Spilled(mut piece, length) => {
                 let text = file.as_mut().and_then(|file| read_back(file, length).ok());
                 match (text, Arc::get_mut(&mut piece.source)) {
                     (Some(text), Some(source)) => source.text = text,
@@ -110,7 +110,8 @@ mod tests {
             };
             pieces::cut(text.as_bytes(), "in.yaml", false, take).unwrap();
         }
-        let spilled = spool.entries.iter().filter(|entry| matches!(entry, Entry::Spilled(..)));
+        let spilled =
+            spool.entries.iter().filter(|entry| matches!(entry, SpooledPiece::Spilled(..)));
         assert_eq!(spilled.count(), 42);
         let back = spool.into_batches().flatten().map(|piece| piece.unwrap().source.text.clone());
         assert_eq!(Vec::from_iter(back), texts);

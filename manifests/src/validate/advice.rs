@@ -8,14 +8,14 @@ use crdsmith_engine::validate::{Cause, METADATA, Sort, Version};
 use crdsmith_engine::{Pointer, Segment};
 
 use super::password_keys::{self, PasswordKeys};
-use super::{Finding, catalog::Kind};
-use crate::objects::Object;
+use super::{Finding, catalog::CatalogKind};
+use crate::objects::ManifestObject;
 
 /// Places the causes, and puts them in the order of their lines. Those of no field come last.
 pub(super) fn findings(
     causes: Vec<Cause>,
-    object: &Object<'_>,
-    kind: &Kind<'_>,
+    object: &ManifestObject<'_>,
+    kind: &CatalogKind<'_>,
     table: &Version<'_>,
 ) -> Vec<Finding> {
     let fields = object.fields();
@@ -105,7 +105,7 @@ pub(super) fn suggestion<'a>(
     Place::default().error("").suggest(word, known).help
 }
 
-pub(super) fn served_versions(kind: &Kind<'_>) -> Option<String> {
+pub(super) fn served_versions(kind: &CatalogKind<'_>) -> Option<String> {
     let served = kind.tables.iter().filter(|table| table.served);
     let served = Vec::from_iter(served.map(|table| table.api_version));
     (!served.is_empty()).then(|| format!("the CRD serves `{}`", served.join("`, `")))
@@ -113,8 +113,8 @@ pub(super) fn served_versions(kind: &Kind<'_>) -> Option<String> {
 
 /// The warning that the server gives for an object in a deprecated version.
 pub(super) fn deprecation(
-    object: &Object<'_>,
-    kind: &Kind<'_>,
+    object: &ManifestObject<'_>,
+    kind: &CatalogKind<'_>,
     table: &Version<'_>,
 ) -> Option<Diagnostic> {
     let version = kind.crd.versions.iter().find(|version| version.name == table.name())?;

@@ -12,10 +12,10 @@ use crdsmith_compiler::{Diagnostic, Diagnostics, Release, Settings, lint};
 use crdsmith_engine::validate;
 
 /// Owns what a [`Catalog`] makes, by group and kind.
-pub(super) struct Definitions(BTreeMap<(String, String), Definition>);
+pub(super) struct Definitions(BTreeMap<(String, String), KindDefinitions>);
 
 #[derive(Default)]
-struct Definition {
+struct KindDefinitions {
     packed: Vec<Packed>,
     crd: Option<Crd>,
     arena: Arena,
@@ -34,8 +34,8 @@ impl Definitions {
 }
 
 /// Sorts CRDs by group and kind, and returns apart those that lack either, or leave it to Helm.
-fn by_kind(crds: Vec<Packed>) -> (BTreeMap<(String, String), Definition>, Vec<Packed>) {
-    let (mut kinds, mut nameless) = (BTreeMap::<_, Definition>::new(), Vec::new());
+fn by_kind(crds: Vec<Packed>) -> (BTreeMap<(String, String), KindDefinitions>, Vec<Packed>) {
+    let (mut kinds, mut nameless) = (BTreeMap::<_, KindDefinitions>::new(), Vec::new());
     for crd in crds {
         match crd.names.key() {
             Some(key) => kinds.entry(key).or_default().packed.push(crd),
@@ -47,18 +47,18 @@ fn by_kind(crds: Vec<Packed>) -> (BTreeMap<(String, String), Definition>, Vec<Pa
 
 /// Compiles kinds on demand, for any thread.
 pub(super) struct Catalog<'a> {
-    kinds: BTreeMap<(&'a str, &'a str), Entry<'a>>,
+    kinds: BTreeMap<(&'a str, &'a str), CatalogEntry<'a>>,
     release: Release,
 }
 
-struct Entry<'a> {
+struct CatalogEntry<'a> {
     /// Threads cannot share an arena, so the one that compiles the kind takes this.
-    definition: Mutex<Option<&'a mut Definition>>,
-    compiled: OnceLock<(Option<Kind<'a>>, Diagnostics)>,
+    definition: Mutex<Option<&'a mut KindDefinitions>>,
+    compiled: OnceLock<(Option<CatalogKind<'a>>, Diagnostics)>,
 }
 
 /// A compiled kind.
-pub(super) struct Kind<'a> {
+pub(super) struct CatalogKind<'a> {
     /// Without its `manifest`.
     pub crd: &'a Crd,
     /// Whether a webhook converts between its versions.
@@ -73,8 +73,10 @@ pub(super) struct Broken;
 impl<'a> Catalog<'a> {
     pub fn new(definitions: &'a mut Definitions, release: Release) -> Self {
         let kinds = definitions.0.iter_mut().map(|((group, kind), definition)| {
-            let entry =
-                Entry { definition: Mutex::new(Some(definition)), compiled: OnceLock::new() };
+            let entry = CatalogEntry {
+                definition: Mutex::new(Some(definition)),
+                compiled: OnceLock::new(),
+            };
             ((group.as_str(), kind.as_str()), entry)
         });
         Self { kinds: kinds.collect(), release }
@@ -94,7 +96,7 @@ impl<'a> Catalog<'a> {
         &'s self,
         group: &'s str,
         kind: &'s str,
-    ) -> Option<Result<&'s Kind<'a>, Broken>> {
+    ) -> Option<Result<&'s CatalogKind<'a>, Broken>> {
         let entry = self.entry(group, kind)?;
         let (kind, _) = entry.compiled.get_or_init(|| {
             let mut problems = Diagnostics::default();
@@ -104,7 +106,7 @@ impl<'a> Catalog<'a> {
         Some(kind.as_ref().ok_or(Broken))
     }
 
-    fn entry<'s>(&'s self, group: &'s str, kind: &'s str) -> Option<&'s Entry<'a>> {
+    fn entry<'s>(&'s self, group: &'s str, kind: &'s str) -> Option<&'s CatalogEntry<'a>> {
         let kinds: &BTreeMap<(&str, &str), _> = &self.kinds;
         kinds.get(&(group, kind))
     }
@@ -117,10 +119,10 @@ impl<'a> Catalog<'a> {
 }
 
 fn compile<'a>(
-    Definition { packed, crd, arena }: &'a mut Definition,
+    KindDefinitions { packed, crd, arena }: &'a mut KindDefinitions,
     release: Release,
     problems: &mut Diagnostics,
-) -> Option<Kind<'a>> {
+) -> Option<CatalogKind<'a>> {
     let mut settings = Settings::default();
     settings.kubernetes = release;
     let checked = lint::definitions(std::mem::take(packed), &settings, problems).pop();
@@ -130,5 +132,5 @@ fn compile<'a>(
     let crd = &*crd;
     let mut compiler = Compiler::new(arena, release, problems);
     let tables = crd.versions.iter().map(|version| compiler.version(crd, version)).collect();
-    Some(Kind { crd, has_webhook, tables })
+    Some(CatalogKind { crd, has_webhook, tables })
 }

@@ -15,17 +15,17 @@ pub(crate) mod password_keys;
 pub mod report;
 mod unmatched;
 
-use crdsmith_compiler::load::{self, Excluded, KnownKinds, Scope};
+use crdsmith_compiler::load::{self, Excluded, KnownKinds, LoadScope};
 use crdsmith_compiler::{Diagnostics, Input, Place, Release};
 use crdsmith_engine::validate::Unknown;
 
 use self::catalog::{Catalog, Definitions};
-pub use self::outcome::{Finding, Outcome, Skip, Summary, Verdict, title};
+pub use self::outcome::{Finding, ObjectOutcome, ObjectVerdict, Skip, VerdictCounts, title};
 use self::{judge::Judge, old::Old};
 use crate::objects::Objects;
 
 /// What to judge, and how.
-pub struct Request {
+pub struct ValidateRequest {
     /// The manifests to validate.
     pub manifests: Vec<Input>,
     /// CRDs among the manifests are used too, and replace those of the same kind here.
@@ -37,7 +37,7 @@ pub struct Request {
     /// The paths to leave out of `crds`.
     pub excluded_crds: Excluded,
     /// Where they would be written.
-    pub endpoint: Endpoint,
+    pub endpoint: WriteEndpoint,
     /// What is done about unknown fields.
     pub unknown: Unknown,
     /// The release of Kubernetes whose verdict is wanted.
@@ -50,7 +50,7 @@ pub struct Request {
 
 /// Where an object is taken to be sent.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Endpoint {
+pub enum WriteEndpoint {
     /// The object itself.
     Main,
     /// Its `/status`.
@@ -60,15 +60,16 @@ pub enum Endpoint {
 /// Gives `take` the outcome for each object, in the order read. What is wrong with the inputs
 /// themselves is added to `problems`, and does not stop the run.
 pub fn validate(
-    request: &Request,
+    request: &ValidateRequest,
     problems: &mut Diagnostics,
-    mut take: impl FnMut(&Outcome),
-) -> Summary {
-    let mut summary = Summary::default();
+    mut take: impl FnMut(&ObjectOutcome),
+) -> VerdictCounts {
+    let mut summary = VerdictCounts::default();
     let given = match request.crds.as_slice() {
         [] => Vec::new(),
         inputs => {
-            let scope = Scope { excluded: request.excluded_crds.clone(), ..Scope::default() };
+            let scope =
+                LoadScope { excluded: request.excluded_crds.clone(), ..LoadScope::default() };
             load::load(inputs, &scope, problems).crds
         }
     };

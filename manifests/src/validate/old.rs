@@ -9,8 +9,8 @@ use crdsmith_compiler::{Diagnostic, Diagnostics, Input};
 use crdsmith_engine::Pointer;
 use serde_json::Value;
 
-use super::catalog::{Catalog, Kind};
-use crate::objects::{Object, Objects};
+use super::catalog::{Catalog, CatalogKind};
+use crate::objects::{ManifestObject, Objects};
 
 /// By group, kind and name, and then by namespace.
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub(super) struct Old(BTreeMap<[String; 3], BTreeMap<String, Copies>>);
 /// A repository often has a folder for each cluster, with the same names in all of them.
 type Copies = BTreeMap<String, String>;
 
-fn identity(object: &Object<'_>) -> [String; 3] {
+fn identity(object: &ManifestObject<'_>) -> [String; 3] {
     [object.group(), object.kind, object.text(&["metadata", "name"])].map(str::to_owned)
 }
 
@@ -33,7 +33,7 @@ impl Old {
         problems: &mut Diagnostics,
     ) -> Self {
         let mut old = Self::default();
-        let record = |object: &Object<'_>| {
+        let record = |object: &ManifestObject<'_>| {
             let is_named = !object.text(&["metadata", "name"]).is_empty();
             (is_named && !object.is_patch && catalog.has(object.group(), object.kind)).then(|| {
                 let namespace = object.text(&["metadata", "namespace"]).to_owned();
@@ -56,8 +56,12 @@ impl Old {
     }
 
     /// The old self of an object, as the server would serve it in the object's version.
-    pub fn find(&self, object: &Object<'_>, kind: &Kind<'_>) -> Result<Option<Value>, Diagnostic> {
-        let Kind { crd, has_webhook, .. } = *kind;
+    pub fn find(
+        &self,
+        object: &ManifestObject<'_>,
+        kind: &CatalogKind<'_>,
+    ) -> Result<Option<Value>, Diagnostic> {
+        let CatalogKind { crd, has_webhook, .. } = *kind;
         let Some(copies) = self.pair(object, crd)? else { return Ok(None) };
         let json = nearest(copies, object)?;
         let mut old: Value = serde_json::from_str(json).map_err(|error| {
@@ -83,7 +87,7 @@ impl Old {
     }
 
     /// A manifest often leaves its namespace to `kubectl -n`, so one that is missing matches any.
-    fn pair(&self, object: &Object<'_>, crd: &Crd) -> Result<Option<&Copies>, Diagnostic> {
+    fn pair(&self, object: &ManifestObject<'_>, crd: &Crd) -> Result<Option<&Copies>, Diagnostic> {
         let Some(namesakes) = self.0.get(&identity(object)) else { return Ok(None) };
         let namespace = object.text(&["metadata", "namespace"]);
         if let Some(copies) = namesakes.get(namespace).or(namesakes.get("")) {
@@ -103,12 +107,12 @@ impl Old {
     }
 }
 
-fn file_of(object: &Object<'_>) -> String {
+fn file_of(object: &ManifestObject<'_>) -> String {
     object.place().file.unwrap_or_default()
 }
 
 /// The copy whose file's path ends most like that of the object's own file.
-fn nearest<'c>(copies: &'c Copies, object: &Object<'_>) -> Result<&'c String, Diagnostic> {
+fn nearest<'c>(copies: &'c Copies, object: &ManifestObject<'_>) -> Result<&'c String, Diagnostic> {
     let own = if copies.len() > 1 { file_of(object) } else { String::new() };
     let likeness = |file: &str| {
         let pairs = Path::new(file).iter().rev().zip(Path::new(&own).iter().rev());

@@ -8,7 +8,7 @@ use crdsmith_engine::validate::Cause;
 use serde::Serialize;
 
 /// The verdict on one object. A name that it lacks is empty.
-pub struct Outcome {
+pub struct ObjectOutcome {
     /// Where it starts.
     pub place: Place,
     pub(crate) api_version: String,
@@ -17,11 +17,11 @@ pub struct Outcome {
     pub(crate) name: String,
     /// Whether it was judged against an old self.
     pub is_update: bool,
-    pub(crate) verdict: Verdict,
+    pub(crate) verdict: ObjectVerdict,
 }
 
 /// What came of validating one object.
-pub enum Verdict {
+pub enum ObjectVerdict {
     /// The server would accept it.
     Valid,
     /// With at least one finding.
@@ -53,9 +53,9 @@ pub struct Finding {
     pub(crate) help: Option<String>,
 }
 
-impl Outcome {
+impl ObjectOutcome {
     pub(crate) fn findings(&self) -> &[Finding] {
-        if let Verdict::Invalid(findings) = &self.verdict { findings } else { &[] }
+        if let ObjectVerdict::Invalid(findings) = &self.verdict { findings } else { &[] }
     }
 
     /// Such as `Widget prod/dial`, on one line.
@@ -105,7 +105,7 @@ impl fmt::Display for Skip {
 /// How many objects had each verdict.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Summary {
+pub struct VerdictCounts {
     /// Objects that the server would accept.
     pub valid: usize,
     /// Objects that it would refuse.
@@ -118,15 +118,15 @@ pub struct Summary {
     pub updates: usize,
 }
 
-impl Summary {
-    pub(super) fn count(&mut self, outcome: &Outcome) {
+impl VerdictCounts {
+    pub(super) fn count(&mut self, outcome: &ObjectOutcome) {
         *match outcome.verdict {
-            Verdict::Valid => &mut self.valid,
-            Verdict::Invalid(_) => &mut self.invalid,
-            Verdict::Skipped(_) => &mut self.skipped,
+            ObjectVerdict::Valid => &mut self.valid,
+            ObjectVerdict::Invalid(_) => &mut self.invalid,
+            ObjectVerdict::Skipped(_) => &mut self.skipped,
         } += 1;
         self.missing_crd +=
-            usize::from(matches!(outcome.verdict, Verdict::Skipped(Skip::MissingCrd)));
+            usize::from(matches!(outcome.verdict, ObjectVerdict::Skipped(Skip::MissingCrd)));
         self.updates += usize::from(outcome.is_update);
     }
 

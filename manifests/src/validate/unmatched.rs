@@ -4,23 +4,27 @@ use crdsmith_engine::Pointer;
 use crdsmith_engine::validate::{Cause, Reason};
 
 use super::advice::{self, is_slip};
-use super::catalog::{Catalog, Kind};
-use super::{Finding, Skip, Verdict, builtin};
-use crate::objects::Object;
+use super::catalog::{Catalog, CatalogKind};
+use super::{Finding, ObjectVerdict, Skip, builtin};
+use crate::objects::ManifestObject;
 
 /// For an object whose group and kind no CRD has.
-pub(super) fn kind(object: &Object<'_>, catalog: &Catalog<'_>, allow_missing: bool) -> Verdict {
+pub(super) fn kind(
+    object: &ManifestObject<'_>,
+    catalog: &Catalog<'_>,
+    allow_missing: bool,
+) -> ObjectVerdict {
     let (group, kind) = (object.group(), object.kind);
     let missing = [("apiVersion", object.api_version), ("kind", kind)];
     let missing = missing.into_iter().filter(|(_, value)| value.is_empty());
     let missing =
         Vec::from_iter(missing.map(|(key, _)| finding(object, Reason::Required, key, "", None)));
     if builtin::is_local(group) {
-        return Verdict::Skipped(Skip::Local);
+        return ObjectVerdict::Skipped(Skip::Local);
     } else if !missing.is_empty() {
-        return Verdict::Invalid(missing);
+        return ObjectVerdict::Invalid(missing);
     } else if builtin::has(group, kind) {
-        return Verdict::Skipped(Skip::BuiltIn);
+        return ObjectVerdict::Skipped(Skip::BuiltIn);
     }
 
     // A name this close to a known one is a slip, whatever else may be missing.
@@ -30,7 +34,7 @@ pub(super) fn kind(object: &Object<'_>, catalog: &Catalog<'_>, allow_missing: bo
 
     let why = format!("there is no CRD for {kind} in {}", object.api_version);
     let invalid =
-        |key, help| Verdict::Invalid(vec![finding(object, Reason::Invalid, key, &why, help)]);
+        |key, help| ObjectVerdict::Invalid(vec![finding(object, Reason::Invalid, key, &why, help)]);
     if let Some(meant) = same_group().find(|other| is_slip(other, kind)) {
         return invalid("kind", Some(format!("did you mean `{meant}`?")));
     }
@@ -38,7 +42,7 @@ pub(super) fn kind(object: &Object<'_>, catalog: &Catalog<'_>, allow_missing: bo
         return invalid("apiVersion", Some(group_help(kind, meant)));
     }
     if allow_missing {
-        return Verdict::Skipped(Skip::MissingCrd);
+        return ObjectVerdict::Skipped(Skip::MissingCrd);
     }
     const GIVE: &str = "give its CRD with `--crds`, or skip such kinds with `--allow-missing-crds`";
     let guess = match same_kind().next() {
@@ -56,14 +60,14 @@ fn group_help(kind: &str, group: &str) -> String {
 }
 
 /// For an object in a version that its CRD does not have.
-pub(super) fn version(object: &Object<'_>, kind: &Kind<'_>) -> Verdict {
+pub(super) fn version(object: &ManifestObject<'_>, kind: &CatalogKind<'_>) -> ObjectVerdict {
     let why = format!("the CRD of {} has no such version", kind.crd.kind);
     let help = advice::served_versions(kind);
-    Verdict::Invalid(vec![finding(object, Reason::Invalid, "apiVersion", &why, help)])
+    ObjectVerdict::Invalid(vec![finding(object, Reason::Invalid, "apiVersion", &why, help)])
 }
 
 fn finding(
-    object: &Object<'_>,
+    object: &ManifestObject<'_>,
     reason: Reason,
     key: &str,
     why: &str,

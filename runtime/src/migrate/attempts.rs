@@ -17,13 +17,13 @@ use kube::core::Status;
 use super::definition::text;
 use super::error::names_failed_webhook;
 use super::passwords::Passwords;
-use super::server::{Server, is_status};
+use super::server::{ApiServer, is_status};
 use super::{Error, Obstacle};
 use crate::Value;
 use crate::client::endpoint::{ATTEMPTS, backoff};
 
 /// Why a write did not go as planned.
-pub(super) enum Failure {
+pub(super) enum WriteFailure {
     /// A request failed, and it is not yet known what that means.
     Request(kube::Error),
     /// The write was not sent, since it would do harm.
@@ -32,20 +32,20 @@ pub(super) enum Failure {
     Stop(Error),
 }
 
-impl From<kube::Error> for Failure {
+impl From<kube::Error> for WriteFailure {
     fn from(error: kube::Error) -> Self {
         Self::Request(error)
     }
 }
 
-impl From<Obstacle> for Failure {
+impl From<Obstacle> for WriteFailure {
     fn from(obstacle: Obstacle) -> Self {
         Self::Refused(obstacle)
     }
 }
 
-/// What a [`Failure`] means for the object.
-pub(super) enum Verdict {
+/// What a [`WriteFailure`] means for the object.
+pub(super) enum NextStep {
     Gone,
     /// [`Attempts::object`] is the object as the other writer left it.
     Changed,
@@ -54,7 +54,7 @@ pub(super) enum Verdict {
 
 /// The attempts to write one object.
 pub(super) struct Attempts<'a> {
-    server: &'a Server,
+    server: &'a ApiServer,
     url: &'a str,
     object: Cow<'a, Value>,
     passwords: Passwords<'a>,
@@ -64,7 +64,7 @@ pub(super) struct Attempts<'a> {
 impl<'a> Attempts<'a> {
     /// `object` was read from `url`, or from a list in the same version.
     pub fn new(
-        server: &'a Server,
+        server: &'a ApiServer,
         url: &'a str,
         object: &'a Value,
         passwords: Passwords<'a>,
@@ -83,27 +83,29 @@ impl<'a> Attempts<'a> {
     }
 
     /// Gives an error for a failure that would be the same for every object.
-    pub async fn judge(&mut self, failure: Failure) -> Result<Verdict, Error> {
+    pub async fn judge(&mut self, failure: WriteFailure) -> Result<NextStep, Error> {
         let status = match failure {
-            Failure::Refused(obstacle) => return Ok(Verdict::Refused(obstacle)),
-            Failure::Stop(error) => return Err(error),
-            Failure::Request(kube::Error::Api(status)) if is_about_the_object(&status) => status,
-            Failure::Request(error) => return Err(error.into()),
+            WriteFailure::Refused(obstacle) => return Ok(NextStep::Refused(obstacle)),
+            WriteFailure::Stop(error) => return Err(error),
+            WriteFailure::Request(kube::Error::Api(status)) if is_about_the_object(&status) => {
+                status
+            }
+            WriteFailure::Request(error) => return Err(error.into()),
         };
-        let refusal = |reason| Ok(Verdict::Refused(Obstacle::Server(reason)));
+        let refusal = |reason| Ok(NextStep::Refused(Obstacle::Server(reason)));
         if ![404, 409].contains(&status.code) {
             return refusal(self.passwords.reason(*status, &self.object));
         }
         tokio::time::sleep(backoff(self.conflicts)).await;
         let Some(fresh) = read(self.server, self.url, &self.object).await? else {
-            return Ok(Verdict::Gone);
+            return Ok(NextStep::Gone);
         };
         if is_same_revision(&fresh, &self.object) {
             return refusal(self.passwords.reason(*status, &self.object));
         }
         (self.object, self.conflicts) = (Cow::Owned(fresh), self.conflicts + 1);
         if self.conflicts < ATTEMPTS {
-            Ok(Verdict::Changed)
+            Ok(NextStep::Changed)
         } else {
             refusal("others write it too often".to_owned())
         }
@@ -115,7 +117,11 @@ pub(super) fn is_same_revision(a: &Value, b: &Value) -> bool {
 }
 
 /// Reads an object again. `None` means that it has been deleted.
-pub(super) async fn read(server: &Server, url: &str, seen: &Value) -> kube::Result<Option<Value>> {
+pub(super) async fn read(
+    server: &ApiServer,
+    url: &str,
+    seen: &Value,
+) -> kube::Result<Option<Value>> {
     // A version that is no longer served gives a 404 too, but that one names no object.
     let names_it = |status: &Status| {
         status.details.as_ref().is_some_and(|it| it.name == text(&seen["metadata"]["name"]))

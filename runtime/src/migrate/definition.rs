@@ -6,25 +6,25 @@ use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 
 use super::Error;
-use super::attempts::{Attempts, Verdict};
+use super::attempts::{Attempts, NextStep};
 use super::passwords::Passwords;
 use super::schemas;
-use super::server::{Patch, Server, encoded};
+use super::server::{ApiServer, Patch, encoded};
 use crate::Value;
 
 /// How long a server may go on by a CRD's earlier spec: the five seconds that apiextensions-apiserver
 /// allows itself for other servers to catch up, and one since its times are in whole seconds.
-const SETTLING: Duration = Duration::from_secs(6);
+const PROPAGATION: Duration = Duration::from_secs(6);
 
 pub(super) struct Definition {
     url: String,
     crd: Value,
-    /// When it was read, by the server's clock.
+    /// When the CRD was read, by the server's clock.
     read_at: Option<Timestamp>,
 }
 
 impl Definition {
-    pub async fn read(server: &Server, name: &str) -> kube::Result<Self> {
+    pub async fn read(server: &ApiServer, name: &str) -> kube::Result<Self> {
         let url = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}");
         let (crd, read_at) = server.get_with_time(&url).await?;
         Ok(Self { url, crd, read_at })
@@ -35,13 +35,13 @@ impl Definition {
     ///
     /// Both times are the server's, since our clock may be far from it. If either is not known, the
     /// CRD may have changed just now.
-    pub fn time_to_settle(&self) -> Duration {
+    pub fn time_to_propagate(&self) -> Duration {
         let entries = list(&self.crd["metadata"]["managedFields"]);
         let entries = entries.filter(|entry| entry["subresource"] != "status");
         let changed =
             entries.filter_map(|entry| text(&entry["time"]).parse::<Timestamp>().ok()).max();
         let age = self.read_at.zip(changed).map(|(now, changed)| now.duration_since(changed));
-        SETTLING.saturating_sub(age.and_then(|age| age.try_into().ok()).unwrap_or_default())
+        PROPAGATION.saturating_sub(age.and_then(|age| age.try_into().ok()).unwrap_or_default())
     }
 
     pub fn kind(&self) -> &str {
@@ -87,7 +87,7 @@ impl Definition {
         list(&self.crd["status"]["storedVersions"]).map(text).filter(|it| *it != self.storage())
     }
 
-    /// Whether a version looks to be on its way out, as a newer one than the stored does not.
+    /// Whether a version seems to be on its way out. One that is newer than the storage version is not.
     pub fn is_outgoing(&self, version: &str) -> bool {
         let age = |name| kube::core::Version::parse(name).generation();
         !self.serves(version)
@@ -128,7 +128,7 @@ impl Definition {
     }
 
     /// Checks that the CRD's spec is as it was read, and makes the storage version its only stored one.
-    pub async fn conclude(&self, server: &Server, is_dry_run: bool) -> Result<(), Error> {
+    pub async fn conclude(&self, server: &ApiServer, is_dry_run: bool) -> Result<(), Error> {
         let stored = json!([self.storage()]);
         let is_trimmed = |crd: &Value| crd["status"]["storedVersions"] == stored;
         let first = server.get(&self.url).await?;
@@ -148,9 +148,9 @@ impl Definition {
                     Ok(answer) if is_trimmed(&answer) => return Ok(()),
                     Ok(_) => "admission undoes the change".to_owned(),
                     Err(error) => match attempts.judge(error.into()).await? {
-                        Verdict::Changed => continue,
-                        Verdict::Gone => return Err(Error::Changed),
-                        Verdict::Refused(obstacle) => obstacle.to_string(),
+                        NextStep::Changed => continue,
+                        NextStep::Gone => return Err(Error::Changed),
+                        NextStep::Refused(obstacle) => obstacle.to_string(),
                     },
                 };
             return Err(Error::NotReady(format!("cannot trim `status.storedVersions`: {reason}")));

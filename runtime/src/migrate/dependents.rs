@@ -8,22 +8,22 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use futures_util::stream::{self, StreamExt};
 use serde_json::json;
 
-use super::attempts::{Attempts, Failure, Verdict, read};
+use super::attempts::{Attempts, NextStep, WriteFailure, read};
 use super::definition::{Definition, list, text};
-use super::discovery::{self, Resource, Unseen};
+use super::discovery::{self, DiscoveredKind, Unseen};
 use super::entries::{self, MetadataField};
 use super::passwords::Passwords;
 use super::plan::name_of;
 use super::rewrite::Rewrite;
 use super::server::{MOST_AT_ONCE, Pace, Pages, Patch, is_status};
-use super::tally::Tally;
+use super::tally::PassTotals;
 use super::{Error, Event, Obstacle, Plan, Refusal, Stage, loss};
 use crate::Value;
 
 /// What a search of the whole cluster has found.
 #[derive(Default)]
 pub(super) struct Dependents {
-    pub kinds: Vec<(Resource, Vec<Dependent>)>,
+    pub kinds: Vec<(DiscoveredKind, Vec<Dependent>)>,
     pub unseen: Unseen,
 }
 
@@ -37,7 +37,7 @@ pub(super) struct Dependent {
 }
 
 /// How to write the objects of one kind without losing a value.
-struct Route {
+struct WriteRoute {
     api_version: String,
     /// The kind's CRD, unless the kind is built in or is the one that this run has just migrated.
     crd: Option<Definition>,
@@ -74,7 +74,10 @@ impl Plan<'_> {
 
     /// Every version shows the same references, and one that needs no conversion may still list when
     /// the kind's webhook is down. So this goes through the versions until one answers.
-    async fn search(&self, resource: Resource) -> (Resource, kube::Result<Vec<Dependent>>) {
+    async fn search(
+        &self,
+        resource: DiscoveredKind,
+    ) -> (DiscoveredKind, kube::Result<Vec<Dependent>>) {
         let mut outcome = Ok(Vec::new());
         for api_version in &resource.api_versions {
             outcome = self.search_in(&resource, api_version).await;
@@ -87,7 +90,7 @@ impl Plan<'_> {
 
     async fn search_in(
         &self,
-        resource: &Resource,
+        resource: &DiscoveredKind,
         api_version: &str,
     ) -> kube::Result<Vec<Dependent>> {
         let server = self.server.for_metadata();
@@ -117,7 +120,7 @@ impl Plan<'_> {
 
     /// Points the references of the plan's dependents at the storage version, and then searches again,
     /// since a controller that still uses the old version writes its references back.
-    pub(super) async fn rewrite_dependents(&self, tally: &mut Tally) -> Result<(), Error> {
+    pub(super) async fn rewrite_dependents(&self, tally: &mut PassTotals) -> Result<(), Error> {
         let own = &self.migration.crd;
         // An object of the migrated kind that has been refused must stay as it is.
         let mut refused: HashSet<_> =
@@ -168,19 +171,24 @@ impl Plan<'_> {
 
     /// With no webhook, a write in one version prunes what only another has. So a custom object is
     /// written in its storage version. The inner error is why none of the kind can be written.
-    async fn route(&self, resource: &Resource) -> Result<Result<Route, Obstacle>, Error> {
-        let preferred = || Route { api_version: resource.api_versions[0].clone(), crd: None };
+    async fn route(
+        &self,
+        resource: &DiscoveredKind,
+    ) -> Result<Result<WriteRoute, Obstacle>, Error> {
+        let preferred = || WriteRoute { api_version: resource.api_versions[0].clone(), crd: None };
         if resource.name == self.migration.crd {
             let api_version = self.crd.api_version(self.crd.storage());
-            return Ok(Ok(Route { api_version, crd: None }));
+            return Ok(Ok(WriteRoute { api_version, crd: None }));
         }
         // The name of a CRD has at least two dots. One that serves a single version may store others.
         if resource.name.matches('.').count() < 2 {
             return Ok(Ok(preferred()));
         }
         Ok(match Definition::read(&self.server, &resource.name).await {
-            Ok(crd) => check_served(resource, &crd)
-                .map(|()| Route { api_version: crd.api_version(crd.storage()), crd: Some(crd) }),
+            Ok(crd) => check_served(resource, &crd).map(|()| WriteRoute {
+                api_version: crd.api_version(crd.storage()),
+                crd: Some(crd),
+            }),
             // The kind is built in, or an aggregated server has it. Those convert without loss.
             Err(error) if is_status(&error, 404) => Ok(preferred()),
             Err(kube::Error::Api(status)) if status.code == 403 => {
@@ -193,8 +201,8 @@ impl Plan<'_> {
     /// The outcome says whether it was written. It is not if it has gone, or needs no change by now.
     async fn rewrite_dependent<'d>(
         &self,
-        resource: &Resource,
-        route: &Result<Route, Obstacle>,
+        resource: &DiscoveredKind,
+        route: &Result<WriteRoute, Obstacle>,
         dependent: &'d Dependent,
     ) -> Result<(&'d Dependent, Result<bool, Obstacle>), Error> {
         let outcome = match route {
@@ -212,8 +220,8 @@ impl Plan<'_> {
 
     async fn keep_trying(
         &self,
-        resource: &Resource,
-        route: &Route,
+        resource: &DiscoveredKind,
+        route: &WriteRoute,
         dependent: &Dependent,
     ) -> Result<Result<bool, Obstacle>, Error> {
         let url = resource.object_url(&route.api_version, &dependent.address);
@@ -227,9 +235,9 @@ impl Plan<'_> {
             match written {
                 Ok(is_written) => return Ok(Ok(is_written)),
                 Err(failure) => match attempts.judge(failure).await? {
-                    Verdict::Changed => {}
-                    Verdict::Gone => return Ok(Ok(false)),
-                    Verdict::Refused(obstacle) => return Ok(Err(obstacle)),
+                    NextStep::Changed => {}
+                    NextStep::Gone => return Ok(Ok(false)),
+                    NextStep::Refused(obstacle) => return Ok(Err(obstacle)),
                 },
             }
         }
@@ -237,11 +245,11 @@ impl Plan<'_> {
 
     async fn write_references(
         &self,
-        resource: &Resource,
-        route: &Route,
+        resource: &DiscoveredKind,
+        route: &WriteRoute,
         dependent: &Dependent,
         object: &Value,
-    ) -> Result<bool, Failure> {
+    ) -> Result<bool, WriteFailure> {
         let field = MetadataField::OWNER_REFERENCES;
         let mut references = Vec::from_iter(list(field.value(object)).cloned());
         if !references.iter().any(|it| self.is_outdated(it)) {
@@ -266,7 +274,7 @@ impl Plan<'_> {
             changed: Some(field),
         };
         rewrite.rehearse(&self.server).await.map_err(|failure| match (failure, &route.crd) {
-            (Failure::Refused(obstacle), Some(crd)) => {
+            (WriteFailure::Refused(obstacle), Some(crd)) => {
                 explain(obstacle, resource, crd, object).into()
             }
             (failure, _) => failure,
@@ -280,10 +288,10 @@ impl Plan<'_> {
     /// Checks that a write keeps what a dependent shows in each version that it may be stored in.
     async fn check_kept(
         &self,
-        resource: &Resource,
+        resource: &DiscoveredKind,
         crd: &Definition,
         object: &Value,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), WriteFailure> {
         for version in Vec::from_iter(crd.formerly_stored()) {
             let url = crd.object_url(version, object);
             let before = self.server.get(&url).await?;
@@ -307,7 +315,7 @@ impl Plan<'_> {
 
 /// Checks that a dependent's CRD serves each version in which objects may be stored. Otherwise no
 /// request shows what a write would lose.
-fn check_served(resource: &Resource, crd: &Definition) -> Result<(), Obstacle> {
+fn check_served(resource: &DiscoveredKind, crd: &Definition) -> Result<(), Obstacle> {
     let storage = crd.storage();
     if !crd.serves(storage) {
         return Err(unmigrated(
@@ -324,7 +332,12 @@ fn check_served(resource: &Resource, crd: &Definition) -> Result<(), Obstacle> {
 }
 
 /// Puts a failed rehearsal down to the dependent's own versions, where a migration of those can mend it.
-fn explain(obstacle: Obstacle, resource: &Resource, crd: &Definition, object: &Value) -> Obstacle {
+fn explain(
+    obstacle: Obstacle,
+    resource: &DiscoveredKind,
+    crd: &Definition,
+    object: &Value,
+) -> Obstacle {
     let storage = crd.storage();
     let written =
         entries::of(object).iter().filter_map(|it| crd.version_in(text(&it["apiVersion"])));
@@ -349,7 +362,7 @@ fn explain(obstacle: Obstacle, resource: &Resource, crd: &Definition, object: &V
 }
 
 fn unmigrated(
-    resource: &Resource,
+    resource: &DiscoveredKind,
     reason: String,
     fields: impl IntoIterator<Item = String>,
 ) -> Obstacle {

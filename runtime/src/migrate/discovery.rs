@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use futures_util::stream::{self, StreamExt};
 
 use super::definition::{list, object_url, text};
-use super::server::{MOST_AT_ONCE, Server, is_status};
+use super::server::{ApiServer, MOST_AT_ONCE, is_status};
 use crate::Value;
 
 /// What `GetDeletableResources` in `k8s.io/kubernetes/pkg/controller/garbagecollector` asks of a kind.
@@ -14,7 +14,7 @@ const VERBS: [&str; 3] = ["delete", "list", "watch"];
 const IGNORED: [&str; 2] = ["events", "events.events.k8s.io"];
 
 /// One kind of the cluster.
-pub(super) struct Resource {
+pub(super) struct DiscoveredKind {
     /// As kubectl takes it: `configmaps`, or `deployments.apps`.
     pub name: String,
     plural: String,
@@ -22,7 +22,7 @@ pub(super) struct Resource {
     pub api_versions: Vec<String>,
 }
 
-impl Resource {
+impl DiscoveredKind {
     pub fn list_url(&self, api_version: &str) -> String {
         format!("{}/{}", root(api_version), self.plural)
     }
@@ -59,7 +59,10 @@ impl Unseen {
 }
 
 /// Every such kind. A group version that does not answer is added to `unseen`.
-pub(super) async fn resources(server: &Server, unseen: &mut Unseen) -> kube::Result<Vec<Resource>> {
+pub(super) async fn resources(
+    server: &ApiServer,
+    unseen: &mut Unseen,
+) -> kube::Result<Vec<DiscoveredKind>> {
     let advertised = api_versions(server).await?;
     let urls = Vec::from_iter(advertised.iter().map(|it| root(it)));
     let reads = Vec::from_iter(urls.iter().map(|url| server.get(url)));
@@ -80,7 +83,7 @@ pub(super) async fn resources(server: &Server, unseen: &mut Unseen) -> kube::Res
             let name = plural.clone() + &group.unwrap_or_default();
             let has_verb = |verb: &&str| list(&resource["verbs"]).any(|it| it == verb);
             if VERBS.iter().all(has_verb) && !plural.contains('/') && !IGNORED.contains(&&*name) {
-                let new = Resource { name: name.clone(), plural, api_versions: Vec::new() };
+                let new = DiscoveredKind { name: name.clone(), plural, api_versions: Vec::new() };
                 resources.entry(name).or_insert(new).api_versions.push(api_version.clone());
             }
         }
@@ -89,7 +92,7 @@ pub(super) async fn resources(server: &Server, unseen: &mut Unseen) -> kube::Res
 }
 
 /// The server lists the versions of a group in its order of preference.
-async fn api_versions(server: &Server) -> kube::Result<Vec<String>> {
+async fn api_versions(server: &ApiServer) -> kube::Result<Vec<String>> {
     let all = server.get("/apis").await?;
     let versions = list(&all["groups"]).flat_map(|group| list(&group["versions"]));
     let names = versions.map(|version| text(&version["groupVersion"]));

@@ -7,12 +7,12 @@ use crdsmith_engine::path::{self, Step};
 use crate::Value;
 
 /// A value, with a path such as `spec.ports[0].name`.
-pub(super) type Loss = (String, Value);
+pub(super) type LostValue = (String, Value);
 
 /// What an object has outside its metadata, and no longer has after a trip through storage.
 ///
 /// A list that comes back in another order counts as a whole, since its order may have a meaning.
-pub(super) fn between(before: &Value, after: &Value) -> Vec<Loss> {
+pub(super) fn between(before: &Value, after: &Value) -> Vec<LostValue> {
     let Losses { values, orders } = losses(before, after);
     let changed = values.into_iter().filter(|it| it.is_same_duration() != Some(true));
     let lost = changed

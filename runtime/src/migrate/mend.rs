@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::definition::{Definition, text};
 use super::entries::{self, MetadataField};
-use super::loss::{self, Loss};
+use super::loss::{self, LostValue};
 use super::server::Patch;
 use super::{Migration, Obstacle};
 use crate::{Object, Value};
@@ -16,7 +16,7 @@ use crate::{Object, Value};
 /// The changes to one object's metadata.
 #[derive(Default)]
 pub(super) struct Mend {
-    /// All the entries that it is to have.
+    /// All the `managedFields` entries that the object is to have.
     pub entries: Vec<Value>,
     /// The `apiVersion`s whose entries move to the storage version.
     leaving: BTreeSet<String>,
@@ -30,15 +30,15 @@ pub(super) struct Mend {
     pub last_applied: Option<String>,
     /// The fields that have an owner, and no place in the storage version.
     pub disowned: BTreeSet<String>,
-    /// All the annotations that it is to have, if they change.
+    /// All the annotations that the object is to have, if they change.
     pub annotations: Option<Object>,
-    /// The values that go with that change.
-    pub discarded: Vec<Loss>,
+    /// The carried values that are lost by that change of annotations.
+    pub discarded: Vec<LostValue>,
     /// Why carried data stays, though perhaps no version needs it.
-    pub kept: Option<Kept>,
+    pub kept: Option<KeptReason>,
 }
 
-pub(super) enum Kept {
+pub(super) enum KeptReason {
     /// The fields that no known version has a place for.
     Unplaced(Vec<String>),
     Unreadable(String),
@@ -47,7 +47,7 @@ pub(super) enum Kept {
 
 /// What the server's answers have shown about an object, which reading it does not.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Findings {
+pub(super) struct ServerFindings {
     /// Admission would put back any carried data that was removed.
     pub is_guarded: bool,
     /// The server cannot work out the owners while entries name another version, as when a list has
@@ -56,15 +56,15 @@ pub(super) struct Findings {
 }
 
 impl Mend {
-    /// `object` is in the storage version.
+    /// Works out the changes for an `object` that was read in the storage version.
     pub fn of(
         object: &Value,
         migration: &Migration<'_>,
         crd: &Definition,
-        findings: Findings,
+        findings: ServerFindings,
     ) -> Result<Self, Obstacle> {
         let mut mend = Self::default();
-        mend.shed(object, migration, crd, findings.is_guarded)?;
+        mend.remove_carried(object, migration, crd, findings.is_guarded)?;
         let annotations = mend.annotations.clone();
         let annotations = annotations.as_ref().or(object["metadata"]["annotations"].as_object());
         let is_gone =
@@ -117,7 +117,7 @@ impl Mend {
             return false;
         }
         let Some(paths) = migration.kind().misfits_in(&crd.api_version(version), object) else {
-            // Without the schema of a version that the object is leaving, any field may be one.
+            // Without the schema of a version that the object is leaving, any field may be a misfit.
             return crd.formerly_stored().any(|stored| stored == version);
         };
         self.misfits.extend(paths.iter().map(|path| (version.to_owned(), loss::field(path))));
@@ -165,7 +165,7 @@ impl Mend {
         Ok(())
     }
 
-    fn shed(
+    fn remove_carried(
         &mut self,
         object: &Value,
         migration: &Migration<'_>,
@@ -177,9 +177,10 @@ impl Mend {
             return Ok(());
         }
         // This looks ahead to when no dropped version is served, since by then nobody can mend a value.
-        let mut shed = shed_for(object, migration, crd, &|version| !migration.drops(version));
-        if let Ok(Some(shed)) = &shed {
-            check_converted(shed, migration, crd)?;
+        let mut removal =
+            without_unneeded(object, migration, crd, &|version| !migration.drops(version));
+        if let Ok(Some(removal)) = &removal {
+            check_converted(removal, migration, crd)?;
         }
         // While a version is served, its clients still see what is carried for it.
         let stays = |version: &str| !migration.drops(version) || crd.serves(version);
@@ -187,22 +188,22 @@ impl Mend {
             return Ok(());
         }
         if migration.dropped.iter().any(|version| stays(version)) {
-            shed = shed_for(object, migration, crd, &stays);
+            removal = without_unneeded(object, migration, crd, &stays);
         }
-        self.kept = match shed {
+        self.kept = match removal {
             Ok(None) => None,
-            Err(reason) => Some(Kept::Unreadable(reason)),
-            Ok(Some(shed)) => {
+            Err(reason) => Some(KeptReason::Unreadable(reason)),
+            Ok(Some(removal)) => {
                 let unplaced =
-                    shed.unplaced.iter().filter(|(path, _)| !migration.may_discard(path));
+                    removal.unplaced.iter().filter(|(path, _)| !migration.may_discard(path));
                 let unplaced = Vec::from_iter(unplaced.map(|(path, _)| loss::field(path)));
                 if !unplaced.is_empty() {
-                    Some(Kept::Unplaced(unplaced))
+                    Some(KeptReason::Unplaced(unplaced))
                 } else if is_guarded {
-                    Some(Kept::Guarded)
+                    Some(KeptReason::Guarded)
                 } else {
-                    self.annotations = Some(shed.annotations);
-                    self.discarded = [shed.values, shed.unplaced].concat();
+                    self.annotations = Some(removal.annotations);
+                    self.discarded = [removal.values, removal.unplaced].concat();
                     None
                 }
             }
@@ -235,7 +236,7 @@ impl Mend {
     }
 
     /// Whether the server's answer has just the carried data that it should.
-    pub fn has_shed(&self, answer: &Value) -> bool {
+    pub fn has_removed_carried(&self, answer: &Value) -> bool {
         let carrying = |annotations: Option<&Object>| {
             let all = annotations.into_iter().flatten().filter(|(key, _)| is_carried_key(key));
             Object::from_iter(all.map(|(key, text)| (key.clone(), text.clone())))
@@ -262,7 +263,7 @@ impl Mend {
 }
 
 /// Takes out the carried data that the versions which stay do not need, or says why it cannot.
-fn shed_for(
+fn without_unneeded(
     object: &Value,
     migration: &Migration<'_>,
     crd: &Definition,
@@ -278,12 +279,12 @@ fn shed_for(
 
 /// To drop a version gives up the fields that only it has, but not the values that a rule was to keep.
 fn check_converted(
-    shed: &Shed,
+    removal: &Shed,
     migration: &Migration<'_>,
     crd: &Definition,
 ) -> Result<(), Obstacle> {
     let lost =
-        Vec::from_iter(shed.unconverted.iter().filter(|(_, path)| !migration.may_discard(path)));
+        Vec::from_iter(removal.unconverted.iter().filter(|(_, path)| !migration.may_discard(path)));
     let Some((version, _)) = lost.first() else { return Ok(()) };
     let paths = lost.iter().filter(|(it, _)| it == version).map(|(_, path)| loss::field(path));
     Err(Obstacle::Unconvertible {

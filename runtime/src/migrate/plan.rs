@@ -8,14 +8,14 @@ use crdsmith_engine::retention::Retention;
 use crdsmith_engine::validate::is_dns_1035_label;
 use serde_json::json;
 
-use super::attempts::{Attempts, Verdict};
+use super::attempts::{Attempts, NextStep};
 use super::definition::{Definition, text};
 use super::dependents::Dependents;
-use super::loss::{self, Loss};
-use super::mend::{Findings, Mend};
+use super::loss::{self, LostValue};
+use super::mend::{Mend, ServerFindings};
 use super::passwords::Passwords;
-use super::server::{Pace, Pages, Patch, Server};
-use super::tally::{Tally, Tense};
+use super::server::{ApiServer, Pace, Pages, Patch};
+use super::tally::{PassTotals, Tense};
 use super::{Error, Event, Migration, Obstacle, Refusal, Stage, schemas};
 use crate::Value;
 
@@ -35,16 +35,16 @@ use crate::Value;
 #[must_use]
 pub struct Plan<'a> {
     pub(super) migration: Migration<'a>,
-    pub(super) server: Server,
+    pub(super) server: ApiServer,
     pub(super) crd: Definition,
     /// By uid, the objects that must not be stored anew.
     pub(super) endangered: HashMap<String, Obstacle>,
     /// By uid, the values that will be lost in storing, to which the user or a rule has agreed.
-    pub(super) given_up: HashMap<String, Vec<Loss>>,
+    pub(super) given_up: HashMap<String, Vec<LostValue>>,
     /// The uid of every object, if there are dependents.
     pub(super) uids: HashSet<String>,
     pub(super) dependents: Dependents,
-    pub(super) tally: Tally,
+    pub(super) tally: PassTotals,
 }
 
 impl<'a> Plan<'a> {
@@ -52,13 +52,13 @@ impl<'a> Plan<'a> {
         if let Some(name) = migration.dropped.iter().find(|name| !is_dns_1035_label(name)) {
             return Err(Error::VersionName(name.clone()));
         }
-        let server = Server::new(migration.client.clone());
+        let server = ApiServer::new(migration.client.clone());
         let crd = Definition::read(&server, &migration.crd).await?;
         check(&migration, &crd).map_err(Error::NotReady)?;
         let (endangered, given_up, uids, dependents, tally) = Default::default();
         let mut plan =
             Self { migration, server, crd, endangered, given_up, uids, dependents, tally };
-        let wait = plan.crd.time_to_settle();
+        let wait = plan.crd.time_to_propagate();
         if !wait.is_zero() && (plan.must_rewrite() || !plan.migration.dropped.is_empty()) {
             (plan.migration.observer)(Event::Waiting(wait));
             tokio::time::sleep(wait).await;
@@ -126,7 +126,7 @@ impl<'a> Plan<'a> {
                     losses(server, crd, version, object, Passwords::of(object, migration))
                 })
                 .collect();
-            let finish = |(object, losses): (&Value, Result<Vec<Loss>, Obstacle>)| {
+            let finish = |(object, losses): (&Value, Result<Vec<LostValue>, Obstacle>)| {
                 let uid = text(&object["metadata"]["uid"]).to_owned();
                 let unagreed = losses.iter().flatten().filter(|(path, _)| !is_agreed(path));
                 let fields = BTreeSet::from_iter(unagreed.map(|(path, _)| loss::field(path)));
@@ -150,12 +150,12 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    async fn survey(&self) -> Result<(Tally, HashSet<String>), Error> {
+    async fn survey(&self) -> Result<(PassTotals, HashSet<String>), Error> {
         let mut pages = Pages::new(&self.server, self.crd.list_url(self.crd.storage()));
-        let (mut tally, mut uids) = (Tally::default(), HashSet::new());
+        let (mut tally, mut uids) = (PassTotals::default(), HashSet::new());
         while let Some(objects) = pages.next().await? {
             for object in &objects {
-                self.count(object, self.mend(object, Findings::default()), &mut tally);
+                self.count(object, self.mend(object, ServerFindings::default()), &mut tally);
                 if !self.dependents.kinds.is_empty() {
                     uids.insert(text(&object["metadata"]["uid"]).to_owned());
                 }
@@ -166,18 +166,23 @@ impl<'a> Plan<'a> {
         Ok((tally, uids))
     }
 
-    pub(super) fn mend(&self, object: &Value, findings: Findings) -> Result<Mend, Obstacle> {
+    pub(super) fn mend(&self, object: &Value, findings: ServerFindings) -> Result<Mend, Obstacle> {
         if let Some(obstacle) = self.endangered.get(text(&object["metadata"]["uid"])) {
             return Err(obstacle.clone());
         }
         Mend::of(object, &self.migration, &self.crd, findings)
     }
 
-    pub(super) fn lost_in_storing(&self, object: &Value) -> &[Loss] {
+    pub(super) fn lost_in_storing(&self, object: &Value) -> &[LostValue] {
         self.given_up.get(text(&object["metadata"]["uid"])).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn count(&self, object: &Value, outcome: Result<Mend, Obstacle>, tally: &mut Tally) {
+    pub(super) fn count(
+        &self,
+        object: &Value,
+        outcome: Result<Mend, Obstacle>,
+        tally: &mut PassTotals,
+    ) {
         tally.objects += 1;
         match outcome {
             Ok(mend) => tally.add(mend, self.must_rewrite(), self.lost_in_storing(object)),
@@ -250,12 +255,12 @@ fn difference_from_cluster(migration: &Migration<'_>, crd: &Definition) -> Optio
 }
 
 async fn losses<'o>(
-    server: &Server,
+    server: &ApiServer,
     crd: &Definition,
     version: &str,
     object: &'o Value,
     passwords: Passwords<'_>,
-) -> Result<(&'o Value, Result<Vec<Loss>, Obstacle>), Error> {
+) -> Result<(&'o Value, Result<Vec<LostValue>, Obstacle>), Error> {
     let (url, patch) = (crd.lenient_url(version, object), Patch::merge(object, json!({})));
     let losses = match server.patch(&url, &patch, true).await {
         Ok(stored) => Ok(loss::between(object, &stored)),
@@ -263,8 +268,8 @@ async fn losses<'o>(
             let url = crd.object_url(version, object);
             match Attempts::new(server, &url, object, passwords).judge(error.into()).await? {
                 // Another writer has stored it anew, so this run's write can lose nothing more.
-                Verdict::Gone | Verdict::Changed => Ok(Vec::new()),
-                Verdict::Refused(obstacle) => Err(obstacle),
+                NextStep::Gone | NextStep::Changed => Ok(Vec::new()),
+                NextStep::Refused(obstacle) => Err(obstacle),
             }
         }
     };

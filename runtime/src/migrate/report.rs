@@ -5,7 +5,7 @@ use std::{fmt, time::Duration};
 
 use super::Migration;
 use super::definition::Definition;
-use super::tally::{Tally, Tense, count, quoted};
+use super::tally::{PassTotals, Tense, count, quoted};
 use crate::Value;
 
 /// Something that [`Migration::on_event`] is told.
@@ -259,7 +259,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn new(tally: Tally, migration: &Migration<'_>, crd: &Definition) -> Self {
+    pub(super) fn new(tally: PassTotals, migration: &Migration<'_>, crd: &Definition) -> Self {
         let tense = if migration.is_dry_run { Tense::Conditional } else { Tense::Past };
         let description = tally.describe(&migration.crd, crd, tense);
         let has_refused = !tally.refused.is_empty();

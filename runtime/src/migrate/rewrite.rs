@@ -6,10 +6,10 @@
 
 use serde_json::json;
 
-use super::attempts::{Failure, read};
+use super::attempts::{WriteFailure, read};
 use super::entries::{self, MetadataField};
 use super::error::names_failed_webhook;
-use super::server::{Patch, Server, is_status};
+use super::server::{ApiServer, Patch, is_status};
 use super::{Error, Event, Migration, Obstacle};
 use crate::Value;
 use crate::client::endpoint::{ATTEMPTS, backoff};
@@ -35,7 +35,7 @@ pub(super) struct Rewrite<'r> {
 
 impl Rewrite<'_> {
     /// Sends the patch as a dry run, and returns what the object would be.
-    pub async fn rehearse(&self, server: &Server) -> Result<Value, Failure> {
+    pub async fn rehearse(&self, server: &ApiServer) -> Result<Value, WriteFailure> {
         let answer = server.patch(self.url, &self.patch, true).await?;
         if self.is_erased(&answer) {
             // A conversion webhook that is down has the same effect, and only an apply says so.
@@ -61,9 +61,9 @@ impl Rewrite<'_> {
     /// Has `sender` write the patch, sees to the entries, and returns the server's answer.
     pub async fn commit(
         &self,
-        sender: &Server,
+        sender: &ApiServer,
         migration: &Migration<'_>,
-    ) -> Result<Value, Failure> {
+    ) -> Result<Value, WriteFailure> {
         let outcome = sender.patch(self.url, &self.patch, false).await;
         match &outcome {
             Ok(answer) => self.restore_owners(answer.clone(), sender, migration).await?,
@@ -83,9 +83,9 @@ impl Rewrite<'_> {
     async fn restore_owners(
         &self,
         mut object: Value,
-        server: &Server,
+        server: &ApiServer,
         migration: &Migration<'_>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), WriteFailure> {
         for attempt in 0..ATTEMPTS {
             let Some(entries) = self.entries_to_restore(&object) else { return Ok(()) };
             let metadata = json!({"managedFields": entries::to_send(&entries)});
@@ -104,7 +104,7 @@ impl Rewrite<'_> {
         let entries = json!(self.entries);
         let path = "metadata.managedFields";
         (migration.observer)(Event::Discarded { object: self.name, path, value: &entries });
-        Err(Failure::Stop(Error::OwnersLost { object: self.name.to_owned(), entries }))
+        Err(WriteFailure::Stop(Error::OwnersLost { object: self.name.to_owned(), entries }))
     }
 
     fn entries_to_restore(&self, object: &Value) -> Option<Vec<Value>> {
@@ -117,7 +117,7 @@ impl Rewrite<'_> {
     }
 
     /// `None` means that the object is gone, though another may have its name.
-    async fn read_again(&self, server: &Server) -> kube::Result<Option<Value>> {
+    async fn read_again(&self, server: &ApiServer) -> kube::Result<Option<Value>> {
         let fresh = read(server, self.url, self.object).await?;
         Ok(fresh.filter(|it| it["metadata"]["uid"] == self.object["metadata"]["uid"]))
     }

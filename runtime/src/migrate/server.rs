@@ -64,13 +64,13 @@ impl Patch {
 }
 
 #[derive(Clone)]
-pub(super) struct Server {
+pub(super) struct ApiServer {
     client: Client,
     /// What each request has besides the usual: who to act as, or what to answer with.
     headers: Vec<(&'static str, String)>,
 }
 
-impl Server {
+impl ApiServer {
     pub fn new(client: Client) -> Self {
         Self { client, headers: Vec::new() }
     }
@@ -185,7 +185,7 @@ pub(super) fn is_status(error: &Error, code: u16) -> bool {
 
 /// All the objects at a URL, a page at a time.
 pub(super) struct Pages<'s> {
-    server: &'s Server,
+    server: &'s ApiServer,
     url: String,
     /// There is none after the last page.
     token: Option<String>,
@@ -195,7 +195,7 @@ pub(super) struct Pages<'s> {
 }
 
 impl<'s> Pages<'s> {
-    pub fn new(server: &'s Server, url: String) -> Self {
+    pub fn new(server: &'s ApiServer, url: String) -> Self {
         Self { server, url, token: Some(String::new()), total: 0, read: 0 }
     }
 

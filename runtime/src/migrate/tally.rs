@@ -1,11 +1,11 @@
-//! The sums of a pass through the objects, and their words.
+//! The totals of a pass through the objects, and the lines that report them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Refusal;
 use super::definition::Definition;
-use super::loss::{self, Loss};
-use super::mend::{Kept, Mend};
+use super::loss::{self, LostValue};
+use super::mend::{KeptReason, Mend};
 
 /// The most names in one line.
 const MOST_LISTED: usize = 20;
@@ -19,7 +19,7 @@ pub(super) enum Tense {
 
 /// The sums of one pass through the objects.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct PassTotals {
     pub objects: usize,
     pub written: usize,
     /// The refused objects of the migrated kind, and after them the refused dependents.
@@ -27,7 +27,7 @@ pub(super) struct Tally {
     refused_dependents: usize,
     /// How many dependents get other references, by kind.
     pub dependents: BTreeMap<String, usize>,
-    /// Those of them that name an owner which is gone.
+    /// The dependents that name an owner which is gone.
     ownerless: BTreeSet<String>,
     /// The kinds that could not be searched for dependents, by the reason.
     pub unseen: BTreeMap<String, Vec<String>>,
@@ -38,8 +38,8 @@ pub(super) struct Tally {
     /// How many entries move, by manager.
     moved: BTreeMap<String, usize>,
     /// How many objects lose annotations.
-    shed: usize,
-    /// How many values go, by field.
+    losing_annotations: usize,
+    /// How many values are discarded, by field.
     discarded: BTreeMap<String, usize>,
     /// In how many objects a field loses its owners.
     disowned: BTreeMap<String, usize>,
@@ -49,11 +49,11 @@ pub(super) struct Tally {
     pub unreadable: BTreeSet<String>,
 }
 
-impl Tally {
-    pub fn add(&mut self, mend: Mend, is_stored_anew: bool, lost_in_storing: &[Loss]) {
+impl PassTotals {
+    pub fn add(&mut self, mend: Mend, is_stored_anew: bool, lost_in_storing: &[LostValue]) {
         let bump = |counts: &mut BTreeMap<_, usize>, name| *counts.entry(name).or_default() += 1;
         self.written += usize::from(is_stored_anew || mend.changes_anything());
-        self.shed += usize::from(mend.annotations.is_some());
+        self.losing_annotations += usize::from(mend.annotations.is_some());
         for (path, _) in lost_in_storing.iter().chain(&mend.discarded) {
             bump(&mut self.discarded, loss::field(path));
         }
@@ -66,9 +66,9 @@ impl Tally {
         }
         match mend.kept {
             None => {}
-            Some(Kept::Guarded) => self.guarded += 1,
-            Some(Kept::Unplaced(fields)) => self.unplaced.extend(fields),
-            Some(Kept::Unreadable(reason)) => drop(self.unreadable.insert(reason)),
+            Some(KeptReason::Guarded) => self.guarded += 1,
+            Some(KeptReason::Unplaced(fields)) => self.unplaced.extend(fields),
+            Some(KeptReason::Unreadable(reason)) => drop(self.unreadable.insert(reason)),
         }
     }
 
@@ -114,10 +114,10 @@ impl Tally {
             format!("the garbage collector delete those whose owner is gone: {ownerless}");
         say(!self.ownerless.is_empty(), "let", "let", collected);
         say(
-            self.shed > 0,
+            self.losing_annotations > 0,
             "remove",
             "removed",
-            format!("carried data from {}", objects(self.shed)),
+            format!("carried data from {}", objects(self.losing_annotations)),
         );
         let discarded = format!("the values of {}", counted(&self.discarded));
         say(!self.discarded.is_empty(), "discard", "discarded", discarded);

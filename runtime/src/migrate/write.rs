@@ -2,14 +2,14 @@
 
 use std::sync::OnceLock;
 
-use super::attempts::{Attempts, Failure, Verdict, is_ownership_failure};
+use super::attempts::{Attempts, NextStep, WriteFailure, is_ownership_failure};
 use super::entries::MetadataField;
-use super::mend::{Findings, Kept, Mend};
+use super::mend::{KeptReason, Mend, ServerFindings};
 use super::passwords::Passwords;
 use super::plan::name_of;
 use super::rewrite::Rewrite;
-use super::server::{Pace, Pages, Patch, Server, is_status};
-use super::tally::Tally;
+use super::server::{ApiServer, Pace, Pages, Patch, is_status};
+use super::tally::PassTotals;
 use super::{Error, Event, Obstacle, Plan, Report, Stage};
 use crate::Value;
 
@@ -37,13 +37,13 @@ impl Plan<'_> {
         Ok(Report::new(outcome.unwrap_or(self.tally), &self.migration, &self.crd))
     }
 
-    async fn write_objects(&self) -> Result<Tally, Error> {
+    async fn write_objects(&self) -> Result<PassTotals, Error> {
         let Self { migration, server, crd, .. } = self;
-        let writer = Writer { plan: self, restorer: OnceLock::new() };
-        let (mut pace, mut tally) = (Pace::new(migration.rate), Tally::default());
+        let writer = ObjectWriter { plan: self, restorer: OnceLock::new() };
+        let (mut pace, mut tally) = (Pace::new(migration.rate), PassTotals::default());
         let (mut pages, mut done) = (Pages::new(server, crd.list_url(crd.storage())), 0);
         while let Some(objects) = pages.next().await? {
-            let mut finish = |(object, outcome): (&Value, Option<Outcome>)| {
+            let mut finish = |(object, outcome): (&Value, Option<WriteResult>)| {
                 if let Some(outcome) = outcome {
                     self.count(object, outcome, &mut tally);
                 }
@@ -53,7 +53,7 @@ impl Plan<'_> {
             };
             let mut tasks = Vec::new();
             for object in &objects {
-                match self.mend(object, Findings::default()) {
+                match self.mend(object, ServerFindings::default()) {
                     Ok(mend) if mend.changes_anything() || self.must_rewrite() => {
                         tasks.push(writer.migrate(object));
                     }
@@ -66,41 +66,45 @@ impl Plan<'_> {
     }
 }
 
-struct Writer<'p> {
+struct ObjectWriter<'p> {
     plan: &'p Plan<'p>,
-    /// It is set once admission has been seen to put carried data back: to the way past that, if any.
-    restorer: OnceLock<Option<Server>>,
+    /// Set once admission has been seen to put carried data back. It holds the client that acts as
+    /// a restorer, if the user may do so.
+    restorer: OnceLock<Option<ApiServer>>,
 }
 
-type Outcome = Result<Mend, Obstacle>;
+type WriteResult = Result<Mend, Obstacle>;
 
 /// What is known of one object from the attempts so far.
 #[derive(Default)]
-struct Progress {
-    /// Another writer has stored it since the run began, and so in the storage version.
+struct AttemptState {
+    /// Another writer has stored the object since the run began, and so in the storage version.
     is_stored_anew: bool,
     /// A dry run has passed. After a conflict, a second would only give the next one more time.
     is_rehearsed: bool,
     needs_one_version: bool,
 }
 
-impl Writer<'_> {
+impl ObjectWriter<'_> {
     /// There is no outcome for an object that has been deleted.
-    async fn migrate<'o>(&self, listed: &'o Value) -> Result<(&'o Value, Option<Outcome>), Error> {
+    async fn migrate<'o>(
+        &self,
+        listed: &'o Value,
+    ) -> Result<(&'o Value, Option<WriteResult>), Error> {
         let Plan { server, crd, .. } = self.plan;
         let url = crd.object_url(crd.storage(), listed);
         let passwords = Passwords::of(listed, &self.plan.migration);
         let (mut attempts, mut progress) =
-            (Attempts::new(server, &url, listed, passwords), Progress::default());
+            (Attempts::new(server, &url, listed, passwords), AttemptState::default());
         loop {
             progress.is_stored_anew = attempts.has_changed();
             let written = self.write(attempts.object(), &url, &mut progress).await;
             let outcome = match written {
                 Ok(mend) => Some(Ok(mend)),
                 Err(failure) => match attempts.judge(failure).await? {
-                    Verdict::Changed => continue,
-                    Verdict::Gone => None,
-                    Verdict::Refused(obstacle) => Some(Err(obstacle)),
+                    NextStep::Changed => continue,
+                    NextStep::Gone => None,
+                    NextStep::Refused(obstacle) => Some(Err(obstacle)),
                 },
             };
             return Ok((listed, outcome));
@@ -111,8 +115,8 @@ impl Writer<'_> {
         &self,
         object: &Value,
         url: &str,
-        progress: &mut Progress,
-    ) -> Result<Mend, Failure> {
+        progress: &mut AttemptState,
+    ) -> Result<Mend, WriteFailure> {
         let Plan { migration, server, .. } = self.plan;
         let name = name_of(object);
         let is_stored = progress.is_stored_anew || !self.plan.must_rewrite();
@@ -142,7 +146,7 @@ impl Writer<'_> {
             if !progress.is_rehearsed {
                 let answer = rewrite.rehearse(sender).await?;
                 mend.check_moved(&answer)?;
-                if !mend.has_shed(&answer) {
+                if !mend.has_removed_carried(&answer) {
                     if restorer.is_some() {
                         return Err(
                             Obstacle::Server("admission changes its carried data".into()).into()
@@ -159,8 +163,8 @@ impl Writer<'_> {
             if !migration.is_dry_run {
                 let answer = rewrite.commit(sender, migration).await?;
                 mend.check_moved(&answer)?;
-                if !mend.has_shed(&answer) {
-                    (mend.annotations, mend.kept) = (None, Some(Kept::Guarded));
+                if !mend.has_removed_carried(&answer) {
+                    (mend.annotations, mend.kept) = (None, Some(KeptReason::Guarded));
                     mend.discarded.clear();
                 }
             }
@@ -169,9 +173,9 @@ impl Writer<'_> {
     }
 
     /// The changes to an object as it is now, unless they lose more than the plan has shown.
-    fn mend(&self, object: &Value, is_guarded: bool, progress: &Progress) -> Outcome {
+    fn mend(&self, object: &Value, is_guarded: bool, progress: &AttemptState) -> WriteResult {
         let needs_one_version = progress.needs_one_version;
-        let mend = self.plan.mend(object, Findings { is_guarded, needs_one_version })?;
+        let mend = self.plan.mend(object, ServerFindings { is_guarded, needs_one_version })?;
         if !mend.discarded.is_empty() && !self.plan.discards() {
             return Err(Obstacle::Server(
                 "it has gained values to discard since the plan".to_owned(),
@@ -200,10 +204,10 @@ impl Writer<'_> {
         &self,
         rewrite: &Rewrite<'_>,
         mend: &Mend,
-    ) -> kube::Result<Option<Server>> {
+    ) -> kube::Result<Option<ApiServer>> {
         let Some(restorer) = self.plan.server.as_restorer().await? else { return Ok(None) };
         match restorer.patch(rewrite.url, &rewrite.patch, true).await {
-            Ok(answer) => Ok(mend.has_shed(&answer).then_some(restorer)),
+            Ok(answer) => Ok(mend.has_removed_carried(&answer).then_some(restorer)),
             // The same write has just passed without the group, so it is the acting that is denied.
             Err(error) if is_status(&error, 403) => Ok(None),
             Err(error) => Err(error),

@@ -5,12 +5,12 @@ use cel::common::ast::{self, CallExpr, IdedExpr, LiteralValue, operators};
 use crdsmith_engine::cel::{Expr, Function};
 
 use super::literals::zero;
-use super::{Checker, Typed, field};
-use crate::cel::library::{self, Callee, Resolved};
+use super::{TypeChecker, Typed, field};
+use crate::cel::library::{self, Callee, ResolvedCall};
 use crate::cel::parse;
-use crate::cel::ty::Ty;
+use crate::cel::ty::CelType;
 
-impl<'a> Checker<'a> {
+impl<'a> TypeChecker<'a> {
     pub(super) fn call(&mut self, call: &CallExpr) -> Typed<'a> {
         let CallExpr { func_name: name, target, args } = call;
         if let Some(target) = target {
@@ -23,8 +23,8 @@ impl<'a> Checker<'a> {
             };
         }
         match (name.as_str(), args.as_slice()) {
-            (operators::LOGICAL_AND, _) => Ok((Expr::And(self.chain(args, true)?), Ty::BOOL)),
-            (operators::LOGICAL_OR, _) => Ok((Expr::Or(self.chain(args, false)?), Ty::BOOL)),
+            (operators::LOGICAL_AND, _) => Ok((Expr::And(self.chain(args, true)?), CelType::BOOL)),
+            (operators::LOGICAL_OR, _) => Ok((Expr::Or(self.chain(args, false)?), CelType::BOOL)),
             (operators::CONDITIONAL, [condition, yes, no]) => self.conditional(condition, yes, no),
             (operators::INDEX, [parent, key]) => self.index(parent, key, false),
             (operators::OPT_INDEX, [parent, key]) => self.index(parent, key, true),
@@ -37,7 +37,7 @@ impl<'a> Checker<'a> {
     fn chain(&mut self, operands: &[IdedExpr], is_and: bool) -> Result<&'a [Expr<'a>], String> {
         let mut terms = Vec::new();
         for operand in operands {
-            match (self.expect(operand, &Ty::BOOL, "an operand of `&&` or `||`")?, is_and) {
+            match (self.expect(operand, &CelType::BOOL, "an operand of `&&` or `||`")?, is_and) {
                 (Expr::And(inner), true) | (Expr::Or(inner), false) => terms.extend(inner),
                 (term, _) => terms.push(term),
             }
@@ -46,7 +46,7 @@ impl<'a> Checker<'a> {
     }
 
     fn conditional(&mut self, condition: &IdedExpr, yes: &IdedExpr, no: &IdedExpr) -> Typed<'a> {
-        let condition = self.expect(condition, &Ty::BOOL, "the condition of `? :`")?;
+        let condition = self.expect(condition, &CelType::BOOL, "the condition of `? :`")?;
         let ((yes, yes_ty), (no, no_ty)) = (self.expr(yes)?, self.expr(no)?);
         let ty = yes_ty.unify(&no_ty);
         let ty = ty.ok_or_else(|| format!("the branches of `? :` are `{yes_ty}` and `{no_ty}`"))?;
@@ -57,17 +57,17 @@ impl<'a> Checker<'a> {
     fn index(&mut self, parent: &IdedExpr, key: &IdedExpr, is_optional: bool) -> Typed<'a> {
         let (parent, parent_ty) = self.expr(parent)?;
         let (container, in_optional) = match parent_ty {
-            Ty::Optional(container) => (*container, true),
+            CelType::Optional(container) => (*container, true),
             container => (container, false),
         };
         let (key_ty, ty) = match container {
-            Ty::List(items) => (Ty::INT, *items),
-            Ty::Map(keys, values) => (*keys, *values),
-            Ty::Dyn | Ty::Open => (Ty::Dyn, Ty::Dyn),
+            CelType::List(items) => (CelType::INT, *items),
+            CelType::Map(keys, values) => (*keys, *values),
+            CelType::Dyn | CelType::Open => (CelType::Dyn, CelType::Dyn),
             _ => return Err(format!("a value of type `{container}` cannot be indexed")),
         };
         let key = self.expect(key, &key_ty, "the index")?;
-        let ty = if is_optional || in_optional { Ty::optional(ty) } else { ty };
+        let ty = if is_optional || in_optional { CelType::optional(ty) } else { ty };
         let index = if is_optional { Expr::OptionalIndex } else { Expr::Index };
         Ok((index(self.arena.keep(parent), self.arena.keep(key)), ty))
     }
@@ -78,7 +78,7 @@ impl<'a> Checker<'a> {
         };
         let (parent, parent_ty) = self.expr(parent)?;
         let ty = field(&parent_ty, name.inner())?;
-        let ty = if matches!(parent_ty, Ty::Optional(_)) { ty } else { Ty::optional(ty) };
+        let ty = if matches!(parent_ty, CelType::Optional(_)) { ty } else { CelType::optional(ty) };
         let key = Expr::Str(self.arena.text(name.inner()));
         Ok((Expr::OptionalIndex(self.arena.keep(parent), self.arena.keep(key)), ty))
     }
@@ -101,7 +101,7 @@ impl<'a> Checker<'a> {
         }
         let function = library::resolve(name, &types);
         let Some(function) = function.filter(|_| !self.environment.has_lost(name, &types)) else {
-            let types: Vec<_> = types.iter().map(Ty::to_string).collect();
+            let types: Vec<_> = types.iter().map(CelType::to_string).collect();
             return Err(format!("`{shown}` does not take `({})`", types.join(", ")));
         };
         Ok((self.lower(&function, arguments)?, function.result))
@@ -110,7 +110,7 @@ impl<'a> Checker<'a> {
     /// The call as the interpreter takes it, which has one number of arguments for each function.
     fn lower(
         &self,
-        resolved: &Resolved<'a>,
+        resolved: &ResolvedCall<'a>,
         mut arguments: Vec<Expr<'a>>,
     ) -> Result<Expr<'a>, String> {
         use Function::*;

@@ -5,23 +5,23 @@ use cel::common::ast::{EntryExpr, IdedExpr, ListExpr, LiteralValue, MapExpr, Str
 use crdsmith_engine::cel::{Expr, Function};
 use crdsmith_engine::schema::Float;
 
-use super::{Checker, Typed};
-use crate::cel::ty::Ty;
+use super::{TypeChecker, Typed};
+use crate::cel::ty::CelType;
 
 /// The zero of a scalar type.
-pub(super) fn zero(ty: &Ty<'_>) -> Expr<'static> {
+pub(super) fn zero(ty: &CelType<'_>) -> Expr<'static> {
     match ty {
-        Ty::Named("bool") => Expr::Bool(false),
-        Ty::Named("uint") => Expr::Uint(0),
-        Ty::Named("double") => Expr::Double(Float(0.0)),
-        Ty::Named("duration") => Expr::ZeroDuration,
-        Ty::Named("string") => Expr::Str(""),
-        Ty::Named("bytes") => Expr::Bytes(&[]),
+        CelType::Named("bool") => Expr::Bool(false),
+        CelType::Named("uint") => Expr::Uint(0),
+        CelType::Named("double") => Expr::Double(Float(0.0)),
+        CelType::Named("duration") => Expr::ZeroDuration,
+        CelType::Named("string") => Expr::Str(""),
+        CelType::Named("bytes") => Expr::Bytes(&[]),
         _ => Expr::Int(0),
     }
 }
 
-impl<'a> Checker<'a> {
+impl<'a> TypeChecker<'a> {
     pub(super) fn scalar(&self, value: &LiteralValue) -> Typed<'a> {
         let (expr, ty) = match value {
             LiteralValue::Null => (Expr::Null, "null"),
@@ -37,7 +37,7 @@ impl<'a> Checker<'a> {
                 (Expr::Bytes(self.arena.list(bytes.inner().iter().copied())), "bytes")
             }
         };
-        Ok((expr, Ty::Named(ty)))
+        Ok((expr, CelType::Named(ty)))
     }
 
     /// An item of a list or a value of a map, whose type is joined with those `so_far`.
@@ -46,17 +46,18 @@ impl<'a> Checker<'a> {
         &mut self,
         source: &IdedExpr,
         (is_optional, any_optional): (bool, bool),
-        so_far: &mut Option<Ty<'a>>,
+        so_far: &mut Option<CelType<'a>>,
     ) -> Result<Expr<'a>, String> {
         let (expr, ty) = match self.expr(source)? {
-            (expr, Ty::Optional(ty)) if is_optional => (expr, *ty),
-            (expr, Ty::Dyn) if is_optional => (expr, Ty::Dyn),
+            (expr, CelType::Optional(ty)) if is_optional => (expr, *ty),
+            (expr, CelType::Dyn) if is_optional => (expr, CelType::Dyn),
             (_, ty) if is_optional => return Err(format!("`?` needs an optional, not `{ty}`")),
             (expr, ty) if any_optional => (self.called(Function::Present, [expr]), ty),
             typed => typed,
         };
-        *so_far =
-            Some(so_far.take().map_or(ty.clone(), |known| known.unify(&ty).unwrap_or(Ty::Dyn)));
+        *so_far = Some(
+            so_far.take().map_or(ty.clone(), |known| known.unify(&ty).unwrap_or(CelType::Dyn)),
+        );
         Ok(expr)
     }
 
@@ -69,7 +70,7 @@ impl<'a> Checker<'a> {
         }
         let list = Expr::List(self.arena.list(items));
         let expr = if any_optional { self.called(Function::PresentItems, [list]) } else { list };
-        Ok((expr, Ty::list(ty.unwrap_or(Ty::Open))))
+        Ok((expr, CelType::list(ty.unwrap_or(CelType::Open))))
     }
 
     pub(super) fn map(&mut self, map: &MapExpr) -> Typed<'a> {
@@ -90,25 +91,25 @@ impl<'a> Checker<'a> {
         }
         let map = Expr::Map(self.arena.list(pairs));
         let expr = if any_optional { self.called(Function::PresentEntries, [map]) } else { map };
-        Ok((expr, Ty::map(keys.unwrap_or(Ty::Open), values.unwrap_or(Ty::Open))))
+        Ok((expr, CelType::map(keys.unwrap_or(CelType::Open), values.unwrap_or(CelType::Open))))
     }
 
     /// `google.protobuf.Duration{seconds: 1}` and the other messages that stand for a scalar.
     pub(super) fn message(&mut self, message: &StructExpr) -> Typed<'a> {
         let name = message.type_name.trim_start_matches('.');
         let (ty, callee) = match name.strip_prefix("google.protobuf.").unwrap_or_default() {
-            "Duration" => (Ty::Named("duration"), Some(Function::DurationMessage)),
-            "Timestamp" => (Ty::Named("timestamp"), Some(Function::TimestampMessage)),
-            "BoolValue" => (Ty::BOOL, None),
-            "Int32Value" | "Int64Value" => (Ty::INT, None),
-            "UInt32Value" | "UInt64Value" => (Ty::Named("uint"), None),
-            "DoubleValue" => (Ty::Named("double"), None),
-            "StringValue" => (Ty::STRING, None),
-            "BytesValue" => (Ty::Named("bytes"), None),
+            "Duration" => (CelType::Named("duration"), Some(Function::DurationMessage)),
+            "Timestamp" => (CelType::Named("timestamp"), Some(Function::TimestampMessage)),
+            "BoolValue" => (CelType::BOOL, None),
+            "Int32Value" | "Int64Value" => (CelType::INT, None),
+            "UInt32Value" | "UInt64Value" => (CelType::Named("uint"), None),
+            "DoubleValue" => (CelType::Named("double"), None),
+            "StringValue" => (CelType::STRING, None),
+            "BytesValue" => (CelType::Named("bytes"), None),
             _ => return Err(format!("messages of type `{name}` are not supported")),
         };
         let (names, field_ty) = match callee {
-            Some(_) => (&["seconds", "nanos"][..], &Ty::INT),
+            Some(_) => (&["seconds", "nanos"][..], &CelType::INT),
             None => (&["value"][..], &ty),
         };
         let mut fields = vec![zero(field_ty); names.len()];
@@ -118,7 +119,7 @@ impl<'a> Checker<'a> {
             let index = index.ok_or_else(|| format!("`{name}` has no field `{}`", entry.field))?;
             fields[index] = if entry.optional {
                 let value =
-                    self.expect(&entry.value, &Ty::optional(field_ty.clone()), "a field")?;
+                    self.expect(&entry.value, &CelType::optional(field_ty.clone()), "a field")?;
                 Expr::OrValue(self.arena.keep(value), self.arena.keep(zero(field_ty)))
             } else {
                 self.expect(&entry.value, field_ty, "a field")?

@@ -4,11 +4,11 @@ use cel::common::ast::{self, ComprehensionExpr, IdedExpr};
 
 use crdsmith_engine::cel::{Expr, Function, Loop, Macro};
 
-use super::{Checker, Typed};
-use crate::cel::ty::Ty;
+use super::{TypeChecker, Typed};
+use crate::cel::ty::CelType;
 use crate::cel::{library, parse};
 
-impl<'a> Checker<'a> {
+impl<'a> TypeChecker<'a> {
     /// A macro of one variable, which the parser has expanded.
     pub(super) fn comprehension(&mut self, source: &ComprehensionExpr) -> Typed<'a> {
         let written = parse::unexpand(source).ok_or("a macro is not supported")?;
@@ -46,7 +46,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks an argument of a macro, which sees these variables too.
-    fn body(&mut self, bindings: &[(&'a str, Ty<'a>)], body: &IdedExpr) -> Typed<'a> {
+    fn body(&mut self, bindings: &[(&'a str, CelType<'a>)], body: &IdedExpr) -> Typed<'a> {
         let outer = self.variables.len();
         self.variables
             .extend(bindings.iter().map(|(name, ty)| (*name, Expr::Var(name), ty.clone())));
@@ -64,9 +64,9 @@ impl<'a> Checker<'a> {
     ) -> Typed<'a> {
         let (range, ty) = self.expr(range)?;
         let (each, key, value) = match ty {
-            Ty::List(items) => ((*items).clone(), Ty::INT, *items),
-            Ty::Map(keys, values) => ((*keys).clone(), *keys, *values),
-            Ty::Dyn => (Ty::Dyn, Ty::Dyn, Ty::Dyn),
+            CelType::List(items) => ((*items).clone(), CelType::INT, *items),
+            CelType::Map(keys, values) => ((*keys).clone(), *keys, *values),
+            CelType::Dyn => (CelType::Dyn, CelType::Dyn, CelType::Dyn),
             _ => return Err(format!("`{name}` needs a list or map, not `{ty}`")),
         };
         let variables = self.arena.list(variables.iter().map(|name| self.arena.text(name)));
@@ -80,21 +80,23 @@ impl<'a> Checker<'a> {
         let makes = name == "map" || name.starts_with("transform");
         let made = bodies.pop_if(|_| makes);
         let (test, test_ty) = bodies.pop().unzip();
-        if let Some(ty) = test_ty.filter(|ty| ty.unify(&Ty::BOOL).is_none()) {
+        if let Some(ty) = test_ty.filter(|ty| ty.unify(&CelType::BOOL).is_none()) {
             return Err(format!("the condition of `{name}` must be `bool`, not `{ty}`"));
         }
         let (body, ty) = match (name, test, made) {
-            ("all", Some(test), _) => (Macro::All(test), Ty::BOOL),
-            ("exists", Some(test), _) => (Macro::Exists(test), Ty::BOOL),
-            ("filter", ..) => (Macro::TransformList(test, Expr::Var(variables[0])), Ty::list(each)),
-            (_, Some(test), None) => (Macro::ExistsOne(test), Ty::BOOL),
+            ("all", Some(test), _) => (Macro::All(test), CelType::BOOL),
+            ("exists", Some(test), _) => (Macro::Exists(test), CelType::BOOL),
+            ("filter", ..) => {
+                (Macro::TransformList(test, Expr::Var(variables[0])), CelType::list(each))
+            }
+            (_, Some(test), None) => (Macro::ExistsOne(test), CelType::BOOL),
             ("map" | "transformList", _, Some((made, ty))) => {
-                (Macro::TransformList(test, made), Ty::list(ty))
+                (Macro::TransformList(test, made), CelType::list(ty))
             }
             ("transformMap", _, Some((made, ty))) => {
-                (Macro::TransformMap(test, made), Ty::map(key, ty))
+                (Macro::TransformMap(test, made), CelType::map(key, ty))
             }
-            (_, _, Some((made, ty @ (Ty::Map(..) | Ty::Dyn)))) => {
+            (_, _, Some((made, ty @ (CelType::Map(..) | CelType::Dyn)))) => {
                 (Macro::TransformMapEntry(test, made), ty)
             }
             (_, _, Some((_, ty))) => return Err(format!("`{name}` must make a map, not `{ty}`")),
@@ -108,17 +110,17 @@ impl<'a> Checker<'a> {
     fn sorting(&mut self, list: &IdedExpr, variable: &str, key: &IdedExpr) -> Typed<'a> {
         self.environment.admit(".sortBy")?;
         let (range, item) = match self.expr(list)? {
-            (range, Ty::List(item)) => (range, *item),
-            (range, Ty::Dyn) => (range, Ty::Dyn),
+            (range, CelType::List(item)) => (range, *item),
+            (range, CelType::Dyn) => (range, CelType::Dyn),
             (_, ty) => return Err(format!("`sortBy` needs a list, not `{ty}`")),
         };
         let variables = self.arena.list([self.arena.text(variable)]);
         let (key, key_ty) = self.body(&[(variables[0], item.clone())], key)?;
-        if library::resolve(".sort", &[Ty::list(key_ty.clone())]).is_none() {
+        if library::resolve(".sort", &[CelType::list(key_ty.clone())]).is_none() {
             return Err(format!("`sortBy` needs a key that has an order, not `{key_ty}`"));
         }
         let sorting = Loop { range, variables, body: Macro::SortBy(key) };
-        Ok((Expr::For(self.arena.keep(sorting)), Ty::list(item)))
+        Ok((Expr::For(self.arena.keep(sorting)), CelType::list(item)))
     }
 
     fn mapping_optional(
@@ -129,16 +131,16 @@ impl<'a> Checker<'a> {
         body: &IdedExpr,
     ) -> Typed<'a> {
         let (optional, value) = match self.expr(optional)? {
-            (optional, Ty::Optional(value)) => (optional, *value),
-            (optional, Ty::Dyn) => (optional, Ty::Dyn),
+            (optional, CelType::Optional(value)) => (optional, *value),
+            (optional, CelType::Dyn) => (optional, CelType::Dyn),
             (_, ty) => return Err(format!("`{name}` needs an optional, not `{ty}`")),
         };
         let variable = self.arena.text(variable);
         let (body, ty) = match self.body(&[(variable, value)], body)? {
             (body, ty) if name == "optMap" => {
-                (self.called(Function::OptionalOf, [body]), Ty::optional(ty))
+                (self.called(Function::OptionalOf, [body]), CelType::optional(ty))
             }
-            (body, ty @ (Ty::Optional(_) | Ty::Dyn)) => (body, ty),
+            (body, ty @ (CelType::Optional(_) | CelType::Dyn)) => (body, ty),
             (_, ty) => return Err(format!("`{name}` must make an optional, not `{ty}`")),
         };
         Ok((Expr::FlatMap(self.arena.keep(optional), variable, self.arena.keep(body)), ty))

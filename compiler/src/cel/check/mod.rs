@@ -12,7 +12,7 @@ use crdsmith_engine::cel::{Expr, properties};
 
 use super::Environment;
 use super::parse::{self, DEEPEST};
-use super::ty::Ty;
+use super::ty::CelType;
 use super::typing::Typing;
 use crate::arena::Arena;
 
@@ -35,13 +35,13 @@ pub(super) struct Checked<'a> {
 }
 
 /// An expression with its type, or what is wrong with it.
-type Typed<'a> = Result<(Expr<'a>, Ty<'a>), String>;
+type Typed<'a> = Result<(Expr<'a>, CelType<'a>), String>;
 
-struct Checker<'a> {
+struct TypeChecker<'a> {
     arena: &'a Arena,
     environment: Environment,
     /// The name, expression and type of each, from the outermost to the innermost.
-    variables: Vec<(&'a str, Expr<'a>, Ty<'a>)>,
+    variables: Vec<(&'a str, Expr<'a>, CelType<'a>)>,
     depth: usize,
     uses_old: bool,
     typing: Typing<'a>,
@@ -50,23 +50,24 @@ struct Checker<'a> {
 /// Compiles an expression that must be of type `result`, given the types of `self` and `oldSelf`.
 pub(super) fn check<'a>(
     source: &IdedExpr,
-    [this, old]: [Ty<'a>; 2],
-    result: &Ty<'a>,
+    [this, old]: [CelType<'a>; 2],
+    result: &CelType<'a>,
     environment: Environment,
     arena: &'a Arena,
 ) -> Result<Checked<'a>, String> {
     let variables = vec![("self", Expr::This, this), ("oldSelf", Expr::Old, old)];
     let typing = Typing::default();
-    let mut checker = Checker { arena, environment, variables, depth: 0, uses_old: false, typing };
+    let mut checker =
+        TypeChecker { arena, environment, variables, depth: 0, uses_old: false, typing };
     let expr = checker.expect(source, result, "the result")?;
     Ok(Checked { expr, uses_old: checker.uses_old, typing: checker.typing })
 }
 
-impl<'a> Checker<'a> {
+impl<'a> TypeChecker<'a> {
     fn expect(
         &mut self,
         source: &IdedExpr,
-        wanted: &Ty<'a>,
+        wanted: &CelType<'a>,
         what: &str,
     ) -> Result<Expr<'a>, String> {
         match self.expr(source)? {
@@ -92,7 +93,8 @@ impl<'a> Checker<'a> {
             ast::Expr::Unspecified => Err("syntax error".to_owned()),
         }?;
         self.depth -= 1;
-        let ty = if matches!(ty, Ty::Open) || ty.size() > LARGEST_TYPE { Ty::Dyn } else { ty };
+        let ty =
+            if matches!(ty, CelType::Open) || ty.size() > LARGEST_TYPE { CelType::Dyn } else { ty };
         if let Environment::New(_) = self.environment {
             self.typing.record(source, ty.clone());
         }
@@ -119,7 +121,7 @@ impl<'a> Checker<'a> {
         let (parent, name) = (self.arena.keep(parent), self.arena.text(&select.field));
         let ty = field(&ty, name)?;
         Ok(if select.test {
-            (Expr::Has(parent, name), Ty::BOOL)
+            (Expr::Has(parent, name), CelType::BOOL)
         } else {
             (Expr::Field(parent, name), ty)
         })
@@ -127,27 +129,27 @@ impl<'a> Checker<'a> {
 }
 
 /// The type of `parent.name`.
-fn field<'a>(parent: &Ty<'a>, name: &str) -> Result<Ty<'a>, String> {
+fn field<'a>(parent: &CelType<'a>, name: &str) -> Result<CelType<'a>, String> {
     match parent {
-        Ty::Dyn | Ty::Open => Ok(Ty::Dyn),
-        Ty::Map(_, values) => Ok((**values).clone()),
-        Ty::Optional(parent) => field(parent, name).map(Ty::optional),
-        Ty::Object(object) => {
+        CelType::Dyn | CelType::Open => Ok(CelType::Dyn),
+        CelType::Map(_, values) => Ok((**values).clone()),
+        CelType::Optional(parent) => field(parent, name).map(CelType::optional),
+        CelType::Object(object) => {
             // A name with `__` in it counts only if it is some key's escaped form.
             let key = properties::unescape(name);
             let is_spelt_right = !name.contains("__") || properties::escape(&key) == name;
             let schema = properties::property(object, &key).filter(|_| is_spelt_right);
             let schema = schema.ok_or_else(|| format!("there is no field `{name}`"))?;
-            Ty::of(schema).ok_or_else(|| format!("the field `{name}` has no type"))
+            CelType::of(schema).ok_or_else(|| format!("the field `{name}` has no type"))
         }
         _ => Err(format!("a value of type `{parent}` has no field `{name}`")),
     }
 }
 
-fn builtin<'a>(name: &str) -> Option<(Expr<'a>, Ty<'a>)> {
+fn builtin<'a>(name: &str) -> Option<(Expr<'a>, CelType<'a>)> {
     if name == "google.protobuf.NullValue.NULL_VALUE" {
-        return Some((Expr::Int(0), Ty::INT));
+        return Some((Expr::Int(0), CelType::INT));
     }
     let name = TYPE_NAMES.into_iter().find(|known| *known == name)?;
-    Some((Expr::TypeName(name), Ty::Named("type")))
+    Some((Expr::TypeName(name), CelType::Named("type")))
 }

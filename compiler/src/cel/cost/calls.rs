@@ -6,16 +6,16 @@
 
 use cel::common::ast::{Expr, IdedExpr, LiteralValue, operators};
 
-use super::path::Step;
-use super::size::{Entries, Size, scale, traversal};
+use super::path::CelStep;
+use super::size::{ElementSizes, Size, scale, traversal};
 use super::{Estimator, LIST, Value, sum};
-use crate::cel::ty::Ty;
-use crate::cel::typing::Written;
+use crate::cel::ty::CelType;
+use crate::cel::typing::WrittenCall;
 
 /// An argument, or the value that a function is called on.
 struct Argument<'s, 'a> {
     source: &'s IdedExpr,
-    ty: &'s Ty<'a>,
+    ty: &'s CelType<'a>,
     value: Value<'s>,
 }
 
@@ -29,11 +29,11 @@ impl Argument<'_, '_> {
     }
 
     fn is_dyn(&self) -> bool {
-        matches!(self.ty, Ty::Dyn)
+        matches!(self.ty, CelType::Dyn)
     }
 
     fn may_be_list(&self) -> bool {
-        matches!(self.ty, Ty::Dyn | Ty::List(_))
+        matches!(self.ty, CelType::Dyn | CelType::List(_))
     }
 
     /// The number that it is, if it is written as one.
@@ -51,12 +51,15 @@ impl Argument<'_, '_> {
 }
 
 /// Whether a value of this type can be a string or bytes.
-pub(super) fn may_be_text(ty: &Ty<'_>) -> bool {
-    matches!(ty, Ty::Dyn | Ty::Named("string" | "bytes"))
+pub(super) fn may_be_text(ty: &CelType<'_>) -> bool {
+    matches!(ty, CelType::Dyn | CelType::Named("string" | "bytes"))
 }
 
 impl<'s, 'a> Estimator<'s, 'a> {
-    pub(super) fn call(&mut self, Written { name, arguments, .. }: &Written<'s>) -> Value<'s> {
+    pub(super) fn call(
+        &mut self,
+        WrittenCall { name, arguments, .. }: &WrittenCall<'s>,
+    ) -> Value<'s> {
         // The value that a function is called on is measured after its arguments.
         let late = usize::from(name.starts_with('.'));
         let mut measured = Vec::new();
@@ -68,7 +71,7 @@ impl<'s, 'a> Estimator<'s, 'a> {
 
         if let (operators::CONDITIONAL, [test, yes, no]) = (name.as_str(), &measured[..]) {
             let cost = test.value.cost.saturating_add(yes.value.cost.max(no.value.cost));
-            let entries = Entries::union(yes.value.entries, no.value.entries);
+            let entries = ElementSizes::union(yes.value.entries, no.value.entries);
             return Value { entries, ..Value::sized(cost, yes.size().union(no.size())) };
         }
         let own = operator(name, &measured)
@@ -88,10 +91,10 @@ impl<'s, 'a> Estimator<'s, 'a> {
             traversal(most.saturating_add(1)).saturating_mul(scale(pattern.most(), 0.25))
         };
         Some(match (name, rest) {
-            ("bytes", _) if matches!(text.ty, Ty::Dyn | Ty::Named("string")) => {
+            ("bytes", _) if matches!(text.ty, CelType::Dyn | CelType::Named("string")) => {
                 Value::sized(converted, Size { max: most.wrapping_mul(4), ..text.size() })
             }
-            ("string", _) if matches!(text.ty, Ty::Dyn | Ty::Named("bytes")) => {
+            ("string", _) if matches!(text.ty, CelType::Dyn | CelType::Named("bytes")) => {
                 Value::sized(converted, Size { min: text.size().min / 4, max: most })
             }
             ("strings.quote", _) => {
@@ -129,16 +132,16 @@ impl<'s, 'a> Estimator<'s, 'a> {
     fn list_function(&mut self, name: &str, arguments: &[Argument<'s, 'a>]) -> Option<Value<'s>> {
         let (list, rest) = arguments.split_first()?;
         let most = list.most();
-        let items = if let Ty::List(items) = list.ty { &**items } else { &Ty::Dyn };
+        let items = if let CelType::List(items) = list.ty { &**items } else { &CelType::Dyn };
         Some(match (name, rest) {
             (
                 ".isSorted" | ".sum" | ".min" | ".max" | ".indexOf" | ".lastIndexOf" | ".includes",
                 _,
             ) => Value::costing(match (list.ty, items) {
-                (_, Ty::Named("string" | "bytes")) => {
+                (_, CelType::Named("string" | "bytes")) => {
                     most.saturating_mul(1 + traversal(self.most_in_item(list)))
                 }
-                (Ty::List(_), _) => most,
+                (CelType::List(_), _) => most,
                 _ if name == ".includes" => most,
                 _ => traversal(most),
             }),
@@ -182,7 +185,7 @@ fn operator<'s>(name: &str, arguments: &[Argument<'s, '_>]) -> Option<Value<'s>>
     let comparison = traversal(a.most().min(b.most()));
     Some(match name {
         EQUALS => Value::costing(match (a.ty, b.ty) {
-            (Ty::Named(left), Ty::Named(right)) if left == right => match *left {
+            (CelType::Named(left), CelType::Named(right)) if left == right => match *left {
                 "ip" | "cidr" | "quantity" | "semver" => 1,
                 "format" => traversal(64),
                 "url" => traversal(b.value.size.unwrap_or(Size::ONE).max),
@@ -198,12 +201,12 @@ fn operator<'s>(name: &str, arguments: &[Argument<'s, '_>]) -> Option<Value<'s>>
         ADD if are_text || (a.may_be_list() && b.may_be_list()) => {
             let size = a.size().plus(b.size());
             let cost = if are_text { traversal(size.max).max(least) } else { 1 };
-            let entries = Entries::union(a.value.entries, b.value.entries);
+            let entries = ElementSizes::union(a.value.entries, b.value.entries);
             Value { entries, ..Value::sized(cost, size) }
         }
-        INDEX if !matches!(a.ty, Ty::Optional(_)) => Value {
+        INDEX if !matches!(a.ty, CelType::Optional(_)) => Value {
             size: a.value.entries.map(|entries| entries.values),
-            path: a.value.path.then(Step::Element),
+            path: a.value.path.then(CelStep::Element),
             ..Value::costing(1)
         },
         _ => return None,

@@ -6,7 +6,7 @@ use crdsmith_engine::Release;
 use crdsmith_engine::cel::properties;
 use crdsmith_engine::schema::{Check, Literal, Schema, Type};
 
-use crate::cel::ty::Ty;
+use crate::cel::ty::CelType;
 
 /// The most bytes in a request, which bounds whatever the schema does not.
 const REQUEST: u64 = 3 << 20;
@@ -17,12 +17,12 @@ const LONGEST_NAME: u64 = 253;
 #[derive(Clone, Copy)]
 pub struct Declared<'a> {
     schema: &'a Schema<'a>,
-    role: Role<'a>,
+    role: DeclaredRole<'a>,
     release: Release,
 }
 
 #[derive(Clone, Copy)]
-enum Role<'a> {
+enum DeclaredRole<'a> {
     Plain,
     /// The `metadata` that the server puts in place of this one, which the CRD has.
     Metadata(&'a Schema<'a>),
@@ -32,22 +32,23 @@ enum Role<'a> {
 
 impl<'a> Declared<'a> {
     pub fn new(schema: &'a Schema<'a>, release: Release) -> Self {
-        Self { schema, role: Role::Plain, release }
+        Self { schema, role: DeclaredRole::Plain, release }
     }
 
     /// The property with this key in the JSON, if rules can see it.
     pub fn property(self, key: &str) -> Option<Self> {
-        let schema = properties::property(self.schema, key).filter(|it| Ty::of(it).is_some())?;
+        let schema =
+            properties::property(self.schema, key).filter(|it| CelType::of(it).is_some())?;
         let own = self.schema.property(key).unwrap_or(&Schema::ANY);
         let role = match self.role {
             // `cappedLengthStringType`. A generated name has at least one character more.
-            Role::Metadata(own) if self.release >= Release::V1_37 => {
+            DeclaredRole::Metadata(own) if self.release >= Release::V1_37 => {
                 let longest = LONGEST_NAME - u64::from(key == "generateName");
                 let stated = own.property(key).and_then(|it| stated_bound(it, Type::String));
-                Role::Capped(stated.unwrap_or(longest).min(longest))
+                DeclaredRole::Capped(stated.unwrap_or(longest).min(longest))
             }
-            _ if key == "metadata" && !ptr::eq(schema, own) => Role::Metadata(own),
-            _ => Role::Plain,
+            _ if key == "metadata" && !ptr::eq(schema, own) => DeclaredRole::Metadata(own),
+            _ => DeclaredRole::Plain,
         };
         Some(Self { schema, role, ..self })
     }
@@ -73,7 +74,7 @@ impl<'a> Declared<'a> {
     pub(super) fn key(self) -> Option<Self> {
         static KEY: Schema = Schema { ty: Type::String, ..Schema::ANY };
         let is_map = self.schema.ty == Type::Object && self.element().is_some();
-        is_map.then_some(Self { schema: &KEY, role: Role::Capped(0), ..self })
+        is_map.then_some(Self { schema: &KEY, role: DeclaredRole::Capped(0), ..self })
     }
 
     /// How many of its values fit in one request: `maxCardinality`.
@@ -103,7 +104,7 @@ impl<'a> Declared<'a> {
 
     fn bound(self) -> Option<u64> {
         let stated = match self.role {
-            Role::Capped(characters) => Some(characters),
+            DeclaredRole::Capped(characters) => Some(characters),
             _ => stated_bound(self.schema, self.schema.ty),
         };
         let in_bytes = stated.map(|characters| characters.wrapping_mul(4));

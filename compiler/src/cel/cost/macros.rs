@@ -7,15 +7,15 @@
 use cel::common::ast::IdedExpr;
 
 use super::calls::{compared_in_pairs, may_be_text};
-use super::path::Step;
-use super::size::{Entries, Size};
+use super::path::CelStep;
+use super::size::{ElementSizes, Size};
 use super::{Estimator, LIST, MAP, Value, is_scalar, sum};
-use crate::cel::ty::Ty;
-use crate::cel::typing::Written;
+use crate::cel::ty::CelType;
+use crate::cel::typing::WrittenCall;
 
 impl<'s> Estimator<'s, '_> {
-    pub(super) fn expanded(&mut self, written: &Written<'s>) -> Value<'s> {
-        let Written { name, variables, arguments } = written;
+    pub(super) fn expanded(&mut self, written: &WrittenCall<'s>) -> Value<'s> {
+        let WrittenCall { name, variables, arguments } = written;
         let outer = self.variables.len();
         let value = match (name.as_str(), &arguments[..]) {
             (".optMap" | ".optFlatMap", [optional, body]) => {
@@ -44,11 +44,11 @@ impl<'s> Estimator<'s, '_> {
         &mut self,
         name: &str,
         mut range: Value<'s>,
-        ty: &Ty<'_>,
+        ty: &CelType<'_>,
         variables: &[&'s str],
         bodies: &[&'s IdedExpr],
     ) -> Value<'s> {
-        self.bind(variables, &range, matches!(ty, Ty::List(_)));
+        self.bind(variables, &range, matches!(ty, CelType::List(_)));
         let mut bodies = Vec::from_iter(bodies.iter().map(|body| self.measured(body)));
         if name == ".filter" {
             let mut item = self.name(variables[0]);
@@ -69,7 +69,8 @@ impl<'s> Estimator<'s, '_> {
             ".transformMapEntry" => Value::sized(total(MAP + 1, 2), size),
             _ => {
                 let item = bodies.last().and_then(|item| item.size).unwrap_or(Size::UNKNOWN);
-                let entries = Some(Entries { keys: Size::ONE, values: Size::at_most(item.max) });
+                let entries =
+                    Some(ElementSizes { keys: Size::ONE, values: Size::at_most(item.max) });
                 Value { entries, ..Value::sized(total(LIST + 1, LIST + 2), size) }
             }
         }
@@ -78,13 +79,14 @@ impl<'s> Estimator<'s, '_> {
     /// `pushIterSingle`, or `pushIterKey` and `pushIterValue`.
     fn bind(&mut self, variables: &[&'s str], range: &Value<'s>, is_list: bool) {
         let steps = match (variables.len(), is_list) {
-            (1, true) => [Step::Element; 2],
-            (_, true) => [Step::Index, Step::Element],
-            (_, false) => [Step::Key, Step::Element],
+            (1, true) => [CelStep::Element; 2],
+            (_, true) => [CelStep::Index, CelStep::Element],
+            (_, false) => [CelStep::Key, CelStep::Element],
         };
         for (name, step) in variables.iter().zip(steps) {
-            let size =
-                |it: Entries| if matches!(step, Step::Element) { it.values } else { it.keys };
+            let size = |it: ElementSizes| {
+                if matches!(step, CelStep::Element) { it.values } else { it.keys }
+            };
             let (path, fallback) = (range.path.then(step), range.entries.map(size));
             self.variables.push((name, Value { path, fallback, ..Value::default() }));
         }

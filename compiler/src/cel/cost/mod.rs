@@ -28,9 +28,9 @@ use std::collections::BTreeSet;
 use cel::common::ast::{EntryExpr, Expr, IdedEntryExpr, IdedExpr, LiteralValue, SelectExpr};
 
 pub(crate) use self::declared::Declared;
-use self::path::{Path, Step};
-use self::size::{Entries, Size};
-use super::ty::Ty;
+use self::path::{CelPath, CelStep};
+use self::size::{ElementSizes, Size};
+use super::ty::CelType;
 use super::typing::Typing;
 
 const LIST: u64 = 10;
@@ -64,12 +64,12 @@ struct Estimator<'s, 'a> {
 #[derive(Clone, Default)]
 struct Value<'s> {
     cost: u64,
-    /// The size, once it is settled.
+    /// The size, once it is known.
     size: Option<Size>,
-    path: Path<'s>,
+    path: CelPath<'s>,
     /// The size to fall back on if the path leads to none.
     fallback: Option<Size>,
-    entries: Option<Entries>,
+    entries: Option<ElementSizes>,
 }
 
 impl Value<'_> {
@@ -91,7 +91,7 @@ impl<'s> Estimator<'s, '_> {
             Expr::List(list) => {
                 let (cost, values) = self.all(&list.elements);
                 let size = Size::exactly(list.elements.len());
-                let entries = Some(Entries { keys: Size::ONE, values });
+                let entries = Some(ElementSizes { keys: Size::ONE, values });
                 Value { entries, ..Value::sized(cost.saturating_add(LIST), size) }
             }
             Expr::Map(map) => {
@@ -99,7 +99,7 @@ impl<'s> Estimator<'s, '_> {
                 let (key_cost, keys) = self.all(pairs().filter_map(|(key, _)| key));
                 let (cost, values) = self.all(pairs().map(|(_, value)| value));
                 let value = Value::sized(sum([MAP, key_cost, cost]), Size::exactly(pairs().len()));
-                Value { entries: Some(Entries { keys, values }), ..value }
+                Value { entries: Some(ElementSizes { keys, values }), ..value }
             }
             Expr::Struct(message) => {
                 let (cost, _) = self.all(message.entries.iter().map(|entry| pair(entry).1));
@@ -130,7 +130,7 @@ impl<'s> Estimator<'s, '_> {
     }
 
     /// `sizeEstimator.EstimateSize`, in apiextensions-apiserver's `schema/cel`.
-    fn size_at(&mut self, path: &Path<'s>) -> Option<Size> {
+    fn size_at(&mut self, path: &CelPath<'s>) -> Option<Size> {
         let declared = path.follow(self.this)?;
         if let Some(keyword) = declared.missing_bound() {
             self.unbounded.insert((path.to_string(), keyword));
@@ -153,7 +153,9 @@ impl<'s> Estimator<'s, '_> {
     fn name(&self, name: &'s str) -> Value<'s> {
         match self.variables.iter().rfind(|(known, _)| *known == name) {
             Some((_, variable)) => Value { cost: 1, ..variable.clone() },
-            None => Value { path: Path::default().then(Step::Field(name)), ..Value::costing(1) },
+            None => {
+                Value { path: CelPath::default().then(CelStep::Field(name)), ..Value::costing(1) }
+            }
         }
     }
 
@@ -166,8 +168,8 @@ impl<'s> Estimator<'s, '_> {
         if select.test {
             return Value::costing(parent.cost);
         }
-        let own = matches!(self.typing.of(&select.operand), Ty::Map(..) | Ty::Object(_));
-        let path = parent.path.then(Step::Field(&select.field));
+        let own = matches!(self.typing.of(&select.operand), CelType::Map(..) | CelType::Object(_));
+        let path = parent.path.then(CelStep::Field(&select.field));
         Value { path, ..Value::costing(parent.cost.saturating_add(own.into())) }
     }
 }
@@ -192,9 +194,12 @@ fn length(literal: &LiteralValue) -> usize {
     }
 }
 
-fn is_scalar(ty: &Ty<'_>) -> bool {
+fn is_scalar(ty: &CelType<'_>) -> bool {
     match ty {
-        Ty::Optional(inner) => is_scalar(inner),
-        _ => matches!(ty, Ty::Named("bool" | "int" | "uint" | "double" | "duration" | "timestamp")),
+        CelType::Optional(inner) => is_scalar(inner),
+        _ => matches!(
+            ty,
+            CelType::Named("bool" | "int" | "uint" | "double" | "duration" | "timestamp")
+        ),
     }
 }

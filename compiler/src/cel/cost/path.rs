@@ -5,7 +5,7 @@ use std::{cell::RefCell, fmt, rc::Rc};
 use super::Declared;
 
 #[derive(Clone, Copy)]
-pub(super) enum Step<'s> {
+pub(super) enum CelStep<'s> {
     /// A field as the rule spells it, or the variable that a path starts with.
     Field(&'s str),
     /// An item of a list, or a value of a map.
@@ -23,15 +23,15 @@ pub(super) enum Step<'s> {
 /// steps and room for four. `x.list` takes the fourth and `x.name` overwrites it, before the inner
 /// loop asks how long its list is. The server then counts a turn for each byte of the name.
 #[derive(Clone, Default)]
-pub(super) struct Path<'s> {
+pub(super) struct CelPath<'s> {
     /// As long as the slice's capacity, which doubles.
-    steps: Option<Rc<RefCell<Vec<Step<'s>>>>>,
+    steps: Option<Rc<RefCell<Vec<CelStep<'s>>>>>,
     length: usize,
 }
 
-impl<'s> Path<'s> {
+impl<'s> CelPath<'s> {
     /// `append(self, step)`.
-    pub fn then(&self, step: Step<'s>) -> Self {
+    pub fn then(&self, step: CelStep<'s>) -> Self {
         let length = self.length + 1;
         match &self.steps {
             Some(steps) if length <= steps.borrow().len() => {
@@ -46,17 +46,17 @@ impl<'s> Path<'s> {
     pub fn of_items(&self) -> Self {
         match self.length {
             0 => Self::default(),
-            length => self.copy_then(Step::Element, length + 1),
+            length => self.copy_then(CelStep::Element, length + 1),
         }
     }
 
-    fn copy_then(&self, step: Step<'s>, capacity: usize) -> Self {
+    fn copy_then(&self, step: CelStep<'s>, capacity: usize) -> Self {
         let mut steps = self.to_vec();
         steps.resize(capacity, step);
         Self { steps: Some(Rc::new(RefCell::new(steps))), length: self.length + 1 }
     }
 
-    fn to_vec(&self) -> Vec<Step<'s>> {
+    fn to_vec(&self) -> Vec<CelStep<'s>> {
         self.steps.as_ref().map_or(Vec::new(), |steps| steps.borrow()[..self.length].to_vec())
     }
 
@@ -67,20 +67,20 @@ impl<'s> Path<'s> {
     pub fn follow<'a>(&self, this: Declared<'a>) -> Option<Declared<'a>> {
         let steps = self.steps.as_ref()?.borrow();
         steps[1..self.length].iter().try_fold(this, |node, step| match step {
-            Step::Field(name) => node.named(name),
-            Step::Element => node.element(),
-            Step::Key => node.key(),
-            Step::Index => None,
+            CelStep::Field(name) => node.named(name),
+            CelStep::Element => node.element(),
+            CelStep::Key => node.key(),
+            CelStep::Index => None,
         })
     }
 }
 
-impl fmt::Display for Path<'_> {
+impl fmt::Display for CelPath<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("self")?;
         self.to_vec().iter().skip(1).try_for_each(|step| match step {
-            Step::Field(name) => write!(f, ".{name}"),
-            Step::Element | Step::Key | Step::Index => f.write_str("[*]"),
+            CelStep::Field(name) => write!(f, ".{name}"),
+            CelStep::Element | CelStep::Key | CelStep::Index => f.write_str("[*]"),
         })
     }
 }

@@ -31,12 +31,12 @@ impl Size {
 
 /// The sizes of what is in a list or map that the rule itself makes.
 #[derive(Clone, Copy)]
-pub(super) struct Entries {
+pub(super) struct ElementSizes {
     pub keys: Size,
     pub values: Size,
 }
 
-impl Entries {
+impl ElementSizes {
     /// Nothing is known of the entries of two unless it is known of each.
     pub fn union(a: Option<Self>, b: Option<Self>) -> Option<Self> {
         let (a, b) = (a?, b?);

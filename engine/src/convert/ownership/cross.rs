@@ -17,7 +17,7 @@ pub(super) fn cross(share: &mut Share, hop: Hop<'_>, view: &Value) {
         for scope in scopes.filter(|scope| matches!(scope.content, Content::Fields(_))) {
             let Ok(()) = moves::apply(scope, group.moves, hop.direction, |_, rule, mut given| {
                 let Some(change) = &rule.change else { return Ok::<_, Infallible>(given) };
-                let changer = Changer { change, from, view };
+                let changer = ShareChanger { change, from, view };
                 Ok(match (given.as_mut_slice(), rule.fields[to].len()) {
                     ([only], 1) => vec![only.take().and_then(|it| changer.inside(it, rule.each))],
                     (_, count) => changer.by_value(&given, count),
@@ -27,13 +27,13 @@ pub(super) fn cross(share: &mut Share, hop: Hop<'_>, view: &Value) {
     }
 }
 
-struct Changer<'a> {
+struct ShareChanger<'a> {
     change: &'a Change<'a>,
     from: usize,
     view: &'a Value,
 }
 
-impl Changer<'_> {
+impl ShareChanger<'_> {
     /// Changes what lies `depth` lists or maps deep.
     fn inside(&self, share: Share, depth: usize) -> Option<Share> {
         let cannot_run = matches!(self.change, Change::Functions([it, _]) if it.body.is_none());

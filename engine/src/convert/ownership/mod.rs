@@ -9,15 +9,15 @@
 //! | The entry | `f:nodes` / `k:{"host":"a"}` / `f:port` |
 //! | As a [`share`] of the object, which knows keys that it does not own | `nodes: [{host: a, port: 80 (owned)}]` |
 //! | The rules move it, by the code that moves values ([`cross`]) | `members: [{address: a, port: 80 (owned)}]` |
-//! | Held against the object in v2 and its schema ([`settle`]) | `f:members` / `k:{"address":"a"}` / `f:port` |
+//! | Held against the object in v2 and its schema ([`spell`]) | `f:members` / `k:{"address":"a"}` / `f:port` |
 //!
 //! Converting the owned values alone would not do. The controller would come to own the key and the
 //! item too, and the item would then stay when whoever applied it leaves it out.
 
 mod cross;
 mod manifest;
-mod settle;
 mod share;
+mod spell;
 
 use serde_json::Value;
 
@@ -32,9 +32,9 @@ use crate::type_of;
 pub struct MovedFields {
     /// The same fields, as that version spells them.
     pub fields: FieldSet,
-    /// The paths of those which, by the rules, that version does not have.
+    /// The paths of the fields which, by the rules, that version does not have.
     pub lacking: Vec<String>,
-    /// The paths of those which that version may have somewhere. That takes a rule, or a function
+    /// The paths of the fields which that version may have somewhere. That takes a rule, or a function
     /// that only compiled code has.
     pub untraced: Vec<String>,
     /// The paths of the items that the object does not have under their keys, where no rules say how
@@ -61,20 +61,20 @@ impl Kind<'_> {
             route.iter().all(|hop| hop.link.undecided[hop.direction.from].is_empty())
         });
 
-        let there = route.as_ref().map(|_| self.sketch(object, written));
+        let there = route.as_ref().map(|_| self.partly_converted(object, written));
         let source = there.as_ref().unwrap_or(object);
         let mut share = Share::new(fields, Some(source), structure(from.unwrap_or(to)));
         for hop in route.unwrap_or_default() {
             let left = self.versions[hop.link.versions[hop.direction.from]].table.api_version;
-            let view = hop.link.sees_object().then(|| self.sketch(object, left));
+            let view = hop.link.sees_object().then(|| self.partly_converted(object, left));
             cross::cross(&mut share, hop, &view.unwrap_or_default());
         }
-        Some(settle::settle(&share, object, structure(to).0, is_decided))
+        Some(spell::spell(&share, object, structure(to).0, is_decided))
     }
 
     /// As much of an object in another version as can be worked out here. It lacks what a function
     /// that is not compiled in would give, and is null if a function fails.
-    fn sketch(&self, object: &Value, api_version: &str) -> Value {
+    fn partly_converted(&self, object: &Value, api_version: &str) -> Value {
         self.with_runnable_rules(|kind| kind.convert(object.clone(), api_version))
             .unwrap_or_default()
     }

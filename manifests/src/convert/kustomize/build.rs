@@ -9,19 +9,19 @@ use crdsmith_compiler::load::KnownKinds;
 use serde_json::Value;
 
 use super::decisions::Decisions;
-use super::select::{Resource, group_and_version};
-use super::setting::{Library, Setting, Text};
+use super::select::{BuildObject, group_and_version};
+use super::setting::{Setting, TextCache, YamlText};
 use super::trip::Trip;
 use super::{Roles, search};
-use crate::convert::{Request, kinds::Kinds, misfits};
+use crate::convert::{ConvertRequest, kinds::TargetKinds, misfits};
 
 /// How deep kustomizations may include one another. What lies deeper counts as unreadable.
 const MOST_NESTED: usize = 100;
 
 /// What a build has gathered so far.
 #[derive(Clone, Default)]
-pub(super) struct Scope<'a> {
-    pub resources: Vec<Rc<Resource<'a>>>,
+pub(super) struct BuildState<'a> {
+    pub resources: Vec<Rc<BuildObject<'a>>>,
     /// Names a source of more objects that cannot be read, such as a remote base or a chart.
     pub foreign: Option<String>,
     /// The settings of transformers, which a base passes on to its overlays.
@@ -30,28 +30,28 @@ pub(super) struct Scope<'a> {
     pub has_openapi: bool,
 }
 
-pub(super) struct Builder<'a, 'r> {
-    pub kinds: &'r Kinds<'a>,
-    pub request: &'r Request,
-    pub library: Library<'r>,
+pub(super) struct BuildConverter<'a, 'r> {
+    pub kinds: &'r TargetKinds<'a>,
+    pub request: &'r ConvertRequest,
+    pub library: TextCache<'r>,
     pub decisions: Decisions,
     /// Holds the compiled regular expressions of selectors.
     pub patterns: Arena,
     roles: Roles,
     /// The result of each folder that is no component.
-    built: HashMap<PathBuf, Scope<'a>>,
+    built: HashMap<PathBuf, BuildState<'a>>,
     /// The folders whose builds have not ended.
     open: Vec<PathBuf>,
 }
 
-impl<'a, 'r> Builder<'a, 'r> {
+impl<'a, 'r> BuildConverter<'a, 'r> {
     pub fn new(
-        kinds: &'r Kinds<'a>,
-        request: &'r Request,
+        kinds: &'r TargetKinds<'a>,
+        request: &'r ConvertRequest,
         known_kinds: &'r KnownKinds,
         names: &'r HashMap<PathBuf, PathBuf>,
     ) -> Self {
-        let library = Library::new(known_kinds, names);
+        let library = TextCache::new(known_kinds, names);
         let (decisions, patterns, roles, built, open) = Default::default();
         Self { kinds, request, library, decisions, patterns, roles, built, open }
     }
@@ -93,10 +93,10 @@ impl<'a, 'r> Builder<'a, 'r> {
         self.library.file(&search::in_folder(folder)?)?.roots().into_iter().next()
     }
 
-    fn base(&mut self, folder: &Path) -> Option<Scope<'a>> {
+    fn base(&mut self, folder: &Path) -> Option<BuildState<'a>> {
         let folder = folder.canonicalize().ok()?;
         if !self.built.contains_key(&folder) {
-            let mut scope = Scope::default();
+            let mut scope = BuildState::default();
             self.apply(&folder, &mut scope)?;
             self.built.insert(folder.clone(), scope);
         }
@@ -104,7 +104,7 @@ impl<'a, 'r> Builder<'a, 'r> {
     }
 
     /// Adds a folder's resources to a scope, and then does its steps to all of the scope.
-    fn apply(&mut self, folder: &Path, scope: &mut Scope<'a>) -> Option<()> {
+    fn apply(&mut self, folder: &Path, scope: &mut BuildState<'a>) -> Option<()> {
         let folder = &folder.canonicalize().ok()?;
         if self.open.contains(folder) || self.open.len() == MOST_NESTED {
             return None;
@@ -143,7 +143,7 @@ impl<'a, 'r> Builder<'a, 'r> {
 
     /// A kustomization among the inputs must build only converted objects afterwards. If a file of old
     /// objects is no input, as one without a YAML extension is not, it holds back the others.
-    fn require_inputs(&mut self, kustomization: &Setting, resources: &[Rc<Resource<'a>>]) {
+    fn require_inputs(&mut self, kustomization: &Setting, resources: &[Rc<BuildObject<'a>>]) {
         let old = resources.iter().filter(|it| it.trip.is_some()).map(|it| &it.file);
         let is_input = |file: &PathBuf| self.library.is_input(file);
         if is_input(&kustomization.text.file) && !old.clone().all(is_input) {
@@ -152,9 +152,9 @@ impl<'a, 'r> Builder<'a, 'r> {
     }
 
     /// Adds the objects of a file, or those that a folder builds.
-    fn include(&mut self, path: &Path, scope: &mut Scope<'a>) -> Option<()> {
+    fn include(&mut self, path: &Path, scope: &mut BuildState<'a>) -> Option<()> {
         if path.is_dir() {
-            let Scope { resources, foreign, configurations, has_openapi } = self.base(path)?;
+            let BuildState { resources, foreign, configurations, has_openapi } = self.base(path)?;
             scope.resources.extend(resources);
             scope.foreign = scope.foreign.take().or(foreign);
             scope.configurations.extend(configurations);
@@ -169,7 +169,7 @@ impl<'a, 'r> Builder<'a, 'r> {
         Some(())
     }
 
-    pub fn resource(&self, object: &Value, file: PathBuf) -> Resource<'a> {
+    pub fn resource(&self, object: &Value, file: PathBuf) -> BuildObject<'a> {
         let [api_version, kind, name] =
             [&object["apiVersion"], &object["kind"], &object["metadata"]["name"]]
                 .map(|text| text.as_str().unwrap_or_default());
@@ -184,7 +184,7 @@ impl<'a, 'r> Builder<'a, 'r> {
             state
         });
         let [group, version, kind, name] = [group, version, kind, name].map(str::to_owned);
-        Resource {
+        BuildObject {
             group,
             version,
             kind,
@@ -196,7 +196,7 @@ impl<'a, 'r> Builder<'a, 'r> {
     }
 
     /// The text of the file that an entry names, which holds settings and no whole objects.
-    pub fn settings_file(&mut self, entry: &Setting, folder: &Path) -> Option<Rc<Text>> {
+    pub fn settings_file(&mut self, entry: &Setting, folder: &Path) -> Option<Rc<YamlText>> {
         let text = self.library.file(&folder.join(entry.str()))?;
         self.roles.settings.insert(text.file.clone());
         Some(text)

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::select::Selection;
 use super::setting::{Setting, SettingId};
 use crate::convert::text;
-use crate::objects::Layout;
+use crate::objects::DocumentLayout;
 
 /// The way on from any step that cannot be converted. Such a step selects nothing until the objects
 /// have moved, and so is left alone.
@@ -18,7 +18,7 @@ pub(super) const BY_HAND: &str = "write it for the new version by hand, name tha
 
 /// Files that are all overwritten, or none.
 #[derive(Default)]
-pub(super) struct Group {
+pub(super) struct FileGroup {
     pub files: BTreeSet<PathBuf>,
     /// Those of them that have to change.
     pub changing: BTreeSet<PathBuf>,
@@ -30,7 +30,7 @@ pub(super) struct Decisions {
     /// A component or a patch may be in several builds, which have to agree on its new value.
     values: HashMap<SettingId, (Setting, Value, BTreeSet<PathBuf>)>,
     /// They may have files in common.
-    ties: Vec<Group>,
+    ties: Vec<FileGroup>,
 }
 
 impl Decisions {
@@ -78,16 +78,20 @@ impl Decisions {
         errors: impl IntoIterator<Item = Diagnostic>,
     ) {
         let files = changing.iter().chain([&setting.text.file]).cloned().collect();
-        self.ties.push(Group { files, changing, errors: errors.into_iter().collect() });
+        self.ties.push(FileGroup { files, changing, errors: errors.into_iter().collect() });
     }
 
     /// Ties files together under errors that may concern any of them.
     pub fn hold(&mut self, files: BTreeSet<PathBuf>, errors: Vec<Diagnostic>) {
-        self.ties.push(Group { files, errors: errors.into_iter().collect(), ..Group::default() });
+        self.ties.push(FileGroup {
+            files,
+            errors: errors.into_iter().collect(),
+            ..FileGroup::default()
+        });
     }
 
     /// The old and the new text of each file whose settings change, and the groups of files.
-    pub fn conclude(mut self) -> (BTreeMap<PathBuf, [String; 2]>, Vec<Group>) {
+    pub fn conclude(mut self) -> (BTreeMap<PathBuf, [String; 2]>, Vec<FileGroup>) {
         let mut edits = BTreeMap::<_, Vec<_>>::new();
         for (setting, value, mut files) in std::mem::take(&mut self.values).into_values() {
             if value != *setting.value() {
@@ -135,7 +139,7 @@ fn edited(edits: &[(Setting, Value)]) -> Option<String> {
     for (index, value) in values.into_iter().rev() {
         let document = &text.documents[index];
         let written = &text.content[document.range.clone()];
-        let layout = Layout::of(written, document.is_json)?;
+        let layout = DocumentLayout::of(written, document.is_json)?;
         let edited = text::edit(written, document.is_json, &layout, &value, &|_| None);
         if edited.lost_comments {
             return None;
@@ -146,16 +150,16 @@ fn edited(edits: &[(Setting, Value)]) -> Option<String> {
 }
 
 /// Joins the ties that have a file in common, directly or through others.
-fn joined(mut ties: Vec<Group>) -> Vec<Group> {
+fn joined(mut ties: Vec<FileGroup>) -> Vec<FileGroup> {
     let mut ties_of = BTreeMap::<_, Vec<_>>::new();
     for (index, tie) in ties.iter().enumerate() {
         tie.files.iter().for_each(|file| ties_of.entry(file.clone()).or_default().push(index));
     }
     let mut groups = Vec::new();
     while let Some((_, mut pending)) = ties_of.pop_first() {
-        let mut group = Group::default();
+        let mut group = FileGroup::default();
         while let Some(index) = pending.pop() {
-            let Group { files, changing, errors } = std::mem::take(&mut ties[index]);
+            let FileGroup { files, changing, errors } = std::mem::take(&mut ties[index]);
             pending.extend(files.iter().filter_map(|file| ties_of.remove(file)).flatten());
             group.files.extend(files);
             group.changing.extend(changing);

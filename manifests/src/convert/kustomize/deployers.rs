@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::decisions::BY_HAND;
 use super::select::{group_and_version, matches};
-use crate::convert::kinds::{Kind, Kinds};
-use crate::objects::{Object, ValueDocument};
+use crate::convert::kinds::{TargetKind, TargetKinds};
+use crate::objects::{ManifestObject, ValueDocument};
 
 /// The group and the kind of each object that holds patches.
 const DEPLOYERS: [(&str, &str); 4] = [
@@ -27,7 +27,10 @@ const STEPS: [&str; 4] = ["patches", "patchesJson6902", "patchesStrategicMerge",
 const CHART_VALUES: [&str; 2] = ["values", "valuesObject"];
 
 /// An error for each step of an object that may act otherwise after the conversion.
-pub(in crate::convert) fn refusals(object: &Object<'_>, kinds: &Kinds<'_>) -> Vec<Diagnostic> {
+pub(in crate::convert) fn refusals(
+    object: &ManifestObject<'_>,
+    kinds: &TargetKinds<'_>,
+) -> Vec<Diagnostic> {
     if !DEPLOYERS.contains(&(object.group(), object.kind)) {
         return Vec::new();
     }
@@ -61,7 +64,7 @@ fn find_steps<'v>(value: &'v Value, at: &Pointer, steps: &mut Vec<(Pointer, &'v 
 }
 
 /// Whether a step may apply to a kind in a version that it is leaving, and depends on that version.
-fn touches(step: &Value, kind: &Kind<'_>, patterns: &Arena) -> bool {
+fn touches(step: &Value, kind: &TargetKind<'_>, patterns: &Arena) -> bool {
     let new = kind.target;
     let versions = kind.conversion.versions.iter().map(|version| version.table);
     let mut old = versions.filter(|version| version.api_version != new.api_version);

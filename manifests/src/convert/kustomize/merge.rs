@@ -8,26 +8,27 @@ use crdsmith_engine::ENVELOPE;
 use crdsmith_engine::convert::losses;
 use serde_json::Value;
 
-use super::build::{Builder, Scope};
-use super::select::{Resource, Selection, Selector, group_and_version};
-use super::setting::{Setting, Text};
+use super::build::{BuildConverter, BuildState};
+use super::select::{BuildObject, Selection, Selector, group_and_version};
+use super::setting::{Setting, YamlText};
 use crate::convert::changes;
 use crate::convert::rewrite;
-use crate::objects::{self, ValueDocument, Written};
+use crate::objects::{self, ValueDocument, WrittenDocument};
 
 /// kustomize's key for what a patch does in the place of merging.
 const DIRECTIVE: &str = "$patch";
 
-impl<'a> Builder<'a, '_> {
+impl<'a> BuildConverter<'a, '_> {
     /// Without a `target`, each document of the patch selects the object that it names.
     pub fn merge_patch(
         &mut self,
-        text: &Rc<Text>,
+        text: &Rc<YamlText>,
         mut target: Option<Selection<'a>>,
-        scope: &mut Scope<'a>,
+        scope: &mut BuildState<'a>,
     ) {
         let (name, known_kinds) = (self.library.name(&text.file), self.library.known_kinds);
-        let work = |document: &Written<'_>| rewrite(document, self.kinds, self.request, false);
+        let work =
+            |document: &WrittenDocument<'_>| rewrite(document, self.kinds, self.request, false);
         let converted = objects::rewrite_patch(&name, &text.content, known_kinds, work);
         let documents = ValueDocument::all(&name, &converted.new, known_kinds).unwrap_or_default();
         let findings = converted.results.into_iter().flat_map(|outcome| outcome.findings);
@@ -66,7 +67,7 @@ impl<'a> Builder<'a, '_> {
         }
     }
 
-    fn named_by(&self, patch: &Setting, scope: &Scope<'a>) -> Selection<'a> {
+    fn named_by(&self, patch: &Setting, scope: &BuildState<'a>) -> Selection<'a> {
         let [api_version, kind, name] =
             [patch.get("apiVersion"), patch.get("kind"), patch.get("metadata").get("name")];
         let (group, version) = group_and_version(api_version.str());
@@ -79,7 +80,11 @@ impl<'a> Builder<'a, '_> {
 }
 
 /// How the new patch would do something else to an object than the old one does.
-fn fault(resource: &Resource<'_>, [old, new]: [&Value; 2], scope: &Scope<'_>) -> Option<String> {
+fn fault(
+    resource: &BuildObject<'_>,
+    [old, new]: [&Value; 2],
+    scope: &BuildState<'_>,
+) -> Option<String> {
     let Some(trip) = resource.trip else {
         let is_other_kind = old["kind"] != resource.kind.as_str();
         return (is_other_kind && body(old) != body(new)).then(|| {

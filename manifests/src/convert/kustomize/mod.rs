@@ -13,7 +13,7 @@
 //! 4. `decisions` gathers the new values and the errors. Each ties some files together, and the files
 //!    that are tied are all overwritten, or none.
 //!
-//! `deployers` sees to the patches that are written in the objects of Flux and Argo CD.
+//! `deployers` checks the patches that are written in the objects of Flux and Argo CD.
 
 mod build;
 mod decisions;
@@ -33,19 +33,19 @@ use std::path::{Path, PathBuf};
 use crdsmith_compiler::Place;
 use crdsmith_compiler::load::{Excluded, KnownKinds};
 
-use self::{build::Builder, decisions::Group};
-use super::{Batch, Outcome, Request, kinds::Kinds};
+use self::{build::BuildConverter, decisions::FileGroup};
+use super::{Batch, ConvertRequest, DocumentOutcome, kinds::TargetKinds};
 use crate::objects::Rewritten;
 
 /// What kustomizations mean for the inputs. Files and folders are known by their real paths.
-pub(super) struct Survey {
+pub(super) struct Kustomizations {
     /// The real path of each input, by its name.
     inputs: HashMap<PathBuf, PathBuf>,
     roles: Roles,
     /// The old and the new text of each file whose settings change.
     texts: BTreeMap<PathBuf, [String; 2]>,
-    /// Those that have an input in them.
-    groups: Vec<Group>,
+    /// The groups of files that include an input.
+    groups: Vec<FileGroup>,
     group_of: HashMap<PathBuf, usize>,
 }
 
@@ -59,11 +59,11 @@ struct Roles {
     settings: BTreeSet<PathBuf>,
 }
 
-impl Survey {
+impl Kustomizations {
     pub fn new(
         files: &[PathBuf],
-        kinds: &Kinds<'_>,
-        request: &Request,
+        kinds: &TargetKinds<'_>,
+        request: &ConvertRequest,
         excluded: &Excluded,
         known_kinds: &KnownKinds,
     ) -> Self {
@@ -71,7 +71,7 @@ impl Survey {
         let inputs = HashMap::from_iter(real);
         let names =
             HashMap::from_iter(inputs.iter().map(|(name, real)| (real.clone(), name.clone())));
-        let mut builder = Builder::new(kinds, request, known_kinds, &names);
+        let mut builder = BuildConverter::new(kinds, request, known_kinds, &names);
         builder.build_all(search::kustomizations(files, request.in_place, excluded));
         // What does not parse may patch any of the inputs.
         let unparsed = std::mem::take(&mut builder.library.unparsed);
@@ -113,12 +113,13 @@ impl Survey {
 
     /// A batch for each group of files that are tied together, with its errors and no inputs yet.
     pub fn batches(&self) -> Vec<Batch> {
-        let batch = |group: &Group| Batch { inputs: Vec::new(), findings: group.errors.clone() };
+        let batch =
+            |group: &FileGroup| Batch { inputs: Vec::new(), findings: group.errors.clone() };
         self.groups.iter().map(batch).collect()
     }
 
     /// Gives an input the new text of its settings, and returns the index of its batch, if it has one.
-    pub fn complete(&self, input: &mut Rewritten<Outcome>) -> Option<usize> {
+    pub fn complete(&self, input: &mut Rewritten<DocumentOutcome>) -> Option<usize> {
         let file = self.inputs.get(Path::new(&input.name))?;
         if let Some(texts) = self.texts.get(file) {
             [input.old, input.new] = texts.clone();

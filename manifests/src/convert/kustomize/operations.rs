@@ -3,18 +3,18 @@
 use json_patch::PatchOperation;
 use serde_json::{Value, json};
 
-use super::build::{Builder, Scope};
-use super::select::{Resource, Selection};
+use super::build::{BuildConverter, BuildState};
+use super::select::{BuildObject, Selection};
 use super::setting::Setting;
-use super::trip::{Field, Trip};
+use super::trip::{KustomizePath, Trip};
 use crate::convert::changes;
 
-impl<'a> Builder<'a, '_> {
+impl<'a> BuildConverter<'a, '_> {
     pub fn operations(
         &mut self,
         list: &Setting,
         mut selection: Selection<'a>,
-        scope: &mut Scope<'a>,
+        scope: &mut BuildState<'a>,
     ) {
         if selection.resources.is_empty() {
             return;
@@ -42,7 +42,7 @@ impl<'a> Builder<'a, '_> {
 }
 
 /// The end of a refusal: an object that the operation selects, and the rule in the way if that is known.
-fn example(resource: &Resource<'_>, path: &str) -> String {
+fn example(resource: &BuildObject<'_>, path: &str) -> String {
     let why = resource.trip.and_then(|trip| {
         let field = trip.field(&words(path), true)?;
         changes::reason(trip.kind.conversion, [trip.source, trip.kind.target], &field.pointer)
@@ -56,7 +56,7 @@ fn example(resource: &Resource<'_>, path: &str) -> String {
 }
 
 /// The operations that do to an object after the conversion what `old` does before it.
-fn equivalents(old: &Value, resource: &Resource<'_>) -> Vec<Value> {
+fn equivalents(old: &Value, resource: &BuildObject<'_>) -> Vec<Value> {
     let Some(trip) = resource.trip else { return vec![old.clone()] };
     let [path, from] =
         ["path", "from"].map(|key| old[key].as_str().and_then(|it| trip.field(&words(it), true)));
@@ -80,8 +80,8 @@ fn equivalents(old: &Value, resource: &Resource<'_>) -> Vec<Value> {
 fn proposals(
     old: &Value,
     trip: Trip<'_>,
-    path: Option<&Field>,
-    from: Option<&Field>,
+    path: Option<&KustomizePath>,
+    from: Option<&KustomizePath>,
 ) -> Vec<Value> {
     // What is copied or moved is not known, and neither is what a placeholder will stand for.
     let mut as_it_is = Some(old.clone());
@@ -146,7 +146,7 @@ fn words(pointer: &str) -> Vec<String> {
     pointer.split('/').skip(1).map(|word| word.replace("~1", "/").replace("~0", "~")).collect()
 }
 
-fn pointer(field: &Field) -> Value {
+fn pointer(field: &KustomizePath) -> Value {
     let escaped = |word: &String| format!("/{}", word.replace('~', "~0").replace('/', "~1"));
     String::from_iter(field.words().iter().map(escaped)).into()
 }

@@ -4,10 +4,10 @@
 use crdsmith_engine::Segment;
 use serde_json::Value;
 
-use super::build::{Builder, Scope};
-use super::select::{Resource, Selection};
+use super::build::{BuildConverter, BuildState};
+use super::select::{BuildObject, Selection};
 use super::setting::Setting;
-use super::trip::{Field, Trip};
+use super::trip::{KustomizePath, Trip};
 
 /// How a path is written.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,21 +30,21 @@ pub(super) enum Use {
     Create,
 }
 
-impl<'a> Builder<'a, '_> {
+impl<'a> BuildConverter<'a, '_> {
     pub fn path(
         &mut self,
         setting: &Setting,
         syntax: Syntax,
         usage: Use,
         selection: &mut Selection<'a>,
-        scope: &mut Scope<'a>,
+        scope: &mut BuildState<'a>,
     ) {
         if setting.str().is_empty() || selection.resources.is_empty() {
             return;
         }
         let old = syntax.words(setting.str());
         let field = |trip: Trip<'_>| trip.field(&old, syntax != Syntax::Slashes);
-        let converted = |resource: &Resource<'_>| {
+        let converted = |resource: &BuildObject<'_>| {
             let Some((trip, field)) = resource.trip.and_then(|trip| Some((trip, field(trip)?)))
             else {
                 return Some(old.clone());
@@ -84,9 +84,9 @@ impl<'a> Builder<'a, '_> {
 
     /// `images` has no path. It sets the image of each item of any list called `containers` or
     /// `initContainers`, so it has to find the same items after the conversion.
-    pub fn images(&mut self, setting: &Setting, scope: &Scope<'a>) {
+    pub fn images(&mut self, setting: &Setting, scope: &BuildState<'a>) {
         let selection = self.everything(scope);
-        let differing = |resource: &Resource<'a>| {
+        let differing = |resource: &BuildObject<'a>| {
             let differs = |trip: &Trip<'_>, state: &Value| {
                 trip.check(state, &retagged(state.clone()), |it| Some(retagged(it))).is_err()
             };
@@ -109,8 +109,8 @@ impl<'a> Builder<'a, '_> {
 }
 
 /// The new place of a field, with the new key in each choice such as `[name=web]`.
-fn moved(trip: Trip<'_>, field: &Field) -> Option<Field> {
-    let items = |field: &Field| {
+fn moved(trip: Trip<'_>, field: &KustomizePath) -> Option<KustomizePath> {
+    let items = |field: &KustomizePath| {
         let segments = field.pointer.0.iter().enumerate();
         Vec::from_iter(
             segments.filter(|(_, it)| matches!(it, Segment::Index(_))).map(|(at, _)| at + 1),
@@ -133,7 +133,7 @@ fn moved(trip: Trip<'_>, field: &Field) -> Option<Field> {
 }
 
 /// An object with a value written to a field, in every item of the lists on the way.
-fn written(mut object: Value, field: &Field, value: &Value, usage: Use) -> Value {
+fn written(mut object: Value, field: &KustomizePath, value: &Value, usage: Use) -> Value {
     fn write(place: &mut Value, rest: &[Segment], value: &Value, creates: bool) {
         match (rest, place) {
             ([], place) => place.clone_from(value),

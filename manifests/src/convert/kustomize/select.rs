@@ -9,13 +9,13 @@ use std::rc::Rc;
 use crdsmith_compiler::arena::Arena;
 use serde_json::{Value, json};
 
-use super::build::{Builder, Scope};
+use super::build::{BuildConverter, BuildState};
 use super::setting::Setting;
 use super::trip::Trip;
 
 /// One object of a build.
 #[derive(Clone)]
-pub(super) struct Resource<'a> {
+pub(super) struct BuildObject<'a> {
     pub group: String,
     pub version: String,
     pub kind: String,
@@ -32,7 +32,7 @@ pub(super) struct Resource<'a> {
 /// The objects that a step may apply to.
 pub(super) struct Selection<'a> {
     /// Each with its index in the scope. One that only stands for a kind has none, and no states.
-    pub resources: Vec<(Option<usize>, Rc<Resource<'a>>)>,
+    pub resources: Vec<(Option<usize>, Rc<BuildObject<'a>>)>,
     /// Whether the step surely applies to them all.
     pub is_certain: bool,
     /// Where other objects that it may apply to come from, if they cannot be read.
@@ -40,7 +40,7 @@ pub(super) struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    pub fn all(&self) -> impl Iterator<Item = &Resource<'a>> {
+    pub fn all(&self) -> impl Iterator<Item = &BuildObject<'a>> {
         self.resources.iter().map(|(_, resource)| &**resource)
     }
 
@@ -55,8 +55,8 @@ impl<'a> Selection<'a> {
     /// Does a step to the objects that are converted, here and in the scope. `step` may not apply.
     pub fn advance(
         &mut self,
-        scope: &mut Scope<'a>,
-        step: impl Fn(&Resource<'a>, &Value) -> Option<Value>,
+        scope: &mut BuildState<'a>,
+        step: impl Fn(&BuildObject<'a>, &Value) -> Option<Value>,
     ) {
         for (index, resource) in &mut self.resources {
             let (Some(index), Some(least), Some(most)) =
@@ -68,7 +68,7 @@ impl<'a> Selection<'a> {
             let mut states =
                 vec![if self.is_certain { after(least) } else { least.clone() }, after(most)];
             states.dedup();
-            scope.resources[index] = Rc::new(Resource { states, ..(**resource).clone() });
+            scope.resources[index] = Rc::new(BuildObject { states, ..(**resource).clone() });
             *resource = Rc::clone(&scope.resources[index]);
         }
     }
@@ -87,9 +87,9 @@ pub(super) struct Selector<'s> {
     pub name: &'s str,
 }
 
-impl<'a> Builder<'a, '_> {
+impl<'a> BuildConverter<'a, '_> {
     /// The objects that a selector such as `target` selects. If it names their version, it is converted.
-    pub fn select(&mut self, selector: &Setting, scope: &Scope<'a>) -> Selection<'a> {
+    pub fn select(&mut self, selector: &Setting, scope: &BuildState<'a>) -> Selection<'a> {
         let [group, version, kind, name, api_version] =
             ["group", "version", "kind", "name", "apiVersion"].map(|key| selector.get(key));
         // The `objref` of a variable may have an `apiVersion`.
@@ -102,7 +102,7 @@ impl<'a> Builder<'a, '_> {
         selection.is_certain &= !["namespace", "labelSelector", "annotationSelector"]
             .iter()
             .any(|key| selector.get(key).is_set());
-        let is_selected = |it: &Resource<'_>| self.matches(pattern, &it.version);
+        let is_selected = |it: &BuildObject<'_>| self.matches(pattern, &it.version);
         let keeps_selection = |pattern: &&str| {
             selection.all().all(|it| {
                 let version = it.trip.map_or(it.version.as_str(), |trip| trip.kind.target.name());
@@ -133,14 +133,14 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// The objects that a selector would select in any version.
-    pub fn candidates(&self, asked: &Selector<'_>, scope: &Scope<'a>) -> Selection<'a> {
-        let is_of_kind = |it: &Resource<'_>| {
+    pub fn candidates(&self, asked: &Selector<'_>, scope: &BuildState<'a>) -> Selection<'a> {
+        let is_of_kind = |it: &BuildObject<'_>| {
             self.matches(asked.kind, &it.kind) && self.matches(asked.group, &it.group)
         };
         let found = scope.resources.iter().enumerate().filter(|(_, it)| is_of_kind(it));
         let mut resources = Vec::from_iter(found.map(|(index, it)| (Some(index), Rc::clone(it))));
         let is_named =
-            |it: &Resource<'_>| it.names.iter().any(|name| self.matches(asked.name, name));
+            |it: &BuildObject<'_>| it.names.iter().any(|name| self.matches(asked.name, name));
         // A step that names no object may name one that a patch has renamed.
         let is_certain = resources.iter().any(|(_, it)| is_named(it));
         resources.retain(|(_, it)| !is_certain || is_named(it));
@@ -160,8 +160,9 @@ impl<'a> Builder<'a, '_> {
             });
             let stand_ins =
                 stand_ins.filter(|it| is_of_kind(it) && self.matches(asked.version, &it.version));
-            resources
-                .extend(stand_ins.map(|it| (None, Rc::new(Resource { states: Vec::new(), ..it }))));
+            resources.extend(
+                stand_ins.map(|it| (None, Rc::new(BuildObject { states: Vec::new(), ..it }))),
+            );
         }
         Selection { resources, is_certain, foreign }
     }

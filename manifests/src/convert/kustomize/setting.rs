@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::objects::ValueDocument;
 
 /// The YAML or JSON of a file, or of a string within another text, such as an inline patch.
-pub(super) struct Text {
+pub(super) struct YamlText {
     /// A text has a higher number than the one that it is within.
     pub number: usize,
     /// The real path of the file that it is or is in.
@@ -24,7 +24,7 @@ pub(super) struct Text {
     pub documents: Vec<ValueDocument>,
 }
 
-impl Text {
+impl YamlText {
     /// The root of each document.
     pub fn roots(self: &Rc<Self>) -> Vec<Setting> {
         let root =
@@ -49,7 +49,7 @@ impl Text {
 /// One value of a text. It need not be written, and is then null.
 #[derive(Clone)]
 pub(super) struct Setting {
-    pub text: Rc<Text>,
+    pub text: Rc<YamlText>,
     pub document: usize,
     pub pointer: Pointer,
 }
@@ -103,18 +103,18 @@ impl Setting {
 }
 
 /// Reads each text once.
-pub(super) struct Library<'r> {
+pub(super) struct TextCache<'r> {
     pub known_kinds: &'r KnownKinds,
     /// What messages call each input, by its real path.
     names: &'r HashMap<PathBuf, PathBuf>,
-    files: HashMap<PathBuf, Option<Rc<Text>>>,
-    strings: HashMap<SettingId, Option<Rc<Text>>>,
+    files: HashMap<PathBuf, Option<Rc<YamlText>>>,
+    strings: HashMap<SettingId, Option<Rc<YamlText>>>,
     count: usize,
     /// The error of each input that holds settings and does not parse.
     pub unparsed: Vec<Diagnostic>,
 }
 
-impl<'r> Library<'r> {
+impl<'r> TextCache<'r> {
     pub fn new(known_kinds: &'r KnownKinds, names: &'r HashMap<PathBuf, PathBuf>) -> Self {
         Self {
             known_kinds,
@@ -127,7 +127,7 @@ impl<'r> Library<'r> {
     }
 
     /// Returns nothing if the file cannot be read or parsed, on which kustomize fails too.
-    pub fn file(&mut self, path: &Path) -> Option<Rc<Text>> {
+    pub fn file(&mut self, path: &Path) -> Option<Rc<YamlText>> {
         let real = path.canonicalize().ok()?;
         if !self.files.contains_key(&real) {
             let is_input = self.is_input(&real);
@@ -141,12 +141,12 @@ impl<'r> Library<'r> {
     }
 
     /// The same for a file of objects, of which a repository may have too many to keep.
-    pub fn file_once(&mut self, path: &Path) -> Option<Rc<Text>> {
+    pub fn file_once(&mut self, path: &Path) -> Option<Rc<YamlText>> {
         self.read(&path.canonicalize().ok()?).ok()
     }
 
     /// The text that a string holds.
-    pub fn string(&mut self, string: &Setting) -> Option<Rc<Text>> {
+    pub fn string(&mut self, string: &Setting) -> Option<Rc<YamlText>> {
         if !self.strings.contains_key(&string.id()) {
             let content = string.value().as_str()?.to_owned();
             let text = self.parse(string.text.file.clone(), Some(string.clone()), content).ok();
@@ -165,7 +165,7 @@ impl<'r> Library<'r> {
         self.names.get(real).cloned().unwrap_or_else(|| shown(real)).display().to_string()
     }
 
-    fn read(&mut self, real: &Path) -> Result<Rc<Text>, Option<Diagnostic>> {
+    fn read(&mut self, real: &Path) -> Result<Rc<YamlText>, Option<Diagnostic>> {
         // A folder has no text, and a pipe or a device may have no end.
         let content = if real.is_file() { load::read_text(real)? } else { return Err(None) };
         self.parse(real.to_owned(), None, content)
@@ -176,10 +176,10 @@ impl<'r> Library<'r> {
         file: PathBuf,
         within: Option<Setting>,
         content: String,
-    ) -> Result<Rc<Text>, Option<Diagnostic>> {
+    ) -> Result<Rc<YamlText>, Option<Diagnostic>> {
         let documents = ValueDocument::all(&self.name(&file), &content, self.known_kinds)?;
         self.count += 1;
-        Ok(Rc::new(Text { number: self.count, file, within, content, documents }))
+        Ok(Rc::new(YamlText { number: self.count, file, within, content, documents }))
     }
 }
 

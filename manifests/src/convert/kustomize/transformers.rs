@@ -3,19 +3,19 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use super::build::{Builder, Scope};
+use super::build::{BuildConverter, BuildState};
 use super::paths::{Syntax, Use};
 use super::select::{Selection, Selector};
-use super::setting::{Setting, Text};
+use super::setting::{Setting, YamlText};
 
-impl<'a> Builder<'a, '_> {
+impl<'a> BuildConverter<'a, '_> {
     /// `root` is the kustomization of `folder`.
-    pub fn transform(&mut self, root: &Setting, folder: &Path, scope: &mut Scope<'a>) {
+    pub fn transform(&mut self, root: &Setting, folder: &Path, scope: &mut BuildState<'a>) {
         let list = |key| root.get(key).children();
         for entry in list("configurations") {
             scope
                 .configurations
-                .extend(self.settings_file(&entry, folder).iter().flat_map(Text::roots));
+                .extend(self.settings_file(&entry, folder).iter().flat_map(YamlText::roots));
         }
         for entry in list("patchesStrategicMerge") {
             self.untargeted_patch(&entry, folder, scope);
@@ -51,7 +51,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// An entry of `patches`, or a transformer that has the same fields.
-    fn patch(&mut self, entry: &Setting, folder: &Path, scope: &mut Scope<'a>) {
+    fn patch(&mut self, entry: &Setting, folder: &Path, scope: &mut BuildState<'a>) {
         let inline =
             ["patch", "jsonOp"].map(|key| entry.get(key)).into_iter().find(Setting::is_set);
         let text = match inline {
@@ -69,14 +69,14 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// A path, or else the patch itself.
-    fn untargeted_patch(&mut self, entry: &Setting, folder: &Path, scope: &mut Scope<'a>) {
+    fn untargeted_patch(&mut self, entry: &Setting, folder: &Path, scope: &mut BuildState<'a>) {
         if let Some(text) = self.file_or_string(entry, folder) {
             self.merge_patch(&text, None, scope);
         }
     }
 
-    fn file_or_string(&mut self, entry: &Setting, folder: &Path) -> Option<Rc<Text>> {
-        let is_yaml = |text: &Rc<Text>| text.documents.iter().all(|it| it.value.is_object());
+    fn file_or_string(&mut self, entry: &Setting, folder: &Path) -> Option<Rc<YamlText>> {
+        let is_yaml = |text: &Rc<YamlText>| text.documents.iter().all(|it| it.value.is_object());
         self.settings_file(entry, folder).or_else(|| self.library.string(entry).filter(is_yaml))
     }
 
@@ -87,7 +87,7 @@ impl<'a> Builder<'a, '_> {
         entry: &Setting,
         own_folder: &Path,
         folder: &Path,
-        scope: &mut Scope<'a>,
+        scope: &mut BuildState<'a>,
     ) {
         let inner = own_folder.join(entry.str());
         if let Some(text) = self.file_or_string(entry, own_folder) {
@@ -108,7 +108,7 @@ impl<'a> Builder<'a, '_> {
         }
     }
 
-    fn transformer(&mut self, root: &Setting, folder: &Path, scope: &mut Scope<'a>) {
+    fn transformer(&mut self, root: &Setting, folder: &Path, scope: &mut BuildState<'a>) {
         let list = |key| root.get(key).children();
         match (root.get("apiVersion").str(), root.get("kind").str()) {
             ("builtin", "PatchTransformer" | "PatchJson6902Transformer") => {
@@ -143,7 +143,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// A replacement, or the path of a file that has one or a list of them.
-    fn replacement(&mut self, entry: &Setting, folder: &Path, scope: &mut Scope<'a>) {
+    fn replacement(&mut self, entry: &Setting, folder: &Path, scope: &mut BuildState<'a>) {
         let root = self.settings_file(&entry.get("path"), folder).and_then(|it| it.roots().pop());
         let root = root.unwrap_or_else(|| entry.clone());
         for replacement in if root.value().is_array() { root.children() } else { vec![root] } {
@@ -167,7 +167,7 @@ impl<'a> Builder<'a, '_> {
 
     /// Every field spec within a setting. One of `nameReference` lies within the selector of the kind
     /// that it refers to.
-    fn field_specs(&mut self, setting: &Setting, scope: &mut Scope<'a>) {
+    fn field_specs(&mut self, setting: &Setting, scope: &mut BuildState<'a>) {
         let path = setting.get("path");
         if path.value().is_string() {
             let usage =
@@ -185,7 +185,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// Every object of a scope.
-    pub fn everything(&self, scope: &Scope<'a>) -> Selection<'a> {
+    pub fn everything(&self, scope: &BuildState<'a>) -> Selection<'a> {
         self.candidates(&Selector { group: "", version: "", kind: "", name: "" }, scope)
     }
 
@@ -202,7 +202,7 @@ impl<'a> Builder<'a, '_> {
     }
 }
 
-fn rename(scope: &mut Scope<'_>, prefix: &str, suffix: &str) {
+fn rename(scope: &mut BuildState<'_>, prefix: &str, suffix: &str) {
     for resource in scope.resources.iter_mut().filter(|_| !prefix.is_empty() || !suffix.is_empty())
     {
         let names = &mut Rc::make_mut(resource).names;

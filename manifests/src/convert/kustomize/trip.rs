@@ -7,20 +7,20 @@ use crdsmith_engine::validate::Version;
 use crdsmith_engine::{Pointer, Segment};
 use serde_json::{Value, json};
 
-use crate::convert::kinds::Kind;
+use crate::convert::kinds::TargetKind;
 use crate::convert::object::without_carried;
 use crate::convert::{changes, defaults, misfits, stand_in};
 
 /// The conversion of one kind from an old version to the target version.
 #[derive(Clone, Copy)]
 pub(super) struct Trip<'a> {
-    pub kind: Kind<'a>,
+    pub kind: TargetKind<'a>,
     pub source: &'a Version<'a>,
 }
 
 /// A path as kustomize writes it, read against a schema.
 #[derive(Clone)]
-pub(super) struct Field {
+pub(super) struct KustomizePath {
     /// The field, with index 0 for the item of each list on the way.
     pub pointer: Pointer,
     /// How the path chooses within each of those lists: `2`, `-`, `*` or `[name=a]`. It is empty
@@ -28,7 +28,7 @@ pub(super) struct Field {
     pub choices: Vec<String>,
 }
 
-impl Field {
+impl KustomizePath {
     /// The words of the path.
     pub fn words(&self) -> Vec<String> {
         let mut choices = self.choices.iter();
@@ -48,8 +48,8 @@ impl<'a> Trip<'a> {
 
     /// Reads a path. There is none for one in `metadata`, which is the same in every version.
     /// Where `names_items` is false, the path passes through lists without a word.
-    pub fn field(&self, words: &[String], names_items: bool) -> Option<Field> {
-        let mut field = Field { pointer: Pointer::default(), choices: Vec::new() };
+    pub fn field(&self, words: &[String], names_items: bool) -> Option<KustomizePath> {
+        let mut field = KustomizePath { pointer: Pointer::default(), choices: Vec::new() };
         let mut place = Retention::Declared(self.source.schema);
         'words: for word in words {
             while place.schema().is_some_and(|schema| schema.ty == Type::Array) {
@@ -67,7 +67,7 @@ impl<'a> Trip<'a> {
     }
 
     /// A value that a field could have.
-    pub fn sample(&self, field: &Field) -> Value {
+    pub fn sample(&self, field: &KustomizePath) -> Value {
         field
             .pointer
             .schema(self.source.schema)
@@ -75,7 +75,7 @@ impl<'a> Trip<'a> {
     }
 
     /// An object with nothing but a value at a field, or with nothing but the field's parent.
-    pub fn skeleton(&self, field: &Field, value: Option<&Value>) -> Value {
+    pub fn skeleton(&self, field: &KustomizePath, value: Option<&Value>) -> Value {
         let wrap = |inner: Option<Value>, segment: &Segment| match segment {
             Segment::Key(key) => Some(Value::from_iter(inner.map(|it| (key.clone(), it)))),
             Segment::Index(_) => Some(Value::from_iter(inner)),
@@ -91,7 +91,7 @@ impl<'a> Trip<'a> {
     /// The ways to write a field and its value in the new version, with the most alike first. For
     /// `ownerName: a` those may be `owner.name: a` and `owner: {name: a}`. There is none if any of the
     /// value would be lost.
-    pub fn landings(&self, field: &Field, value: &Value) -> Vec<(Field, Value)> {
+    pub fn landings(&self, field: &KustomizePath, value: &Value) -> Vec<(KustomizePath, Value)> {
         let (old, mut landings) = (self.skeleton(field, Some(value)), Vec::new());
         let Some(with) = self.part(&old) else { return landings };
         let outermost = self.tracer([&old, &with]).outermost(&field.pointer);
@@ -111,15 +111,17 @@ impl<'a> Trip<'a> {
             if pointer.0.iter().filter(|it| matches!(it, Segment::Index(_))).count()
                 == field.choices.len()
             {
-                landings
-                    .insert(0, (Field { pointer, choices: field.choices.clone() }, new.clone()));
+                landings.insert(
+                    0,
+                    (KustomizePath { pointer, choices: field.choices.clone() }, new.clone()),
+                );
             }
         }
         landings
     }
 
     /// The new place of a field that keeps its value, whatever that is.
-    pub fn moved(&self, field: &Field) -> Option<Field> {
+    pub fn moved(&self, field: &KustomizePath) -> Option<KustomizePath> {
         let (sample, schema) = (self.sample(field), field.pointer.schema(self.source.schema));
         let (new, _) = self.landings(field, &sample).into_iter().find(|(_, it)| *it == sample)?;
         let is_alike = match (schema, new.pointer.schema(self.kind.target.schema)) {
@@ -158,7 +160,7 @@ impl<'a> Trip<'a> {
 
     /// What `convert` makes of a whole object.
     fn manifest(&self, object: &Value) -> Option<Value> {
-        let (mut old, Kind { conversion, target }) = (object.clone(), self.kind);
+        let (mut old, TargetKind { conversion, target }) = (object.clone(), self.kind);
         misfits::replace(&mut old, self.source.schema);
         let meant = defaults::meant(&old, self.kind, self.source);
         let mut new = without_carried(conversion.convert(old, target.api_version).ok()?);

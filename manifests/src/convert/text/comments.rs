@@ -12,7 +12,7 @@ use serde_json::Value;
 use yaml_edit::YamlFile;
 
 use super::Follow;
-use crate::objects::Layout;
+use crate::objects::DocumentLayout;
 
 pub(super) struct Comments(Vec<Comment>);
 
@@ -25,7 +25,7 @@ struct Comment {
 
 impl Comments {
     /// The text without its comments, unless the editor cannot parse it.
-    pub fn lift(text: &str, layout: &Layout) -> Option<(String, Self)> {
+    pub fn lift(text: &str, layout: &DocumentLayout) -> Option<(String, Self)> {
         let mut fields = Vec::from_iter(layout.entries.iter().skip(1));
         fields.sort_by_key(|field| field.start);
         // Aliases repeat the offsets of their anchors, and an item has that of its first key.
@@ -59,7 +59,13 @@ impl Comments {
     }
 
     /// `layout` is that of `text`, and `old` is the value that the comments were lifted from.
-    pub fn put_back(self, text: &str, old: &Value, layout: &Layout, follow: Follow<'_>) -> String {
+    pub fn put_back(
+        self,
+        text: &str,
+        old: &Value,
+        layout: &DocumentLayout,
+        follow: Follow<'_>,
+    ) -> String {
         let start_of = |field: Pointer, ends_line: bool| {
             let sort = |root| field.get(root).map(discriminant);
             let has_moved = sort(old) != sort(&layout.value);

@@ -16,8 +16,8 @@ mod print;
 use crdsmith_engine::Pointer;
 use serde_json::Value;
 
-use self::{comments::Comments, print::Order};
-use crate::objects::Layout;
+use self::{comments::Comments, print::KeyOrder};
+use crate::objects::DocumentLayout;
 
 /// Says where a value of the old document is in the new one.
 type Follow<'a> = &'a dyn Fn(&Pointer) -> Option<Pointer>;
@@ -31,23 +31,24 @@ pub(super) struct Edited {
 pub(super) fn edit(
     text: &str,
     is_json: bool,
-    layout: &Layout,
+    layout: &DocumentLayout,
     new: &Value,
     follow: Follow<'_>,
 ) -> Edited {
     if text.contains("\r\n") {
         let text = text.replace("\r\n", "\n");
-        if let Some(layout) = Layout::of(&text, is_json).filter(|_| !text.contains("\r\n")) {
+        if let Some(layout) = DocumentLayout::of(&text, is_json).filter(|_| !text.contains("\r\n"))
+        {
             let edited = edit(&text, is_json, &layout, new, follow);
             return Edited { text: edited.text.replace('\n', "\r\n"), ..edited };
         }
     }
-    let order = Order::of(layout);
+    let order = KeyOrder::of(layout);
     if is_json {
         return Edited { text: print::json(text, new, &order), lost_comments: false };
     }
     let layout_if =
-        |text: &str, value: &Value| Layout::of(text, false).filter(|it| it.value == *value);
+        |text: &str, value: &Value| DocumentLayout::of(text, false).filter(|it| it.value == *value);
     let with_layout = |text: String| Some((layout_if(&text, new)?, text));
 
     let lifted =

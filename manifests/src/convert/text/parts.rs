@@ -11,11 +11,11 @@ use serde_json::Value;
 use yaml_edit::{YamlFile, YamlNode};
 
 use super::patch::{entries, patch, root, scalar_text};
-use super::print::{Order, escaped};
+use super::print::{KeyOrder, escaped};
 
 /// The text with `new` for its value. The caller must check the result, as for [`patch`].
-pub(super) fn edit(text: &str, old: &Value, new: &Value, order: &Order<'_>) -> Option<String> {
-    let (top, mut parts) = (Pointer::default(), Parts { text, order, edited: Vec::new() });
+pub(super) fn edit(text: &str, old: &Value, new: &Value, order: &KeyOrder<'_>) -> Option<String> {
+    let (top, mut parts) = (Pointer::default(), PartEditor { text, order, edited: Vec::new() });
     let node = || root(&text.parse::<YamlFile>().ok()?.document()?);
     if !has_parts(old, new) || parts.visit(&node()?, &top, old, new).is_none() {
         return patch(text, Some, &top, [old, new], order);
@@ -43,14 +43,14 @@ fn has_parts(old: &Value, new: &Value) -> bool {
     }
 }
 
-struct Parts<'a> {
+struct PartEditor<'a> {
     text: &'a str,
-    order: &'a Order<'a>,
+    order: &'a KeyOrder<'a>,
     /// The bytes of each part, and its new text.
     edited: Vec<(Range<usize>, String)>,
 }
 
-impl Parts<'_> {
+impl PartEditor<'_> {
     /// Returns nothing if only the node's parent can give it the new value.
     fn visit(&mut self, node: &YamlNode, at: &Pointer, old: &Value, new: &Value) -> Option<()> {
         let before = self.edited.len();

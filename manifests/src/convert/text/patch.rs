@@ -6,8 +6,8 @@ use crdsmith_engine::{Pointer, Segment};
 use serde_json::{Map, Value};
 use yaml_edit::{Document, Mapping, Sequence, YamlFile, YamlNode};
 
-use super::print::{Order, escaped};
-use crate::objects::Layout;
+use super::print::{KeyOrder, escaped};
+use crate::objects::DocumentLayout;
 
 /// The text with `new` for its value, as far as the editor knows. It reads YAML 1.2 and sees no
 /// merged keys, so the caller must check the result.
@@ -18,7 +18,7 @@ pub(super) fn patch(
     find: impl Fn(YamlNode) -> Option<YamlNode>,
     at: &Pointer,
     [old, new]: [&Value; 2],
-    order: &Order<'_>,
+    order: &KeyOrder<'_>,
 ) -> Option<String> {
     let (file, copy) = (text.parse::<YamlFile>().ok()?, text.parse::<YamlFile>().ok()?);
     let mut patcher = Patcher { order, leaving: HashMap::new() };
@@ -34,7 +34,7 @@ pub(super) fn root(document: &Document) -> Option<YamlNode> {
 }
 
 struct Patcher<'a> {
-    order: &'a Order<'a>,
+    order: &'a KeyOrder<'a>,
     /// The text of each value that leaves its place, to use again where it arrives.
     leaving: HashMap<(Option<String>, &'a Value), YamlNode>,
 }
@@ -176,7 +176,7 @@ pub(super) fn scalar_text(value: &Value) -> String {
     let is_word = |text: &&str| {
         text.starts_with(|it: char| it.is_alphanumeric() || it == '/')
             && text.chars().all(|it| it.is_ascii_alphanumeric() || "._/-".contains(it))
-            && Layout::of(text, false).is_some_and(|plain| plain.value == *value)
+            && DocumentLayout::of(text, false).is_some_and(|plain| plain.value == *value)
     };
     value.as_str().filter(is_word).map_or_else(|| escaped(&value.to_string()), str::to_owned)
 }

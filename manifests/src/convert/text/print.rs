@@ -6,17 +6,17 @@ use crdsmith_engine::{Pointer, Segment};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::objects::Layout;
+use crate::objects::DocumentLayout;
 
 /// The order of the keys in the old document.
-pub(super) struct Order<'a> {
+pub(super) struct KeyOrder<'a> {
     by_pointer: HashMap<&'a Pointer, usize>,
     /// For keys that have moved, the first place of each name.
     by_name: HashMap<&'a str, usize>,
 }
 
-impl<'a> Order<'a> {
-    pub fn of(layout: &'a Layout) -> Self {
+impl<'a> KeyOrder<'a> {
+    pub fn of(layout: &'a DocumentLayout) -> Self {
         let ranked = || layout.entries.iter().map(|entry| &entry.pointer).enumerate().rev();
         let name = |(rank, pointer): (usize, &'a Pointer)| match pointer.0.last()? {
             Segment::Key(key) => Some((key.as_str(), rank)),
@@ -46,7 +46,7 @@ impl<'a> Order<'a> {
 struct Ordered<'a> {
     value: &'a Value,
     at: Pointer,
-    order: &'a Order<'a>,
+    order: &'a KeyOrder<'a>,
 }
 
 impl Serialize for Ordered<'_> {
@@ -70,7 +70,7 @@ impl Serialize for Ordered<'_> {
 }
 
 /// JSON with the indentation of `old`, and the same space around it.
-pub(super) fn json(old: &str, value: &Value, order: &Order<'_>) -> String {
+pub(super) fn json(old: &str, value: &Value, order: &KeyOrder<'_>) -> String {
     let (ordered, mut bytes) = (Ordered { value, at: Pointer::default(), order }, Vec::new());
     let written = match old.trim().lines().nth(1) {
         None => serde_json::to_writer(&mut bytes, &ordered),
@@ -87,13 +87,13 @@ pub(super) fn json(old: &str, value: &Value, order: &Order<'_>) -> String {
 }
 
 /// Block YAML, under the heading of `old`.
-pub(super) fn yaml(old: &str, value: &Value, order: &Order<'_>) -> String {
+pub(super) fn yaml(old: &str, value: &Value, order: &KeyOrder<'_>) -> String {
     let ordered = Ordered { value, at: Pointer::default(), order };
     heading(old) + &serde_saphyr::to_string(&ordered).expect("any JSON can be written as YAML")
 }
 
 /// JSON under the heading of `old`, with what only JSON allows in a string spelt out.
-pub(super) fn yaml_as_json(old: &str, value: &Value, order: &Order<'_>) -> String {
+pub(super) fn yaml_as_json(old: &str, value: &Value, order: &KeyOrder<'_>) -> String {
     heading(old) + &escaped(&json("{\n  }\n", value, order))
 }
 

@@ -6,8 +6,8 @@ use crdsmith_compiler::{Diagnostics, Severity};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Array, Report};
-use crate::validate::{Outcome, Skip, Summary, Verdict};
+use super::{Array, ReportWriter};
+use crate::validate::{ObjectOutcome, ObjectVerdict, Skip, VerdictCounts};
 
 /// Writes a report as JSON.
 pub struct Json<W>(Array<W>);
@@ -21,7 +21,7 @@ impl<W: Write> Json<W> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Entry<'a> {
+struct JsonEntry<'a> {
     file: Option<&'a str>,
     line: Option<usize>,
     api_version: &'a str,
@@ -34,11 +34,11 @@ struct Entry<'a> {
     verdict: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     skipped: Option<Skip>,
-    causes: Vec<Cause<'a>>,
+    causes: Vec<JsonCause<'a>>,
 }
 
 #[derive(Serialize)]
-struct Cause<'a> {
+struct JsonCause<'a> {
     reason: &'static str,
     field: &'a str,
     message: &'a str,
@@ -48,14 +48,14 @@ struct Cause<'a> {
     help: Option<&'a str>,
 }
 
-impl<W: Write> Report for Json<W> {
-    fn outcome(&mut self, outcome: &Outcome) -> io::Result<()> {
+impl<W: Write> ReportWriter for Json<W> {
+    fn outcome(&mut self, outcome: &ObjectOutcome) -> io::Result<()> {
         let (verdict, skipped) = match outcome.verdict {
-            Verdict::Valid => ("valid", None),
-            Verdict::Invalid(_) => ("invalid", None),
-            Verdict::Skipped(why) => ("skipped", Some(why)),
+            ObjectVerdict::Valid => ("valid", None),
+            ObjectVerdict::Invalid(_) => ("invalid", None),
+            ObjectVerdict::Skipped(why) => ("skipped", Some(why)),
         };
-        let causes = outcome.findings().iter().map(|finding| Cause {
+        let causes = outcome.findings().iter().map(|finding| JsonCause {
             reason: finding.cause.reason.as_str(),
             field: &finding.cause.field,
             message: &finding.cause.message,
@@ -63,7 +63,7 @@ impl<W: Write> Report for Json<W> {
             column: finding.place.column,
             help: finding.help.as_deref(),
         });
-        self.0.push(&Entry {
+        self.0.push(&JsonEntry {
             file: outcome.place.file.as_deref(),
             line: outcome.place.line,
             api_version: &outcome.api_version,
@@ -77,7 +77,7 @@ impl<W: Write> Report for Json<W> {
         })
     }
 
-    fn finish(&mut self, problems: &Diagnostics, summary: &Summary) -> io::Result<()> {
+    fn finish(&mut self, problems: &Diagnostics, summary: &VerdictCounts) -> io::Result<()> {
         for (key, severity) in [("errors", Severity::Error), ("warnings", Severity::Warning)] {
             self.0.follow_with(key);
             for it in problems.iter().filter(|it| it.severity == severity) {

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use crdsmith_compiler::diagnostic::one_line;
 use crdsmith_compiler::{Diagnostic, Diagnostics, Severity};
 
-use super::Report;
-use crate::validate::{Outcome, Summary, Verdict};
+use super::ReportWriter;
+use crate::validate::{ObjectOutcome, ObjectVerdict, VerdictCounts};
 
 const OPENING: &str =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"crdsmith validate\">\n";
@@ -75,16 +75,16 @@ impl<W: Write> Junit<W> {
     }
 }
 
-impl<W: Write> Report for Junit<W> {
-    fn outcome(&mut self, outcome: &Outcome) -> io::Result<()> {
+impl<W: Write> ReportWriter for Junit<W> {
+    fn outcome(&mut self, outcome: &ObjectOutcome) -> io::Result<()> {
         let suite = self.suite(outcome.place.file.as_deref())?;
         let inner = match outcome.verdict {
-            Verdict::Valid => String::new(),
-            Verdict::Invalid(_) => {
+            ObjectVerdict::Valid => String::new(),
+            ObjectVerdict::Invalid(_) => {
                 suite.failures += 1;
                 element("failure", &Vec::from_iter(outcome.diagnostics()))
             }
-            Verdict::Skipped(why) => {
+            ObjectVerdict::Skipped(why) => {
                 suite.skipped += 1;
                 format!("<skipped message=\"{}\"/>", Xml(&why.to_string()))
             }
@@ -93,7 +93,7 @@ impl<W: Write> Report for Junit<W> {
         Ok(())
     }
 
-    fn finish(&mut self, problems: &Diagnostics, _: &Summary) -> io::Result<()> {
+    fn finish(&mut self, problems: &Diagnostics, _: &VerdictCounts) -> io::Result<()> {
         for error in problems.iter().filter(|it| it.severity == Severity::Error) {
             let suite = self.suite(error.place.file.as_deref())?;
             suite.errors += 1;

@@ -11,15 +11,15 @@ use serde::Serialize;
 use serde_json::ser::Formatter;
 
 pub use self::{json::Json, junit::Junit, sarif::Sarif};
-use super::{Outcome, Summary};
+use super::{ObjectOutcome, VerdictCounts};
 
-/// A format. It gets each outcome in order, and then is finished.
-pub trait Report {
+/// Writes a report in one format. It gets each outcome in order, and then is finished.
+pub trait ReportWriter {
     /// Adds one object's outcome.
-    fn outcome(&mut self, outcome: &Outcome) -> io::Result<()>;
+    fn outcome(&mut self, outcome: &ObjectOutcome) -> io::Result<()>;
 
     /// `problems` are what is wrong with the inputs, as opposed to the objects in them.
-    fn finish(&mut self, problems: &Diagnostics, summary: &Summary) -> io::Result<()>;
+    fn finish(&mut self, problems: &Diagnostics, summary: &VerdictCounts) -> io::Result<()>;
 }
 
 /// A JSON array within a document, written an item to a line.

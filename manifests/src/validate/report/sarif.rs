@@ -8,8 +8,8 @@ use crdsmith_compiler::diagnostic::one_line;
 use crdsmith_compiler::{Diagnostic, Diagnostics, Place};
 use serde_json::{Value, json};
 
-use super::{Array, Report};
-use crate::validate::{Outcome, Summary};
+use super::{Array, ReportWriter};
+use crate::validate::{ObjectOutcome, VerdictCounts};
 
 /// The rule for what is wrong with an input, and is not a cause.
 const INPUT_RULE: &str = "Input";
@@ -36,13 +36,13 @@ impl<W: Write> Sarif<W> {
     }
 }
 
-impl<W: Write> Report for Sarif<W> {
-    fn outcome(&mut self, outcome: &Outcome) -> io::Result<()> {
+impl<W: Write> ReportWriter for Sarif<W> {
+    fn outcome(&mut self, outcome: &ObjectOutcome) -> io::Result<()> {
         let mut findings = outcome.findings().iter().zip(outcome.diagnostics());
         findings.try_for_each(|(finding, shown)| self.add(finding.cause.reason.as_str(), &shown))
     }
 
-    fn finish(&mut self, problems: &Diagnostics, summary: &Summary) -> io::Result<()> {
+    fn finish(&mut self, problems: &Diagnostics, summary: &VerdictCounts) -> io::Result<()> {
         // Viewers refuse a result that has no file.
         let (placed, general): (Vec<_>, _) =
             problems.iter().partition(|it| it.place.file.is_some());

@@ -4,33 +4,33 @@ use crdsmith_engine::convert::OwnField;
 use crdsmith_engine::convert::undo::is_undo;
 use crdsmith_engine::path::Step;
 
-use super::{KindPlan, Path, Source, Tree};
+use super::{KindPlan, SchemaPath, SourceField, Tree};
 use crate::arena::Arena;
 use crate::schema::Schema;
 
 /// One version on the way, and those after it.
-pub(super) struct Stop<'a> {
+pub(super) struct Waypoint<'a> {
     /// The index of the link that leads here.
     pub link: usize,
     /// The side of that link which this version is on.
     pub side: usize,
     pub next: Vec<Self>,
-    /// The version where the journey starts.
+    /// The version that the fields are followed from.
     start: usize,
-    /// Its fields, where the rules have put them by now.
+    /// The starting version's fields, where the rules have put them in this version.
     tree: Tree<'a>,
     schema: &'a Schema,
 }
 
 /// A place that a version has for a field.
-pub(super) struct Held<'a> {
-    pub position: Path<'a>,
-    /// There is none among unknown fields that are preserved.
+pub(super) struct FieldSlot<'a> {
+    pub position: SchemaPath<'a>,
+    /// `None` for a place among unknown fields that are preserved.
     pub schema: Option<&'a Schema>,
 }
 
-impl<'a> Stop<'a> {
-    /// The first stop of a journey that leaves side `from` of a link.
+impl<'a> Waypoint<'a> {
+    /// The first version on the way from the side `from` of a link.
     pub fn first(plan: &KindPlan<'a>, link: usize, from: usize) -> Self {
         let start = plan.links[link].versions[from];
         Self::after(plan, start, plan.tree(start), link, from)
@@ -49,12 +49,12 @@ impl<'a> Stop<'a> {
     }
 
     /// Where a field of the starting version is by now, unless a function has taken it.
-    pub fn position(&self, path: &[Step<'a>]) -> Option<Path<'a>> {
-        self.tree.locate(&Source { version: self.start, path: path.to_vec() })
+    pub fn position(&self, path: &[Step<'a>]) -> Option<SchemaPath<'a>> {
+        self.tree.locate(&SourceField { version: self.start, path: path.to_vec() })
     }
 
     /// The place that this version has for a field of the starting version.
-    pub fn held(&self, path: &[Step<'a>]) -> Option<Held<'a>> {
+    pub fn held(&self, path: &[Step<'a>]) -> Option<FieldSlot<'a>> {
         let (position, mut schema) = (self.position(path)?, Some(self.schema));
         for step in &position {
             if step.key().is_some_and(is_undo) {
@@ -66,7 +66,7 @@ impl<'a> Stop<'a> {
                 return None;
             }
         }
-        Some(Held { position, schema })
+        Some(FieldSlot { position, schema })
     }
 
     /// A field of the starting version that this one lacks, as the engine takes it.

@@ -15,21 +15,21 @@ use crate::path::{self, Step};
 use crate::retention::Retention;
 use crate::schema::Schema;
 
-/// `is_decided` says that rules have settled every difference between the two versions.
-pub(super) fn settle(
+/// `is_decided` says that rules have decided every difference between the two versions.
+pub(super) fn spell(
     share: &Share,
     object: &Value,
     schema: &Schema<'_>,
     is_decided: bool,
 ) -> MovedFields {
-    let mut settler = Settler { is_decided, path: Vec::new(), moved: MovedFields::default() };
-    let root = Place {
+    let mut speller = Speller { is_decided, path: Vec::new(), moved: MovedFields::default() };
+    let root = SchemaPlace {
         structure: Structure(schema),
         retention: Retention::Declared(schema),
         is_entry: false,
     };
-    let fields = settler.visit(share, Some(object), root).unwrap_or_default();
-    let mut moved = MovedFields { fields, ..settler.moved };
+    let fields = speller.visit(share, Some(object), root).unwrap_or_default();
+    let mut moved = MovedFields { fields, ..speller.moved };
     for paths in [&mut moved.lacking, &mut moved.untraced, &mut moved.missing_items] {
         paths.sort();
         paths.dedup();
@@ -38,14 +38,14 @@ pub(super) fn settle(
 }
 
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct SchemaPlace<'a> {
     structure: Structure<'a>,
     retention: Retention<'a>,
     /// Whether this is an item or an entry of a map, which is owned in its own right.
     is_entry: bool,
 }
 
-impl Place<'_> {
+impl SchemaPlace<'_> {
     fn field(self, key: &str) -> Self {
         let (structure, retention) = (self.structure.field(key), self.retention.field(key));
         Self { structure, retention, is_entry: self.structure.is_entry(key) }
@@ -56,19 +56,19 @@ impl Place<'_> {
     }
 }
 
-struct Settler<'s> {
+struct Speller<'s> {
     is_decided: bool,
     path: Vec<Step<'s>>,
     moved: MovedFields,
 }
 
-impl<'s> Settler<'s> {
+impl<'s> Speller<'s> {
     /// The set at one place, unless nothing is owned there.
     fn visit(
         &mut self,
         share: &'s Share,
         value: Option<&Value>,
-        at: Place<'_>,
+        at: SchemaPlace<'_>,
     ) -> Option<FieldSet> {
         if !share.has_claim() {
             return None;
@@ -102,7 +102,7 @@ impl<'s> Settler<'s> {
         &mut self,
         fields: &'s BTreeMap<String, Share>,
         object: Option<&Value>,
-        at: Place<'_>,
+        at: SchemaPlace<'_>,
     ) -> Vec<(String, FieldSet)> {
         let mut members = Vec::new();
         for (key, field) in fields.iter().filter(|(_, field)| field.has_claim()) {
@@ -127,7 +127,7 @@ impl<'s> Settler<'s> {
         &mut self,
         items: &'s [Item],
         list: &[Value],
-        at: Place<'_>,
+        at: SchemaPlace<'_>,
     ) -> Vec<(String, FieldSet)> {
         let structure = at.structure;
         let listed = BTreeMap::from_iter(list.iter().map(|item| (structure.member(item), item)));
@@ -164,7 +164,7 @@ fn is_hollow(share: &Share) -> bool {
 }
 
 /// What a manager owns by applying a value.
-fn all_of(value: &Value, at: Place<'_>) -> FieldSet {
+fn all_of(value: &Value, at: SchemaPlace<'_>) -> FieldSet {
     let members = at.structure.parts(value).into_iter().map(|(name, part, _)| {
         let set = match name.strip_prefix("f:") {
             Some(key) => all_of(part, at.field(key)),
