@@ -4,7 +4,7 @@ use crdsmith_engine::convert::{Tracer, losses};
 use crdsmith_engine::retention::Retention;
 use crdsmith_engine::schema::Type;
 use crdsmith_engine::validate::Version;
-use crdsmith_engine::{Pointer, Segment};
+use crdsmith_engine::{ENVELOPE, Pointer, Segment};
 use serde_json::{Value, json};
 
 use crate::convert::kinds::TargetKind;
@@ -93,7 +93,9 @@ impl<'a> Trip<'a> {
     /// value would be lost.
     pub fn landings(&self, field: &KustomizePath, value: &Value) -> Vec<(KustomizePath, Value)> {
         let (old, mut landings) = (self.skeleton(field, Some(value)), Vec::new());
-        let Some(with) = self.part(&old) else { return landings };
+        // The conversion itself sets `apiVersion`, so no step on the envelope has an equivalent.
+        let is_in_body = field.pointer.key_at(0).is_some_and(|key| !ENVELOPE.contains(&key));
+        let Some(with) = self.part(&old).filter(|_| is_in_body) else { return landings };
         let outermost = self.tracer([&old, &with]).outermost(&field.pointer);
         let Ok([moved]) = <[_; 1]>::try_from(outermost) else { return landings };
         let mut next = Some(moved).filter(|_| self.returns(&old, &with));
