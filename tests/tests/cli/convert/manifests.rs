@@ -185,3 +185,13 @@ fn a_placeholder_is_refused_where_a_table_may_replace_its_value() {
         &["`spec.vents[0].open` is not an integer, so the rules cannot convert it"],
     );
 }
+
+#[test]
+fn equal_items_whose_values_change_keep_their_own_comments() {
+    let scratch = project();
+    let rule = "[[conversion.set.all]]\nfrom = 'waits[*]'\nto = 'waits[*]'\nchange = 'seconds'";
+    scratch.write("crdsmith.toml", scratch.read("crdsmith.toml") + rule);
+    scratch.write("in.yaml", ferry("v1", "\n  waits:\n  - 5s # first\n  - 5s # second"));
+    let (_, out, messages) = run(&scratch, "in.yaml --to v2");
+    assert!(out.contains("- 5 # first\n  - 5 # second\n"), "{out}{messages}");
+}
