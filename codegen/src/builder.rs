@@ -85,6 +85,17 @@ impl Builder {
         self.option("kubernetes", OptionValue::from(release))
     }
 
+    /// Fails the build unless the package and its `crdsmith-runtime` are for this release of kube,
+    /// such as `"3"`. Without it, the package's own release is taken.
+    pub fn kube(self, release: &str) -> Self {
+        self.option("kube", OptionValue::from(release))
+    }
+
+    /// Adds a module `kopium` to each version, with every type under the name that kopium gives it.
+    pub fn kopium_names(self) -> Self {
+        self.option("kopium-names", OptionValue::Boolean(true))
+    }
+
     /// Names the module of an API group.
     pub fn group(self, group: &str, module: &str) -> Self {
         let mut groups = Options::new();
@@ -187,6 +198,7 @@ impl Builder {
             watch(&Vec::from_iter(settings.inputs.iter().filter_map(Input::path)), &out_dir);
         })?;
         watch(generated.inputs_read(), &out_dir);
+        generated.check_package(Path::new("."))?;
         tell_cargo(generated.warnings());
         for (_, code) in generated.files() {
             if !fs::read(&path).is_ok_and(|old| old == code.as_bytes()) {

@@ -46,10 +46,10 @@ pub mod lint {
 pub use crdsmith_compiler::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
 pub use crdsmith_compiler::{Diagnostic, Diagnostics, Input, Place, Severity};
 pub use crdsmith_compiler::{Exchange, QueryType, Subresource, Verb};
+pub use crdsmith_compiler::{Kube, Release, UnknownKube, UnknownRelease};
 pub use crdsmith_compiler::{
     Layout, Located, OptionValue, Options, Override, Restorers, Runtime, Settings, Webhook,
 };
-pub use crdsmith_compiler::{Release, UnknownRelease};
 use crdsmith_compiler::{arena, compiled, parallel, select, webhook};
 #[cfg(feature = "diff")]
 #[doc(inline)]
@@ -70,7 +70,7 @@ pub fn generate(settings: &Settings) -> Result<Generated, Diagnostics> {
 
 fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
     let mut diagnostics = Diagnostics::default();
-    output::check_copy_is_embedded(settings)?;
+    output::check_features(settings)?;
     let loaded = select::load(&settings.inputs, settings, &mut diagnostics);
     let crds = crdsmith_compiler::lint::definitions(loaded.crds, settings, &mut diagnostics);
     let deployment = webhook::Deployment::check(settings, &mut diagnostics);

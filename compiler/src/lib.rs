@@ -36,6 +36,7 @@ pub use self::diagnostic::{Diagnostic, Diagnostics, Place, Severity};
 pub use self::load::Input;
 pub use self::settings::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
 pub use self::settings::{Exchange, QueryType, Subresource, Verb};
+pub use self::settings::{Kube, UnknownKube};
 pub use self::settings::{
     Layout, Located, OptionValue, Options, Override, Restorers, Runtime, Settings, Webhook,
 };

@@ -24,6 +24,7 @@
 //! Programs do not call this crate. They call generated code, which reaches it through
 //! `crdsmith-runtime`.
 
+mod boundary;
 mod carried_keys;
 #[cfg(feature = "cel")]
 pub mod cel;
@@ -44,6 +45,7 @@ pub mod validate;
 
 use serde_json::Value;
 
+pub use crate::boundary::{ceil_char_boundary, floor_char_boundary};
 pub use crate::carried_keys::is_carried_key;
 pub use crate::conversion_error::{ConversionError, Problem};
 pub use crate::location::Location;

@@ -83,5 +83,7 @@ fn run(arguments: &Arguments, package: &Path) -> Result<Generated, Diagnostics> 
     if !arguments.inputs.is_empty() {
         settings.inputs = arguments.inputs.iter().map(|input| (&input.path).into()).collect();
     }
-    crdsmith::generate(&settings)
+    let generated = crdsmith::generate(&settings)?;
+    generated.check_package(package)?;
+    Ok(generated)
 }

@@ -11,7 +11,7 @@ use super::summary::{Summary, count};
 use super::{Terminal, source::Source, workspace};
 use crate::model::is_identifier;
 use crate::output::{package_around, paths, shared_output};
-use crate::{Change, Diagnostic, Diagnostics, Layout, Place, Runtime, Settings, Webhook};
+use crate::{Change, Diagnostic, Diagnostics, Kube, Layout, Place, Runtime, Settings, Webhook};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,6 +41,12 @@ pub(super) struct Generate {
     /// What to write [default: crate]
     #[arg(long, help_heading = "Output")]
     layout: Option<LayoutName>,
+    /// The release of kube: 3, 4 or 5 [default: that of the package or workspace, or else 5]
+    #[arg(long, value_name = "RELEASE", help_heading = "Output")]
+    kube: Option<Kube>,
+    /// Also give each type the name that kopium gives it, in a module `kopium`
+    #[arg(long, help_heading = "Output")]
+    kopium_names: bool,
     /// Give each kind a cargo feature
     #[arg(long, help_heading = "Output")]
     kind_features: bool,
@@ -145,6 +151,8 @@ impl Generate {
         let name = self.name.clone().or(settings.name.take());
         settings.name = name.or_else(|| crate_name(out));
         settings.deny_warnings |= self.deny_warnings;
+        settings.kube = self.kube.map(Into::into).or(settings.kube.take());
+        settings.kopium_names |= self.kopium_names;
         settings.kind_features |= self.kind_features;
         settings.webhook = settings.webhook.take().or(self.webhook.then(Webhook::default));
         settings.layout = match self.layout {

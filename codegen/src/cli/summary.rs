@@ -57,6 +57,11 @@ impl Summary<'_> {
             let advice = "to take only some, add `--include <GROUP>`";
             terminal.status("Groups:", format_args!("{groups}; {advice}"));
         }
+        if let Some(kube) = self.advice.guessed_kube.filter(|_| is_new) {
+            let note =
+                "if your program uses another release, generate again with `--kube <RELEASE>`";
+            terminal.status("Note:", format_args!("the code is for kube {kube}; {note}"));
+        }
         if let Some(version) = self.advice.guessed_version.as_ref().filter(|_| is_new) {
             let note = "if a member chooses another version feature, generate again";
             terminal.status(

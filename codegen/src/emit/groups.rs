@@ -7,7 +7,7 @@ use quote::quote;
 
 use super::paths::{crd_constant, crd_file};
 use super::scope::{feature_gate, ident};
-use super::{impls, module::Module, resource, root::Root};
+use super::{impls, kopium, module::Module, resource, root::Root};
 use crate::Layout;
 use crate::markdown::code;
 use crate::model::{Kind, Model};
@@ -39,7 +39,8 @@ pub(super) fn modules(model: &Model<'_>) -> Vec<Module> {
 fn embed_crd(model: &Model<'_>, kind: &Kind<'_>, gate: TokenStream, group: &mut Module) {
     let name = ident(&crd_constant(kind));
     let value = if model.settings.layout == Layout::Inline {
-        let json = kind.manifest_json();
+        // This is several times faster than `Display`, which goes through a formatter.
+        let json = serde_json::to_string(&kind.manifest).expect("a `Value` is always JSON");
         quote!(#json)
     } else {
         let file = crd_file(kind);
@@ -82,7 +83,8 @@ fn version(name: &str, roots: &[Root<'_>]) -> Module {
         }
         version.children.push(module);
     }
-    version
+    version.children.extend(kopium::module(roots));
+    Module { is_minor: true, ..version }
 }
 
 /// For each kind: its root type, and its spec and status unless another kind has their name.

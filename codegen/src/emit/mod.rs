@@ -4,9 +4,11 @@ mod any_resource;
 mod arms;
 mod constant;
 mod conversion;
+mod derives;
 mod docs;
 mod groups;
 mod impls;
+mod kopium;
 mod module;
 mod paths;
 mod resource;
@@ -89,7 +91,7 @@ fn prelude(own_traits: TokenStream) -> Module {
         pub use super::runtime::prelude::*;
     );
     module.items.extend(own_traits);
-    module
+    Module { is_minor: true, ..module }
 }
 
 /// The modules at `unit.tables`.
@@ -118,5 +120,5 @@ fn tables(model: &Model<'_>, runtime_features: &mut BTreeSet<&'static str>) -> O
             }
         }
     }
-    (!tables.children.is_empty()).then_some(tables)
+    (!tables.children.is_empty()).then_some(Module { is_minor: true, ..tables })
 }

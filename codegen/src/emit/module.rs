@@ -15,6 +15,8 @@ pub(crate) struct Module {
     /// Whether only its declaration is here. Tokens cannot cross threads, so the kinds' modules,
     /// which are most of the output, are each emitted on the thread that prints them.
     pub is_emitted_apart: bool,
+    /// Whether it goes in its parent's file when the output is a module, which has to be few files.
+    pub is_minor: bool,
 }
 
 impl Module {
@@ -27,6 +29,7 @@ impl Module {
             items: TokenStream::new(),
             children: Vec::new(),
             is_emitted_apart: false,
+            is_minor: false,
         }
     }
 

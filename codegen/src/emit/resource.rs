@@ -3,6 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::derives::ForeignDerives;
 use super::root::Root;
 use super::{docs, subresources, types};
 use crate::markdown::code;
@@ -34,8 +35,10 @@ fn declaration(Root { model, resource, scope, .. }: &Root<'_>) -> TokenStream {
         };
         quote!(#[deprecated(note = #note)])
     });
+    let for_derives = ForeignDerives::of(model, resource.root).and_then(|it| it.on_metadata());
     let metadata = quote! {
         #[doc = " The name, labels and other standard metadata."]
+        #for_derives
         pub metadata: rt::ObjectMeta,
     };
     let declaration = types::structure(model, resource.root, metadata, scope);

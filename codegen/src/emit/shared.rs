@@ -27,6 +27,7 @@ pub(super) fn module(model: &Model<'_>) -> Option<Module> {
             module.children.push(own);
         }
     }
+    module.is_minor = module.items.is_empty();
     (!module.children.is_empty()).then_some(module)
 }
 

@@ -3,10 +3,11 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::derives::ForeignDerives;
 use super::scope::{Scope, Std, checked_tokens, ident};
 use super::{docs, spelling};
 use crate::markdown::code;
-use crate::model::{Body, Field, Model, Shape, ShapeId, Style, Ty, UNKNOWN_FIELDS, trait_of};
+use crate::model::{Body, Field, Model, ShapeId, Style, Ty, UNKNOWN_FIELDS, trait_of};
 
 /// The variant for any other value. `Other` and `Unknown` are common as real values.
 const CATCH_ALL: &str = "Unlisted";
@@ -30,7 +31,7 @@ pub(super) fn inner_types(model: &Model<'_>, parent: ShapeId, scope: &Scope) -> 
 
 /// Whether a shape's definition names the runtime, as a struct does for its unknown fields.
 pub(super) fn needs_runtime(model: &Model<'_>, id: ShapeId) -> bool {
-    matches!(model.shape(id).body, Body::Struct { .. })
+    matches!(model.shape(id).body, Body::Struct { .. }) || ForeignDerives::of(model, id).is_some()
 }
 
 /// A struct with the module of its fields' types, or an enum.
@@ -84,15 +85,17 @@ pub(super) fn structure(
         true => &["Clone", "PartialEq"],
         false => &["Clone", "Default", "PartialEq"],
     };
-    let attributes = attributes(model, shape, built_in);
+    let (attributes, foreign) = (attributes(model, id, built_in), ForeignDerives::of(model, id));
     let fields = shape.fields().iter().map(|field| {
         let docs = docs::of_field(field, !leading.is_empty());
         let (name, ty) = (ident(&field.names.field), spelling::field_type(model, id, field, scope));
         let attributes = field.attributes.iter().map(|attribute| checked_tokens(attribute));
         let allow = is_deeply_nested(&field.ty).then(|| quote!(#[allow(clippy::type_complexity)]));
-        quote!(#docs #(#attributes)* #allow pub #name: #ty,)
+        let for_derives = foreign.as_ref().map(|it| it.on_field(field, scope));
+        quote!(#docs #for_derives #(#attributes)* #allow pub #name: #ty,)
     });
-    let unknown = ident(UNKNOWN_FIELDS);
+    let (unknown, for_derives) =
+        (ident(UNKNOWN_FIELDS), foreign.as_ref().map(ForeignDerives::on_unknown_fields));
     let unknown_docs = docs::doc(match shape.body {
         Body::Struct { open: true, .. } => "Any other fields. The server keeps them.",
         _ => {
@@ -105,6 +108,7 @@ pub(super) fn structure(
             #leading
             #(#fields)*
             #unknown_docs
+            #for_derives
             pub #unknown: rt::UnknownFields,
         }
     }
@@ -133,9 +137,14 @@ fn enumeration(
     scope: &Scope,
 ) -> TokenStream {
     let (name, variants) = (ident(&model.home(id).name), variants(values));
-    let variant_docs = values.iter().map(|value| docs::doc(&code(value)));
-    let attributes =
-        attributes(model, model.shape(id), &["Clone", "Debug", "PartialEq", "Eq", "Hash"]);
+    let has_serde_attributes = ForeignDerives::of(model, id).is_some();
+    let variant_docs = values.iter().map(|value| {
+        let (docs, rename) =
+            (docs::doc(&code(value)), has_serde_attributes.then_some(value).into_iter());
+        quote!(#docs #(#[serde(rename = #rename)])*)
+    });
+    let skip = has_serde_attributes.then(|| quote!(#[serde(skip)]));
+    let attributes = attributes(model, id, &["Clone", "Debug", "PartialEq", "Eq", "Hash"]);
     let (catch_all, string) = (ident(CATCH_ALL), scope.std(Std::String));
     quote! {
         #docs
@@ -143,13 +152,16 @@ fn enumeration(
         pub enum #name {
             #(#variant_docs #variants,)*
             #[doc = " A value that this version of the CRD does not list."]
+            #skip
             #catch_all(#string),
         }
     }
 }
 
 /// The derive list and the attributes from the settings.
-fn attributes(model: &Model<'_>, shape: &Shape<'_>, built_in: &[&str]) -> TokenStream {
+fn attributes(model: &Model<'_>, id: ShapeId, built_in: &[&str]) -> TokenStream {
+    let (shape, for_derives) =
+        (model.shape(id), ForeignDerives::of(model, id).map(|it| it.on_type()));
     let mut derives = built_in.to_vec();
     // A struct has a `Debug` of its own, and an enum's is built in.
     for derive in shape.derives.iter().filter(|derive| trait_of(derive) != "Debug") {
@@ -160,5 +172,5 @@ fn attributes(model: &Model<'_>, shape: &Shape<'_>, built_in: &[&str]) -> TokenS
     let derives = derives.into_iter().map(checked_tokens);
     let global = model.settings.attributes.iter().map(|attribute| attribute.as_str());
     let attributes = global.chain(shape.attributes.iter().copied()).map(checked_tokens);
-    quote!(#[derive(#(#derives),*)] #(#attributes)*)
+    quote!(#[derive(#(#derives),*)] #for_derives #(#attributes)*)
 }

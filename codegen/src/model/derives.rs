@@ -1,11 +1,11 @@
-//! Checks that the standard traits which the settings ask for can be derived.
+//! Checks that the traits which the settings ask for can be derived.
 //!
 //! Otherwise the user would learn of it from rustc, in generated code and without the field's path.
 
 use std::collections::{BTreeSet, VecDeque};
 
 use super::{Body, Field, Presence, Resource, Shape, Ty};
-use crate::{Diagnostics, Place, Settings};
+use crate::{Diagnostic, Diagnostics, Place, Settings};
 
 /// k8s-openapi's `ObjectMeta` has none of these, so no root type can.
 const NOT_FOR_ROOTS: [&str; 4] = ["Eq", "Hash", "Ord", "PartialOrd"];
@@ -13,6 +13,16 @@ const NOT_FOR_ROOTS: [&str; 4] = ["Eq", "Hash", "Ord", "PartialOrd"];
 /// The trait that a derive's path names.
 pub(crate) fn trait_of(path: &str) -> &str {
     path.rsplit("::").next().unwrap_or(path).trim()
+}
+
+/// utoipa's derive, which generated code tells what each of the runtime's types is in JSON.
+pub(crate) const TO_SCHEMA: &str = "ToSchema";
+
+/// Whether a derive is another crate's, which may read serde's attributes.
+pub(crate) fn is_foreign_derive(path: &str) -> bool {
+    const STANDARD: [&str; 9] =
+        ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
+    !STANDARD.contains(&trait_of(path))
 }
 
 /// Reports the first field at fault for each trait, and fits each shape's list to what it is.
@@ -36,6 +46,15 @@ pub(super) fn check(
         let path_of = |field: &Field<'_>| format!("{path}{}", field.key);
         for derive in &shape.derives {
             let name = trait_of(derive);
+            let is_struct = matches!(shape.body, Body::Struct { .. });
+            let is_unknown = is_foreign_derive(derive) && name != TO_SCHEMA;
+            if is_struct
+                && is_unknown
+                && settings.unknown_fields_attributes.is_none()
+                && refused.insert(name)
+            {
+                diagnostics.push(may_not_compile(derive, shape, &path, settings));
+            }
             let at_fault =
                 shape.fields().iter().find_map(|it| Some((path_of(it), lack(it, name)?)));
             let copy =
@@ -78,6 +97,24 @@ pub(super) fn check(
             shape.derives.retain(|path| trait_of(path) != "Default");
         }
     }
+}
+
+/// The warning about a derive of another crate. `path` leads to the first struct that has it.
+fn may_not_compile(derive: &str, shape: &Shape<'_>, path: &str, settings: &Settings) -> Diagnostic {
+    let message = format!(
+        "`{derive}` may need its trait for each field, and the types of crdsmith's runtime lack it"
+    );
+    let is_plain =
+        |ty: &Ty| matches!(ty, Ty::Bool | Ty::Integer | Ty::String | Ty::Shape(_) | Ty::Foreign(_));
+    let example = shape.fields().iter().find(|field| !is_plain(field.ty.innermost()));
+    let example =
+        example.map(|field| format!(" (`{path}{}` has one)", field.key)).unwrap_or_default();
+    place_of(derive, settings).warning(message).help(format!(
+        "each struct has `unknown_fields`, marked `#[serde(skip)]`. If the derive does not read that, give \
+         its own attribute in `unknown-fields-attributes`; `[]` says that none is needed. For a field \
+         of a type such as `Timestamp` or `Quantity`{example}, add an `[[override]]` with \
+         `field-attributes` or `replace`"
+    ))
 }
 
 /// Each request for `Default` that reaches a shape, the outermost first.

@@ -21,7 +21,7 @@ use crdsmith_compiler::webhook::Deployment;
 use crdsmith_engine::{convert, validate};
 use serde_json::Value;
 
-pub(crate) use self::derives::trait_of;
+pub(crate) use self::derives::{TO_SCHEMA, is_foreign_derive, trait_of};
 pub(crate) use self::functions::{FunctionPath, USER_MODULE, UserFunction};
 pub(crate) use self::names::{NameSet, Style, is_identifier};
 pub(crate) use self::shape::{Body, Field, Home, Presence, Shape, ShapeId, Ty};
@@ -34,6 +34,9 @@ pub(crate) const UNKNOWN_FIELDS: &str = "unknown_fields";
 
 /// The module for the definitions that several positions have.
 pub(crate) const SHARED: &str = "shared";
+
+/// The module of a version that has kopium's names.
+pub(crate) const KOPIUM: &str = "kopium";
 
 /// Everything that the emitters need.
 pub(crate) struct Model<'a> {
@@ -74,14 +77,6 @@ pub(crate) struct Kind<'a> {
     pub manifest: Cow<'a, Value>,
     /// How those convert, if there are several.
     pub conversion: Option<convert::Kind<'a>>,
-}
-
-impl Kind<'_> {
-    /// The manifest as compact JSON.
-    pub fn manifest_json(&self) -> String {
-        // Several times faster than `Display`, which goes through a formatter.
-        serde_json::to_string(&self.manifest).expect("a `Value` is always JSON")
-    }
 }
 
 /// One version of one kind.
@@ -153,7 +148,8 @@ pub(crate) fn build<'a>(
     for group in compiled.chunk_by(|a, b| a.crd.group == b.crd.group) {
         let kind_names = || group.iter().map(|kind| kind.crd.kind.as_str());
         let type_names = named(kind_names(), Style::Kind, &[]);
-        let kind_modules = named(kind_names(), Style::File, &[]);
+        let reserved = settings.kopium_names.then_some(KOPIUM);
+        let kind_modules = named(kind_names(), Style::File, reserved.as_slice());
         let version_modules = named(
             group.iter().flat_map(|kind| &kind.versions).map(|version| version.name.as_str()),
             Style::File,

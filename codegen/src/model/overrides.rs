@@ -164,6 +164,8 @@ fn check_rust(settings: &Settings, diagnostics: &mut Diagnostics) {
         );
         check(attributes, &is_attribute, "an attribute", "#[non_exhaustive]");
     }
+    let for_unknown_fields = settings.unknown_fields_attributes.as_deref().unwrap_or_default();
+    check(for_unknown_fields, &is_attribute, "an attribute", "#[doc(hidden)]");
     for entry in &settings.overrides {
         check(&entry.field_attributes, &is_attribute, "an attribute", "#[doc(hidden)]");
         check(entry.field_name.as_slice(), &is_identifier, "a Rust name", "storage_size");

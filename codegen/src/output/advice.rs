@@ -10,7 +10,7 @@ use super::cargo::{Dependency, Manifest, Workspace};
 use super::copy::{self, RELEASE, RUNTIME};
 use super::site::Site;
 use super::{Package, manifest, paths};
-use crate::{Diagnostic, Diagnostics, Layout, Place, Runtime};
+use crate::{Diagnostic, Diagnostics, Kube, Layout, Place, Runtime};
 
 /// What the user has to do, or to know, before the output builds where it was written.
 #[derive(Debug, Default)]
@@ -24,11 +24,14 @@ pub struct Advice {
     /// The version feature of k8s-openapi that a crate in a workspace turns on, if it is only our
     /// guess. Should a member choose another later, the crate has to be regenerated.
     pub guessed_version: Option<String>,
+    /// The release of kube, if neither the settings nor a manifest around the output gave one.
+    pub guessed_kube: Option<Kube>,
 }
 
 /// `out` is the output folder as the user named it.
 pub(super) fn advise(package: &Package, site: &Site, out: &Path) -> Advice {
-    let mut advice = Advice::default();
+    let guessed_kube = (!site.is_users_kube).then_some(site.kube);
+    let mut advice = Advice { guessed_kube, ..Advice::default() };
     let mut needs_registry = false;
     if package.layout == Layout::Crate {
         needs_registry = !has_other_source(site);
@@ -104,8 +107,8 @@ fn missing_dependencies(package: &Package, site: &Site) -> Table {
 
 /// Whether a package's dependency on the runtime is one that the module builds against.
 fn serves(present: &Dependency<'_>, package: &Package, site: &Site) -> bool {
-    // The real runtime always will do: the package may need it for a build script or the macro.
-    let is_right_source = !copy::is_copy(present.package)
+    // The real runtime for this kube always will do: the package may need it for a build script or the macro.
+    let is_right_source = present.package == site.kube.runtime_package()
         || site.copy.as_ref().is_some_and(|copy| {
             present.package == copy.package() && present.path.as_ref() == Some(&copy.folder)
         });

@@ -1,7 +1,8 @@
 //! The copy of `crdsmith-runtime` and `crdsmith-engine` that generated code builds against.
 //!
-//! The sources are copied as they stand, whichever features the code needs, so any number of crates
-//! can share one copy and none of them changes it for the others. Only the manifests are new:
+//! The sources are copied whole, whichever features the code needs, so any number of crates can share
+//! one copy and none of them changes it for the others. The build script has joined each crate's
+//! modules into one file. Only the manifests are new:
 //!
 //! ```text
 //! crdsmith-runtime-0.2.0/    the package `<owner>-crdsmith-runtime-0-2-0`
@@ -20,7 +21,8 @@ use toml_edit::{Array, DocumentMut, Item, value};
 
 use super::cargo::Manifest;
 use super::manifest::VERSION_FEATURE;
-use super::{File, Ownership, embedded};
+use super::{File, Ownership, attributes, embedded};
+use crate::Kube;
 
 /// The release of crdsmith, which the runtime and the engine share.
 pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -32,6 +34,9 @@ const ENGINE: &str = "crdsmith-engine";
 
 /// The engine's folder within the runtime's.
 const ENGINE_FOLDER: &str = "engine";
+
+/// The dependencies whose versions depend on the release of kube.
+pub(super) const FOLLOW_KUBE: [&str; 2] = ["k8s-openapi", "kube"];
 
 /// A copy, and where it goes.
 #[derive(Debug)]
@@ -84,8 +89,11 @@ impl RuntimeCopy {
     }
 
     /// Its files, from its own folder.
-    pub fn files(&self) -> Vec<File> {
+    pub fn files(&self, kube: Kube) -> Vec<File> {
         let mut runtime = self.manifest("runtime", RUNTIME);
+        for name in FOLLOW_KUBE {
+            runtime["dependencies"][name] = declaration(name, kube);
+        }
         let engine = &mut runtime["dependencies"][ENGINE];
         engine["path"] = value(ENGINE_FOLDER);
         engine["package"] = value(self.name_for(ENGINE));
@@ -105,11 +113,13 @@ impl RuntimeCopy {
         let mut files = package_files("runtime", &runtime);
         let engine = package_files("engine", &self.manifest("engine", ENGINE));
         files.extend(engine.into_iter().map(|file| file.within(ENGINE_FOLDER)));
-        files.push(File {
-            path: "rustfmt.toml".to_owned(),
-            text: embedded::template("copy/rustfmt.toml", &[("marker", MARKER)]),
-            ownership: Ownership::Generated,
-        });
+        // Without its own Kubernetes version, a k8s-openapi that no program uses fails first.
+        if self.sharing.as_ref().is_some_and(|sharing| sharing.is_default) {
+            let values = [("marker", MARKER), ("kube", &kube.to_string())];
+            let text = embedded::template("copy/build.rs", &values);
+            files.push(File { path: "build.rs".to_owned(), text, ownership: Ownership::Generated });
+        }
+        files.push(attributes::file(&files));
         files
     }
 
@@ -120,7 +130,6 @@ impl RuntimeCopy {
             ("name", &self.name_for(original)),
             ("original", original),
             ("release", RELEASE),
-            ("rust-version", env!("CARGO_PKG_RUST_VERSION")),
             ("license", env!("CARGO_PKG_LICENSE")),
         ];
         let mut manifest: DocumentMut = embedded::template("copy/manifest.toml", &values)
@@ -152,19 +161,15 @@ impl RuntimeCopy {
 fn package_files(embedded_name: &str, manifest: &DocumentMut) -> Vec<File> {
     let generated =
         |path: &str, text| File { path: path.to_owned(), text, ownership: Ownership::Generated };
-    let copied = |path, text| File { path, text, ownership: Ownership::Copied };
-    let mut files = vec![
+    let copied =
+        |path: &str, text| File { path: path.to_owned(), text, ownership: Ownership::Copied };
+    let heading = embedded::template("copy/heading.rs", &[("marker", MARKER)]);
+    let source = embedded::file(&format!("{embedded_name}.rs")).unwrap_or_default();
+    vec![
         generated("Cargo.toml", manifest.to_string()),
-        copied("LICENSE".to_owned(), include_str!("../../LICENSE").replace("\r\n", "\n")),
-    ];
-    files.extend(embedded::folder(embedded_name).map(|(path, text)| match path {
-        "lib.rs" => {
-            let heading = embedded::template("copy/heading.rs", &[("marker", MARKER)]);
-            copied("src/lib.rs".to_owned(), heading + "\n" + &text)
-        }
-        _ => copied(format!("src/{path}"), text),
-    }));
-    files
+        copied("LICENSE", include_str!("../../LICENSE").replace("\r\n", "\n")),
+        copied("src/lib.rs", heading + "\n" + &source),
+    ]
 }
 
 /// The name of this release's shared copy in a workspace's root.
@@ -189,15 +194,26 @@ pub(super) fn is_copy(package: &str) -> bool {
     package.contains(&format!("-{RUNTIME}"))
 }
 
-/// How the runtime declares one of its dependencies.
-pub(super) fn declaration(dependency: &str) -> Item {
-    real_manifest("runtime")["dependencies"][dependency].clone()
+/// How the runtime for a release of kube declares one of its dependencies.
+pub(super) fn declaration(dependency: &str, kube: Kube) -> Item {
+    let mut entry = real_manifest("runtime")["dependencies"][dependency].clone();
+    match dependency {
+        "kube" => set_version(&mut entry, &kube.to_string()),
+        "k8s-openapi" => set_version(&mut entry, kube.k8s_openapi()),
+        _ => {}
+    }
+    entry
 }
 
-/// The release series of k8s-openapi that the runtime needs, such as `0.29`.
-pub(super) fn k8s_openapi_series() -> String {
-    let entry = declaration("k8s-openapi");
-    entry.get("version").unwrap_or(&entry).as_str().unwrap_or_default().to_owned()
+/// Changes the version in a dependency's entry, and keeps its form and comments.
+pub(super) fn set_version(entry: &mut Item, version: &str) {
+    let slot =
+        if entry.is_str() { Some(entry) } else { super::manifest::at_mut(entry, &["version"]) };
+    if let Some(old) = slot.and_then(Item::as_value_mut) {
+        let decor = old.decor().clone();
+        *old = version.into();
+        *old.decor_mut() = decor;
+    }
 }
 
 /// What a feature of the real runtime lists, or nothing if it has no such feature.

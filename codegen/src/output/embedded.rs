@@ -8,13 +8,6 @@ pub(super) fn file(path: &str) -> Option<String> {
     Some(with_plain_newlines(text))
 }
 
-/// Every file under an embedded folder, with its path from there.
-pub(super) fn folder(name: &str) -> impl Iterator<Item = (&'static str, String)> {
-    FILES.iter().filter_map(move |(path, text)| {
-        Some((path.strip_prefix(name)?.strip_prefix('/')?, with_plain_newlines(text)))
-    })
-}
-
 /// Our own files have no carriage return but those that git adds.
 fn with_plain_newlines(text: &str) -> String {
     text.split('\r').collect()

@@ -6,11 +6,13 @@
 //! what the code needs, and a [`Site`], which says what is there.
 
 mod advice;
+mod attributes;
 mod cargo;
 mod conversions;
 mod copy;
 mod embedded;
 mod handwritten;
+mod inline;
 mod manifest;
 mod modules;
 pub(crate) mod paths;
@@ -30,7 +32,7 @@ use crdsmith_compiler::webhook::Deployment;
 pub use self::advice::Advice;
 pub(crate) use self::modules::kind_files;
 use self::site::Site;
-pub(crate) use self::site::check_copy_is_embedded;
+pub(crate) use self::site::check_features;
 #[cfg(feature = "cli")]
 pub(crate) use self::site::package_around;
 #[cfg(feature = "cli")]
@@ -38,7 +40,7 @@ pub(crate) use self::sync::shared_output;
 pub use self::sync::{Change, ChangeKind};
 use crate::emit::Code;
 use crate::model::Model;
-use crate::{Diagnostics, Layout, Runtime};
+use crate::{Diagnostics, Kube, Layout, Located, Runtime};
 
 /// What regeneration does with a file that is already there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +87,8 @@ struct Package {
     name: String,
     layout: Layout,
     runtime: Runtime,
+    /// The release of kube, if the settings give one.
+    kube: Option<Located<Kube>>,
     /// The features of the runtime that the code uses.
     runtime_features: BTreeSet<String>,
     /// The crate's feature for each kind, if kinds have features.
@@ -127,6 +131,9 @@ impl Generated {
     /// Adds the last files, and puts them all in order.
     pub(crate) fn with(mut self, files: Vec<File>) -> Self {
         self.files.extend(files);
+        if self.package.layout != Layout::Inline {
+            self.files.push(attributes::file(&self.files));
+        }
         self.files.sort_by(|a, b| a.path.cmp(&b.path));
         self
     }
@@ -138,7 +145,7 @@ impl Generated {
     pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
         let files = self.files.iter().chain(self.files_if_alone.get_or_init(|| {
             let alone = Site::alone(&self.package, Path::new("."));
-            let copy = alone.copy.iter().flat_map(|copy| copy.files());
+            let copy = alone.copy.iter().flat_map(|copy| copy.files(alone.kube));
             copy.map(|file| file.within(copy::RUNTIME)).chain(self.package.files(&alone)).collect()
         }));
         let mut files: Vec<_> = files.map(|file| (&*file.path, &*file.text)).collect();
@@ -217,6 +224,16 @@ impl Generated {
         Ok(advice::advise(&self.package, &Site::survey(&self.package, out)?, out))
     }
 
+    /// For a build script and the macro: checks the package in `folder`, which includes the code.
+    ///
+    /// # Errors
+    ///
+    /// If the package, its runtime and the settings differ in their release of kube.
+    #[doc(hidden)]
+    pub fn check_package(&self, folder: &Path) -> Result<(), Diagnostics> {
+        Ok(inline::check_kube(folder, self.package.kube.as_ref())?)
+    }
+
     /// The outputs of a workspace share the runtime's copy, and so they share one lock.
     fn folder_to_lock(&self, out: &Path) -> Result<PathBuf, Diagnostics> {
         let site = Site::survey(&self.package, out)?;
@@ -228,7 +245,7 @@ impl Generated {
         let mut plan = sync::Plan::new(out);
         // The copy goes first, so that no manifest is ever in place without the runtime it names.
         if let Some(copy) = &site.copy {
-            plan.fill_copy(&copy.folder, &Vec::from_iter(&copy.files()))?;
+            plan.fill_copy(&copy.folder, &Vec::from_iter(&copy.files(site.kube)))?;
         }
         let for_site = self.package.files(&site);
         plan.fill_output(
@@ -260,6 +277,7 @@ pub(crate) fn render(
         name: settings.crate_name().to_owned(),
         layout: settings.layout,
         runtime: settings.runtime.clone(),
+        kube: settings.kube.clone(),
         runtime_features: code.runtime_features.iter().map(|name| (*name).to_owned()).collect(),
         kind_features: model.units.iter().filter_map(|unit| unit.feature.clone()).collect(),
         has_webhook: settings.webhook.is_some(),

@@ -3,6 +3,8 @@
 use crdsmith_compiler::parallel;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
+use serde::Serialize;
+use serde_json::{Serializer, ser::PrettyFormatter};
 
 use super::{File, Generated, MARKER, Ownership, handwritten, print};
 use crate::emit::{self, Module, Root, ident};
@@ -38,7 +40,7 @@ pub(super) fn files(mut root: Module, model: &Model<'_>) -> Vec<File> {
     ));
     // The user's rustfmt settings must not make the root's file stale either.
     let unformatted = quote!(#![cfg_attr(rustfmt, rustfmt::skip)]);
-    let mut files = Vec::new();
+    let mut tree = FileTree { layout: settings.layout, files: Vec::new() };
     if settings.layout == Layout::Inline {
         // Through a glob, our names give way to any that the user has declared or imported.
         let (name, contents) = (inline_name(model), inline(root));
@@ -48,15 +50,15 @@ pub(super) fn files(mut root: Module, model: &Model<'_>) -> Vec<File> {
             #[allow(unused_imports, ambiguous_glob_reexports)]
             pub use #name::*;
         };
-        files.push(File::rust(Generated::INLINE_FILE.to_owned(), &print::tokens(items)));
+        tree.files.push(File::rust(Generated::INLINE_FILE.to_owned(), &print::tokens(items)));
     } else if settings.layout == Layout::Crate {
         root.items.extend(handwritten::declaration());
-        lay_out(root, "src/", "src/lib.rs".to_owned(), Some(unformatted), &mut files)
+        tree.add(root, "src/", "src/lib.rs".to_owned(), Some(unformatted))
     } else {
         let attributes = quote!(#![#guest_lints] #unformatted);
-        lay_out(root, "", "mod.rs".to_owned(), Some(attributes), &mut files)
+        tree.add(root, "", "mod.rs".to_owned(), Some(attributes))
     }
-    files
+    tree.files
 }
 
 /// The files of each kind, where the layout has files: its modules and its CRD.
@@ -70,22 +72,27 @@ pub(crate) fn kind_files(model: &Model<'_>) -> Vec<File> {
         let versions = roots.map(|root| (root.resource.module.join("/"), emit::kind_module(&root)));
         let shared =
             emit::shared_kind_module(model, kind).map(|it| (format!("{SHARED}/{}", it.name), it));
-        let mut files = vec![crd_file(kind, model.settings)];
+        let files = vec![crd_file(kind, model.settings)];
+        let mut tree = FileTree { layout: model.settings.layout, files };
         for (path, module) in versions.chain(shared) {
             let path = format!("{}{path}", source_folder(model.settings));
-            lay_out(module, &format!("{path}/"), format!("{path}.rs"), None, &mut files);
+            tree.add(module, &format!("{path}/"), format!("{path}.rs"), None);
         }
-        files
+        tree.files
     });
     files.into_iter().flatten().collect()
 }
 
-/// The JSON that a kind's `crd()` reads.
+/// The JSON that a kind's `crd()` reads. It has a line for each value, so that a change to the CRD
+/// can be reviewed. Schemas nest deeply, so each level is indented by only one space.
 fn crd_file(kind: &Kind<'_>, settings: &Settings) -> File {
+    let mut json = Serializer::with_formatter(Vec::new(), PrettyFormatter::with_indent(b" "));
+    kind.manifest.serialize(&mut json).expect("a `Value` is always JSON");
+    let json = String::from_utf8(json.into_inner()).expect("JSON is text");
     File {
         path: format!("{}{}/{}", source_folder(settings), kind.group_module, emit::crd_file(kind)),
         // Readers of a CRD pass over a key that they do not know.
-        text: format!("{{\"//\":\"{MARKER}\",\n{}\n", &kind.manifest_json()[1..]),
+        text: format!("{{\"//\": \"{MARKER}\",{}\n", &json[1..]),
         ownership: Ownership::Generated,
     }
 }
@@ -122,28 +129,65 @@ fn inline(module: Module) -> TokenStream {
     quote!(#docs #(#children)* #items)
 }
 
-/// `root_attributes` is given for the root module alone.
-fn lay_out(
-    module: Module,
-    folder: &str,
-    path: String,
-    root_attributes: Option<TokenStream>,
-    files: &mut Vec<File>,
-) {
-    let is_root = root_attributes.is_some();
-    // rustfmt disagrees with prettyplease here and there, and must not make the output stale.
-    let skip = is_root.then(|| quote!(#[rustfmt::skip]));
-    let headings = module.children.iter().map(|child| heading(child, is_root));
-    let (docs, items) = (inner_docs(&module), &module.items);
-    files.push(File::rust(
-        path,
-        &print::tokens(quote!(#docs #root_attributes #(#skip #headings;)* #items)),
-    ));
-    for child in module.children.into_iter().filter(|child| !child.is_emitted_apart) {
-        let inner = format!("{folder}{}/", child.name);
-        let is_leaf = child.children.is_empty();
-        let path =
-            if is_leaf { format!("{folder}{}.rs", child.name) } else { format!("{inner}mod.rs") };
-        lay_out(child, &inner, path, None, files);
+/// The files of some modules.
+struct FileTree {
+    layout: Layout,
+    files: Vec<File>,
+}
+
+impl FileTree {
+    /// Adds a module's file at `path`, and those of its children in `folder`.
+    /// `root_attributes` is given for the root module alone.
+    fn add(
+        &mut self,
+        module: Module,
+        folder: &str,
+        path: String,
+        root_attributes: Option<TokenStream>,
+    ) {
+        let text = self.contents(module, folder, root_attributes);
+        self.files.push(File::rust(path, &text));
+    }
+
+    fn is_nested(&self, module: &Module) -> bool {
+        module.is_minor && self.layout == Layout::Module
+    }
+
+    fn contents(
+        &mut self,
+        module: Module,
+        folder: &str,
+        root_attributes: Option<TokenStream>,
+    ) -> String {
+        let is_root = root_attributes.is_some();
+        // rustfmt disagrees with prettyplease here and there, and must not make the output stale.
+        let skip = is_root.then(|| quote!(#[rustfmt::skip]));
+        let declaration = |child: &Module| {
+            let heading = heading(child, is_root);
+            quote!(#skip #heading;)
+        };
+        let (docs, items) = (inner_docs(&module), module.items);
+        let (nested, apart): (Vec<_>, Vec<_>) =
+            module.children.into_iter().partition(|it| self.is_nested(it));
+        let declarations = apart.iter().map(declaration);
+        let mut text = print::tokens(quote!(#docs #root_attributes #(#declarations)* #items));
+        for child in nested {
+            let (opening, inner) =
+                (print::tokens(declaration(&child)), format!("{folder}{}/", child.name));
+            text += &format!("\n{} {{\n", opening.trim_end().trim_end_matches(';'));
+            for line in self.contents(child, &inner, None).lines() {
+                text.extend([if line.is_empty() { "" } else { "    " }, line, "\n"]);
+            }
+            text += "}\n";
+        }
+        for child in apart.into_iter().filter(|child| !child.is_emitted_apart) {
+            let inner = format!("{folder}{}/", child.name);
+            let path = match child.children.is_empty() {
+                true => format!("{folder}{}.rs", child.name),
+                false => format!("{inner}mod.rs"),
+            };
+            self.add(child, &inner, path, None);
+        }
+        text
     }
 }

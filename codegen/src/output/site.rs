@@ -8,10 +8,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::cargo::{Choice, Manifest, Workspace};
+use super::cargo::{Choice, KubeUse, KubeUses, Manifest, Workspace};
 use super::copy::{self, RuntimeCopy, Sharing};
 use super::{Package, paths};
-use crate::{Diagnostic, Layout, Place, Runtime, Settings};
+use crate::{Diagnostic, Kube, Layout, Place, Runtime, Settings};
 
 /// The surroundings of an output folder.
 #[derive(Debug)]
@@ -24,6 +24,10 @@ pub(super) struct Site {
     pub workspace: Option<(Workspace, Choice)>,
     /// The copy of the runtime, if the settings ask for one.
     pub copy: Option<RuntimeCopy>,
+    /// The release of kube that the output is for.
+    pub kube: Kube,
+    /// Whether the settings or a manifest of the user's gave that release.
+    pub is_users_kube: bool,
 }
 
 impl Site {
@@ -31,7 +35,8 @@ impl Site {
     pub fn alone(package: &Package, out: &Path) -> Self {
         let out = paths::absolute(out);
         let copy = package.copies_runtime().then(|| RuntimeCopy::own(&out, &package.name));
-        Self { out, host: None, workspace: None, copy }
+        let kube = package.kube.as_deref().copied().unwrap_or(Kube::NEWEST);
+        Self { out, host: None, workspace: None, copy, kube, is_users_kube: package.kube.is_some() }
     }
 
     /// Looks at what is around `out`, which need not exist yet.
@@ -54,6 +59,9 @@ impl Site {
         } else {
             None
         };
+        let uses = site.kube_uses(package, workspace.as_ref())?;
+        site.is_users_kube |= uses.names_a_release();
+        site.kube = uses.choose(package.kube.as_ref())?.unwrap_or(site.kube);
         if let Some(workspace) = workspace {
             site.join(package, workspace);
         }
@@ -67,11 +75,54 @@ impl Site {
         Ok(site)
     }
 
+    fn kube_uses(
+        &self,
+        package: &Package,
+        workspace: Option<&Workspace>,
+    ) -> Result<KubeUses, Diagnostic> {
+        let mut uses = KubeUses::default();
+        // A package that is in no workspace often keeps its generated crate in a folder of its own.
+        let around = match (workspace, self.out.parent()) {
+            (None, Some(parent)) if package.layout == Layout::Crate => Manifest::around(parent)?,
+            _ => None,
+        };
+        let root = workspace.map(|it| &it.root).or(around.as_ref()).or(self.host.as_ref());
+        let Some(root) = root else { return Ok(uses) };
+        let members = || workspace.into_iter().flat_map(|it| &it.members).chain(&around);
+        let depends_on = |manifest: &Manifest, folders: &[PathBuf]| {
+            let mut paths = manifest.all_dependencies(root).into_iter().filter_map(|it| it.path);
+            paths.any(|path| folders.contains(&path))
+        };
+
+        // Generating rewrites the shared copy, and so changes the kube of each crate that uses it.
+        let mut changed = vec![self.out.clone()];
+        if package.copies_runtime() && workspace.is_some() {
+            let copy = [root.folder.join(copy::shared_folder())];
+            let sharers = members().filter(|it| it.is_generated() && depends_on(it, &copy));
+            changed.extend(sharers.map(|it| it.folder.clone()).chain(copy.clone()));
+        }
+        let host = self.host.iter().map(|host| (host, true));
+        for (manifest, is_host) in host.chain(members().map(|member| (member, false))) {
+            let is_generated = manifest.is_generated() || manifest.folder == self.out;
+            let holds_module = is_host && package.layout == Layout::Module;
+            let list = if is_generated && !holds_module {
+                &mut uses.generated
+            } else if holds_module || depends_on(manifest, &changed) {
+                &mut uses.dependents
+            } else {
+                &mut uses.neighbours
+            };
+            list.extend(KubeUse::of(manifest, root));
+        }
+        uses.neighbours.extend(KubeUse::shared(root));
+        Ok(uses)
+    }
+
     fn join(&mut self, package: &Package, workspace: Workspace) {
         let folder = workspace.root.folder.join(copy::shared_folder());
         let existing = Manifest::read(&folder).ok().flatten();
         let others = Vec::from_iter(self.host.iter().chain(&existing));
-        let choice = Choice::of(&workspace, &others, &copy::k8s_openapi_series());
+        let choice = Choice::of(&workspace, &others, self.kube.k8s_openapi());
         if package.copies_runtime() {
             let is_default = existing
                 .as_ref()
@@ -127,16 +178,24 @@ fn needs_copy(runtime: &Runtime, layout: Layout) -> bool {
     *runtime == Runtime::Copy && layout != Layout::Inline
 }
 
-/// Fails if the output needs a copy of the runtime, and this build of the generator has none to give.
-pub(crate) fn check_copy_is_embedded(settings: &Settings) -> Result<(), Diagnostic> {
-    if cfg!(feature = "runtime-copy") || !needs_copy(&settings.runtime, settings.layout) {
+/// Fails if the output needs a cargo feature that this build of the generator lacks.
+pub(crate) fn check_features(settings: &Settings) -> Result<(), Diagnostic> {
+    let (lacking, help) = if needs_copy(&settings.runtime, settings.layout)
+        && !cfg!(feature = "runtime-copy")
+    {
+        (
+            "has no copy of the runtime to write",
+            "turn on the feature `runtime-copy` of `crdsmith`, or set `runtime` to another source",
+        )
+    } else if settings.webhook.is_some()
+        && settings.layout == Layout::Crate
+        && !cfg!(feature = "webhook")
+    {
+        ("cannot write a webhook's manifests", "turn on the feature `webhook` of `crdsmith`")
+    } else {
         return Ok(());
-    }
-    let error =
-        Place::default().error("this build of crdsmith has no copy of the runtime to write");
-    Err(error.help(
-        "turn on the feature `runtime-copy` of `crdsmith`, or set `runtime` to another source",
-    ))
+    };
+    Err(Place::default().error(format!("this build of crdsmith {lacking}")).help(help))
 }
 
 /// The folder of the package that a module in `out` belongs to.

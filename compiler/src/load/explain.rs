@@ -68,7 +68,8 @@ pub fn any_fault(document: &Document, (fault, offset): FaultAt) -> Option<Diagno
             ("another document starts here".into(), "put `---` on a line of its own before it")
         }
     };
-    let near = document.text().get(..document.text().ceil_char_boundary(offset + 1));
+    let near =
+        document.text().get(..crdsmith_engine::ceil_char_boundary(document.text(), offset + 1));
     let pasted = near
         .filter(|_| !is_limit)
         .and_then(|near| near.lines().rev().take(3).find_map(pasted_mark));

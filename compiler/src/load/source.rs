@@ -67,7 +67,9 @@ impl SourceText {
         // The line may have started before this text did.
         let source_line = offset.checked_sub(position.bytes).and_then(|start| {
             let rest = &self.text[start..];
-            let line = rest[..rest.ceil_char_boundary(LONGEST_QUOTED + 2)].lines().next()?;
+            let line = rest[..crdsmith_engine::ceil_char_boundary(rest, LONGEST_QUOTED + 2)]
+                .lines()
+                .next()?;
             let before = line.get(..document.start.saturating_sub(start));
             let after = line.get(document.end.saturating_sub(start)..);
             let is_shared = [before, after].into_iter().flatten().any(|it| it.contains(['{', '}']));

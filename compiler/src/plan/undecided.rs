@@ -146,13 +146,11 @@ impl Adviser<'_> {
             keys[*side] == Some("apiVersion")
                 && matches!(keys[1 - side], Some("group" | "apiGroup"))
         };
-        let verb = match way {
+        let verb = match ((0..2).find(is_group), way) {
             // References most often name a kind of the same project, in its version of the time.
-            _ if let Some(side) = (0..2).find(is_group) => {
-                ProposedAction::Group(side, self.versions[side].name.clone())
-            }
-            Way::Moved(change) => ProposedAction::Move(change),
-            Way::Functions => {
+            (Some(side), _) => ProposedAction::Group(side, self.versions[side].name.clone()),
+            (None, Way::Moved(change)) => ProposedAction::Move(change),
+            (None, Way::Functions) => {
                 let key = fields[0].source.path.iter().rev().find_map(|step| step.key());
                 let name = format!("{} {}", self.crd.kind, key.unwrap_or_default());
                 ProposedAction::Functions(deunicode::deunicode(&name).to_snake_case())

@@ -7,6 +7,7 @@
 mod conversion;
 mod deserialize;
 mod file;
+mod kube;
 mod located;
 mod options;
 mod overrides;
@@ -19,6 +20,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use serde::Deserialize;
 
 pub use self::conversion::{Conversion, Undecided};
+pub use self::kube::{Kube, UnknownKube};
 pub use self::located::Located;
 pub use self::options::{OptionValue, Options};
 pub use self::overrides::Override;
@@ -59,12 +61,17 @@ pub struct Settings {
     pub layout: Layout,
     /// Where generated code finds the runtime.
     pub runtime: Runtime,
+    /// The release of kube to generate for. The default is the one that the package or workspace
+    /// around the output uses, and else the newest.
+    pub kube: Option<Located<Kube>>,
     /// The release of Kubernetes whose API server validation follows.
     pub kubernetes: Release,
     /// Makes an error of each warning about the CRDs or the settings.
     pub deny_warnings: bool,
     /// Gives each kind a cargo feature.
     pub kind_features: bool,
+    /// Adds a module `kopium` to each version, with every type under the name that kopium gives it.
+    pub kopium_names: bool,
     /// Generates only these kinds or versions.
     pub include: Vec<Located<String>>,
     /// Leaves out these kinds or versions.
@@ -75,6 +82,8 @@ pub struct Settings {
     pub derives: Vec<Located<String>>,
     /// Attributes to put on every generated struct and enum.
     pub attributes: Vec<Located<String>>,
+    /// Attributes to put on the field `unknown_fields` of each struct that has a derive of another crate.
+    pub unknown_fields_attributes: Option<Vec<Located<String>>>,
     /// Changes to single kinds and fields.
     #[serde(rename = "override")]
     pub overrides: Vec<Override>,

@@ -29,9 +29,13 @@ impl<'a> Eval<'a> {
             (Val::Bytes(a), Val::Bytes(b)) if self.exert(a.len() + b.len()) => {
                 Val::Bytes(self.arena.alloc_slice_copy(&[a, b].concat()))
             }
-            _ if let Some(keys) = unordered::keys(left) => unordered::add(self, keys, left, right),
-            (Val::List(_) | Val::JsonList(..) | Val::Joined(_), _) => self.concatenate(left, right),
-            _ => self.unfit("_+_", left, right),
+            _ => match (unordered::keys(left), left) {
+                (Some(keys), _) => unordered::add(self, keys, left, right),
+                (None, Val::List(_) | Val::JsonList(..) | Val::Joined(_)) => {
+                    self.concatenate(left, right)
+                }
+                (None, _) => self.unfit("_+_", left, right),
+            },
         }
     }
 

@@ -117,12 +117,10 @@ impl<'a> Eval<'a> {
             (Val::List(items), _) => {
                 matches!(self.equal_lists(Items::Values(items), right), Val::Bool(true))
             }
-            _ if let Some(keys) = unordered::keys(left) => {
-                return unordered::equal(self, keys, left, right);
-            }
-            _ => match left.items() {
-                Some(items) => return self.equal_lists(items, right),
-                None => matches!(self.order(left, right), Ok(Ordering::Equal)),
+            _ => match (unordered::keys(left), left.items()) {
+                (Some(keys), _) => return unordered::equal(self, keys, left, right),
+                (None, Some(items)) => return self.equal_lists(items, right),
+                (None, None) => matches!(self.order(left, right), Ok(Ordering::Equal)),
             },
         })
     }

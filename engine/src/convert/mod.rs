@@ -54,7 +54,7 @@ pub use self::kind::{Kind, Link, Undecided, Version};
 pub use self::losses::{Loss, Losses, losses};
 pub use self::ownership::{MovedFields, MovedManifest};
 pub use self::place::Differences;
-pub use self::retire::Shed;
+pub use self::retire::Trimmed;
 pub use self::rules::{Group, Move, OwnField};
 pub use self::supply::{Supplied, Supply};
 pub use self::text::{Affixes, Parts, Split};

@@ -14,7 +14,7 @@ use crate::{ENVELOPE, Location, Object, is_carried_key, validate};
 
 /// An object's carried data, less what no remaining version needs.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Shed {
+pub struct Trimmed {
     /// All the annotations that the object is to have.
     pub annotations: Object,
     /// Each value that was taken out, with its path. What only served to undo a rule is left out,
@@ -36,11 +36,11 @@ impl<'a> Kind<'a> {
     /// # Errors
     ///
     /// If this kind lacks the object's version, or the annotations describe another.
-    pub fn shed(
+    pub fn trim_carried(
         &self,
         object: &Value,
         stays: &dyn Fn(&str) -> bool,
-    ) -> Result<Option<Shed>, ConversionError> {
+    ) -> Result<Option<Trimmed>, ConversionError> {
         if !annotations(object).any(|(key, _)| is_carried_key(key)) {
             return Ok(None);
         }
@@ -66,18 +66,23 @@ impl<'a> Kind<'a> {
             self.versions.iter().zip(&tables).map(|(it, table)| Version { table, ..*it });
         let remaining = Kind { versions: &Vec::from_iter(versions), ..*self };
 
-        let mut shedder =
-            Shedder { kind: self, version, is_reached, shed: Shed::default(), has_removed: false };
+        let mut trimmer = Trimmer {
+            kind: self,
+            version,
+            is_reached,
+            trimmed: Trimmed::default(),
+            has_removed: false,
+        };
         let mut whole = object.clone();
         annotations::load(&mut whole, &root);
-        shedder.visit(&mut whole, &root, &Place::root(&remaining, version), &Location::Root);
+        trimmer.visit(&mut whole, &root, &Place::root(&remaining, version), &Location::Root);
         annotations::store(&mut whole, &root)?;
 
         let left = annotations(&whole).map(|(key, text)| (key.clone(), text.clone()));
-        let shed = Shed { annotations: left.collect(), ..shedder.shed };
+        let trimmed = Trimmed { annotations: left.collect(), ..trimmer.trimmed };
         // Annotations that are about nothing, since what held their data has gone, go too.
-        let is_emptied = !shed.annotations.keys().any(|key| is_carried_key(key));
-        Ok((shedder.has_removed || is_emptied).then_some(shed))
+        let is_emptied = !trimmed.annotations.keys().any(|key| is_carried_key(key));
+        Ok((trimmer.has_removed || is_emptied).then_some(trimmed))
     }
 
     /// The fields that rules give up, wholly or in part, on the way between two versions.
@@ -146,17 +151,17 @@ impl Original {
     }
 }
 
-struct Shedder<'s> {
+struct Trimmer<'s> {
     kind: &'s Kind<'s>,
     /// The object's.
     version: usize,
     /// Whether an object may still be converted to the version of this name.
     is_reached: &'s dyn Fn(&str) -> bool,
-    shed: Shed,
+    trimmed: Trimmed,
     has_removed: bool,
 }
 
-impl Shedder<'_> {
+impl Trimmer<'_> {
     /// `all` is the value's place among all versions, and `remaining` among those that stay.
     fn visit(
         &mut self,
@@ -173,7 +178,7 @@ impl Shedder<'_> {
                 Some(Original::Unconverted) => {
                     let path = Location::Property(at, undo::field_of(key)).to_string();
                     let version = undo::version_of(key).unwrap_or_default();
-                    self.shed.unconverted.push((version.to_owned(), path));
+                    self.trimmed.unconverted.push((version.to_owned(), path));
                 }
                 Some(Original::Distinct) | None => {}
             }
@@ -200,7 +205,7 @@ impl Shedder<'_> {
                 let (place, at) = (remaining.field(key), &Location::Property(at, key));
                 if is_carried(all, key, value) && !(place.is_known() && place.allows(value)) {
                     self.has_removed = true;
-                    self.shed.values.push((at.to_string(), value.take()));
+                    self.trimmed.values.push((at.to_string(), value.take()));
                     return false;
                 }
                 self.visit(value, &all.field(key), &place, at);
@@ -236,13 +241,13 @@ impl Shedder<'_> {
         }
         self.has_removed = true;
         if let Some(path) = unplaced {
-            self.shed.unplaced.push((path.to_owned(), value.take()));
+            self.trimmed.unplaced.push((path.to_owned(), value.take()));
         } else if !undo::is_bookkeeping(key) {
             // The original of a rule with one field is kept as `[[value]]`.
             let is_single = Undo::Original.has_key(key) && value.get(1).is_none();
             let value = if is_single { &value[0][0] } else { &*value };
             let path = Location::Property(at, undo::field_of(key)).to_string();
-            self.shed.values.push((path, value.clone()));
+            self.trimmed.values.push((path, value.clone()));
         }
         false
     }

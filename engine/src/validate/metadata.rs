@@ -118,7 +118,7 @@ pub(super) fn generated_name(metadata: &Value) -> Option<String> {
     if prefix.is_empty() || !text(metadata, "name").is_empty() {
         return None;
     }
-    let prefix = &prefix[..prefix.floor_char_boundary(GENERATED_PREFIX_BYTES)];
+    let prefix = &prefix[..crate::floor_char_boundary(prefix, GENERATED_PREFIX_BYTES)];
     Some(format!("{prefix}xxxxx"))
 }
 

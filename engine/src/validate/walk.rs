@@ -205,8 +205,12 @@ impl Validator {
             }
             (None, Additional::Schema(schema)) => (schema, Location::Key(site.at, key)),
             (None, Additional::Forbidden) => {
-                let why = format_args!("{}.{key} in body is a forbidden property", site.at);
-                return self.fail(Reason::Invalid, site.at, &key.into(), why);
+                return self.fail(
+                    Reason::Invalid,
+                    site.at,
+                    &key.into(),
+                    format_args!("{}.{key} in body is a forbidden property", site.at),
+                );
             }
             (None, Additional::Unset | Additional::Allowed) => return,
         };
@@ -262,8 +266,13 @@ impl Validator {
                 found: (!value.is_null()).then(|| Type::of(value)),
             },
         };
-        let why = format_args!("{at} in body must be of type {expected}: {}", go::quote(found));
-        self.note(sort, Reason::TypeInvalid, &|| at.into(), &found.into(), why);
+        self.note(
+            sort,
+            Reason::TypeInvalid,
+            &|| at.into(),
+            &found.into(),
+            format_args!("{at} in body must be of type {expected}: {}", go::quote(found)),
+        );
     }
 }
 

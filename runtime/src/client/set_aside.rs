@@ -61,7 +61,7 @@ async fn warn(
         "type": "Warning",
         "reason": REASON,
         "action": "SetAside",
-        "note": note[..note.floor_char_boundary(NOTE_BYTES)],
+        "note": note[..crdsmith_engine::floor_char_boundary(note, NOTE_BYTES)],
         "regarding": object,
         "eventTime": MicroTime(Timestamp::now()),
         "reportingController": "crdsmith",

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crdsmith_engine::managed::FieldSet;
-use crdsmith_engine::{convert::Shed, is_carried_key};
+use crdsmith_engine::{convert::Trimmed, is_carried_key};
 use serde_json::json;
 
 use super::definition::{Definition, text};
@@ -268,18 +268,18 @@ fn without_unneeded(
     migration: &Migration<'_>,
     crd: &Definition,
     stays: &dyn Fn(&str) -> bool,
-) -> Result<Option<Shed>, String> {
+) -> Result<Option<Trimmed>, String> {
     let is_known = |version: &str| migration.links.and(migration.table(version)).is_some();
     let mut others = crd.versions().filter(|it| *it != crd.storage() && stays(it));
     match others.find(|version| !is_known(version)) {
         Some(other) => Err(format!("only the conversion rules can tell what {other} needs")),
-        None => migration.kind().shed(object, stays).map_err(|error| error.to_string()),
+        None => migration.kind().trim_carried(object, stays).map_err(|error| error.to_string()),
     }
 }
 
 /// To drop a version gives up the fields that only it has, but not the values that a rule was to keep.
 fn check_converted(
-    removal: &Shed,
+    removal: &Trimmed,
     migration: &Migration<'_>,
     crd: &Definition,
 ) -> Result<(), Obstacle> {

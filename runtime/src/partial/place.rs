@@ -69,15 +69,18 @@ impl CursorStep {
             Self::Item { list, start } => {
                 let index = Self::position(*list, start, parent);
                 let items = list_at(parent);
-                match index {
-                    Some(index) => &mut items[index],
-                    None => items.push_mut(start.clone()),
-                }
+                let index = index.unwrap_or_else(|| {
+                    items.push(start.clone());
+                    items.len() - 1
+                });
+                &mut items[index]
             }
             Self::Index(index) => {
                 let items = list_at(parent);
                 // The draft has a fault if there is no such item, so any stand-in will do.
-                if *index < items.len() { &mut items[*index] } else { items.push_mut(Value::Null) }
+                let index = items.len().min(*index);
+                items.resize(items.len().max(index + 1), Value::Null);
+                &mut items[index]
             }
         }
     }

@@ -113,9 +113,7 @@ impl Servers {
 
     /// False if either server exits first, or they take too long.
     async fn become_ready(&mut self) -> io::Result<bool> {
-        let mut config = self.config.clone();
-        config.default_retry = false;
-        let client = Client::try_from(config).map_err(io::Error::other)?;
+        let client = Client::try_from(self.config.clone()).map_err(io::Error::other)?;
         // Through the raw call, kube logs no warning of each failure.
         let answers = async |path: &str| {
             let request = http::Request::get(path).body(Vec::new().into()).expect("a valid path");

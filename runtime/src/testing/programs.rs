@@ -111,7 +111,7 @@ impl Installation {
         // installer's own store of packages.
         let path = self.cache.join("install.log");
         let log = File::options().create(true).append(true).open(&path).map_err(about(&path))?;
-        log.lock()?;
+        fs4::FileExt::lock(&log)?;
         if self.is_complete() {
             return Ok(());
         }

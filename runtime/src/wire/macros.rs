@@ -13,7 +13,7 @@
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __crdsmith_wire_struct {
-    ($type:ty, $name:literal, $layout:expr; $($key:literal => $field:ident: $how:ident;)*) => {
+    ($type:ty, $name:literal, $layout:expr $(, $serde:ident)?; $($key:literal => $field:ident: $how:ident;)*) => {
         #[doc(hidden)]
         impl $crate::private::wire::Wire for $type {
             #[cfg_attr(not(debug_assertions), inline)]
@@ -69,7 +69,7 @@ macro_rules! __crdsmith_wire_struct {
             }
         }
 
-        $crate::__crdsmith_serde!($type);
+        $crate::__crdsmith_serde!($type $(, $serde)?);
     };
 }
 
@@ -91,7 +91,7 @@ macro_rules! __crdsmith_blank {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __crdsmith_wire_enum {
-    ($type:ty; $($text:literal => $variant:ident;)*) => {
+    ($type:ty $(, $serde:ident)?; $($text:literal => $variant:ident;)*) => {
         impl $type {
             /// The value as the API spells it.
             pub fn as_str(&self) -> &str {
@@ -144,15 +144,16 @@ macro_rules! __crdsmith_wire_enum {
             }
         }
 
-        $crate::__crdsmith_serde!($type);
+        $crate::__crdsmith_serde!($type $(, $serde)?);
     };
 }
 
-/// Hands a type that implements `Wire` to serde.
+/// Hands a type that implements `Wire` to serde. With `derives_deserialize`, the type has that
+/// trait already, by way of [`Read`](super::Read).
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __crdsmith_serde {
-    ($type:ty) => {
+    (@serialize $type:ty) => {
         impl $crate::serde::Serialize for $type {
             fn serialize<S: $crate::serde::Serializer>(
                 &self,
@@ -161,6 +162,19 @@ macro_rules! __crdsmith_serde {
                 $crate::private::wire::serialize(self, output)
             }
         }
+    };
+    ($type:ty, derives_deserialize) => {
+        $crate::__crdsmith_serde!(@serialize $type);
+
+        #[doc(hidden)]
+        impl From<$crate::private::wire::Read<$type>> for $type {
+            fn from(read: $crate::private::wire::Read<Self>) -> Self {
+                read.0
+            }
+        }
+    };
+    ($type:ty) => {
+        $crate::__crdsmith_serde!(@serialize $type);
 
         impl<'de> $crate::serde::Deserialize<'de> for $type {
             fn deserialize<D: $crate::serde::Deserializer<'de>>(

@@ -18,6 +18,15 @@ use super::{View, Wire};
 use crate::Value;
 use crate::misfit::{JsonType, Misfit, MisfitCause, RawMisfit};
 
+/// A generated type as [`deserialize`] reads it, for `#[serde(from)]`.
+pub struct Read<T>(pub T);
+
+impl<'de, T: Wire> serde::Deserialize<'de> for Read<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        deserialize(input).map(Self)
+    }
+}
+
 /// Deserialises a generated type. An error names the path of the field at fault.
 pub fn deserialize<'de, T: Wire, D: Deserializer<'de>>(input: D) -> Result<T, D::Error> {
     let (value, outcome) = read::<T, D>(input)?;

@@ -37,7 +37,7 @@ pub use self::debug::debug;
 pub use self::fields::{optional, or_null, plain};
 pub use self::foreign::{foreign_nullable, foreign_optional, foreign_required};
 pub(crate) use self::lookup::lookup;
-pub use self::manifest::deserialize;
+pub use self::manifest::{Read, deserialize};
 pub(crate) use self::pruned::first_pruned;
 pub(crate) use self::read::{empty, from_json};
 #[cfg(any(feature = "admission", feature = "client"))]

@@ -133,7 +133,9 @@ impl<T: Wire> List for Vec<T> {
         if self.is_empty() {
             self.reserve_exact(1);
         }
-        self.push_mut(T::blank())
+        self.push(T::blank());
+        let last = self.len() - 1;
+        &mut self[last]
     }
 }
 

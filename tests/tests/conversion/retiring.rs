@@ -10,12 +10,13 @@ use crate::support::{caravan, convert};
 
 /// The object without what only one version needs, and the paths of the values that went.
 fn without(version: &str, object: &Value) -> (Value, Vec<String>) {
-    let shed = Caravan::conversions().unwrap().shed(object, &|name| name != version).unwrap();
-    let Some(shed) = shed else { return (object.clone(), Vec::new()) };
-    assert_eq!(shed.unplaced, []);
+    let trimmed =
+        Caravan::conversions().unwrap().trim_carried(object, &|name| name != version).unwrap();
+    let Some(trimmed) = trimmed else { return (object.clone(), Vec::new()) };
+    assert_eq!(trimmed.unplaced, []);
     let mut object = object.clone();
-    object["metadata"]["annotations"] = shed.annotations.into();
-    (object, shed.values.into_iter().map(|(path, _)| path).collect())
+    object["metadata"]["annotations"] = trimmed.annotations.into();
+    (object, trimmed.values.into_iter().map(|(path, _)| path).collect())
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The standard traits in `derives` either compile or are refused.
+//! The traits in `derives` either compile or are refused.
 
 use crdsmith_tests::crd::{crd, generate, generate_without_copy, object};
 use crdsmith_tests::scratch::{Scratch, cargo, succeed};
@@ -88,4 +88,67 @@ fn the_others_compile_on_every_type_below_the_root() {
         "fn _is<T: Default + Ord + std::hash::Hash>() {\n    _is::<crate::example_com::v1::WidgetSpec>();\n}\n",
     );
     succeed(&mut cargo(&scratch.path(""), &["check", "--quiet"]));
+}
+
+/// The crate's own test. utoipa reads serde's attributes, and knows none of the runtime's types.
+const UTOIPA_TEST: &str = r##"
+use utoipa::{PartialSchema, ToSchema};
+use utoipa_derived::example_com::v1::{pool::spec::{Limits, limits::PoolMode}, widget::WidgetSpec};
+use utoipa_derived::runtime::serde_json::{from_value, json};
+
+#[test]
+fn the_schema_has_the_json_names_and_reading_stays_lossless() {
+    let limits = json!(Limits::schema());
+    assert_eq!(Vec::from_iter(limits["properties"].as_object().unwrap().keys()), ["maxSize", "poolMode"]);
+    let values = ["session", "transaction"].map(|value| json!([value]));
+    let modes = json!(PoolMode::schema());
+    assert!(modes["oneOf"].as_array().unwrap().iter().map(|it| &it["enum"]).eq(&values), "{modes}");
+    assert_eq!(Limits::name(), "example_com.v1.pool.spec.Limits");
+    let widget = json!(WidgetSpec::schema());
+    assert_eq!(widget["properties"]["startTimes"]["items"]["type"], "string");
+
+    let stored = json!({"maxSize": 1, "poolMode": "newer", "newer": true});
+    assert_eq!(json!(from_value::<Limits>(stored.clone()).unwrap()), stored);
+}
+"##;
+
+#[test]
+fn a_derive_of_another_crate_compiles_and_sees_the_json_names() {
+    let times = json!({"type": "array", "items": {"type": "string", "format": "date-time"}});
+    let spec = object(json!({
+        "startTimes": times,
+        "type": {"type": "string", "nullable": true},
+        "inner": {"type": "object", "nullable": true, "properties": {"ratio": {"type": "number"}}},
+        "port": {"x-kubernetes-int-or-string": true},
+        "extra": {"type": "object", "x-kubernetes-preserve-unknown-fields": true},
+    }));
+    let pool =
+        std::fs::read_to_string(crdsmith_tests::fixture("faults/third-party-derive/crd.yaml"));
+    let crds = [
+        serde_saphyr::from_str(&pool.unwrap()).unwrap(),
+        crd("Widget", object(json!({"spec": spec}))),
+    ];
+    let config = "name = 'utoipa-derived'\nderives = ['utoipa::ToSchema']";
+    let (scratch, generated) = (Scratch::default(), generate_without_copy(&crds, config).unwrap());
+    assert_eq!(generated.warnings().to_string(), "");
+    generated.write(&scratch.path("")).unwrap();
+    let manifest =
+        scratch.read("Cargo.toml").replace("[dependencies]", "[dependencies]\nutoipa = '5'");
+    scratch.write("Cargo.toml", manifest);
+    scratch.write("tests/schema.rs", UTOIPA_TEST);
+    succeed(&mut cargo(&scratch.path(""), &["test", "--test=schema"]));
+}
+
+#[test]
+fn any_other_derive_gets_a_warning_that_says_what_to_set() {
+    let crds = widget(json!({"type": "string", "format": "date-time"}));
+    let warnings = generate(&crds, "derives = ['other::Trait']").unwrap().warnings().to_string();
+    assert_eq!(warnings.matches("`other::Trait` may need").count(), 1, "{warnings}");
+    assert!(warnings.contains("`unknown-fields-attributes`"), "{warnings}");
+
+    let config = "derives = ['other::Trait']\nunknown-fields-attributes = ['#[other(skip)]']";
+    let generated = generate(&crds, config).unwrap();
+    assert_eq!(generated.warnings().to_string(), "");
+    let code = crdsmith_tests::crd::file(&generated, "src/example_com/v1/widget.rs");
+    assert!(code.contains("#[other(skip)]\n    pub unknown_fields"), "{code}");
 }

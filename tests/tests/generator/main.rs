@@ -5,6 +5,7 @@ mod config;
 mod crd_forms;
 mod derives;
 mod errors;
+mod kopium_names;
 mod names;
 mod random_crds;
 mod regeneration;

@@ -189,14 +189,13 @@ fn the_copy_is_the_runtimes_own_source() {
     let scratch = with_crds();
     generate(&scratch, "plain.json --out a");
     for (real, copy) in [("runtime/src", "src"), ("engine/src", "engine/src")] {
-        let (real, copy) = (repository().join(real), scratch.path("a/crdsmith-runtime").join(copy));
-        let (originals, copies) = (snapshot(&real), snapshot(&copy));
-        assert_eq!(originals.len(), copies.len());
-        for (path, original) in originals {
-            let path = path.strip_prefix(&real).unwrap();
-            let copied = &copies[&copy.join(path)];
-            let has_heading = path.as_os_str() == "lib.rs" && copied.ends_with(&original);
-            assert!(has_heading || *copied == original, "{}", path.display());
+        let copy = scratch.read(&format!("a/crdsmith-runtime/{copy}/lib.rs"));
+        for (path, original) in snapshot(&repository().join(real)) {
+            // Only the declarations of modules differ.
+            let is_kept = |line: &&str| !(line.contains("mod ") && line.ends_with(';'));
+            let mut copied = copy.lines();
+            let mut lines = str::from_utf8(&original).unwrap().lines().filter(is_kept);
+            assert!(lines.all(|line| copied.any(|it| it == line)), "{}", path.display());
         }
     }
 }

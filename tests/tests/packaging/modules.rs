@@ -5,11 +5,6 @@ use crdsmith_tests::scratch::{Scratch, USUAL_FEATURES};
 
 use super::support::*;
 
-/// The line that a run's messages give for the runtime, if they ask for one.
-fn runtime_line(messages: &str) -> Option<&str> {
-    messages.lines().find(|line| line.starts_with("crdsmith-runtime = "))
-}
-
 fn module(scratch: &Scratch, crd: &str, flags: &str) -> String {
     generate(scratch, &format!("{crd}.json --out app/src/{crd} --layout module {flags}"))
 }

@@ -89,7 +89,7 @@ fn check_covers_the_copy() {
 #[test]
 fn an_edit_or_a_strangers_file_in_the_copy_stops_the_whole_run() {
     let scratch = two_crates();
-    let source = format!("{SHARED}/src/prelude.rs");
+    let source = format!("{SHARED}/src/lib.rs");
     scratch.write(&source, "// My fix.\n");
     let notes = scratch.write(&format!("{SHARED}/NOTES"), "Mine.\n");
     let before = snapshot(&scratch.path(""));

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crdsmith::Kube;
 use crdsmith_tests::command::stderr;
 use crdsmith_tests::crd::{crd, object};
 use crdsmith_tests::crdsmith;
@@ -64,6 +65,20 @@ pub fn program(scratch: &Scratch, folder: &str, name: &str, rest: &str) {
 /// A dependency on k8s-openapi with one feature.
 pub fn k8s_openapi(feature: &str) -> String {
     format!("k8s-openapi = {{ version = '0.29', features = ['{feature}'] }}\n")
+}
+
+/// The dependencies of a program on a release of kube.
+pub fn on_kube(kube: Kube) -> String {
+    let k8s_openapi = kube.k8s_openapi();
+    format!(
+        "kube = {{ version = '{kube}', default-features = false }}\n\
+         k8s-openapi = {{ version = '{k8s_openapi}', features = ['latest'] }}\n"
+    )
+}
+
+/// The line that a run's messages give for the runtime, if they ask for one.
+pub fn runtime_line(messages: &str) -> Option<&str> {
+    messages.lines().find(|line| line.starts_with("crdsmith-runtime = "))
 }
 
 /// Runs cargo, which must succeed with no warning, and returns its standard output.

@@ -56,5 +56,5 @@ pub(super) fn module(
             .items
             .extend(shape.json_schema.as_ref().map(|_| json_schema::implementation(subject)));
     }
-    Some(module)
+    Some(Module { is_minor: true, ..module })
 }

@@ -5,8 +5,8 @@ use quote::quote;
 
 use super::subject::Subject;
 use crate::emit::scope::ident;
-use crate::emit::{paths, types};
-use crate::model::{Body, Presence, Ty};
+use crate::emit::{derives::ForeignDerives, paths, types};
+use crate::model::{Body, Model, Presence, ShapeId, Ty};
 
 pub(super) fn structure(
     Subject { model, id, shape, ty, root, scope }: &Subject<'_>,
@@ -29,11 +29,19 @@ pub(super) fn structure(
         let (key, name, how) = (field.key, ident(&field.names.field), ident(how));
         quote!(#key => #name: #how;)
     });
-    let name = &model.home(*id).name;
-    quote!(rt::private::wire_struct! { #ty, #name, #layout; #metadata #(#rows)* })
+    let (name, derived) = (&model.home(*id).name, derived(model, *id));
+    quote!(rt::private::wire_struct! { #ty, #name, #layout #derived; #metadata #(#rows)* })
 }
 
-pub(super) fn enumeration(Subject { ty, .. }: &Subject<'_>, values: &[&str]) -> TokenStream {
-    let variants = types::variants(values);
-    quote!(rt::private::wire_enum! { #ty; #(#values => #variants;)* })
+pub(super) fn enumeration(
+    Subject { model, id, ty, .. }: &Subject<'_>,
+    values: &[&str],
+) -> TokenStream {
+    let (variants, derived) = (types::variants(values), derived(model, *id));
+    quote!(rt::private::wire_enum! { #ty #derived; #(#values => #variants;)* })
+}
+
+/// The end of a macro's first row, for a type that derives `Deserialize`.
+fn derived(model: &Model<'_>, id: ShapeId) -> Option<TokenStream> {
+    ForeignDerives::of(model, id).map(|_| quote!(, derives_deserialize))
 }

@@ -7,8 +7,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crdsmith_compiler::marker::RECORD_FILE;
-
 use super::package::entries;
 use super::{Dependency, Manifest, Workspace};
 use crate::{Diagnostic, Place};
@@ -79,7 +77,7 @@ struct Mentions<'a> {
 
 impl Mentions<'_> {
     fn package(&mut self, manifest: &Manifest, root: &Manifest) {
-        let is_generated = manifest.folder.join(RECORD_FILE).exists();
+        let is_generated = manifest.is_generated();
         let defaults = manifest.strings(&["features", "default"]);
         for (section, weight) in
             [("dependencies", Weight::EveryBuild), ("dev-dependencies", Weight::Tests)]
@@ -112,7 +110,8 @@ impl Mentions<'_> {
     fn relevant<'a>(&mut self, all: Vec<Dependency<'a>>, owner: &Manifest) -> Vec<Dependency<'a>> {
         let named = all.into_iter().filter(|dependency| dependency.package == PACKAGE);
         let (same, other): (Vec<_>, Vec<_>) = named.partition(|it| it.allows(self.series));
-        if !other.is_empty() {
+        // What crdsmith wrote follows the others when it is generated again.
+        if !other.is_empty() && !owner.is_generated() {
             self.other_series.get_or_insert(owner.folder.join("Cargo.toml"));
         }
         same

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crdsmith_compiler::marker::RECORD_FILE;
 use semver::{Version, VersionReq};
 use toml::{Table, Value};
 
@@ -30,7 +31,8 @@ pub(in crate::output) struct Dependency<'a> {
     pub features: Vec<&'a str>,
     /// Whether the package's default features are on as well.
     pub has_defaults: bool,
-    requirement: Option<&'a str>,
+    /// The versions that it takes, if it states any.
+    pub requirement: Option<&'a str>,
 }
 
 impl Manifest {
@@ -78,6 +80,11 @@ impl Manifest {
         self.get(&["package", "name"])?.as_str()
     }
 
+    /// Whether crdsmith wrote this package.
+    pub fn is_generated(&self) -> bool {
+        self.folder.join(RECORD_FILE).exists()
+    }
+
     /// The entries of a section such as `dev-dependencies`, for every target platform.
     /// `root` is the manifest that `workspace = true` inherits from.
     pub fn dependencies<'a>(&'a self, section: &str, root: &'a Self) -> Vec<Dependency<'a>> {
@@ -122,18 +129,28 @@ impl<'a> Dependency<'a> {
         }
     }
 
-    /// Whether the entry allows a release: exactly `0.2.0`, or any patch release of `0.29`.
-    /// It does if it states no version.
+    /// As [`allows`], but an entry that states no version allows any.
     pub fn allows(&self, release: &str) -> bool {
-        let Some(Ok(requirement)) = self.requirement.map(VersionReq::parse) else { return true };
-        if let Ok(version) = Version::parse(release) {
-            return requirement.matches(&version);
-        }
-        let patches = requirement.comparators.iter().filter_map(|bound| bound.patch).chain([0]);
-        let mut versions =
-            patches.filter_map(|patch| Version::parse(&format!("{release}.{patch}")).ok());
-        versions.any(|version| requirement.matches(&version))
+        self.requirement.is_none_or(|requirement| allows(requirement, release))
     }
+}
+
+/// Whether a version requirement allows a release: exactly `0.2.0`, or any release in a series such
+/// as `0.29` or `5`. A malformed one is cargo's to report.
+pub(in crate::output) fn allows(requirement: &str, release: &str) -> bool {
+    let Ok(requirement) = VersionReq::parse(requirement) else { return true };
+    if let Ok(version) = Version::parse(release) {
+        return requirement.matches(&version);
+    }
+    // If the requirement takes any release of the series, it takes one of these.
+    let bounds = requirement.comparators.iter();
+    let ends = bounds.map(|it| (it.minor.unwrap_or(0), it.patch.unwrap_or(0)));
+    let mut versions = ends.chain([(0, 0), (999, 999)]).filter_map(|(minor, patch)| {
+        let rest =
+            if release.contains('.') { format!("{patch}") } else { format!("{minor}.{patch}") };
+        Version::parse(&format!("{release}.{rest}")).ok()
+    });
+    versions.any(|version| requirement.matches(&version))
 }
 
 /// The entries of a table. Anything else has none.

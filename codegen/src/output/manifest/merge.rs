@@ -2,14 +2,14 @@
 //!
 //! It is compared with the fresh manifest that an unedited one would be replaced by. What the code
 //! needs and it lacks is added. Only these parts are also changed or removed, because the crate cannot build unless
-//! they follow the settings and the workspace: the source and release of the runtime, the way of
+//! they follow the settings and the workspace: the source and release of the runtime, the release of kube, the way of
 //! choosing a Kubernetes version, the list of kinds, and the webhook's program.
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, TomlError, Value, value};
 
 use super::{ALL_KINDS, VERSION_FEATURE, at, at_mut, remove, remove_strings, strings};
 use crate::output::copy::{self, RUNTIME};
-use crate::output::webhook;
+use crate::output::{cargo, webhook};
 
 /// The new text of an edited manifest. `was_generated` tells whether the last run wrote a file.
 pub(in crate::output) fn merge(
@@ -29,6 +29,7 @@ pub(in crate::output) fn merge(
     add_dependencies(manifest, wanted);
     add_features(manifest, wanted);
     follow_runtime(manifest, wanted);
+    follow_kube(manifest, wanted);
     webhook::merge_manifest(manifest, wanted, was_generated);
     // toml_edit rewrites line endings, so an unchanged manifest is returned as it came.
     let after = document.to_string();
@@ -106,8 +107,9 @@ fn follow_runtime(manifest: &mut Item, wanted: &Item) {
     // With `runtime = "crate"`, a source that the user has added stands in for the registry.
     let names_source = text(wanted, "path").or(text(wanted, "git")).is_some();
     let mut changes = Vec::from_iter((!is_inherited).then_some("version"));
+    changes.extend((!is_inherited).then_some("package"));
     if !is_inherited && (names_source || is_copy) {
-        changes.extend(["package", "path", "git"]);
+        changes.extend(["path", "git"]);
         if text(manifest, "git") != text(wanted, "git") {
             changes.extend(["branch", "rev", "tag"]);
         }
@@ -123,6 +125,21 @@ fn follow_runtime(manifest: &mut Item, wanted: &Item) {
             };
         }
         tidy_runtime_entry(manifest);
+    }
+}
+
+/// Moves kube and k8s-openapi to the output's release. A later version of that release stays.
+fn follow_kube(manifest: &mut Item, wanted: &Item) {
+    let version = |entry: &Item| entry.get("version").unwrap_or(entry).as_str().map(str::to_owned);
+    for name in copy::FOLLOW_KUBE {
+        let Some(series) = at(wanted, &["dependencies", name]).and_then(version) else { continue };
+        for section in ["dependencies", "dev-dependencies"] {
+            if let Some(entry) = at_mut(manifest, &[section, name])
+                && version(entry).is_some_and(|present| !cargo::allows(&present, &series))
+            {
+                copy::set_version(entry, &series);
+            }
+        }
     }
 }
 

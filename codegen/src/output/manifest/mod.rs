@@ -29,13 +29,22 @@ const PASSED_ON: [(&str, &str); 2] = [
 
 /// What generated code needs under `[dependencies]`.
 pub(super) fn dependencies(package: &Package, site: &Site) -> Table {
-    let mut runtime = InlineTable::from_iter(match &site.copy {
-        Some(copy) => vec![
-            ("package", copy.package()),
-            ("path", paths::relative(&copy.folder, site.manifest_folder(package))),
-        ],
-        None => Vec::from_iter(package.runtime.dependency_source()),
-    });
+    let kube = site.kube;
+    let mut source = Vec::new();
+    if let Some(copy) = &site.copy {
+        source.push(("package", copy.package()));
+        source.push(("path", paths::relative(&copy.folder, site.manifest_folder(package))));
+    } else {
+        let folder = kube.runtime_folder();
+        source.extend(folder.as_ref().map(|_| ("package", kube.runtime_package())));
+        source.extend(package.runtime.dependency_source().map(|(key, place)| match &folder {
+            Some(folder) if key == "path" => {
+                (key, format!("{}/{folder}", place.trim_end_matches('/')))
+            }
+            _ => (key, place),
+        }));
+    }
+    let mut runtime = InlineTable::from_iter(source);
     // Generated code calls the runtime's internals, which may change in any release.
     runtime.insert("version", format!("={RELEASE}").into());
     runtime.insert("default-features", false.into());
@@ -49,7 +58,7 @@ pub(super) fn dependencies(package: &Package, site: &Site) -> Table {
         true => &["k8s-openapi", "kube", "serde", "serde_json"],
         false => &["k8s-openapi"],
     };
-    table.extend(for_users.iter().map(|name| (*name, copy::declaration(name))));
+    table.extend(for_users.iter().map(|name| (*name, copy::declaration(name, kube))));
     table
 }
 
@@ -58,7 +67,7 @@ pub(super) fn file(package: &Package, site: &Site) -> File {
     let values = [
         ("name", package.name.as_str()),
         ("rust-version", env!("CARGO_PKG_RUST_VERSION")),
-        ("k8s-openapi", &copy::k8s_openapi_series()),
+        ("k8s-openapi", site.kube.k8s_openapi()),
         ("dependencies", &dependencies(package, site).to_string()),
     ];
     let mut manifest: DocumentMut =
@@ -68,7 +77,10 @@ pub(super) fn file(package: &Package, site: &Site) -> File {
 
     // The template chooses a Kubernetes version in the way that works outside a workspace.
     if let Some((_, choice)) = &site.workspace {
-        manifest["package"].as_table_mut().map(|package| package.remove("resolver"));
+        // Cargo would also choose the dependencies of the whole workspace by our `rust-version`.
+        for key in ["resolver", "rust-version"] {
+            remove(manifest.as_item_mut(), &["package"], key);
+        }
         manifest.remove("dev-dependencies");
         let source = match site.copy {
             Some(_) => format!("{RUNTIME}/{VERSION_FEATURE}"),

@@ -4,22 +4,28 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crdsmith_engine::fingerprint;
-
-use crate::output::paths;
-
 const DRAFT: &str = "crdsmith-draft";
 
 /// Waits until no other run holds a folder, and holds it until the result is dropped or the process
 /// ends. Returns nothing where the system has no locks.
+#[rustversion::since(1.89)]
+#[clippy::msrv = "1.89"]
 pub(in crate::output) fn lock(folder: &Path) -> Option<File> {
     let locked = |file: io::Result<File>| file.and_then(|file| file.lock().map(|()| file)).ok();
     // To lock the folder itself leaves no file behind, but Windows and NFS do not allow it.
     locked(File::open(folder)).or_else(|| {
-        let key = fingerprint(paths::real(folder).as_os_str().as_encoded_bytes());
+        let key = crdsmith_engine::fingerprint(
+            crate::output::paths::real(folder).as_os_str().as_encoded_bytes(),
+        );
         let path = std::env::temp_dir().join(format!("crdsmith-{key:016x}.lock"));
         locked(File::options().append(true).create(true).open(path))
     })
+}
+
+/// The standard library of Rust 1.88 has no locks.
+#[rustversion::before(1.89)]
+pub(in crate::output) fn lock(_: &Path) -> Option<File> {
+    None
 }
 
 /// Whether a file is named as a draft, which a run leaves when it is cut short.
@@ -39,7 +45,9 @@ impl DraftFile {
         let old = fs::symlink_metadata(path).ok();
         let is_link = old.as_ref().is_some_and(fs::Metadata::is_symlink);
         let target = if is_link { path.canonicalize()? } else { path.to_owned() };
-        let draft = Self { path: target.with_added_extension(DRAFT), target };
+        let mut name = target.clone().into_os_string();
+        name.push(format!(".{DRAFT}"));
+        let draft = Self { path: name.into(), target };
         let mut file = File::create_new(&draft.path).or_else(|_| {
             fs::create_dir_all(draft.path.parent().unwrap_or(Path::new("")))?;
             // Whatever has this name may be a link, and must not be written through.

@@ -18,9 +18,7 @@ pub(super) fn text(deployment: &Deployment, model: &Model<'_>, values: &[(&str, 
     let client_config = |path: &str| json!({"service": {"name": name, "namespace": namespace, "port": service_port, "path": path}});
     let [mutating, validating] = Guards { resources, restorer_users, restorer_groups }
         .webhooks(&format!("{name}.{namespace}.svc"), client_config)
-        .map(|webhooks| {
-            serde_saphyr::to_string(&webhooks).expect("any JSON can be written as YAML")
-        });
+        .map(|webhooks| super::yaml::text(&webhooks));
     let lists = [("mutating", mutating.trim_end()), ("validating", validating.trim_end())];
     embedded::template("webhook/admission.yaml", &[values, &lists].concat())
 }

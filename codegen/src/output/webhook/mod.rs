@@ -2,9 +2,9 @@
 
 mod admission;
 mod manifest;
+mod yaml;
 
 use crdsmith_compiler::webhook::Deployment;
-use serde_json::Value;
 
 pub(super) use self::manifest::{extend_manifest, merge_manifest};
 use super::{File, MARKER, Ownership, embedded};
@@ -27,7 +27,7 @@ pub(super) fn files(deployment: &Deployment, model: &Model<'_>) -> Vec<File> {
         ("library", &crate_name.replace('-', "_")),
         ("feature", FEATURE),
         ("program", &program_name(crate_name)),
-        ("toolchain", &toolchain()),
+        ("toolchain", TOOLCHAIN),
         ("name", &deployment.name),
         ("namespace", &deployment.namespace),
         ("image", &deployment.image),
@@ -59,11 +59,8 @@ pub(super) fn files(deployment: &Deployment, model: &Model<'_>) -> Vec<File> {
     files
 }
 
-/// The exact release of Rust that builds the image. A tag such as `1.95` moves with each patch.
-fn toolchain() -> String {
-    let oldest = env!("CARGO_PKG_RUST_VERSION");
-    oldest.split('.').chain(["0"]).take(3).collect::<Vec<_>>().join(".")
-}
+/// The exact release of Rust that builds the image. It is new enough for each release of kube.
+const TOOLCHAIN: &str = "1.95.0";
 
 /// What a pod that is not root needs in its `securityContext` to listen on this port.
 /// The restricted Pod Security Standard allows it.
@@ -79,13 +76,9 @@ fn sysctls(port: u16) -> String {
 /// Every CRD, whether or not it calls the webhook. One that left this file on losing its second
 /// version would be deleted by a pruning apply, and all its objects with it.
 fn crds(model: &Model<'_>) -> String {
-    let documents: Vec<_> = model.kinds().map(|kind| yaml(&kind.manifest)).collect();
+    let documents: Vec<_> = model.kinds().map(|kind| yaml::text(&kind.manifest)).collect();
     format!(
         "# {MARKER}. Change the CRD or the settings, not this file.\n{}",
         documents.join("---\n")
     )
-}
-
-fn yaml(manifest: &Value) -> String {
-    serde_saphyr::to_string(manifest).expect("any JSON can be written as YAML")
 }

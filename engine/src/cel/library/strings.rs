@@ -125,7 +125,7 @@ impl<'a> Eval<'a> {
             (Val::Str(_), Val::Str(_), Val::Int(start @ ..0)) => self.out_of_range(start),
             (Val::Str(text), Val::Str(part), Val::Int(start)) => match self.offset(text, start) {
                 Some(start) if start < text.len() => {
-                    let end = text.floor_char_boundary(start + part.len());
+                    let end = crate::floor_char_boundary(text, start + part.len());
                     position(text, find_last(&text[..end], part))
                 }
                 _ => Val::Int(-1),
@@ -237,7 +237,7 @@ impl<'a> Eval<'a> {
         while parts.len() + 1 < at_most(limit) {
             // An empty separator stands between code points.
             let end = if separator.is_empty() {
-                Some(rest.ceil_char_boundary(1)).filter(|end| *end < rest.len())
+                Some(crate::ceil_char_boundary(rest, 1)).filter(|end| *end < rest.len())
             } else {
                 find(rest, separator)
             };

@@ -75,8 +75,12 @@ pub(super) fn multiple_of(Float(factor): Float, site: &Site<'_>, walk: &mut Vali
         ),
         None => {
             let text = go::value(&factor);
-            let why = format_args!("factor MultipleOf declared for {at} must be positive: {text}");
-            walk.fail(Reason::Invalid, at, &factor, why);
+            walk.fail(
+                Reason::Invalid,
+                at,
+                &factor,
+                format_args!("factor MultipleOf declared for {at} must be positive: {text}"),
+            );
         }
     }
 }

@@ -18,8 +18,12 @@ pub(super) fn check(entries: &[Literal<'_>], site: &Site<'_>, walk: &mut Validat
         Literal::Text(text) => go::quote(text),
         _ => go::quote(&go::json(&entry.to_value())),
     });
-    let why = format_args!("supported values: {}", Vec::from_iter(listed).join(", "));
-    walk.fail(Reason::NotSupported, site.at, site.shown(), why);
+    walk.fail(
+        Reason::NotSupported,
+        site.at,
+        site.shown(),
+        format_args!("supported values: {}", Vec::from_iter(listed).join(", ")),
+    );
 }
 
 fn is_match(entry: &Literal<'_>, value: &Value) -> bool {

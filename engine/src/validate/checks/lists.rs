@@ -49,8 +49,12 @@ fn shows_password(list: &Site<'_>, shown: &Value) -> bool {
 
 pub(super) fn unique_items(&Site { value, at, .. }: &Site<'_>, walk: &mut Validator) {
     if value.as_array().is_some_and(|items| !repeats(items, identity).is_empty()) {
-        let why = format_args!("{at} in body shouldn't contain duplicates");
-        walk.fail(Reason::Invalid, at, &"".into(), why);
+        walk.fail(
+            Reason::Invalid,
+            at,
+            &"".into(),
+            format_args!("{at} in body shouldn't contain duplicates"),
+        );
     }
 }
 

@@ -79,8 +79,12 @@ fn matches(pattern: &crate::pattern::Pattern, site: &Site<'_>, walk: &mut Valida
 fn unusable(source: &str, why: &str, site: &Site<'_>, walk: &mut Validator) {
     if site.value.is_string() {
         let at = site.at;
-        let why =
-            format_args!("{at} in body should match '{source}, but pattern is invalid: {why}'");
-        walk.note(Sort::NotCompiled, Reason::Invalid, &|| at.into(), site.shown(), why);
+        walk.note(
+            Sort::NotCompiled,
+            Reason::Invalid,
+            &|| at.into(),
+            site.shown(),
+            format_args!("{at} in body should match '{source}, but pattern is invalid: {why}'"),
+        );
     }
 }

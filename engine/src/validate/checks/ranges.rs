@@ -21,8 +21,10 @@ pub(super) fn check(number: &Number, subject: &str, site: &Site<'_>, walk: &mut 
         None => "(default format)".to_owned(),
     };
     let ty = site.schema.ty.keyword();
-    let why = format_args!("{subject} value must be of type {ty} {format} in {}", site.at);
-    walk.fail_unnamed(site.at, why);
+    walk.fail_unnamed(
+        site.at,
+        format_args!("{subject} value must be of type {ty} {format} in {}", site.at),
+    );
     false
 }
 

@@ -8,8 +8,12 @@ pub(super) fn max_length(most: i64, site: &Site<'_>, walk: &mut Validator) {
     // No string has more code points than bytes, so most need not be counted.
     let is_too_long = |text: &str| text.len() as i64 > most && go::length(text) as i64 > most;
     if site.value.as_str().is_some_and(is_too_long) {
-        let why = format_args!("may not be more than {most} byte{}", plural(most, walk.release));
-        walk.fail(Reason::TooLong, site.at, site.shown(), why);
+        walk.fail(
+            Reason::TooLong,
+            site.at,
+            site.shown(),
+            format_args!("may not be more than {most} byte{}", plural(most, walk.release)),
+        );
     }
 }
 
@@ -35,8 +39,12 @@ pub(super) fn min(
 /// As [`min`]. The server speaks of items for properties too.
 pub(super) fn max(most: i64, count: Option<usize>, site: &Site<'_>, walk: &mut Validator) {
     if let Some(count) = count.filter(|count| *count as i64 > most) {
-        let why = format_args!("must have at most {most} item{}", plural(most, walk.release));
-        walk.fail(Reason::TooMany, site.at, &count.into(), why);
+        walk.fail(
+            Reason::TooMany,
+            site.at,
+            &count.into(),
+            format_args!("must have at most {most} item{}", plural(most, walk.release)),
+        );
     }
 }
 

@@ -164,5 +164,5 @@ fn escape_at(text: &str, at: usize) -> Result<u8, String> {
 }
 
 fn invalid_escape(text: &str, at: usize) -> String {
-    format!("invalid URL escape {}", quote(&text[at..text.ceil_char_boundary(at + 3)]))
+    format!("invalid URL escape {}", quote(&text[at..crate::ceil_char_boundary(text, at + 3)]))
 }

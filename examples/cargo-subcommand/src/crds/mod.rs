@@ -22,12 +22,6 @@ mod _cursors;
 mod any_resource;
 
 #[rustfmt::skip]
-mod tables;
-
-#[rustfmt::skip]
-pub mod prelude;
-
-#[rustfmt::skip]
 pub use ::crdsmith_runtime as runtime;
 pub use self::any_resource::AnyResource;
 pub use self::runtime::ValidationErrors;
@@ -46,4 +40,20 @@ pub fn convert_review(review: ConversionReview) -> ConversionReview {
 }
 self::runtime::private::require! {
     release = "0.2.0", features = ["client"]
+}
+
+#[rustfmt::skip]
+mod tables {
+    //! The constant tables that the runtime walks.
+
+    #[allow(clippy::approx_constant, unused_imports)]
+    pub(crate) mod validation;
+}
+
+#[rustfmt::skip]
+pub mod prelude {
+    //! The extension traits. Import them with `prelude::*`.
+
+    #[doc(no_inline)]
+    pub use super::runtime::prelude::*;
 }

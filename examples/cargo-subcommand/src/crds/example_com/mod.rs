@@ -2,6 +2,12 @@
 
 //! The API group `example.com`.
 
-pub mod v1;
-
 const CRD_BACKUP: &str = include_str!("backup.crd.json");
+
+pub mod v1 {
+    //! The kinds in `example.com/v1`.
+
+    pub mod backup;
+
+    pub use self::backup::{Backup, BackupSpec};
+}

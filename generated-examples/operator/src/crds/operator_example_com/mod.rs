@@ -2,6 +2,14 @@
 
 //! The API group `operator.example.com`.
 
-pub mod v1;
-
 const CRD_DATABASE_CLUSTER: &str = include_str!("database_cluster.crd.json");
+
+pub mod v1 {
+    //! The kinds in `operator.example.com/v1`.
+
+    pub mod database_cluster;
+
+    pub use self::database_cluster::{
+        DatabaseCluster, DatabaseClusterSpec, DatabaseClusterStatus,
+    };
+}

@@ -2,8 +2,6 @@
 
 //! `Backup` and the types inside it.
 
-#[allow(clippy::style, clippy::complexity)]
-pub(crate) mod _impls;
 use super::super::super::runtime as rt;
 
 /// A regular copy of a database.
@@ -32,4 +30,224 @@ pub struct BackupSpec {
     pub keep_days: Option<i64>,
     /// Fields that this version of the CRD does not name. They are written back as they came.
     pub unknown_fields: rt::UnknownFields,
+}
+
+#[allow(clippy::style, clippy::complexity)]
+pub(crate) mod _impls {
+    //! The impls of the types in the parent module.
+
+    use super::super::super::super::runtime as rt;
+
+    #[allow(unused_imports)]
+    use super::super::super::super::_cursors;
+
+    impl super::Backup {
+        /// The whole CRD, with every version, ready to install.
+        #[inline]
+        pub fn crd() -> rt::private::resource::CustomResourceDefinition {
+            rt::private::resource::definition(super::super::super::CRD_BACKUP)
+        }
+
+        /// Each place where the stored object did not fit this type. There is none, as a rule.
+        #[inline]
+        pub fn misfits(&self) -> Vec<rt::Misfit> {
+            rt::private::wire::misfits(self)
+        }
+
+        /// Says what the API server would say to this as a new object.
+        #[inline]
+        pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
+            use rt::private::validate::{Unknown, Write, typed};
+            typed(
+                &super::super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
+                self,
+                Write::Create,
+                Unknown::Prune,
+            )
+        }
+
+        /// As [`Self::validate`], but also refuses each field that the server would prune.
+        #[inline]
+        pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
+            use rt::private::validate::{Unknown, Write, typed};
+            typed(
+                &super::super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
+                self,
+                Write::Create,
+                Unknown::Refuse,
+            )
+        }
+
+        /// Says what the API server would say to this as a replacement for `old`.
+        #[inline]
+        pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
+            use rt::private::validate::{Unknown, Write, typed};
+            typed(
+                &super::super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
+                self,
+                Write::Update(old),
+                Unknown::Prune,
+            )
+        }
+
+        /// Fills in the schema's defaults as the API server would. Unknown fields stay.
+        #[inline]
+        pub fn apply_defaults(&mut self) {
+            rt::private::validate::apply_defaults(
+                &super::super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
+                self,
+            );
+        }
+
+        /// Starts a partial object for server-side apply, about whichever object has this name.
+        #[inline]
+        pub fn partial(name: &str) -> rt::Partial<Self> {
+            rt::Partial::new(name)
+        }
+
+        /// What a field manager has applied to this object and still owns.
+        #[inline]
+        pub fn extract(
+            &self,
+            manager: &str,
+        ) -> Result<rt::Partial<Self>, rt::partial::ExtractError> {
+            rt::Partial::extract(self, manager)
+        }
+
+        /// As [`Self::extract`], for what it has applied to `/status`.
+        #[inline]
+        pub fn extract_status(
+            &self,
+            manager: &str,
+        ) -> Result<rt::Partial<Self>, rt::partial::ExtractError> {
+            rt::Partial::extract_status(self, manager)
+        }
+    }
+
+    impl rt::CustomObject for super::Backup {
+        #[inline]
+        fn table() -> &'static rt::private::validate::Version<'static> {
+            &super::super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP
+        }
+    }
+
+    impl rt::k8s_openapi::Resource for super::Backup {
+        const API_VERSION: &'static str = "example.com/v1";
+        const GROUP: &'static str = "example.com";
+        const KIND: &'static str = "Backup";
+        const VERSION: &'static str = "v1";
+        const URL_PATH_SEGMENT: &'static str = "backups";
+        type Scope = rt::k8s_openapi::NamespaceResourceScope;
+    }
+
+    impl rt::k8s_openapi::ListableResource for super::Backup {
+        const LIST_KIND: &'static str = "BackupList";
+    }
+
+    impl rt::k8s_openapi::Metadata for super::Backup {
+        type Ty = rt::ObjectMeta;
+
+        fn metadata(&self) -> &rt::ObjectMeta {
+            &self.metadata
+        }
+
+        fn metadata_mut(&mut self) -> &mut rt::ObjectMeta {
+            &mut self.metadata
+        }
+    }
+
+    impl rt::kube::CustomResourceExt for super::Backup {
+        #[inline]
+        fn crd() -> rt::private::resource::CustomResourceDefinition {
+            Self::crd()
+        }
+
+        fn crd_name() -> &'static str {
+            "backups.example.com"
+        }
+
+        #[inline]
+        fn api_resource() -> rt::kube::core::ApiResource {
+            rt::kube::core::ApiResource::erase::<Self>(&())
+        }
+
+        fn shortnames() -> &'static [&'static str] {
+            &[]
+        }
+    }
+
+    impl rt::kube::core::object::HasSpec for super::Backup {
+        type Spec = super::BackupSpec;
+
+        fn spec(&self) -> &Self::Spec {
+            &self.spec
+        }
+
+        fn spec_mut(&mut self) -> &mut Self::Spec {
+            &mut self.spec
+        }
+    }
+
+    rt::private::wire_struct! {
+        super::Backup, "Backup", rt::private::wire::Layout::required(&["spec"]).root(&super::super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP);
+        "metadata" => metadata: plain;
+        "spec" => spec: plain;
+    }
+
+    impl super::Backup {
+        /// Makes an object with this name.
+        #[inline]
+        pub fn new(name: &str, spec: super::BackupSpec) -> Self {
+            Self {
+                metadata: rt::private::resource::named(name),
+                spec,
+                ..rt::private::wire::blank()
+            }
+        }
+    }
+
+    rt::private::cursors! {
+        super::Backup;
+        metadata: rt::ObjectMeta;
+        spec: super::BackupSpec;
+    }
+
+    rt::private::wire_struct! {
+        super::BackupSpec, "BackupSpec", rt::private::wire::Layout::required(&["database"]);
+        "database" => database: plain;
+        "keepDays" => keep_days: optional;
+    }
+
+    impl super::BackupSpec {
+        /// Makes one from the required fields.
+        #[inline]
+        pub fn new(database: impl Into<String>) -> Self {
+            Self {
+                database: database.into(),
+                ..rt::private::wire::blank()
+            }
+        }
+
+        /// `keepDays`, or else the server's default for it.
+        #[inline]
+        pub fn keep_days_or_default(&self) -> i64 {
+            self.keep_days.unwrap_or(7)
+        }
+    }
+
+    rt::private::builder! {
+        super::BackupSpec, database;
+        database => database: impl Into<String>;
+    }
+
+    rt::private::setters! {
+        super::BackupSpec;
+        with_keep_days => keep_days: Some(i64);
+    }
+
+    rt::private::cursors! {
+        super::BackupSpec;
+        database: rt::partial::Whole<String>;
+        keep_days: rt::partial::Integer;
+    }
 }

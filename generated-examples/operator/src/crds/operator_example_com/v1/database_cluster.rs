@@ -2,8 +2,6 @@
 
 //! `DatabaseCluster` and the types inside it.
 
-#[allow(clippy::style, clippy::complexity)]
-pub(crate) mod _impls;
 use super::super::super::runtime as rt;
 
 /// A replicated database.
@@ -121,5 +119,399 @@ pub mod status {
         Failed,
         /// A value that this version of the CRD does not list.
         Unlisted(String),
+    }
+}
+
+#[allow(clippy::style, clippy::complexity)]
+pub(crate) mod _impls {
+    //! The impls of the types in the parent module.
+
+    use super::super::super::super::runtime as rt;
+
+    #[allow(unused_imports)]
+    use super::super::super::super::_cursors;
+
+    impl super::DatabaseCluster {
+        /// The whole CRD, with every version, ready to install.
+        #[inline]
+        pub fn crd() -> rt::private::resource::CustomResourceDefinition {
+            rt::private::resource::definition(super::super::super::CRD_DATABASE_CLUSTER)
+        }
+
+        /// Each place where the stored object did not fit this type. There is none, as a rule.
+        #[inline]
+        pub fn misfits(&self) -> Vec<rt::Misfit> {
+            rt::private::wire::misfits(self)
+        }
+
+        /// Says what the API server would say to this as a new object.
+        #[inline]
+        pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
+            use rt::private::validate::{Unknown, Write, typed};
+            typed(
+                &super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
+                self,
+                Write::Create,
+                Unknown::Prune,
+            )
+        }
+
+        /// As [`Self::validate`], but also refuses each field that the server would prune.
+        #[inline]
+        pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
+            use rt::private::validate::{Unknown, Write, typed};
+            typed(
+                &super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
+                self,
+                Write::Create,
+                Unknown::Refuse,
+            )
+        }
+
+        /// Says what the API server would say to this as a replacement for `old`.
+        #[inline]
+        pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
+            use rt::private::validate::{Unknown, Write, typed};
+            typed(
+                &super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
+                self,
+                Write::Update(old),
+                Unknown::Prune,
+            )
+        }
+
+        /// Says what the API server would say to this at `/status` of the stored object `old`.
+        ///
+        /// With the status subresource, no other write takes the status that it is sent.
+        #[inline]
+        pub fn validate_status(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
+            use rt::private::validate::{Unknown, Write, typed};
+            typed(
+                &super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
+                self,
+                Write::Status(old),
+                Unknown::Prune,
+            )
+        }
+
+        /// Fills in the schema's defaults as the API server would. Unknown fields stay.
+        #[inline]
+        pub fn apply_defaults(&mut self) {
+            rt::private::validate::apply_defaults(
+                &super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
+                self,
+            );
+        }
+
+        /// Starts a partial object for server-side apply, about whichever object has this name.
+        #[inline]
+        pub fn partial(name: &str) -> rt::Partial<Self> {
+            rt::Partial::new(name)
+        }
+
+        /// What a field manager has applied to this object and still owns.
+        #[inline]
+        pub fn extract(
+            &self,
+            manager: &str,
+        ) -> Result<rt::Partial<Self>, rt::partial::ExtractError> {
+            rt::Partial::extract(self, manager)
+        }
+
+        /// As [`Self::extract`], for what it has applied to `/status`.
+        #[inline]
+        pub fn extract_status(
+            &self,
+            manager: &str,
+        ) -> Result<rt::Partial<Self>, rt::partial::ExtractError> {
+            rt::Partial::extract_status(self, manager)
+        }
+    }
+
+    impl rt::CustomObject for super::DatabaseCluster {
+        #[inline]
+        fn table() -> &'static rt::private::validate::Version<'static> {
+            &super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER
+        }
+    }
+
+    impl rt::k8s_openapi::Resource for super::DatabaseCluster {
+        const API_VERSION: &'static str = "operator.example.com/v1";
+        const GROUP: &'static str = "operator.example.com";
+        const KIND: &'static str = "DatabaseCluster";
+        const VERSION: &'static str = "v1";
+        const URL_PATH_SEGMENT: &'static str = "databaseclusters";
+        type Scope = rt::k8s_openapi::NamespaceResourceScope;
+    }
+
+    impl rt::k8s_openapi::ListableResource for super::DatabaseCluster {
+        const LIST_KIND: &'static str = "DatabaseClusterList";
+    }
+
+    impl rt::k8s_openapi::Metadata for super::DatabaseCluster {
+        type Ty = rt::ObjectMeta;
+
+        fn metadata(&self) -> &rt::ObjectMeta {
+            &self.metadata
+        }
+
+        fn metadata_mut(&mut self) -> &mut rt::ObjectMeta {
+            &mut self.metadata
+        }
+    }
+
+    impl rt::kube::CustomResourceExt for super::DatabaseCluster {
+        #[inline]
+        fn crd() -> rt::private::resource::CustomResourceDefinition {
+            Self::crd()
+        }
+
+        fn crd_name() -> &'static str {
+            "databaseclusters.operator.example.com"
+        }
+
+        #[inline]
+        fn api_resource() -> rt::kube::core::ApiResource {
+            rt::kube::core::ApiResource::erase::<Self>(&())
+        }
+
+        fn shortnames() -> &'static [&'static str] {
+            &["dbc"]
+        }
+    }
+
+    impl rt::kube::core::object::HasSpec for super::DatabaseCluster {
+        type Spec = super::DatabaseClusterSpec;
+
+        fn spec(&self) -> &Self::Spec {
+            &self.spec
+        }
+
+        fn spec_mut(&mut self) -> &mut Self::Spec {
+            &mut self.spec
+        }
+    }
+
+    impl rt::kube::core::object::HasStatus for super::DatabaseCluster {
+        type Status = super::DatabaseClusterStatus;
+
+        fn status(&self) -> Option<&Self::Status> {
+            self.status.as_ref()
+        }
+
+        fn status_mut(&mut self) -> &mut Option<Self::Status> {
+            &mut self.status
+        }
+    }
+
+    impl rt::client::StatusSubresource for super::DatabaseCluster {}
+
+    impl rt::client::ScaleSubresource for super::DatabaseCluster {
+        const SPEC_REPLICAS_PATH: &'static [&'static str] = &["spec", "replicas"];
+        const STATUS_REPLICAS_PATH: &'static [&'static str] = &["status", "replicas"];
+    }
+
+    rt::private::wire_struct! {
+        super::DatabaseCluster, "DatabaseCluster", rt::private::wire::Layout::required(&["spec"]).root(&super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER);
+        "metadata" => metadata: plain;
+        "spec" => spec: plain;
+        "status" => status: optional;
+    }
+
+    impl super::DatabaseCluster {
+        /// Makes an object with this name.
+        #[inline]
+        pub fn new(name: &str, spec: super::DatabaseClusterSpec) -> Self {
+            Self {
+                metadata: rt::private::resource::named(name),
+                spec,
+                ..rt::private::wire::blank()
+            }
+        }
+    }
+
+    rt::private::setters! {
+        super::DatabaseCluster;
+        with_status => status: Some(super::DatabaseClusterStatus);
+    }
+
+    rt::private::cursors! {
+        super::DatabaseCluster;
+        metadata: rt::ObjectMeta;
+        spec: super::DatabaseClusterSpec;
+        status: super::DatabaseClusterStatus;
+    }
+
+    rt::private::wire_struct! {
+        super::DatabaseClusterStatus, "DatabaseClusterStatus", rt::private::wire::Layout::required(&[]);
+        "conditions" => conditions: optional;
+        "observedGeneration" => observed_generation: optional;
+        "phase" => phase: optional;
+        "replicas" => replicas: optional;
+    }
+
+    impl super::DatabaseClusterStatus {
+        /// Makes one with no field set.
+        #[inline]
+        pub fn new() -> Self {
+            Self::default()
+        }
+    }
+
+    rt::private::setters! {
+        super::DatabaseClusterStatus;
+        with_conditions => conditions: Some(Vec<super::status::Conditions>);
+        with_observed_generation => observed_generation: Some(i64);
+        with_phase => phase: Some(super::status::Phase);
+        with_replicas => replicas: Some(i64);
+    }
+
+    rt::private::cursors! {
+        super::DatabaseClusterStatus;
+        conditions: rt::partial::Keyed<super::status::Conditions, (String,)>;
+        observed_generation: rt::partial::Integer;
+        phase: rt::partial::Whole<super::status::Phase>;
+        replicas: rt::partial::Integer;
+    }
+
+    impl super::DatabaseClusterStatus {
+        /// Names `conditions` in a `StatusPatch`.
+        pub const CONDITIONS: rt::client::OptionalField<
+            Self,
+            rt::partial::Keyed<super::status::Conditions, (String,)>,
+        > = rt::private::status_field("conditions");
+
+        /// Names `observedGeneration` in a `StatusPatch`.
+        pub const OBSERVED_GENERATION: rt::client::OptionalField<
+            Self,
+            rt::partial::Integer,
+        > = rt::private::status_field("observedGeneration");
+
+        /// Names `phase` in a `StatusPatch`.
+        pub const PHASE: rt::client::OptionalField<
+            Self,
+            rt::partial::Whole<super::status::Phase>,
+        > = rt::private::status_field("phase");
+
+        /// Names `replicas` in a `StatusPatch`.
+        pub const REPLICAS: rt::client::OptionalField<Self, rt::partial::Integer> = rt::private::status_field(
+            "replicas",
+        );
+    }
+
+    impl rt::client::ObservedGeneration for super::DatabaseClusterStatus {}
+
+    impl rt::client::Conditions for super::DatabaseClusterStatus {
+        const KEY: &'static str = "conditions";
+        type Condition = super::status::Conditions;
+
+        fn conditions(&self) -> &[Self::Condition] {
+            self.conditions.as_deref().unwrap_or_default()
+        }
+
+        fn conditions_mut(&mut self) -> &mut Vec<Self::Condition> {
+            self.conditions.get_or_insert_default()
+        }
+    }
+
+    rt::private::wire_enum! {
+        super::status::Phase;
+        "Ready" => Ready;
+        "Stopped" => Stopped;
+        "Failed" => Failed;
+    }
+
+    rt::private::wire_struct! {
+        super::status::Conditions, "Conditions", rt::private::wire::Layout::required(&["lastTransitionTime", "message", "reason", "status", "type"]);
+        "lastTransitionTime" => last_transition_time: plain;
+        "message" => message: plain;
+        "observedGeneration" => observed_generation: optional;
+        "reason" => reason: plain;
+        "status" => status: plain;
+        "type" => r#type: plain;
+    }
+
+    rt::private::builder! {
+        super::status::Conditions, ((last_transition_time, message), (reason, (status, r#type)));
+        last_transition_time => last_transition_time: rt::Timestamp;
+        message => message: impl Into<String>;
+        reason => reason: impl Into<String>;
+        status => status: super::status::conditions::Status;
+        r#type => r#type: impl Into<String>;
+    }
+
+    rt::private::setters! {
+        super::status::Conditions;
+        with_observed_generation => observed_generation: Some(i64);
+    }
+
+    rt::private::cursors! {
+        super::status::Conditions;
+        last_transition_time: rt::partial::Whole<rt::Timestamp>;
+        message: rt::partial::Whole<String>;
+        observed_generation: rt::partial::Integer;
+        reason: rt::partial::Whole<String>;
+        status: rt::partial::Whole<super::status::conditions::Status>;
+        r#type: rt::partial::Whole<String>;
+    }
+
+    impl rt::client::ConditionItem for super::status::Conditions {
+        const FIELDS: &'static [&'static str] = &[
+            "lastTransitionTime",
+            "message",
+            "observedGeneration",
+            "reason",
+            "status",
+            "type",
+        ];
+
+        #[inline]
+        fn with_misfits(json: &rt::Value) -> Option<(Self, Vec<rt::Misfit>)> {
+            rt::private::wire::with_misfits(json)
+        }
+    }
+
+    rt::private::wire_enum! {
+        super::status::conditions::Status;
+        "True" => True;
+        "False" => False;
+        "Unknown" => Unknown;
+    }
+
+    rt::private::wire_struct! {
+        super::DatabaseClusterSpec, "DatabaseClusterSpec", rt::private::wire::Layout::required(&["engine", "replicas"]);
+        "engine" => engine: plain;
+        "replicas" => replicas: plain;
+    }
+
+    impl super::DatabaseClusterSpec {
+        /// Makes one from the required fields.
+        #[inline]
+        pub fn new(engine: super::spec::Engine, replicas: i64) -> Self {
+            Self {
+                engine,
+                replicas,
+                ..rt::private::wire::blank()
+            }
+        }
+    }
+
+    rt::private::builder! {
+        super::DatabaseClusterSpec, (engine, replicas);
+        engine => engine: super::spec::Engine;
+        replicas => replicas: i64;
+    }
+
+    rt::private::cursors! {
+        super::DatabaseClusterSpec;
+        engine: rt::partial::Whole<super::spec::Engine>;
+        replicas: rt::partial::Integer;
+    }
+
+    rt::private::wire_enum! {
+        super::spec::Engine;
+        "postgres" => Postgres;
+        "mysql" => Mysql;
+        "mariadb" => Mariadb;
     }
 }
