@@ -64,7 +64,7 @@ fn numbers_compare_by_exact_value() {
 fn values_survive_their_text_and_no_text_panics() {
     let mut random = fastrand::Rng::with_seed(3);
     let alphabet: Vec<_> = "0019.-+:eEiKmsµhTZ =".chars().collect();
-    for _ in 0..5000 {
+    for _ in 0..5000 * std::env::var("CRDSMITH_FUZZ").map_or(1, |it| it.parse().unwrap()) {
         let span = std::time::Duration::from_nanos(random.u64(..1 << 62) >> random.u32(..62));
         assert_eq!(Duration::from(span).parse().unwrap().unsigned_abs(), span);
         let bytes: Vec<_> = (0..random.usize(..9)).map(|_| random.u8(..)).collect();

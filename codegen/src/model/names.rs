@@ -267,7 +267,7 @@ mod tests {
     fn names_are_distinct_identifiers_whatever_the_order() {
         let alphabet: Vec<char> = "aAsSv12_-. é名\u{202e}".chars().collect();
         let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..300 {
+        for _ in 0..300 * std::env::var("CRDSMITH_FUZZ").map_or(1, |it| it.parse().unwrap()) {
             let mut text = || {
                 (0..random.usize(0..4))
                     .map(|_| alphabet[random.usize(..alphabet.len())])

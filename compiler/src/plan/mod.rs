@@ -219,7 +219,7 @@ impl<'a> KindPlan<'a> {
     /// The engine's data, given what validates each version.
     pub fn compile(&self, tables: &[&'a validate::Version<'a>]) -> convert::Kind<'a> {
         let arena = self.arena;
-        let versions = tables.iter().enumerate().map(|(index, table)| convert::Version {
+        let versions = tables.iter().enumerate().map(|(index, table)| convert::KindVersion {
             table,
             differences: differences::root(
                 &self.tree(index),

@@ -70,7 +70,7 @@ fn random_calls_never_panic() {
     let object = json!({ "set": ["a", 1, []], "keyed": [{ "a": "x" }, null, {}], "texts": texts });
     let mut random = Rng::with_seed(7);
     let mut worked = std::collections::HashSet::<Function>::new();
-    for _ in 0..400 {
+    for _ in 0..400 * std::env::var("CRDSMITH_FUZZ").map_or(1, |it| it.parse().unwrap()) {
         let arena = Bump::new();
         let eval = Eval::new(&arena, random.choice(Release::ALL).unwrap(), 0);
         let this = eval.read(&object, &OBJECT);

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::carried::ListsInDoubt;
 use super::pack::pack;
-use super::place::Place;
+use super::place::ConversionSite;
 use super::unpack::unpack;
 use super::{ConversionError, Problem, format1, format2};
 use crate::Object;
@@ -17,7 +17,7 @@ pub(super) const DEEPEST: usize = 120;
 
 /// Moves the data in an object's annotations into the object, whether or not its version has a
 /// place for it. The data of an item in doubt becomes unplaced data.
-pub(super) fn load(object: &mut Value, root: &Place<'_>) -> ListsInDoubt {
+pub(super) fn load(object: &mut Value, root: &ConversionSite<'_>) -> ListsInDoubt {
     let mut in_doubt = ListsInDoubt::new();
     let Some(annotations) = annotations_mut(object) else { return in_doubt };
     let (one, two) = (format1::Stored::take(annotations), format2::Stored::take(annotations));
@@ -43,7 +43,7 @@ pub(super) fn load(object: &mut Value, root: &Place<'_>) -> ListsInDoubt {
 }
 
 /// Moves what an object's version cannot hold into its annotations.
-pub(super) fn store(object: &mut Value, root: &Place<'_>) -> Result<(), ConversionError> {
+pub(super) fn store(object: &mut Value, root: &ConversionSite<'_>) -> Result<(), ConversionError> {
     let carried = pack(object, root);
     if carried.is_empty() {
         return Ok(());

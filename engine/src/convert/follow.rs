@@ -12,7 +12,7 @@ use super::carried::{Carried, Doubt};
 use super::format2::Print;
 use super::identity::{KeyFault, identifying_keys, key};
 use super::matching::{self, Before, ItemMatch};
-use super::place::Place;
+use super::place::ConversionSite;
 use crate::fingerprint;
 
 /// Who made an edit.
@@ -29,7 +29,7 @@ pub(super) fn follow(
     carried: Carried,
     [before, after]: [&Value; 2],
     name: &str,
-    place: &Place<'_>,
+    place: &ConversionSite<'_>,
     editor: Editor,
 ) -> Carried {
     if let (Value::Array(before), Value::Array(after)) = (before, after) {
@@ -46,7 +46,11 @@ pub(super) fn follow(
 }
 
 /// Whether a map has lost a key under which values were carried, and has gained another.
-fn may_rename_key(carried: &Carried, [before, after]: [&Value; 2], place: &Place<'_>) -> bool {
+fn may_rename_key(
+    carried: &Carried,
+    [before, after]: [&Value; 2],
+    place: &ConversionSite<'_>,
+) -> bool {
     let is_in_map = |key: &str| place.own.schema().is_none_or(|it| it.property(key).is_none());
     let is_only_in = |key: &str, other: &Value| is_in_map(key) && other.get(key).is_none();
     carried.fields.iter().any(|(key, inner)| is_only_in(key, after) && inner.holds_values())
@@ -57,7 +61,7 @@ fn follow_items(
     carried: BTreeMap<usize, Carried>,
     [before, after]: [&[Value]; 2],
     name: &str,
-    list: &Place<'_>,
+    list: &ConversionSite<'_>,
     editor: Editor,
 ) -> Carried {
     let (place, names) = (list.item(), identifying_keys(name, list));

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::canonical::canonical;
-use super::place::Place;
+use super::place::ConversionSite;
 use crate::Object;
 use crate::retention::Retention;
 use crate::schema::{ListType, Type};
@@ -83,7 +83,7 @@ pub(super) fn are_plausible_keys(names: &[&str]) -> bool {
 }
 
 /// The keys of a list that stays in the object: a rule's, this version's, or else another's.
-pub(super) fn held_keys<'a>(list: &Place<'a>) -> Option<&'a [&'a str]> {
+pub(super) fn held_keys<'a>(list: &ConversionSite<'a>) -> Option<&'a [&'a str]> {
     let declared = list.declared_keys().map(ListType::Map);
     declared.into_iter().chain(list.list_types()).find_map(|list_type| match list_type {
         ListType::Map(names) => {
@@ -101,7 +101,7 @@ pub fn conventional_key(list_key: &str, has_string: impl Fn(&str) -> bool) -> Op
 }
 
 /// The fields that identify an item of the list under `list_key`. There may be none.
-pub(super) fn identifying_keys<'a>(list_key: &str, list: &Place<'a>) -> Vec<&'a str> {
+pub(super) fn identifying_keys<'a>(list_key: &str, list: &ConversionSite<'a>) -> Vec<&'a str> {
     let has_string = |key: &str| {
         let item = list.own.item().schema();
         item.and_then(|item| item.property(key)).is_some_and(|field| field.ty == Type::String)
@@ -126,7 +126,7 @@ pub(super) enum KeyFault {
 
 impl KeyFault {
     /// The fault in any of the `states` of the list under `list_key`.
-    pub fn of(states: &[&[Value]], list_key: &str, list: &Place<'_>) -> Self {
+    pub fn of(states: &[&[Value]], list_key: &str, list: &ConversionSite<'_>) -> Self {
         let (names, retention) = (identifying_keys(list_key, list), list.own.item());
         if names.is_empty() {
             return Self::NoKeys;
@@ -170,7 +170,7 @@ pub(super) struct Members<'a> {
 
 impl<'a> Members<'a> {
     /// There are none if an apply can only replace the list whole.
-    pub fn of(items: &[Value], list: &Place<'a>) -> Option<Self> {
+    pub fn of(items: &[Value], list: &ConversionSite<'a>) -> Option<Self> {
         list.list_types().find_map(|list_type| match list_type {
             ListType::Atomic => None,
             ListType::Set => {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::moves::Direction;
-use super::place::Place;
+use super::place::ConversionSite;
 use super::undo::is_undo;
 use super::{
     Change, ConversionError, Differences, Function, Group, OwnField, Problem, Supply, Tie,
@@ -16,7 +16,7 @@ use crate::{type_of, validate};
 #[derive(Clone, Copy, Debug)]
 pub struct Kind<'a> {
     /// The versions. Everything else refers to them by index.
-    pub versions: &'a [Version<'a>],
+    pub versions: &'a [KindVersion<'a>],
     /// The one in which objects are stored.
     pub storage: usize,
     /// These join the versions into a tree.
@@ -25,7 +25,7 @@ pub struct Kind<'a> {
 
 /// One version of a kind.
 #[derive(Clone, Copy, Debug)]
-pub struct Version<'a> {
+pub struct KindVersion<'a> {
     /// Its name and schema.
     pub table: &'a validate::Version<'a>,
     /// Where it differs from any other version.
@@ -154,7 +154,7 @@ impl<'a> Kind<'a> {
             return Vec::new();
         };
         let mut object = object.clone();
-        annotations::load(&mut object, &Place::root(self, from));
+        annotations::load(&mut object, &ConversionSite::root(self, from));
         for hop in self.route(from, to, to).unwrap_or_default() {
             let undecided = hop.link.undecided[hop.direction.from].iter();
             let undecided = undecided.map(|field| (field.path.to_vec(), field.message.to_owned()));
@@ -182,7 +182,7 @@ impl<'a> Kind<'a> {
 
     fn travel(&self, object: &mut Value, from: usize, to: usize) -> Result<(), ConversionError> {
         self.travel_unpacked(object, from, to, Originals::WellTyped)?;
-        annotations::store(object, &Place::root(self, to))
+        annotations::store(object, &ConversionSite::root(self, to))
     }
 
     /// Converts an object, but leaves in it what the last version cannot hold.
@@ -193,7 +193,7 @@ impl<'a> Kind<'a> {
         to: usize,
         originals: Originals,
     ) -> Result<(), ConversionError> {
-        annotations::load(object, &Place::root(self, from));
+        annotations::load(object, &ConversionSite::root(self, from));
         for hop in self.route(from, to, to).unwrap_or_default() {
             for field in hop.link.undecided[hop.direction.from] {
                 if is_set(object, field.path) {

@@ -19,8 +19,8 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::admission::with_field_of;
-use super::{Endpoint, Kind, Version};
-use super::{kind::Originals, place::Place};
+use super::{Endpoint, Kind, KindVersion};
+use super::{kind::Originals, place::ConversionSite};
 use crate::retention::Retention;
 use crate::schema::Type;
 use crate::validate::{Cause, Reason, Refusal, Unknown};
@@ -42,7 +42,7 @@ impl Kind<'_> {
         let Some(table) = self.table(type_of(object).0) else { return Ok(()) };
         let count = |object: &Value| count_mistyped(object, Retention::Declared(table.schema));
         let sent = count(object);
-        let hides_one = |other: &Version<'_>| {
+        let hides_one = |other: &KindVersion<'_>| {
             // A conversion that fails here also fails for the server, which then refuses the write.
             let there = self.convert(object.clone(), other.table.api_version);
             there
@@ -101,7 +101,7 @@ impl Kind<'_> {
             is_written && !ENVELOPE.contains(&key.as_str())
         });
         let mut found = Vec::new();
-        search(&sent, &Place::root(self, to), &Location::Root, &mut found);
+        search(&sent, &ConversionSite::root(self, to), &Location::Root, &mut found);
         Some(found)
     }
 }
@@ -119,7 +119,12 @@ fn count_mistyped(value: &Value, retention: Retention<'_>) -> usize {
     }
 }
 
-fn search(value: &Value, place: &Place<'_>, at: &Location<'_>, found: &mut Vec<(Value, Cause)>) {
+fn search(
+    value: &Value,
+    place: &ConversionSite<'_>,
+    at: &Location<'_>,
+    found: &mut Vec<(Value, Cause)>,
+) {
     let Some(schema) = place.own.schema().filter(|_| place.may_differ()) else { return };
     match value {
         Value::Null => {}

@@ -3,18 +3,18 @@
 use serde_json::Value;
 
 use super::carried::Carried;
-use super::place::Place;
+use super::place::ConversionSite;
 use super::undo::{self, is_undo};
 use crate::retention::Retention;
 use crate::{ENVELOPE, Object};
 
 /// Leaves only what the version of `root` holds, and fields that no version knows.
-pub(super) fn pack(object: &mut Value, root: &Place<'_>) -> Carried {
+pub(super) fn pack(object: &mut Value, root: &ConversionSite<'_>) -> Carried {
     object.as_object_mut().map(|fields| from_fields(fields, root, &ENVELOPE)).unwrap_or_default()
 }
 
 /// Whether a field of the object at `parent` has to be carried. Nothing else is ever restored.
-pub(super) fn is_carried(parent: &Place<'_>, key: &str, value: &Value) -> bool {
+pub(super) fn is_carried(parent: &ConversionSite<'_>, key: &str, value: &Value) -> bool {
     if is_undo(key) {
         return parent.may_differ();
     }
@@ -26,7 +26,7 @@ pub(super) fn is_carried(parent: &Place<'_>, key: &str, value: &Value) -> bool {
 }
 
 /// Looks inside a value that stays in the object.
-fn from_inside(value: &mut Value, place: &Place<'_>) -> Carried {
+fn from_inside(value: &mut Value, place: &ConversionSite<'_>) -> Carried {
     match value {
         // The server will drop these, but a client that converts for itself can still see them.
         Value::Object(fields) if matches!(place.own, Retention::Emptied) => {
@@ -43,7 +43,7 @@ fn from_inside(value: &mut Value, place: &Place<'_>) -> Carried {
     }
 }
 
-fn from_fields(fields: &mut Object, place: &Place<'_>, skipped: &[&str]) -> Carried {
+fn from_fields(fields: &mut Object, place: &ConversionSite<'_>, skipped: &[&str]) -> Carried {
     let mut carried = Carried::default();
     fields.retain(|key, value| {
         if !place.field_may_differ(key) || skipped.contains(&key.as_str()) {
@@ -64,7 +64,7 @@ fn from_fields(fields: &mut Object, place: &Place<'_>, skipped: &[&str]) -> Carr
 }
 
 /// Removes from carried fields, at any depth, what can never return.
-fn tidy_fields(fields: &mut Object, place: &Place<'_>) {
+fn tidy_fields(fields: &mut Object, place: &ConversionSite<'_>) {
     fields.retain(|key, value| {
         if is_undo(key) {
             // One for this version that no rule has used is about a value which has since changed.
@@ -77,7 +77,7 @@ fn tidy_fields(fields: &mut Object, place: &Place<'_>) {
     });
 }
 
-fn tidy(value: &mut Value, place: &Place<'_>) {
+fn tidy(value: &mut Value, place: &ConversionSite<'_>) {
     match value {
         Value::Object(fields) => tidy_fields(fields, place),
         Value::Array(items) => {

@@ -2,7 +2,7 @@
 //!
 //! Most of an object is the same in every version, and conversion must not pay to look through it.
 //! So the generator maps out where each version differs from the others, as [`Differences`], and a
-//! [`Place`] follows that map along with the schemas.
+//! [`ConversionSite`] follows that map along with the schemas.
 
 use serde_json::Value;
 
@@ -45,7 +45,7 @@ impl Differences<'_> {
 }
 
 /// A place in an object whose fields are where one version has them.
-pub(super) struct Place<'a> {
+pub(super) struct ConversionSite<'a> {
     kind: &'a Kind<'a>,
     version: usize,
     differences: Option<&'a Differences<'a>>,
@@ -57,7 +57,7 @@ pub(super) struct Place<'a> {
     sources: Vec<Retention<'a>>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> ConversionSite<'a> {
     pub fn root(kind: &'a Kind<'a>, version: usize) -> Self {
         let sources =
             Vec::from_iter(kind.versions.iter().map(|it| Retention::Declared(it.table.schema)));

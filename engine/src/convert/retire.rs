@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::annotations::{self, annotations};
 use super::pack::is_carried;
-use super::place::Place;
+use super::place::ConversionSite;
 use super::undo::{self, Undo, is_undo};
-use super::{Change, ConversionError, Kind, Move, Problem, Version, format2};
+use super::{Change, ConversionError, Kind, KindVersion, Move, Problem, format2};
 use crate::go::duration::go_nanoseconds;
 use crate::path::Step;
 use crate::schema::{Schema, Type};
@@ -45,7 +45,7 @@ impl<'a> Kind<'a> {
             return Ok(None);
         }
         let version = self.version_of(object)?;
-        let root = Place::root(self, version);
+        let root = ConversionSite::root(self, version);
         if let Some(other) = format2::version_of(object).filter(|it| it != root.version()) {
             let message = format!("its carried data is in terms of {other}");
             return Err(ConversionError::new(Problem::Malformed, message));
@@ -63,7 +63,7 @@ impl<'a> Kind<'a> {
         });
         let tables = Vec::from_iter(tables);
         let versions =
-            self.versions.iter().zip(&tables).map(|(it, table)| Version { table, ..*it });
+            self.versions.iter().zip(&tables).map(|(it, table)| KindVersion { table, ..*it });
         let remaining = Kind { versions: &Vec::from_iter(versions), ..*self };
 
         let mut trimmer = Trimmer {
@@ -75,7 +75,12 @@ impl<'a> Kind<'a> {
         };
         let mut whole = object.clone();
         annotations::load(&mut whole, &root);
-        trimmer.visit(&mut whole, &root, &Place::root(&remaining, version), &Location::Root);
+        trimmer.visit(
+            &mut whole,
+            &root,
+            &ConversionSite::root(&remaining, version),
+            &Location::Root,
+        );
         annotations::store(&mut whole, &root)?;
 
         let left = annotations(&whole).map(|(key, text)| (key.clone(), text.clone()));
@@ -166,8 +171,8 @@ impl Trimmer<'_> {
     fn visit(
         &mut self,
         value: &mut Value,
-        all: &Place<'_>,
-        remaining: &Place<'_>,
+        all: &ConversionSite<'_>,
+        remaining: &ConversionSite<'_>,
         at: &Location<'_>,
     ) {
         let mut redundant = Vec::new();

@@ -21,7 +21,7 @@ use super::change::Failure;
 use super::identity::{is_default, normalized};
 use super::kind::{Hop, Originals};
 use super::moves::{self, Direction, Fields};
-use super::place::Place;
+use super::place::ConversionSite;
 use super::rules::Views;
 use super::undo::Undo;
 use super::{Change, ConversionError, Group, KeyedList, Move, Problem};
@@ -139,7 +139,8 @@ impl<'a> Changer<'a> {
             }
             _ => {
                 let changed = self.forward(given)?;
-                let is_allowed = |place: &Place<'_>, value: &Value| place.allows_throughout(value);
+                let is_allowed =
+                    |place: &ConversionSite<'_>, value: &Value| place.allows_throughout(value);
                 let arranged = self.arranged(to, &changed, outline.as_ref());
                 arranged.filter(|it| self.all(to, it, &is_allowed)).unwrap_or(changed)
             }
@@ -189,7 +190,7 @@ impl<'a> Changer<'a> {
 
     fn apply(&self, from: usize, values: &Values) -> Result<Values, Failure> {
         let count = self.rule.fields[1 - from].len();
-        let is_valid = |place: &Place<'_>, value: &Value| {
+        let is_valid = |place: &ConversionSite<'_>, value: &Value| {
             place.own.schema().is_none_or(|schema| schema.accepts(value))
         };
         match self.change.apply(from, values, count, self.rule.each, &self.views[from]) {
@@ -289,7 +290,12 @@ impl<'a> Changer<'a> {
     }
 
     /// Whether each value that is set and not null passes a test.
-    fn all(&self, side: usize, values: &Values, test: &dyn Fn(&Place<'_>, &Value) -> bool) -> bool {
+    fn all(
+        &self,
+        side: usize,
+        values: &Values,
+        test: &dyn Fn(&ConversionSite<'_>, &Value) -> bool,
+    ) -> bool {
         values.iter().enumerate().all(|(index, value)| match value {
             None | Some(Value::Null) => true,
             Some(value) => test(&self.place(side, index), value),
@@ -302,8 +308,8 @@ impl<'a> Changer<'a> {
         self.group.scopes[side].iter().copied().chain(keys)
     }
 
-    fn place(&self, side: usize, index: usize) -> Place<'a> {
-        let root = Place::root(self.hop.kind, self.hop.link.versions[side]);
+    fn place(&self, side: usize, index: usize) -> ConversionSite<'a> {
+        let root = ConversionSite::root(self.hop.kind, self.hop.link.versions[side]);
         self.steps(side, index).fold(root, |place, step| place.step(step))
     }
 

@@ -21,12 +21,12 @@ use super::canonical::canonical;
 use super::carried::Carried;
 use super::identity::is_default;
 use super::pack::is_carried;
-use super::place::Place;
+use super::place::ConversionSite;
 use super::undo::{self, Undo};
 use crate::retention::Retention;
 use crate::{ENVELOPE, Location, Object};
 
-pub(super) fn unpack(object: &mut Value, mut carried: Carried, root: &Place<'_>) {
+pub(super) fn unpack(object: &mut Value, mut carried: Carried, root: &ConversionSite<'_>) {
     carried.fields.retain(|key, _| !ENVELOPE.contains(&key.as_str()));
     let mut unplaced = Unplaced::default();
     restore(object, carried, root, &Location::Root, &mut unplaced);
@@ -76,7 +76,7 @@ impl Unplaced {
 fn restore(
     value: &mut Value,
     carried: Carried,
-    place: &Place<'_>,
+    place: &ConversionSite<'_>,
     at: &Location<'_>,
     unplaced: &mut Unplaced,
 ) {

@@ -12,9 +12,9 @@ use crdsmith_engine::{type_of, validate::Version};
 use crate::{Cause, Reason, Value};
 
 /// A place in one object. It need not hold anything.
-pub(super) struct Field(pub Vec<Segment>);
+pub(super) struct FaultPath(pub Vec<Segment>);
 
-impl Field {
+impl FaultPath {
     /// Words a cause here as the server would.
     pub fn cause(
         &self,
@@ -71,11 +71,11 @@ impl<'a> AsSent<'a> {
     }
 
     /// The cause at the client's name for a field, if it has exactly one such name.
-    pub fn cause(&self, field: &Field, reason: Reason, detail: &str) -> Option<Cause> {
+    pub fn cause(&self, field: &FaultPath, reason: Reason, detail: &str) -> Option<Cause> {
         Some(self.counterpart(field)?.cause(self.table, &self.sent, reason, detail))
     }
 
-    fn counterpart(&self, Field(steps): &Field) -> Option<Field> {
+    fn counterpart(&self, FaultPath(steps): &FaultPath) -> Option<FaultPath> {
         let (objects, field) = ([self.judged, &self.sent], Pointer(steps.clone()));
         let tracer = self.kind.tracer(objects.map(|it| type_of(it).0), objects)?;
         let place = match &tracer.counterparts(&field)[..] {
@@ -86,6 +86,6 @@ impl<'a> AsSent<'a> {
             }
             places => tracer.wrapper(&field, places)?,
         };
-        Some(Field(place.0))
+        Some(FaultPath(place.0))
     }
 }

@@ -1,6 +1,6 @@
 //! What a validator has to say.
 
-use super::field::Field;
+use super::field::FaultPath;
 use crate::partial::{Cursor, Part, paths::Route};
 use crate::{Cause, CustomObject, Reason, Value, wire};
 
@@ -79,14 +79,17 @@ impl Verdict {
     /// Its causes as the client would get them, given the object that was judged.
     pub fn causes<K: CustomObject>(&self, object: &K) -> Vec<Cause> {
         let object = wire::to_value(object).unwrap_or_default();
-        let word = |(field, reason, detail): (Field, _, _)| {
+        let word = |(field, reason, detail): (FaultPath, _, _)| {
             field.cause(K::table(), &object, reason, detail)
         };
         self.faults_in(&object).map(word).collect()
     }
 
     /// Each cause's field in this object, with its reason and detail.
-    pub(super) fn faults_in(&self, object: &Value) -> impl Iterator<Item = (Field, Reason, &str)> {
-        self.faults.iter().map(|it| (Field(it.route.steps_in(object)), it.reason, &*it.detail))
+    pub(super) fn faults_in(
+        &self,
+        object: &Value,
+    ) -> impl Iterator<Item = (FaultPath, Reason, &str)> {
+        self.faults.iter().map(|it| (FaultPath(it.route.steps_in(object)), it.reason, &*it.detail))
     }
 }

@@ -128,6 +128,13 @@ mod tests {
     }
 
     #[test]
+    fn a_value_with_no_json_form_is_an_error_that_names_its_field() {
+        type Ratios = std::collections::BTreeMap<String, crate::Number>;
+        let patch = StatusPatch::<Ratios>::new().set_key("ratio", f64::NAN);
+        assert!(patch.changes().is_err_and(|it| it.to_string().starts_with("status.ratio: ")));
+    }
+
+    #[test]
     fn an_object_or_a_null_takes_a_json_patch() {
         for value in [json!({"x": 1}), json!([null])] {
             let patch = StatusPatch::new().set_key("a/b", value.clone());

@@ -41,7 +41,7 @@ mod write;
 
 use std::num::NonZeroU32;
 
-use crdsmith_engine::convert::{Differences, Kind, Link, Version};
+use crdsmith_engine::convert::{Differences, Kind, KindVersion, Link};
 use crdsmith_engine::validate;
 use kube::Client;
 
@@ -56,7 +56,7 @@ use crate::CustomObject;
 pub struct Migration<'a> {
     client: Client,
     crd: String,
-    versions: Vec<Version<'a>>,
+    versions: Vec<KindVersion<'a>>,
     /// `None` means that nothing is known of how the versions convert.
     links: Option<&'a [Link<'a>]>,
     dropped: Vec<String>,
@@ -91,7 +91,7 @@ impl<'a> Migration<'a> {
         crd: String,
         tables: &[&'a validate::Version<'a>],
     ) -> Self {
-        let version = |&table| Version { table, differences: Differences::DIFFERS };
+        let version = |&table| KindVersion { table, differences: Differences::DIFFERS };
         Self {
             client,
             crd,

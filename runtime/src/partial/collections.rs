@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Cursor, Part, Place, Whole};
+use super::{Cursor, CursorPlace, Part, Whole};
 use crate::{__crdsmith_holds_place as holds_place, Object, Value};
 
 /// A map whose values are `T`. Its cursor has the methods of [`Entries`].
@@ -27,7 +27,7 @@ impl<T> Part for FreeForm<T> {
 }
 
 /// The entries of a map.
-pub struct Entries<'a, T>(Place<'a>, PhantomData<fn(T)>);
+pub struct Entries<'a, T>(CursorPlace<'a>, PhantomData<fn(T)>);
 
 holds_place!(Entries<T>);
 
@@ -59,7 +59,7 @@ impl<T> Part for Set<T> {
 }
 
 /// The members of a set.
-pub struct Members<'a, T>(Place<'a>, PhantomData<fn(T)>);
+pub struct Members<'a, T>(CursorPlace<'a>, PhantomData<fn(T)>);
 
 holds_place!(Members<T>);
 
@@ -84,7 +84,7 @@ impl<T: Serialize> Members<'_, T> {
         Cursor::new(self.0.at_index(index))
     }
 
-    fn at(&mut self, member: T) -> Place<'_> {
+    fn at(&mut self, member: T) -> CursorPlace<'_> {
         self.0.at_item(serde_json::to_value(member))
     }
 }
@@ -101,7 +101,7 @@ impl<T: Part, Keys> Part for Keyed<T, Keys> {
 
 /// The items of a list with keys. The keys are in the order of `x-kubernetes-list-map-keys`, which
 /// the field's documentation repeats.
-pub struct Items<'a, T, Keys>(Place<'a>, PhantomData<fn(T, Keys)>);
+pub struct Items<'a, T, Keys>(CursorPlace<'a>, PhantomData<fn(T, Keys)>);
 
 holds_place!(Items<T, Keys>);
 

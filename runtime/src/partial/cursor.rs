@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{HoldsPlace, Place};
+use super::{CursorPlace, HoldsPlace};
 use crate::Value;
 use crate::client::{Conditions, ObservedGeneration, StatusCondition};
 use crate::wire;
@@ -40,7 +40,7 @@ pub trait Part {
 pub struct Cursor<'a, T: Part>(T::Fields<'a>);
 
 impl<'a, T: Part> Cursor<'a, T> {
-    pub(super) fn new(place: Place<'a>) -> Self {
+    pub(super) fn new(place: CursorPlace<'a>) -> Self {
         Self(HoldsPlace::at(place))
     }
 
@@ -121,7 +121,7 @@ impl<T: Part> DerefMut for Cursor<'_, T> {
 pub struct Whole<T>(PhantomData<T>);
 
 /// A value with no fields or keys to point at.
-pub struct NoFields<'a, T>(Place<'a>, PhantomData<fn(T)>);
+pub struct NoFields<'a, T>(CursorPlace<'a>, PhantomData<fn(T)>);
 
 crate::__crdsmith_holds_place!(NoFields<T>);
 

@@ -9,18 +9,18 @@
 //! impl HasField<names::port> for Valve { type Part = Integer; }
 //! ```
 
-use super::{Part, Place};
+use super::{CursorPlace, Part};
 
 /// What a cursor dereferences to.
 pub trait HoldsPlace<'a>: Send + Sync {
     /// Makes one.
-    fn at(place: Place<'a>) -> Self;
+    fn at(place: CursorPlace<'a>) -> Self;
 
     /// Its place.
-    fn place(&self) -> &Place<'a>;
+    fn place(&self) -> &CursorPlace<'a>;
 
     /// Its place, to write to.
-    fn place_mut(&mut self) -> &mut Place<'a>;
+    fn place_mut(&mut self) -> &mut CursorPlace<'a>;
 }
 
 /// A type that stands for the name of a method.
@@ -44,15 +44,15 @@ pub trait HasField<Name: FieldName> {
 macro_rules! __crdsmith_holds_place {
     ($fields:ident<$($parameter:ident),+>) => {
         impl<'a, $($parameter),+> $crate::partial::HoldsPlace<'a> for $fields<'a, $($parameter),+> {
-            fn at(place: $crate::partial::Place<'a>) -> Self {
+            fn at(place: $crate::partial::CursorPlace<'a>) -> Self {
                 Self(place, ::core::marker::PhantomData)
             }
 
-            fn place(&self) -> &$crate::partial::Place<'a> {
+            fn place(&self) -> &$crate::partial::CursorPlace<'a> {
                 &self.0
             }
 
-            fn place_mut(&mut self) -> &mut $crate::partial::Place<'a> {
+            fn place_mut(&mut self) -> &mut $crate::partial::CursorPlace<'a> {
                 &mut self.0
             }
         }
@@ -65,7 +65,7 @@ macro_rules! __crdsmith_holds_place {
 macro_rules! __crdsmith_cursor_methods {
     ($($key:literal => $method:ident;)*) => {
         /// The cursors for the fields of a `T`.
-        pub struct Fields<'a, T>($crate::partial::Place<'a>, ::core::marker::PhantomData<fn(T)>);
+        pub struct Fields<'a, T>($crate::partial::CursorPlace<'a>, ::core::marker::PhantomData<fn(T)>);
 
         $crate::__crdsmith_holds_place!(Fields<T>);
 
@@ -84,7 +84,7 @@ macro_rules! __crdsmith_cursor_methods {
             impl<T: $crate::partial::HasField<names::$method>> Fields<'_, T> {
                 /// The cursor for this field.
                 pub fn $method(&mut self) -> $crate::partial::Cursor<'_, T::Part> {
-                    $crate::partial::Place::field(&mut self.0, T::KEY)
+                    $crate::partial::CursorPlace::field(&mut self.0, T::KEY)
                 }
             }
         )*

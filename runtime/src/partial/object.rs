@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::extract::Origin;
 use super::place::Draft;
-use super::{HoldsPlace, Part, Place};
+use super::{CursorPlace, HoldsPlace, Part};
 use crate::conversion::ConversionTable;
 use crate::wire::{self, Struct};
 use crate::{Cause, Reason, ValidationErrors, Value};
@@ -167,7 +167,7 @@ impl<K: CustomObject> Partial<K> {
     }
 
     fn from_draft(draft: Draft) -> Self {
-        let fields = HoldsPlace::at(Place::root(draft, Structure(K::table().schema)));
+        let fields = HoldsPlace::at(CursorPlace::root(draft, Structure(K::table().schema)));
         Self { fields, seen: None, origin: None }
     }
 

@@ -5,13 +5,13 @@ use crdsmith_engine::managed::Structure;
 use serde::ser::Error;
 
 use super::place::{CursorStep, Draft};
-use super::{Cursor, CustomObject, HoldsPlace, Part, Place};
+use super::{Cursor, CursorPlace, CustomObject, HoldsPlace, Part};
 use crate::{Value, wire};
 
 /// A cursor at the root of this JSON, whose `set` leaves alone what has a value.
 pub(crate) fn root<K: CustomObject>(json: Value) -> Cursor<'static, K> {
     let draft = Draft { only_fills: true, ..Draft::new(json) };
-    Cursor::new(Place::root(draft, Structure(K::table().schema)))
+    Cursor::new(CursorPlace::root(draft, Structure(K::table().schema)))
 }
 
 /// Supplies defaults. Within `defaults`, a cursor's `set` does nothing where the object has a value.

@@ -95,13 +95,13 @@ fn list_at(value: &mut Value) -> &mut Vec<Value> {
 }
 
 /// What a [`Cursor`] holds.
-pub struct Place<'a> {
+pub struct CursorPlace<'a> {
     draft: Handle<'a>,
     pub(super) path: Vec<CursorStep>,
     pub(super) structure: Structure<'static>,
 }
 
-impl Place<'_> {
+impl CursorPlace<'_> {
     pub(super) fn root(draft: Draft, structure: Structure<'static>) -> Self {
         Self { draft: Handle::Owned(draft), path: Vec::new(), structure }
     }
@@ -118,25 +118,25 @@ impl Place<'_> {
         Cursor::new(self.at_key(key))
     }
 
-    pub(super) fn at_key(&mut self, key: &str) -> Place<'_> {
+    pub(super) fn at_key(&mut self, key: &str) -> CursorPlace<'_> {
         let step =
             CursorStep::Field { key: key.to_owned(), is_entry: self.structure.is_entry(key) };
         self.then(step, self.structure.field(key))
     }
 
     /// The place of the item that has the keys of `start`, or in a set that equals it.
-    pub(super) fn at_item(&mut self, start: serde_json::Result<Value>) -> Place<'_> {
+    pub(super) fn at_item(&mut self, start: serde_json::Result<Value>) -> CursorPlace<'_> {
         let start = self.checked(start).unwrap_or_default();
         self.then(CursorStep::Item { list: self.structure, start }, self.structure.item())
     }
 
-    pub(super) fn at_index(&mut self, index: usize) -> Place<'_> {
+    pub(super) fn at_index(&mut self, index: usize) -> CursorPlace<'_> {
         self.then(CursorStep::Index(index), self.structure.item())
     }
 
-    fn then(&mut self, step: CursorStep, structure: Structure<'static>) -> Place<'_> {
+    fn then(&mut self, step: CursorStep, structure: Structure<'static>) -> CursorPlace<'_> {
         let path = [&self.path[..], &[step]].concat();
-        Place { draft: Handle::Borrowed(self.draft.get_mut()), path, structure }
+        CursorPlace { draft: Handle::Borrowed(self.draft.get_mut()), path, structure }
     }
 
     pub(super) fn get(&self) -> Option<&Value> {
@@ -210,7 +210,15 @@ impl Place<'_> {
     }
 
     fn checked(&mut self, value: serde_json::Result<Value>) -> Option<Value> {
-        value.map_err(|error| self.draft.get_mut().fault = Some(error.to_string())).ok()
+        let keys = self.path.iter().filter_map(|step| match step {
+            CursorStep::Field { key, .. } => Some(key.as_str()),
+            CursorStep::Item { .. } | CursorStep::Index(_) => None,
+        });
+        let fault = |error| match Vec::from_iter(keys).join(".") {
+            path if path.is_empty() => format!("{error}"),
+            path => format!("{path}: {error}"),
+        };
+        value.map_err(fault).map_err(|fault| self.draft.get_mut().fault = Some(fault)).ok()
     }
 }
 

@@ -8,7 +8,7 @@ use crdsmith_engine::{managed::Structure, schema::Schema};
 use serde::Serialize;
 
 use super::place::Draft;
-use super::{Part, Place, Whole};
+use super::{CursorPlace, Part, Whole};
 use crate::{Object, Value};
 
 /// Names a field of the status `S` whose cursor has the [`Part`] `T`. A generated status has one
@@ -67,7 +67,7 @@ impl<T: Serialize> StatusMap for BTreeMap<String, T> {
 #[must_use]
 pub struct StatusPatch<S> {
     /// The root of an object that has only the fields to set.
-    values: Place<'static>,
+    values: CursorPlace<'static>,
     cleared: Vec<String>,
     status: PhantomData<fn(S)>,
 }
@@ -75,7 +75,7 @@ pub struct StatusPatch<S> {
 impl<S> StatusPatch<S> {
     /// A patch that changes nothing.
     pub fn new() -> Self {
-        let values = Place::root(Draft::new(Object::new().into()), Structure(&Schema::ANY));
+        let values = CursorPlace::root(Draft::new(Object::new().into()), Structure(&Schema::ANY));
         Self { values, cleared: Vec::new(), status: PhantomData }
     }
 

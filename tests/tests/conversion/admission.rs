@@ -411,3 +411,20 @@ fn the_guard_takes_what_release_0_1_stored_or_served() {
         }
     }
 }
+
+/// `servable` is the only webhook that a restorer's write reaches.
+#[test]
+fn not_even_a_restorer_may_leave_an_item_of_the_status_in_doubt() {
+    let mut rich = kiln("v2", json!([]));
+    rich["status"] = json!({"nodes": [{"host": "a", "path": "/old", "auth": "lease"}]});
+    let old = convert_kiln(&rich, "v1", Carried::InFormat2);
+    for (field, value, is_allowed) in [("port", json!(1), true), ("path", json!("/new"), false)] {
+        let mut object = old.clone();
+        object["status"]["nodes"][0][field] = value;
+        let request =
+            json!({"uid": "7", "subResource": "status", "object": object, "oldObject": old});
+        let review = json!({"request": request});
+        let answer = crate::format::kilns::CONVERSIONS.admit(&review, Admission::Servable);
+        assert_eq!(answer["response"]["allowed"], is_allowed, "{answer}");
+    }
+}

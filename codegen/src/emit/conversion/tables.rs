@@ -20,7 +20,7 @@ pub(super) fn kind(
 ) -> TokenStream {
     let versions = slice(kind.versions.iter().zip(versions).map(|(version, table)| {
         let differences = version.differences.tokens();
-        quote!(Version { table: &#table, differences: #differences })
+        quote!(KindVersion { table: &#table, differences: #differences })
     }));
     let links = slice(kind.links.iter().map(|link| Printer { model, scope }.link(link)));
     let storage = kind.storage.tokens();

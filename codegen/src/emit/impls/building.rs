@@ -4,13 +4,13 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 use serde_json::Value;
 
-use super::subject::Subject;
+use super::subject::ImplTarget;
 use crate::emit::docs::doc;
 use crate::emit::scope::ident;
 use crate::markdown::code;
 use crate::model::{Field, NameSet, Presence, Ty};
 
-pub(super) fn items(subject: &Subject<'_>) -> TokenStream {
+pub(super) fn items(subject: &ImplTarget<'_>) -> TokenStream {
     let mut names = NameSet::default();
     let (ty, new, builder) = (&subject.ty, new(subject), builder(subject));
     let (setters, getters) = (setters(subject, &mut names), getters(subject, &mut names));
@@ -19,7 +19,7 @@ pub(super) fn items(subject: &Subject<'_>) -> TokenStream {
     quote!(#methods #builder #setters)
 }
 
-fn required<'a>(subject: &Subject<'a>) -> impl Iterator<Item = &'a Field<'a>> + use<'a> {
+fn required<'a>(subject: &ImplTarget<'a>) -> impl Iterator<Item = &'a Field<'a>> + use<'a> {
     subject.shape.fields().iter().filter(|field| field.presence.is_required())
 }
 
@@ -30,7 +30,7 @@ fn stem<'a>(field: &'a Field<'_>) -> &'a str {
 
 /// Takes anything that converts, for the types that people write as literals of another. For the
 /// rest that would only spoil inference, as of `Default::default()` and `collect()`.
-fn parameter(subject: &Subject<'_>, field: &Field<'_>) -> TokenStream {
+fn parameter(subject: &ImplTarget<'_>, field: &Field<'_>) -> TokenStream {
     match (field.presence, &field.ty) {
         (Presence::RequiredOrNull, _) => subject.field_type(field),
         (_, Ty::String | Ty::IntOrString | Ty::Quantity | Ty::Number) => {
@@ -43,7 +43,7 @@ fn parameter(subject: &Subject<'_>, field: &Field<'_>) -> TokenStream {
 
 /// `new(required fields…)`, or for a root type `new(name, spec, other required fields…)`.
 /// There is none if two arguments could be swapped and the call would still compile.
-fn new(subject: &Subject<'_>) -> Option<TokenStream> {
+fn new(subject: &ImplTarget<'_>) -> Option<TokenStream> {
     let spec = subject.root.and_then(|_| subject.shape.field("spec"));
     let others = required(subject).filter(|field| spec.is_none() || field.key != "spec");
     let fields = Vec::from_iter(spec.into_iter().chain(others));
@@ -90,7 +90,7 @@ fn new(subject: &Subject<'_>) -> Option<TokenStream> {
     Some(quote!(#docs #[inline] pub fn new(#(#parameters),*) -> Self { #body }))
 }
 
-fn builder(subject: &Subject<'_>) -> Option<TokenStream> {
+fn builder(subject: &ImplTarget<'_>) -> Option<TokenStream> {
     // A root type that requires only its spec has nothing to mix up.
     if required(subject)
         .all(|field| subject.root.is_some() && field.key == "spec" && field.ty != Ty::String)
@@ -121,7 +121,7 @@ fn tree(names: &[Ident]) -> TokenStream {
     quote!((#first, #second))
 }
 
-fn setters(subject: &Subject<'_>, names: &mut NameSet) -> Option<TokenStream> {
+fn setters(subject: &ImplTarget<'_>, names: &mut NameSet) -> Option<TokenStream> {
     let optional = subject.shape.fields().iter().filter(|field| !field.presence.is_required());
     let rows = Vec::from_iter(optional.map(|field| {
         let method = ident(&names.claim(format!("with_{}", stem(field))));
@@ -134,7 +134,7 @@ fn setters(subject: &Subject<'_>, names: &mut NameSet) -> Option<TokenStream> {
 }
 
 /// The suffix keeps a getter from hiding a trait's method, such as `status` or `conditions`.
-fn getters(subject: &Subject<'_>, names: &mut NameSet) -> TokenStream {
+fn getters(subject: &ImplTarget<'_>, names: &mut NameSet) -> TokenStream {
     let getter = |field: &Field<'_>| {
         let (mut ty, mut body) = or_default(subject, field, field.default.as_ref()?)?;
         let mut docs = format!("{}, or else the server's default for it.", code(field.key));
@@ -152,7 +152,7 @@ fn getters(subject: &Subject<'_>, names: &mut NameSet) -> TokenStream {
 
 /// A getter's type and body. There is none for a replaced type, which may not take the default.
 fn or_default(
-    subject: &Subject<'_>,
+    subject: &ImplTarget<'_>,
     field: &Field<'_>,
     default: &Value,
 ) -> Option<(TokenStream, TokenStream)> {

@@ -7,7 +7,7 @@ use heck::ToLowerCamelCase;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::subject::Subject;
+use super::subject::ImplTarget;
 use crate::emit::scope::{Scope, ident};
 use crate::emit::{module::Module, spelling};
 use crate::model::{Body, Field, Model, NameSet, Presence, Shape, Ty};
@@ -84,7 +84,7 @@ fn usual_key(method: &str) -> String {
     method.trim_start_matches("r#").to_lower_camel_case()
 }
 
-pub(super) fn items(subject @ Subject { shape, ty, root, .. }: &Subject<'_>) -> TokenStream {
+pub(super) fn items(subject @ ImplTarget { shape, ty, root, .. }: &ImplTarget<'_>) -> TokenStream {
     let rows = shape.fields().iter().zip(methods(shape, root.is_some())).map(|(field, method)| {
         let part = field_part(subject, field);
         let (key, method) =
@@ -96,25 +96,25 @@ pub(super) fn items(subject @ Subject { shape, ty, root, .. }: &Subject<'_>) -> 
 }
 
 /// The type parameter of a field's cursor.
-pub(super) fn field_part(subject: &Subject<'_>, field: &Field<'_>) -> TokenStream {
+pub(super) fn field_part(subject: &ImplTarget<'_>, field: &Field<'_>) -> TokenStream {
     let part = value_part(subject, field);
     let may_be_null = matches!(field.presence, Presence::RequiredOrNull | Presence::OptionalOrNull);
     if may_be_null && field.ty != Ty::Any { quote!(rt::partial::OrNull<#part>) } else { part }
 }
 
 /// The same, leaving aside that the field may be null.
-pub(super) fn value_part(subject: &Subject<'_>, field: &Field<'_>) -> TokenStream {
+pub(super) fn value_part(subject: &ImplTarget<'_>, field: &Field<'_>) -> TokenStream {
     part(subject, field, &field.ty, &field.list_types)
 }
 
 /// The type parameter of the cursor for a `ty` in `field`. `list_types` starts with that of `ty`.
 fn part(
-    subject: &Subject<'_>,
+    subject: &ImplTarget<'_>,
     field: &Field<'_>,
     ty: &Ty,
     list_types: &[&ListType],
 ) -> TokenStream {
-    let Subject { model, id, scope, .. } = subject;
+    let ImplTarget { model, id, scope, .. } = subject;
     let spell =
         |ty| spelling::spell(ty, &|| scope.item(&model.home(*id).inner, &field.names.ty), scope);
     let inner = |ty| part(subject, field, ty, list_types.get(1..).unwrap_or_default());
@@ -139,7 +139,7 @@ fn part(
 }
 
 /// The type of a list's key. The fields of an item whose type was replaced are not known.
-fn key_type(Subject { model, scope, .. }: &Subject<'_>, item: &Ty, key: &str) -> TokenStream {
+fn key_type(ImplTarget { model, scope, .. }: &ImplTarget<'_>, item: &Ty, key: &str) -> TokenStream {
     let field = item.shape().and_then(|id| Some((id, model.shape(id).field(key)?)));
     field.map_or(quote!(rt::Value), |(id, field)| spelling::value_type(model, id, field, scope))
 }

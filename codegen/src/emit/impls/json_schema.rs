@@ -4,13 +4,13 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use serde_json::{Value, json};
 
-use super::subject::Subject;
+use super::subject::ImplTarget;
 use crate::model::Ty;
 
 /// Each impl holds its own level of the schema and asks its fields' types for theirs, so the
 /// output grows with the number of shapes and not with their depth.
 pub(super) fn implementation(
-    Subject { model, id, shape, ty: name, scope, .. }: &Subject<'_>,
+    ImplTarget { model, id, shape, ty: name, scope, .. }: &ImplTarget<'_>,
 ) -> TokenStream {
     let home = model.home(*id);
     let mut own = shape.json_schema.clone().unwrap_or_default();

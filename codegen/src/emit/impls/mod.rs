@@ -16,7 +16,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 pub(super) use self::cursors::module as cursors_module;
-use self::subject::Subject;
+use self::subject::ImplTarget;
 use super::{module::Module, root::Root, scope::Scope};
 use crate::model::{Body, Model};
 
@@ -41,7 +41,7 @@ pub(super) fn module(
         let (shape, home) = (model.shape(id), model.home(id));
         let root = root.as_ref().filter(|root| root.resource.root == id);
         let subject =
-            &Subject { model, id, shape, ty: scope.item(&home.module, &home.name), root, scope };
+            &ImplTarget { model, id, shape, ty: scope.item(&home.module, &home.name), root, scope };
         module.items.extend(match &shape.body {
             Body::Enum(values) => wire::enumeration(subject, values),
             Body::Struct { .. } => TokenStream::from_iter([

@@ -3,13 +3,15 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::{cursors, subject::Subject};
+use super::{cursors, subject::ImplTarget};
 use crate::emit::docs::doc;
 use crate::emit::scope::ident;
 use crate::markdown::code;
 use crate::model::{Field, NameSet, Presence};
 
-pub(super) fn items(subject @ Subject { model, id, shape, ty, .. }: &Subject<'_>) -> TokenStream {
+pub(super) fn items(
+    subject @ ImplTarget { model, id, shape, ty, .. }: &ImplTarget<'_>,
+) -> TokenStream {
     let Some(roles) = model.status_roles.get(id) else { return quote!() };
     let constants = roles.is_patchable.then(|| field_constants(subject));
     let generation =
@@ -20,7 +22,7 @@ pub(super) fn items(subject @ Subject { model, id, shape, ty, .. }: &Subject<'_>
     quote!(#constants #generation #conditions #item)
 }
 
-fn field_constants(subject @ Subject { shape, ty, .. }: &Subject<'_>) -> TokenStream {
+fn field_constants(subject @ ImplTarget { shape, ty, .. }: &ImplTarget<'_>) -> TokenStream {
     let mut taken = NameSet::default();
     let constants = shape.fields().iter().map(|field| {
         // Only names from the settings can differ in nothing but case.
@@ -35,7 +37,7 @@ fn field_constants(subject @ Subject { shape, ty, .. }: &Subject<'_>) -> TokenSt
     quote!(impl #ty { #(#constants)* })
 }
 
-fn conditions(subject: &Subject<'_>, list: &Field<'_>) -> TokenStream {
+fn conditions(subject: &ImplTarget<'_>, list: &Field<'_>) -> TokenStream {
     let (ty, key, field) = (&subject.ty, list.key, ident(&list.names.field));
     let item = subject.value_type(&Field { ty: list.ty.innermost().clone(), ..list.clone() });
     let (get, get_mut) = match list.presence {
@@ -59,7 +61,7 @@ fn conditions(subject: &Subject<'_>, list: &Field<'_>) -> TokenStream {
     }
 }
 
-fn condition_item(Subject { shape, ty, .. }: &Subject<'_>) -> TokenStream {
+fn condition_item(ImplTarget { shape, ty, .. }: &ImplTarget<'_>) -> TokenStream {
     let keys = shape.fields().iter().map(|field| field.key);
     quote! {
         impl rt::client::ConditionItem for #ty {

@@ -6,7 +6,7 @@ use crate::emit::{root::Root, scope::Scope, spelling};
 use crate::model::{Field, Model, Shape, ShapeId};
 
 /// A struct or enum, as the emitters of its impls see it.
-pub(super) struct Subject<'a> {
+pub(super) struct ImplTarget<'a> {
     pub model: &'a Model<'a>,
     pub id: ShapeId,
     pub shape: &'a Shape<'a>,
@@ -17,7 +17,7 @@ pub(super) struct Subject<'a> {
     pub scope: &'a Scope,
 }
 
-impl Subject<'_> {
+impl ImplTarget<'_> {
     pub fn value_type(&self, field: &Field<'_>) -> TokenStream {
         spelling::value_type(self.model, self.id, field, self.scope)
     }

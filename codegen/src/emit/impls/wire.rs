@@ -3,13 +3,13 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::subject::Subject;
+use super::subject::ImplTarget;
 use crate::emit::scope::ident;
 use crate::emit::{derives::ForeignDerives, paths, types};
 use crate::model::{Body, Model, Presence, ShapeId, Ty};
 
 pub(super) fn structure(
-    Subject { model, id, shape, ty, root, scope }: &Subject<'_>,
+    ImplTarget { model, id, shape, ty, root, scope }: &ImplTarget<'_>,
 ) -> TokenStream {
     let required = shape.fields().iter().filter(|it| it.presence.is_required()).map(|it| it.key);
     let open = matches!(shape.body, Body::Struct { open: true, .. }).then(|| quote!(.open()));
@@ -34,7 +34,7 @@ pub(super) fn structure(
 }
 
 pub(super) fn enumeration(
-    Subject { model, id, ty, .. }: &Subject<'_>,
+    ImplTarget { model, id, ty, .. }: &ImplTarget<'_>,
     values: &[&str],
 ) -> TokenStream {
     let (variants, derived) = (types::variants(values), derived(model, *id));

@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 use super::{STATUS, carries_data, includes, with_field_of, without_field};
 use crate::convert::carried::Carried;
 use crate::convert::pack::pack;
-use crate::convert::place::Place;
+use crate::convert::place::ConversionSite;
 use crate::convert::unpack::unpack;
 use crate::convert::{ConversionError, Kind, Problem, annotations, format2, undo};
 use crate::validate::{self, Cause, Unknown};
@@ -59,7 +59,7 @@ impl Kind<'_> {
 
     /// A replay in which nothing has been written yet.
     fn replay_of(&self, object: &Value, version: usize) -> Result<Replay<'_>, ConversionError> {
-        let root = Place::root(self, version);
+        let root = ConversionSite::root(self, version);
         if let Some(other) = format2::version_of(object).filter(|it| it != root.version()) {
             return Err(forbidden(&format!("they were written for an object of {other:?}")));
         }
@@ -134,7 +134,7 @@ impl Replay<'_> {
     fn write_for(&self, other: usize) -> Result<Write, ConversionError> {
         let shown = |whole: &Value| {
             let mut there = self.kind.moved(whole.clone(), self.version, other)?;
-            let carried = pack(&mut there, &Place::root(self.kind, other));
+            let carried = pack(&mut there, &ConversionSite::root(self.kind, other));
             Ok::<_, ConversionError>((there, carried))
         };
         let ((old, carried), (mut new, _)) = (shown(&self.written)?, shown(&self.sent)?);
@@ -153,8 +153,8 @@ impl Replay<'_> {
             return Ok(());
         }
         let Write { carried, mut new, .. } = write;
-        unpack(&mut new, carried, &Place::root(self.kind, other));
-        let root = Place::root(self.kind, self.version);
+        unpack(&mut new, carried, &ConversionSite::root(self.kind, other));
+        let root = ConversionSite::root(self.kind, self.version);
         let carried = pack(&mut self.kind.moved(new, other, self.version)?, &root);
         self.written = self.body.clone();
         unpack(&mut self.written, carried, &root);

@@ -26,7 +26,7 @@ use super::annotations::{self, annotations};
 use super::carried::ListInDoubt;
 use super::identity::KeyFault;
 use super::kind::Originals;
-use super::place::Place;
+use super::place::ConversionSite;
 use super::{ConversionError, Group, Kind, Link, Move, Problem, undo};
 use crate::{Object, is_carried_key};
 
@@ -67,7 +67,7 @@ impl<'a> Kind<'a> {
         if !carries_data(object) && !old.is_some_and(carries_data) {
             return Ok(None);
         }
-        let root = Place::root(self, version);
+        let root = ConversionSite::root(self, version);
         let mut whole = match old {
             None => self.whole_of_new(object, version)?,
             Some(old) => self.whole_of_update(object, old, version, endpoint)?,

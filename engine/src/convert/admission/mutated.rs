@@ -11,7 +11,7 @@ use super::{Endpoint, STATUS, carries_data, with_field_of, without_field};
 use crate::Location;
 use crate::convert::follow::{Editor, follow};
 use crate::convert::pack::pack;
-use crate::convert::place::Place;
+use crate::convert::place::ConversionSite;
 use crate::convert::unpack::unpack;
 use crate::convert::{ConversionError, Kind, Problem, annotations, undo};
 
@@ -27,7 +27,7 @@ impl Kind<'_> {
         old: Option<&Value>,
         endpoint: Endpoint,
     ) -> Result<(), ConversionError> {
-        let root = Place::root(self, self.version_of(before)?);
+        let root = ConversionSite::root(self, self.version_of(before)?);
         // The server discards any change to a part that the endpoint does not write.
         let after = match endpoint {
             Endpoint::Status => with_field_of(before, after, STATUS),
@@ -47,7 +47,7 @@ impl Kind<'_> {
 /// Checks an edit to an object whose annotations stay as they are.
 fn check_data_follows(
     [mut before, mut after]: [Value; 2],
-    root: &Place<'_>,
+    root: &ConversionSite<'_>,
 ) -> Result<(), ConversionError> {
     let refusal = |message| Err(ConversionError::new(Problem::Ambiguous, message));
     let advice = "Write the hook for a version that has those fields";

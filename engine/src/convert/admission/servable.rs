@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Endpoint, STATUS, carries_data};
 use crate::convert::annotations::{self, MOST_BYTES, too_large};
-use crate::convert::place::Place;
+use crate::convert::place::ConversionSite;
 use crate::convert::{ConversionError, Kind, Problem, undo};
 
 /// The room to leave in annotations for a write to `/scale`, whose result admission never sees.
@@ -32,9 +32,12 @@ impl Kind<'_> {
             return Err(ConversionError::new(Problem::Forbidden, message));
         }
         // The guard has judged what the client sent, but a later webhook may have edited a list.
-        // At `/status` the guard itself is called again.
-        if endpoint == Endpoint::Main {
-            self.check_items_are_known(object, old)?;
+        match (old, endpoint) {
+            // Data that comes back is for the guard to refuse, since a restorer may bring it back.
+            (Some(old), Endpoint::Status) if carries_data(old) => {
+                self.with_status_of(old, object, self.version_of(object)?)?;
+            }
+            _ => self.check_items_are_known(object, old)?,
         }
         let outcome = self.fullest_version(object);
         if outcome.as_ref().is_ok_and(|(bytes, _)| bytes + HEADROOM <= MOST_BYTES) {
@@ -59,8 +62,9 @@ impl Kind<'_> {
             return Ok(());
         }
         let version = self.version_of(object)?;
-        let in_doubt =
-            |object: &Value| annotations::load(&mut object.clone(), &Place::root(self, version));
+        let in_doubt = |object: &Value| {
+            annotations::load(&mut object.clone(), &ConversionSite::root(self, version))
+        };
         let mut lists = in_doubt(object);
         if self.versions[version].table.has_status {
             // Writes to `/status` leave the annotations stale by rights, and have a check of their own.

@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::{STATUS, carries_data, with_field_of, without_field};
 use crate::Location;
 use crate::convert::pack::pack;
-use crate::convert::place::Place;
+use crate::convert::place::ConversionSite;
 use crate::convert::{ConversionError, Kind, Problem, annotations, undo};
 
 impl Kind<'_> {
@@ -29,10 +29,8 @@ impl Kind<'_> {
         if !carries_data(old) {
             return Ok(());
         }
-        let (root, mut stored) = (Place::root(self, version), with_field_of(old, object, STATUS));
-        pack(&mut stored, &root);
-        let expected = self.with_data_of(old, &stored, version)?;
-        annotations::load(&mut stored, &root);
+        let [mut stored, expected] = self.with_status_of(old, object, version)?;
+        annotations::load(&mut stored, &ConversionSite::root(self, version));
         if without_field(&stored, "metadata") == without_field(&expected, "metadata") {
             return Ok(());
         }
@@ -54,6 +52,20 @@ impl Kind<'_> {
             others = self.others_than(version),
         );
         Err(ConversionError::new(Problem::Ambiguous, message))
+    }
+
+    /// `old` with the status of `object`: as it will be stored, and whole with the data that it should
+    /// have. It fails if the write leaves an item in doubt.
+    pub(super) fn with_status_of(
+        &self,
+        old: &Value,
+        object: &Value,
+        version: usize,
+    ) -> Result<[Value; 2], ConversionError> {
+        let mut stored = with_field_of(old, object, STATUS);
+        pack(&mut stored, &ConversionSite::root(self, version));
+        let expected = self.with_data_of(old, &stored, version)?;
+        Ok([stored, expected])
     }
 
     /// A field that some version would read from the `stored` annotations, and not as `expected`.

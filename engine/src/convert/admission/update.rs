@@ -6,7 +6,7 @@ use super::{Endpoint, STATUS, carrying, includes, with_field_of};
 use crate::convert::annotations::{self, annotations};
 use crate::convert::follow::{Editor, follow};
 use crate::convert::pack::pack;
-use crate::convert::place::Place;
+use crate::convert::place::ConversionSite;
 use crate::convert::unpack::unpack;
 use crate::convert::{ConversionError, Kind, Problem, undo};
 use crate::is_carried_key;
@@ -20,7 +20,7 @@ impl Kind<'_> {
         version: usize,
         endpoint: Endpoint,
     ) -> Result<Value, ConversionError> {
-        let root = Place::root(self, version);
+        let root = ConversionSite::root(self, version);
         let mut sent = match endpoint {
             Endpoint::Status => {
                 with_field_of(&with_field_of(old, object, STATUS), object, "metadata")
@@ -65,7 +65,7 @@ impl Kind<'_> {
         version: usize,
     ) -> Result<Value, ConversionError> {
         // Stored annotations may be older than the last edit, so the data is first found in `old`.
-        let (root, mut old) = (Place::root(self, version), old.clone());
+        let (root, mut old) = (ConversionSite::root(self, version), old.clone());
         pack(&mut old, &root);
         annotations::load(&mut old, &root);
         let mut old = self.refreshed(old, version);

@@ -10,7 +10,7 @@ use crate::Object;
 use crate::carried_keys::FORMAT_1 as PREFIX;
 use crate::convert::carried::{Carried, Doubt};
 use crate::convert::identity::KeyFault;
-use crate::convert::place::Place;
+use crate::convert::place::ConversionSite;
 use crate::convert::undo::is_bookkeeping;
 
 /// An object's annotations of this format.
@@ -37,7 +37,7 @@ impl Stored {
     }
 
     /// The data whose place is still there in `object`.
-    pub fn locate(self, object: &Value, root: &Place<'_>) -> Carried {
+    pub fn locate(self, object: &Value, root: &ConversionSite<'_>) -> Carried {
         self.root.locate(object, "", root)
     }
 }
@@ -65,7 +65,7 @@ impl Branch {
     }
 
     /// `name` is the key that `value` is under.
-    fn locate(self, value: &Value, name: &str, place: &Place<'_>) -> Carried {
+    fn locate(self, value: &Value, name: &str, place: &ConversionSite<'_>) -> Carried {
         let (mut carried, mut in_items) = (Carried::default(), Vec::new());
         for ((is_carried, _), child) in self.children {
             match (child.step.as_str().map(str::to_owned), is_carried) {

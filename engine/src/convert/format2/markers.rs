@@ -20,7 +20,7 @@ use crate::convert::ConversionError;
 use crate::convert::annotations::{MOST_BYTES, too_large};
 use crate::convert::canonical::canonical;
 use crate::convert::identity::Members;
-use crate::convert::place::Place;
+use crate::convert::place::ConversionSite;
 use crate::{Object, fingerprint};
 
 /// Two paths with one hash would only keep an apply from removing one of them alone.
@@ -31,7 +31,7 @@ pub(super) struct Markers(BTreeSet<u64>);
 
 impl Markers {
     /// Those for a record's data, which is left as it is.
-    pub fn of(data: &mut Value, root: &Place<'_>) -> Result<Self, ConversionError> {
+    pub fn of(data: &mut Value, root: &ConversionSite<'_>) -> Result<Self, ConversionError> {
         const MOST: usize = MOST_BYTES / (PREFIX.len() + DIGITS);
         let mut markers = BTreeSet::new();
         visit_node(data, root, PathHash::ROOT, &mut |path| {
@@ -64,7 +64,7 @@ impl Markers {
     }
 
     /// Removes from a record's data each field and item whose marker is not among these.
-    pub fn remove_unmarked(&self, data: &mut Value, root: &Place<'_>) {
+    pub fn remove_unmarked(&self, data: &mut Value, root: &ConversionSite<'_>) {
         visit_node(data, root, PathHash::ROOT, &mut |path| self.0.contains(&path.marker()));
     }
 }
@@ -88,7 +88,12 @@ impl PathHash {
 /// Is told of each field or item that has a marker, and says whether it stays.
 type Visitor<'v> = dyn FnMut(PathHash) -> bool + 'v;
 
-fn visit_node(node: &mut Value, place: &Place<'_>, path: PathHash, stays: &mut Visitor<'_>) {
+fn visit_node(
+    node: &mut Value,
+    place: &ConversionSite<'_>,
+    path: PathHash,
+    stays: &mut Visitor<'_>,
+) {
     let Value::Object(node) = node else { return };
     if node.contains_key("keys")
         && let Some(Value::Array(entries)) = node.get_mut("items")
@@ -112,7 +117,7 @@ fn visit_node(node: &mut Value, place: &Place<'_>, path: PathHash, stays: &mut V
 fn visit_field(
     key: &str,
     value: &mut Value,
-    place: &Place<'_>,
+    place: &ConversionSite<'_>,
     path: PathHash,
     stays: &mut Visitor<'_>,
 ) -> bool {
@@ -128,7 +133,7 @@ fn visit_field(
 fn visit_fields(
     fields: &mut Object,
     list_keys: &[&str],
-    place: &Place<'_>,
+    place: &ConversionSite<'_>,
     path: PathHash,
     stays: &mut Visitor<'_>,
 ) {
@@ -137,7 +142,12 @@ fn visit_fields(
     });
 }
 
-fn visit_items(items: &mut Vec<Value>, list: &Place<'_>, path: PathHash, stays: &mut Visitor<'_>) {
+fn visit_items(
+    items: &mut Vec<Value>,
+    list: &ConversionSite<'_>,
+    path: PathHash,
+    stays: &mut Visitor<'_>,
+) {
     let Some(Members { keys, identities }) = Members::of(items, list) else { return };
     let (place, mut identities) = (list.item(), identities.iter());
     items.retain_mut(|item| {

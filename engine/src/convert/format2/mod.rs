@@ -16,7 +16,7 @@ use super::ConversionError;
 use super::annotations::{DEEPEST, is_shallow, too_deep};
 use super::canonical::canonical;
 use super::carried::Carried;
-use super::place::Place;
+use super::place::ConversionSite;
 use crate::Object;
 
 /// The key of the record.
@@ -30,7 +30,7 @@ const EXACT_ITEMS: &str = "exactItems";
 pub(super) fn write(
     carried: Carried,
     object: &Value,
-    root: &Place<'_>,
+    root: &ConversionSite<'_>,
 ) -> Result<Object, ConversionError> {
     let has_status_data = root.has_status() && carried.fields.contains_key("status");
     let mut data = record::write(carried, object, root);
@@ -81,7 +81,7 @@ impl Stored {
     }
 
     /// The data whose place is still there in `object`.
-    pub fn locate(mut self, object: &Value, root: &Place<'_>) -> Carried {
+    pub fn locate(mut self, object: &Value, root: &ConversionSite<'_>) -> Carried {
         // Conversion never leaves one version's record on another, so someone else put it there.
         if self.record["version"] != root.version() {
             return Carried::default();

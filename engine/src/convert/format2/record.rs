@@ -23,7 +23,7 @@ use crate::convert::canonical::canonical;
 use crate::convert::carried::{Carried, Doubt};
 use crate::convert::identity::{self, KeyFault, distinct_keys, held_keys, identifying_keys};
 use crate::convert::matching::{self, Before, ItemMatch};
-use crate::convert::place::Place;
+use crate::convert::place::ConversionSite;
 use crate::convert::undo::is_bookkeeping;
 
 pub(super) const TAKEN: char = '=';
@@ -32,7 +32,7 @@ pub(super) const HELD: char = '.';
 /// In a longer list, one carried field must not cost a print of every item.
 const MOST_PRINTED_IN_FULL: usize = 64;
 
-pub(super) fn write(carried: Carried, value: &Value, place: &Place<'_>) -> Value {
+pub(super) fn write(carried: Carried, value: &Value, place: &ConversionSite<'_>) -> Value {
     if let Value::Array(items) = value {
         return write_list(carried.items, items, place);
     }
@@ -46,7 +46,11 @@ pub(super) fn write(carried: Carried, value: &Value, place: &Place<'_>) -> Value
     node.into()
 }
 
-fn write_list(carried: BTreeMap<usize, Carried>, items: &[Value], list: &Place<'_>) -> Value {
+fn write_list(
+    carried: BTreeMap<usize, Carried>,
+    items: &[Value],
+    list: &ConversionSite<'_>,
+) -> Value {
     let (place, names) = (list.item(), held_keys(list));
     let node = |(index, inner)| (index, write(inner, &items[index], &place));
     let nodes = BTreeMap::from_iter(carried.into_iter().map(node));
@@ -99,7 +103,12 @@ fn printed_list(mut nodes: BTreeMap<usize, Value>, prints: Vec<Print>) -> Value 
 
 /// The data of a node whose place is still there in `value`. What is malformed is passed over.
 /// `name` is the key that `value` is under.
-pub(super) fn locate(node: Value, value: &Value, name: &str, place: &Place<'_>) -> Carried {
+pub(super) fn locate(
+    node: Value,
+    value: &Value,
+    name: &str,
+    place: &ConversionSite<'_>,
+) -> Carried {
     let mut carried = Carried::default();
     let Value::Object(mut node) = node else { return carried };
     if let Value::Array(items) = value {
@@ -161,7 +170,7 @@ fn by_keys(
     entries: Vec<Value>,
     names: &[Value],
     items: &[Value],
-    place: &Place<'_>,
+    place: &ConversionSite<'_>,
 ) -> Vec<(ItemMatch, Value)> {
     let names = Vec::from_iter(names.iter().filter_map(Value::as_str));
     if !identity::are_plausible_keys(&names) {
@@ -186,7 +195,7 @@ fn by_prints(
     common: &Common,
     keys: &[&str],
     items: &[Value],
-    place: &Place<'_>,
+    place: &ConversionSite<'_>,
 ) -> Vec<(ItemMatch, Value)> {
     let (mut printed, mut unlisted) = (Vec::new(), 0_usize);
     for entry in entries {

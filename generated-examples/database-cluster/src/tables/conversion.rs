@@ -9,7 +9,7 @@ use self::rt::private::engine::schema::{Float, Literal, Type};
 
 pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
     versions: &[
-        Version {
+        KindVersion {
             table: &super::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER,
             differences: Differences {
                 fields: &[
@@ -103,7 +103,7 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                 ..Differences::SAME
             },
         },
-        Version {
+        KindVersion {
             table: &super::validation::INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER,
             differences: Differences {
                 fields: &[
@@ -183,7 +183,7 @@ pub static INFRA_EXAMPLE_COM__DATABASE_CLUSTER: Kind = Kind {
                 ..Differences::SAME
             },
         },
-        Version {
+        KindVersion {
             table: &super::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER,
             differences: Differences {
                 fields: &[
