@@ -176,9 +176,9 @@ fn edit(
     let follow = |pointer: &Pointer| {
         (0..pointer.0.len()).find_map(|depth| {
             let (object, field) = pointer.0.split_at(depth);
-            let moved =
-                by_pointer.get(object)?.outermost(&Pointer(field.to_vec())).into_iter().min()?;
-            Some(Pointer([object, &moved.0].concat()))
+            let (tracer, field) = (by_pointer.get(object)?, Pointer(field.to_vec()));
+            let moved = tracer.outermost(&field).into_iter().min()?;
+            Some((Pointer([object, &moved.0].concat()), tracer.trace(&field).handling))
         })
     };
     let edited = text::edit(document.text, document.is_json, &layout, &value, &follow);

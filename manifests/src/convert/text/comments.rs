@@ -2,16 +2,21 @@
 //!
 //! A comment at the end of a line is about the first field on that line. Whole lines of
 //! comments are about the next field. Those before the first field stay where they are.
+//!
+//! Tools such as Flux find a value by the comment on its line, and only if that is the whole comment.
+//! So where several comments come to one line, that of the line's value stays, and the others go above.
 
 use std::collections::BTreeMap;
 use std::mem::discriminant;
 use std::ops::Range;
 
 use crdsmith_engine::Pointer;
+use crdsmith_engine::convert::Handling;
 use serde_json::Value;
 use yaml_edit::YamlFile;
 
 use super::Follow;
+use super::fragment::indented;
 use crate::objects::DocumentLayout;
 
 pub(super) struct Comments(Vec<Comment>);
@@ -21,6 +26,19 @@ struct Comment {
     text: String,
     /// The field, and the indentation of its line. Comments after the last field have none.
     about: Option<(Pointer, usize)>,
+}
+
+/// How well a comment suits the end of the line that it comes to, from worst to best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    /// Its field is gone, or is a list or map.
+    NoScalar,
+    /// Its value has become the line's key.
+    Key,
+    /// A rule has made the line's value of its value.
+    ChangedValue,
+    /// Its value is on the line.
+    SameValue,
 }
 
 impl Comments {
@@ -66,30 +84,60 @@ impl Comments {
         layout: &DocumentLayout,
         follow: Follow<'_>,
     ) -> String {
-        let start_of = |field: Pointer, ends_line: bool| {
+        let landing = |field: Pointer, ends_line: bool| {
             let sort = |root| field.get(root).map(discriminant);
             let has_moved = sort(old) != sort(&layout.value);
-            let moved = has_moved.then(|| follow(&field)).flatten();
-            // Tools such as Flux find a value by the comment on its line.
-            let moved = match field.get(old).filter(|it| ends_line && !it.is_object()) {
-                Some(scalar) => moved.map(|it| inside(it, &layout.value, scalar)),
-                None => moved,
+            let value = field.get(old).filter(|it| ends_line && !it.is_object());
+            let (place, claim) = match (has_moved.then(|| follow(&field)).flatten(), value) {
+                (Some((place, Handling::Converted)), Some(Value::String(name)))
+                    if place.last_key() == Some(name) =>
+                {
+                    (place, Claim::Key)
+                }
+                (Some((place, handling)), Some(value)) => {
+                    let is_same = handling <= Handling::Rewrapped;
+                    let claim = if is_same { Claim::SameValue } else { Claim::ChangedValue };
+                    (inside(place, &layout.value, value), claim)
+                }
+                (Some((place, _)), None) => (place, Claim::NoScalar),
+                (None, _) => (field, Claim::SameValue),
             };
-            layout.outline.nearest(&moved.unwrap_or(field).0).0.start()
+            let (spot, exists) = layout.outline.nearest(&place.0);
+            let is_scalar = exists && value.is_some_and(|it| !it.is_array());
+            (spot.start(), if is_scalar { claim } else { Claim::NoScalar })
         };
 
         let mut insertions = BTreeMap::<usize, String>::new();
+        let mut line_ends = BTreeMap::<usize, Vec<(Claim, String)>>::new();
         for Comment { text: comment, about } in self.0 {
             let ends_line = !comment.ends_with('\n');
-            let (at, comment) = match about.map(|(field, was)| (start_of(field, ends_line), was)) {
+            let (at, comment) = match about.map(|(field, was)| (landing(field, ends_line), was)) {
                 None if text.ends_with('\n') => (text.len(), comment),
                 None => (text.len(), format!("\n{comment}")),
-                Some((start, _)) if ends_line => (line_end(text, start), comment),
-                Some((start, was)) => {
+                Some(((start, claim), _)) if ends_line => {
+                    line_ends.entry(line_start(text, start)).or_default().push((claim, comment));
+                    continue;
+                }
+                Some(((start, _), was)) => {
                     (line_start(text, start), indented(&comment, was, indentation(text, start)))
                 }
             };
             *insertions.entry(at).or_default() += &comment;
+        }
+        for (line, comments) in line_ends {
+            let best = (0..comments.len()).max_by_key(|index| comments[*index].0);
+            let indent = " ".repeat(indentation(text, line));
+            for (index, (_, comment)) in comments.iter().enumerate() {
+                if Some(index) == best {
+                    insertions.entry(line_end(text, line)).or_default().insert_str(0, comment);
+                } else {
+                    insertions.entry(line).or_default().extend([
+                        &indent,
+                        comment.trim_start(),
+                        "\n",
+                    ]);
+                }
+            }
         }
         let (mut commented, mut copied) = (String::new(), 0);
         for (at, comment) in insertions {
@@ -141,13 +189,4 @@ fn line_end(text: &str, offset: usize) -> usize {
 
 fn indentation(text: &str, offset: usize) -> usize {
     text[line_start(text, offset)..].bytes().take_while(|byte| *byte == b' ').count()
-}
-
-/// Shifts lines as far as their field has moved.
-fn indented(lines: &str, was: usize, now: usize) -> String {
-    let shifted = lines.split_inclusive('\n').map(|line| match line.trim_start_matches(' ') {
-        "\n" => line.to_owned(),
-        rest => " ".repeat((line.len() - rest.len() + now).saturating_sub(was)) + rest,
-    });
-    shifted.collect()
 }

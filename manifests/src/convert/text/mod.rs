@@ -9,18 +9,21 @@
 //! Every result is read again before it is trusted. JSON has no comments, and is always printed.
 
 mod comments;
+mod fragment;
 mod parts;
 mod patch;
 mod print;
+mod spans;
 
 use crdsmith_engine::Pointer;
+use crdsmith_engine::convert::Handling;
 use serde_json::Value;
 
 use self::{comments::Comments, print::KeyOrder};
 use crate::objects::DocumentLayout;
 
-/// Says where a value of the old document is in the new one.
-type Follow<'a> = &'a dyn Fn(&Pointer) -> Option<Pointer>;
+/// Says where a value of the old document is in the new one, and what the rules do to it.
+type Follow<'a> = &'a dyn Fn(&Pointer) -> Option<(Pointer, Handling)>;
 
 pub(super) struct Edited {
     pub text: String,

@@ -1,149 +1,222 @@
-//! Edits a YAML document in place, so that what keeps its value keeps its text.
+//! Edits a part of a YAML document, so that what keeps its value keeps its text.
+//!
+//! The parser's tree only says where each key and value is written. The new text is put together from
+//! slices of the old in one pass, because each change to the tree would copy the lists and maps around it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cmp;
+use std::collections::{HashMap, HashSet, VecDeque};
 
-use crdsmith_engine::{Pointer, Segment};
+use crdsmith_engine::Pointer;
 use serde_json::{Map, Value};
-use yaml_edit::{Document, Mapping, Sequence, YamlFile, YamlNode};
+use yaml_edit::{Mapping, Sequence, YamlNode};
 
-use super::print::{KeyOrder, escaped};
-use crate::objects::DocumentLayout;
+use super::fragment::{Fragment, Surroundings, scalar_like, scalar_text};
+use super::print::KeyOrder;
+use super::spans::{self, WrittenEntry, span};
 
-/// The text with `new` for its value, as far as the editor knows. It reads YAML 1.2 and sees no
-/// merged keys, so the caller must check the result.
+/// How many of the fields that leave a map are compared with each new one, to find a renamed field.
+const MOST_CANDIDATES: usize = 100;
+
+/// The text to put in the [`span`] of a list or map of `text`, to give it the value `new`. The parser
+/// reads YAML 1.2 and sees no merged keys, so the caller must check the result.
 ///
-/// The value is the one `at` a place in its document. `find` finds its node below the text's root.
+/// The node is the one `at` a place in its document. Returns nothing if only its parent can change it.
 pub(super) fn patch(
     text: &str,
-    find: impl Fn(YamlNode) -> Option<YamlNode>,
+    node: &YamlNode,
     at: &Pointer,
     [old, new]: [&Value; 2],
     order: &KeyOrder<'_>,
 ) -> Option<String> {
-    let (file, copy) = (text.parse::<YamlFile>().ok()?, text.parse::<YamlFile>().ok()?);
-    let mut patcher = Patcher { order, leaving: HashMap::new() };
-    patcher.note_leaving(&find(root(&copy.document()?)?)?, None, old, new);
-    patcher.edit(&find(root(&file.document()?)?)?, at, old, new)?;
-    Some(file.to_string())
-}
-
-pub(super) fn root(document: &Document) -> Option<YamlNode> {
-    let collection = document.as_mapping().map(YamlNode::Mapping);
-    let collection = collection.or_else(|| document.as_sequence().map(YamlNode::Sequence));
-    collection.or_else(|| document.as_scalar().map(YamlNode::Scalar))
+    let (mut patcher, around) =
+        (Patcher { text, order, leaving: HashMap::new() }, Surroundings::default());
+    patcher.note_leaving(node, around, None, [old, new]);
+    patcher.edit(node, around, at, [old, new])
 }
 
 struct Patcher<'a> {
+    text: &'a str,
     order: &'a KeyOrder<'a>,
     /// The text of each value that leaves its place, to use again where it arrives.
-    leaving: HashMap<(Option<String>, &'a Value), YamlNode>,
+    leaving: HashMap<(Option<String>, &'a Value), Fragment<'a>>,
 }
 
 impl<'a> Patcher<'a> {
-    fn note_leaving(&mut self, node: &YamlNode, key: Option<&str>, old: &'a Value, new: &Value) {
+    fn note_leaving(
+        &mut self,
+        node: &YamlNode,
+        around: Surroundings,
+        key: Option<&str>,
+        [old, new]: [&'a Value; 2],
+    ) {
         if old == new || old.is_null() || node.is_alias() {
             return;
         }
-        self.leaving.entry(identity(key, old)).or_insert_with(|| node.clone());
-        for (key, (_, child)) in node.as_mapping().map(entries).unwrap_or_default() {
-            self.note_leaving(&child, Some(&key), &old[&key], &new[&key]);
+        let (text, inside) = (self.text, around.inside(self.text, node));
+        self.leaving.entry(identity(key, old)).or_insert_with(|| Fragment::of(text, node, around));
+        for entry in node.as_mapping().map(|it| spans::entries(text, it)).unwrap_or_default() {
+            let name = entry.name.as_str();
+            self.note_leaving(&entry.value, inside, Some(name), [&old[name], &new[name]]);
         }
-        for (index, child) in node.as_sequence().into_iter().flat_map(Sequence::values).enumerate()
-        {
-            self.note_leaving(&child, None, &old[index], &new[index]);
+        for (index, item) in node.as_sequence().into_iter().flat_map(Sequence::values).enumerate() {
+            self.note_leaving(&item, inside, None, [&old[index], &new[index]]);
         }
     }
 
-    /// Returns whether the node now has the new value. If not, its parent must replace it.
-    fn edit(&self, node: &YamlNode, at: &Pointer, old: &Value, new: &Value) -> Option<bool> {
+    /// The new text for a node's span, unless the node has to be replaced whole.
+    fn edit(
+        &self,
+        node: &YamlNode,
+        around: Surroundings,
+        at: &Pointer,
+        [old, new]: [&Value; 2],
+    ) -> Option<String> {
+        let (whole, inside) = (span(self.text, node), around.inside(self.text, node));
+        let written = &self.text[whole.clone()];
         match (node, old, new) {
-            _ if old == new => {}
+            _ if old == new => Some(written.to_owned()),
             (YamlNode::Mapping(mapping), Value::Object(old), Value::Object(new))
                 if !new.is_empty() =>
             {
-                self.edit_mapping(mapping, at, old, new)?;
+                self.edit_mapping(mapping, inside, at, [old, new])
             }
             (YamlNode::Sequence(sequence), Value::Array(old), Value::Array(new))
                 if old.len() == new.len() =>
             {
-                let items = Vec::from_iter(sequence.values());
-                for (index, (item, (old, new))) in items.iter().zip(old.iter().zip(new)).enumerate()
+                let (mut edited, mut copied) = (String::new(), whole.start);
+                for (index, (item, (old, new))) in
+                    sequence.values().zip(old.iter().zip(new)).enumerate()
                 {
-                    if !self.edit(item, &at.index(index), old, new)? {
-                        sequence.set(index, self.build(&at.index(index), new)?);
+                    let (at, range) = (at.index(index), span(self.text, &item));
+                    if old != new {
+                        edited += self.text.get(copied..range.start)?;
+                        edited += &self
+                            .edit(&item, inside, &at, [old, new])
+                            .unwrap_or_else(|| self.build(inside, &at, new).text.into_owned());
+                        copied = range.end;
                     }
                 }
+                Some(edited + self.text.get(copied..whole.end)?)
             }
-            _ => return Some(false),
+            (YamlNode::Scalar(_), _, Value::String(_))
+                if written.starts_with(['"', '\''])
+                    && !self.leaving.contains_key(&identity(None, new)) =>
+            {
+                Some(scalar_like(written, new))
+            }
+            _ => None,
         }
-        Some(true)
     }
 
     fn edit_mapping(
         &self,
         mapping: &Mapping,
+        inside: Surroundings,
         at: &Pointer,
-        old: &Map<String, Value>,
-        new: &Map<String, Value>,
-    ) -> Option<()> {
-        let written = entries(mapping);
-        let mut gone = Vec::from_iter(old.iter().filter(|(key, _)| !new.contains_key(*key)));
+        [old, new]: [&Map<String, Value>; 2],
+    ) -> Option<String> {
+        let written = spans::entries(self.text, mapping);
+        let names = HashSet::<_>::from_iter(written.iter().map(|entry| entry.name.as_str()));
+        let mut gone = VecDeque::from_iter(old.iter().filter(|(key, _)| !new.contains_key(*key)));
+        // A renamed field keeps its line.
+        let (mut successors, mut added) = (HashMap::new(), Vec::new());
         for (key, value) in self.order.sorted(at, new) {
-            let former = old.get_key_value(key).or_else(|| {
-                let is_alike = |name: &str| strsim::jaro_winkler(name, key) > 0.8;
-                let index = (gone.iter().position(|(_, was)| *was == value))
-                    .or_else(|| gone.iter().position(|(name, _)| is_alike(name)))
-                    .or_else(|| gone.iter().position(|(_, was)| is_shaped_alike(was, value)));
-                Some(gone.remove(index?))
-            });
-            let at = at.key(key);
-            match former.map(|(name, was)| (name, was, written.get(name))) {
-                Some((name, was, _)) if name == key && was == value => {}
-                Some((name, was, Some((written_key, node)))) => {
-                    if !self.edit(node, &at, was, value)? {
-                        mapping.set(written_key, self.build(&at, value)?);
-                    }
-                    // A renamed field keeps its line.
-                    if name != key {
-                        mapping.rename_key(written_key, scalar(&key.as_str().into())?);
-                    }
+            match old.get_key_value(key).or_else(|| take_former(&mut gone, key, value)) {
+                Some((name, _)) if names.contains(name.as_str()) => {
+                    successors.insert(name, (key, value));
                 }
-                _ => mapping.set(scalar(&key.as_str().into())?, self.build(&at, value)?),
+                Some(merged) if merged == (key, value) => {}
+                _ => added.push(self.new_entry(inside, at, key, value)),
             }
         }
-        for (name, _) in gone {
-            mapping.remove(&written.get(name)?.0);
+
+        let whole = span(self.text, &YamlNode::Mapping(mapping.clone()));
+        // Only `{}` has no entry.
+        let start = written.first().map_or(whole.start + 1, |entry| entry.key.start);
+        let (mut body, mut gap, mut end) = (String::new(), "", start);
+        for entry in &written {
+            // Of the gaps around an entry that goes, the taller stays, so a blank line still parts two groups.
+            let before = self.text.get(end..entry.key.start)?;
+            gap = cmp::max_by_key(gap, before, |it| it.matches('\n').count());
+            end = entry.end;
+            let text = match (old.get(&entry.name), successors.get(&entry.name)) {
+                (Some(was), Some((key, value))) => {
+                    self.edit_entry(entry, inside, at, key, [was, value])?
+                }
+                (Some(_), None) => continue,
+                // A merge, or a key that kubectl reads as another.
+                (None, _) => self.text[entry.key.start..end].to_owned(),
+            };
+            body.extend([if body.is_empty() { "" } else { gap }, &text]);
+            gap = "";
         }
-        Some(())
+        let entries = Some(body).filter(|it| !it.is_empty()).into_iter().chain(added);
+        let body = Vec::from_iter(entries).join(&inside.separator());
+        Some([self.text.get(whole.start..start)?, &body, self.text.get(end..whole.end)?].concat())
     }
 
-    /// A node for a value that was not in this place before.
-    fn build(&self, at: &Pointer, value: &Value) -> Option<YamlNode> {
-        let key = match at.0.last() {
-            Some(Segment::Key(key)) => Some(key.as_str()),
-            _ => None,
-        };
-        if let Some(node) = self.leaving.get(&identity(key, value)) {
-            return Some(node.clone());
+    /// An entry of the map `at` a place, with `key` for its key and `new` for its value.
+    fn edit_entry(
+        &self,
+        entry: &WrittenEntry,
+        inside: Surroundings,
+        at: &Pointer,
+        key: &str,
+        [old, new]: [&Value; 2],
+    ) -> Option<String> {
+        let written = &self.text[entry.key.clone()];
+        let head =
+            if entry.name == key { written.to_owned() } else { scalar_like(written, &key.into()) };
+        if old == new {
+            return Some(head + self.text.get(entry.key.end..entry.end)?);
         }
+        let at = at.key(key);
+        Some(match self.edit(&entry.value, inside, &at, [old, new]) {
+            Some(value) => {
+                head + self.text.get(entry.key.end..span(self.text, &entry.value).start)? + &value
+            }
+            None => head + &self.build(inside, &at, new).after_key(),
+        })
+    }
+
+    fn new_entry(&self, inside: Surroundings, at: &Pointer, key: &str, value: &Value) -> String {
+        scalar_text(&key.into()) + &self.build(inside, &at.key(key), value).after_key()
+    }
+
+    /// The text for a value that was not in this place before.
+    fn build(&self, around: Surroundings, at: &Pointer, value: &Value) -> Fragment<'static> {
+        let left = self.leaving.get(&identity(at.last_key(), value));
+        if let Some(moved) = left.and_then(|fragment| fragment.moved(around)) {
+            return moved;
+        }
+        let inside = around.nested();
         match value {
             Value::Object(fields) => {
-                let mapping = Mapping::new_pending_block();
-                for (key, field) in self.order.sorted(at, fields) {
-                    mapping.set(scalar(&key.as_str().into())?, self.build(&at.key(key), field)?);
-                }
-                Some(YamlNode::Mapping(mapping))
+                let fields = self.order.sorted(at, fields).into_iter();
+                let entries = fields.map(|(key, field)| self.new_entry(inside, at, key, field));
+                Fragment::map(entries.collect(), around)
             }
             Value::Array(items) => {
-                let sequence = Sequence::new_pending_block();
-                for (index, item) in items.iter().enumerate() {
-                    sequence.push(self.build(&at.index(index), item)?);
-                }
-                Some(YamlNode::Sequence(sequence))
+                let items = items.iter().enumerate();
+                let items = items.map(|(index, item)| self.build(inside, &at.index(index), item));
+                Fragment::list(items.map(|item| item.text.into_owned()).collect(), around)
             }
-            _ => scalar(value),
+            _ => Fragment::scalar(value, around),
         }
     }
+}
+
+/// Takes from the fields that are `gone` the one that a new field most likely was.
+fn take_former<'v>(
+    gone: &mut VecDeque<(&'v String, &'v Value)>,
+    key: &str,
+    value: &Value,
+) -> Option<(&'v String, &'v Value)> {
+    let candidates = || gone.iter().take(MOST_CANDIDATES);
+    let index = (candidates().position(|(_, was)| *was == value))
+        .or_else(|| candidates().position(|(name, _)| strsim::jaro_winkler(name, key) > 0.8))
+        .or_else(|| candidates().position(|(_, was)| is_shaped_alike(was, value)));
+    gone.remove(index?)
 }
 
 /// What a value that leaves is known by. A number or a boolean has many equals, and a spelling such
@@ -159,24 +232,4 @@ fn is_shaped_alike(old: &Value, new: &Value) -> bool {
         (Value::Object(old), Value::Object(new)) => old.keys().any(|key| new.contains_key(key)),
         _ => false,
     }
-}
-
-/// The key and value of each entry, by its name.
-pub(super) fn entries(mapping: &Mapping) -> BTreeMap<String, (YamlNode, YamlNode)> {
-    let named = |(key, value): (YamlNode, _)| Some((key.as_scalar()?.as_string(), (key, value)));
-    mapping.iter().filter_map(named).collect()
-}
-
-fn scalar(value: &Value) -> Option<YamlNode> {
-    root(&scalar_text(value).parse().ok()?)
-}
-
-/// A scalar, with quotes unless it is a simple word or path that kubectl reads as that same text.
-pub(super) fn scalar_text(value: &Value) -> String {
-    let is_word = |text: &&str| {
-        text.starts_with(|it: char| it.is_alphanumeric() || it == '/')
-            && text.chars().all(|it| it.is_ascii_alphanumeric() || "._/-".contains(it))
-            && DocumentLayout::of(text, false).is_some_and(|plain| plain.value == *value)
-    };
-    value.as_str().filter(is_word).map_or_else(|| escaped(&value.to_string()), str::to_owned)
 }
