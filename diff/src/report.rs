@@ -93,6 +93,9 @@ pub struct Witness {
     pub effect: Effect,
     /// The server's cause, or the alteration in words.
     pub message: String,
+    /// Whether the harm is to `apiVersion`, `kind` or `metadata`, which the text report otherwise leaves out.
+    #[serde(skip)]
+    pub(crate) is_about_envelope: bool,
 }
 
 /// What the newer side does to a [`Witness`].

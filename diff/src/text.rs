@@ -89,9 +89,8 @@ impl Display for Comparison {
 impl Display for Witness {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut object = self.object.clone();
-        // The envelope is the same in every witness, unless the name is what it shows.
-        let is_about_name = self.message.starts_with("metadata");
-        if let Some(fields) = object.as_object_mut().filter(|_| !is_about_name) {
+        // The envelope is the same in every witness, unless that is what it shows.
+        if let Some(fields) = object.as_object_mut().filter(|_| !self.is_about_envelope) {
             fields.retain(|key, _| !ENVELOPE.contains(&key.as_str()));
         }
         let effect = match self.effect {

@@ -12,7 +12,7 @@ use crdsmith_compiler::{Diagnostics, Release};
 use crdsmith_engine::path::{self, Step};
 use crdsmith_engine::schema::{Check, Schema, Type};
 use crdsmith_engine::validate::{Cause, Reason, Unknown, Version};
-use crdsmith_engine::{Location, Pointer};
+use crdsmith_engine::{ENVELOPE, Location, Pointer};
 use serde_json::{Value, json};
 
 use super::findings::Side;
@@ -130,7 +130,10 @@ impl<'d, 'a> WitnessSearch<'d, 'a> {
         let cause = refusal.and_then(|refusal| {
             own_cause.or_else(|| refusal.causes.into_iter().find(|it| self.is_explained_by(it)))
         });
-        let (effect, message) = match cause {
+        let mut fields = cause.iter().map(|it| &it.path).chain([&self.field]);
+        let is_about_envelope =
+            fields.any(|it| it.key_at(0).is_some_and(|key| ENVELOPE.contains(&key)));
+        let (effect, message) = match &cause {
             Some(cause) => (Effect::Refused, cause.to_string()),
             None if self.probes.is_some() => return None,
             None => (
@@ -138,7 +141,7 @@ impl<'d, 'a> WitnessSearch<'d, 'a> {
                 self.alteration(&arrived, &new.as_read(arrived.clone()), &Pointer::default())?,
             ),
         };
-        Some(Witness { object, effect, message })
+        Some(Witness { object, effect, message, is_about_envelope })
     }
 
     /// Whether the harm can come without a cause from the value's own schema.

@@ -30,14 +30,11 @@ pub struct UnruledField<'a> {
 impl<'a> UnruledField<'a> {
     /// The entry for the engine, which then refuses to convert an object that sets the field.
     pub(super) fn compile(&self, arena: &'a Arena) -> convert::Undecided<'a> {
-        let message = format!(
-            "{}. Add one to crdsmith.toml, and generate again:\n{}",
-            self.describe(),
-            self.advice()
-        );
+        let help = format!("Add one to crdsmith.toml, and generate again:\n{}", self.advice());
         convert::Undecided {
             path: arena.list(self.path.iter().copied()),
-            message: arena.text(&message),
+            message: arena.text(&self.describe()),
+            help: arena.text(&help),
         }
     }
 

@@ -63,8 +63,21 @@ impl Link<'_> {
 pub struct Undecided<'a> {
     /// Where it is.
     pub path: &'a [Step<'a>],
-    /// Why it needs one, and the rule to add.
+    /// One sentence, with no full stop, that names the field and says why it needs a rule.
     pub message: &'a str,
+    /// The rule to add.
+    pub help: &'a str,
+}
+
+/// A field that stops an object on its way to another version.
+#[derive(Clone, Debug)]
+pub struct Obstacle<'a> {
+    /// Where it is.
+    pub path: Vec<Step<'a>>,
+    /// One sentence, with no full stop, that names the field and says what it needs.
+    pub message: String,
+    /// The rule to add. There is none for a field whose function is not compiled in.
+    pub help: Option<&'a str>,
 }
 
 /// One link of a route, in the direction that the object takes.
@@ -86,7 +99,7 @@ pub(super) enum Originals {
 
 impl<'a> Hop<'a> {
     /// The fields that this hop gives to a function with no body, each with a message that says so.
-    fn uncompiled(self) -> Vec<(Vec<Step<'a>>, String)> {
+    fn uncompiled(self) -> Vec<Obstacle<'a>> {
         let (from, mut fields) = (self.direction.from, Vec::new());
         for group in self.link.groups {
             for rule in group.moves {
@@ -96,10 +109,9 @@ impl<'a> Hop<'a> {
                     let keys = keys.iter().map(|key| Step::Key(key));
                     let at = Vec::from_iter(group.scopes[from].iter().copied().chain(keys));
                     let (field, version) = (path::text(&at), self.direction.source());
-                    fields.push((
-                        at,
-                        format!("`{field}` of {version} needs the Rust function `{name}`"),
-                    ));
+                    let message =
+                        format!("`{field}` of {version} needs the Rust function `{name}`");
+                    fields.push(Obstacle { path: at, message, help: None });
                 }
             }
         }
@@ -146,10 +158,10 @@ impl<'a> Kind<'a> {
         Kind { links: &links, ..*self }.convert(part, api_version)
     }
 
-    /// Each field that stops an object on its way to `api_version`, by its path, with the reason.
+    /// Each field that stops an object on its way to `api_version`.
     /// It is undecided, or its function is not compiled in. [`convert`](Self::convert) names only
     /// the first.
-    pub fn obstacles(&self, object: &Value, api_version: &str) -> Vec<(Vec<Step<'_>>, String)> {
+    pub fn obstacles(&self, object: &Value, api_version: &str) -> Vec<Obstacle<'_>> {
         let (Ok(from), Some(to)) = (self.version_of(object), self.index_of(api_version)) else {
             return Vec::new();
         };
@@ -157,8 +169,12 @@ impl<'a> Kind<'a> {
         annotations::load(&mut object, &ConversionSite::root(self, from));
         for hop in self.route(from, to, to).unwrap_or_default() {
             let undecided = hop.link.undecided[hop.direction.from].iter();
-            let undecided = undecided.map(|field| (field.path.to_vec(), field.message.to_owned()));
-            let set = undecided.chain(hop.uncompiled()).filter(|(at, _)| is_set(&mut object, at));
+            let undecided = undecided.map(|field| Obstacle {
+                path: field.path.to_vec(),
+                message: field.message.to_owned(),
+                help: Some(field.help),
+            });
+            let set = undecided.chain(hop.uncompiled()).filter(|it| is_set(&mut object, &it.path));
             let found = Vec::from_iter(set);
             if !found.is_empty() || rules::apply(&mut object, hop).is_err() {
                 return found;
@@ -197,7 +213,8 @@ impl<'a> Kind<'a> {
         for hop in self.route(from, to, to).unwrap_or_default() {
             for field in hop.link.undecided[hop.direction.from] {
                 if is_set(object, field.path) {
-                    return Err(ConversionError::new(Problem::Undecided, field.message.to_owned()));
+                    let message = format!("{}. {}", field.message, field.help);
+                    return Err(ConversionError::new(Problem::Undecided, message));
                 }
             }
             rules::apply(object, Hop { originals, ..hop })?;

@@ -50,7 +50,7 @@ pub use self::admission::{Endpoint, Guards};
 pub use self::change::{Change, Failure, Function, call};
 pub use self::identity::conventional_key;
 pub use self::keyed::KeyedList;
-pub use self::kind::{Kind, KindVersion, Link, Undecided};
+pub use self::kind::{Kind, KindVersion, Link, Obstacle, Undecided};
 pub use self::losses::{Loss, Losses, losses};
 pub use self::ownership::{MovedFields, MovedManifest};
 pub use self::place::Differences;

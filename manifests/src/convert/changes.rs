@@ -2,7 +2,7 @@
 //! value does not arrive.
 
 use crdsmith_engine::Pointer;
-use crdsmith_engine::convert::{Handling, Kind, Tracer};
+use crdsmith_engine::convert::{Handling, Kind, Loss, Losses, Tracer, losses};
 use crdsmith_engine::validate::Version;
 use serde_json::Value;
 
@@ -24,6 +24,26 @@ pub(super) fn of_value(tracer: &Tracer<'_>, field: &Pointer, value: &Value) -> H
 pub(super) fn only_move(tracer: &Tracer<'_>, field: &Pointer, value: &Value) -> bool {
     tracer.trace(field).handling == Handling::Moved
         && children(field, value).all(|(child, value)| only_move(tracer, &child, value))
+}
+
+/// Whether a field arrives at `place` unchanged, with each field and item of its value at the same
+/// path inside it.
+pub(super) fn arrives_whole(
+    tracer: &Tracer<'_>,
+    [field, place]: [&Pointer; 2],
+    value: &Value,
+) -> bool {
+    let trace = tracer.trace(field);
+    let mut inner = children(field, value).zip(children(place, value));
+    trace.handling <= Handling::Rewrapped
+        && trace.places.first() == Some(place)
+        && inner.all(|((from, value), (to, _))| arrives_whole(tracer, [&from, &to], value))
+}
+
+/// Each value of `before` that `after` lacks, and each list that it has in another order.
+pub(super) fn lost<'v>(before: &'v Value, after: &'v Value) -> impl Iterator<Item = Loss<'v>> {
+    let Losses { values, orders } = losses(before, after);
+    values.into_iter().chain(orders)
 }
 
 fn children<'v>(at: &Pointer, value: &'v Value) -> impl Iterator<Item = (Pointer, &'v Value)> {

@@ -4,11 +4,10 @@
 //! `Retain`, and has to say so in v2.
 
 use crdsmith_engine::Pointer;
-use crdsmith_engine::convert::losses;
 use crdsmith_engine::validate::Version;
 use serde_json::Value;
 
-use super::{kinds::TargetKind, object::without_carried};
+use super::{changes, kinds::TargetKind, object::without_carried};
 
 /// The object with the defaults of its version, unless it leaves nothing to them. Those of a
 /// `status` are left out, since that is not a manifest's to give.
@@ -39,7 +38,7 @@ pub(super) fn write_out(object: &mut Value, meant: &Value, version: &Version<'_>
 }
 
 fn visit(value: &mut Value, [meant, defaulted]: [&Value; 2], at: &Pointer, all: &mut Vec<Pointer>) {
-    let is_lacking = |meant, defaulted| !losses(meant, defaulted).values.is_empty();
+    let is_lacking = |meant, defaulted| changes::lost(meant, defaulted).next().is_some();
     match (value, meant) {
         (Value::Object(fields), Value::Object(meant)) => {
             for (key, meant) in meant.iter().filter(|(key, it)| is_lacking(it, &defaulted[key])) {

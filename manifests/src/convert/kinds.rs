@@ -9,6 +9,8 @@ use crdsmith_compiler::plan::{self, KindPlan};
 use crdsmith_compiler::schema::{self, Crd, Version};
 use crdsmith_compiler::{Diagnostic, Diagnostics, Input, Place};
 use crdsmith_engine::Pointer;
+use crdsmith_engine::convert::Obstacle;
+use crdsmith_engine::path::Step;
 use crdsmith_engine::{convert, path, validate};
 use serde_json::Value;
 
@@ -39,13 +41,13 @@ impl<'a> TargetKind<'a> {
     }
 
     /// Unsets the fields that need a rule or a function, and returns their paths.
-    pub fn unset_obstacles(&self, object: &mut Value) -> Vec<String> {
+    pub fn unset_obstacles(&self, object: &mut Value) -> Vec<Vec<Step<'_>>> {
         let obstacles = self.conversion.obstacles(object, self.target.api_version);
         let mut unset = Vec::new();
-        for (steps, _) in obstacles {
+        for Obstacle { path: steps, .. } in obstacles {
             let values = path::select(object, &steps, |_| false).into_iter().map(Value::take);
             if values.filter(|it| !it.is_null()).count() > 0 {
-                unset.push(path::text(&steps));
+                unset.push(steps);
             }
         }
         unset

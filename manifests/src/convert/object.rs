@@ -12,15 +12,16 @@
 //! | Another scalar returns | | has arrived as its nearest equal, as `"007"` returns as `"7"` |
 //!
 //! Durations can be compared: `10m0s` for `10m` is no change, and `1s` for `1500ms` is a loss.
+//! The order of a list counts as a value, since `env` and its like give it a meaning.
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crdsmith_compiler::plan::type_words;
 use crdsmith_compiler::{Diagnostic, Diagnostics, Place, Severity};
-use crdsmith_engine::convert::{ConversionError, Handling, Loss, Tracer, losses};
-use crdsmith_engine::path::Step;
+use crdsmith_engine::convert::{ConversionError, Handling, Loss, Losses, Obstacle, Tracer, losses};
+use crdsmith_engine::path;
 use crdsmith_engine::schema::Schema;
 use crdsmith_engine::validate::{REDACTED, Unknown, Version};
 use crdsmith_engine::{Pointer, is_carried_key};
@@ -144,10 +145,15 @@ impl<'a> ConvertedObject<'a> {
         misfits: Vec<MistypedValue>,
     ) -> Result<Vec<(Pointer, Value)>, Vec<Diagnostic>> {
         let (mut landings, mut errors) = (Vec::new(), Vec::new());
-        let (fields, tracer) =
-            (LazyCell::new(|| self.object.fields()), LazyCell::new(|| self.tracer()));
+        if misfits.is_empty() {
+            return Ok(landings);
+        }
+        let mut filled = misfits::filled_in(&self.old, &misfits);
+        while !self.kind.unset_obstacles(&mut filled).is_empty() {}
+        let filled = self.convert_bare(filled).unwrap_or_default();
+        let (fields, tracer) = (LazyCell::new(|| self.object.fields()), self.tracer());
         for misfit in misfits {
-            match misfit.place_in(&self.bare, &tracer) {
+            match misfit.place_in(&self.bare, &filled, &tracer) {
                 Some(place) => landings.push((place, misfit.written)),
                 None => {
                     let (field, ty) = (&misfit.pointer, type_words(misfit.ty));
@@ -169,6 +175,7 @@ impl<'a> ConvertedObject<'a> {
         let (to, place) = (target.name(), self.object.place());
         // The object itself converts, so only a default can be in the way.
         for field in self.kind.unset_obstacles(&mut filled) {
+            let field = path::text(&field);
             let message = format!("the default of `{field}` in {from} cannot be converted here");
             let help = format!("it needs a rule or a Rust function: check that {to} has its equal");
             found.push(place.clone().warning(message).help(help));
@@ -236,7 +243,7 @@ impl<'a> ConvertedObject<'a> {
         let changed = changed.iter().map(|it| {
             (self.withheld.shown(it), changes::is_joined_or_split(self.kind.conversion, back, it))
         });
-        fields.into_iter().map(|field| (field, false)).chain(changed).map(report).collect()
+        fields.iter().map(|field| (path::text(field), false)).chain(changed).map(report).collect()
     }
 
     fn obstacles(&self, error: &ConversionError) -> Vec<Diagnostic> {
@@ -245,13 +252,10 @@ impl<'a> ConvertedObject<'a> {
             return vec![self.object.place().error(error.to_string())];
         }
         let fields = self.object.fields();
-        let report = |(path, why): (Vec<Step<'_>>, String)| {
-            let (message, rule) =
-                why.split_once(". ").unwrap_or((&why, "convert this object in Rust,"));
-            let error = fields
-                .key_place(&path.iter().map_while(|step| step.key()).collect())
-                .error(message);
-            error.help(format!("{}\n{BY_HAND}", rule.trim_end()))
+        let report = |Obstacle { path, message, help }| {
+            let place = fields.key_place(&path.iter().map_while(|step| step.key()).collect());
+            let help = help.map_or("convert this object in Rust,", str::trim_end);
+            place.error(message).help(format!("{help}\n{BY_HAND}"))
         };
         obstacles.into_iter().map(report).collect()
     }
@@ -265,9 +269,9 @@ impl<'a> ConvertedObject<'a> {
         let (from, to, bare) = (self.object.api_version, self.kind.target.name(), &self.bare);
         let old = without_carried(self.old.clone());
         let back = self.convert(bare.clone(), from)?;
-        let lost = losses(&old, &back).values;
+        let Losses { values: lost, orders } = losses(&old, &back);
         let was_carrying = old != self.old;
-        if lost.is_empty() && !was_carrying {
+        if lost.is_empty() && orders.is_empty() && !was_carrying {
             return Ok(Vec::new());
         }
         let whole = self.convert(self.new.clone(), from)?;
@@ -329,6 +333,23 @@ impl<'a> ConvertedObject<'a> {
         };
         let mut found = Vec::from_iter(lost.into_iter().filter_map(report));
 
+        // Where a rule drops or supplies a field in every item, only `whole` has items like those of `back`.
+        let carried_orders = losses(&whole, &back).orders;
+        let orders = orders.iter().chain(&carried_orders).map(|it| &it.pointer);
+        let unkept =
+            HashSet::<_>::from_iter(losses(&old, &whole).orders.into_iter().map(|it| it.pointer));
+        for list in BTreeSet::from_iter(orders) {
+            let (place, field) = (fields.key_place(list), self.withheld.shown(list));
+            found.push(match unkept.contains(list) {
+                true => place.warning(format!("a rule drops the order of `{field}`")),
+                false => left_behind(
+                    place,
+                    format!("{to} has no place for the order of `{field}`"),
+                    "if the order means nothing, sort the items by their key, make the rule `lossy`",
+                ),
+            });
+        }
+
         // An object from a cluster may bring along the fields of a third version.
         let versions = self.kind.conversion.versions.iter().map(|version| version.table);
         for third in versions.filter(|it| was_carrying && it.api_version != from && it.name() != to)
@@ -337,7 +358,7 @@ impl<'a> ConvertedObject<'a> {
                 .map(|it| self.convert(it.clone(), third.api_version).map(without_carried));
             let (with, plain, without) = (with?, plain?, without?);
             let brought = |it: &Loss<'_>| Some(it.was) != it.pointer.get(&plain);
-            found.extend(losses(&with, &without).values.into_iter().filter(brought).map(|loss| {
+            found.extend(changes::lost(&with, &without).filter(brought).map(|loss| {
                 let field = format!("`{}` of {}", self.withheld.shown(&loss.pointer), third.name());
                 carried(fields.key_place(&Pointer::from_iter(["metadata", "annotations"])), field)
             }));

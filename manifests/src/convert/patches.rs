@@ -6,11 +6,12 @@
 //! and then converting must give the same as converting both and then patching.
 
 use crdsmith_engine::ENVELOPE;
-use crdsmith_engine::convert::losses;
+use crdsmith_engine::path::Step;
 use crdsmith_engine::schema::Schema;
 use crdsmith_engine::{Pointer, Segment};
 use serde_json::{Map, Value};
 
+use super::changes::lost;
 use super::stand_in::{self, TEXT};
 
 /// The patch's own envelope around a value for every field of the schema.
@@ -21,10 +22,10 @@ pub(super) fn base(patch: &Value, schema: &Schema<'_>) -> Value {
 }
 
 /// Whether a patch removes an object that a field is in. `field` is a path of the schema.
-pub(super) fn removes_around(patch: &Value, field: &str) -> bool {
-    let inside = field.split('.').try_fold(patch, |object, key| match object {
+pub(super) fn removes_around(patch: &Value, field: &[Step<'_>]) -> bool {
+    let inside = field.iter().try_fold(patch, |object, step| match object {
         Value::Null => Err(true),
-        object => object.get(key).ok_or(false),
+        object => step.key().and_then(|key| object.get(key)).ok_or(false),
     });
     inside.err().unwrap_or_default()
 }
@@ -42,7 +43,7 @@ pub(super) fn changed_effects(
     let meant = without_empty(convert(patched(base.clone(), patches[0]))?);
     let got = without_empty(patched(convert(base)?, patches[1]));
     let mut places = Vec::new();
-    for loss in losses(&meant, &got).values.into_iter().chain(losses(&got, &meant).values) {
+    for loss in lost(&meant, &got).chain(lost(&got, &meant)) {
         // The items and entries of the made-up base would mean nothing to the reader.
         let is_field = |step: &Segment| matches!(step, Segment::Key(key) if key != TEXT);
         let place = Pointer(loss.pointer.0.into_iter().take_while(is_field).collect());

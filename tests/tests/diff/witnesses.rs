@@ -89,3 +89,18 @@ fn a_break_that_is_only_feared_has_none() {
     let found = report.differences().map(|it| (it.breaks.objects, it.witness.is_some()));
     assert_eq!(Vec::from_iter(found), [(true, false)]);
 }
+
+#[test]
+fn the_text_has_the_metadata_only_of_a_witness_that_is_about_it() {
+    let text = |spec: fn(Value) -> Value| {
+        let [old, new] = [json!({"type": "string"}), json!({"type": "string", "maxLength": 2})];
+        let [old, new] = [old, new].map(|it| crd("Widget", object(spec(it))));
+        let text = revisions(&old, &new).to_string();
+        assert!(text.contains("was valid"), "{text}");
+        text
+    };
+    let name = text(|it| json!({"metadata": object(json!({"name": it}))}));
+    assert!(name.contains(r#""metadata":{"name":"#), "{name}");
+    let other = text(|it| json!({"metadataPolicy": it}));
+    assert!(!other.contains(r#""metadata":"#), "{other}");
+}

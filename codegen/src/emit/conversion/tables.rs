@@ -130,8 +130,8 @@ impl Printer<'_> {
 
 impl Constant for Undecided<'_> {
     fn tokens(&self) -> TokenStream {
-        let (path, message) = (self.path.tokens(), self.message);
-        quote!(Undecided { path: #path, message: #message })
+        let (path, message, help) = (self.path.tokens(), self.message, self.help);
+        quote!(Undecided { path: #path, message: #message, help: #help })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Asks the conversion of one kind where a field goes, and whether an edit keeps its effect.
 
-use crdsmith_engine::convert::{Tracer, losses};
+use crdsmith_engine::convert::Tracer;
 use crdsmith_engine::retention::Retention;
 use crdsmith_engine::schema::Type;
 use crdsmith_engine::validate::Version;
@@ -155,8 +155,7 @@ impl<'a> Trip<'a> {
             self.kind.target.apply_defaults(result);
         }
         let [meant, got] = &results;
-        let difference =
-            losses(meant, got).values.into_iter().chain(losses(got, meant).values).next();
+        let difference = changes::lost(meant, got).chain(changes::lost(got, meant)).next();
         difference.map_or(Ok(()), |loss| Err(Some(loss.pointer)))
     }
 
@@ -181,7 +180,7 @@ impl<'a> Trip<'a> {
     fn returns(&self, old: &Value, new: &Value) -> bool {
         let back = self.kind.conversion.convert_unsupplied(new.clone(), self.source.api_version);
         back.is_ok_and(|back| {
-            losses(old, &back).values.iter().all(|it| it.is_same_duration() == Some(true))
+            changes::lost(old, &back).all(|it| it.is_same_duration() == Some(true))
         })
     }
 }

@@ -112,7 +112,8 @@ fn element(tag: &str, problems: &[Diagnostic]) -> String {
         let numbers = [place.line, place.column].into_iter().flatten().map(|it| it.to_string());
         let place = Vec::from_iter(place.file.clone().into_iter().chain(numbers)).join(":");
         let help = help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
-        Xml(format!("{place}: {message}{help}").trim_start_matches(": ")).to_string()
+        let colon = if place.is_empty() { "" } else { ": " };
+        Xml(&format!("{place}{colon}{message}{help}")).to_string()
     });
     let message = Xml(problems.first().map_or("", |first| &first.message));
     format!("<{tag} message=\"{message}\">{}</{tag}>", Vec::from_iter(lines).join("\n"))

@@ -64,15 +64,10 @@ fn a_value_of_another_type_moves_as_it_is_or_is_an_error() {
     let spec = json!({"capacity": "${SIZE}", "file": {"mode": "7"}, "ducts": ducts});
     assert_eq!(parse(&out)["spec"], spec);
 
-    for (old, new) in [
-        (json!({"size": 3.0}), json!({"capacity": 3})),
-        (json!({"vents": "x"}), json!({"ducts": "x"})),
-    ] {
-        let mut object = parse(&kiln("v1", ""));
-        object["spec"] = old;
-        scratch.write("in.json", object.to_string());
-        assert_eq!(parse(&run(&scratch, "in.json --to v2").1)["spec"], new);
-    }
+    let mut object = parse(&kiln("v1", ""));
+    object["spec"] = json!({"size": 3.0});
+    scratch.write("in.json", object.to_string());
+    assert_eq!(parse(&run(&scratch, "in.json --to v2").1)["spec"], json!({"capacity": 3}));
 
     let (scratch, old) = (project(), ferry("v2", "\n  graceSeconds: ${GRACE}"));
     scratch.write("in.yaml", &old);

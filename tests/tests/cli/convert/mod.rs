@@ -1,6 +1,7 @@
 //! `crdsmith convert`.
 
 mod changes;
+mod collections;
 mod kustomize;
 mod manifests;
 
