@@ -86,6 +86,8 @@ pub struct Diagnostic {
     pub message: String,
     /// What to do about it.
     pub help: Option<String>,
+    /// Whether the cause is a Helm template that has not been rendered.
+    pub(crate) is_about_template: bool,
 }
 
 impl Diagnostic {
@@ -97,7 +99,7 @@ impl Diagnostic {
     }
 
     fn new(place: Place, severity: Severity, message: String) -> Self {
-        Self { place: Box::new(place), severity, message, help: None }
+        Self { place: Box::new(place), severity, message, help: None, is_about_template: false }
     }
 
     /// Adds what to do about the problem.

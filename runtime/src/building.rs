@@ -9,7 +9,8 @@
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
-use crate::wire::{self, Wire};
+use crate::UnknownFields;
+use crate::wire::{self, Struct, Wire};
 
 /// Stands in a builder's type for a field that has been given.
 pub enum Given {}
@@ -130,6 +131,62 @@ macro_rules! __crdsmith_setters {
             )+
         }
     };
+}
+
+/// Gives a generated struct an optional field that the program has as an `Option`.
+///
+/// ```
+/// use crdsmith_runtime::prelude::*;
+///
+/// fn named<T: OptionalFields>(spec: T, with_name: fn(T, String) -> T, name: Option<String>) -> T {
+///     spec.maybe(with_name, name) // As in `spec.maybe(BackupSpec::with_name, name)`.
+/// }
+/// ```
+pub trait OptionalFields: Sized {
+    /// Calls a setter such as `BackupSpec::with_target` if there is a value, and else changes nothing.
+    #[must_use]
+    fn maybe<V>(self, setter: impl FnOnce(Self, V) -> Self, value: Option<V>) -> Self {
+        match value {
+            Some(value) => setter(self, value),
+            None => self,
+        }
+    }
+}
+
+impl<T: Struct + Wire> OptionalFields for T {}
+
+/// The member of a union that is set, unless there is none or there are several.
+pub fn only<T>(members: impl IntoIterator<Item = Option<T>>) -> Option<T> {
+    let mut set = members.into_iter().flatten();
+    set.next().filter(|_| set.next().is_none())
+}
+
+/// A member of the wrong type reads as absent, but would be written back beside the new member.
+pub fn discard_misfits(unknown_fields: &mut UnknownFields, keys: &[&str]) {
+    keys.iter().for_each(|key| unknown_fields.discard_misfit(key));
+}
+
+/// The first item that passes a test, or else a new one at the end.
+pub fn entry<T>(
+    items: &mut Vec<T>,
+    is_wanted: impl Fn(&T) -> bool,
+    new: impl FnOnce() -> T,
+) -> &mut T {
+    let index = items.iter().position(is_wanted).unwrap_or_else(|| {
+        items.push(new());
+        items.len() - 1
+    });
+    &mut items[index]
+}
+
+/// Whether two structs are equal once the fields that each lacks are taken from `defaults`, a JSON object.
+pub fn same_with_defaults<T: Wire>(a: &T, b: &T, defaults: &str) -> bool {
+    let [a, b] = [a, b].map(|value| {
+        let mut fields: crate::Object = serde_json::from_str(defaults).ok()?;
+        fields.append(wire::to_value(value).ok()?.as_object_mut()?);
+        Some(fields)
+    });
+    a.is_some() && a == b
 }
 
 pub use Option::Some;

@@ -82,7 +82,10 @@ fn convert<S: Serialize, T: Serialize + DeserializeOwned>(
     // Text is quicker, but a `Value` has the last word. Its errors name no line of a text that the
     // caller never sees, and it gives a `Quantity` a float even under `arbitrary_precision`.
     let target = serde_json::from_slice(&before)
-        .or_else(|_| serde_json::from_value(serde_json::to_value(source)?))
+        .or_else(|_| {
+            serde_path_to_error::deserialize(serde_json::to_value(source)?)
+                .map_err(serde::de::Error::custom)
+        })
         .map_err(Mismatch)?;
     let mut after = Vec::with_capacity(before.len());
     serde_json::to_writer(&mut after, &target).map_err(Mismatch)?;

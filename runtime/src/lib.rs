@@ -63,6 +63,7 @@ mod validate;
 mod validation_errors;
 mod wire;
 
+pub use self::building::OptionalFields;
 pub use self::bytes::Bytes;
 pub use self::duration::Duration;
 pub use self::int_or_string::IntOrString;

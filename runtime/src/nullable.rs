@@ -14,6 +14,9 @@ use crate::wire::{Empty, Slot, View, Wire};
 ///
 /// tags.get_or_insert_default().push("blue");
 /// assert_eq!(tags, Nullable::Value(vec!["blue"]));
+///
+/// let size: Nullable<i64> = None.into();
+/// assert!(size.is_absent() && Option::<i64>::from(size).is_none());
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Nullable<T> {
@@ -84,6 +87,20 @@ impl<T> Nullable<T> {
 impl<T> From<T> for Nullable<T> {
     fn from(value: T) -> Self {
         Self::Value(value)
+    }
+}
+
+/// `None` leaves the field out. For a null, write `Nullable::Null`.
+impl<T> From<Option<T>> for Nullable<T> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Absent, Self::Value)
+    }
+}
+
+/// Both a null and an absent field are `None`.
+impl<T> From<Nullable<T>> for Option<T> {
+    fn from(value: Nullable<T>) -> Self {
+        value.into_option()
     }
 }
 

@@ -3,7 +3,6 @@
 // Two generated crates may each have their own copy of this crate. Where a program imports both
 // preludes, a name that both export is ambiguous and no longer brings its trait into scope. So
 // every trait with methods is exported as `_`, which cannot clash.
-pub use crate::K8sConversion as _;
 #[cfg(feature = "client")]
 pub use crate::client::{
     ApplyApi as _, FieldConflicts as _, ScaleApi as _, ScaleSubresource as _, StatusApi as _,
@@ -13,6 +12,7 @@ pub use crate::client::{
     ConditionItem as _, Conditions as _, ObservedGeneration as _, ResourceConditions as _,
     ResourceGeneration as _,
 };
+pub use crate::{K8sConversion as _, OptionalFields as _};
 
 // rustc warns of a method call if the first import of its trait that it finds is ambiguous. It
 // finds what a glob brings in last, so the names come through one.
@@ -26,5 +26,5 @@ mod names {
     };
     #[cfg(feature = "client")]
     pub use crate::client::{Replicas, StatusPatch, WriteError};
-    pub use crate::{CustomObject, K8sConversion, Partial};
+    pub use crate::{CustomObject, K8sConversion, OptionalFields, Partial};
 }

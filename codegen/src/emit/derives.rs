@@ -18,7 +18,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::scope::{Scope, Std, checked_tokens, ident};
-use crate::model::{Field, Model, Presence, ShapeId, TO_SCHEMA, Ty, is_foreign_derive, trait_of};
+use crate::model::{Body, Field, Model, Presence, ShapeId, Ty, is_foreign_derive, is_utoipa};
 
 /// A type that has a derive of another crate.
 pub(super) struct ForeignDerives<'a> {
@@ -30,7 +30,7 @@ pub(super) struct ForeignDerives<'a> {
 impl<'a> ForeignDerives<'a> {
     pub fn of(model: &'a Model<'a>, id: ShapeId) -> Option<Self> {
         let derives = &model.shape(id).derives;
-        let has_utoipa = derives.iter().any(|path| trait_of(path) == TO_SCHEMA);
+        let has_utoipa = derives.iter().any(|path| is_utoipa(path));
         derives.iter().any(|path| is_foreign_derive(path)).then_some(Self { model, id, has_utoipa })
     }
 
@@ -39,7 +39,9 @@ impl<'a> ForeignDerives<'a> {
         // utoipa would take two types of one name for the same.
         let home = self.model.home(self.id);
         let path = home.module.iter().chain([&home.name]).map(|part| ident(part));
-        let name = self.has_utoipa.then(|| quote!(#[schema(as = #(#path)::*)]));
+        let is_named =
+            self.model.shape(self.id).attributes.iter().any(|text| text.contains("schema(as"));
+        let name = (self.has_utoipa && !is_named).then(|| quote!(#[schema(as = #(#path)::*)]));
         quote! {
             #[derive(rt::serde::Deserialize)]
             #[serde(crate = "rt::serde", from = "rt::private::wire::Read<Self>")]
@@ -63,10 +65,24 @@ impl<'a> ForeignDerives<'a> {
         self.has_utoipa.then(|| quote!(#[schema(value_type = Object)]))
     }
 
-    pub fn on_unknown_fields(&self) -> TokenStream {
-        let given = self.model.settings.unknown_fields_attributes.iter().flatten();
-        let given = given.map(|attribute| checked_tokens(attribute));
+    /// The attributes of a struct's `unknown_fields`, or of an enum's `Unlisted`.
+    pub fn on_catch_all(&self) -> TokenStream {
+        let given = match self.model.shape(self.id).body {
+            Body::Struct { .. } => &self.model.settings.unknown_fields_attributes,
+            Body::Enum(_) => &self.model.settings.unlisted_attributes,
+        };
+        let given = given.iter().flatten().map(|attribute| checked_tokens(attribute));
         quote!(#[serde(skip)] #(#given)*)
+    }
+
+    /// Another name for a field's type, if utoipa would take its own for that of a well-known type.
+    pub fn alias(&self, field: &Field<'_>) -> Option<String> {
+        const WELL_KNOWN: &[&str] = &[
+            "Box", "Date", "DateTime", "Decimal", "Duration", "Object", "Option", "String", "Ulid",
+            "Url", "Uuid", "Value", "Vec",
+        ];
+        let name = &field.names.ty;
+        (self.has_utoipa && WELL_KNOWN.contains(&name.as_str())).then(|| format!("_{name}"))
     }
 
     /// What utoipa is to take a field for, if its own type has one of the runtime's.
@@ -78,9 +94,12 @@ impl<'a> ForeignDerives<'a> {
             Ty::IntOrString | Ty::Quantity | Ty::Any => Some("Value"),
             _ => None,
         };
-        if stand_in.is_none() && field.presence != Presence::OptionalOrNull {
+        let alias = self.alias(field);
+        if stand_in.is_none() && alias.is_none() && field.presence != Presence::OptionalOrNull {
             return None;
         }
+        let mut field = field.clone();
+        field.names.ty = alias.unwrap_or(field.names.ty);
         let ty = stand_in.map_or(field.ty.clone(), |name| with_innermost(&field.ty, name));
         let value =
             super::spelling::value_type(self.model, self.id, &Field { ty, ..field.clone() }, scope);

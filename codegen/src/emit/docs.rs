@@ -37,7 +37,7 @@ pub(crate) fn described(
         text.push(fallback.to_owned());
     }
     if !facts.is_empty() {
-        text.push(String::new());
+        text.extend((!facts[0].is_empty()).then(String::new));
         text.extend_from_slice(facts);
     }
     lines(text)
@@ -69,19 +69,27 @@ fn search_alias(key: &str, name: &str) -> Option<TokenStream> {
     is_allowed.then(|| quote!(#[doc(alias = #key)]))
 }
 
-/// For the struct or enum of a field. The field has the whole description, so this has its start.
+/// For the struct or enum of a field.
 pub(super) fn of_type(field: &Field<'_>) -> TokenStream {
     let is_element = !matches!(field.ty, crate::model::Ty::Shape(_));
-    let description = field.type_description.map(|text| match is_element {
-        true => text,
-        false => text.split("\n\n").next().unwrap_or(text),
-    });
+    let description = field.type_summary();
     let fallback = format!(
         "{} {}.",
         if is_element { "An element of" } else { "The value of" },
         code(field.key)
     );
     let mut docs = described(description, &fallback, &[]);
+    docs.extend(search_alias(field.key, &field.names.ty));
+    docs
+}
+
+/// For the export of a shared definition at a field's position. rustdoc puts these docs above the
+/// definition's own, which begin with `shared_description`.
+pub(super) fn of_export(field: &Field<'_>, shared_description: Option<&str>) -> TokenStream {
+    let own = field.type_summary().filter(|text| Some(*text) != shared_description);
+    let text = own.map(prose).filter(|text| !text.is_empty());
+    let mut docs =
+        text.map(|text| lines(text.into_iter().chain([String::new()]))).unwrap_or_default();
     docs.extend(search_alias(field.key, &field.names.ty));
     docs
 }

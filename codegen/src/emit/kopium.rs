@@ -55,7 +55,7 @@ pub(super) fn module(roots: &[Root<'_>]) -> Option<Module> {
     let mut module = Module::public(KOPIUM, "Each type under the name that kopium gives it.");
     module.attributes = quote!(#[allow(deprecated)]);
     module.items = aliases.iter().map(export).collect();
-    Some(module)
+    Some(Module { is_minor: true, ..module })
 }
 
 /// Gathers the aliases of one kind.

@@ -18,6 +18,7 @@ mod shared;
 mod spelling;
 mod subresources;
 mod types;
+mod union;
 mod validation;
 
 use std::collections::BTreeSet;
@@ -31,7 +32,7 @@ pub(crate) use self::module::Module;
 pub(crate) use self::paths::crd_file;
 pub(crate) use self::root::Root;
 use self::scope::feature_gate;
-pub(crate) use self::scope::ident;
+pub(crate) use self::scope::{ROOT, ident, use_root};
 pub(crate) use self::shared::kind_module as shared_kind_module;
 use crate::Layout;
 use crate::model::{Model, Unit};
@@ -54,6 +55,7 @@ pub(crate) fn emit(model: &Model<'_>) -> Code {
     runtime_features.extend(converts.then_some("conversion"));
     subresources::features(model, &mut runtime_features);
     root.children = groups::modules(model);
+    root.children.extend(root_alias(model));
     root.children.extend(shared::module(model));
     root.children.push(impls::cursors_module(model));
     root.children.push(any_resource::module(model));
@@ -80,6 +82,14 @@ pub(crate) fn emit(model: &Model<'_>) -> Code {
 fn runtime_check(features: &BTreeSet<&'static str>) -> TokenStream {
     let release = env!("CARGO_PKG_VERSION");
     quote!(self::runtime::private::require! { release = #release, features = [#(#features),*] })
+}
+
+/// The module by which nested modules reach the root, where that is not `crate`.
+fn root_alias(model: &Model<'_>) -> Option<Module> {
+    let mut module =
+        Module::private(scope::ROOT, "The root of the generated code, for its nested modules.");
+    module.items = quote! { pub(super) use super::*; };
+    (model.settings.layout != Layout::Crate).then_some(Module { is_minor: true, ..module })
 }
 
 fn prelude(own_traits: TokenStream) -> Module {

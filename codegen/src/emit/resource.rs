@@ -6,8 +6,9 @@ use quote::quote;
 use super::derives::ForeignDerives;
 use super::root::Root;
 use super::{docs, subresources, types};
+use crate::Layout;
 use crate::markdown::code;
-use crate::model::Resource;
+use crate::model::{Model, Resource};
 
 pub(super) fn items(root: &Root<'_>) -> TokenStream {
     let Root { model, resource, scope, .. } = root;
@@ -23,6 +24,7 @@ fn declaration(Root { model, resource, scope, .. }: &Root<'_>) -> TokenStream {
     if !version.served {
         facts.push("The CRD does not serve this version.".to_owned());
     }
+    facts.extend(example(model, resource));
     let fallback = format!("{} in {}.", code(&crd.kind), code(&crd.api_version(version)));
     let docs = docs::described(version.schema.description.as_deref(), &fallback, &facts);
     let deprecated = version.deprecation.as_ref().map(|warning| {
@@ -43,4 +45,32 @@ fn declaration(Root { model, resource, scope, .. }: &Root<'_>) -> TokenStream {
     };
     let declaration = types::structure(model, resource.root, metadata, scope);
     quote!(#docs #deprecated #declaration)
+}
+
+/// The lines of an example. Only a crate of its own knows the path by which a program imports it.
+fn example(model: &Model<'_>, resource: &Resource<'_>) -> Vec<String> {
+    if model.settings.layout != Layout::Crate {
+        return Vec::new();
+    }
+    let (library, module) =
+        (model.settings.crate_name().replace('-', "_"), resource.module[..2].join("::"));
+    let kind = &resource.name;
+    let api = if resource.crd.namespaced { "default_namespaced" } else { "all" };
+    let text = format!(
+        "
+# Example
+
+```no_run
+use {library}::{module}::{kind};
+use {library}::{{prelude::*, runtime::kube}};
+
+async fn label(client: kube::Client) -> kube::Result<{kind}> {{
+    let api = kube::Api::<{kind}>::{api}(client);
+    let mut change = {kind}::partial(\"example\");
+    change.metadata().labels().entry(\"team\").set(\"storage\");
+    api.apply(&kube::api::PatchParams::apply(\"my-operator\"), &change).await
+}}
+```"
+    );
+    text.lines().map(str::to_owned).collect()
 }

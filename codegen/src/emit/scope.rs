@@ -8,6 +8,16 @@ use quote::quote;
 use crate::Layout;
 use crate::model::Model;
 
+/// The name by which each module knows the root of the output, unless that is `crate`. No name that is
+/// spelt from a CRD's text begins with an underscore.
+pub(crate) const ROOT: &str = "_root";
+
+/// Hands [`ROOT`] down from the parent module. Every module but the root begins with this.
+pub(crate) fn use_root(layout: Layout) -> Option<TokenStream> {
+    let root = ident(ROOT);
+    (layout != Layout::Crate).then(|| quote! { use super::#root; })
+}
+
 /// A name from the model, which may start with `r#`.
 pub(crate) fn ident(name: &str) -> Ident {
     match name.strip_prefix("r#") {
@@ -82,12 +92,14 @@ impl Scope {
     pub fn item(&self, module: &[String], name: &str) -> TokenStream {
         let common = self.path.iter().zip(module).take_while(|(a, b)| a == b).count();
         let ups = self.path.len() - common;
-        let (start, rest) =
-            if self.in_own_crate && ups > 2 || self.in_own_crate && common == 0 && ups > 0 {
-                (quote!(crate::), module)
-            } else {
-                (std::iter::repeat_n(quote!(super::), ups).collect(), &module[common..])
-            };
+        let (start, rest) = match (self.in_own_crate, ups > 2 || common == 0 && ups > 0) {
+            (true, true) => (quote!(crate::), module),
+            (false, true) if ups > 1 => {
+                let root = ident(ROOT);
+                (quote!(#root::), module)
+            }
+            _ => (std::iter::repeat_n(quote!(super::), ups).collect(), &module[common..]),
+        };
         let (rest, name) = (rest.iter().map(|name| ident(name)), ident(name));
         quote!(#start #(#rest::)* #name)
     }

@@ -2,18 +2,18 @@
 
 use quote::quote;
 
-use super::docs::doc;
+use super::docs::described;
 use super::scope::{Scope, feature_gate};
 use super::{impls, module::Module, types};
 use crate::Layout;
 use crate::markdown::code;
-use crate::model::{Kind, Model, SHARED};
+use crate::model::{Kind, Model, SHARED, SharedName};
 
 /// The definitions that several kinds have, and a module for each kind that has its own.
 pub(super) fn module(model: &Model<'_>) -> Option<Module> {
-    let docs = "One definition for each shape that several fields have.\n\n\
-        The names here change as the CRDs do. Write the path of the field, which is an alias.";
-    let mut module = filled(Module::public(SHARED, docs), model, &[SHARED.to_owned()]);
+    let docs =
+        "One definition for each shape that several fields have. Each field's position exports it.";
+    let mut module = filled(Module::private(SHARED, docs), model, &[SHARED.to_owned()]);
     for unit in &model.units {
         for kind in unit.kinds.iter().filter(|kind| !model.defined_in(&path(kind)).is_empty()) {
             let mut own = match model.settings.layout == Layout::Inline {
@@ -44,7 +44,7 @@ pub(crate) fn kind_module(model: &Model<'_>, kind: &Kind<'_>) -> Option<Module> 
 }
 
 fn filled(mut module: Module, model: &Model<'_>, path: &[String]) -> Module {
-    let shapes = model.defined_in(path).iter().filter(|id| model.home(**id).is_shared);
+    let shapes = model.defined_in(path).iter().filter(|id| model.home(**id).shared.is_some());
     let mut shapes = Vec::from_iter(shapes.copied());
     shapes.sort_by_key(|id| &model.home(*id).name);
     let scope = Scope::new(model, path).declaring(shapes.iter().map(|id| &model.home(*id).name));
@@ -52,9 +52,11 @@ fn filled(mut module: Module, model: &Model<'_>, path: &[String]) -> Module {
         module.items = scope.use_runtime();
     }
     for id in shapes {
-        let docs = doc(
-            "The type of several fields. Each has an alias at its own path, with its own description.",
-        );
+        let Some(SharedName { summary, description, .. }) = &model.home(id).shared else {
+            continue;
+        };
+        let more = Vec::from_iter(description.as_ref().map(|_| summary.clone()));
+        let docs = described(description.as_deref(), summary, &more);
         module.items.extend(types::definition(model, id, docs, &scope));
     }
     module.children.extend(impls::module(model, path, None));

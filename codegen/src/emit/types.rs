@@ -1,11 +1,11 @@
-//! Structs, enums, aliases and the modules that nest them. Their impls are in [`impls`](super::impls).
+//! Structs, enums, exports of shared definitions and the modules that nest them. Their impls are in [`impls`](super::impls).
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::derives::ForeignDerives;
-use super::scope::{Scope, Std, checked_tokens, ident};
-use super::{docs, spelling};
+use super::scope::{Scope, Std, checked_tokens, ident, use_root};
+use super::{docs, spelling, union};
 use crate::markdown::code;
 use crate::model::{Body, Field, Model, ShapeId, Style, Ty, UNKNOWN_FIELDS, trait_of};
 
@@ -22,11 +22,16 @@ pub(super) fn inner_scope(model: &Model<'_>, id: ShapeId) -> Scope {
 pub(super) fn inner_types(model: &Model<'_>, parent: ShapeId, scope: &Scope) -> TokenStream {
     let typed =
         model.shape(parent).fields().iter().filter_map(|field| Some((field, field.ty.shape()?)));
-    let item = |(field, id)| match model.home(id).is_shared {
-        true => alias(model, id, field, scope),
+    let item = |(field, id)| match model.home(id).shared.is_some() {
+        true => export(model, id, field, scope),
         false => definition(model, id, docs::of_type(field), scope),
     };
-    typed.map(item).collect()
+    let foreign = ForeignDerives::of(model, parent);
+    let aliases = typed.clone().filter_map(|(field, _)| {
+        let (alias, name) = (ident(&foreign.as_ref()?.alias(field)?), ident(&field.names.ty));
+        Some(quote!(#[doc(hidden)] pub type #alias = #name;))
+    });
+    typed.map(item).chain(aliases).chain([union::views(model, parent, scope)]).collect()
 }
 
 /// Whether a shape's definition names the runtime, as a struct does for its unknown fields.
@@ -49,28 +54,36 @@ pub(super) fn definition(
     items.extend(structure(model, id, quote!(), scope));
     if let (true, Some(module)) = (shape.has_inner_types(), home.inner.last()) {
         let mut inner = shape.fields().iter().filter_map(|field| field.ty.shape());
-        let import = inner.any(|id| !model.home(id).is_shared && needs_runtime(model, id));
-        let import = import.then(|| quote! { use super::rt; });
+        let defines = inner.any(|id| model.home(id).shared.is_none() && needs_runtime(model, id));
+        let import = match (defines, shape.unions.is_empty()) {
+            (true, _) => quote! { use super::rt; },
+            (false, false) => quote! { #[allow(unused_imports)] use super::rt; },
+            (false, true) => quote! {},
+        };
+        let root = use_root(model.settings.layout);
         let repeats_name = scope.path().last() == Some(module);
         let allow = repeats_name.then(|| quote!(#[allow(clippy::module_inception)]));
         let docs = docs::doc(&format!("The types inside {}.", code(&home.name)));
         let (name, types) = (ident(module), inner_types(model, id, &inner_scope(model, id)));
-        items.extend(quote!(#docs #allow pub mod #name { #import #types }));
+        items.extend(quote!(#docs #allow pub mod #name { #root #import #types }));
     }
     items
 }
 
-fn alias(model: &Model<'_>, id: ShapeId, field: &Field<'_>, scope: &Scope) -> TokenStream {
+/// Gives a shared definition the name of one position. Its module is private, so rustdoc shows it here.
+fn export(model: &Model<'_>, id: ShapeId, field: &Field<'_>, scope: &Scope) -> TokenStream {
     let home = model.home(id);
-    let (docs, name, target) =
-        (docs::of_type(field), ident(&field.names.ty), scope.item(&home.module, &home.name));
-    let module = home.inner.last().filter(|_| model.shape(id).has_inner_types()).map(|module| {
-        let target = scope.item(&home.module, module);
-        let rename =
-            (*module != field.names.module).then(|| ident(&field.names.module)).into_iter();
+    let export = |defined: &String, here: &String| {
+        let (target, rename) =
+            (scope.item(&home.module, defined), (defined != here).then(|| ident(here)).into_iter());
         quote!(pub use #target #(as #rename)*;)
-    });
-    quote!(#docs pub type #name = #target; #module)
+    };
+    let module = home.inner.last().filter(|_| model.shape(id).has_inner_types());
+    let (ty, module) =
+        (export(&home.name, &field.names.ty), module.map(|it| export(it, &field.names.module)));
+    let docs =
+        docs::of_export(field, home.shared.as_ref().and_then(|it| it.description.as_deref()));
+    quote!(#docs #ty #module)
 }
 
 /// A struct without its docs. `leading` is for fields that the schema does not supply.
@@ -95,7 +108,7 @@ pub(super) fn structure(
         quote!(#docs #for_derives #(#attributes)* #allow pub #name: #ty,)
     });
     let (unknown, for_derives) =
-        (ident(UNKNOWN_FIELDS), foreign.as_ref().map(ForeignDerives::on_unknown_fields));
+        (ident(UNKNOWN_FIELDS), foreign.as_ref().map(ForeignDerives::on_catch_all));
     let unknown_docs = docs::doc(match shape.body {
         Body::Struct { open: true, .. } => "Any other fields. The server keeps them.",
         _ => {
@@ -143,7 +156,7 @@ fn enumeration(
             (docs::doc(&code(value)), has_serde_attributes.then_some(value).into_iter());
         quote!(#docs #(#[serde(rename = #rename)])*)
     });
-    let skip = has_serde_attributes.then(|| quote!(#[serde(skip)]));
+    let skip = ForeignDerives::of(model, id).map(|it| it.on_catch_all());
     let attributes = attributes(model, id, &["Clone", "Debug", "PartialEq", "Eq", "Hash"]);
     let (catch_all, string) = (ident(CATCH_ALL), scope.std(Std::String));
     quote! {

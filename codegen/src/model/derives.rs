@@ -15,8 +15,10 @@ pub(crate) fn trait_of(path: &str) -> &str {
     path.rsplit("::").next().unwrap_or(path).trim()
 }
 
-/// utoipa's derive, which generated code tells what each of the runtime's types is in JSON.
-pub(crate) const TO_SCHEMA: &str = "ToSchema";
+/// Whether a derive is utoipa's, which generated code tells what each of the runtime's types is in JSON.
+pub(crate) fn is_utoipa(path: &str) -> bool {
+    path.trim_start_matches("::") == "utoipa::ToSchema"
+}
 
 /// Whether a derive is another crate's, which may read serde's attributes.
 pub(crate) fn is_foreign_derive(path: &str) -> bool {
@@ -39,19 +41,23 @@ pub(super) fn check(
         shapes[resource.root.0].derives.retain(|path| !NOT_FOR_ROOTS.contains(&trait_of(path)));
     }
     let without_default = fields_without_default(shapes);
-    let (mut seen, mut refused) = (BTreeSet::new(), BTreeSet::new());
+    let (mut seen, mut refused, mut warned) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     let mut queue = VecDeque::from_iter(resources.iter().map(|it| (it.root, String::new(), *it)));
     while let Some((id, path, resource)) = queue.pop_front() {
         let shape = &shapes[id.0];
         let path_of = |field: &Field<'_>| format!("{path}{}", field.key);
         for derive in &shape.derives {
             let name = trait_of(derive);
-            let is_struct = matches!(shape.body, Body::Struct { .. });
-            let is_unknown = is_foreign_derive(derive) && name != TO_SCHEMA;
-            if is_struct
-                && is_unknown
-                && settings.unknown_fields_attributes.is_none()
-                && refused.insert(name)
+            let is_enum = matches!(shape.body, Body::Enum(_));
+            let setting = if is_enum {
+                &settings.unlisted_attributes
+            } else {
+                &settings.unknown_fields_attributes
+            };
+            if is_foreign_derive(derive)
+                && !is_utoipa(derive)
+                && setting.is_none()
+                && warned.insert((name, is_enum))
             {
                 diagnostics.push(may_not_compile(derive, shape, &path, settings));
             }
@@ -99,8 +105,16 @@ pub(super) fn check(
     }
 }
 
-/// The warning about a derive of another crate. `path` leads to the first struct that has it.
+/// The warning about a derive of another crate. `path` leads to the first struct or enum that has it.
 fn may_not_compile(derive: &str, shape: &Shape<'_>, path: &str, settings: &Settings) -> Diagnostic {
+    if let Body::Enum(_) = shape.body {
+        let message =
+            format!("`{derive}` may not take the variant `Unlisted(String)`, which each enum has");
+        return place_of(derive, settings).warning(message).help(
+            "that variant is marked `#[serde(skip)]`. If the derive does not read that, give its own \
+             attribute in `unlisted-attributes`; `[]` says that none is needed",
+        );
+    }
     let message = format!(
         "`{derive}` may need its trait for each field, and the types of crdsmith's runtime lack it"
     );

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::facts::facts;
 use super::overrides::{self, Overrides};
 use super::shape::{Body, Field, FieldNames, Presence, Shape, ShapeId, Ty};
+use super::unions;
 
 /// How the pattern that controller-gen writes for a quantity begins.
 const QUANTITY_PATTERN: &str = r"^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|";
@@ -142,6 +143,7 @@ impl<'a> Lowering<'a> {
             names: FieldNames {
                 field: overrides.field_name.unwrap_or_default().to_owned(),
                 ty: overrides.type_name.unwrap_or_default().to_owned(),
+                is_type_given: overrides.type_name.is_some(),
                 module: String::new(),
             },
             ty,
@@ -255,7 +257,13 @@ fn shape<'a>(position: Position<'a, '_>, body: Body<'a>) -> Shape<'a> {
         json
     });
     let attributes = position.overrides.attributes.clone();
-    Shape { body, top_level: position.top_level, derives, attributes, json_schema }
+    let unions = match &body {
+        Body::Struct { fields, .. } if !position.compiled.is_root => {
+            unions::find(position.compiled, fields, &position.overrides.unions)
+        }
+        _ => Vec::new(),
+    };
+    Shape { body, unions, top_level: position.top_level, derives, attributes, json_schema }
 }
 
 /// A field that the server adds to the schema.

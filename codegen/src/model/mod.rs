@@ -2,15 +2,20 @@
 
 mod derives;
 mod facts;
+mod field_names;
 mod functions;
+mod kubernetes_types;
 mod lower;
 mod modules;
 mod names;
 mod overrides;
 mod place;
 mod shape;
+mod shared_names;
+mod singular;
 mod status;
 mod subresources;
+mod unions;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,10 +26,10 @@ use crdsmith_compiler::webhook::Deployment;
 use crdsmith_engine::{convert, validate};
 use serde_json::Value;
 
-pub(crate) use self::derives::{TO_SCHEMA, is_foreign_derive, trait_of};
+pub(crate) use self::derives::{is_foreign_derive, is_utoipa, trait_of};
 pub(crate) use self::functions::{FunctionPath, USER_MODULE, UserFunction};
 pub(crate) use self::names::{NameSet, Style, is_identifier};
-pub(crate) use self::shape::{Body, Field, Home, Presence, Shape, ShapeId, Ty};
+pub(crate) use self::shape::{Body, Field, Home, Presence, Shape, ShapeId, SharedName, Ty, Union};
 pub(crate) use self::subresources::declared as declared_subresources;
 use self::{lower::Lowering, modules::named, overrides::Overrides};
 use crate::{Diagnostics, Layout, Place, Settings};

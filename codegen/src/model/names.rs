@@ -163,7 +163,7 @@ impl NameSet {
 }
 
 /// The lower-case ASCII words of `text`.
-fn words(text: &str) -> Vec<String> {
+pub(super) fn words(text: &str) -> Vec<String> {
     let mut letters = deunicode::deunicode(text).into_bytes();
     // Keeps the tail of `CIDRs` and `IPv6` with its acronym, where heck would start a new word.
     for index in 2..letters.len() {

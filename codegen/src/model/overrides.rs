@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crdsmith_compiler::schema::{Crd, Type, Version};
+use crdsmith_compiler::schema::{Crd, Schema, Type, Version};
 use crdsmith_compiler::select::{selectors, selects};
 use syn::parse::Parser;
 
@@ -19,6 +19,7 @@ pub(super) struct Overrides<'a> {
     pub derives: Vec<&'a str>,
     pub attributes: Vec<&'a str>,
     pub field_attributes: Vec<&'a str>,
+    pub unions: Vec<Vec<&'a str>>,
     below: BTreeMap<String, Overrides<'a>>,
 }
 
@@ -29,6 +30,7 @@ static NONE: Overrides<'static> = Overrides {
     derives: Vec::new(),
     attributes: Vec::new(),
     field_attributes: Vec::new(),
+    unions: Vec::new(),
     below: BTreeMap::new(),
 };
 
@@ -52,6 +54,7 @@ impl<'a> Overrides<'a> {
             target.derives.extend(texts(&entry.derives));
             target.attributes.extend(texts(&entry.attributes));
             target.field_attributes.extend(texts(&entry.field_attributes));
+            target.unions.extend((!entry.union.is_empty()).then(|| texts(&entry.union).collect()));
         }
         root
     }
@@ -101,7 +104,28 @@ fn resolve(
         return Err(error(format!("no struct or enum is generated for `{path}`"))
             .help("remove `type-name`, `derives` and `attributes` from this override"));
     }
+    check_union(entry, inner)?;
     Ok((keys.into_iter().map(str::to_owned).collect(), field.trailing_each()))
+}
+
+/// Checks that the members of a union are optional fields of the struct with this schema.
+fn check_union(entry: &Override, schema: &Schema) -> Result<(), Diagnostic> {
+    for (index, key) in entry.union.iter().enumerate() {
+        let error =
+            |why: &str| key.place().error(format!("`{key}` cannot be a member of a union: {why}"));
+        let Some(field) = schema.properties.get(key.as_str()) else {
+            return Err(
+                error("the struct has no such field").suggest(key, schema.properties.keys())
+            );
+        };
+        if schema.required.contains(key.as_str()) || field.default.is_some() {
+            return Err(error("it is required or has a default, so it is always set"));
+        }
+        if entry.union.len() < 2 || entry.union[..index].contains(key) {
+            return Err(error("a union needs two or more different fields"));
+        }
+    }
+    Ok(())
 }
 
 /// Reports malformed Rust, and each override that applies to no version.
@@ -125,11 +149,14 @@ pub(super) fn check(crds: &[Crd], settings: &Settings, diagnostics: &mut Diagnos
         if entry.path.is_none()
             && (entry.field_name.is_some()
                 || entry.replace.is_some()
+                || !entry.union.is_empty()
                 || !entry.field_attributes.is_empty())
         {
             diagnostics.push(
                 place()
-                    .error("`field-name`, `field-attributes` and `replace` apply to a field")
+                    .error(
+                        "`field-name`, `field-attributes`, `replace` and `union` apply to a field",
+                    )
                     .help("add a `path`"),
             );
         }
@@ -164,8 +191,14 @@ fn check_rust(settings: &Settings, diagnostics: &mut Diagnostics) {
         );
         check(attributes, &is_attribute, "an attribute", "#[non_exhaustive]");
     }
-    let for_unknown_fields = settings.unknown_fields_attributes.as_deref().unwrap_or_default();
-    check(for_unknown_fields, &is_attribute, "an attribute", "#[doc(hidden)]");
+    for attributes in [&settings.unknown_fields_attributes, &settings.unlisted_attributes] {
+        check(
+            attributes.as_deref().unwrap_or_default(),
+            &is_attribute,
+            "an attribute",
+            "#[doc(hidden)]",
+        );
+    }
     for entry in &settings.overrides {
         check(&entry.field_attributes, &is_attribute, "an attribute", "#[doc(hidden)]");
         check(entry.field_name.as_slice(), &is_identifier, "a Rust name", "storage_size");

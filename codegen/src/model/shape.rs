@@ -94,12 +94,32 @@ pub(crate) struct Field<'a> {
     pub names: FieldNames,
 }
 
+impl<'a> Field<'a> {
+    /// What the CRD says of the struct or enum inside. Where that is the field's own description, the
+    /// field shows all of it, and this is its first paragraph.
+    pub fn type_summary(&self) -> Option<&'a str> {
+        let text = self.type_description?;
+        Some(if matches!(self.ty, Ty::Shape(_)) { text.split("\n\n").next()? } else { text })
+    }
+}
+
+/// Fields of a struct of which at most one may be set.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Union<'a> {
+    /// Their keys, in order. There are at least two.
+    pub members: Vec<&'a str>,
+    /// The key of an enum field that must name the member, and its value for each member.
+    pub discriminator: Option<(&'a str, Vec<&'a str>)>,
+}
+
 /// The Rust names that belong to a field. Until a struct is named, only those from the settings are set.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct FieldNames {
     pub field: String,
     /// Of the struct or enum inside.
     pub ty: String,
+    /// Whether the settings gave that name.
+    pub is_type_given: bool,
     /// Of the module that holds the types of that struct's own fields.
     pub module: String,
 }
@@ -123,6 +143,7 @@ pub(crate) struct Shape<'a> {
     /// The kind and key, if this is the type of a top-level field. Those are named after their kind,
     /// which is what people look for in a log, so no other kind shares one.
     pub top_level: Option<(&'a str, &'a str)>,
+    pub unions: Vec<Union<'a>>,
     pub derives: Vec<&'a str>,
     pub attributes: Vec<&'a str>,
     /// The source schema, if the shape implements `JsonSchema`.
@@ -143,9 +164,9 @@ impl<'a> Shape<'a> {
         self.fields().iter().find(|field| field.key == key)
     }
 
-    /// Whether any field has a struct or enum of its own.
+    /// Whether it needs a module, for the types of its fields or for the enum of a union.
     pub fn has_inner_types(&self) -> bool {
-        self.fields().iter().any(|field| field.ty.shape().is_some())
+        !self.unions.is_empty() || self.fields().iter().any(|field| field.ty.shape().is_some())
     }
 }
 
@@ -159,8 +180,8 @@ pub(crate) struct Home {
     pub inner: Vec<String>,
     /// How many of the first names in `module` are those of the module that has a file of its own.
     pub file_depth: usize,
-    /// Whether it has several positions, each of which is an alias.
-    pub is_shared: bool,
+    /// Present if it has several positions, each of which exports it.
+    pub shared: Option<SharedName>,
 }
 
 impl Home {
@@ -168,4 +189,14 @@ impl Home {
     pub fn file(&self) -> &[String] {
         &self.module[..self.file_depth]
     }
+}
+
+/// The name and the documentation of a shared definition.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct SharedName {
+    pub name: String,
+    /// Markdown of our own.
+    pub summary: String,
+    /// Text from the CRD.
+    pub description: Option<String>,
 }

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Field, Resource, Shape, ShapeId, Ty};
+use crdsmith_compiler::schema::ListType;
+
+use super::{Field, Presence, Resource, Shape, ShapeId, Ty};
 
 /// What a struct is used as.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct StatusRoles<'a> {
     /// It is the status of a version with the status subresource.
     pub is_patchable: bool,
@@ -15,6 +17,8 @@ pub(crate) struct StatusRoles<'a> {
     pub conditions: Option<&'a str>,
     /// It is an item of such a list.
     pub is_condition: bool,
+    /// The key of each list whose items have conditions, with the keys that identify an item.
+    pub entry_lists: Vec<(&'a str, Vec<&'a str>)>,
 }
 
 pub(super) fn roles<'a>(
@@ -40,6 +44,11 @@ pub(super) fn roles<'a>(
             continue;
         }
         waiting.extend(shapes[id.0].fields().iter().filter_map(|field| field.ty.shape()));
+        for field in shapes[id.0].fields() {
+            if let Some(keys) = entry_keys(shapes, field) {
+                roles.entry(id).or_default().entry_lists.push((field.key, keys));
+            }
+        }
         if let Some(list) = condition_list(shapes, id, statuses.contains(&id)) {
             roles.entry(id).or_default().conditions = Some(list.key);
             if let Some(item) = list.ty.shape() {
@@ -48,6 +57,27 @@ pub(super) fn roles<'a>(
         }
     }
     roles
+}
+
+/// What identifies an item of a list whose items have conditions, with texts last. That is each other
+/// required field, if one is `controllerName` or if they are the list's keys.
+fn entry_keys<'a>(shapes: &[Shape<'a>], list: &Field<'a>) -> Option<Vec<&'a str>> {
+    let Ty::List(item) = &list.ty else { return None };
+    let Ty::Shape(id) = **item else { return None };
+    let conditions = condition_list(shapes, id, false)?.key;
+    let others = shapes[id.0].fields().iter().filter(|field| field.key != conditions);
+    let mut required = Vec::from_iter(others.filter(|field| field.presence.is_required()));
+    required.sort_by_key(|field| field.ty == Ty::String);
+    let keys = Vec::from_iter(required.iter().map(|field| field.key));
+    let are_list_keys = matches!(list.list_types[..], [ListType::Map(own)]
+        if own.len() == keys.len() && own.iter().all(|key| keys.contains(&key.as_str())));
+    let is_plain = |field: &&Field<'_>| {
+        field.presence == Presence::Required
+            && matches!(field.ty, Ty::String | Ty::Integer | Ty::Shape(_))
+    };
+    let is_identified =
+        are_list_keys && !keys.is_empty() || keys.len() > 1 && keys.contains(&"controllerName");
+    (is_identified && required.iter().all(is_plain)).then_some(keys)
 }
 
 fn holds_generation(field: &Field<'_>) -> bool {

@@ -44,6 +44,7 @@ pub(super) fn advise(package: &Package, site: &Site, out: &Path) -> Advice {
         needs_registry = missing.contains_key(RUNTIME);
         advice.steps.extend((!missing.is_empty()).then(|| add_dependencies(&missing, site, out)));
     }
+    advice.warnings.extend(unfit_dependencies(package, site));
     if package.runtime == Runtime::Crate && needs_registry {
         advice.warnings.push(unpublished_runtime());
     }
@@ -52,6 +53,31 @@ pub(super) fn advise(package: &Package, site: &Site, out: &Path) -> Advice {
         advice.warnings.extend(unused_copies(workspace, site, out));
     }
     advice
+}
+
+/// The user's own dependencies that would build, but not as the output needs.
+fn unfit_dependencies(package: &Package, site: &Site) -> Vec<Diagnostic> {
+    let Some(host) = &site.host else { return Vec::new() };
+    let root = site.workspace.as_ref().map_or(host, |(workspace, _)| &workspace.root);
+    let place = || Place::file(host.folder.join("Cargo.toml"));
+    let wanted = site.kube.runtime_package();
+    let warning = |dependency: Dependency<'_>| {
+        match dependency.package {
+        "utoipa" if package.derives_utoipa && ["3", "4"].iter().any(|old| dependency.allows(old)) && !dependency.allows("5") => Some(
+            place()
+                .warning("the schemas of generated types need utoipa 5: an older release cannot follow their `$ref`s")
+                .help("move to utoipa 5"),
+        ),
+        // A module's advice has the whole line. In a crate's manifest, this one is inherited.
+        name if package.layout == Layout::Crate && name != wanted && Kube::ALL.iter().any(|it| it.runtime_package() == name) => Some(
+            place()
+                .warning(format!("`{name}` is for another release of kube than the code, which is for kube {}", site.kube))
+                .help(format!("in [workspace.dependencies], give `{RUNTIME}` the package `{wanted}`")),
+        ),
+        _ => None,
+    }
+    };
+    host.dependencies("dependencies", root).into_iter().filter_map(warning).collect()
 }
 
 fn list_as_member(workspace: &Workspace, out: &Path) -> Option<String> {
@@ -96,6 +122,9 @@ fn missing_dependencies(package: &Package, site: &Site) -> Table {
             let mut features = package.runtime_features.clone();
             let enabled = enabled_features(&present).into_iter();
             features.extend(enabled.filter(|it| it != "default" && copy::has_feature(it)));
+            features.extend(
+                site.passes_version_to_copy(package).then(|| manifest::VERSION_FEATURE.to_owned()),
+            );
             if !features.is_empty() {
                 entry["features"] = value(Array::from_iter(features));
                 entry.as_inline_table_mut().into_iter().for_each(|entry| entry.fmt());
@@ -166,14 +195,16 @@ fn unused_copies(workspace: &Workspace, site: &Site, out: &Path) -> Vec<Diagnost
     let names = fs::read_dir(&root.folder).into_iter().flatten().flatten();
     let names = names.filter_map(|entry| entry.file_name().into_string().ok());
     let mut unused: Vec<_> = names
-        .filter(|name| name.starts_with(&format!("{RUNTIME}-")) && *name != copy::shared_folder())
+        .filter(|name| {
+            name.starts_with(&format!("{RUNTIME}-")) && *name != copy::shared_folder(site.kube)
+        })
         .map(|name| root.folder.join(name))
         .filter(|folder| folder.join(RECORD_FILE).exists() && !in_use.contains(folder))
         .collect();
     unused.sort();
     let warn = |folder: &std::path::PathBuf| {
         Place::file(paths::shown(folder, out))
-            .warning("no member of the workspace uses this other release's runtime any more")
+            .warning("no member of the workspace uses this copy of the runtime any more, which is for another release")
             .help("delete the folder")
     };
     unused.iter().map(warn).collect()

@@ -11,7 +11,8 @@
 //!
 //! Cargo refuses two path packages with one name and version in a lockfile, and two members with
 //! one name in a workspace. So the packages are named after an owner, and a shared copy after its
-//! release too. Dependents rename them back, and code says `crdsmith_runtime` either way.
+//! release too. A copy for an older kube ends in that release, as in `crdsmith-runtime-0.2.0-kube3`, so
+//! that it never replaces another in a workspace or a registry. Dependents rename them back, and code says `crdsmith_runtime` either way.
 //! The engine lies within the runtime so that a glob in `members` matches only a real package.
 
 use std::path::{Path, PathBuf};
@@ -35,15 +36,13 @@ const ENGINE: &str = "crdsmith-engine";
 /// The engine's folder within the runtime's.
 const ENGINE_FOLDER: &str = "engine";
 
-/// The dependencies whose versions depend on the release of kube.
-pub(super) const FOLLOW_KUBE: [&str; 2] = ["k8s-openapi", "kube"];
-
 /// A copy, and where it goes.
 #[derive(Debug)]
 pub(super) struct RuntimeCopy {
     /// Its absolute path.
     pub folder: PathBuf,
     owner: String,
+    kube: Kube,
     sharing: Option<Sharing>,
     /// The registry that the user publishes the engine's copy in, if it is not cargo's default.
     registry: Option<String>,
@@ -61,13 +60,19 @@ pub(super) struct Sharing {
 
 impl RuntimeCopy {
     /// The copy that the output in `out` has to itself.
-    pub fn own(out: &Path, owner: &str) -> Self {
-        Self { folder: out.join(RUNTIME), owner: owner.to_owned(), sharing: None, registry: None }
+    pub fn own(out: &Path, owner: &str, kube: Kube) -> Self {
+        Self {
+            folder: out.join(RUNTIME),
+            owner: owner.to_owned(),
+            kube,
+            sharing: None,
+            registry: None,
+        }
     }
 
     /// The copy that a workspace shares.
-    pub fn shared(folder: PathBuf, owner: &str, sharing: Sharing) -> Self {
-        Self { folder, owner: owner.to_owned(), sharing: Some(sharing), registry: None }
+    pub fn shared(folder: PathBuf, owner: &str, kube: Kube, sharing: Sharing) -> Self {
+        Self { folder, owner: owner.to_owned(), kube, sharing: Some(sharing), registry: None }
     }
 
     /// Takes over from the copy on disk the one edit that publishing can need.
@@ -85,13 +90,14 @@ impl RuntimeCopy {
 
     fn name_for(&self, original: &str) -> String {
         let release = self.sharing.as_ref().map(|_| release_suffix()).unwrap_or_default();
-        format!("{}-{original}{release}", self.owner)
+        format!("{}-{original}{release}{}", self.owner, self.kube.suffix())
     }
 
     /// Its files, from its own folder.
-    pub fn files(&self, kube: Kube) -> Vec<File> {
+    pub fn files(&self) -> Vec<File> {
+        let kube = self.kube;
         let mut runtime = self.manifest("runtime", RUNTIME);
-        for name in FOLLOW_KUBE {
+        for name in ["k8s-openapi", "kube"] {
             runtime["dependencies"][name] = declaration(name, kube);
         }
         let engine = &mut runtime["dependencies"][ENGINE];
@@ -113,8 +119,8 @@ impl RuntimeCopy {
         let mut files = package_files("runtime", &runtime);
         let engine = package_files("engine", &self.manifest("engine", ENGINE));
         files.extend(engine.into_iter().map(|file| file.within(ENGINE_FOLDER)));
-        // Without its own Kubernetes version, a k8s-openapi that no program uses fails first.
-        if self.sharing.as_ref().is_some_and(|sharing| sharing.is_default) {
+        // Only a member of a workspace knows where the lock file is.
+        if self.sharing.is_some() {
             let values = [("marker", MARKER), ("kube", &kube.to_string())];
             let text = embedded::template("copy/build.rs", &values);
             files.push(File { path: "build.rs".to_owned(), text, ownership: Ownership::Generated });
@@ -173,8 +179,8 @@ fn package_files(embedded_name: &str, manifest: &DocumentMut) -> Vec<File> {
 }
 
 /// The name of this release's shared copy in a workspace's root.
-pub(super) fn shared_folder() -> String {
-    format!("{RUNTIME}-{RELEASE}")
+pub(super) fn shared_folder(kube: Kube) -> String {
+    format!("{RUNTIME}-{RELEASE}{}", kube.suffix())
 }
 
 /// The release as the end of a package's name, which cannot hold a dot.
@@ -184,7 +190,8 @@ fn release_suffix() -> String {
 
 /// The owner in the name of this release's shared copy, if `package` is such a name.
 pub(super) fn owner_of_shared(package: &str) -> Option<&str> {
-    let owner = package.strip_suffix(&format!("-{RUNTIME}{}", release_suffix()))?;
+    let ending = |kube: &Kube| format!("-{RUNTIME}{}{}", release_suffix(), kube.suffix());
+    let owner = Kube::ALL.iter().find_map(|kube| package.strip_suffix(&ending(kube)))?;
     // The name comes from the user's files, and goes into ours.
     owner.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_').then_some(owner)
 }

@@ -12,8 +12,9 @@ pub(super) fn check_kube(folder: &Path, setting: Option<&Located<Kube>>) -> Resu
     let workspace = Workspace::of(folder, Some(&package))?;
     let root = workspace.as_ref().map_or(&package, |it| &it.root);
     let choose = |setting| {
-        let dependents = Vec::from_iter(KubeUse::of(&package, root));
-        KubeUses { dependents, ..KubeUses::default() }.choose(setting)
+        let mut uses = KubeUses::locked_in(root);
+        uses.dependents.extend(KubeUse::of(&package, root));
+        uses.choose(setting)
     };
     let Some(kube) = choose(setting)? else { return Ok(()) };
     let dependencies = package.dependencies("dependencies", root);

@@ -39,7 +39,7 @@ pub(crate) use self::site::package_around;
 pub(crate) use self::sync::shared_output;
 pub use self::sync::{Change, ChangeKind};
 use crate::emit::Code;
-use crate::model::Model;
+use crate::model::{Model, is_utoipa};
 use crate::{Diagnostics, Kube, Layout, Located, Runtime};
 
 /// What regeneration does with a file that is already there.
@@ -94,6 +94,7 @@ struct Package {
     /// The crate's feature for each kind, if kinds have features.
     kind_features: Vec<String>,
     has_webhook: bool,
+    derives_utoipa: bool,
 }
 
 impl Package {
@@ -145,7 +146,7 @@ impl Generated {
     pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
         let files = self.files.iter().chain(self.files_if_alone.get_or_init(|| {
             let alone = Site::alone(&self.package, Path::new("."));
-            let copy = alone.copy.iter().flat_map(|copy| copy.files(alone.kube));
+            let copy = alone.copy.iter().flat_map(|copy| copy.files());
             copy.map(|file| file.within(copy::RUNTIME)).chain(self.package.files(&alone)).collect()
         }));
         let mut files: Vec<_> = files.map(|file| (&*file.path, &*file.text)).collect();
@@ -245,7 +246,7 @@ impl Generated {
         let mut plan = sync::Plan::new(out);
         // The copy goes first, so that no manifest is ever in place without the runtime it names.
         if let Some(copy) = &site.copy {
-            plan.fill_copy(&copy.folder, &Vec::from_iter(&copy.files(site.kube)))?;
+            plan.fill_copy(&copy.folder, &Vec::from_iter(&copy.files()))?;
         }
         let for_site = self.package.files(&site);
         plan.fill_output(
@@ -281,6 +282,7 @@ pub(crate) fn render(
         runtime_features: code.runtime_features.iter().map(|name| (*name).to_owned()).collect(),
         kind_features: model.units.iter().filter_map(|unit| unit.feature.clone()).collect(),
         has_webhook: settings.webhook.is_some(),
+        derives_utoipa: model.shapes().iter().flat_map(|it| &it.derives).any(|it| is_utoipa(it)),
     };
     let alone = Site::alone(&package, Path::new("."));
 

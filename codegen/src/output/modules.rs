@@ -119,14 +119,18 @@ fn inner_docs(module: &Module) -> TokenStream {
     quote!(#(#![doc = #lines])*)
 }
 
+fn import_of_root(module: &str, layout: Layout) -> Option<TokenStream> {
+    emit::use_root(layout).filter(|_| !["", emit::ROOT].contains(&module))
+}
+
 fn inline(module: Module) -> TokenStream {
     let (docs, is_root) = (inner_docs(&module), module.name.is_empty());
     let children = module.children.into_iter().map(|child| {
         let (heading, contents) = (heading(&child, is_root), inline(child));
         quote!(#heading { #contents })
     });
-    let items = module.items;
-    quote!(#docs #(#children)* #items)
+    let (import, items) = (import_of_root(&module.name, Layout::Inline), module.items);
+    quote!(#docs #import #(#children)* #items)
 }
 
 /// The files of some modules.
@@ -169,8 +173,10 @@ impl FileTree {
         let (docs, items) = (inner_docs(&module), module.items);
         let (nested, apart): (Vec<_>, Vec<_>) =
             module.children.into_iter().partition(|it| self.is_nested(it));
+        let import = import_of_root(&module.name, self.layout);
         let declarations = apart.iter().map(declaration);
-        let mut text = print::tokens(quote!(#docs #root_attributes #(#declarations)* #items));
+        let mut text =
+            print::tokens(quote!(#docs #root_attributes #(#declarations)* #import #items));
         for child in nested {
             let (opening, inner) =
                 (print::tokens(declaration(&child)), format!("{folder}{}/", child.name));

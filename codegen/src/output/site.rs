@@ -8,7 +8,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::cargo::{Choice, KubeUse, KubeUses, Manifest, Workspace};
+use super::cargo::{Choice, KubeUse, KubeUses, Manifest, Workspace, is_version_feature};
 use super::copy::{self, RuntimeCopy, Sharing};
 use super::{Package, paths};
 use crate::{Diagnostic, Kube, Layout, Place, Runtime, Settings};
@@ -34,8 +34,8 @@ impl Site {
     /// The site of output that has nothing around it. This reads no file.
     pub fn alone(package: &Package, out: &Path) -> Self {
         let out = paths::absolute(out);
-        let copy = package.copies_runtime().then(|| RuntimeCopy::own(&out, &package.name));
         let kube = package.kube.as_deref().copied().unwrap_or(Kube::NEWEST);
+        let copy = package.copies_runtime().then(|| RuntimeCopy::own(&out, &package.name, kube));
         Self { out, host: None, workspace: None, copy, kube, is_users_kube: package.kube.is_some() }
     }
 
@@ -62,8 +62,11 @@ impl Site {
         let uses = site.kube_uses(package, workspace.as_ref())?;
         site.is_users_kube |= uses.names_a_release();
         site.kube = uses.choose(package.kube.as_ref())?.unwrap_or(site.kube);
-        if let Some(workspace) = workspace {
-            site.join(package, workspace);
+        match workspace {
+            Some(workspace) => site.join(package, workspace),
+            None => {
+                site.copy = site.copy.map(|_| RuntimeCopy::own(&site.out, &package.name, site.kube))
+            }
         }
         if let Some(copy) = &mut site.copy {
             if site.out.starts_with(&copy.folder) {
@@ -80,46 +83,40 @@ impl Site {
         package: &Package,
         workspace: Option<&Workspace>,
     ) -> Result<KubeUses, Diagnostic> {
-        let mut uses = KubeUses::default();
-        // A package that is in no workspace often keeps its generated crate in a folder of its own.
-        let around = match (workspace, self.out.parent()) {
-            (None, Some(parent)) if package.layout == Layout::Crate => Manifest::around(parent)?,
+        // A crate is often kept in the folder of a package, or is excluded from the workspace around it.
+        let outer = match workspace {
+            None if package.layout == Layout::Crate => Workspace::above(&self.out)?,
             _ => None,
         };
-        let root = workspace.map(|it| &it.root).or(around.as_ref()).or(self.host.as_ref());
-        let Some(root) = root else { return Ok(uses) };
-        let members = || workspace.into_iter().flat_map(|it| &it.members).chain(&around);
-        let depends_on = |manifest: &Manifest, folders: &[PathBuf]| {
-            let mut paths = manifest.all_dependencies(root).into_iter().filter_map(|it| it.path);
-            paths.any(|path| folders.contains(&path))
+        let workspace = workspace.or(outer.as_ref());
+        let Some(root) = workspace.map(|it| &it.root).or(self.host.as_ref()) else {
+            return Ok(KubeUses::default());
         };
-
-        // Generating rewrites the shared copy, and so changes the kube of each crate that uses it.
-        let mut changed = vec![self.out.clone()];
-        if package.copies_runtime() && workspace.is_some() {
-            let copy = [root.folder.join(copy::shared_folder())];
-            let sharers = members().filter(|it| it.is_generated() && depends_on(it, &copy));
-            changed.extend(sharers.map(|it| it.folder.clone()).chain(copy.clone()));
-        }
-        let host = self.host.iter().map(|host| (host, true));
-        for (manifest, is_host) in host.chain(members().map(|member| (member, false))) {
-            let is_generated = manifest.is_generated() || manifest.folder == self.out;
-            let holds_module = is_host && package.layout == Layout::Module;
-            let list = if is_generated && !holds_module {
+        let mut uses = KubeUses::locked_in(root);
+        let own = self.host.as_ref().and_then(|host| KubeUse::of(host, root));
+        let list = if package.layout == Layout::Module {
+            &mut uses.dependents
+        } else {
+            &mut uses.generated
+        };
+        list.extend(own);
+        for member in workspace.into_iter().flat_map(|it| &it.members) {
+            let mut paths = member.all_dependencies(root).into_iter().filter_map(|it| it.path);
+            let list = if member.is_generated() || member.folder == self.out {
                 &mut uses.generated
-            } else if holds_module || depends_on(manifest, &changed) {
+            } else if paths.any(|path| path == self.out) {
                 &mut uses.dependents
             } else {
                 &mut uses.neighbours
             };
-            list.extend(KubeUse::of(manifest, root));
+            list.extend(KubeUse::of(member, root));
         }
         uses.neighbours.extend(KubeUse::shared(root));
         Ok(uses)
     }
 
     fn join(&mut self, package: &Package, workspace: Workspace) {
-        let folder = workspace.root.folder.join(copy::shared_folder());
+        let folder = workspace.root.folder.join(copy::shared_folder(self.kube));
         let existing = Manifest::read(&folder).ok().flatten();
         let others = Vec::from_iter(self.host.iter().chain(&existing));
         let choice = Choice::of(&workspace, &others, self.kube.k8s_openapi());
@@ -134,7 +131,7 @@ impl Site {
                 is_default: is_default || package.layout == Layout::Crate,
             };
             let owner = self.owner(package, &workspace, existing.as_ref());
-            self.copy = Some(RuntimeCopy::shared(folder, &owner, sharing));
+            self.copy = Some(RuntimeCopy::shared(folder, &owner, self.kube, sharing));
         }
         self.workspace = Some((workspace, choice));
     }
@@ -160,6 +157,24 @@ impl Site {
             Some(host) if package.layout == Layout::Module => &host.folder,
             _ => &self.out,
         }
+    }
+
+    /// Whether a module's package is to turn on its Kubernetes version in the copy as well.
+    ///
+    /// The copy's k8s-openapi then still builds after the package has moved to another kube, and the
+    /// copy's build script can say what is wrong.
+    pub fn passes_version_to_copy(&self, package: &Package) -> bool {
+        let Some((host, (workspace, _))) = self.host.as_ref().zip(self.workspace.as_ref()) else {
+            return false;
+        };
+        let dependencies = host.dependencies("dependencies", &workspace.root);
+        let mut features = dependencies
+            .iter()
+            .filter(|it| it.package == "k8s-openapi")
+            .flat_map(|it| &it.features);
+        package.layout == Layout::Module
+            && self.copy.is_some()
+            && features.any(|it| is_version_feature(it))
     }
 
     /// The copy of the runtime, if the output has it to itself.

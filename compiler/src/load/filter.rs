@@ -173,7 +173,7 @@ fn report_templates_once(crds: &mut [Packed]) {
     let mut firsts = BTreeMap::new();
     for crd in crds.iter_mut().filter(|crd| crd.need == Need::Whole) {
         if let Err(error) = &mut crd.content
-            && template::is_unrendered(error)
+            && error.is_about_template
         {
             *error = firsts.entry(error.place.file.clone()).or_insert(error.clone()).clone();
         }

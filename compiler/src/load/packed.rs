@@ -56,7 +56,7 @@ impl Packed {
 
     /// Whether the CRD seems to be a Helm template.
     pub(super) fn is_template(&self) -> bool {
-        self.content.as_ref().map_or_else(template::is_unrendered, |it| it.action.is_some())
+        self.content.as_ref().map_or_else(|error| error.is_about_template, |it| it.action.is_some())
     }
 
     /// Whether [`Packed::unpack`] returns anything.

@@ -4,17 +4,13 @@ use super::{origin::Origin, tape::Node};
 use crate::diagnostic::{Diagnostic, Place};
 use crdsmith_engine::Location;
 
-const UNRENDERED: &str = "this is a Helm template that has not been rendered";
 /// What to tell someone who has given a Helm template as input.
 pub const HELP: &str =
     "render the chart first: pipe in `helm template --include-crds <CHART>`, with `-` as the input";
 
 pub(super) fn unrendered(place: Place) -> Diagnostic {
-    place.error(UNRENDERED).help(HELP)
-}
-
-pub(super) fn is_unrendered(problem: &Diagnostic) -> bool {
-    problem.message == UNRENDERED
+    let error = place.error("this is a Helm template that has not been rendered").help(HELP);
+    Diagnostic { is_about_template: true, ..error }
 }
 
 /// Whether the inside of an action has one of Helm's own objects or functions.

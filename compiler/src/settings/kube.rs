@@ -50,8 +50,13 @@ impl Kube {
     /// The name of the package that builds the runtime for this release.
     #[doc(hidden)]
     pub fn runtime_package(self) -> String {
-        let suffix = self.runtime_folder().map(|folder| format!("-{folder}"));
-        format!("crdsmith-runtime{}", suffix.unwrap_or_default())
+        format!("crdsmith-runtime{}", self.suffix())
+    }
+
+    /// What ends the name of a package for this release, such as `-kube3`. The newest has nothing.
+    #[doc(hidden)]
+    pub fn suffix(self) -> String {
+        self.runtime_folder().map(|folder| format!("-{folder}")).unwrap_or_default()
     }
 }
 

@@ -84,6 +84,8 @@ pub struct Settings {
     pub attributes: Vec<Located<String>>,
     /// Attributes to put on the field `unknown_fields` of each struct that has a derive of another crate.
     pub unknown_fields_attributes: Option<Vec<Located<String>>>,
+    /// The same for the variant `Unlisted` of each such enum.
+    pub unlisted_attributes: Option<Vec<Located<String>>>,
     /// Changes to single kinds and fields.
     #[serde(rename = "override")]
     pub overrides: Vec<Override>,

@@ -39,6 +39,9 @@ pub struct Override {
     /// Attributes to put on the field.
     #[serde(default)]
     pub field_attributes: Vec<Located<String>>,
+    /// The keys of the struct's fields of which only one may be set, where its schema does not say so.
+    #[serde(default)]
+    pub union: Vec<Located<String>>,
 }
 
 impl Override {
@@ -53,6 +56,7 @@ impl Override {
             derives: Vec::new(),
             attributes: Vec::new(),
             field_attributes: Vec::new(),
+            union: Vec::new(),
         }
     }
 
@@ -95,6 +99,13 @@ impl Override {
     #[must_use]
     pub fn attribute(mut self, attribute: impl Into<String>) -> Self {
         self.attributes.push(text(attribute));
+        self
+    }
+
+    /// Says that only one of the struct's fields with these keys may be set.
+    #[must_use]
+    pub fn union(mut self, keys: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.union = keys.into_iter().map(text).collect();
         self
     }
 

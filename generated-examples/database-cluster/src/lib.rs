@@ -7,7 +7,7 @@
 pub mod infra_example_com;
 
 #[rustfmt::skip]
-pub mod shared;
+mod shared;
 
 #[rustfmt::skip]
 #[allow(clippy::style, unused)]

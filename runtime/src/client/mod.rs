@@ -52,7 +52,7 @@ pub use self::status::StatusApi;
 pub use self::subresources::{ScaleSubresource, StatusSubresource};
 #[cfg(feature = "client")]
 pub use self::{
-    apply::ApplyApi,
+    apply::{Applicable, ApplyApi},
     conflict::{FieldConflict, FieldConflicts},
     endpoint::default_field_manager,
     error::{HeldValue, WriteError},

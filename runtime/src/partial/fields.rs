@@ -9,7 +9,7 @@
 //! impl HasField<names::port> for Valve { type Part = Integer; }
 //! ```
 
-use super::{CursorPlace, Part};
+use super::{CursorPlace, Part, UnionMember};
 
 /// What a cursor dereferences to.
 pub trait HoldsPlace<'a>: Send + Sync {
@@ -36,6 +36,9 @@ pub trait HasField<Name: FieldName> {
 
     /// Its JSON key.
     const KEY: &'static str = Name::KEY;
+
+    /// What setting it does besides, if it is a member of a union.
+    const UNION: &'static UnionMember = &UnionMember::NONE;
 }
 
 /// Implements [`HoldsPlace`] for a tuple struct of a place and a `PhantomData`.
@@ -84,7 +87,7 @@ macro_rules! __crdsmith_cursor_methods {
             impl<T: $crate::partial::HasField<names::$method>> Fields<'_, T> {
                 /// The cursor for this field.
                 pub fn $method(&mut self) -> $crate::partial::Cursor<'_, T::Part> {
-                    $crate::partial::CursorPlace::field(&mut self.0, T::KEY)
+                    $crate::partial::CursorPlace::member(&mut self.0, T::KEY, T::UNION)
                 }
             }
         )*
@@ -94,11 +97,13 @@ macro_rules! __crdsmith_cursor_methods {
 /// Implements [`Part`] for a struct, where the module `_cursors` is in scope.
 ///
 /// The first row has the type. Each other row is a field: its method, its `Part` and, if that is
-/// not the usual one, its key.
+/// not the usual one, its key. A member of a union also has the other members' keys, and then any
+/// discriminator's key and value.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __crdsmith_cursors {
-    ($type:ty; $($method:ident: $part:ty $(as $key:literal)?;)*) => {
+    ($type:ty; $($method:ident: $part:ty $(as $key:literal)?
+        $(, [$($other:literal),*] $(, $name:literal => $value:literal)?)?;)*) => {
         impl $crate::partial::Part for $type {
             type Value = Self;
             type Input = Self;
@@ -110,6 +115,10 @@ macro_rules! __crdsmith_cursors {
             impl $crate::partial::HasField<_cursors::names::$method> for $type {
                 type Part = $part;
                 $(const KEY: &'static str = $key;)?
+                $(const UNION: &'static $crate::partial::UnionMember = &$crate::partial::UnionMember {
+                    others: &[$($other),*],
+                    discriminator: &[$(($name, $value))?],
+                };)?
             }
         )*
     };

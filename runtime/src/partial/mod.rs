@@ -43,5 +43,5 @@ pub(crate) use self::{
 #[doc(hidden)]
 pub use self::{
     fields::{FieldName, HasField, HoldsPlace},
-    place::CursorPlace,
+    place::{CursorPlace, UnionMember},
 };

@@ -24,6 +24,35 @@ impl Draft {
     }
 }
 
+/// What setting a field does to its siblings.
+#[derive(Debug)]
+pub struct UnionMember {
+    /// The keys of the other members of its union, which are unset.
+    pub others: &'static [&'static str],
+    /// The key of the union's discriminator, if it has one, and the value that names this member.
+    pub discriminator: &'static [(&'static str, &'static str)],
+}
+
+impl UnionMember {
+    /// That of a field which is in no union.
+    pub const NONE: Self = Self { others: &[], discriminator: &[] };
+
+    fn choose(&self, fields: &mut Object) {
+        self.others.iter().for_each(|key| drop(fields.remove(*key)));
+        fields.extend(
+            self.discriminator.iter().map(|(key, value)| ((*key).to_owned(), (*value).into())),
+        );
+    }
+
+    /// Whether an object has another member, or names one.
+    fn is_excluded(&self, parent: &Value) -> bool {
+        let names_another =
+            |(key, value): &(&str, &str)| parent[key].as_str().is_some_and(|it| it != *value);
+        self.others.iter().any(|key| !parent[key].is_null())
+            || self.discriminator.iter().any(names_another)
+    }
+}
+
 enum Handle<'a> {
     /// The root's place owns the draft, so that a `Partial` has the root's methods as a cursor does.
     Owned(Draft),
@@ -36,6 +65,7 @@ pub(super) enum CursorStep {
         key: String,
         /// Whether it is owned in its own right, and so stays when all inside it is unset.
         is_entry: bool,
+        union: &'static UnionMember,
     },
     /// An item of a list with this structure. `start` is an item with nothing but its keys.
     Item { list: Structure<'static>, start: Value },
@@ -118,9 +148,21 @@ impl CursorPlace<'_> {
         Cursor::new(self.at_key(key))
     }
 
+    /// The same for a field that may be a member of a union.
+    pub fn member<T: Part>(&mut self, key: &str, union: &'static UnionMember) -> Cursor<'_, T> {
+        Cursor::new(self.at_member(key, union))
+    }
+
     pub(super) fn at_key(&mut self, key: &str) -> CursorPlace<'_> {
-        let step =
-            CursorStep::Field { key: key.to_owned(), is_entry: self.structure.is_entry(key) };
+        self.at_member(key, &UnionMember::NONE)
+    }
+
+    fn at_member(&mut self, key: &str, union: &'static UnionMember) -> CursorPlace<'_> {
+        let step = CursorStep::Field {
+            key: key.to_owned(),
+            is_entry: self.structure.is_entry(key),
+            union,
+        };
         self.then(step, self.structure.field(key))
     }
 
@@ -149,6 +191,17 @@ impl CursorPlace<'_> {
         self.get().is_some_and(|it| !it.is_null() || schema.nullable || schema.ty == Type::Any)
     }
 
+    /// Whether the way here leads into a member of a union for which the object has chosen another.
+    fn is_in_unchosen_member(&self) -> bool {
+        let mut parent = &self.draft().json;
+        self.path.iter().any(|step| {
+            let is_unchosen =
+                matches!(step, CursorStep::Field { union, .. } if union.is_excluded(parent));
+            parent = step.get(parent).unwrap_or(&Value::Null);
+            is_unchosen
+        })
+    }
+
     /// The value here, which is made with all its parents if it is absent.
     pub(super) fn make(&mut self) -> &mut Value {
         let Draft { json, fault, .. } = self.draft.get_mut();
@@ -158,12 +211,18 @@ impl CursorPlace<'_> {
             {
                 *fault = Some(format!("a list has no item at the index {index}"));
             }
+            if let CursorStep::Field { union, .. } = step
+                && !union.others.is_empty()
+            {
+                step.make(parent);
+                parent.as_object_mut().into_iter().for_each(|fields| union.choose(fields));
+            }
             step.make(parent)
         })
     }
 
     pub(super) fn set(&mut self, value: serde_json::Result<Value>) {
-        if self.draft().only_fills && self.has_value() {
+        if self.draft().only_fills && (self.has_value() || self.is_in_unchosen_member()) {
             return;
         }
         if let Some(value) = self.checked(value) {

@@ -6,7 +6,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use serde_json::{Value, json};
 
 use crate::crds::cases_example_com::v1::{KettleStatus, LampStatus, ToasterStatus};
-use crate::crds::odd_example_com::v1::ledger::status::Branches;
+use crate::crds::odd_example_com::v1::ledger::status::Branch;
 use crate::crds::odd_example_com::v1::{
     BorrowerStatus, Ledger, LedgerStatus, Relic, RelicStatus, Sketch, SketchStatus,
 };
@@ -118,7 +118,7 @@ fn every_form_of_list_behaves_like_a_map() {
     behaves_like_a_map(RelicStatus::new(true));
     behaves_like_a_map(SketchStatus::new());
     behaves_like_a_map(BorrowerStatus::new(Vec::new()));
-    behaves_like_a_map(Branches::new());
+    behaves_like_a_map(Branch::new());
 }
 
 #[test]

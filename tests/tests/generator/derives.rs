@@ -72,6 +72,7 @@ fn default_is_refused_for_such_a_struct_that_an_override_names() {
 fn the_others_compile_on_every_type_below_the_root() {
     let fields = json!({
         "ratio": {"type": "number"},
+        "value": {"type": "object", "properties": {"text": {"type": "string"}}},
         "port": {"x-kubernetes-int-or-string": true},
         "note": {"type": "string", "nullable": true},
         "mode": {"type": "string", "enum": ["a"]},
@@ -106,6 +107,7 @@ fn the_schema_has_the_json_names_and_reading_stays_lossless() {
     assert_eq!(Limits::name(), "example_com.v1.pool.spec.Limits");
     let widget = json!(WidgetSpec::schema());
     assert_eq!(widget["properties"]["startTimes"]["items"]["type"], "string");
+    assert!(widget["properties"]["value"].to_string().contains("widget.spec.Value"), "{widget}");
 
     let stored = json!({"maxSize": 1, "poolMode": "newer", "newer": true});
     assert_eq!(json!(from_value::<Limits>(stored.clone()).unwrap()), stored);
@@ -119,6 +121,7 @@ fn a_derive_of_another_crate_compiles_and_sees_the_json_names() {
         "startTimes": times,
         "type": {"type": "string", "nullable": true},
         "inner": {"type": "object", "nullable": true, "properties": {"ratio": {"type": "number"}}},
+        "value": {"type": "object", "properties": {"text": {"type": "string"}}},
         "port": {"x-kubernetes-int-or-string": true},
         "extra": {"type": "object", "x-kubernetes-preserve-unknown-fields": true},
     }));
@@ -145,6 +148,11 @@ fn any_other_derive_gets_a_warning_that_says_what_to_set() {
     let warnings = generate(&crds, "derives = ['other::Trait']").unwrap().warnings().to_string();
     assert_eq!(warnings.matches("`other::Trait` may need").count(), 1, "{warnings}");
     assert!(warnings.contains("`unknown-fields-attributes`"), "{warnings}");
+
+    let with_enum = widget(json!({"type": "string", "enum": ["a"]}));
+    let warnings =
+        generate(&with_enum, "derives = ['other::ToSchema']").unwrap().warnings().to_string();
+    assert!(warnings.contains("`unlisted-attributes`"), "{warnings}");
 
     let config = "derives = ['other::Trait']\nunknown-fields-attributes = ['#[other(skip)]']";
     let generated = generate(&crds, config).unwrap();

@@ -29,14 +29,14 @@ fn each_type_is_there_under_kopiums_name() {
     let pairs = [
         ("HttpRoute", "HTTPRoute"),
         ("HttpRouteSpec", "HTTPRouteSpec"),
-        ("HttpRouteRules", "spec::Rules"),
-        ("HttpRouteRulesMatches", "spec::rules::Matches"),
+        ("HttpRouteRules", "spec::Rule"),
+        ("HttpRouteRulesMatches", "spec::rules::Match"),
         ("HttpRouteRulesMatchesType", "spec::rules::matches::Type"),
         ("HttpRouteRulesBackendTls", "spec::rules::BackendTls"),
-        ("HttpRouteZones", "spec::Zones"),
+        ("HttpRouteZones", "spec::Zone"),
         ("HttpRouteXy", "spec::x::Y"),
         ("HttpRouteStatus", "HTTPRouteStatus"),
-        ("HttpRouteStatusParents", "status::Parents"),
+        ("HttpRouteStatusParents", "status::Parent"),
     ];
     let same = |(theirs, ours)| {
         format!("const _: fn(v1::kopium::{theirs}) -> v1::http_route::{ours} = |it| it;\n")

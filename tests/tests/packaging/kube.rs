@@ -61,7 +61,7 @@ fn a_crate_follows_its_workspace_through_an_upgrade_and_keeps_its_edits() {
     generate(&scratch, &format!("{command} --check"));
     program(&scratch, "crates/app", "app", &(on_kube(Kube::V4) + USES_TYPES));
     fail(&mut crdsmith!(scratch, &format!("generate {command} --check")));
-    assert!(!generate(&scratch, command).contains("warning"));
+    assert_says(&generate(&scratch, command), &[&format!("{SHARED}-kube3"), "delete the folder"]);
     assert_locks_only(&scratch, "", Kube::V4);
 }
 
@@ -85,6 +85,7 @@ fn a_crate_follows_the_package_whose_folder_it_is_in() {
         ("client = { package = 'kube-client', version = '=3.0.1' }", "3"),
         ("k8s-openapi = '0.27.1'", "3"),
         ("kube = '>=3.1, <5'", "4"),
+        ("kube = '>=3, <6'\nk8s-openapi = '0.27'", "3"),
         ("[dev-dependencies]\nkube = '3'", "3"),
         ("kube = { git = 'https://example.com/kube' }\nk8s-openapi = '0.28'", "4"),
     ] {
@@ -97,6 +98,44 @@ fn a_crate_follows_the_package_whose_folder_it_is_in() {
 }
 
 #[test]
+fn a_range_follows_the_lock_file_and_an_excluded_crate_its_workspace() {
+    let scratch = with_crds();
+    scratch.write("Cargo.toml", "[workspace]\nmembers = ['app']\nexclude = ['types']\n");
+    scratch.write("Cargo.lock", "[[package]]\nname = 'kube'\nversion = '4.0.0'\n");
+    program(&scratch, "app", "app", &format!("kube = '>=3'\n{USES_TYPES}"));
+    generate(&scratch, "plain.json --out types");
+    assert_says(&scratch.read("types/Cargo.toml"), &["k8s-openapi = \"0.28\"", "-runtime-kube4"]);
+}
+
+#[test]
+fn outputs_for_different_releases_share_a_workspace_and_leave_each_other_alone() {
+    let scratch = workspace(&[]);
+    let commands = [3, 5].map(|kube| format!("plain.json --out crates/t{kube}"));
+    generate(&scratch, &format!("{} --kube 3", commands[0]));
+    generate(&scratch, &format!("{} --kube 5", commands[1]));
+    for (command, package, kube) in
+        [(&commands[0], "t3", "kube v3"), (&commands[1], "t5", "kube v5")]
+    {
+        generate(&scratch, &format!("{command} --check"));
+        let tree = cargo_cleanly(&scratch.path(""), &format!("tree --prefix=none -p {package}"));
+        let mut kubes = tree.lines().filter(|line| line.starts_with("kube v")).peekable();
+        assert!(kubes.peek().is_some() && kubes.all(|line| line.starts_with(kube)), "{tree}");
+    }
+}
+
+#[test]
+fn a_package_with_a_module_gets_one_error_too() {
+    let scratch = with_crds();
+    program(&scratch, "app", "moved", &on_kube(Kube::V5));
+    let messages = generate(&scratch, "plain.json --out app/src/crds --layout module");
+    let runtime = runtime_line(&messages).unwrap();
+    program(&scratch, "app", "moved", &(on_kube(Kube::V3) + runtime + USUAL_FEATURES));
+    let errors = fail(&mut cargo(&scratch.path("app"), &["check"]));
+    assert_says(&errors, &["`moved` uses kube 3", "is for kube 5"]);
+    assert!(!errors.contains("error[E") && !errors.contains("v1_*"), "{errors}");
+}
+
+#[test]
 fn a_release_that_could_not_build_is_refused_before_anything_is_written() {
     let (three, five) = (on_kube(Kube::V3), on_kube(Kube::V5));
     let [old_user, new_user] = [&three, &five].map(|it| it.clone() + USES_TYPES);
@@ -105,6 +144,7 @@ fn a_release_that_could_not_build_is_refused_before_anything_is_written() {
         ([("a", &old_user), ("b", &new_user)], "", "move them to one release"),
         ([("a", &three), ("b", &five)], "", "say which release"),
         ([("a", &format!("kube = '0.99'\n{USES_TYPES}")), ("b", "")], "", "kube 3 to 5"),
+        ([("a", "kube = '2'"), ("b", "")], "", "kube 3 to 5"),
     ] {
         let scratch = workspace(&members);
         let command = format!("generate plain.json --out crates/types {flags}");

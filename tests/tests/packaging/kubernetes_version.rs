@@ -84,7 +84,7 @@ fn members_that_disagree_or_lag_behind_get_a_warning() {
     assert_says(&messages, &["tool/Cargo.toml", "`v1_36`", "`v1_34`", "default-features = false"]);
 
     let scratch = workspace("", "k8s-openapi = { version = '0.24', features = ['v1_28'] }");
-    let messages = generate(&scratch, "plain.json --out crates/a");
+    let messages = generate(&scratch, "plain.json --out crates/a --kube 5");
     assert_says(&messages, &["needs k8s-openapi 0.29", "app/Cargo.toml", "`k8s-openapi/latest`"]);
 }
 

@@ -147,3 +147,13 @@ async fn the_last_item_can_be_given_up_though_an_update_has_set_a_field_in_it() 
     let status = api.apply_to_status(&me, &mine).await.unwrap().status.unwrap_or_default();
     assert_eq!(status.ports.unwrap_or_default(), []);
 }
+
+#[tokio::test]
+async fn a_whole_object_is_applied_with_all_its_fields() {
+    let Some(server) = server().await else { return };
+    let api = Api::<Pump>::default_namespaced(server.client().await);
+    let whole = Pump::new("whole", PumpSpec::new("m9", 40).with_paused(true));
+    let live = api.apply(&PatchParams::apply("owner"), &whole).await.unwrap();
+    assert_eq!(live.spec, whole.spec);
+    assert_eq!(live.extract("owner").unwrap().as_json()["spec"], json!(whole.spec));
+}

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use kube::api::PatchParams;
 use serde_json::{Value, json};
 
-use crate::crds::odd_example_com::v1::ledger::status::{Audit, Branches, Phase};
+use crate::crds::odd_example_com::v1::ledger::status::{Audit, Branch, Phase};
 use crate::crds::odd_example_com::v1::{Blob, Fleet, Ledger, LedgerStatus};
 use crate::crds::prelude::*;
 use crate::{create, refusal, status_of};
@@ -83,7 +83,7 @@ async fn a_map_status_takes_any_key() {
 async fn a_null_inside_a_list_is_stored() {
     let Some(api) = create::<Ledger>("nulls", json!({})).await else { return };
     let branches = json!([{"closedBy": null}]);
-    let typed: Vec<Branches> = serde_json::from_value(branches.clone()).unwrap();
+    let typed: Vec<Branch> = serde_json::from_value(branches.clone()).unwrap();
     let change = StatusPatch::new().set(LedgerStatus::BRANCHES, typed);
     assert_eq!(patch(&api, "nulls", change).await, json!({"branches": branches}));
 }

@@ -6,6 +6,7 @@ mod lossless;
 mod misfits;
 mod overrides;
 mod partial;
+mod unions;
 
 mod live {
     crdsmith_tests::include_fixture!("live");

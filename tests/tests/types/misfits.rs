@@ -8,7 +8,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::live::AnyResource;
-use crate::live::live_example_com::v1::{Depot, depot::spec::Cells};
+use crate::live::live_example_com::v1::{Depot, depot::spec::Cell};
 
 fn stored(kind: &str, spec: Value, status: Value) -> Value {
     let metadata = json!({"name": "old", "resourceVersion": "1"});
@@ -122,7 +122,7 @@ fn a_misfit_lasts_until_its_own_field_changes_and_no_placeholder_is_written() {
 
     depot.spec.user = "u".into();
     depot.spec.login.realm = Some("r".into());
-    depot.spec.cells.as_mut().unwrap().push(Cells::new(2, None));
+    depot.spec.cells.as_mut().unwrap().push(Cell::new(2, None));
     depot.spec.unknown_fields.discard_misfit("replicas");
     let cells = json!([{"id": 1}, {"id": 2, "value": null}]);
     assert_eq!(

@@ -4,7 +4,8 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 use serde_json::Value;
 
-use super::subject::ImplTarget;
+use super::parameters::{could_be_swapped, parameter, required, stem};
+use super::{entries, subject::ImplTarget, unions};
 use crate::emit::docs::doc;
 use crate::emit::scope::ident;
 use crate::markdown::code;
@@ -16,29 +17,9 @@ pub(super) fn items(subject: &ImplTarget<'_>) -> TokenStream {
     let (setters, getters) = (setters(subject, &mut names), getters(subject, &mut names));
     let methods =
         (new.is_some() || !getters.is_empty()).then(|| quote!(impl #ty { #new #getters }));
-    quote!(#methods #builder #setters)
-}
-
-fn required<'a>(subject: &ImplTarget<'a>) -> impl Iterator<Item = &'a Field<'a>> + use<'a> {
-    subject.shape.fields().iter().filter(|field| field.presence.is_required())
-}
-
-/// A field's name as part of a longer one.
-fn stem<'a>(field: &'a Field<'_>) -> &'a str {
-    field.names.field.trim_start_matches("r#").trim_end_matches('_')
-}
-
-/// Takes anything that converts, for the types that people write as literals of another. For the
-/// rest that would only spoil inference, as of `Default::default()` and `collect()`.
-fn parameter(subject: &ImplTarget<'_>, field: &Field<'_>) -> TokenStream {
-    match (field.presence, &field.ty) {
-        (Presence::RequiredOrNull, _) => subject.field_type(field),
-        (_, Ty::String | Ty::IntOrString | Ty::Quantity | Ty::Number) => {
-            let ty = subject.value_type(field);
-            quote!(impl Into<#ty>)
-        }
-        _ => subject.value_type(field),
-    }
+    let (unions, entries) =
+        (unions::items(subject, &mut names), entries::items(subject, &mut names));
+    quote!(#methods #builder #setters #unions #entries)
 }
 
 /// `new(required fields…)`, or for a root type `new(name, spec, other required fields…)`.
@@ -48,7 +29,7 @@ fn new(subject: &ImplTarget<'_>) -> Option<TokenStream> {
     let others = required(subject).filter(|field| spec.is_none() || field.key != "spec");
     let fields = Vec::from_iter(spec.into_iter().chain(others));
     let types = fields.iter().map(|field| &field.ty).chain(subject.root.map(|_| &Ty::String));
-    if std::collections::HashSet::<_>::from_iter(types.clone()).len() < types.count() {
+    if could_be_swapped(types) {
         return None;
     }
     let (mut parameters, mut values) = (Vec::new(), Vec::new());
@@ -123,7 +104,9 @@ fn tree(names: &[Ident]) -> TokenStream {
 
 fn setters(subject: &ImplTarget<'_>, names: &mut NameSet) -> Option<TokenStream> {
     let optional = subject.shape.fields().iter().filter(|field| !field.presence.is_required());
-    let rows = Vec::from_iter(optional.map(|field| {
+    let is_member =
+        |field: &Field<'_>| subject.shape.unions.iter().any(|it| it.members.contains(&field.key));
+    let rows = Vec::from_iter(optional.filter(|field| !is_member(field)).map(|field| {
         let method = ident(&names.claim(format!("with_{}", stem(field))));
         let variant = ident(if field.presence == Presence::Optional { "Some" } else { "Value" });
         let (name, ty) = (ident(&field.names.field), parameter(subject, field));

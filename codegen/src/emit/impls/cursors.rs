@@ -9,7 +9,7 @@ use quote::quote;
 
 use super::subject::ImplTarget;
 use crate::emit::scope::{Scope, ident};
-use crate::emit::{module::Module, spelling};
+use crate::emit::{module::Module, spelling, union};
 use crate::model::{Body, Field, Model, NameSet, Presence, Shape, Ty};
 
 /// The methods that a cursor has of its own, or as every type does.
@@ -85,11 +85,18 @@ fn usual_key(method: &str) -> String {
 }
 
 pub(super) fn items(subject @ ImplTarget { shape, ty, root, .. }: &ImplTarget<'_>) -> TokenStream {
+    let unions = union::of(shape);
     let rows = shape.fields().iter().zip(methods(shape, root.is_some())).map(|(field, method)| {
         let part = field_part(subject, field);
         let (key, method) =
             ((field.key != usual_key(&method)).then_some(field.key).into_iter(), ident(&method));
-        quote!(#method: #part #(as #key)*;)
+        let union = unions.iter().find(|it| it.union.members.contains(&field.key)).map(|it| {
+            let others = it.union.members.iter().filter(|key| **key != field.key);
+            let named =
+                it.discriminator_for(field.key).map(|(key, value)| quote!(, #key => #value));
+            quote!(, [#(#others),*] #named)
+        });
+        quote!(#method: #part #(as #key)* #union;)
     });
     let metadata = root.map(|_| quote!(metadata: rt::ObjectMeta;));
     quote!(rt::private::cursors! { #ty; #metadata #(#rows)* })

@@ -6,10 +6,13 @@
 
 mod building;
 mod cursors;
+mod entries;
 mod json_schema;
+mod parameters;
 mod resource;
 mod status;
 mod subject;
+mod unions;
 mod wire;
 
 use proc_macro2::TokenStream;

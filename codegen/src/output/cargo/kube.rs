@@ -4,7 +4,7 @@
 //!
 //! | Packages | If the setting `kube` differs |
 //! |---|---|
-//! | Those that depend on the output, or on the runtime that it shares | An error |
+//! | Those that depend on the output | An error |
 //! | The other members of the workspace, or the package around the output | The setting holds |
 //! | What an earlier run wrote | The setting holds |
 
@@ -14,7 +14,8 @@ use super::{Dependency, Manifest};
 use crate::{Diagnostic, Kube, Located, Place};
 
 /// The packages that a program may take kube's types from.
-const KUBE_PACKAGES: [&str; 4] = ["kube", "kube-client", "kube-core", "kube-runtime"];
+pub(in crate::output) const KUBE_PACKAGES: [&str; 5] =
+    ["kube", "kube-client", "kube-core", "kube-derive", "kube-runtime"];
 
 /// What one manifest says about the release.
 pub(in crate::output) struct KubeUse {
@@ -49,8 +50,14 @@ impl KubeUse {
                 allowed: Kube::ALL.iter().copied().filter(is_allowed).collect(),
             })
         };
-        by(&KUBE_PACKAGES, |kube| kube.to_string())
-            .or_else(|| by(&["k8s-openapi"], |kube| kube.k8s_openapi().to_owned()))
+        let kube = by(&KUBE_PACKAGES, |kube| kube.to_string());
+        match (kube, by(&["k8s-openapi"], |kube| kube.k8s_openapi().to_owned())) {
+            // A range of kube may be narrowed by k8s-openapi.
+            (Some(kube), Some(types)) if !kube.allowed.is_disjoint(&types.allowed) => {
+                Some(Self { allowed: &kube.allowed & &types.allowed, ..kube })
+            }
+            (kube, types) => kube.or(types),
+        }
     }
 }
 
@@ -60,9 +67,22 @@ pub(in crate::output) struct KubeUses {
     pub dependents: Vec<KubeUse>,
     pub neighbours: Vec<KubeUse>,
     pub generated: Vec<KubeUse>,
+    /// The releases in the lock file, which settle a range that allows several.
+    locked: BTreeSet<Kube>,
 }
 
 impl KubeUses {
+    /// None yet, for the workspace with this root. A lock file that cannot be read is cargo's to report.
+    pub fn locked_in(root: &Manifest) -> Self {
+        let text = std::fs::read_to_string(root.folder.join("Cargo.lock")).unwrap_or_default();
+        let lock: toml::Table = text.parse().unwrap_or_default();
+        let packages = lock.get("package").and_then(toml::Value::as_array).into_iter().flatten();
+        let kubes =
+            packages.filter(|it| it.get("name").and_then(|name| name.as_str()) == Some("kube"));
+        let locked = kubes.filter_map(|it| it.get("version")?.as_str()?.parse().ok()).collect();
+        Self { locked, ..Self::default() }
+    }
+
     /// Whether any manifest of the user's is on a supported release.
     pub fn names_a_release(&self) -> bool {
         self.dependents.iter().chain(&self.neighbours).any(|it| !it.allowed.is_empty())
@@ -70,14 +90,18 @@ impl KubeUses {
 
     /// The release to generate for, unless nothing says which.
     pub fn choose(mut self, setting: Option<&Located<Kube>>) -> Result<Option<Kube>, Diagnostic> {
-        if let Some(old) = self.dependents.iter().find(|it| it.allowed.is_empty()) {
+        let is_unsupported = |it: &&KubeUse| it.allowed.is_empty();
+        let has_no_other_guide =
+            setting.is_none() && !self.names_a_release() && self.generated.is_empty();
+        let old_neighbour = self.neighbours.first().filter(|_| has_no_other_guide);
+        if let Some(old) = self.dependents.iter().find(is_unsupported).or(old_neighbour) {
             let (oldest, newest) = (Kube::ALL[0], Kube::NEWEST);
             let message = format!(
                 "this package uses {}, and crdsmith generates for kube {oldest} to {newest}",
                 old.spelling
             );
             let help = format!(
-                "move to kube {oldest} with k8s-openapi {}, or to a later release",
+                "move to kube {oldest} with k8s-openapi {}, or to a later release. If the package is not to use the code, pass `--kube`",
                 oldest.k8s_openapi()
             );
             return Err(old.manifest.clone().error(message).help(help));
@@ -99,8 +123,8 @@ impl KubeUses {
             return Err(other.manifest.clone().error(message).help(help));
         }
         if !self.dependents.is_empty() {
-            let help = "both use the generated code or its runtime, so move them to one release";
-            return agreed(&self.dependents, help);
+            let help = "both use the generated code, so move them to one release";
+            return agreed(&self.dependents, &self.locked, help);
         }
         self.neighbours.retain(|it| !it.allowed.is_empty());
         let earlier = self.generated.iter().find_map(|it| it.allowed.last().copied());
@@ -109,12 +133,16 @@ impl KubeUses {
             return Ok(earlier);
         }
         let help = "say which release to generate for, with `--kube` or the setting `kube`";
-        Ok(agreed(&self.neighbours, help)?.or(earlier))
+        Ok(agreed(&self.neighbours, &self.locked, help)?.or(earlier))
     }
 }
 
-/// The newest release that all of `uses` allow.
-fn agreed(uses: &[KubeUse], help: &str) -> Result<Option<Kube>, Diagnostic> {
+/// The newest release that all of `uses` allow, or rather one that is `locked`.
+fn agreed(
+    uses: &[KubeUse],
+    locked: &BTreeSet<Kube>,
+    help: &str,
+) -> Result<Option<Kube>, Diagnostic> {
     let Some(mut narrowest) = uses.first() else { return Ok(None) };
     let mut allowed = narrowest.allowed.clone();
     for next in uses {
@@ -129,5 +157,5 @@ fn agreed(uses: &[KubeUse], help: &str) -> Result<Option<Kube>, Diagnostic> {
             (narrowest, allowed) = (next, both);
         }
     }
-    Ok(allowed.last().copied())
+    Ok(allowed.intersection(locked).last().or(allowed.last()).copied())
 }

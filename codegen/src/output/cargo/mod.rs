@@ -8,7 +8,7 @@ mod kubernetes;
 mod package;
 mod workspace;
 
-pub(super) use self::kube::{KubeUse, KubeUses};
+pub(super) use self::kube::{KUBE_PACKAGES, KubeUse, KubeUses};
 pub(super) use self::kubernetes::{Choice, is_version_feature};
 pub(super) use self::package::{Dependency, Manifest, allows};
 pub(super) use self::workspace::Workspace;

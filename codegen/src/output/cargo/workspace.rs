@@ -38,6 +38,17 @@ impl Workspace {
         Ok(None)
     }
 
+    /// The workspace of the nearest manifest above `folder`, whether or not the folder belongs to it.
+    pub fn above(folder: &Path) -> Result<Option<Self>, Diagnostic> {
+        for ancestor in paths::absolute(folder).ancestors().skip(1) {
+            if let Some(manifest) = Manifest::read(ancestor)? {
+                let workspace = Self::of(ancestor, Some(&manifest))?;
+                return Ok(Some(workspace.unwrap_or_else(|| Self::rooted_at(manifest))));
+            }
+        }
+        Ok(None)
+    }
+
     /// Finds the members as `find_members` does: the root's own package, what `members` lists, and
     /// every path dependency of a member that lies within the root's folder.
     pub fn rooted_at(root: Manifest) -> Self {

@@ -131,8 +131,9 @@ fn follow_runtime(manifest: &mut Item, wanted: &Item) {
 /// Moves kube and k8s-openapi to the output's release. A later version of that release stays.
 fn follow_kube(manifest: &mut Item, wanted: &Item) {
     let version = |entry: &Item| entry.get("version").unwrap_or(entry).as_str().map(str::to_owned);
-    for name in copy::FOLLOW_KUBE {
-        let Some(series) = at(wanted, &["dependencies", name]).and_then(version) else { continue };
+    let kube_packages = cargo::KUBE_PACKAGES.map(|name| (name, "kube"));
+    for (name, like) in kube_packages.into_iter().chain([("k8s-openapi", "k8s-openapi")]) {
+        let Some(series) = at(wanted, &["dependencies", like]).and_then(version) else { continue };
         for section in ["dependencies", "dev-dependencies"] {
             if let Some(entry) = at_mut(manifest, &[section, name])
                 && version(entry).is_some_and(|present| !cargo::allows(&present, &series))

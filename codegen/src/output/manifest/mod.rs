@@ -38,7 +38,7 @@ pub(super) fn dependencies(package: &Package, site: &Site) -> Table {
         let folder = kube.runtime_folder();
         source.extend(folder.as_ref().map(|_| ("package", kube.runtime_package())));
         source.extend(package.runtime.dependency_source().map(|(key, place)| match &folder {
-            Some(folder) if key == "path" => {
+            Some(folder) if key == "path" && !std::path::Path::new(&place).ends_with(folder) => {
                 (key, format!("{}/{folder}", place.trim_end_matches('/')))
             }
             _ => (key, place),
@@ -48,9 +48,9 @@ pub(super) fn dependencies(package: &Package, site: &Site) -> Table {
     // Generated code calls the runtime's internals, which may change in any release.
     runtime.insert("version", format!("={RELEASE}").into());
     runtime.insert("default-features", false.into());
-    if !package.runtime_features.is_empty() {
-        runtime.insert("features", Array::from_iter(package.runtime_features.clone()).into());
-    }
+    let mut features = Array::from_iter(package.runtime_features.clone());
+    features.extend(site.passes_version_to_copy(package).then_some(VERSION_FEATURE));
+    runtime.insert("features", features.into());
     let mut table = Table::from_iter([(RUNTIME, runtime)]);
     // Generated code reaches these through the runtime. They are here for the user's own code, and
     // for the types that settings put in place of ours, which are most often k8s-openapi's.

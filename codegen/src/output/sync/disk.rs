@@ -4,28 +4,24 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crdsmith_engine::fingerprint;
+
+use crate::output::paths;
+
 const DRAFT: &str = "crdsmith-draft";
 
 /// Waits until no other run holds a folder, and holds it until the result is dropped or the process
 /// ends. Returns nothing where the system has no locks.
-#[rustversion::since(1.89)]
-#[clippy::msrv = "1.89"]
 pub(in crate::output) fn lock(folder: &Path) -> Option<File> {
-    let locked = |file: io::Result<File>| file.and_then(|file| file.lock().map(|()| file)).ok();
+    let locked = |file: io::Result<File>| {
+        file.and_then(|file| fs4::FileExt::lock(&file).map(|()| file)).ok()
+    };
     // To lock the folder itself leaves no file behind, but Windows and NFS do not allow it.
     locked(File::open(folder)).or_else(|| {
-        let key = crdsmith_engine::fingerprint(
-            crate::output::paths::real(folder).as_os_str().as_encoded_bytes(),
-        );
+        let key = fingerprint(paths::real(folder).as_os_str().as_encoded_bytes());
         let path = std::env::temp_dir().join(format!("crdsmith-{key:016x}.lock"));
         locked(File::options().append(true).create(true).open(path))
     })
-}
-
-/// The standard library of Rust 1.88 has no locks.
-#[rustversion::before(1.89)]
-pub(in crate::output) fn lock(_: &Path) -> Option<File> {
-    None
 }
 
 /// Whether a file is named as a draft, which a run leaves when it is cut short.

@@ -2,6 +2,7 @@
 
 //! The methods of the cursors of partial objects.
 
+use super::_root;
 use super::runtime as rt;
 
 rt::private::cursor_methods! {

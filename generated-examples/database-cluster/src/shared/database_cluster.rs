@@ -6,7 +6,7 @@
 pub(crate) mod _impls;
 use crate::runtime as rt;
 
-/// The type of several fields. Each has an alias at its own path, with its own description.
+/// The value of `engine`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Engine {
     /// `postgres`
@@ -19,7 +19,7 @@ pub enum Engine {
     Unlisted(String),
 }
 
-/// The type of several fields. Each has an alias at its own path, with its own description.
+/// The value of `role`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     /// `reader`
@@ -32,7 +32,7 @@ pub enum Role {
     Unlisted(String),
 }
 
-/// The type of several fields. Each has an alias at its own path, with its own description.
+/// The value of `storage`.
 #[derive(Clone, Default, PartialEq)]
 pub struct Storage {
     /// The storage class of the volumes.

@@ -2,6 +2,7 @@
 
 //! One enum over every kind and version.
 
+use super::_root;
 use super::runtime as rt;
 
 /// An object of any generated kind and version, told apart by `apiVersion` and `kind`.

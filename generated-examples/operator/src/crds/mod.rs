@@ -43,16 +43,26 @@ self::runtime::private::require! {
 }
 
 #[rustfmt::skip]
+mod _root {
+    //! The root of the generated code, for its nested modules.
+
+    pub(super) use super::*;
+}
+
+#[rustfmt::skip]
 mod tables {
     //! The constant tables that the runtime walks.
 
     #[allow(clippy::approx_constant, unused_imports)]
     pub(crate) mod validation;
+    use super::_root;
 }
 
 #[rustfmt::skip]
 pub mod prelude {
     //! The extension traits. Import them with `prelude::*`.
+
+    use super::_root;
 
     #[doc(no_inline)]
     pub use super::runtime::prelude::*;

@@ -5,6 +5,8 @@ mod extracted;
 mod refusal;
 mod requests;
 
+use std::borrow::Cow;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::api::PatchParams;
 use kube::{Api, Error, Result};
@@ -38,7 +40,7 @@ pub trait ApplyApi<K: CustomObject> {
     fn apply(
         &self,
         params: &PatchParams,
-        partial: &Partial<K>,
+        partial: &impl Applicable<K>,
     ) -> impl Future<Output = Result<K>> + Send;
 
     /// Applies what is set in the status, and nothing else. It is an error if fields are set, and
@@ -46,7 +48,7 @@ pub trait ApplyApi<K: CustomObject> {
     fn apply_to_status(
         &self,
         params: &PatchParams,
-        partial: &Partial<K>,
+        partial: &impl Applicable<K>,
     ) -> impl Future<Output = Result<K>> + Send
     where
         K: StatusSubresource;
@@ -77,8 +79,43 @@ pub trait ApplyApi<K: CustomObject> {
         K: StatusSubresource;
 }
 
+/// What can be applied: a [`Partial`], or a whole object, which claims all its fields.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be applied as a `{K}`",
+    note = "give a whole `{K}`, or a partial object from `{K}::partial(name)`"
+)]
+pub trait Applicable<K: CustomObject>: Sync {
+    /// All that it sets.
+    fn to_partial(&self) -> Cow<'_, Partial<K>>;
+}
+
+impl<K: CustomObject> Applicable<K> for Partial<K> {
+    fn to_partial(&self) -> Cow<'_, Self> {
+        Cow::Borrowed(self)
+    }
+}
+
+impl<K: CustomObject> Applicable<K> for &Partial<K> {
+    fn to_partial(&self) -> Cow<'_, Partial<K>> {
+        Cow::Borrowed(self)
+    }
+}
+
+impl<K: CustomObject> Applicable<K> for &mut Partial<K> {
+    fn to_partial(&self) -> Cow<'_, Partial<K>> {
+        Cow::Borrowed(self)
+    }
+}
+
+impl<K: CustomObject + Sync> Applicable<K> for K {
+    fn to_partial(&self) -> Cow<'_, Partial<K>> {
+        Cow::Owned(Partial::from(self))
+    }
+}
+
 impl<K: CustomObject> ApplyApi<K> for Api<K> {
-    async fn apply(&self, params: &PatchParams, partial: &Partial<K>) -> Result<K> {
+    async fn apply(&self, params: &PatchParams, partial: &impl Applicable<K>) -> Result<K> {
+        let partial = &*partial.to_partial();
         let mut body = serde_json::to_value(partial).map_err(Error::SerdeError)?;
         let status = body.as_object_mut().filter(|_| K::table().has_status);
         if status.and_then(|fields| fields.remove("status")).is_some() && !sets_anything(&body) {
@@ -89,10 +126,11 @@ impl<K: CustomObject> ApplyApi<K> for Api<K> {
         typed(&apply.run(partial.seen(), partial.origin(), partial.emptied()).await?)
     }
 
-    async fn apply_to_status(&self, params: &PatchParams, partial: &Partial<K>) -> Result<K>
+    async fn apply_to_status(&self, params: &PatchParams, partial: &impl Applicable<K>) -> Result<K>
     where
         K: StatusSubresource,
     {
+        let partial = &*partial.to_partial();
         let mut all = serde_json::to_value(partial).map_err(Error::SerdeError)?;
         let mut body = identity(&all);
         match all.as_object_mut().and_then(|fields| fields.remove("status")) {

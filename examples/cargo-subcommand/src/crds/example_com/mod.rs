@@ -2,12 +2,15 @@
 
 //! The API group `example.com`.
 
+use super::_root;
+
 const CRD_BACKUP: &str = include_str!("backup.crd.json");
 
 pub mod v1 {
     //! The kinds in `example.com/v1`.
 
     pub mod backup;
+    use super::_root;
 
     pub use self::backup::{Backup, BackupSpec};
 }

@@ -2,7 +2,8 @@
 
 //! Each version's schema and rules. Equal nodes are one `static`.
 
-use super::super::runtime as rt;
+use super::_root;
+use _root::runtime as rt;
 use self::rt::private::engine::{self, schema::*, validate};
 
 pub static EXAMPLE_COM__V1__BACKUP: validate::Version = validate::Version {

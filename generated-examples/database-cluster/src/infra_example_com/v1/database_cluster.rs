@@ -7,6 +7,20 @@ pub(crate) mod _impls;
 use crate::runtime as rt;
 
 /// `DatabaseCluster` in `infra.example.com/v1`.
+///
+/// # Example
+///
+/// ```no_run
+/// use database_cluster::infra_example_com::v1::DatabaseCluster;
+/// use database_cluster::{prelude::*, runtime::kube};
+///
+/// async fn label(client: kube::Client) -> kube::Result<DatabaseCluster> {
+///     let api = kube::Api::<DatabaseCluster>::default_namespaced(client);
+///     let mut change = DatabaseCluster::partial("example");
+///     change.metadata().labels().entry("team").set("storage");
+///     api.apply(&kube::api::PatchParams::apply("my-operator"), &change).await
+/// }
+/// ```
 #[derive(Clone, Default, PartialEq)]
 pub struct DatabaseCluster {
     /// The name, labels and other standard metadata.
@@ -30,7 +44,7 @@ pub struct DatabaseClusterSpec {
     /// Required, as `engine`.
     pub engine: spec::Engine,
     /// Optional, as `maintenanceWindows`.
-    pub maintenance_windows: Option<Vec<spec::MaintenanceWindows>>,
+    pub maintenance_windows: Option<Vec<spec::MaintenanceWindow>>,
     /// Required, as `placement`.
     pub placement: spec::Placement,
     /// Required, as `replicas`.
@@ -44,7 +58,7 @@ pub struct DatabaseClusterSpec {
     /// Optional, as `users`.
     ///
     /// It must have no two items with the same `name`.
-    pub users: Option<Vec<spec::Users>>,
+    pub users: Option<Vec<spec::User>>,
     /// The version of the engine.
     pub version: Option<String>,
     /// Fields that this version of the CRD does not name. They are written back as they came.
@@ -98,7 +112,7 @@ pub mod spec {
     /// An element of `maintenanceWindows`.
     #[doc(alias = "maintenanceWindows")]
     #[derive(Clone, PartialEq)]
-    pub struct MaintenanceWindows {
+    pub struct MaintenanceWindow {
         /// Required, as `day`.
         pub day: String,
         /// Optional, as `durationMinutes`.
@@ -127,14 +141,13 @@ pub mod spec {
         pub unknown_fields: rt::UnknownFields,
     }
 
-    /// The value of `storage`.
     #[doc(alias = "storage")]
-    pub type Storage = crate::shared::database_cluster::Storage;
+    pub use crate::shared::database_cluster::Storage;
 
     /// An element of `users`.
     #[doc(alias = "users")]
     #[derive(Clone, PartialEq)]
-    pub struct Users {
+    pub struct User {
         /// Optional, as `connectionLimit`.
         ///
         /// It must be at least 1.
@@ -147,11 +160,10 @@ pub mod spec {
         pub unknown_fields: rt::UnknownFields,
     }
 
-    /// The types inside `Users`.
+    /// The types inside `User`.
     pub mod users {
-        /// The value of `role`.
         #[doc(alias = "role")]
-        pub type Role = crate::shared::database_cluster::Role;
+        pub use crate::shared::database_cluster::Role;
     }
 }
 

@@ -7,6 +7,20 @@ pub(crate) mod _impls;
 use crate::runtime as rt;
 
 /// `DatabaseCluster` in `infra.example.com/v1alpha1`.
+///
+/// # Example
+///
+/// ```no_run
+/// use database_cluster::infra_example_com::v1alpha1::DatabaseCluster;
+/// use database_cluster::{prelude::*, runtime::kube};
+///
+/// async fn label(client: kube::Client) -> kube::Result<DatabaseCluster> {
+///     let api = kube::Api::<DatabaseCluster>::default_namespaced(client);
+///     let mut change = DatabaseCluster::partial("example");
+///     change.metadata().labels().entry("team").set("storage");
+///     api.apply(&kube::api::PatchParams::apply("my-operator"), &change).await
+/// }
+/// ```
 #[derive(Clone, Default, PartialEq)]
 pub struct DatabaseCluster {
     /// The name, labels and other standard metadata.
@@ -42,9 +56,8 @@ pub struct DatabaseClusterSpec {
 
 /// The types inside `DatabaseClusterSpec`.
 pub mod spec {
-    /// The value of `engine`.
     #[doc(alias = "engine")]
-    pub type Engine = crate::shared::database_cluster::Engine;
+    pub use crate::shared::database_cluster::Engine;
 }
 
 /// The value of `status`.

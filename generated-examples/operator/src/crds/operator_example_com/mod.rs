@@ -2,12 +2,15 @@
 
 //! The API group `operator.example.com`.
 
+use super::_root;
+
 const CRD_DATABASE_CLUSTER: &str = include_str!("database_cluster.crd.json");
 
 pub mod v1 {
     //! The kinds in `operator.example.com/v1`.
 
     pub mod database_cluster;
+    use super::_root;
 
     pub use self::database_cluster::{
         DatabaseCluster, DatabaseClusterSpec, DatabaseClusterStatus,

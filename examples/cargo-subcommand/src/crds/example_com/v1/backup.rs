@@ -2,7 +2,8 @@
 
 //! `Backup` and the types inside it.
 
-use super::super::super::runtime as rt;
+use super::_root;
+use _root::runtime as rt;
 
 /// A regular copy of a database.
 #[derive(Clone, PartialEq)]
@@ -36,16 +37,17 @@ pub struct BackupSpec {
 pub(crate) mod _impls {
     //! The impls of the types in the parent module.
 
-    use super::super::super::super::runtime as rt;
+    use super::_root;
+    use _root::runtime as rt;
 
     #[allow(unused_imports)]
-    use super::super::super::super::_cursors;
+    use _root::_cursors;
 
     impl super::Backup {
         /// The whole CRD, with every version, ready to install.
         #[inline]
         pub fn crd() -> rt::private::resource::CustomResourceDefinition {
-            rt::private::resource::definition(super::super::super::CRD_BACKUP)
+            rt::private::resource::definition(_root::example_com::CRD_BACKUP)
         }
 
         /// Each place where the stored object did not fit this type. There is none, as a rule.
@@ -59,7 +61,7 @@ pub(crate) mod _impls {
         pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
             use rt::private::validate::{Unknown, Write, typed};
             typed(
-                &super::super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
+                &_root::tables::validation::EXAMPLE_COM__V1__BACKUP,
                 self,
                 Write::Create,
                 Unknown::Prune,
@@ -71,7 +73,7 @@ pub(crate) mod _impls {
         pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
             use rt::private::validate::{Unknown, Write, typed};
             typed(
-                &super::super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
+                &_root::tables::validation::EXAMPLE_COM__V1__BACKUP,
                 self,
                 Write::Create,
                 Unknown::Refuse,
@@ -83,7 +85,7 @@ pub(crate) mod _impls {
         pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
             use rt::private::validate::{Unknown, Write, typed};
             typed(
-                &super::super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
+                &_root::tables::validation::EXAMPLE_COM__V1__BACKUP,
                 self,
                 Write::Update(old),
                 Unknown::Prune,
@@ -94,7 +96,7 @@ pub(crate) mod _impls {
         #[inline]
         pub fn apply_defaults(&mut self) {
             rt::private::validate::apply_defaults(
-                &super::super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP,
+                &_root::tables::validation::EXAMPLE_COM__V1__BACKUP,
                 self,
             );
         }
@@ -127,7 +129,7 @@ pub(crate) mod _impls {
     impl rt::CustomObject for super::Backup {
         #[inline]
         fn table() -> &'static rt::private::validate::Version<'static> {
-            &super::super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP
+            &_root::tables::validation::EXAMPLE_COM__V1__BACKUP
         }
     }
 
@@ -189,7 +191,7 @@ pub(crate) mod _impls {
     }
 
     rt::private::wire_struct! {
-        super::Backup, "Backup", rt::private::wire::Layout::required(&["spec"]).root(&super::super::super::super::tables::validation::EXAMPLE_COM__V1__BACKUP);
+        super::Backup, "Backup", rt::private::wire::Layout::required(&["spec"]).root(&_root::tables::validation::EXAMPLE_COM__V1__BACKUP);
         "metadata" => metadata: plain;
         "spec" => spec: plain;
     }

@@ -342,9 +342,9 @@ rt::private::builder! {
 rt::private::setters! {
     super::DatabaseClusterSpec;
     with_backup => backup: Some(super::spec::Backup);
-    with_maintenance_windows => maintenance_windows: Some(Vec<super::spec::MaintenanceWindows>);
+    with_maintenance_windows => maintenance_windows: Some(Vec<super::spec::MaintenanceWindow>);
     with_storage => storage: Some(super::spec::Storage);
-    with_users => users: Some(Vec<super::spec::Users>);
+    with_users => users: Some(Vec<super::spec::User>);
     with_version => version: Some(impl Into<String>);
 }
 
@@ -353,22 +353,22 @@ rt::private::cursors! {
     backup: super::spec::Backup;
     deletion_policy: rt::partial::Whole<super::spec::DeletionPolicy>;
     engine: rt::partial::Whole<super::spec::Engine>;
-    maintenance_windows: rt::partial::Whole<Vec<super::spec::MaintenanceWindows>>;
+    maintenance_windows: rt::partial::Whole<Vec<super::spec::MaintenanceWindow>>;
     placement: super::spec::Placement;
     replicas: rt::partial::Integer;
     storage: super::spec::Storage;
-    users: rt::partial::Keyed<super::spec::Users, (String,)>;
+    users: rt::partial::Keyed<super::spec::User, (String,)>;
     version: rt::partial::Whole<String>;
 }
 
 rt::private::wire_struct! {
-    super::spec::Users, "Users", rt::private::wire::Layout::required(&["name"]);
+    super::spec::User, "User", rt::private::wire::Layout::required(&["name"]);
     "connectionLimit" => connection_limit: optional;
     "name" => name: plain;
     "role" => role: optional;
 }
 
-impl super::spec::Users {
+impl super::spec::User {
     /// Makes one from the required fields.
     #[inline]
     pub fn new(name: impl Into<String>) -> Self {
@@ -380,18 +380,18 @@ impl super::spec::Users {
 }
 
 rt::private::builder! {
-    super::spec::Users, name;
+    super::spec::User, name;
     name => name: impl Into<String>;
 }
 
 rt::private::setters! {
-    super::spec::Users;
+    super::spec::User;
     with_connection_limit => connection_limit: Some(i64);
     with_role => role: Some(super::spec::users::Role);
 }
 
 rt::private::cursors! {
-    super::spec::Users;
+    super::spec::User;
     connection_limit: rt::partial::Integer;
     name: rt::partial::Whole<String>;
     role: rt::partial::Whole<super::spec::users::Role>;
@@ -431,13 +431,13 @@ rt::private::cursors! {
 }
 
 rt::private::wire_struct! {
-    super::spec::MaintenanceWindows, "MaintenanceWindows", rt::private::wire::Layout::required(&["day"]);
+    super::spec::MaintenanceWindow, "MaintenanceWindow", rt::private::wire::Layout::required(&["day"]);
     "day" => day: plain;
     "durationMinutes" => duration_minutes: optional;
     "hour" => hour: optional;
 }
 
-impl super::spec::MaintenanceWindows {
+impl super::spec::MaintenanceWindow {
     /// Makes one from the required fields.
     #[inline]
     pub fn new(day: impl Into<String>) -> Self {
@@ -449,18 +449,18 @@ impl super::spec::MaintenanceWindows {
 }
 
 rt::private::builder! {
-    super::spec::MaintenanceWindows, day;
+    super::spec::MaintenanceWindow, day;
     day => day: impl Into<String>;
 }
 
 rt::private::setters! {
-    super::spec::MaintenanceWindows;
+    super::spec::MaintenanceWindow;
     with_duration_minutes => duration_minutes: Some(i64);
     with_hour => hour: Some(i64);
 }
 
 rt::private::cursors! {
-    super::spec::MaintenanceWindows;
+    super::spec::MaintenanceWindow;
     day: rt::partial::Whole<String>;
     duration_minutes: rt::partial::Integer;
     hour: rt::partial::Integer;

@@ -2,7 +2,8 @@
 
 //! `DatabaseCluster` and the types inside it.
 
-use super::super::super::runtime as rt;
+use super::_root;
+use _root::runtime as rt;
 
 /// A replicated database.
 #[derive(Clone, PartialEq)]
@@ -33,6 +34,8 @@ pub struct DatabaseClusterSpec {
 
 /// The types inside `DatabaseClusterSpec`.
 pub mod spec {
+    use super::_root;
+
     /// The database to run.
     #[doc(alias = "engine")]
     #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -55,7 +58,7 @@ pub struct DatabaseClusterStatus {
     /// The state in detail.
     ///
     /// It must have no two items with the same `type`.
-    pub conditions: Option<Vec<status::Conditions>>,
+    pub conditions: Option<Vec<status::Condition>>,
     /// The generation that this status describes.
     pub observed_generation: Option<i64>,
     /// The state in one word.
@@ -68,12 +71,13 @@ pub struct DatabaseClusterStatus {
 
 /// The types inside `DatabaseClusterStatus`.
 pub mod status {
+    use super::_root;
     use super::rt;
 
     /// An element of `conditions`.
     #[doc(alias = "conditions")]
     #[derive(Clone, PartialEq)]
-    pub struct Conditions {
+    pub struct Condition {
         /// Required, as `lastTransitionTime`.
         pub last_transition_time: rt::Timestamp,
         /// Required, as `message`.
@@ -90,8 +94,10 @@ pub mod status {
         pub unknown_fields: rt::UnknownFields,
     }
 
-    /// The types inside `Conditions`.
+    /// The types inside `Condition`.
     pub mod conditions {
+        use super::_root;
+
         /// The value of `status`.
         #[doc(alias = "status")]
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -126,16 +132,19 @@ pub mod status {
 pub(crate) mod _impls {
     //! The impls of the types in the parent module.
 
-    use super::super::super::super::runtime as rt;
+    use super::_root;
+    use _root::runtime as rt;
 
     #[allow(unused_imports)]
-    use super::super::super::super::_cursors;
+    use _root::_cursors;
 
     impl super::DatabaseCluster {
         /// The whole CRD, with every version, ready to install.
         #[inline]
         pub fn crd() -> rt::private::resource::CustomResourceDefinition {
-            rt::private::resource::definition(super::super::super::CRD_DATABASE_CLUSTER)
+            rt::private::resource::definition(
+                _root::operator_example_com::CRD_DATABASE_CLUSTER,
+            )
         }
 
         /// Each place where the stored object did not fit this type. There is none, as a rule.
@@ -149,7 +158,7 @@ pub(crate) mod _impls {
         pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
             use rt::private::validate::{Unknown, Write, typed};
             typed(
-                &super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
+                &_root::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
                 self,
                 Write::Create,
                 Unknown::Prune,
@@ -161,7 +170,7 @@ pub(crate) mod _impls {
         pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
             use rt::private::validate::{Unknown, Write, typed};
             typed(
-                &super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
+                &_root::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
                 self,
                 Write::Create,
                 Unknown::Refuse,
@@ -173,7 +182,7 @@ pub(crate) mod _impls {
         pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
             use rt::private::validate::{Unknown, Write, typed};
             typed(
-                &super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
+                &_root::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
                 self,
                 Write::Update(old),
                 Unknown::Prune,
@@ -187,7 +196,7 @@ pub(crate) mod _impls {
         pub fn validate_status(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
             use rt::private::validate::{Unknown, Write, typed};
             typed(
-                &super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
+                &_root::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
                 self,
                 Write::Status(old),
                 Unknown::Prune,
@@ -198,7 +207,7 @@ pub(crate) mod _impls {
         #[inline]
         pub fn apply_defaults(&mut self) {
             rt::private::validate::apply_defaults(
-                &super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
+                &_root::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
                 self,
             );
         }
@@ -231,7 +240,7 @@ pub(crate) mod _impls {
     impl rt::CustomObject for super::DatabaseCluster {
         #[inline]
         fn table() -> &'static rt::private::validate::Version<'static> {
-            &super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER
+            &_root::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER
         }
     }
 
@@ -312,7 +321,7 @@ pub(crate) mod _impls {
     }
 
     rt::private::wire_struct! {
-        super::DatabaseCluster, "DatabaseCluster", rt::private::wire::Layout::required(&["spec"]).root(&super::super::super::super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER);
+        super::DatabaseCluster, "DatabaseCluster", rt::private::wire::Layout::required(&["spec"]).root(&_root::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER);
         "metadata" => metadata: plain;
         "spec" => spec: plain;
         "status" => status: optional;
@@ -360,7 +369,7 @@ pub(crate) mod _impls {
 
     rt::private::setters! {
         super::DatabaseClusterStatus;
-        with_conditions => conditions: Some(Vec<super::status::Conditions>);
+        with_conditions => conditions: Some(Vec<super::status::Condition>);
         with_observed_generation => observed_generation: Some(i64);
         with_phase => phase: Some(super::status::Phase);
         with_replicas => replicas: Some(i64);
@@ -368,7 +377,7 @@ pub(crate) mod _impls {
 
     rt::private::cursors! {
         super::DatabaseClusterStatus;
-        conditions: rt::partial::Keyed<super::status::Conditions, (String,)>;
+        conditions: rt::partial::Keyed<super::status::Condition, (String,)>;
         observed_generation: rt::partial::Integer;
         phase: rt::partial::Whole<super::status::Phase>;
         replicas: rt::partial::Integer;
@@ -378,7 +387,7 @@ pub(crate) mod _impls {
         /// Names `conditions` in a `StatusPatch`.
         pub const CONDITIONS: rt::client::OptionalField<
             Self,
-            rt::partial::Keyed<super::status::Conditions, (String,)>,
+            rt::partial::Keyed<super::status::Condition, (String,)>,
         > = rt::private::status_field("conditions");
 
         /// Names `observedGeneration` in a `StatusPatch`.
@@ -403,7 +412,7 @@ pub(crate) mod _impls {
 
     impl rt::client::Conditions for super::DatabaseClusterStatus {
         const KEY: &'static str = "conditions";
-        type Condition = super::status::Conditions;
+        type Condition = super::status::Condition;
 
         fn conditions(&self) -> &[Self::Condition] {
             self.conditions.as_deref().unwrap_or_default()
@@ -422,7 +431,7 @@ pub(crate) mod _impls {
     }
 
     rt::private::wire_struct! {
-        super::status::Conditions, "Conditions", rt::private::wire::Layout::required(&["lastTransitionTime", "message", "reason", "status", "type"]);
+        super::status::Condition, "Condition", rt::private::wire::Layout::required(&["lastTransitionTime", "message", "reason", "status", "type"]);
         "lastTransitionTime" => last_transition_time: plain;
         "message" => message: plain;
         "observedGeneration" => observed_generation: optional;
@@ -432,7 +441,7 @@ pub(crate) mod _impls {
     }
 
     rt::private::builder! {
-        super::status::Conditions, ((last_transition_time, message), (reason, (status, r#type)));
+        super::status::Condition, ((last_transition_time, message), (reason, (status, r#type)));
         last_transition_time => last_transition_time: rt::Timestamp;
         message => message: impl Into<String>;
         reason => reason: impl Into<String>;
@@ -441,12 +450,12 @@ pub(crate) mod _impls {
     }
 
     rt::private::setters! {
-        super::status::Conditions;
+        super::status::Condition;
         with_observed_generation => observed_generation: Some(i64);
     }
 
     rt::private::cursors! {
-        super::status::Conditions;
+        super::status::Condition;
         last_transition_time: rt::partial::Whole<rt::Timestamp>;
         message: rt::partial::Whole<String>;
         observed_generation: rt::partial::Integer;
@@ -455,7 +464,7 @@ pub(crate) mod _impls {
         r#type: rt::partial::Whole<String>;
     }
 
-    impl rt::client::ConditionItem for super::status::Conditions {
+    impl rt::client::ConditionItem for super::status::Condition {
         const FIELDS: &'static [&'static str] = &[
             "lastTransitionTime",
             "message",
