@@ -39,8 +39,12 @@ impl<'a> ForeignDerives<'a> {
         // utoipa would take two types of one name for the same.
         let home = self.model.home(self.id);
         let path = home.module.iter().chain([&home.name]).map(|part| ident(part));
-        let is_named =
-            self.model.shape(self.id).attributes.iter().any(|text| text.contains("schema(as"));
+        let is_named = self
+            .model
+            .shape(self.id)
+            .attributes
+            .iter()
+            .any(|text| text.replace(' ', "").contains("as="));
         let name = (self.has_utoipa && !is_named).then(|| quote!(#[schema(as = #(#path)::*)]));
         quote! {
             #[derive(rt::serde::Deserialize)]

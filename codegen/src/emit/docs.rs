@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::markdown::{code, prose};
-use crate::model::{Field, Presence};
+use crate::model::{Field, Presence, SharedName};
 
 /// Where the printer starts a new line of a doc comment. Text from a CRD never holds it, as
 /// Markdown leaves control characters out and string literals escape them.
@@ -81,6 +81,23 @@ pub(super) fn of_type(field: &Field<'_>) -> TokenStream {
     let mut docs = described(description, &fallback, &[]);
     docs.extend(search_alias(field.key, &field.names.ty));
     docs
+}
+
+/// For a definition that several positions have.
+pub(super) fn of_shared(
+    SharedName { name, summary, description, quotation }: &SharedName,
+) -> TokenStream {
+    let mut paragraphs = Vec::from_iter(description.as_deref().map(prose));
+    paragraphs.push(vec![summary.clone()]);
+    if let Some((key, text)) = quotation {
+        paragraphs.push([vec![format!("Of {}, the CRD says:", code(key))], prose(text)].concat());
+    }
+    paragraphs.push(vec![
+        format!("Several fields share this definition, which the compiler calls `{name}`. A link may lead"),
+        "to another field's path: import it by the path of the field that you use.".to_owned(),
+    ]);
+    paragraphs.retain(|paragraph| !paragraph.is_empty());
+    lines(paragraphs.join(&String::new()))
 }
 
 /// For the export of a shared definition at a field's position. rustdoc puts these docs above the

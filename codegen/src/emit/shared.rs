@@ -2,12 +2,11 @@
 
 use quote::quote;
 
-use super::docs::described;
 use super::scope::{Scope, feature_gate};
-use super::{impls, module::Module, types};
+use super::{docs, impls, module::Module, types};
 use crate::Layout;
 use crate::markdown::code;
-use crate::model::{Kind, Model, SHARED, SharedName};
+use crate::model::{Kind, Model, SHARED};
 
 /// The definitions that several kinds have, and a module for each kind that has its own.
 pub(super) fn module(model: &Model<'_>) -> Option<Module> {
@@ -52,11 +51,7 @@ fn filled(mut module: Module, model: &Model<'_>, path: &[String]) -> Module {
         module.items = scope.use_runtime();
     }
     for id in shapes {
-        let Some(SharedName { summary, description, .. }) = &model.home(id).shared else {
-            continue;
-        };
-        let more = Vec::from_iter(description.as_ref().map(|_| summary.clone()));
-        let docs = described(description.as_deref(), summary, &more);
+        let docs = model.home(id).shared.as_ref().map(docs::of_shared).unwrap_or_default();
         module.items.extend(types::definition(model, id, docs, &scope));
     }
     module.children.extend(impls::module(model, path, None));

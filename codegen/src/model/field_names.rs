@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::UNKNOWN_FIELDS;
-use super::names::Style;
+use super::names::{PRELUDE_TYPES, Style};
 use super::shape::{Field, FieldNames, Ty};
 use super::singular::singular;
 
@@ -34,12 +34,13 @@ pub(super) fn name_fields(fields: &mut [Field<'_>], root_name: Option<&str>) -> 
 }
 
 /// The text from which each field's type is named. For the items of `rules` it is `rule`, unless a
-/// sibling's type has or wants that name. Then it is `rules item`.
+/// sibling's type has or wants that name, or the prelude has it. Then it is `rules item`.
 fn type_texts(fields: &[&mut Field<'_>], prefix: &str) -> Vec<String> {
     let of_items =
         |field: &Field<'_>| singular(field.key).filter(|_| !matches!(field.ty, Ty::Shape(_)));
     let singulars = Vec::from_iter(fields.iter().map(|field| of_items(field)));
-    let mut claims = BTreeMap::<String, usize>::new();
+    let prelude = PRELUDE_TYPES.into_iter().filter(|_| prefix.is_empty());
+    let mut claims = BTreeMap::from_iter(prelude.map(|name| (name.to_owned(), 1)));
     for (field, singular) in fields.iter().zip(&singulars) {
         let name = match field.names.ty.strip_prefix(prefix) {
             Some(given) if field.names.is_type_given => given.to_owned(),

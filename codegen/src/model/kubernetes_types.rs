@@ -53,6 +53,11 @@ static KNOWN: LazyLock<Vec<KnownType>> = LazyLock::new(|| {
     include_str!("kubernetes_types.txt").lines().filter_map(KnownType::read).collect()
 });
 
+/// Whether one of Kubernetes' types has this name.
+pub(super) fn is_known(name: &str) -> bool {
+    KNOWN.iter().any(|known| known.name.eq_ignore_ascii_case(name))
+}
+
 /// For each shape, the name of the type of Kubernetes that it is, if it is one.
 pub(super) fn names(shapes: &[Shape<'_>]) -> Vec<Option<&'static str>> {
     let mut by_key = HashMap::<&str, Vec<&KnownType>>::new();
@@ -117,6 +122,10 @@ fn by_fields(
             field.description.is_some_and(|text| description_hash(text) == known.description_hash)
         };
         let described = common.iter().filter(is_described).count();
+        // Every embedded object has `metadata` and `spec`, so only the text of its spec tells which it is.
+        if common.iter().any(|it| it.1.key == "spec" && !is_described(&it)) {
+            return None;
+        }
         let is_likely = match 2 * described > fields.len() {
             true => percent >= 50,
             false => percent >= 60 && letters >= DISTINCTIVE_LETTERS && common.len() > 1,

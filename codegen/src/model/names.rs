@@ -19,6 +19,9 @@ const KEYWORDS: &[&str] = &[
 /// Generated code relies on these meaning something else, or Windows refuses them as file names.
 const NOT_MODULES: &[&str] = &["rt", "std", "bool", "str", "i64", "aux", "con", "nul", "prn"];
 
+/// A type with one of these names hides the prelude's from the code that derives expand to.
+pub(super) const PRELUDE_TYPES: [&str; 5] = ["Box", "Option", "Result", "String", "Vec"];
+
 /// Windows refuses `com0` to `com9` and `lpt0` to `lpt9` as file names too, with any extension.
 fn is_numbered_device(name: &str) -> bool {
     matches!(name.as_bytes(), [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9'])

@@ -197,6 +197,8 @@ pub(crate) struct SharedName {
     pub name: String,
     /// Markdown of our own.
     pub summary: String,
-    /// Text from the CRD.
+    /// Text from the CRD that holds for every position.
     pub description: Option<String>,
+    /// Without that: the key of one position, and what the CRD says of it.
+    pub quotation: Option<(String, String)>,
 }

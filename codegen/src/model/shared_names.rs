@@ -8,8 +8,9 @@
 //! | It is a kind's spec or status | `HTTPRouteSpec` |
 //! | It is one of Kubernetes' own types | `Container` |
 //! | A description begins with the name of its Go type | `HTTPHeader represents …` gives `HttpHeader` |
-//! | The words that its positions' names share | `caCertificateRef` and `extensionRef` give `Reference` |
+//! | The words with which its positions' names end | `caCertificateRef` and `extensionRef` give `Reference` |
 //! | Its positions' names, if there are few | `PostStartOrPreStop` |
+//! | Other words that those names share | `RedisSetting` |
 //! | The one struct that holds all its positions | `AlertsMember` |
 //! | Its own fields | `GroupKindName` |
 //!
@@ -19,7 +20,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::names::{Style, words};
+use super::kubernetes_types;
+use super::names::{PRELUDE_TYPES, Style, words};
 use super::shape::{Body, Field, Shape, SharedName, Ty};
 use crate::markdown::code;
 
@@ -63,9 +65,11 @@ impl SharedNamer<'_> {
         }
         let mut shared =
             Vec::from_iter((0..wanted.len()).filter(|id| self.uses[*id].fields.len() > 1));
-        shared.sort_by_key(|&id| (Reverse(self.uses[id].fields.len()), Reverse(id)));
+        shared.sort_by_key(|&id| {
+            (Reverse(self.uses[id].fields.len()), self.uses[id].roots.first(), Reverse(id))
+        });
 
-        let mut taken = HashSet::new();
+        let mut taken = HashSet::<_>::from_iter(PRELUDE_TYPES.map(str::to_owned));
         let (first, later): (Vec<_>, Vec<_>) =
             shared.into_iter().partition(|id| taken.insert(wanted[*id].clone()));
         let mut names = vec![None; wanted.len()];
@@ -100,8 +104,11 @@ impl SharedNamer<'_> {
             .or_else(|| self.known[id].map(|it| Style::Type.plain(it)))
             .or_else(|| self.go_name(id).map(|(name, _)| name))
             .or(only)
-            .or_else(|| common_words(&names))
+            .or_else(|| common_ending(&names).filter(|name| !kubernetes_types::is_known(name)))
             .or_else(|| either(&names))
+            .or_else(|| common_ending(&names))
+            // `redisPassword` and `redisUsername` are not a `Redis`.
+            .or_else(|| Some(joined(&common_words(&names)?, "Setting")))
             .or_else(|| {
                 let noun = if shape.fields().is_empty() { "Value" } else { "Member" };
                 Some(joined(&common_words(&self.parent_names(id, wanted))?, noun))
@@ -136,10 +143,11 @@ impl SharedNamer<'_> {
         let (own, parents) = (self.position_names(id), self.parent_names(id, wanted));
         let kinds =
             BTreeSet::from_iter(self.uses[id].roots.iter().map(|root| self.roots[*root].kind));
+        let has_other_groups = self.roots.iter().any(|root| root.group != self.roots[0].group);
         let inner = [common_words(&own), common_words(&parents), either(&own), either(&parents)];
         let outer = [
             self.common_root_word(id, |root| root.kind),
-            self.common_root_word(id, |root| root.group),
+            self.common_root_word(id, |root| root.group).filter(|_| has_other_groups),
             either(&kinds),
             self.common_root_word(id, |root| root.version),
         ];
@@ -167,15 +175,20 @@ impl SharedNamer<'_> {
             if listed.is_empty() { last } else { format!("{} and {last}", listed.join(", ")) };
         let summary = match self.known[id] {
             Some(known) => format!("Kubernetes' `{known}`, as the CRD has it for {list}."),
-            None if self.positions(id).all(|field| matches!(field.ty, Ty::Shape(_))) => {
-                format!("The value of {list}.")
+            None if self.positions(id).all(|field| !matches!(field.ty, Ty::Shape(_))) => {
+                format!("An element of {list}.")
             }
-            None => format!("An element of {list}."),
+            None => format!("The type of {list}."),
         };
         let texts = BTreeSet::from_iter(self.positions(id).filter_map(Field::type_summary));
         let agreed = texts.first().filter(|_| texts.len() == 1).copied();
         let description = agreed.or(self.go_name(id).map(|(_, text)| text)).map(str::to_owned);
-        SharedName { name, summary, description }
+        // What is said of one position need not hold for another, so the text names its field.
+        let said = |field: &Field<'_>| {
+            Some((field.key.to_owned(), field.description?.split("\n\n").next()?.to_owned()))
+        };
+        let quotation = self.positions(id).filter(|_| description.is_none()).filter_map(said).min();
+        SharedName { name, summary, description, quotation }
     }
 }
 
@@ -216,24 +229,31 @@ fn go_type_name<'a>(field: &Field<'a>) -> Option<(&'a str, &'a str)> {
     (is_name && VERBS.contains(&verb) && !names_field).then_some((name, text))
 }
 
-/// The words with which all the names end, or else begin, or else any that all of them have.
+/// The words with which all the names end. The last word of a name says what the thing is.
+fn common_ending(names: &BTreeSet<&str>) -> Option<String> {
+    let all = Vec::from_iter(names.iter().map(|name| words(name)));
+    let mut endings = (0..all.first()?.len()).map(|start| &all[0][start..]);
+    telling(endings.find(|ending| all.iter().all(|it| it.ends_with(ending)))?)
+}
+
+/// Those, or else the words with which all the names begin, or else a word that all of them have.
 fn common_words(names: &BTreeSet<&str>) -> Option<String> {
-    const TOO_VAGUE: &[&str] = &["and", "by", "for", "from", "of", "on", "or", "to", "with"];
     if names.len() == 1 {
         return names.first().map(|name| Style::Kind.plain(name));
     }
     let all = Vec::from_iter(names.iter().map(|name| words(name)));
-    let (first, rest) = all.split_first()?;
-    let lengths = || (1..=first.len()).rev();
-    let ends = lengths().map(|length| &first[first.len() - length..]);
-    let suffix = ends.into_iter().find(|part| rest.iter().all(|it| it.ends_with(part)));
-    let prefix = lengths()
-        .map(|length| &first[..length])
-        .find(|part| rest.iter().all(|it| it.starts_with(part)));
-    let anywhere = first.chunks(1).find(|word| rest.iter().all(|it| it.contains(&word[0])));
-    let is_telling = |part: &&[String]| !part.iter().all(|word| TOO_VAGUE.contains(&word.as_str()));
-    let text = [suffix, prefix, anywhere].into_iter().flatten().find(is_telling)?.join(" ");
-    Some(Style::Type.plain(if text == "ref" { "reference" } else { &text }))
+    let mut beginnings = (1..=all.first()?.len()).rev().map(|length| &all[0][..length]);
+    let beginning = beginnings.find(|beginning| all.iter().all(|it| it.starts_with(beginning)));
+    let anywhere = all[0].chunks(1).find(|word| all.iter().all(|it| it.contains(&word[0])));
+    common_ending(names).or_else(|| [beginning, anywhere].into_iter().flatten().find_map(telling))
+}
+
+/// Words as a name, unless they say nothing.
+fn telling(words: &[String]) -> Option<String> {
+    const TOO_VAGUE: &[&str] = &["and", "by", "for", "from", "of", "on", "or", "to", "with"];
+    let text = words.join(" ");
+    let name = Style::Type.plain(if text == "ref" { "reference" } else { &text });
+    words.iter().any(|word| !TOO_VAGUE.contains(&word.as_str())).then_some(name)
 }
 
 /// `AOrB`, if there are few names and they are short.

@@ -6,6 +6,9 @@ use super::names::words;
 const NOT_PLURAL: &[&str] = &[
     "aks",
     "aws",
+    "axis",
+    "centos",
+    "chaos",
     "cifs",
     "cors",
     "devops",
@@ -36,8 +39,20 @@ const NOT_PLURAL: &[&str] = &[
     "sns",
     "sqs",
     "sts",
+    "thanos",
     "tls",
     "zfs",
+];
+
+/// The words for which the rules of English go wrong.
+const EXCEPTIONS: &[(&str, &str)] = &[
+    ("caches", "cache"),
+    ("cpus", "cpu"),
+    ("gpus", "gpu"),
+    ("redises", "redis"),
+    ("skus", "sku"),
+    ("tpus", "tpu"),
+    ("vcpus", "vcpu"),
 ];
 
 /// The words of `key` with the last in the singular, unless that word is no plural.
@@ -50,7 +65,11 @@ pub(super) fn singular(key: &str) -> Option<String> {
     if last.len() < 3 || NOT_PLURAL.contains(&last.as_str()) {
         return None;
     }
-    words.push(Some(pluralizer::pluralize(&last, 1, false)).filter(|one| *one != last)?);
+    let one = match EXCEPTIONS.iter().find(|(plural, _)| *plural == last) {
+        Some((_, one)) => (*one).to_owned(),
+        None => Some(pluralizer::pluralize(&last, 1, false)).filter(|one| *one != last)?,
+    };
+    words.push(one);
     Some(words.join(" "))
 }
 
@@ -72,6 +91,8 @@ mod tests {
             ("podCIDRs", "pod cidr"),
             ("indices", "index"),
             ("children", "child"),
+            ("caches", "cache"),
+            ("gpus", "gpu"),
         ] {
             assert_eq!(singular(key).as_deref(), Some(one));
         }

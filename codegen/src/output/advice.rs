@@ -61,23 +61,26 @@ fn unfit_dependencies(package: &Package, site: &Site) -> Vec<Diagnostic> {
     let root = site.workspace.as_ref().map_or(host, |(workspace, _)| &workspace.root);
     let place = || Place::file(host.folder.join("Cargo.toml"));
     let wanted = site.kube.runtime_package();
-    let warning = |dependency: Dependency<'_>| {
-        match dependency.package {
-        "utoipa" if package.derives_utoipa && ["3", "4"].iter().any(|old| dependency.allows(old)) && !dependency.allows("5") => Some(
-            place()
-                .warning("the schemas of generated types need utoipa 5: an older release cannot follow their `$ref`s")
-                .help("move to utoipa 5"),
-        ),
+    let mut warnings = Vec::new();
+    for dependency in host.dependencies("dependencies", root) {
+        let name = dependency.package;
+        let is_old = !dependency.allows("5") && ["3", "4"].iter().any(|old| dependency.allows(old));
+        if name == "utoipa" && package.derives_utoipa && is_old {
+            let message = "the schemas of generated types need utoipa 5: an older release cannot \
+                follow their `$ref`s";
+            warnings.push(place().warning(message).help("move to utoipa 5"));
+        }
         // A module's advice has the whole line. In a crate's manifest, this one is inherited.
-        name if package.layout == Layout::Crate && name != wanted && Kube::ALL.iter().any(|it| it.runtime_package() == name) => Some(
-            place()
-                .warning(format!("`{name}` is for another release of kube than the code, which is for kube {}", site.kube))
-                .help(format!("in [workspace.dependencies], give `{RUNTIME}` the package `{wanted}`")),
-        ),
-        _ => None,
+        let is_other_runtime =
+            name != wanted && Kube::ALL.iter().any(|it| it.runtime_package() == name);
+        if is_other_runtime && package.layout == Layout::Crate {
+            let message = format!("`{name}` is not for kube {}, as the code is", site.kube);
+            let help =
+                format!("in [workspace.dependencies], give `{RUNTIME}` the package `{wanted}`");
+            warnings.push(place().warning(message).help(help));
+        }
     }
-    };
-    host.dependencies("dependencies", root).into_iter().filter_map(warning).collect()
+    warnings
 }
 
 fn list_as_member(workspace: &Workspace, out: &Path) -> Option<String> {

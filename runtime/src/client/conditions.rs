@@ -110,7 +110,7 @@ pub trait ResourceConditions: Resource + HasStatus<Status: Conditions> + Sized {
     }
 
     /// For kube's `await_condition`: the object exists, and this condition is
-    /// [true and current](Self::is_condition_true_and_current).
+    /// true and current, as `is_condition_true_and_current` says.
     fn until_condition_true(type_: &str) -> impl Fn(Option<&Self>) -> bool + Send + Sync + Clone {
         move |object| object.is_some_and(|object| object.is_condition_true_and_current(type_))
     }

@@ -16,11 +16,13 @@ pub(super) struct Draft {
     pub only_fills: bool,
     /// The lists and objects that `unset` has removed with their last member, innermost first.
     pub emptied: Vec<MemberPath>,
+    /// Takes what `only_fills` keeps out of a union for which the object has chosen another member.
+    pub discarded: Value,
 }
 
 impl Draft {
     pub fn new(json: Value) -> Self {
-        Self { json, fault: None, only_fills: false, emptied: Vec::new() }
+        Self { json, fault: None, only_fills: false, emptied: Vec::new(), discarded: Value::Null }
     }
 }
 
@@ -204,7 +206,11 @@ impl CursorPlace<'_> {
 
     /// The value here, which is made with all its parents if it is absent.
     pub(super) fn make(&mut self) -> &mut Value {
-        let Draft { json, fault, .. } = self.draft.get_mut();
+        let is_discarded = self.draft().only_fills && self.is_in_unchosen_member();
+        let Draft { json, fault, discarded, .. } = self.draft.get_mut();
+        if is_discarded {
+            return discarded;
+        }
         self.path.iter().fold(json, |parent, step| {
             if let CursorStep::Index(index) = step
                 && step.get(parent).is_none()
@@ -222,7 +228,7 @@ impl CursorPlace<'_> {
     }
 
     pub(super) fn set(&mut self, value: serde_json::Result<Value>) {
-        if self.draft().only_fills && (self.has_value() || self.is_in_unchosen_member()) {
+        if self.draft().only_fills && self.has_value() {
             return;
         }
         if let Some(value) = self.checked(value) {

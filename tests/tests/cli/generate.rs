@@ -17,7 +17,7 @@ fn a_run_ends_with_one_line() {
     let scratch = with_widget();
     let run = |arguments| stderr(&succeed(&mut crdsmith!(scratch, arguments)));
     assert_eq!(
-        run("generate crds --out 2.Types"),
+        run("generate crds --out 2.Types --kube 5"),
         "Generated 1 kind (1 version) in 2.Types; next, run `cargo add --path 2.Types`\n"
     );
     assert_says(&scratch.read("2.Types/Cargo.toml"), &["name = \"crds-2-types\""]);

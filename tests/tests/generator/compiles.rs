@@ -2,6 +2,7 @@
 
 use std::env;
 
+use crdsmith_tests::command::assert_says;
 use crdsmith_tests::crd::{crd, generate_without_copy, object, versioned};
 use crdsmith_tests::scratch::{Scratch, cargo, succeed};
 use serde_json::json;
@@ -16,14 +17,21 @@ fn random_crds_give_a_clean_crate() {
     let seed = env::var("CRDSMITH_SEED").map_or(1, |seed| seed.parse().unwrap());
     let scratch = Scratch::default();
     let out = scratch.path("random");
-    let generated = generate_without_copy(&random_crds::crds(seed), "name = 'random'").unwrap();
+    let crds = random_crds::crds(seed);
+    let generated = generate_without_copy(&crds, "name = 'random'").unwrap();
     generated.write(&out).unwrap();
 
     succeed(&mut cargo(&out, CLIPPY));
     succeed(&mut cargo(&out, &["fmt", "--check"]));
     succeed(&mut cargo(&out, &["doc", "--quiet", "--no-deps"]));
     let doctests = succeed(&mut cargo(&out, &["test", "--quiet", "--doc"]));
-    assert!(String::from_utf8_lossy(&doctests.stdout).contains("running 0 tests"));
+    // Each version of a kind has one example. Code in a CRD's descriptions must add none.
+    let versions = |crd: &serde_json::Value| crd["spec"]["versions"].as_array().unwrap().len();
+    let examples: usize = crds.iter().map(versions).sum();
+    assert_says(
+        &String::from_utf8_lossy(&doctests.stdout),
+        &[&format!("running {examples} tests")],
+    );
 }
 
 #[test]

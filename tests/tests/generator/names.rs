@@ -184,10 +184,10 @@ fn a_shape_is_shared_only_where_its_field_docs_are_true() {
     let generated = generate(&[vault], "").unwrap();
     let code = file(&generated, "src/example_com/v1/vault.rs");
     for item in [
-        "pub type Backup = crate::shared::vault::KeyMode;",
-        "pub type Reader = crate::shared::vault::KeyMode;",
+        "pub use crate::shared::vault::BackupOrReader as Backup;",
+        "pub use crate::shared::vault::BackupOrReader as Reader;",
         "pub struct Writer",
-        "pub type Mode = crate::shared::vault::Mode;",
+        "pub use crate::shared::vault::Mode;",
     ] {
         assert!(code.contains(item), "no {item} in {code}");
     }

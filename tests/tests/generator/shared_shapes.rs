@@ -35,12 +35,23 @@ fn an_item_is_singular_unless_a_sibling_has_that_name() {
         "zones": {"type": "object", "additionalProperties": texts(&["b"])},
         "tls": list(&texts(&["c"])),
         "options": texts(&["d"]),
+        "results": list(&texts(&["g"])),
         "target": texts(&["e"]),
         "targets": list(&texts(&["f"])),
     });
     assert_eq!(
         structs(&[with_spec("Route", fields)], "src/example_com"),
-        ["Options", "Route", "RouteSpec", "Rule", "Target", "TargetsItem", "Tls", "Zone"]
+        [
+            "Options",
+            "ResultsItem",
+            "Route",
+            "RouteSpec",
+            "Rule",
+            "Target",
+            "TargetsItem",
+            "Tls",
+            "Zone"
+        ]
     );
 }
 
@@ -66,7 +77,7 @@ fn two_shared_shapes_never_have_one_name() {
         with_spec(name, json!({"first": holder("x"), "second": holder("y")}))
     };
     let names = structs(&[kind("Probe", "token"), kind("Scrape", "password")], "src/shared");
-    assert_eq!(names, ["Auth", "ProbeAuth"]);
+    assert_eq!(names, ["Auth", "ScrapeAuth"]);
 }
 
 #[test]
@@ -81,10 +92,20 @@ fn kubernetes_own_types_have_their_names_and_no_other_type_has() {
         "Own",
         json!({"pods": selector, "nodes": selector, "issuer": secret, "owner": secret}),
     );
-    assert_eq!(structs(&[own], "src/shared"), ["IssuerOrOwner", "LabelSelector"]);
+    assert_eq!(
+        structs(&[own], "src/shared"),
+        ["IssuerOrOwner", "LabelSelector", "MatchExpression"]
+    );
     let twice = [workload.replace("Workload", "Second").replace("workloads", "seconds"), workload];
     let names = structs(&twice, "src/shared");
     assert!(names.iter().any(|name| name == "PodTemplateSpec" || name == "Container"), "{names:?}");
+}
+
+#[test]
+fn an_embedded_object_is_not_taken_for_one_of_kubernetes_kinds() {
+    let service = texts(&["apiVersion", "kind", "metadata", "spec", "status"]);
+    let own = with_spec("Own", json!({"headService": service, "serveService": service}));
+    assert_eq!(structs(&[own], "src/shared"), ["Service"]);
 }
 
 #[test]

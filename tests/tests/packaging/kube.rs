@@ -136,6 +136,28 @@ fn a_package_with_a_module_gets_one_error_too() {
 }
 
 #[test]
+fn an_old_utoipa_or_an_inherited_runtime_of_another_release_gets_a_warning() {
+    let scratch = with_crds();
+    scratch.write("utoipa.toml", "inputs = ['plain.json']\nderives = ['utoipa::ToSchema']");
+    program(&scratch, "app", "app", "utoipa = '3.5'");
+    let messages = generate(&scratch, "--config utoipa.toml --out app/src/crds --layout module");
+    assert_says(&messages, &["need utoipa 5"]);
+
+    let shared = "[workspace.dependencies]\nkube = '3'\ncrdsmith-runtime = '0.2'";
+    scratch.write("Cargo.toml", format!("[workspace]\nmembers = ['types']\n{shared}"));
+    let command = "plain.json --out types --runtime crate";
+    generate(&scratch, command);
+    let manifest = scratch.read("types/Cargo.toml");
+    edit(
+        &scratch,
+        "types/Cargo.toml",
+        runtime_line(&manifest).unwrap(),
+        "crdsmith-runtime = { workspace = true }",
+    );
+    assert_says(&generate(&scratch, command), &["is not for kube 3", "crdsmith-runtime-kube3"]);
+}
+
+#[test]
 fn a_release_that_could_not_build_is_refused_before_anything_is_written() {
     let (three, five) = (on_kube(Kube::V3), on_kube(Kube::V5));
     let [old_user, new_user] = [&three, &five].map(|it| it.clone() + USES_TYPES);

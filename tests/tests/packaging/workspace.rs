@@ -44,9 +44,10 @@ fn members_share_one_runtime_and_pass_the_workspaces_checks() {
     cargo_cleanly(&root, "clippy --workspace --all-targets -- -D warnings");
     cargo_cleanly(&root, "doc --workspace --no-deps");
     // Only these forms make cargo test a library that has `test = false` and `doctest = false`.
-    for targets in ["--lib", "--doc"] {
+    // The copy has no tests. The generated crates have only their kinds' examples.
+    for (targets, empty) in [("--lib", 4), ("--doc", 2)] {
         let results = cargo_cleanly(&root, &format!("test --workspace {targets}"));
-        assert_eq!(results.matches("running 0 tests").count(), 4, "{results}");
+        assert_eq!(results.matches("running 0 tests").count(), empty, "{results}");
     }
 }
 

@@ -29,6 +29,7 @@ fn a_setter_clears_the_other_members_and_a_match_covers_the_choices() {
         json!(spec::AtMostOne::default_(true).with_note("n")),
         json!({"default": true, "note": "n"})
     );
+    assert_eq!(json!(spec::Many::a("x").with_i("y")), json!({"i": "y"}));
     let prose = spec::Prose { night: Nullable::Null, ..spec::Prose::new() };
     assert_eq!(json!(prose.with_day("d")), json!({"day": "d"}));
 }
@@ -131,6 +132,13 @@ fn a_default_never_replaces_the_member_that_a_user_chose() {
         json!(object.spec),
         json!({"via": {"van": 3}, "filter": {"type": "Drop"}, "sized": {"a": "x"}})
     );
+}
+
+#[test]
+fn nor_does_a_default_that_is_added_to_a_set() {
+    let mut object = courier(json!({"tagged": {"name": "mine"}}));
+    fill(&mut object, |it| it.spec().tagged().tags().insert("x")).unwrap();
+    assert_eq!(json!(object.spec), json!({"tagged": {"name": "mine"}}));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The keywords and rules of an object that depend only on which fields are set, and on one enum field.
 //!
 //! One that reads any other value is left out, since `a` and `b` may well be allowed together for some
-//! values. That can hide a union, and cannot invent one.
+//! values. So a union can be missed, which only costs its methods.
 
 use std::collections::BTreeSet;
 
@@ -13,8 +13,11 @@ use serde_json::Value;
 /// Up to this many fields, a constraint is run over every pattern.
 const MOST_IN_FULL: usize = 8;
 
-/// A constraint that reads more fields than this is left out.
-const MOST_FIELDS: usize = 64;
+/// A constraint that reads more fields than this is left out, and so is a discriminator with more values.
+const MOST_BITS: usize = 64;
+
+/// Some of the discriminator's values, with a bit for each index.
+pub(super) type Values = u64;
 
 /// Those of one object.
 pub(super) struct Constraints<'a> {
@@ -28,21 +31,18 @@ pub(super) struct Constraints<'a> {
 /// The patterns that one keyword or rule accepts.
 pub(super) struct Constraint<'a> {
     /// The optional fields whose presence it reads.
-    keys: Vec<&'a str>,
-    /// For each value of the discriminator, the accepted patterns. Each has a bit for each of `keys`.
-    accepted: Vec<Vec<u64>>,
+    pub keys: Vec<&'a str>,
+    /// Each pattern, with a bit for each of `keys`, and the values with which it is accepted.
+    accepted: Vec<(u64, Values)>,
 }
 
 impl Constraint<'_> {
-    pub fn reads(&self, key: &str) -> bool {
-        self.keys.contains(&key)
-    }
-
-    /// Whether it accepts some object that has these fields, and the discriminator's value at this index.
-    pub fn allows(&self, keys: &[&str], value: usize) -> bool {
+    /// The values with which it accepts some object that has these fields.
+    pub fn values_for(&self, keys: &[&str]) -> Values {
         let bits = self.keys.iter().enumerate().filter(|(_, key)| keys.contains(key));
         let wanted: u64 = bits.map(|(index, _)| 1 << index).sum();
-        self.accepted[value].iter().any(|pattern| pattern & wanted == wanted)
+        let fitting = self.accepted.iter().filter(|(pattern, _)| pattern & wanted == wanted);
+        fitting.fold(0, |all, (_, values)| all | values)
     }
 }
 
@@ -56,6 +56,8 @@ enum Test<'a> {
 #[derive(Default)]
 struct Reads {
     presence: BTreeSet<String>,
+    /// How often it asks whether a field is present.
+    questions: usize,
     values: BTreeSet<String>,
     counts_fields: bool,
 }
@@ -67,13 +69,16 @@ impl<'a> Constraints<'a> {
         schema.checks.iter().for_each(|check| add_keyword(*check, &mut tests));
         let rules = schema.rules.iter().filter(|rule| rule.old_self == OldSelf::Unused);
         rules.filter_map(|rule| rule.check.ok()).for_each(|check| add_rule(check, &mut tests));
-        let tests =
-            Vec::from_iter(tests.into_iter().filter_map(|test| Some((test, Reads::of(test)?))));
+        let tests = Vec::from_iter(
+            tests.into_iter().filter_map(|test| Some((test, Reads::of(test, schema)?))),
+        );
 
         let readers =
             |key: &str| tests.iter().filter(|(_, reads)| reads.values.contains(key)).count();
-        let enums =
-            schema.properties.iter().filter(|(key, it)| readers(key) > 0 && !texts(it).is_empty());
+        let enums = schema
+            .properties
+            .iter()
+            .filter(|(key, it)| (1..MOST_BITS).contains(&texts(it).len()) && readers(key) > 0);
         let discriminator = enums.max_by_key(|(key, _)| readers(key));
         let mut values =
             Vec::from_iter(discriminator.into_iter().flat_map(|(_, it)| texts(it)).map(Some));
@@ -82,34 +87,32 @@ impl<'a> Constraints<'a> {
 
         let mut constraints = Self { all: Vec::new(), discriminator, values };
         for (test, reads) in tests {
-            let is_read = |key: &&str| reads.counts_fields || reads.presence.contains(*key);
-            let keys = optional.iter().copied().filter(|key| Some(*key) != discriminator);
-            let keys = Vec::from_iter(keys.filter(is_read));
-            if reads.values.iter().all(|key| Some(&**key) == discriminator)
-                && keys.len() <= MOST_FIELDS
-            {
-                constraints.add(test, keys, schema, optional);
+            if reads.values.iter().all(|key| Some(&**key) == discriminator) {
+                constraints.all.extend(constraints.run(test, &reads, schema, optional));
             }
         }
         constraints
     }
 
-    fn add(
-        &mut self,
+    fn run(
+        &self,
         test: Test<'a>,
-        keys: Vec<&'a str>,
+        reads: &Reads,
         schema: &'a Schema<'a>,
         optional: &[&str],
-    ) {
+    ) -> Option<Constraint<'a>> {
         static ANY_TEXT: Schema = Schema { ty: Type::String, ..Schema::ANY };
-        let names = || schema.properties.iter().map(|(key, _)| *key);
-        let properties = &Vec::from_iter(names().map(|key| (key, &ANY_TEXT)));
+        let is_read = |key: &&str| {
+            reads.counts_fields || reads.presence.contains(*key) || Some(*key) == self.discriminator
+        };
+        let read = Vec::from_iter(schema.properties.iter().map(|(key, _)| *key).filter(is_read));
+        let properties = &Vec::from_iter(read.iter().map(|key| (*key, &ANY_TEXT)));
+        let others = read.into_iter().filter(|key| Some(*key) != self.discriminator);
+        let (keys, always): (Vec<_>, Vec<_>) = others.partition(|key| optional.contains(key));
         let accepts = |pattern: u64, value: Option<&str>| {
             let set = keys.iter().enumerate().filter(|(index, _)| pattern >> index & 1 == 1);
-            let present =
-                names().filter(|key| !optional.contains(key)).chain(set.map(|(_, key)| *key));
-            let fields = present.map(|key| (key, "")).chain(self.discriminator.zip(value));
-            let object = Value::from_iter(fields);
+            let fields = always.iter().chain(set.map(|(_, key)| key)).map(|key| (*key, ""));
+            let object = Value::from_iter(fields.chain(self.discriminator.zip(value)));
             match test {
                 Test::Keyword(check) => passes(check, &object),
                 Test::Rule(check) => {
@@ -119,22 +122,29 @@ impl<'a> Constraints<'a> {
                 }
             }
         };
-        let patterns = patterns(keys.len());
-        let accepted = |value: &Option<&str>| {
-            patterns.iter().copied().filter(|it| accepts(*it, *value)).collect()
+        let values_of = |pattern: u64| {
+            let values =
+                self.values.iter().enumerate().filter(|(_, value)| accepts(pattern, **value));
+            (pattern, values.map(|(index, _)| 1 << index).sum())
         };
-        let accepted = self.values.iter().map(accepted).collect();
-        self.all.push(Constraint { keys, accepted });
-    }
-}
+        if keys.len() <= MOST_IN_FULL {
+            let accepted = (0..1 << keys.len()).map(values_of).collect();
+            return Some(Constraint { keys, accepted });
+        }
 
-/// Every pattern of a few fields. Of many, those with at most two fields, and that with all.
-fn patterns(count: usize) -> Vec<u64> {
-    if count <= MOST_IN_FULL {
-        return (0..1 << count).collect();
+        // Of many fields only a count is understood: it asks about each field once, and treats them
+        // alike. "At most one" as a `oneOf` lists them twice.
+        let most_questions = keys.len() * if matches!(test, Test::Keyword(_)) { 2 } else { 1 };
+        if keys.len() > MOST_BITS || reads.questions > most_questions || !reads.values.is_empty() {
+            return None;
+        }
+        let is_accepted = |pattern: u64| accepts(pattern, self.values[0]);
+        let pairs = (0..keys.len()).flat_map(|a| (0..a).map(move |b| 1 << a | 1 << b));
+        let mut several = pairs.chain((3..=keys.len()).map(|count| u64::MAX >> (64 - count)));
+        let alone = (0..keys.len()).map(|index| 1 << index).chain([0]);
+        (!several.any(is_accepted))
+            .then(|| Constraint { accepted: alone.map(values_of).collect(), keys: keys.clone() })
     }
-    let pairs = (0..count).flat_map(|a| (0..=a).map(move |b| 1 << a | 1 << b));
-    pairs.chain([0, u64::MAX >> (64 - count)]).collect()
 }
 
 /// The strings of a schema's `enum`.
@@ -186,23 +196,39 @@ fn passes(check: Check<'_>, object: &Value) -> bool {
     }
 }
 
+/// Whether every value of a field passes what a branch asks of it. Istio repeats a member's own unions there.
+fn is_implied(asked: &Schema<'_>, own: &Schema<'_>) -> bool {
+    let is_within = |asked, own: Option<&Schema<'_>>| own.is_some_and(|own| is_implied(asked, own));
+    asked.format.is_none()
+        && asked.checks.iter().all(|check| own.checks.contains(check))
+        && asked.required.iter().all(|key| own.required.contains(key))
+        && asked.properties.iter().all(|(key, inner)| is_within(inner, own.property(key)))
+        && asked.items.is_none_or(|items| is_within(items, own.items))
+}
+
 impl Reads {
     /// `None` if the test reads more than presence and the values of fields.
-    fn of(test: Test<'_>) -> Option<Self> {
+    fn of(test: Test<'_>, object: &Schema<'_>) -> Option<Self> {
         let mut reads = Self::default();
         let is_understood = match test {
-            Test::Keyword(check) => reads.keyword(check),
+            Test::Keyword(check) => reads.keyword(check, object),
             Test::Rule(check) => reads.expression(check),
         };
         (is_understood && (reads.counts_fields || !reads.presence.is_empty())).then_some(reads)
     }
 
-    fn keyword(&mut self, check: Check<'_>) -> bool {
+    fn ask(&mut self, key: &str) -> bool {
+        self.presence.insert(key.to_owned());
+        self.questions += 1;
+        true
+    }
+
+    fn keyword(&mut self, check: Check<'_>, object: &Schema<'_>) -> bool {
         match check {
             Check::AllOf(all) | Check::AnyOf(all) | Check::OneOf(all) => {
-                all.iter().all(|it| self.branch(it))
+                all.iter().all(|it| self.branch(it, object))
             }
-            Check::Not(branch) => self.branch(branch),
+            Check::Not(branch) => self.branch(branch, object),
             Check::MaxProperties(_) => {
                 self.counts_fields = true;
                 true
@@ -211,34 +237,26 @@ impl Reads {
         }
     }
 
-    fn branch(&mut self, branch: &Schema<'_>) -> bool {
-        self.presence.extend(branch.required.iter().map(|key| (*key).to_owned()));
+    fn branch(&mut self, branch: &Schema<'_>, object: &Schema<'_>) -> bool {
         for (key, field) in branch.properties {
-            // Istio repeats a member's own unions in its branch. They say nothing of this object.
-            let is_combinator = |it: &Check<'_>| matches!(it, Check::AllOf(_) | Check::OneOf(_));
             if matches!(field.checks, [Check::Enum(_)]) && !texts(field).is_empty() {
                 self.values.insert((*key).to_owned());
-            } else if !field.checks.iter().all(is_combinator)
-                || !field.required.is_empty()
-                || field.items.is_some()
-            {
+            } else if !object.property(key).is_some_and(|own| is_implied(field, own)) {
                 return false;
             }
         }
-        branch.checks.iter().all(|check| self.keyword(*check))
+        branch.required.iter().all(|key| object.property(key).is_some() && self.ask(key))
+            && branch.checks.iter().all(|check| self.keyword(*check, object))
     }
 
     fn expression(&mut self, expression: &Expr<'_>) -> bool {
         let mut all = |parts: &[&Expr<'_>]| parts.iter().all(|part| self.expression(part));
         match *expression {
-            Expr::Has(Expr::This, name) => {
-                self.presence.insert(unescape(name).into_owned());
-                true
-            }
-            Expr::Call(Function::HasValue, [Expr::OptionalIndex(Expr::This, Expr::Str(name))]) => {
-                self.presence.insert(unescape(name).into_owned());
-                true
-            }
+            Expr::Has(Expr::This, name)
+            | Expr::Call(
+                Function::HasValue,
+                &[Expr::OptionalIndex(Expr::This, &Expr::Str(name))],
+            ) => self.ask(&unescape(name)),
             Expr::Field(Expr::This, name) => {
                 self.values.insert(unescape(name).into_owned());
                 true

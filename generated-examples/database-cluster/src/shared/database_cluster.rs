@@ -6,7 +6,10 @@
 pub(crate) mod _impls;
 use crate::runtime as rt;
 
-/// The value of `engine`.
+/// The type of `engine`.
+///
+/// Several fields share this definition, which the compiler calls `Engine`. A link may lead
+/// to another field's path: import it by the path of the field that you use.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Engine {
     /// `postgres`
@@ -19,7 +22,10 @@ pub enum Engine {
     Unlisted(String),
 }
 
-/// The value of `role`.
+/// The type of `role`.
+///
+/// Several fields share this definition, which the compiler calls `Role`. A link may lead
+/// to another field's path: import it by the path of the field that you use.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     /// `reader`
@@ -32,7 +38,10 @@ pub enum Role {
     Unlisted(String),
 }
 
-/// The value of `storage`.
+/// The type of `storage`.
+///
+/// Several fields share this definition, which the compiler calls `Storage`. A link may lead
+/// to another field's path: import it by the path of the field that you use.
 #[derive(Clone, Default, PartialEq)]
 pub struct Storage {
     /// The storage class of the volumes.

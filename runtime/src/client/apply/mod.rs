@@ -5,7 +5,7 @@ mod extracted;
 mod refusal;
 mod requests;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::api::PatchParams;
@@ -89,28 +89,26 @@ pub trait Applicable<K: CustomObject>: Sync {
     fn to_partial(&self) -> Cow<'_, Partial<K>>;
 }
 
-impl<K: CustomObject> Applicable<K> for Partial<K> {
-    fn to_partial(&self) -> Cow<'_, Self> {
-        Cow::Borrowed(self)
-    }
+macro_rules! applicable {
+    (partial: $($partial:ty),*; whole: $($whole:ty),*) => {
+        $(impl<K: CustomObject> Applicable<K> for $partial {
+            fn to_partial(&self) -> Cow<'_, Partial<K>> {
+                Cow::Borrowed(self)
+            }
+        })*
+
+        $(impl<K: CustomObject + Send + Sync> Applicable<K> for $whole {
+            fn to_partial(&self) -> Cow<'_, Partial<K>> {
+                let whole: &K = self;
+                Cow::Owned(Partial::from(whole))
+            }
+        })*
+    };
 }
 
-impl<K: CustomObject> Applicable<K> for &Partial<K> {
-    fn to_partial(&self) -> Cow<'_, Partial<K>> {
-        Cow::Borrowed(self)
-    }
-}
-
-impl<K: CustomObject> Applicable<K> for &mut Partial<K> {
-    fn to_partial(&self) -> Cow<'_, Partial<K>> {
-        Cow::Borrowed(self)
-    }
-}
-
-impl<K: CustomObject + Sync> Applicable<K> for K {
-    fn to_partial(&self) -> Cow<'_, Partial<K>> {
-        Cow::Owned(Partial::from(self))
-    }
+applicable! {
+    partial: Partial<K>, &Partial<K>, &mut Partial<K>, Box<Partial<K>>, Arc<Partial<K>>;
+    whole: K, &K, Box<K>, Arc<K>
 }
 
 impl<K: CustomObject> ApplyApi<K> for Api<K> {
