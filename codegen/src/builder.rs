@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, fmt, fs};
 
 use crdsmith_compiler::diagnostic::printable;
+use crdsmith_compiler::sources::Store;
 
 use crate::{Diagnostic, Diagnostics, Generated, Input, Layout, Place};
 use crate::{OptionValue, Options, Settings};
@@ -23,7 +24,7 @@ use crate::{OptionValue, Options, Settings};
 /// ```
 ///
 /// Paths are relative to the package's manifest. With no input and no config, the builder reads
-/// the `crdsmith.toml` there. Options add to the config's, and inputs replace its inputs.
+/// the `crdsmith.toml` there. Options add to the config's, and inputs replace its inputs and sources.
 #[derive(Clone, Debug, Default)]
 #[must_use = "nothing is generated until `generate` is called"]
 pub struct Builder {
@@ -188,7 +189,7 @@ impl Builder {
         }
         let mut settings = Settings::from_layers(config.as_deref(), self.options)?;
         if !self.inputs.is_empty() {
-            settings.inputs = self.inputs;
+            settings.replace_inputs(self.inputs);
         }
         self.adjustments.iter().for_each(|adjustment| adjustment.0(&mut settings));
         settings.layout = Layout::Inline;
@@ -196,6 +197,10 @@ impl Builder {
         let generated = crate::generate(&settings).inspect_err(|_| {
             // A script that carries on without the code must still rerun when the input is mended.
             watch(&Vec::from_iter(settings.inputs.iter().filter_map(Input::path)), &out_dir);
+            if let Some(store) = Store::of(&settings).ok().filter(|_| !settings.sources.is_empty())
+            {
+                watch(&[store.lock, store.folder], &out_dir);
+            }
         })?;
         watch(generated.inputs_read(), &out_dir);
         generated.check_package(Path::new("."))?;

@@ -17,6 +17,8 @@ mod emit;
 mod markdown;
 mod model;
 mod output;
+#[cfg(feature = "cli")]
+mod rust_diff;
 
 /// Says whether the API server would accept a CRD, and warns of what it accepts and users regret.
 ///
@@ -43,12 +45,13 @@ pub mod lint {
     pub use crdsmith_compiler::lint::{Report, lint};
 }
 
+use crdsmith_compiler::sources::{self, Pinned};
 pub use crdsmith_compiler::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
 pub use crdsmith_compiler::{Diagnostic, Diagnostics, Input, Place, Severity};
 pub use crdsmith_compiler::{Exchange, QueryType, Subresource, Verb};
 pub use crdsmith_compiler::{Kube, Release, UnknownKube, UnknownRelease};
 pub use crdsmith_compiler::{
-    Layout, Located, OptionValue, Options, Override, Restorers, Runtime, Settings, Webhook,
+    Layout, Located, OptionValue, Options, Override, Restorers, Runtime, Settings, Source, Webhook,
 };
 use crdsmith_compiler::{arena, compiled, parallel, select, webhook};
 #[cfg(feature = "diff")]
@@ -64,11 +67,17 @@ pub use self::output::{Advice, Change, ChangeKind, Generated};
 ///
 /// Returns every problem that was found, warnings included, if any of them is an error.
 pub fn generate(settings: &Settings) -> Result<Generated, Diagnostics> {
-    // Printing a deeply nested rule takes more stack than the caller's thread may have.
-    parallel::map(vec![settings], run_stages).remove(0)
+    generate_pinned(&sources::read(settings)?)
 }
 
-fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
+/// As [`generate`], once the sources have been read or fetched.
+fn generate_pinned(pinned: &Pinned<'_>) -> Result<Generated, Diagnostics> {
+    // Printing a deeply nested rule takes more stack than the caller's thread may have.
+    parallel::map(vec![pinned], run_stages).remove(0)
+}
+
+fn run_stages(pinned: &Pinned<'_>) -> Result<Generated, Diagnostics> {
+    let settings = &*pinned.settings;
     let mut diagnostics = Diagnostics::default();
     output::check_features(settings)?;
     let loaded = select::load(&settings.inputs, settings, &mut diagnostics);
@@ -105,7 +114,8 @@ fn run_stages(settings: &Settings) -> Result<Generated, Diagnostics> {
     let (frame, kind_files) = parallel::join(
         || {
             let code = emit::emit(&model);
-            output::render(code, &model, deployment.as_ref(), loaded.read, diagnostics)
+            let read = [&loaded.read[..], &pinned.read].concat();
+            output::render(code, &model, deployment.as_ref(), &pinned.pins, read, diagnostics)
         },
         || output::kind_files(&model),
     );

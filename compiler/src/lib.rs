@@ -4,6 +4,7 @@
 //!
 //! | Stage | Gives |
 //! |---|---|
+//! | [`sources`] | Settings in which the locked files of each `[[source]]` are inputs |
 //! | [`load`] | Manifests, with a line for every value |
 //! | [`schema`] | One v1 form for each kind |
 //! | [`select`] | The kinds and versions that the [`settings`] choose |
@@ -28,6 +29,7 @@ pub mod plan;
 pub mod schema;
 pub mod select;
 pub mod settings;
+pub mod sources;
 pub mod webhook;
 
 pub use crdsmith_engine::{Release, UnknownRelease};
@@ -38,5 +40,5 @@ pub use self::settings::{Conversion, ConversionRule, FieldPaths, TypeChange, Und
 pub use self::settings::{Exchange, QueryType, Subresource, Verb};
 pub use self::settings::{Kube, UnknownKube};
 pub use self::settings::{
-    Layout, Located, OptionValue, Options, Override, Restorers, Runtime, Settings, Webhook,
+    Layout, Located, OptionValue, Options, Override, Restorers, Runtime, Settings, Source, Webhook,
 };

@@ -12,7 +12,7 @@ pub fn load(inputs: &[Input], settings: &Settings, diagnostics: &mut Diagnostics
 
 /// Decides by names alone, of which a broken CRD may lack some. It is left out only if it would be
 /// whatever those are.
-fn need(names: &CrdNames, settings: &Settings) -> Need {
+pub fn need(names: &CrdNames, settings: &Settings) -> Need {
     let of_name = || Some(names.name.as_ref()?.split_once('.')?.1);
     let (group, kind) = (names.group.as_deref().or_else(of_name), names.kind.as_deref());
     let unknown = names.versions.is_empty().then_some(None);

@@ -52,11 +52,17 @@ pub use self::report::{Report, UndecidedField, Witness};
 ///
 /// Returns every problem in the inputs or settings, if any of them is an error.
 pub fn diff(settings: &Settings, baseline: &Baseline) -> Result<Report, Diagnostics> {
+    let baseline = match baseline {
+        // A config's sources are generated together, and so are one revision.
+        Baseline::Inferred if !settings.sources.is_empty() => &Baseline::Versions,
+        other => other,
+    };
     // Checking a deeply nested rule takes more stack than the caller's thread may have.
     parallel::map(vec![settings], |settings| compare(settings, baseline)).remove(0)
 }
 
 fn compare(settings: &Settings, baseline: &Baseline) -> Result<Report, Diagnostics> {
+    let settings = &*crdsmith_compiler::sources::read(settings)?.settings;
     let mut diagnostics = Diagnostics::default();
     let Sides { old, new, with_our_webhook } = Sides::read(settings, baseline, &mut diagnostics)?;
     let arena = Arena::default();

@@ -31,7 +31,7 @@ use self::{arguments::Arguments, error::Error};
 /// | `key = value` | Any option of `crdsmith.toml`, with `_` for `-`, in TOML's inline syntax |
 ///
 /// Paths are relative to the package's manifest. Options add to the config's, and inputs replace
-/// its inputs. Editing a file that was read rebuilds the crate. Adding a file to a folder does not,
+/// its inputs and sources. Editing a file that was read rebuilds the crate. Adding a file to a folder does not,
 /// because a macro cannot ask the compiler to watch a folder.
 #[proc_macro]
 pub fn generate(input: TokenStream) -> TokenStream {
@@ -81,7 +81,8 @@ fn run(arguments: &Arguments, package: &Path) -> Result<Generated, Diagnostics> 
         *path = package.join(&*path);
     }
     if !arguments.inputs.is_empty() {
-        settings.inputs = arguments.inputs.iter().map(|input| (&input.path).into()).collect();
+        settings
+            .replace_inputs(arguments.inputs.iter().map(|input| (&input.path).into()).collect());
     }
     let generated = crdsmith::generate(&settings)?;
     generated.check_package(package)?;

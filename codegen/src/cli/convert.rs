@@ -80,8 +80,8 @@ impl Convert {
         }
         source::check_stdin(manifests.iter().chain(&crds))?;
         let config = self.config.clone().or_else(workspace::nearest_config);
-        let mut settings =
-            config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
+        let settings = config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
+        let mut settings = source::with_sources(settings)?;
         settings.kubernetes = self.kubernetes.unwrap_or(settings.kubernetes);
         let Self { drop_carried, allow_invalid, in_place, .. } = *self;
         Ok(ConvertRequest {

@@ -5,10 +5,10 @@ use std::{path::PathBuf, process::ExitCode};
 use clap::{Args, ValueEnum};
 use crdsmith_compiler::diagnostic::printable_json;
 
-use super::Terminal;
 use super::source::{self, Source};
-use crate::Diagnostics;
+use super::{Terminal, workspace};
 use crate::diff::{Baseline, Report, diff};
+use crate::{Diagnostics, Place, rust_diff};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,6 +16,7 @@ Examples:
   crdsmith diff old.yaml new.yaml           Compare two revisions of a CRD
   crdsmith diff new.yaml --crd NAME         Compare a CRD with the one that is installed
   git show main:crds.yaml | crdsmith diff crds.yaml --base -
+  crdsmith diff new.yaml --base old.yaml --rust   Compare the Rust that they give
   crdsmith diff --format rules --fail-on never >> crdsmith.toml
 
 Exit codes:
@@ -35,6 +36,9 @@ pub(super) struct Diff {
     /// Compare versions, even if two inputs define the same kind
     #[arg(long, conflicts_with = "base")]
     versions: bool,
+    /// Compare the Rust APIs that two revisions give, and say which step of semver they need
+    #[arg(long, conflicts_with = "versions")]
+    rust: bool,
     /// What to print
     #[arg(long, default_value = "text", help_heading = "Output")]
     format: DiffFormat,
@@ -86,24 +90,82 @@ impl FailOn {
 
 impl Diff {
     pub fn run(self, terminal: &Terminal) -> ExitCode {
-        let report = match self.report(terminal) {
-            Ok(report) => report,
-            Err(problems) => {
+        let format = if self.json { DiffFormat::Json } else { self.format };
+        let has_failed = if self.rust {
+            self.compare_rust(format, terminal)
+        } else {
+            self.compare_crds(format, terminal)
+        };
+        has_failed.map(|has_failed| ExitCode::from(u8::from(has_failed))).unwrap_or_else(
+            |problems| {
                 terminal.report(&problems);
                 // As with diff(1), a script can tell trouble from a finding.
-                return ExitCode::from(2);
-            }
-        };
+                ExitCode::from(2)
+            },
+        )
+    }
+
+    /// Prints the report, and returns whether it has what `--fail-on` names.
+    fn compare_crds(&self, format: DiffFormat, terminal: &Terminal) -> Result<bool, Diagnostics> {
+        let report = self.report(terminal)?;
         terminal.report(&report.warnings);
-        match if self.json { DiffFormat::Json } else { self.format } {
+        match format {
             DiffFormat::Text => terminal.print(&report),
-            DiffFormat::Json => {
-                terminal.print(printable_json(&format!("{:#}", serde_json::json!(report))))
-            }
+            DiffFormat::Json => print_json(&report, terminal),
             DiffFormat::Rules if report.rules.is_empty() => {}
             DiffFormat::Rules => terminal.print(report.rules.trim_end()),
         }
-        ExitCode::from(u8::from(self.fail_on.iter().any(|failure| failure.is_in(&report))))
+        let mut changed = report.comparisons.iter().filter(|it| !it.differences.is_empty());
+        if matches!(format, DiffFormat::Text) && changed.any(|it| it.from == it.to) {
+            terminal.status(
+                "Note:",
+                "code that uses the generated types may no longer compile; `--rust` says",
+            );
+        }
+        Ok(self.fail_on.iter().any(|failure| failure.is_in(&report)))
+    }
+
+    /// The same for `--rust`.
+    fn compare_rust(&self, format: DiffFormat, terminal: &Terminal) -> Result<bool, Diagnostics> {
+        let refuse =
+            |message: &str, help: &str| Err(Place::default().error(message).help(help).into());
+        let is_for_crds = |failure: &FailOn| matches!(failure, FailOn::Objects | FailOn::Undecided);
+        if matches!(format, DiffFormat::Rules) || self.fail_on.iter().any(is_for_crds) {
+            return refuse(
+                "`--rust` has no rules, objects or undecided fields",
+                "run `diff` once more without `--rust`",
+            );
+        }
+        let (mut settings, mut base) =
+            (self.source.settings(terminal)?, source::inputs(&self.base)?);
+        base.extend(self.source.take_installed(&mut settings));
+        if base.is_empty() && self.source.names_inputs() && settings.inputs.len() == 2 {
+            base.push(settings.inputs.remove(0));
+        }
+        if base.is_empty() {
+            return refuse("`--rust` needs an older revision", "name it with `--base <INPUT>`");
+        }
+        source::check_stdin(base.iter().chain(&settings.inputs))?;
+        let report = rust_diff::diff(&source::with_sources(settings)?, &base)?;
+        if matches!(format, DiffFormat::Json) {
+            print_json(&report, terminal)
+        } else {
+            terminal.print(&report)
+        }
+        if let Some(config) = workspace::nearest_config().filter(|_| self.source.has_no_config()) {
+            terminal.status(
+                "Note:",
+                format_args!(
+                    "this is for the default settings; for yours, add `--config {}`",
+                    config.display()
+                ),
+            );
+        }
+        Ok(self.fail_on.iter().any(|failure| match failure {
+            FailOn::Breaking => report.has_breaks(),
+            FailOn::Any => !report.changes.is_empty(),
+            _ => false,
+        }))
     }
 
     fn report(&self, terminal: &Terminal) -> Result<Report, Diagnostics> {
@@ -123,4 +185,8 @@ impl Diff {
         };
         diff(&settings, &baseline)
     }
+}
+
+fn print_json(report: &impl serde::Serialize, terminal: &Terminal) {
+    terminal.print(printable_json(&format!("{:#}", serde_json::json!(report))));
 }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
+use crdsmith_compiler::sources;
 use path_clean::PathClean;
 
 use super::summary::{Summary, count};
-use super::{Terminal, source::Source, workspace};
+use super::{Terminal, fetch, source::Source, workspace};
 use crate::model::is_identifier;
 use crate::output::{package_around, paths, shared_output};
 use crate::{Change, Diagnostic, Diagnostics, Kube, Layout, Place, Runtime, Settings, Webhook};
@@ -17,6 +18,7 @@ const EXAMPLES: &str = "\
 Examples:
   crdsmith generate crds/ --out my-crds
   crdsmith generate crds.yaml --out src/crds --layout module
+  crdsmith generate https://example.com/releases/v1.2.0/crds.yaml --out my-crds
   helm template --include-crds chart/ | crdsmith generate - --out my-crds
   crdsmith generate --group cert-manager.io --context staging --out cert-manager
   crdsmith generate --config crdsmith.toml --check";
@@ -88,7 +90,8 @@ impl Generate {
             return Ok(ExitCode::SUCCESS);
         }
         let mut warnings = Diagnostics::default();
-        let configs = workspace::configs_to_regenerate(&mut warnings);
+        // A config without `out` serves a build script or a macro.
+        let configs = workspace::configs(|settings| settings.out.is_some(), &mut warnings);
         terminal.report(&warnings);
         if configs.is_empty() {
             return Err(workspace::no_config().into());
@@ -124,9 +127,13 @@ impl Generate {
             error.help("name one with `--out <DIR>`, or with `out` in crdsmith.toml")
         })?;
         self.apply_flags(&mut settings, &out)?;
+        let mut pinned = sources::read(&settings)?;
+        if self.source.names_inputs() {
+            fetch::urls_among_inputs(&mut pinned, terminal)?;
+        }
 
         let progress = terminal.progress("Reading CRDs and generating code");
-        let generated = crate::generate(&settings)?;
+        let generated = crate::generate_pinned(&pinned)?;
         progress.suspend(|| terminal.report(generated.warnings()));
         progress.set_message(format!("Comparing {}", count(generated.files().count(), "file")));
         let changes = if self.check { generated.check(&out) } else { generated.write(&out) }?;
@@ -201,7 +208,7 @@ fn stale(out: &Path, files: usize) -> Diagnostic {
 }
 
 /// The name of the output folder, changed as far as a crate's name has to be.
-fn crate_name(out: &Path) -> Option<String> {
+pub(super) fn crate_name(out: &Path) -> Option<String> {
     /// The standard library's crates, and those that generated code or its users depend on.
     const TAKEN: [&str; 12] = [
         "alloc",

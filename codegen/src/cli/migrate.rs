@@ -122,8 +122,9 @@ impl Migrate {
         let mut settings =
             config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
         if !self.crds.is_empty() {
-            settings.inputs = source::inputs(&self.crds)?;
+            settings.replace_inputs(source::inputs(&self.crds)?);
         }
+        let settings = source::with_sources(settings)?;
         let is_named = self.config.is_some() || !self.crds.is_empty();
         let crds = if settings.inputs.is_empty() {
             Vec::new()

@@ -5,6 +5,7 @@ mod completions;
 mod convert;
 mod diff;
 mod failure;
+mod fetch;
 mod generate;
 mod identity;
 mod kubeconfig;
@@ -15,6 +16,7 @@ mod proxy;
 mod source;
 mod summary;
 mod terminal;
+mod update;
 mod validate;
 mod workspace;
 
@@ -29,6 +31,7 @@ Examples:
   crdsmith generate crds/ --out my-crds   Write a crate for the CRDs in a folder
   cargo crdsmith                          Regenerate what crdsmith.toml describes
   cargo crdsmith --check                  Fail if the generated code is stale
+  crdsmith update                         Fetch the config's sources, and regenerate
   crdsmith validate app/ --crds crds/     Judge manifests as the API server would
   crdsmith lint crds/                     Say whether the API server would accept them
   crdsmith diff old.yaml new.yaml         Show what a change to a CRD breaks
@@ -50,6 +53,8 @@ struct Arguments {
 enum Command {
     /// Write a crate or a module for CRDs
     Generate(Box<generate::Generate>),
+    /// Fetch and lock the config's sources, regenerate, and say what changed
+    Update(update::Update),
     /// Say whether the API server would accept CRDs
     Lint(Box<lint::Lint>),
     /// Show what changed between versions or revisions of CRDs, and what that breaks
@@ -109,6 +114,7 @@ fn execute(name: &'static str, arguments: Vec<OsString>) -> ExitCode {
         };
     let outcome = match command {
         Command::Generate(generate) => generate.run(&terminal),
+        Command::Update(update) => update.run(&terminal),
         Command::Lint(lint) => Ok(lint.run(&terminal)),
         Command::Diff(diff) => Ok(diff.run(&terminal)),
         Command::Validate(validate) => Ok(validate.run(&terminal)),

@@ -80,11 +80,16 @@ impl Source {
         settings.exclude_paths.extend_from_slice(&self.exclude_path);
         settings.kubernetes = self.kubernetes.unwrap_or(settings.kubernetes);
         if self.names_inputs() {
-            settings.inputs = inputs(&self.inputs)?;
+            settings.replace_inputs(inputs(&self.inputs)?);
             settings.inputs.extend(self.cluster.fetch(terminal)?);
         }
         Ok(settings)
     }
+}
+
+/// The settings of a config, with the files of its sources among the inputs.
+pub(super) fn with_sources(settings: Settings) -> Result<Settings, Diagnostics> {
+    Ok(crdsmith_compiler::sources::read(&settings)?.settings.into_owned())
 }
 
 /// The inputs that some arguments name.

@@ -105,6 +105,12 @@ impl Terminal {
         self.progress("Starting").with_style(style.expect("the template is valid"))
     }
 
+    /// Likewise a count of the bytes of a download.
+    pub fn received_bytes(&self) -> ProgressBar {
+        let style = ProgressStyle::with_template("{spinner} {msg} {binary_bytes} {elapsed}");
+        self.progress("Received").with_style(style.expect("the template is valid"))
+    }
+
     /// Asks a question, even under `--quiet`. Only `y` and `yes` agree.
     pub fn confirm(&self, question: &str) -> bool {
         drop(write!(io::stderr(), "{question} [y/N] "));

@@ -141,6 +141,7 @@ impl Validate {
             self.config.clone().or_else(|| workspace::nearest_config().filter(|_| !names_crds));
         let settings = config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
         let (manifests, old) = (source::inputs(&self.manifests)?, source::inputs(&self.old)?);
+        let settings = if names_crds { settings } else { source::with_sources(settings)? };
         let mut crds = if names_crds { source::inputs(&self.crds)? } else { settings.inputs };
         source::check_stdin([&manifests, &old, &crds].into_iter().flatten())?;
         crds.extend(self.cluster.fetch(terminal)?);

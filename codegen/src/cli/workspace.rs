@@ -39,20 +39,20 @@ pub(super) fn nearest_config() -> Option<PathBuf> {
     ancestors().iter().map(|folder| folder.join(CONFIG)).find(|config| config.is_file())
 }
 
-/// The configs to regenerate: the nearest, or if there is none, all in the workspace.
+/// The configs for a command to work on: the nearest, or if there is none, all in the workspace.
 ///
-/// One without `out` serves a build script or a macro, and counts only if there is no other.
+/// One that `has_work` turns down counts only if there is no other.
 /// A folder that cannot be searched adds a warning.
-pub(super) fn configs_to_regenerate(warnings: &mut Diagnostics) -> Vec<PathBuf> {
+pub(super) fn configs(has_work: fn(&Settings) -> bool, warnings: &mut Diagnostics) -> Vec<PathBuf> {
     // A config with a mistake is kept, so that the mistake is reported.
-    let has_out =
-        |config: &PathBuf| Settings::from_file(config).ok().is_none_or(|read| read.out.is_some());
+    let is_wanted =
+        |config: &PathBuf| Settings::from_file(config).ok().is_none_or(|read| has_work(&read));
     let nearest = nearest_config();
-    let mut configs = Vec::from_iter(nearest.clone().filter(has_out));
+    let mut configs = Vec::from_iter(nearest.clone().filter(is_wanted));
     let root = ancestors().pop().filter(|root| root.join("Cargo.toml").exists());
     if let (true, Some(root)) = (configs.is_empty(), root) {
         search(&root, &mut configs, warnings);
-        configs.retain(has_out);
+        configs.retain(is_wanted);
         configs.sort();
     }
     if configs.is_empty() { Vec::from_iter(nearest) } else { configs }

@@ -88,7 +88,7 @@ fn version(name: &str, roots: &[Root<'_>]) -> Module {
 }
 
 /// For each kind: its root type, and its spec and status unless another kind has their name.
-fn exports<'a>(roots: &[Root<'a>]) -> Vec<Vec<&'a String>> {
+pub(super) fn exports<'a>(roots: &[Root<'a>]) -> Vec<Vec<&'a String>> {
     let mut taken: std::collections::BTreeSet<_> =
         roots.iter().map(|root| &root.resource.name).collect();
     let names = |root: &Root<'a>| {

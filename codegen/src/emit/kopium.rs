@@ -20,15 +20,15 @@ use super::scope::{feature_gate, ident};
 use crate::model::{Body, KOPIUM, Model, ShapeId, is_identifier};
 
 /// A type, by kopium's name and by ours.
-struct Alias {
-    name: String,
+pub(super) struct Alias {
+    pub name: String,
     /// From the version's module.
-    path: Vec<String>,
+    pub path: Vec<String>,
     gate: TokenStream,
 }
 
-/// The module for these kinds, which are those of one version, if the settings ask for it.
-pub(super) fn module(roots: &[Root<'_>]) -> Option<Module> {
+/// The aliases of these kinds, which are those of one version, if the settings ask for them.
+pub(super) fn aliases(roots: &[Root<'_>]) -> Option<Vec<Alias>> {
     roots.first().filter(|root| root.model.settings.kopium_names)?;
     let mut aliases = Vec::new();
     for Root { model, kind, resource, .. } in roots {
@@ -47,6 +47,12 @@ pub(super) fn module(roots: &[Root<'_>]) -> Option<Module> {
         }
     }
     aliases.sort_by(|a, b| a.name.cmp(&b.name));
+    Some(aliases)
+}
+
+/// The module of those aliases.
+pub(super) fn module(roots: &[Root<'_>]) -> Option<Module> {
+    let aliases = aliases(roots)?;
     let export = |Alias { name, path, gate }: &Alias| {
         let rename = (path.last() != Some(name)).then(|| ident(name)).into_iter();
         let path = path.iter().map(|part| ident(part));

@@ -1,6 +1,8 @@
 //! The model to tokens, with one file for each kind of output. This stage cannot fail.
 
 mod any_resource;
+#[cfg(feature = "cli")]
+pub(crate) mod api;
 mod arms;
 mod constant;
 mod conversion;

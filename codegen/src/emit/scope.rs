@@ -52,6 +52,8 @@ pub(crate) struct Scope {
     /// Whether the root of the output is `crate`.
     in_own_crate: bool,
     declared: BTreeSet<String>,
+    /// Whether items are spelt without their modules.
+    is_bare: bool,
 }
 
 impl Scope {
@@ -61,7 +63,15 @@ impl Scope {
             path: path.to_vec(),
             in_own_crate: model.settings.layout == Layout::Crate,
             declared: BTreeSet::new(),
+            is_bare: false,
         }
+    }
+
+    /// A scope that spells each item by its name alone, so that a signature reads the same wherever
+    /// its types are defined.
+    #[cfg(feature = "cli")]
+    pub fn bare(model: &Model<'_>) -> Self {
+        Self { is_bare: true, ..Self::new(model, &[]) }
     }
 
     /// Notes the types that the module declares.
@@ -90,6 +100,10 @@ impl Scope {
 
     /// The path to the item `name` in `module`.
     pub fn item(&self, module: &[String], name: &str) -> TokenStream {
+        if self.is_bare {
+            let name = ident(name);
+            return quote!(#name);
+        }
         let common = self.path.iter().zip(module).take_while(|(a, b)| a == b).count();
         let ups = self.path.len() - common;
         let (start, rest) = match (self.in_own_crate, ups > 2 || common == 0 && ups > 0) {

@@ -7,7 +7,7 @@ use super::derives::ForeignDerives;
 use super::scope::{Scope, Std, checked_tokens, ident, use_root};
 use super::{docs, spelling, union};
 use crate::markdown::code;
-use crate::model::{Body, Field, Model, ShapeId, Style, Ty, UNKNOWN_FIELDS, trait_of};
+use crate::model::{Body, Field, Model, Shape, ShapeId, Style, Ty, UNKNOWN_FIELDS, trait_of};
 
 /// The variant for any other value. `Other` and `Unknown` are common as real values.
 const CATCH_ALL: &str = "Unlisted";
@@ -94,9 +94,9 @@ pub(super) fn structure(
     scope: &Scope,
 ) -> TokenStream {
     let (shape, name) = (model.shape(id), ident(&model.home(id).name));
-    let built_in: &[&str] = match shape.fields().iter().any(|field| field.presence.is_required()) {
-        true => &["Clone", "PartialEq"],
-        false => &["Clone", "Default", "PartialEq"],
+    let built_in: &[&str] = match has_default(shape) {
+        true => &["Clone", "Default", "PartialEq"],
+        false => &["Clone", "PartialEq"],
     };
     let (attributes, foreign) = (attributes(model, id, built_in), ForeignDerives::of(model, id));
     let fields = shape.fields().iter().map(|field| {
@@ -125,6 +125,22 @@ pub(super) fn structure(
             pub #unknown: rt::UnknownFields,
         }
     }
+}
+
+/// Whether a struct gets `Default` without the settings asking for it.
+pub(super) fn has_default(shape: &Shape<'_>) -> bool {
+    !shape.fields().iter().any(|field| field.presence.is_required())
+}
+
+/// The attributes that the settings give a struct or enum.
+fn given_attributes<'a>(model: &Model<'a>, id: ShapeId) -> impl Iterator<Item = &'a str> {
+    let global = model.settings.attributes.iter().map(|attribute| attribute.as_str());
+    global.chain(model.shape(id).attributes.iter().copied())
+}
+
+/// Whether `#[non_exhaustive]` is one of those.
+pub(super) fn is_given_non_exhaustive(model: &Model<'_>, id: ShapeId) -> bool {
+    given_attributes(model, id).any(|it| it.replace(' ', "").contains("#[non_exhaustive]"))
 }
 
 fn is_deeply_nested(ty: &Ty) -> bool {
@@ -183,7 +199,8 @@ fn attributes(model: &Model<'_>, id: ShapeId, built_in: &[&str]) -> TokenStream 
         }
     }
     let derives = derives.into_iter().map(checked_tokens);
-    let global = model.settings.attributes.iter().map(|attribute| attribute.as_str());
-    let attributes = global.chain(shape.attributes.iter().copied()).map(checked_tokens);
-    quote!(#[derive(#(#derives),*)] #for_derives #(#attributes)*)
+    let attributes = given_attributes(model, id).map(checked_tokens);
+    let can_grow = (model.settings.non_exhaustive && !is_given_non_exhaustive(model, id))
+        .then(|| quote!(#[non_exhaustive]));
+    quote!(#[derive(#(#derives),*)] #for_derives #(#attributes)* #can_grow)
 }

@@ -47,6 +47,7 @@ pub(super) fn of<'a>(shape: &'a Shape<'a>) -> Vec<NamedUnion<'a>> {
 
 /// The enums of a struct's unions. `scope` is the module of its inner types.
 pub(super) fn views(model: &Model<'_>, id: ShapeId, scope: &Scope) -> TokenStream {
+    let can_grow = model.settings.non_exhaustive.then(|| quote!(#[non_exhaustive]));
     let view = |NamedUnion { method, view, members, .. }: NamedUnion<'_>| {
         let variants = members.iter().map(|(field, variant)| {
             let (docs, ty) = (
@@ -61,6 +62,7 @@ pub(super) fn views(model: &Model<'_>, id: ShapeId, scope: &Scope) -> TokenStrea
             #docs
             #[derive(Clone, Copy, Debug, PartialEq)]
             #[allow(clippy::enum_variant_names, clippy::type_complexity)]
+            #can_grow
             pub enum #name<'a> { #(#variants)* }
         }
     };

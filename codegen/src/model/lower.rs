@@ -38,9 +38,17 @@ pub(super) struct Lowering<'a> {
     /// The shapes that later ones may share.
     known: HashMap<Shape<'a>, ShapeId>,
     shapes: Vec<Shape<'a>>,
+    /// Whether each position gets a shape of its own.
+    shares_nothing: bool,
 }
 
 impl<'a> Lowering<'a> {
+    /// A published crate shares no shapes, since a change at one position would part two types that
+    /// its users may have taken for one.
+    pub fn new(settings: &crate::Settings) -> Self {
+        Self { shares_nothing: settings.non_exhaustive, ..Self::default() }
+    }
+
     /// Keeps later shapes from sharing a definition with earlier ones.
     pub fn start_unit(&mut self) {
         self.known.clear();
@@ -89,6 +97,10 @@ impl<'a> Lowering<'a> {
     }
 
     fn intern(&mut self, position: Position<'a, '_>, body: Body<'a>) -> Ty {
+        if self.shares_nothing {
+            self.shapes.push(shape(position, body));
+            return Ty::Shape(ShapeId(self.shapes.len() - 1));
+        }
         Ty::Shape(*self.known.entry(shape(position, body)).or_insert_with_key(|shape| {
             self.shapes.push(shape.clone());
             ShapeId(self.shapes.len() - 1)

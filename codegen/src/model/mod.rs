@@ -148,7 +148,7 @@ pub(crate) fn build<'a>(
     subresources::check(crds, settings, diagnostics);
     let groups = modules::group_modules(crds, settings, diagnostics);
 
-    let mut lowering = Lowering::default();
+    let mut lowering = Lowering::new(settings);
     let mut kinds = Vec::new();
     for group in compiled.chunk_by(|a, b| a.crd.group == b.crd.group) {
         let kind_names = || group.iter().map(|kind| kind.crd.kind.as_str());

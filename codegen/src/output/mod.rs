@@ -17,6 +17,7 @@ mod manifest;
 mod modules;
 pub(crate) mod paths;
 mod print;
+mod provenance;
 mod readme;
 mod site;
 mod sync;
@@ -27,6 +28,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crdsmith_compiler::marker::MARKER;
+use crdsmith_compiler::sources::Pin;
 use crdsmith_compiler::webhook::Deployment;
 
 pub use self::advice::Advice;
@@ -35,9 +37,9 @@ use self::site::Site;
 pub(crate) use self::site::check_features;
 #[cfg(feature = "cli")]
 pub(crate) use self::site::package_around;
-#[cfg(feature = "cli")]
-pub(crate) use self::sync::shared_output;
 pub use self::sync::{Change, ChangeKind};
+#[cfg(feature = "cli")]
+pub(crate) use self::sync::{disk, shared_output};
 use crate::emit::Code;
 use crate::model::{Model, is_utoipa};
 use crate::{Diagnostics, Kube, Layout, Located, Runtime};
@@ -95,6 +97,8 @@ struct Package {
     kind_features: Vec<String>,
     has_webhook: bool,
     derives_utoipa: bool,
+    /// The sources of the CRDs.
+    pins: Vec<Pin>,
 }
 
 impl Package {
@@ -267,9 +271,10 @@ impl Generated {
 
 /// Everything but the [`kind_files`].
 pub(crate) fn render(
-    code: Code,
+    mut code: Code,
     model: &Model<'_>,
     deployment: Option<&Deployment>,
+    pins: &[Pin],
     read: Vec<PathBuf>,
     warnings: Diagnostics,
 ) -> Generated {
@@ -283,13 +288,15 @@ pub(crate) fn render(
         kind_features: model.units.iter().filter_map(|unit| unit.feature.clone()).collect(),
         has_webhook: settings.webhook.is_some(),
         derives_utoipa: model.shapes().iter().flat_map(|it| &it.derives).any(|it| is_utoipa(it)),
+        pins: pins.to_vec(),
     };
     let alone = Site::alone(&package, Path::new("."));
 
+    code.root.docs += &provenance::markdown(pins);
     let mut files = modules::files(code.root, model);
     if settings.layout == Layout::Crate {
         files.push(handwritten::seed());
-        files.push(readme::file(model));
+        files.push(readme::file(model, pins));
     }
     files.extend(conversions::seed(model));
     if let Some(deployment) = deployment {

@@ -1,9 +1,11 @@
 //! The generated crate's `README.md`.
 
-use super::{File, MARKER, Ownership, embedded};
+use crdsmith_compiler::sources::Pin;
+
+use super::{File, MARKER, Ownership, embedded, provenance};
 use crate::model::{Model, Resource};
 
-pub(super) fn file(model: &Model<'_>) -> File {
+pub(super) fn file(model: &Model<'_>, pins: &[Pin]) -> File {
     let name = model.settings.crate_name();
     let rows: Vec<_> = model.resources().map(row).collect();
     let example = model
@@ -16,6 +18,8 @@ pub(super) fn file(model: &Model<'_>) -> File {
         ("library", &name.replace('-', "_")),
         ("example", &example.unwrap_or_default()),
         ("rows", &rows.join("\n")),
+        // It is filled in last, since an address could look like a placeholder.
+        ("sources", &provenance::markdown(pins)),
     ];
     File {
         path: "README.md".to_owned(),

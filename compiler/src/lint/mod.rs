@@ -50,6 +50,10 @@ pub struct Report {
 /// one.
 pub fn lint(settings: &Settings) -> Report {
     let (mut report, mut loading) = (Report::default(), Diagnostics::default());
+    let settings = &match crate::sources::read(settings) {
+        Ok(pinned) => pinned.settings,
+        Err(input_errors) => return Report { input_errors, ..report },
+    };
     let found = select::load(&settings.inputs, settings, &mut loading).crds;
     let outlines = Vec::from_iter(found.iter().map(Crd::outline));
     let chosen = Vec::from_iter(found.into_iter().filter(|crd| crd.need == Need::Whole));

@@ -25,14 +25,18 @@ pub(super) struct InputReader<'a> {
 }
 
 impl<'a> InputReader<'a> {
+    pub fn new(budget: &'a Budget, diagnostics: &'a mut Diagnostics) -> Self {
+        let (sources, read, patches) = Default::default();
+        Self { sources, read, patches, budget, diagnostics }
+    }
+
     pub fn read(
         inputs: &[Input],
         excluded: &Excluded,
         budget: &'a Budget,
         diagnostics: &'a mut Diagnostics,
     ) -> Self {
-        let (sources, read, patches) = Default::default();
-        let mut reader = Self { sources, read, patches, budget, diagnostics };
+        let mut reader = Self::new(budget, diagnostics);
         let mut search = FolderSearch::new(excluded);
         for input in inputs.iter().take_while(|_| !budget.is_overdrawn()) {
             let name = input.name();
@@ -50,7 +54,17 @@ impl<'a> InputReader<'a> {
     }
 
     fn add_file(&mut self, path: &Path, found_in_folder: bool) {
-        let (bytes, name) = (read_file(path), path.display().to_string());
+        self.add_bytes(path, read_file(path), found_in_folder);
+    }
+
+    /// Adds a file whose bytes have been decoded.
+    pub fn add_bytes(
+        &mut self,
+        path: &Path,
+        bytes: Result<Vec<u8>, Diagnostic>,
+        found_in_folder: bool,
+    ) {
+        let name = path.display().to_string();
         let text = bytes.as_deref().ok().and_then(|bytes| str::from_utf8(bytes).ok());
         if found_in_folder && text.is_some_and(crate::marker::has_marker) {
             return;
@@ -130,7 +144,11 @@ pub fn decoded(reader: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader)
 }
 
-fn decode(reader: impl Read, expected_size: u64, name: &str) -> Result<Vec<u8>, Diagnostic> {
+pub(super) fn decode(
+    reader: impl Read,
+    expected_size: u64,
+    name: &str,
+) -> Result<Vec<u8>, Diagnostic> {
     let most = Limit::Bytes.most() as u64;
     if expected_size <= most {
         let mut bytes = Vec::with_capacity(expected_size as usize);
@@ -165,11 +183,10 @@ pub fn checked(
 
 /// The error for a file or folder that cannot be read.
 pub fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
-    let is_url = path.to_str().is_some_and(|path| path.contains("://"));
-    let help = if is_url {
-        "download it first, or pipe it in with `-` as the input"
-    } else {
-        "check the path and its permissions"
-    };
-    Place::file(path).error(format!("cannot read it: {error}")).help(help)
+    match path.to_str().filter(|path| path.contains("://")) {
+        Some(url) => Place::file(crate::sources::without_credentials(url))
+            .error("cannot read it: this is a URL, and not a file")
+            .help("make it a `[[source]]` and run `crdsmith update`, or pipe it in with `-` as the input"),
+        None => Place::file(path).error(format!("cannot read it: {error}")).help("check the path and its permissions"),
+    }
 }

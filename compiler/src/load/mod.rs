@@ -8,6 +8,7 @@
 pub mod document;
 pub mod explain;
 pub mod extract;
+pub mod fetched;
 pub mod files;
 pub mod filter;
 mod input;
@@ -59,6 +60,21 @@ pub fn load(inputs: &[Input], scope: &LoadScope<'_>, diagnostics: &mut Diagnosti
     let InputReader { sources, read, patches, .. } =
         InputReader::read(inputs, &scope.excluded, &budget, diagnostics);
     let is_blank = sources.iter().all(|source| source.text.trim().is_empty());
+    let (crds, other_kinds) = find_crds(&sources, &patches, scope, &budget, diagnostics);
+    if crds.is_empty() && !diagnostics.has_errors() {
+        diagnostics.push(no_crds(inputs, is_blank, other_kinds));
+    }
+    Loaded { crds, read }
+}
+
+/// The CRDs in texts that have been read, and the kinds of their other resources.
+fn find_crds(
+    sources: &[Arc<source::SourceText>],
+    patches: &kustomize::Patches,
+    scope: &LoadScope<'_>,
+    budget: &Budget,
+    diagnostics: &mut Diagnostics,
+) -> (Vec<Packed>, BTreeSet<String>) {
     let mut documents = Vec::new();
     for source in sources.iter().take_while(|_| !budget.is_overdrawn()) {
         let found = document::split(source, Limit::Documents.most() + 1);
@@ -70,7 +86,7 @@ pub fn load(inputs: &[Input], scope: &LoadScope<'_>, diagnostics: &mut Diagnosti
     documents.retain(|it| !it.source.found_in_folder || files::may_hold_crds(it.text()));
 
     // Every document is measured before any is expanded.
-    let parsed = parse(documents, &budget, diagnostics);
+    let parsed = parse(documents, budget, diagnostics);
     let extracted = parallel::map_shallow(parsed, |(document, tape)| match tape {
         Ok(tape) => extract::extract(document, tape),
         Err(error) => {
@@ -84,12 +100,9 @@ pub fn load(inputs: &[Input], scope: &LoadScope<'_>, diagnostics: &mut Diagnosti
         other_kinds.extend(found.other_kinds);
         diagnostics.extend(found.diagnostics);
     }
-    let crds = filter::usable_crds(crds, &patches, scope, diagnostics);
+    let crds = filter::usable_crds(crds, patches, scope, diagnostics);
     diagnostics.extend(filter::composites(xrds, &crds, scope));
-    if crds.is_empty() && !diagnostics.has_errors() {
-        diagnostics.push(no_crds(inputs, is_blank, other_kinds));
-    }
-    Loaded { crds, read }
+    (crds, other_kinds)
 }
 
 /// Each document's tape, or what is wrong with it. Returns nothing if the run's budget is spent.

@@ -67,6 +67,11 @@ impl Origin {
         Self { version: Some(version.into()), ..self }
     }
 
+    /// Whether this is the root of its document.
+    pub(super) fn is_whole_document(&self) -> bool {
+        self.last.is_none()
+    }
+
     /// The input, as messages name it.
     pub fn file(&self) -> Option<&Path> {
         Some(Path::new(&self.document.as_ref()?.source.name))

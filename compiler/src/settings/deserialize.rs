@@ -18,6 +18,7 @@ impl Options {
             |Error { mut diagnostic, .. }| {
                 let pasted = diagnostic.place.source_line.as_deref().and_then(load::pasted_mark);
                 diagnostic.help = pasted.map(str::to_owned).or(diagnostic.help);
+                diagnostic.message = crate::sources::without_credentials(&diagnostic.message);
                 diagnostic
             },
         )

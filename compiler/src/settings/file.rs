@@ -6,6 +6,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{Located, OptionValue, Options, Settings};
+use crate::sources::without_credentials;
 use crate::{Diagnostic, Diagnostics, Input, Place, load};
 
 impl Settings {
@@ -90,7 +91,9 @@ impl File<'_> {
         if let Some(before) = self.text.get(start..offset) {
             place.line = Some(above.len() + 1);
             place.column = Some(before.chars().count() + 1);
-            place.source_line = self.text[start..].lines().next().map(str::to_owned);
+            let line = self.text[start..].lines().next();
+            let is_safe = |line: &&str| !line.contains("://") || without_credentials(line) == *line;
+            place.source_line = line.filter(is_safe).map(str::to_owned);
         }
         place
     }

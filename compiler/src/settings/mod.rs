@@ -12,6 +12,7 @@ mod located;
 mod options;
 mod overrides;
 mod rule;
+mod source;
 mod subresource;
 mod webhook;
 
@@ -25,6 +26,8 @@ pub use self::located::Located;
 pub use self::options::{OptionValue, Options};
 pub use self::overrides::Override;
 pub use self::rule::{ConversionRule, FieldPaths, TypeChange};
+pub(crate) use self::source::is_source_name;
+pub use self::source::{Reference, Source, Upstream};
 pub use self::subresource::{Exchange, QueryType, Subresource, Verb};
 pub use self::webhook::{Restorers, Webhook};
 use crate::{Input, Release};
@@ -53,6 +56,9 @@ pub struct Settings {
     /// The files and folders to leave out of those. In a name, `*`, `?` and `[…]` are wildcards, and
     /// `**` stands for any folders.
     pub exclude_paths: Vec<PathBuf>,
+    /// Other projects' CRDs, which `crdsmith update` fetches and locks.
+    #[serde(rename = "source")]
+    pub sources: Vec<Source>,
     /// The folder to write to.
     pub out: Option<PathBuf>,
     /// The crate's name. The default is `crds`; the command line uses the name of `out`.
@@ -72,6 +78,9 @@ pub struct Settings {
     pub kind_features: bool,
     /// Adds a module `kopium` to each version, with every type under the name that kopium gives it.
     pub kopium_names: bool,
+    /// Keeps a CRD's additions from breaking the users of a published crate: every struct and enum
+    /// is `#[non_exhaustive]`, and no two fields share one.
+    pub non_exhaustive: bool,
     /// Generates only these kinds or versions.
     pub include: Vec<Located<String>>,
     /// Leaves out these kinds or versions.
@@ -146,6 +155,14 @@ impl Runtime {
 }
 
 impl Settings {
+    /// Reads these in place of the config's inputs and sources.
+    #[doc(hidden)]
+    pub fn replace_inputs(&mut self, inputs: Vec<Input>) {
+        self.inputs = inputs;
+        // Sources that came with no config are a mistake, which must still be reported.
+        self.sources.retain(|_| self.config.is_none());
+    }
+
     /// The crate's name.
     #[doc(hidden)]
     pub fn crate_name(&self) -> &str {

@@ -7,5 +7,8 @@ mod generate;
 #[cfg(unix)]
 mod identity;
 mod kubeconfig;
+mod mock;
 mod network;
 mod output;
+#[cfg(unix)]
+mod update;

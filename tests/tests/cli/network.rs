@@ -1,48 +1,17 @@
 //! Proxies, busy servers, expired page tokens and pods, played by mocks on loopback.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{SocketAddr, TcpListener};
 use std::process::Command;
-use std::sync::{Arc, Mutex};
-use std::thread;
 
 use crdsmith_tests::command::{assert_says, fail, stderr};
 use crdsmith_tests::crd::{crd, object};
 use crdsmith_tests::crdsmith;
 use crdsmith_tests::scratch::{Scratch, succeed};
-use rcgen::{BasicConstraints, Certificate, CertificateParams, IsCa, KeyPair};
-use rustls::pki_types::PrivatePkcs8KeyDer;
-use rustls::{ServerConfig, ServerConnection, StreamOwned};
+use rcgen::{BasicConstraints, CertificateParams, IsCa, KeyPair};
 use serde_json::{Value, json};
 
-/// A server that answers each request with the next of some statuses and bodies.
-struct Mock {
-    address: SocketAddr,
-    /// The head of each request, in lower case.
-    requests: Arc<Mutex<Vec<String>>>,
-}
+use crate::mock::{Mock, tls};
 
 impl Mock {
-    fn start(tls: Option<Arc<ServerConfig>>, answers: Vec<(u16, Value)>) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let mock = Self { address: listener.local_addr().unwrap(), requests: Arc::default() };
-        let requests = Arc::clone(&mock.requests);
-        thread::spawn(move || {
-            for answer in answers {
-                let (stream, _) = listener.accept().unwrap();
-                match tls.clone().map(|tls| ServerConnection::new(tls).unwrap()) {
-                    Some(tls) => serve(StreamOwned::new(tls, stream), answer, &requests),
-                    None => serve(stream, answer, &requests),
-                }
-            }
-        });
-        mock
-    }
-
-    fn requests(&self) -> Vec<String> {
-        self.requests.lock().unwrap().clone()
-    }
-
     /// A command that reads every CRD of this mock.
     fn generate(&self, scratch: &Scratch, proxy: Option<String>) -> Command {
         let cluster = json!({"server": format!("http://{}", self.address), "proxy-url": proxy});
@@ -54,31 +23,6 @@ impl Mock {
         scratch.write(".kube/config", kubeconfig.to_string());
         crdsmith!(scratch, "generate --all-crds --out out")
     }
-}
-
-fn serve(mut stream: impl Read + Write, (code, body): (u16, Value), seen: &Mutex<Vec<String>>) {
-    let lines = BufReader::new(&mut stream).lines().map_while(Result::ok);
-    let head = Vec::from_iter(lines.take_while(|line| !line.is_empty())).join("\n");
-    // The client has refused the server's certificate.
-    if head.is_empty() {
-        return;
-    }
-    seen.lock().unwrap().push(head.to_lowercase());
-    let body = body.to_string();
-    let headers = format!("connection: close\r\nretry-after: 0\r\ncontent-length: {}", body.len());
-    stream
-        .write_all(format!("HTTP/1.1 {code} Mock\r\n{headers}\r\n\r\n{body}").as_bytes())
-        .unwrap();
-    stream.flush().unwrap();
-}
-
-fn tls(certificate: &Certificate, key: &KeyPair) -> Option<Arc<ServerConfig>> {
-    let key = PrivatePkcs8KeyDer::from(key.serialize_der());
-    #[allow(deprecated, reason = "ring is the provider that the product is built with")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
-    let tls = tls.unwrap().with_no_client_auth();
-    Some(Arc::new(tls.with_single_cert(vec![certificate.der().clone()], key.into()).unwrap()))
 }
 
 fn page(kind: &str, next: &str) -> (u16, Value) {

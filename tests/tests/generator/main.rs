@@ -9,6 +9,7 @@ mod kopium_names;
 mod names;
 mod random_crds;
 mod regeneration;
+mod rust_api;
 mod serde_json_features;
 mod shared_shapes;
 mod webhook;

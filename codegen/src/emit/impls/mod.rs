@@ -19,7 +19,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 pub(super) use self::cursors::module as cursors_module;
-use self::subject::ImplTarget;
+pub(super) use self::subject::ImplTarget;
 use super::{module::Module, root::Root, scope::Scope};
 use crate::model::{Body, Model};
 
@@ -45,19 +45,23 @@ pub(super) fn module(
         let root = root.as_ref().filter(|root| root.resource.root == id);
         let subject =
             &ImplTarget { model, id, shape, ty: scope.item(&home.module, &home.name), root, scope };
-        module.items.extend(match &shape.body {
-            Body::Enum(values) => wire::enumeration(subject, values),
-            Body::Struct { .. } => TokenStream::from_iter([
-                root.map(resource::items).unwrap_or_default(),
-                wire::structure(subject),
-                building::items(subject),
-                cursors::items(subject),
-                status::items(subject),
-            ]),
-        });
-        module
-            .items
-            .extend(shape.json_schema.as_ref().map(|_| json_schema::implementation(subject)));
+        module.items.extend(items(subject));
     }
     Some(Module { is_minor: true, ..module })
+}
+
+/// All the impls of one struct or enum.
+pub(super) fn items(subject @ ImplTarget { shape, root, .. }: &ImplTarget<'_>) -> TokenStream {
+    let mut items = match &shape.body {
+        Body::Enum(values) => wire::enumeration(subject, values),
+        Body::Struct { .. } => TokenStream::from_iter([
+            root.map(resource::items).unwrap_or_default(),
+            wire::structure(subject),
+            building::items(subject),
+            cursors::items(subject),
+            status::items(subject),
+        ]),
+    };
+    items.extend(shape.json_schema.as_ref().map(|_| json_schema::implementation(subject)));
+    items
 }

@@ -6,7 +6,7 @@ use crate::emit::{root::Root, scope::Scope, spelling};
 use crate::model::{Field, Model, Shape, ShapeId};
 
 /// A struct or enum, as the emitters of its impls see it.
-pub(super) struct ImplTarget<'a> {
+pub(in crate::emit) struct ImplTarget<'a> {
     pub model: &'a Model<'a>,
     pub id: ShapeId,
     pub shape: &'a Shape<'a>,

@@ -3,11 +3,12 @@
 //! It is compared with the fresh manifest that an unedited one would be replaced by. What the code
 //! needs and it lacks is added. Only these parts are also changed or removed, because the crate cannot build unless
 //! they follow the settings and the workspace: the source and release of the runtime, the release of kube, the way of
-//! choosing a Kubernetes version, the list of kinds, and the webhook's program.
+//! choosing a Kubernetes version, the list of kinds, and the webhook's program. So is the list of sources.
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, TomlError, Value, value};
 
-use super::{ALL_KINDS, VERSION_FEATURE, at, at_mut, remove, remove_strings, strings};
+use super::{ALL_KINDS, SOURCES, VERSION_FEATURE};
+use super::{at, at_mut, remove, remove_strings, set_sources, strings};
 use crate::output::copy::{self, RUNTIME};
 use crate::output::{cargo, webhook};
 
@@ -30,6 +31,7 @@ pub(in crate::output) fn merge(
     add_features(manifest, wanted);
     follow_runtime(manifest, wanted);
     follow_kube(manifest, wanted);
+    follow_sources(manifest, wanted);
     webhook::merge_manifest(manifest, wanted, was_generated);
     // toml_edit rewrites line endings, so an unchanged manifest is returned as it came.
     let after = document.to_string();
@@ -125,6 +127,15 @@ fn follow_runtime(manifest: &mut Item, wanted: &Item) {
             };
         }
         tidy_runtime_entry(manifest);
+    }
+}
+
+/// Names the sources' versions. A list that a formatter has only laid out in another way stays.
+fn follow_sources(manifest: &mut Item, wanted: &Item) {
+    let values =
+        |item| at(item, &SOURCES)?.as_array()?.to_string().trim().parse::<toml::Value>().ok();
+    if values(manifest) != values(wanted) {
+        set_sources(manifest, at(wanted, &SOURCES).and_then(Item::as_array).cloned());
     }
 }
 

@@ -7,7 +7,7 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, Value, value};
 pub(super) use self::merge::merge;
 use super::copy::{self, RELEASE, RUNTIME};
 use super::site::Site;
-use super::{File, Ownership, Package, embedded, paths, webhook};
+use super::{File, Ownership, Package, embedded, paths, provenance, webhook};
 use crate::Layout;
 
 /// How the template begins. It tells our manifest from a stranger's where the record is lost.
@@ -111,6 +111,7 @@ pub(super) fn file(package: &Package, site: &Site) -> File {
         features["default"] = value(defaults);
     }
     manifest["features"] = features.into();
+    set_sources(manifest.as_item_mut(), provenance::metadata(&package.pins));
     if package.has_webhook {
         webhook::extend_manifest(&mut manifest, &package.name);
     }
@@ -119,6 +120,22 @@ pub(super) fn file(package: &Package, site: &Site) -> File {
         text: manifest.to_string(),
         ownership: Ownership::Manifest,
     }
+}
+
+/// Where the manifest names the sources of the CRDs.
+const SOURCES: [&str; 4] = ["package", "metadata", "crdsmith", "sources"];
+
+/// Sets or removes the list of sources.
+fn set_sources(manifest: &mut Item, sources: Option<Array>) {
+    let [tables @ .., key] = SOURCES;
+    let Some(sources) = sources else { return drop(remove(manifest, &tables, key)) };
+    let table = tables.iter().try_fold(manifest, |parent, key| {
+        let mut table = Table::new();
+        table.set_implicit(true);
+        // Nothing can be added to a `metadata` that the user has made a string.
+        Some(parent.as_table_like_mut()?.entry(key).or_insert(table.into()))
+    });
+    table.and_then(Item::as_table_like_mut).map(|table| table.insert(key, value(sources)));
 }
 
 /// A list that is printed with one entry on each line.

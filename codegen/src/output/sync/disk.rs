@@ -12,7 +12,7 @@ const DRAFT: &str = "crdsmith-draft";
 
 /// Waits until no other run holds a folder, and holds it until the result is dropped or the process
 /// ends. Returns nothing where the system has no locks.
-pub(in crate::output) fn lock(folder: &Path) -> Option<File> {
+pub(crate) fn lock(folder: &Path) -> Option<File> {
     let locked = |file: io::Result<File>| {
         file.and_then(|file| fs4::FileExt::lock(&file).map(|()| file)).ok()
     };
@@ -30,7 +30,7 @@ pub(super) fn is_draft(path: &Path) -> bool {
 }
 
 /// A file's new text, which is beside it under another name. It is removed if it is dropped unused.
-pub(super) struct DraftFile {
+pub(crate) struct DraftFile {
     path: PathBuf,
     target: PathBuf,
 }
@@ -73,7 +73,7 @@ impl Drop for DraftFile {
 }
 
 /// Removes the folders above a path that are empty, up to `root`.
-pub(super) fn remove_empty_folders(path: &Path, root: &Path) {
+pub(crate) fn remove_empty_folders(path: &Path, root: &Path) {
     let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != root);
     drop(folders.try_for_each(fs::remove_dir));
 }

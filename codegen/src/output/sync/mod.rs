@@ -8,7 +8,7 @@
 //! file that is in the way in either stops the run before anything has changed. One run at a time
 //! makes and applies a plan, and it can be cut short at any point: the next run finishes the work.
 
-mod disk;
+pub(crate) mod disk;
 mod folder;
 
 use std::collections::BTreeSet;
