@@ -115,7 +115,8 @@ impl<'a> Prover<'a> {
 
     /// Runs an expression that reads nothing.
     fn gives(&self, expr: Expr<'a>, wanted: bool) -> bool {
-        let test = Expr::Call(Function::Equal, &[expr, Expr::Bool(wanted)]);
+        let operands = [expr, Expr::Bool(wanted)];
+        let test = Expr::Call(Function::Equal, &operands);
         let schema = Schema { ty: Type::Boolean, rules: &[Rule::new("", &test)], ..Schema::ANY };
         schema.validate(true.into(), &Location::Root, self.release).is_empty()
     }

@@ -52,8 +52,8 @@ pub(super) enum Category {
 impl Category {
     fn heading(self) -> &'static str {
         match self {
-            Self::Removed => "Removed, which breaks any use",
-            Self::Changed => "Changed, which breaks any use",
+            Self::Removed => "Removed, which breaks code that uses it",
+            Self::Changed => "Changed, which breaks code that uses it",
             Self::Grown => {
                 "Added, which breaks a struct literal without `..`, or a match without `_`"
             }

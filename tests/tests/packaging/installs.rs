@@ -19,12 +19,13 @@ fn install(scratch: &Scratch, root: &str, source: &[&str]) {
 }
 
 fn install_from_package(scratch: &Scratch) {
-    // Installing builds the package, which is all that verifying it would do.
-    let arguments = ["package", "--workspace", "--no-verify", "--allow-dirty"];
-    succeed(&mut scratch::cargo(repository(), &arguments));
     let folder = |name: &str| format!("{name}-{}", env!("CARGO_PKG_VERSION"));
     let libraries =
         ["compiler", "diff", "engine", "manifests", "runtime"].map(|it| format!("crdsmith-{it}"));
+    let packages = libraries.iter().map(String::as_str).chain(["crdsmith"]);
+    // Installing builds the package, which is all that verifying it would do.
+    let mut package = scratch::cargo(repository(), &["package", "--no-verify", "--allow-dirty"]);
+    succeed(package.args(packages.flat_map(|name| ["--package", name])));
     let folders =
         Vec::from_iter(libraries.iter().map(|name| folder(name)).chain([folder("crdsmith")]));
     for name in &folders {

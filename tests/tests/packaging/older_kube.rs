@@ -33,7 +33,12 @@ fn real_server_tests_pass_on(kube: Kube) {
         }
     }
     // The commands stay on the newest release.
-    edit(&scratch, "tests/Cargo.toml", r#"features = ["cli"]"#, r#"features = ["webhook"]"#);
+    edit(
+        &scratch,
+        "tests/Cargo.toml",
+        r#"features = ["cli"]"#,
+        r#"features = ["runtime-copy", "webhook"]"#,
+    );
     scratch.write("tests/src/bin/crdsmith-under-test.rs", "//! Unused.\nfn main() {}\n");
     fs::remove_file(scratch.path(".cargo/config.toml")).unwrap();
 
