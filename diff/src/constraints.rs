@@ -62,6 +62,7 @@ fn nullable(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
         Some(pair) if new.nullable => {
             findings.explain(Category::Loosened, Breaks::CLIENTS, pair, "readers may find null");
         }
+        Some(_) if findings.drops_null => findings.dropped_nulls.extend(findings.path.clone()),
         Some(pair) => findings.explain(Category::Tightened, Breaks::BOTH, pair, "cannot be null"),
         None => {}
     }

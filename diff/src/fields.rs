@@ -18,6 +18,23 @@ static ANYTHING: LazyLock<Schema> =
 /// Compares the schemas of two whole objects.
 pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     FieldWalk { findings, path: Vec::new() }.schema(old, new);
+    // kube-derive makes every `Option` nullable, so there may be hundreds of these.
+    let mut paths = std::mem::take(&mut findings.dropped_nulls).into_iter();
+    findings.path = paths.next();
+    if findings.path.is_some() {
+        let message = "no longer nullable; the server drops a null, but refuses an apply of one";
+        findings.explain(
+            Category::Tightened,
+            Breaks::CLIENTS,
+            KeywordValues::new("nullable", true, false),
+            message,
+        );
+        findings
+            .differences
+            .last_mut()
+            .into_iter()
+            .for_each(|it| it.also_at = paths.by_ref().collect());
+    }
     findings.path = None;
 }
 
@@ -40,7 +57,7 @@ impl FieldWalk<'_> {
     }
 
     fn schema(&mut self, old: &Schema, new: &Schema) {
-        let (was, is) = (old.ty, new.ty);
+        let (was, is, drops_null) = (old.ty, new.ty, std::mem::take(&mut self.findings.drops_null));
         if was != is && !self.path.is_empty() {
             let is_wider = is.includes(was);
             let breaks = if is_wider { Breaks::CLIENTS } else { Breaks::BOTH };
@@ -51,7 +68,9 @@ impl FieldWalk<'_> {
                 return;
             }
         }
+        self.findings.drops_null = drops_null;
         constraints::compare(old, new, self.here());
+        self.findings.drops_null = false;
 
         let keys: BTreeSet<_> = [old, new]
             .into_iter()
@@ -76,7 +95,15 @@ impl FieldWalk<'_> {
         let (old, new) = (old_parent.properties.get(key), new_parent.properties.get(key));
         let has_default = new.is_some_and(|new| new.default.is_some());
         match (old, new) {
-            (Some(old), Some(new)) => self.schema(old, new),
+            (Some(old), Some(new)) => {
+                // Without its null, an object may lack a field that it needs.
+                let Schema { min_properties, all_of, any_of, one_of, not, .. } = new_parent;
+                let counts_fields = min_properties.is_some()
+                    || not.is_some()
+                    || [all_of, any_of, one_of].iter().any(|it| !it.is_empty());
+                self.findings.drops_null = !is_required && !has_default && !counts_fields;
+                self.schema(old, new);
+            }
             (None, Some(new)) => {
                 let pair = KeywordValues::new("properties", Value::Null, type_name(new));
                 let mut message = format!("new {}", type_name(new));

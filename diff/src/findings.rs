@@ -18,6 +18,10 @@ pub(super) struct DifferenceLog {
     pub release: Release,
     /// Whether a webhook stands between the two schemas, so that the server itself drops nothing.
     pub has_webhook: bool,
+    /// Whether the server would drop a null in this field and do no more, if the field were not nullable.
+    pub drops_null: bool,
+    /// Each such field that is no longer nullable. They become one difference.
+    pub dropped_nulls: Vec<String>,
 }
 
 /// One key's value on each side. Null stands for none.
@@ -81,6 +85,7 @@ impl DifferenceLog {
             breaks,
             message,
             witness,
+            also_at: Vec::new(),
         });
     }
 }

@@ -66,6 +66,9 @@ pub struct Difference {
     /// The field of an object, such as `spec.users[*].name`, which is empty for the whole object.
     /// A setting of the CRD or of the version has none.
     pub path: Option<String>,
+    /// The other fields that have this same difference.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also_at: Vec<String>,
     /// The sort of difference.
     pub change: Category,
     /// The key of the CRD that differs, such as `maxLength` or `scope`.

@@ -68,7 +68,8 @@ impl Display for Comparison {
             let subject = match difference.path.as_deref() {
                 None => String::new(),
                 Some("") => "the object: ".to_owned(),
-                Some(path) => format!("{path}: "),
+                Some(path) if difference.also_at.is_empty() => format!("{path}: "),
+                Some(path) => format!("{path} and {} more: ", difference.also_at.len()),
             };
             let mark = match difference.breaks {
                 Breaks { objects: true, clients: true } => "  [breaks objects and clients]",

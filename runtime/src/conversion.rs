@@ -6,14 +6,7 @@ use kube::core::conversion::{ConversionRequest, ConversionResponse, ConversionRe
 
 use crate::{Value, resource};
 #[cfg(feature = "conversion")]
-use {
-    crate::{
-        ObjectMeta,
-        wire::{self, Wire},
-    },
-    crdsmith_engine::Problem,
-    k8s_openapi::Metadata,
-};
+use {crate::CustomObject, crdsmith_engine::Problem};
 
 /// How the versions of one kind convert.
 #[cfg(feature = "conversion")]
@@ -136,22 +129,23 @@ pub(crate) fn failure(error: &ConversionError) -> Status {
     Status::failure(&error.to_string(), "ConversionFailed")
 }
 
-/// Converts one generated root type to another of the same kind.
+/// Converts one root type to another of the same kind.
 ///
 /// # Errors
 ///
 /// If conversion fails, or the result lacks a field that `T` requires.
 #[cfg(feature = "conversion")]
-pub fn typed<T: Wire + Metadata<Ty = ObjectMeta>>(
+pub fn typed<T: CustomObject>(
     kind: &ConversionTable,
-    mut object: impl Wire + Metadata<Ty = ObjectMeta>,
+    mut object: impl CustomObject,
 ) -> Result<T, ConversionError> {
-    let malformed = |message| ConversionError::new(Problem::Malformed, message);
-    let json = wire::to_value_unmanaged(&object).map_err(|error| malformed(error.to_string()))?;
-    let mut converted: T =
-        wire::deserialize(&kind.convert(json, T::API_VERSION)?).map_err(|error| {
-            malformed(format!("cannot convert {} to {}: {error}", T::KIND, T::API_VERSION))
+    let (target, malformed) =
+        (T::table(), |message| ConversionError::new(Problem::Malformed, message));
+    let json = crate::own::stated(&object).map_err(|error| malformed(error.to_string()))?;
+    let mut converted =
+        T::deserialize(&kind.convert(json, target.api_version)?).map_err(|error| {
+            malformed(format!("cannot convert {} to {}: {error}", target.kind, target.api_version))
         })?;
-    converted.metadata_mut().managed_fields = object.metadata_mut().managed_fields.take();
+    converted.meta_mut().managed_fields = object.meta_mut().managed_fields.take();
     Ok(converted)
 }

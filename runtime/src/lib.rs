@@ -10,6 +10,7 @@
 //! | Filtering lists and watches | [`SelectableField`] |
 //! | Server-side apply | [`Partial`], and its cursors in [`partial`] |
 //! | Status, scale and conditions | [`client`] |
+//! | A kind that you wrote with kube-derive | [`OwnKind`] |
 //! | What validation finds | [`ValidationErrors`] |
 //! | Converting to and from k8s-openapi's types | [`K8sConversion`] |
 //! | Moving stored objects to another version | `migrate`, behind the features `client` and `conversion` |
@@ -46,14 +47,18 @@ mod duration;
 mod fixture;
 mod guard;
 mod int_or_string;
+mod json_form;
 #[cfg(feature = "schemars")]
 mod json_schema;
 mod k8s;
 mod misfit;
 mod nullable;
 mod number;
+mod own;
 mod parse_error;
 mod quantity;
+#[cfg(any(feature = "admission", feature = "client"))]
+mod rebase;
 mod resource;
 mod selector;
 mod text;
@@ -71,6 +76,7 @@ pub use self::k8s::{K8sConversion, K8sConversionError};
 pub use self::misfit::Misfit;
 pub use self::nullable::Nullable;
 pub use self::number::Number;
+pub use self::own::{OwnConditions, OwnGeneration, OwnKind};
 pub use self::parse_error::ParseError;
 pub use self::partial::{CustomObject, Partial};
 pub use self::quantity::Quantity;

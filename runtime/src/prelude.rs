@@ -13,6 +13,7 @@ pub use crate::client::{
     ResourceGeneration as _,
 };
 pub use crate::{K8sConversion as _, OptionalFields as _};
+pub use crate::{OwnConditions as _, OwnGeneration as _, OwnKind as _};
 
 // rustc warns of a method call if the first import of its trait that it finds is ambiguous. It
 // finds what a glob brings in last, so the names come through one.
@@ -27,4 +28,5 @@ mod names {
     #[cfg(feature = "client")]
     pub use crate::client::{Replicas, StatusPatch, WriteError};
     pub use crate::{CustomObject, K8sConversion, OptionalFields, Partial};
+    pub use crate::{OwnConditions, OwnGeneration, OwnKind};
 }

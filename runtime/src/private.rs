@@ -28,6 +28,20 @@ pub mod convert {
     pub use crate::conversion::{ConversionTable, ConvertedCrd};
 }
 
+/// Root types as JSON.
+pub mod json_form {
+    pub use crate::json_form::*;
+}
+
+/// What makes a type of the user's a kind.
+pub mod own {
+    pub use crate::own::*;
+    pub use crate::{
+        __crdsmith_own_kind as kind, __crdsmith_own_status as status,
+        __crdsmith_own_status_subresource as status_subresource,
+    };
+}
+
 /// What `validate` and its relatives call.
 pub mod validate {
     pub use crate::validate::*;

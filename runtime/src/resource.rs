@@ -1,9 +1,8 @@
 //! What generated root types and `AnyResource` have in common.
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1 as apiextensions;
-use serde::de::Error;
+use serde::de::{DeserializeOwned, Error};
 
-use crate::wire::{self, Wire};
 use crate::{ObjectMeta, Value};
 
 pub use apiextensions::CustomResourceDefinition;
@@ -27,8 +26,11 @@ pub fn definition(json: &str) -> CustomResourceDefinition {
 }
 
 /// Reads an object into its variant of `AnyResource`.
-pub fn read<K: Wire, T, E: Error>(object: &Value, variant: fn(Box<K>) -> T) -> Result<T, E> {
-    match wire::deserialize(object) {
+pub fn read<K: DeserializeOwned, T, E: Error>(
+    object: &Value,
+    variant: fn(Box<K>) -> T,
+) -> Result<T, E> {
+    match K::deserialize(object) {
         Ok(typed) => Ok(variant(Box::new(typed))),
         Err(error) => Err(E::custom(error)),
     }

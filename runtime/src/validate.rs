@@ -8,8 +8,8 @@ use std::borrow::Cow;
 use crdsmith_engine::validate::Refusal;
 pub use crdsmith_engine::validate::{Subject, Unknown, Version};
 
-use crate::wire::{self, Wire};
-use crate::{Cause, ObjectMeta, Reason, ValidationErrors, Value, resource};
+use crate::json_form::{self, JsonForm};
+use crate::{Cause, Reason, ValidationErrors, Value, resource};
 
 /// A request to the server, with the stored object that it replaces.
 #[derive(Clone, Copy, Debug)]
@@ -29,12 +29,12 @@ pub enum Write<T> {
 /// If the server would refuse it.
 pub fn typed(
     version: &Version<'_>,
-    object: &dyn Wire,
-    write: Write<&dyn Wire>,
+    object: &dyn JsonForm,
+    write: Write<&dyn JsonForm>,
     unknown: Unknown,
 ) -> Result<(), ValidationErrors> {
     judge(version, object, write, unknown, |object| {
-        wire::to_value(object).map(Cow::Owned).map_err(|error| {
+        object.to_json().map(Cow::Owned).map_err(|error| {
             let why = format!("the object cannot be written as JSON: {error}");
             let causes = vec![Cause::new(Reason::Invalid, Subject::default(), &Value::Null, &why)];
             Refusal { name: String::new(), causes }
@@ -74,16 +74,13 @@ fn judge<'v, T>(
 /// Fills in the defaults of a typed object, and removes nothing.
 ///
 /// An object that has no JSON form is left as it is, and validation reports it.
-pub fn apply_defaults<K: Wire + k8s_openapi::Metadata<Ty = ObjectMeta>>(
-    version: &Version<'_>,
-    object: &mut K,
-) {
-    if let Ok(mut json) = wire::to_value_unmanaged(object)
+pub fn apply_defaults<K: JsonForm + kube::Resource>(version: &Version<'_>, object: &mut K) {
+    if let Ok(mut json) = json_form::unmanaged(object)
         && version.apply_defaults(&mut json)
-        && let Ok(mut filled) = wire::from_json::<K>(&json)
+        && let Ok(mut filled) = K::from_json(&json)
     {
         // Metadata has no defaults, and its timestamps are finer than their JSON.
-        std::mem::swap(filled.metadata_mut(), object.metadata_mut());
+        std::mem::swap(filled.meta_mut(), object.meta_mut());
         *object = filled;
     }
 }

@@ -46,21 +46,50 @@ pub(super) fn module(model: &Model<'_>) -> Module {
         let (pattern, variant) = (type_pattern(resource), ident(&resource.variant));
         quote!(#pattern => rt::private::resource::read(object, Self::#variant),)
     });
-    let metadata = dispatch(model, quote!(ref object), quote!(&object.metadata));
-    let metadata_mut = dispatch(model, quote!(ref mut object), quote!(&mut object.metadata));
-    let wire = dispatch(model, quote!(ref object), quote!(&**object));
-    // Every version of a kind gives the same CRD.
-    let crds = model.kinds().filter_map(|kind| kind.resources.first()).map(|resource| {
-        let (gate, ty) = (feature_gate(resource.feature.as_ref()), ty(resource));
-        quote!(#gate #ty::crd())
+    let has_own = model.resources().any(|resource| resource.own.is_some());
+    // The user's own type need not have a field `metadata`, nor `PartialEq`.
+    let (get, get_mut, equality) = match has_own {
+        true => (
+            quote!(rt::kube::Resource::meta(&**object)),
+            quote!(rt::kube::Resource::meta_mut(&mut **object)),
+            None,
+        ),
+        false => (quote!(&object.metadata), quote!(&mut object.metadata), Some(quote!(PartialEq))),
+    };
+    let equality_of_json = has_own.then(|| {
+        quote! {
+            impl PartialEq for AnyResource {
+                fn eq(&self, other: &Self) -> bool {
+                    rt::private::own::is_same(self.json_form(), other.json_form())
+                }
+            }
+        }
     });
+    if has_own {
+        module.attributes.extend(quote!(#[allow(private_interfaces)]));
+    }
+    let metadata = dispatch(model, quote!(ref object), get);
+    let metadata_mut = dispatch(model, quote!(ref mut object), get_mut);
+    let json_form = dispatch(model, quote!(ref object), quote!(&**object));
+    // Every version of a kind gives the same CRD.
+    let crds = model.kinds().filter_map(|kind| Some((kind, kind.resources.first()?))).map(
+        |(kind, resource)| {
+            let (gate, ty) = (feature_gate(resource.feature.as_ref()), ty(resource));
+            // kube-derive's own `crd()` has only one version.
+            let json = scope.item(&resource.module[..1], &super::paths::crd_constant(kind));
+            match resource.own {
+                Some(_) => quote!(#gate rt::private::resource::definition(#json)),
+                None => quote!(#gate #ty::crd()),
+            }
+        },
+    );
     let validation = super::validation::any_resource_methods(model, &scope);
     let conversion = super::conversion::any_resource_method(model, &scope);
     let import = scope.use_runtime();
     module.items = quote! {
         #import
         #[doc = " An object of any generated kind and version, told apart by `apiVersion` and `kind`."]
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, Debug, #equality)]
         #[non_exhaustive]
         pub enum AnyResource { #variants }
         impl AnyResource {
@@ -82,18 +111,18 @@ pub(super) fn module(model: &Model<'_>) -> Module {
             #[doc = " Each place where the stored object did not fit its type. There is none, as a rule."]
             #[inline]
             pub fn misfits(&self) -> Vec<rt::Misfit> {
-                rt::private::wire::misfits(self.as_wire())
+                rt::private::json_form::misfits(self.json_form())
             }
             #validation
             #conversion
             #[inline]
-            fn as_wire(&self) -> &dyn rt::private::wire::Wire {
-                #wire
+            fn json_form(&self) -> &dyn rt::private::json_form::JsonForm {
+                #json_form
             }
         }
         impl rt::serde::Serialize for AnyResource {
             fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-                rt::private::wire::serialize(self.as_wire(), output)
+                rt::private::json_form::serialize(self.json_form(), output)
             }
         }
         impl<'de> rt::serde::Deserialize<'de> for AnyResource {
@@ -105,6 +134,7 @@ pub(super) fn module(model: &Model<'_>) -> Module {
                 }
             }
         }
+        #equality_of_json
         #conversions
     };
     module

@@ -46,7 +46,9 @@ fn embed_crd(model: &Model<'_>, kind: &Kind<'_>, gate: TokenStream, group: &mut 
         let file = crd_file(kind);
         quote!(include_str!(#file))
     };
-    group.items.extend(quote!(#gate const #name: &str = #value;));
+    // An own kind has no `crd()` of ours, so the root of the output reads this itself.
+    let visibility = kind.resources.iter().any(|it| it.own.is_some()).then(|| quote!(pub(super)));
+    group.items.extend(quote!(#gate #visibility const #name: &str = #value;));
 }
 
 /// The module of a root type.

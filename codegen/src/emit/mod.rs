@@ -60,6 +60,7 @@ pub(crate) fn emit(model: &Model<'_>) -> Code {
     root.children.extend(root_alias(model));
     root.children.extend(shared::module(model));
     root.children.push(impls::cursors_module(model));
+    root.children.extend(impls::own::fields_module(model));
     root.children.push(any_resource::module(model));
     root.children.extend(tables(model, &mut runtime_features));
     let own_traits = subresources::prelude_items(model);
@@ -75,6 +76,7 @@ pub(crate) fn emit(model: &Model<'_>) -> Code {
         root.items.extend(quote! { pub use self::runtime::prelude; });
     }
     root.items.extend(conversion::root_items(model));
+    root.items.extend(impls::own::staleness_check(model));
 
     root.items.extend(runtime_check(&runtime_features));
     Code { root, runtime_features }

@@ -12,6 +12,9 @@ use crate::model::{Model, Resource};
 
 pub(super) fn items(root: &Root<'_>) -> TokenStream {
     let Root { model, resource, scope, .. } = root;
+    if let Some(own) = &resource.own {
+        return super::impls::own::declarations(root, own);
+    }
     let (import, declaration) = (scope.use_runtime(), declaration(root));
     let inner_types = types::inner_types(model, resource.root, scope);
     let declared = subresources::declared(root);

@@ -47,7 +47,7 @@ fn status(root: &Root<'_>) -> Option<TokenStream> {
     root.resource.version.status.then(|| quote!(impl rt::client::StatusSubresource for #name {}))
 }
 
-fn scale(root @ Root { resource, scope, .. }: &Root<'_>) -> Option<TokenStream> {
+pub(super) fn scale(root @ Root { resource, scope, .. }: &Root<'_>) -> Option<TokenStream> {
     let scale = resource.version.scale.as_ref()?;
     let (name, option) = (root.ty(), scope.std(Std::Option));
     let (spec, status) = (&scale.spec_replicas, &scale.status_replicas);

@@ -96,6 +96,21 @@ impl<'a> Lowering<'a> {
         ShapeId(self.shapes.len() - 1)
     }
 
+    /// What stands for the root of a kind that is the user's own type.
+    pub fn empty_root(&mut self) -> ShapeId {
+        let (unions, derives, attributes) = Default::default();
+        let body = Body::Struct { fields: Vec::new(), open: false };
+        self.shapes.push(Shape {
+            body,
+            top_level: None,
+            unions,
+            derives,
+            attributes,
+            json_schema: None,
+        });
+        ShapeId(self.shapes.len() - 1)
+    }
+
     fn intern(&mut self, position: Position<'a, '_>, body: Body<'a>) -> Ty {
         if self.shares_nothing {
             self.shapes.push(shape(position, body));

@@ -9,6 +9,7 @@ mod lower;
 mod modules;
 mod names;
 mod overrides;
+mod own;
 mod place;
 mod shape;
 mod shared_names;
@@ -29,6 +30,7 @@ use serde_json::Value;
 pub(crate) use self::derives::{is_foreign_derive, is_utoipa, trait_of};
 pub(crate) use self::functions::{FunctionPath, USER_MODULE, UserFunction};
 pub(crate) use self::names::{NameSet, Style, is_identifier};
+pub(crate) use self::own::{OwnObject, OwnPart, OwnType, StatusHelpers};
 pub(crate) use self::shape::{Body, Field, Home, Presence, Shape, ShapeId, SharedName, Ty, Union};
 pub(crate) use self::subresources::declared as declared_subresources;
 use self::{lower::Lowering, modules::named, overrides::Overrides};
@@ -54,6 +56,8 @@ pub(crate) struct Model<'a> {
     pub user_functions: Vec<UserFunction>,
     /// Where each function that a rule names is, by that name.
     pub function_paths: BTreeMap<String, FunctionPath>,
+    /// The objects in the schemas of the user's own kinds.
+    pub own_objects: Vec<OwnObject<'a>>,
     shapes: Vec<Shape<'a>>,
     homes: Vec<Home>,
     files: BTreeMap<Vec<String>, Vec<ShapeId>>,
@@ -99,6 +103,8 @@ pub(crate) struct Resource<'a> {
     pub feature: Option<String>,
     /// The root struct, without `apiVersion`, `kind` and `metadata`.
     pub root: ShapeId,
+    /// The user's own type, if that is the kind. The root struct then has no fields, and is not emitted.
+    pub own: Option<OwnType<'a>>,
 }
 
 impl Resource<'_> {
@@ -145,11 +151,12 @@ pub(crate) fn build<'a>(
 ) -> Model<'a> {
     check_crate(settings, diagnostics);
     overrides::check(crds, settings, diagnostics);
+    own::check(crds, settings, diagnostics);
     subresources::check(crds, settings, diagnostics);
     let groups = modules::group_modules(crds, settings, diagnostics);
 
     let mut lowering = Lowering::new(settings);
-    let mut kinds = Vec::new();
+    let (mut kinds, mut own_objects) = (Vec::new(), own::OwnObjects::default());
     for group in compiled.chunk_by(|a, b| a.crd.group == b.crd.group) {
         let kind_names = || group.iter().map(|kind| kind.crd.kind.as_str());
         let type_names = named(kind_names(), Style::Kind, &[]);
@@ -169,6 +176,8 @@ pub(crate) fn build<'a>(
                 (&groups[crd.group.as_str()], &kind_modules[crd.kind.as_str()]);
             let resource = |(version, table): (&&'a Version, &&'a validate::Version<'a>)| {
                 let overrides = Overrides::of(crd, version, settings);
+                let own =
+                    overrides.replace.map(|(_, path)| own_objects.root(path, &version.schema));
                 Resource {
                     crd,
                     version,
@@ -181,7 +190,12 @@ pub(crate) fn build<'a>(
                     name: overrides.type_name.unwrap_or(&type_names[crd.kind.as_str()]).to_owned(),
                     variant: String::new(),
                     feature: None,
-                    root: lowering.root(crd, version, table, &overrides),
+                    root: if own.is_some() {
+                        lowering.empty_root()
+                    } else {
+                        lowering.root(crd, version, table, &overrides)
+                    },
+                    own,
                 }
             };
             kinds.push(Kind {
@@ -217,6 +231,7 @@ pub(crate) fn build<'a>(
         status_roles,
         user_functions,
         function_paths,
+        own_objects: own_objects.all,
         shapes,
         homes,
         files,

@@ -148,15 +148,12 @@ pub(super) fn check(crds: &[Crd], settings: &Settings, diagnostics: &mut Diagnos
         }
         if entry.path.is_none()
             && (entry.field_name.is_some()
-                || entry.replace.is_some()
                 || !entry.union.is_empty()
                 || !entry.field_attributes.is_empty())
         {
             diagnostics.push(
                 place()
-                    .error(
-                        "`field-name`, `field-attributes`, `replace` and `union` apply to a field",
-                    )
+                    .error("`field-name`, `field-attributes` and `union` apply to a field")
                     .help("add a `path`"),
             );
         }

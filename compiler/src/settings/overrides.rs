@@ -28,7 +28,8 @@ pub struct Override {
     pub field_name: Option<Located<String>>,
     /// The name of the Rust struct or enum.
     pub type_name: Option<Located<String>>,
-    /// An existing Rust type to use in place of a generated one.
+    /// An existing Rust type to use in place of a generated one. Without a `path`, a type of your own
+    /// crate that is the kind.
     pub replace: Option<Located<String>>,
     /// Traits to derive on the struct or enum, and on every one inside it.
     #[serde(default)]

@@ -7,6 +7,7 @@ use k8s_openapi::ByteString;
 use k8s_openapi::api::admissionregistration::v1::{
     MutatingWebhookConfiguration, ValidatingWebhookConfiguration,
 };
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelectorRequirement;
 use serde_json::{Value, json};
 
 use super::{Hook, Hooks, hook::Stage};
@@ -160,8 +161,11 @@ impl Hooks {
     /// those that name no Service, since a patch is then likely to add it.
     pub fn configurations(&self, service: &Service) -> Configurations {
         // Mutators run in the order of these names, and the guard of carried data, `0-…`, is first.
-        let hooks = self
-            .configurations_with(&service.metadata("hooks."), |path| service.client_config(path));
+        let hooks = self.configurations_with(
+            &service.metadata("hooks."),
+            Some(&service.namespace),
+            |path| service.client_config(path),
+        );
         // The generated guards have the same names, and know the restorers of `crdsmith.toml`.
         let here = Some((&*service.namespace, &*service.name));
         let is_generated =
@@ -171,21 +175,31 @@ impl Hooks {
         Configurations { guards, ..hooks }
     }
 
-    /// The same for any `clientConfig`, which is made from a hook's path.
+    /// The same for any `clientConfig`, which is made from a hook's path. `namespace` is the program's own.
     pub(crate) fn configurations_with(
         &self,
         metadata: &Value,
+        namespace: Option<&str>,
         client_config: impl Fn(&str) -> Value,
     ) -> Configurations {
         let [mutating, validating] = [Stage::Mutate, Stage::Validate].map(|stage| {
             let hooks = self.all.iter().filter(|hook| hook.stage == stage);
-            hooks.map(|hook| webhook(hook, client_config(&hook.path()))).collect()
+            hooks.map(|hook| webhook(hook, namespace, client_config(&hook.path()))).collect()
         });
         Configurations::new(metadata, mutating, validating)
     }
 }
 
-fn webhook(hook: &Hook, client_config: Value) -> Value {
+fn webhook(hook: &Hook, namespace: Option<&str>, client_config: Value) -> Value {
+    let mut namespaces = hook.namespaces.clone();
+    if hook.spares_own_namespaces {
+        let spared = LabelSelectorRequirement {
+            key: "kubernetes.io/metadata.name".into(),
+            operator: "NotIn".into(),
+            values: Some(["kube-system"].into_iter().chain(namespace).map(str::to_owned).collect()),
+        };
+        namespaces.get_or_insert_default().match_expressions.get_or_insert_default().push(spared);
+    }
     let plural = &hook.resource.plural;
     let status = hook.sees_status.then(|| format!("{plural}/status"));
     json!({
@@ -200,9 +214,12 @@ fn webhook(hook: &Hook, client_config: Value) -> Value {
         }],
         // With `Equivalent`, the server converts a write in any other version to the hook's.
         "matchPolicy": if hook.is_exact { "Exact" } else { "Equivalent" },
-        "namespaceSelector": hook.namespaces,
+        "namespaceSelector": namespaces,
         "objectSelector": hook.objects,
-        "failurePolicy": "Fail",
+        "matchConditions": Some(&hook.conditions).filter(|it| !it.is_empty()),
+        "failurePolicy": hook.failure,
+        // A validating webhook has no such field, and reading it drops this.
+        "reinvocationPolicy": hook.reinvocation,
         "sideEffects": "NoneOnDryRun",
         // At least a second more than ours, so that the client gets our message and not a broken call.
         "timeoutSeconds": hook.timeout.as_millis().div_ceil(1000) as u64 + 1,

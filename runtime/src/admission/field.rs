@@ -5,6 +5,7 @@
 
 use crdsmith_engine::convert::Kind;
 use crdsmith_engine::managed::Structure;
+use crdsmith_engine::schema::Schema;
 use crdsmith_engine::validate::Subject;
 use crdsmith_engine::{Pointer, Segment};
 use crdsmith_engine::{type_of, validate::Version};
@@ -18,7 +19,7 @@ impl FaultPath {
     /// Words a cause here as the server would.
     pub fn cause(
         &self,
-        table: &Version<'_>,
+        table: Option<&Version<'_>>,
         object: &Value,
         reason: Reason,
         detail: &str,
@@ -34,12 +35,17 @@ impl FaultPath {
     }
 
     /// As Go's `field.Path` prints it: `spec.users[0].limits[cpu]`.
-    fn name(&self, table: &Version<'_>) -> String {
-        let (mut name, mut structure) = (String::new(), Structure(table.schema));
+    fn name(&self, table: Option<&Version<'_>>) -> String {
+        let (mut name, mut structure) =
+            (String::new(), Structure(table.map_or(&Schema::ANY, |it| it.schema)));
         for step in &self.0 {
             name += &match step {
                 Segment::Index(index) => format!("[{index}]"),
                 Segment::Key(key) if name.is_empty() => key.clone(),
+                // Without a schema, only its spelling tells a map's key from a field.
+                Segment::Key(key) if table.is_none() && key.chars().all(char::is_alphanumeric) => {
+                    format!(".{key}")
+                }
                 Segment::Key(key) if structure.is_entry(key) => format!("[{key}]"),
                 Segment::Key(key) => format!(".{key}"),
             };
@@ -72,7 +78,7 @@ impl<'a> AsSent<'a> {
 
     /// The cause at the client's name for a field, if it has exactly one such name.
     pub fn cause(&self, field: &FaultPath, reason: Reason, detail: &str) -> Option<Cause> {
-        Some(self.counterpart(field)?.cause(self.table, &self.sent, reason, detail))
+        Some(self.counterpart(field)?.cause(Some(self.table), &self.sent, reason, detail))
     }
 
     fn counterpart(&self, FaultPath(steps): &FaultPath) -> Option<FaultPath> {

@@ -1,13 +1,16 @@
 //! One function, and the writes that it is called for.
 
-use std::{fmt, marker::PhantomData, sync::Arc, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
+use k8s_openapi::api::admissionregistration::v1::MatchCondition;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::core::{ApiResource, TypeMeta};
+use serde::Serialize;
 
 use super::call::{Call, Mutator, Validator};
+use super::kinds::{AnyKind, Hookable, KindAccess, KindFacts};
 use super::{Answer, Operation, Request, Result, Verdict};
-use crate::{CustomObject, Value};
+use crate::Value;
 
 /// A mutator or a validator with settings of its own, for [`Hooks::with`](super::Hooks::with).
 ///
@@ -39,7 +42,30 @@ pub struct Hook {
     pub(super) is_exact: bool,
     pub(super) namespaces: Option<LabelSelector>,
     pub(super) objects: Option<LabelSelector>,
+    /// Whether `kube-system` and the namespace of the program's Service pass it by.
+    pub(super) spares_own_namespaces: bool,
+    pub(super) conditions: Vec<MatchCondition>,
+    pub(super) reinvocation: ReinvocationPolicy,
+    pub(crate) failure: FailurePolicy,
     pub(crate) timeout: Duration,
+}
+
+/// Whether a mutator is called again after a later one has changed the object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum ReinvocationPolicy {
+    /// It is called once for each write. This is the default.
+    Never,
+    /// It may be called a second time, and so must leave alone an object that it has already changed.
+    IfNeeded,
+}
+
+/// What becomes of a write when a hook cannot be reached, takes too long or panics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum FailurePolicy {
+    /// The write is refused. This is the default.
+    Fail,
+    /// The write goes ahead without the hook. An error that the hook returns still refuses it.
+    Ignore,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,32 +76,51 @@ pub(super) enum Stage {
 
 impl Hook {
     /// Calls a function that may change the object, before the server validates it.
-    pub fn mutating<K: CustomObject>(
+    pub fn mutating<K: Hookable<Origin>, Origin>(
         function: impl AsyncFn(&mut K, &Request<K>) -> Result + Send + Sync + 'static,
     ) -> Self {
-        let function = Arc::new(Mutator(function, PhantomData));
-        Self::new(function, Stage::Mutate, ApiResource::erase::<K>(&()))
+        Self::new(Arc::new(Mutator(function, K::access())), Stage::Mutate, K::access().facts)
     }
 
     /// Calls a function that may refuse the object, after every mutator and the schema.
-    pub fn validating<K: CustomObject>(
+    pub fn validating<K: Hookable<Origin>, Origin>(
         function: impl AsyncFn(&K, &Request<K>) -> Result<Verdict> + Send + Sync + 'static,
     ) -> Self {
-        let function = Arc::new(Validator(function, PhantomData));
-        Self::new(function, Stage::Validate, ApiResource::erase::<K>(&()))
+        Self::new(Arc::new(Validator(function, K::access())), Stage::Validate, K::access().facts)
     }
 
-    fn new(function: Arc<dyn Call>, stage: Stage, resource: ApiResource) -> Self {
+    /// As [`Self::mutating`], for any other kube resource, such as a kind from another project's crate.
+    /// Nothing is known of its schema or its other versions.
+    pub fn mutating_resource<K: AnyKind>(
+        function: impl AsyncFn(&mut K, &Request<K>) -> Result + Send + Sync + 'static,
+    ) -> Self {
+        let access = KindAccess::<K>::of_any;
+        Self::new(Arc::new(Mutator(function, access())), Stage::Mutate, access().facts)
+    }
+
+    /// Likewise for [`Self::validating`].
+    pub fn validating_resource<K: AnyKind>(
+        function: impl AsyncFn(&K, &Request<K>) -> Result<Verdict> + Send + Sync + 'static,
+    ) -> Self {
+        let access = KindAccess::<K>::of_any;
+        Self::new(Arc::new(Validator(function, access())), Stage::Validate, access().facts)
+    }
+
+    fn new(function: Arc<dyn Call>, stage: Stage, facts: KindFacts) -> Self {
         Self {
             function,
             stage,
-            resource,
+            resource: facts.resource,
             number: 1,
             operations: vec![Operation::Create, Operation::Update],
             sees_status: false,
             is_exact: false,
             namespaces: None,
             objects: None,
+            spares_own_namespaces: facts.is_built_in,
+            conditions: Vec::new(),
+            reinvocation: ReinvocationPolicy::Never,
+            failure: FailurePolicy::Fail,
             timeout: Duration::from_secs(9),
         }
     }
@@ -114,6 +159,36 @@ impl Hook {
         self
     }
 
+    /// Calls a hook on a built-in kind in `kube-system` and in its Service's own namespace too. By default
+    /// it is not, **since a cluster could not start the hook's own pods while the hook is down.**
+    pub fn in_system_namespaces(mut self) -> Self {
+        self.spares_own_namespaces = false;
+        self
+    }
+
+    /// Calls it only for requests for which this CEL expression is true, such as
+    /// `request.userInfo.username != 'system:admin'`. With several, all must be.
+    pub fn match_condition(
+        mut self,
+        name: impl Into<String>,
+        expression: impl Into<String>,
+    ) -> Self {
+        self.conditions.push(MatchCondition { name: name.into(), expression: expression.into() });
+        self
+    }
+
+    /// Says whether a mutator is called again after a later one. A validator is always called once, at the end.
+    pub fn reinvocation_policy(mut self, policy: ReinvocationPolicy) -> Self {
+        self.reinvocation = policy;
+        self
+    }
+
+    /// Says what becomes of a write when the hook cannot be reached, takes too long or panics.
+    pub fn failure_policy(mut self, policy: FailurePolicy) -> Self {
+        self.failure = policy;
+        self
+    }
+
     /// Refuses a write once the hook has taken this long, in place of 9 seconds.
     /// More than 29 counts as 29, since the server waits for no webhook longer than 30.
     pub fn timeout(mut self, timeout: Duration) -> Self {
@@ -134,15 +209,20 @@ impl Hook {
         if self.number == 1 { verb.to_owned() } else { format!("{verb}-{}", self.number) }
     }
 
+    /// The group of Pods has no name, but a path and a webhook's name need one.
+    fn group(&self) -> &str {
+        if self.resource.group.is_empty() { "core" } else { &self.resource.group }
+    }
+
     /// Where it is served. Clusters keep this, so its form may never change.
     pub(crate) fn path(&self) -> String {
-        let ApiResource { group, version, plural, .. } = &self.resource;
+        let (group, ApiResource { version, plural, .. }) = (self.group(), &self.resource);
         format!("/{}/{group}/{version}/{plural}", self.label())
     }
 
     /// What the server calls it in a refusal.
     pub(crate) fn name(&self) -> String {
-        let ApiResource { group, version, plural, .. } = &self.resource;
+        let (group, ApiResource { version, plural, .. }) = (self.group(), &self.resource);
         format!("{}.{plural}.{version}.{group}", self.label())
     }
 

@@ -1,7 +1,7 @@
 //! All that a program registers.
 
-use super::{Hook, Request, Result, Verdict};
-use crate::{CustomObject, convert::Conversions};
+use super::{Hook, Hookable, Request, Result, Verdict};
+use crate::convert::Conversions;
 
 /// A program's hooks, from which both its server's paths and the cluster's
 /// [configurations](Hooks::configurations) are made. The [module](super) has an example.
@@ -21,9 +21,9 @@ impl Hooks {
     /// Adds a function that may change each object of its type as it is created or updated.
     /// Mutators run in the order in which they are added.
     ///
-    /// The server has not validated the object yet. A required field that is missing reads as zero,
+    /// The server has not validated the object yet. In a generated type, a required field that is missing reads as zero,
     /// `false` or empty: use [`fill`](super::fill) to supply it.
-    pub fn mutate<K: CustomObject>(
+    pub fn mutate<K: Hookable<Origin>, Origin>(
         self,
         function: impl AsyncFn(&mut K, &Request<K>) -> Result + Send + Sync + 'static,
     ) -> Self {
@@ -31,7 +31,7 @@ impl Hooks {
     }
 
     /// Adds a function that may refuse each object of its type as it is created or updated.
-    pub fn validate<K: CustomObject>(
+    pub fn validate<K: Hookable<Origin>, Origin>(
         self,
         function: impl AsyncFn(&K, &Request<K>) -> Result<Verdict> + Send + Sync + 'static,
     ) -> Self {

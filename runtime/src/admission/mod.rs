@@ -1,4 +1,4 @@
-//! Your own mutating and validating webhooks, as functions of generated types.
+//! Your own mutating and validating webhooks, as functions of generated types, of your own, or of any kube resource.
 //!
 //! Register them in [`Hooks`], and give that to a [`webhook::Server`](crate::webhook::Server) or to a
 //! test cluster. The same value writes their [configurations](Hooks::configurations).
@@ -37,15 +37,16 @@ mod configuration;
 mod field;
 mod hook;
 mod hooks;
+mod kinds;
 mod mutation;
-mod rebase;
 mod request;
 mod verdict;
 
 pub(crate) use self::answer::Answer;
 pub use self::configuration::{Configurations, Service};
-pub use self::hook::Hook;
+pub use self::hook::{FailurePolicy, Hook, ReinvocationPolicy};
 pub use self::hooks::Hooks;
+pub use self::kinds::{AnyKind, BuiltIn, FromCrd, Hookable};
 pub use self::request::{Operation, Request};
 pub use self::verdict::Verdict;
 pub use crate::partial::paths::fill;

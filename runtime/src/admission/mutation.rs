@@ -1,21 +1,24 @@
 //! Works out the JSON patch for what a mutator did.
 //!
 //! The object is written out before the call and after it, and the difference is
-//! [made to](super::rebase) the request's own JSON.
+//! [made to](crate::rebase) the request's own JSON.
 
 use std::collections::HashSet;
 
 use crdsmith_engine::{Segment, is_carried_key};
 use json_patch::Patch;
 
+use super::Answer;
 use super::call::{Early, invalid};
-use super::{Answer, rebase::rebase};
+use super::kinds::{AnyKind, KindAccess};
 use crate::guard::endpoint_of;
 use crate::misfit::{JsonType, MisfitCause, RawMisfit};
-use crate::{Cause, CustomObject, Misfit, Object, Reason, Value, wire};
+use crate::rebase::{Invented, rebase};
+use crate::{Cause, Misfit, Object, Reason, Value, wire};
 
 /// An object as it was before a mutator had it.
-pub(super) struct Mutation<'a> {
+pub(super) struct Mutation<'a, K> {
+    access: &'a KindAccess<K>,
     sent: &'a Value,
     before: Value,
     /// Its values of the wrong type: how many there are, and those that the stored object lacks.
@@ -23,22 +26,30 @@ pub(super) struct Mutation<'a> {
     newly_mistyped: Vec<Misfit>,
 }
 
-impl<'a> Mutation<'a> {
-    pub fn begin<K: CustomObject>(sent: &'a Value, object: &K, old: Option<&K>) -> Early<Self> {
-        let stored = HashSet::<_>::from_iter(old.map(mistyped).unwrap_or_default());
-        let mut found = mistyped(object);
+impl<'a, K: AnyKind> Mutation<'a, K> {
+    pub fn begin(
+        access: &'a KindAccess<K>,
+        sent: &'a Value,
+        object: &K,
+        old: Option<&K>,
+    ) -> Early<Self> {
+        let stored =
+            HashSet::<_>::from_iter(old.map(|old| mistyped(access, old)).unwrap_or_default());
+        let mut found = mistyped(access, object);
         let count = found.len();
         found.retain(|misfit| !stored.contains(misfit));
-        Ok(Self { sent, before: json_of(object)?, mistyped: count, newly_mistyped: found })
+        Ok(Self { access, sent, before: json_of(object)?, mistyped: count, newly_mistyped: found })
     }
 
     /// `request` is that of the AdmissionReview.
-    pub fn finish<K: CustomObject>(self, object: &K, request: &Value) -> Early<Option<Patch>> {
+    pub fn finish(self, object: &K, request: &Value) -> Early<Option<Patch>> {
         self.check_nothing_is_hidden(object)?;
         let mut after = json_of(object)?;
         keep_carried_data(&self.before, &mut after);
-        let after = rebase(self.sent, &self.before, after);
-        if let Some(kind) = K::conversions().filter(|_| after != *self.sent) {
+        let facts = &self.access.facts;
+        let after = rebase(self.sent, &self.before, after, facts.structure(), Invented::Drop)
+            .map_err(|unclear| Answer::failed(&unclear.to_string()))?;
+        if let Some(kind) = facts.conversions.filter(|_| after != *self.sent) {
             let old = request.get("oldObject");
             kind.check_mutation([self.sent, &after], old, endpoint_of(request)).map_err(
                 |error| Answer::failed(&format!("the hook would lose carried data: {error}")),
@@ -50,12 +61,12 @@ impl<'a> Mutation<'a> {
 
     /// `replicas: "three"` reads as absent, so a mutator would put its default there. The server
     /// would then store what nobody asked for, where it should have pointed out the mistake.
-    fn check_nothing_is_hidden<K: CustomObject>(&self, object: &K) -> Early<()> {
+    fn check_nothing_is_hidden(&self, object: &K) -> Early<()> {
         if self.newly_mistyped.is_empty() {
             return Ok(());
         }
         // They are counted, because a mutator that adds an item to a list changes others' paths.
-        let left = HashSet::<_>::from_iter(mistyped(object));
+        let left = HashSet::<_>::from_iter(mistyped(self.access, object));
         let hidden = self.newly_mistyped.iter().filter(|misfit| !left.contains(misfit));
         let causes = Vec::from_iter(hidden.map(|misfit| {
             let mut cause =
@@ -66,13 +77,14 @@ impl<'a> Mutation<'a> {
         if left.len() >= self.mistyped || causes.is_empty() {
             return Ok(());
         }
-        Err(invalid::<K>(self.sent, causes))
+        Err(invalid(&self.access.facts, self.sent, causes))
     }
 }
 
 /// A field that is null is not among them. The server takes that for absent when it supplies its own
 /// defaults, and itself leaves one where an apply has emptied an object.
-fn mistyped<K: CustomObject>(object: &K) -> Vec<Misfit> {
+fn mistyped<K>(access: &KindAccess<K>, object: &K) -> Vec<Misfit> {
+    let Some(object) = (access.as_generated)(object) else { return Vec::new() };
     let is_mistyped = |misfit: &RawMisfit| match misfit.problem {
         MisfitCause::Mismatch { found: JsonType::Null, .. } => {
             matches!(misfit.path.last(), Some(Segment::Index(_)))
@@ -82,8 +94,8 @@ fn mistyped<K: CustomObject>(object: &K) -> Vec<Misfit> {
     wire::raw_misfits(object.view()).into_iter().filter(is_mistyped).map(Misfit::from).collect()
 }
 
-fn json_of<K: CustomObject>(object: &K) -> Early<Value> {
-    wire::to_value(object)
+fn json_of(object: &impl AnyKind) -> Early<Value> {
+    serde_json::to_value(object)
         .map_err(|error| Answer::failed(&format!("the hook's object has no JSON form: {error}")))
 }
 

@@ -4,7 +4,7 @@ use k8s_openapi::api::authentication::v1::UserInfo;
 use serde::{Deserialize, Serialize};
 
 use crate::CustomObject;
-use crate::partial::{Cursor, paths};
+use crate::partial::{Cursor, Untyped, paths};
 
 /// What a client asks for. An apply or a patch is one of the first two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
@@ -43,7 +43,7 @@ pub struct Request<K> {
     pub is_status: bool,
 }
 
-impl<K: CustomObject> Request<K> {
+impl<K> Request<K> {
     /// A creation by nobody in particular, to call a hook with in a unit test.
     pub fn create() -> Self {
         let (operation, user) = (Operation::Create, UserInfo::default());
@@ -58,7 +58,16 @@ impl<K: CustomObject> Request<K> {
     /// The start of a path for a [`Verdict`](super::Verdict), as in `request.path().spec().replicas()`.
     ///
     /// It only names a place, and holds none of the object's values.
-    pub fn path(&self) -> Cursor<'static, K> {
+    pub fn path(&self) -> Cursor<'static, K>
+    where
+        K: CustomObject,
+    {
         paths::root(crate::Value::Null)
+    }
+
+    /// The start of a path by JSON keys, for a kind such as `Pod` that has no cursors:
+    /// `request.field("spec").field("containers").nth(0).field("image")`.
+    pub fn field(&self, key: &str) -> Cursor<'static, Untyped> {
+        paths::top_field(key)
     }
 }

@@ -1,8 +1,8 @@
 //! What a validator has to say.
 
-use super::field::FaultPath;
+use super::{Hookable, field::FaultPath};
 use crate::partial::{Cursor, Part, paths::Route};
-use crate::{Cause, CustomObject, Reason, Value, wire};
+use crate::{Cause, Reason, Value};
 
 /// The causes for which a validator refuses a write, if any, and its warnings.
 ///
@@ -77,10 +77,11 @@ impl Verdict {
     }
 
     /// Its causes as the client would get them, given the object that was judged.
-    pub fn causes<K: CustomObject>(&self, object: &K) -> Vec<Cause> {
-        let object = wire::to_value(object).unwrap_or_default();
+    pub fn causes<K: Hookable<Origin>, Origin>(&self, object: &K) -> Vec<Cause> {
+        let (object, table) =
+            (serde_json::to_value(object).unwrap_or_default(), K::access().facts.table);
         let word = |(field, reason, detail): (FaultPath, _, _)| {
-            field.cause(K::table(), &object, reason, detail)
+            field.cause(table, &object, reason, detail)
         };
         self.faults_in(&object).map(word).collect()
     }

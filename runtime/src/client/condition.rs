@@ -5,6 +5,7 @@
 //! if the CRD's own type can read the result. The times follow apimachinery's
 //! `meta.SetStatusCondition`.
 
+use crdsmith_engine::schema::{Schema, Type};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use k8s_openapi::jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
@@ -70,14 +71,55 @@ impl StatusCondition {
         }
     }
 
+    /// The same for a list whose items have no type here, but this schema.
+    pub(crate) fn put_by_schema(&self, list: &mut Vec<Value>, schema: &Schema<'_>) {
+        let named = Vec::from_iter(schema.properties.iter().map(|(key, _)| *key));
+        let put = |item: &mut Value, key: &str, value: &Value| {
+            let fits = match (value, schema.property(key).map(|field| field.ty)) {
+                (Value::Null, _) => !schema.required.contains(&key),
+                (_, Some(Type::String)) => value.is_string(),
+                (_, Some(Type::Boolean)) => value.is_boolean(),
+                _ => true,
+            };
+            match item.as_object_mut().filter(|_| fits) {
+                // The user's type may write `None` as null, and that is no change.
+                Some(fields) if value.is_null() => {
+                    fields.retain(|name, old| name != key || old.is_null())
+                }
+                Some(fields) => drop(fields.insert(key.to_owned(), value.clone())),
+                None => {}
+            }
+            fits
+        };
+        let form = ItemForm { fields: if named.is_empty() { STANDARD } else { &named }, put: &put };
+        match list.iter_mut().find(|item| item["type"] == self.0["type"]) {
+            Some(old) => *old = self.onto_form(Some(old), old.clone(), &form),
+            None => list.push(self.onto_form(None, json!({}), &form)),
+        }
+    }
+
     /// `old` brought up to date, or a new item.
     pub(super) fn onto<C: ConditionItem>(&self, old: Option<&C>) -> C {
-        let (new, mut item) = (&self.0, old.cloned().unwrap_or_else(unset));
+        self.onto_form(
+            old,
+            old.cloned().unwrap_or_else(unset),
+            &ItemForm { fields: C::FIELDS, put: &put },
+        )
+    }
+
+    /// `item` is a copy of `old`, or else has nothing set.
+    fn onto_form<C: PartialEq + Serialize>(
+        &self,
+        old: Option<&C>,
+        mut item: C,
+        form: &ItemForm<'_, C>,
+    ) -> C {
+        let (new, put) = (&self.0, form.put);
         let before = old.map_or(Value::Null, json);
         // A standard field that the new condition lacks is cleared. Any other field stays.
-        for key in C::FIELDS {
+        for key in form.fields {
             if STANDARD.contains(key) && *key != TRANSITION_TIME {
-                put_standard(&mut item, key, &new[key]);
+                form.put_standard(&mut item, key, &new[key]);
             }
         }
         for (key, value) in new.as_object().into_iter().flatten() {
@@ -93,7 +135,7 @@ impl StatusCondition {
                 TRANSITION_TIME => is_transition || before[key].is_null(),
                 _ => old != Some(&item),
             };
-            if is_due && C::FIELDS.contains(key) {
+            if is_due && form.fields.contains(key) {
                 // An edited copy of the old item still has the old time.
                 let is_given = new[key].is_string() && new[key] != before[key];
                 put(&mut item, key, if is_given { &new[key] } else { &now });
@@ -184,16 +226,26 @@ fn put<C: ConditionItem>(item: &mut C, key: &str, value: &Value) -> bool {
     fitting.map(|(edited, _)| *item = edited).is_some()
 }
 
-/// Like [`put`], with a second try in the form that some CRDs want instead.
-fn put_standard<C: ConditionItem>(item: &mut C, key: &str, value: &Value) {
-    if !put(item, key, value) {
-        let other_form = match value {
-            Value::Null if key == "observedGeneration" => 0.into(),
-            Value::Null => "".into(),
-            Value::Number(number) => number.to_string().into(),
-            text => (truth(text) == Some(true)).into(),
-        };
-        put(item, key, &other_form);
+/// What the items of one list of conditions can hold.
+struct ItemForm<'a, C> {
+    /// The JSON keys of their fields.
+    fields: &'a [&'a str],
+    /// Does what [`put`] does.
+    put: &'a dyn Fn(&mut C, &str, &Value) -> bool,
+}
+
+impl<C> ItemForm<'_, C> {
+    /// Stores a field, with a second try in the form that some CRDs want instead.
+    fn put_standard(&self, item: &mut C, key: &str, value: &Value) {
+        if !(self.put)(item, key, value) {
+            let other_form = match value {
+                Value::Null if key == "observedGeneration" => 0.into(),
+                Value::Null => "".into(),
+                Value::Number(number) => number.to_string().into(),
+                text => (truth(text) == Some(true)).into(),
+            };
+            (self.put)(item, key, &other_form);
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use kube::core::object::HasStatus;
 use super::condition::json;
 use super::generation::{as_generation, is_current, observed_by};
 use super::{ConditionItem, StatusCondition};
-use crate::wire::Struct;
+use crate::{Value, wire::Struct};
 
 /// A status, or a part of one, that has a list of conditions.
 ///
@@ -71,6 +71,17 @@ pub trait Conditions: Struct + Sized {
     }
 }
 
+/// `observed` is the status's own `observedGeneration`.
+pub(crate) fn is_true_and_current(
+    item: &Value,
+    observed: Option<i64>,
+    object: &impl Resource,
+) -> bool {
+    // Generations start at 1. A condition holds 0 where it must have one and got none.
+    let own = as_generation(&item["observedGeneration"]).filter(|own| *own != 0);
+    item.is_true() && own.or(observed).is_none_or(|observed| is_current(observed, object))
+}
+
 fn position<C: ConditionItem>(list: &[C], type_: &str) -> Option<usize> {
     list.iter().position(|item| json(item)["type"] == type_)
 }
@@ -103,10 +114,7 @@ pub trait ResourceConditions: Resource + HasStatus<Status: Conditions> + Sized {
         let (Some(status), Some(item)) = (self.status(), self.condition(type_)) else {
             return false;
         };
-        // Generations start at 1. A condition holds 0 where it must have one and got none.
-        let own = as_generation(&json(item)["observedGeneration"]).filter(|own| *own != 0);
-        let observed = own.or_else(|| observed_by(status));
-        item.is_true() && observed.is_none_or(|observed| is_current(observed, self))
+        is_true_and_current(&json(item), observed_by(status), self)
     }
 
     /// For kube's `await_condition`: the object exists, and this condition is
@@ -123,7 +131,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::Value;
     use crate::fixture::{Pump, Status, read};
 
     const LONG_AGO: &str = "2001-01-01T00:00:00Z";

@@ -15,11 +15,15 @@
 use std::collections::BTreeMap;
 
 use crdsmith_engine::Segment;
+use crdsmith_engine::managed::Structure;
+use kube::Error;
 use serde_json::json;
 
 use super::StatusSubresource;
 use crate::misfit::{JsonType, MisfitCause, RawMisfit};
-use crate::{Object, Value, wire};
+use crate::partial::{AnyValue, IntoJson};
+use crate::rebase::{Invented, rebase};
+use crate::{Object, Value, own, wire};
 
 /// The status that `change` makes of that in `object`, unless it leaves it as it is.
 pub(super) fn edit<K: StatusSubresource>(
@@ -30,7 +34,7 @@ pub(super) fn edit<K: StatusSubresource>(
     let mut run = |status: &Value| {
         let mut object = with_status::<K>(status)?;
         object.status_mut().iter_mut().for_each(&mut change);
-        serde_json::Result::Ok(wire::to_value(&object)?["status"].take())
+        serde_json::Result::Ok(object.to_json()?["status"].take())
     };
     let mut status = run(&start)?;
     let mut trials = BTreeMap::<_, Vec<_>>::new();
@@ -53,8 +57,31 @@ pub(super) fn edit<K: StatusSubresource>(
     Ok((status != start).then_some(status))
 }
 
+/// The same for a status of the user's own type, which starts from `first` if the object has none.
+/// Only what `change` has changed is made to the stored status, so fields that the type lacks stay.
+pub(super) fn edit_own<K: StatusSubresource>(
+    object: &Value,
+    first: K::Status,
+    change: impl FnOnce(&mut K::Status),
+) -> kube::Result<Option<Value>> {
+    let (stored, structure) = (&object["status"], Structure(K::table().schema).field("status"));
+    let json = |status: &K::Status| {
+        AnyValue::from(status).into_json(structure.0).map_err(Error::SerdeError)
+    };
+    let mut status =
+        if stored.is_null() { first } else { own::read(stored).map_err(Error::SerdeError)? };
+    let before = json(&status)?;
+    change(&mut status);
+    let after = json(&status)?;
+    if after == before {
+        return Ok(None);
+    }
+    let rebased = rebase(stored, &before, after, structure, Invented::Drop);
+    Ok(Some(rebased.map_err(|unclear| unclear.within(Segment::Key("status".into())))?))
+}
+
 fn with_status<K: StatusSubresource>(status: &Value) -> serde_json::Result<K> {
-    wire::from_json(&json!({"status": status}))
+    K::from_json(&json!({"status": status}))
 }
 
 /// The stored status or, if that reads as none, the emptiest that its type can read.
@@ -91,7 +118,9 @@ impl Gap {
 fn gaps<K: StatusSubresource>(mut status: Value) -> serde_json::Result<Vec<Gap>> {
     let mut objects = Vec::new();
     loop {
-        let raw_misfits = wire::raw_misfits(with_status::<K>(&status)?.view());
+        let object = with_status::<K>(&status)?;
+        let raw_misfits =
+            object.as_generated().map(|it| wire::raw_misfits(it.view())).unwrap_or_default();
         let (hiding, plain): (Vec<_>, Vec<_>) = raw_misfits
             .into_iter()
             .filter_map(Gap::of)

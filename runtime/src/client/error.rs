@@ -5,6 +5,7 @@ use std::fmt;
 use kube::core::Status;
 
 use crate::partial::ExtractError;
+use crate::rebase::UnclearItem;
 
 /// A write that the client refused, or a refusal of the server that the client can explain.
 ///
@@ -52,6 +53,12 @@ pub enum WriteError {
         values: Vec<HeldValue>,
         /// The server's 422.
         refusal: Box<Status>,
+    },
+    /// A stored item has fields that your own type lacks, and the write does not show whether it has
+    /// changed that item or replaced it.
+    UnclearItem {
+        /// The path of the list.
+        field: String,
     },
     /// The server would not keep the `managedFields` that adopting updates gives an object, as
     /// happens while the object has a value of the wrong type.
@@ -128,6 +135,7 @@ impl fmt::Display for WriteError {
                     refusal.message
                 )
             }
+            Self::UnclearItem { field } => UnclearItem::explain(field, f),
             Self::ManagedFieldsNotKept => f.write_str(
                 "the server does not keep `managedFields` on a write to this object. Mend the values \
                  that do not fit its schema first",
@@ -148,6 +156,12 @@ impl std::error::Error for WriteError {}
 impl From<WriteError> for kube::Error {
     fn from(error: WriteError) -> Self {
         Self::Service(Box::new(error))
+    }
+}
+
+impl From<UnclearItem> for kube::Error {
+    fn from(UnclearItem(list): UnclearItem) -> Self {
+        WriteError::UnclearItem { field: list.to_string() }.into()
     }
 }
 

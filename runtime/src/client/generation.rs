@@ -1,12 +1,13 @@
 //! `status.observedGeneration`, by which a controller says which spec its status describes.
 
+use crdsmith_engine::schema::{Schema, Type};
 use kube::Resource;
 use kube::core::object::HasStatus;
 
 use crate::wire::{self, Slot, Struct, Target, View};
 use crate::{ObjectMeta, Value};
 
-const KEY: &str = "observedGeneration";
+pub(crate) const KEY: &str = "observedGeneration";
 
 /// A status that records which generation of its object the controller last saw.
 ///
@@ -38,13 +39,19 @@ pub(super) fn observed_by(status: &dyn Struct) -> Option<i64> {
 }
 
 /// Some CRDs keep a generation in a string.
-pub(super) fn as_generation(value: &Value) -> Option<i64> {
+pub(crate) fn as_generation(value: &Value) -> Option<i64> {
     value.as_i64().or_else(|| value.as_str()?.parse().ok())
 }
 
 /// A later generation is not current either: a restored object starts again at 1, with its old status.
-pub(super) fn is_current(observed: i64, object: &impl Resource) -> bool {
+pub(crate) fn is_current(observed: i64, object: &impl Resource) -> bool {
     object.meta().generation == Some(observed)
+}
+
+/// An object's generation as JSON, in whichever type the schema of a status gives the field.
+pub(crate) fn spelt_for(status: &Schema<'_>, metadata: &ObjectMeta) -> Option<Value> {
+    let (generation, field) = (metadata.generation?, status.child(KEY)?);
+    Some(if field.ty == Type::String { generation.to_string().into() } else { generation.into() })
 }
 
 /// Stores the generation in whichever type the CRD gives the field.

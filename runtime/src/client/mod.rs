@@ -16,7 +16,7 @@
 #[cfg(feature = "client")]
 mod apply;
 mod condition;
-mod conditions;
+pub(crate) mod conditions;
 #[cfg(feature = "client")]
 mod conflict;
 #[cfg(feature = "client")]
@@ -29,7 +29,7 @@ mod error;
 pub(crate) mod exchange;
 #[cfg(feature = "exec")]
 mod exec;
-mod generation;
+pub(crate) mod generation;
 #[cfg(feature = "client")]
 mod scale;
 #[cfg(feature = "client")]

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::ScaleSubresource;
 use super::endpoint::managed;
-use crate::{Value, wire::Struct};
+use crate::{Value, json_form::JsonForm};
 
 /// An object's replicas, as the scale subresource reports them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,8 +85,8 @@ pub trait ScaleApi<K> {
 }
 
 // The bound is on each method, because rustc shows our message only for a bound there.
-// `Struct` limits the impl to this runtime's kinds, as it does for `StatusApi`.
-impl<K: Struct> ScaleApi<K> for Api<K> {
+// `JsonForm` limits the impl to this runtime's kinds, as it does for `StatusApi`.
+impl<K: JsonForm> ScaleApi<K> for Api<K> {
     async fn replicas(&self, name: &str) -> Result<Replicas>
     where
         K: ScaleSubresource,

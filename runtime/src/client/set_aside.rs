@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::endpoint::default_field_manager;
 use super::{Conditions, StatusApi, StatusCondition, StatusSubresource, WriteError};
-use crate::wire;
+use crate::json_form;
 
 const REASON: &str = "DoesNotFitSchema";
 const MOST_NAMED: usize = 10;
@@ -23,8 +23,9 @@ pub(super) async fn set_aside<K: StatusSubresource<Status: Conditions>>(
     mut change: impl FnMut(&mut K::Status) + Send,
 ) -> Result<bool> {
     // The controller itself mends the status, by writing it.
-    let misfits =
-        wire::misfits(seen).into_iter().filter(|misfit| misfit.pointer.key_at(0) != Some("status"));
+    let misfits = json_form::misfits(seen)
+        .into_iter()
+        .filter(|misfit| misfit.pointer.key_at(0) != Some("status"));
     let named = Vec::from_iter(misfits.take(MOST_NAMED).map(|misfit| misfit.to_string()));
     if named.is_empty() {
         return Ok(false);

@@ -3,7 +3,7 @@
 use kube::api::{PatchParams, PostParams};
 use kube::{Api, Error, Result};
 
-use super::edit::edit;
+use super::edit::{edit, edit_own};
 use super::endpoint::{Endpoint, managed, typed};
 use super::set_aside::set_aside;
 use super::{ApplyApi, Conditions, StatusPatch, StatusSubresource};
@@ -272,9 +272,11 @@ async fn update<K: StatusSubresource>(
 ) -> Result<K> {
     loop {
         let Seen(mut object) = endpoint.read().await?;
-        let Some(status) = edit::<K>(&object, &mut change).map_err(Error::SerdeError)? else {
-            return typed(&object);
+        let edited = match K::first_status() {
+            Some(first) => edit_own::<K>(&object, first, &mut change)?,
+            None => edit::<K>(&object, &mut change).map_err(Error::SerdeError)?,
         };
+        let Some(status) = edited else { return typed(&object) };
         object["status"] = status;
         match endpoint.replace(params, &object).await {
             Err(error) if endpoint.is_to_retry(&error).await => {}

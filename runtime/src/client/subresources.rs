@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use kube::core::object::HasStatus;
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{CustomObject, Value, wire};
+use crate::{CustomObject, Value, json_form};
 
 /// A version of a kind that declares the status subresource.
 ///
@@ -20,6 +20,11 @@ pub trait StatusSubresource:
     + Sync
     + HasStatus<Status: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync>
 {
+    /// For the user's own type, what an object's first status starts from.
+    #[doc(hidden)]
+    fn first_status() -> Option<Self::Status> {
+        None
+    }
 }
 
 /// A version of a kind that declares the scale subresource.
@@ -51,17 +56,17 @@ pub trait ScaleSubresource: CustomObject + Send + Sync {
 
     /// The replicas that the spec asks for, unless it leaves them unset.
     fn desired_replicas(&self) -> Option<i64> {
-        wire::lookup(self.view(), Self::SPEC_REPLICAS_PATH).as_i64()
+        json_form::lookup(self, Self::SPEC_REPLICAS_PATH).as_i64()
     }
 
     /// The replicas that the status reports. Unset is 0, as it is to the server.
     fn current_replicas(&self) -> i64 {
-        wire::lookup(self.view(), Self::STATUS_REPLICAS_PATH).as_i64().unwrap_or(0)
+        json_form::lookup(self, Self::STATUS_REPLICAS_PATH).as_i64().unwrap_or(0)
     }
 
     /// The label selector for the object's pods, if it has one.
     fn label_selector(&self) -> Option<String> {
-        match wire::lookup(self.view(), Self::LABEL_SELECTOR_PATH?) {
+        match json_form::lookup(self, Self::LABEL_SELECTOR_PATH?) {
             Value::String(selector) if !selector.is_empty() => Some(selector),
             _ => None,
         }
@@ -72,11 +77,11 @@ pub trait ScaleSubresource: CustomObject + Send + Sync {
     /// Missing parents of the field are made. If one of them has other required fields, this
     /// fails and changes nothing.
     fn set_desired_replicas(&mut self, replicas: i64) -> serde_json::Result<()> {
-        let mut object = wire::to_value(self)?;
+        let mut object = self.to_json()?;
         *place(&mut object, Self::SPEC_REPLICAS_PATH)? = replicas.into();
-        let edited: Self = wire::from_json(&object)?;
-        let before = HashSet::<_>::from_iter(wire::misfits(self));
-        if let Some(new) = wire::misfits(&edited).into_iter().find(|it| !before.contains(it)) {
+        let edited = Self::from_json(&object)?;
+        let before = HashSet::<_>::from_iter(json_form::misfits(self));
+        if let Some(new) = json_form::misfits(&edited).into_iter().find(|it| !before.contains(it)) {
             return Err(serde::de::Error::custom(new));
         }
         *self = edited;

@@ -5,8 +5,9 @@ use std::ops::{Deref, DerefMut};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{CursorPlace, HoldsPlace};
+use super::{CursorPlace, HoldsPlace, IntoJson};
 use crate::Value;
+use crate::client::generation::KEY;
 use crate::client::{Conditions, ObservedGeneration, StatusCondition};
 use crate::wire;
 
@@ -47,9 +48,10 @@ impl<'a, T: Part> Cursor<'a, T> {
     /// Sets the whole value, in place of anything that was set at or below here.
     pub fn set(&mut self, value: impl Into<T::Input>)
     where
-        T::Input: Serialize,
+        T::Input: IntoJson,
     {
-        self.0.place_mut().set(serde_json::to_value(value.into()));
+        let place = self.0.place_mut();
+        place.set(value.into().into_json(place.structure.0));
     }
 
     /// Leaves this out, so that the next apply gives it up.
@@ -93,7 +95,6 @@ impl<T: Part + Conditions> Cursor<'_, T> {
 impl<T: Part + ObservedGeneration> Cursor<'_, T> {
     /// Sets `observedGeneration` to the generation of the copy that the controller acted on.
     pub fn observe(&mut self, object: &impl kube::Resource) {
-        const KEY: &str = "observedGeneration";
         let mut status: T = wire::empty();
         status.observe(object);
         match wire::lookup(status.view(), &[KEY]) {

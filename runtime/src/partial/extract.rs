@@ -8,7 +8,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 
 use super::managed_fields::{Applier, Tables, as_written};
 use super::{CustomObject, Partial};
-use crate::{Object, Value, wire};
+use crate::{Object, Value, json_form, own};
 
 /// Why the fields that a manager owns cannot be told from an object.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -151,12 +151,12 @@ impl<K: CustomObject> Partial<K> {
         // The server never sends an empty list.
         let is_unknown = match entries {
             Some(entries) => entries.is_empty(),
-            None => wire::misfits(live).iter().any(|it| it.path() == "metadata.managedFields"),
+            None => json_form::misfits(live).iter().any(|it| it.path() == "metadata.managedFields"),
         };
         if is_unknown {
             return Err(ExtractError::ManagedFieldsMissing);
         }
-        let to_json = || wire::to_value_unmanaged(live);
+        let to_json = || own::stated(live);
         let owned = Owned::of(entries.unwrap_or_default(), &applier, Tables::of::<K>(), &to_json)?;
         let (extracted, had_managed_fields) = (Arc::new(owned), entries.is_some());
         let partial = Self::of(live).with_fields(extracted.extract.value.clone());

@@ -13,11 +13,19 @@ pub(crate) struct Tables {
     pub version: &'static Version<'static>,
     #[cfg_attr(not(feature = "conversion"), allow(dead_code))]
     conversions: Option<&'static ConversionTable>,
+    /// For the user's own type: what is left of a stored object once that type has read and written it.
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
+    pub as_typed: Option<fn(&Value) -> serde_json::Result<Value>>,
 }
 
 impl Tables {
     pub fn of<K: CustomObject>() -> Self {
-        Self { version: K::table(), conversions: K::conversions() }
+        let as_typed: fn(&Value) -> _ = |object| crate::own::stated(&K::from_json(object)?);
+        Self {
+            version: K::table(),
+            conversions: K::conversions(),
+            as_typed: (!K::is_generated()).then_some(as_typed),
+        }
     }
 
     pub fn root(self) -> Structure<'static> {

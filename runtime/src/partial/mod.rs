@@ -17,6 +17,7 @@
 //! | Any other list | [`Whole`] | `nth`, or `nth_value` unless its items are structs |
 //! | Anything else | [`Integer`] or [`Whole`] | |
 //! | One of those, or null | [`OrNull`] | The same |
+//! | Any of those in a kind of your own | [`Untyped`] | The same. It takes any value that serde can write |
 
 mod collections;
 mod cursor;
@@ -30,11 +31,13 @@ pub(crate) mod paths;
 mod place;
 #[cfg(feature = "client")]
 pub(crate) mod status_patch;
+mod untyped;
 
 pub use self::collections::{Entries, FreeForm, Items, Keyed, Map, Members, Set};
 pub use self::cursor::{Cursor, Integer, OrNull, Part, Whole, WholeNumber};
 pub use self::extract::ExtractError;
 pub use self::object::{CustomObject, Partial};
+pub use self::untyped::{AnyValue, IntoJson, Steps, Unkeyed, Unnamed, Untyped};
 #[cfg(feature = "client")]
 pub(crate) use self::{
     extract::{Origin, Owned},
@@ -44,4 +47,5 @@ pub(crate) use self::{
 pub use self::{
     fields::{FieldName, HasField, HoldsPlace},
     place::{CursorPlace, UnionMember},
+    untyped::{WithConditions, WithGeneration},
 };

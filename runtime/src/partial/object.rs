@@ -13,10 +13,10 @@ use super::extract::Origin;
 use super::place::Draft;
 use super::{CursorPlace, HoldsPlace, Part};
 use crate::conversion::ConversionTable;
-use crate::wire::{self, Struct};
-use crate::{Cause, Reason, ValidationErrors, Value};
+use crate::json_form::{self, JsonForm};
+use crate::{Cause, Reason, ValidationErrors, Value, own};
 
-/// A generated root type: one version of one kind.
+/// One version of one kind: a generated root type, or a type of your own that `replace` has made a kind.
 ///
 /// ```
 /// use crdsmith_runtime::{CustomObject, Partial};
@@ -25,9 +25,13 @@ use crate::{Cause, Reason, ValidationErrors, Value};
 ///     Partial::of(seen)
 /// }
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a kind that crdsmith has generated code for",
+    note = "for a kube-derive type, generate from its CRD with `[[override]] kind = \"<Kind>\"` and `replace = \"crate::<path to {Self}>\"`"
+)]
 pub trait CustomObject:
     kube::Resource<DynamicType = ()>
-    + Struct
+    + JsonForm
     + Part<Value = Self>
     + Clone
     + Debug
@@ -66,7 +70,7 @@ impl Seen {
     pub fn of(object: &impl CustomObject) -> Self {
         let metadata = object.meta();
         let metadata = json!({"uid": metadata.uid, "resourceVersion": metadata.resource_version});
-        Self(json!({"metadata": metadata, "status": wire::field_json(object, "status")}))
+        Self(json!({"metadata": metadata, "status": json_form::status(object)}))
     }
 }
 
@@ -147,7 +151,12 @@ impl<K: CustomObject> Partial<K> {
     /// Sets a whole status. An empty one stays unset, so that applying it gives up every field.
     #[cfg(feature = "client")]
     pub(crate) fn with_status(mut self, status: &impl Serialize) -> Self {
-        match serde_json::to_value(status) {
+        let schema = Structure(K::table().schema).field("status").0;
+        let status = match K::is_generated() {
+            true => serde_json::to_value(status),
+            false => super::IntoJson::into_json(super::AnyValue::from(status), schema),
+        };
+        match status {
             Ok(Value::Null) => {}
             Ok(Value::Object(fields)) if fields.is_empty() => {}
             status => self.fields.place_mut().at_key("status").set(status),
@@ -183,7 +192,7 @@ impl<K: CustomObject> From<&K> for Partial<K> {
         const WRITABLE: [&str; 5] =
             ["annotations", "finalizers", "labels", "namespace", "ownerReferences"];
         let mut partial = Self::of(object);
-        match wire::to_value(object) {
+        match own::stated(object) {
             Ok(mut json) => {
                 if let Value::Object(metadata) = &mut json["metadata"] {
                     metadata.retain(|key, _| WRITABLE.contains(&key.as_str()));

@@ -2,16 +2,24 @@
 
 use crdsmith_engine::Segment;
 use crdsmith_engine::managed::Structure;
+use crdsmith_engine::schema::Schema;
 use serde::ser::Error;
 
 use super::place::{CursorStep, Draft};
-use super::{Cursor, CursorPlace, CustomObject, HoldsPlace, Part};
-use crate::{Value, wire};
+use super::{Cursor, CursorPlace, CustomObject, HoldsPlace, Part, Untyped};
+use crate::Value;
 
 /// A cursor at the root of this JSON, whose `set` leaves alone what has a value.
 pub(crate) fn root<K: CustomObject>(json: Value) -> Cursor<'static, K> {
     let draft = Draft { only_fills: true, ..Draft::new(json) };
     Cursor::new(CursorPlace::root(draft, Structure(K::table().schema)))
+}
+
+/// A cursor at a top-level field of a resource whose schema is not known.
+pub(crate) fn top_field(key: &str) -> Cursor<'static, Untyped> {
+    let mut place = CursorPlace::root(Draft::new(Value::Null), Structure(&Schema::ANY));
+    place.path = place.at_key(key).path;
+    Cursor::new(place)
 }
 
 /// Supplies defaults. Within `defaults`, a cursor's `set` does nothing where the object has a value.
@@ -34,11 +42,11 @@ pub fn fill<K: CustomObject>(
     object: &mut K,
     defaults: impl FnOnce(&mut Cursor<'_, K>),
 ) -> serde_json::Result<()> {
-    let mut cursor = root::<K>(wire::to_value(object)?);
+    let mut cursor = root::<K>(object.to_json()?);
     defaults(&mut cursor);
     match cursor.place().draft() {
         Draft { fault: Some(fault), .. } => Err(Error::custom(fault)),
-        Draft { json, .. } => wire::from_json(json).map(|filled| *object = filled),
+        Draft { json, .. } => K::from_json(json).map(|filled| *object = filled),
     }
 }
 

@@ -8,7 +8,7 @@ use crdsmith_engine::{managed::Structure, schema::Schema};
 use serde::Serialize;
 
 use super::place::Draft;
-use super::{CursorPlace, Part, Whole};
+use super::{CursorPlace, IntoJson, Part, Whole};
 use crate::{Object, Value};
 
 /// Names a field of the status `S` whose cursor has the [`Part`] `T`. A generated status has one
@@ -80,7 +80,7 @@ impl<S> StatusPatch<S> {
     }
 
     /// Replaces a field's whole value.
-    pub fn set<T: Part<Input: Serialize>, const OPTIONAL: bool>(
+    pub fn set<T: Part<Input: IntoJson>, const OPTIONAL: bool>(
         mut self,
         field: StatusField<S, T, OPTIONAL>,
         value: impl Into<T::Input>,

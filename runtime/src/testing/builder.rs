@@ -5,7 +5,7 @@ use std::{fmt, ops::Deref, panic, thread};
 
 use kube::Client;
 
-use super::{Error, Release, TestCluster, programs, webhook::Webhook};
+use super::{Error, Release, TestCluster, cleanup, programs, webhook::Webhook};
 use crate::resource::CustomResourceDefinition;
 use crate::webhook::Handler;
 
@@ -28,6 +28,7 @@ pub struct Builder {
     handlers: Vec<Box<dyn FnOnce(Client) -> Handler + Send>>,
     release: Option<Release>,
     flags: Vec<String>,
+    cleans_up: bool,
 }
 
 impl Builder {
@@ -68,6 +69,13 @@ impl Builder {
         self
     }
 
+    /// Also runs kube-controller-manager's garbage collector and namespace controller. An object then goes
+    /// when its owner does, and a deleted namespace goes with all that is in it.
+    pub fn garbage_collection(mut self) -> Self {
+        self.cleans_up = true;
+        self
+    }
+
     /// Starts the cluster, and blocks until all that it was given is in force.
     /// It may be called within an async test or outside one.
     ///
@@ -84,14 +92,21 @@ impl Builder {
         if self.handlers.len() > 1 {
             return Err(Error::SecondWebhook);
         }
-        let mut cluster = TestCluster::launch(&programs::find(self.release)?, &self.flags)?;
+        let programs = programs::find(self.release, self.cleans_up.then_some(cleanup::PROGRAM))?;
+        let mut cluster = TestCluster::launch(&programs, &self.flags)?;
         cluster.runtime().clone().block_on(async {
             if let Some(make) = self.handlers.pop() {
                 let handler = make(cluster.client().await);
                 cluster.webhook = Some(Webhook::start(handler, &cluster.servers).await?);
             }
             let hooks = cluster.webhook.iter().map(Webhook::hooks).collect();
-            cluster.try_install(self.crds, hooks).await
+            cluster.try_install(self.crds, hooks).await?;
+            // They look for new kinds only twice a minute, so they start once the CRDs are served.
+            if self.cleans_up {
+                cluster.controllers =
+                    Some(cleanup::start(&cluster.servers, cluster.client().await).await?);
+            }
+            Ok::<_, Error>(())
         })?;
         Ok(cluster)
     }

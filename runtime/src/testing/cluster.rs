@@ -10,12 +10,13 @@ use serde::{Serialize, de::DeserializeOwned};
 use tokio::runtime::{self, Handle, Runtime};
 use tokio_rustls::rustls::crypto::ring;
 
-use super::{Builder, Error, launch::Servers, webhook::Webhook};
+use super::{Builder, Error, launch::Servers, tether::Tethered, webhook::Webhook};
 use crate::resource::named;
 
 /// A running API server. It ends, and its files go, when it is dropped or this process ends in any way.
 ///
-/// There are no controllers or nodes: pods do not run, and nothing is collected as garbage.
+/// There are no nodes, so pods do not run. Nothing is collected as garbage unless the builder
+/// [asks for that](Builder::garbage_collection).
 ///
 /// ```no_run
 /// # let _ = async {
@@ -30,6 +31,7 @@ use crate::resource::named;
 /// ```
 pub struct TestCluster {
     threads: Threads,
+    pub(super) controllers: Option<Tethered>,
     pub(super) servers: Servers,
     pub(super) webhook: Option<Webhook>,
 }
@@ -63,7 +65,7 @@ impl TestCluster {
             runtime::Builder::new_multi_thread().enable_all().worker_threads(2).build()?;
         let servers = runtime.block_on(Servers::launch(programs, flags))?;
         let threads = Threads { handle: runtime.handle().clone(), runtime: Some(runtime) };
-        Ok(Self { threads, servers, webhook: None })
+        Ok(Self { threads, controllers: None, servers, webhook: None })
     }
 
     pub(super) fn runtime(&self) -> &Handle {

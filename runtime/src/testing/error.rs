@@ -18,6 +18,16 @@ pub enum Error {
         /// The environment variable that could name one.
         variable: String,
     },
+    /// No folder of programs is named, and conda-forge has no API server for this system.
+    NotOnCondaForge {
+        /// The environment variable that could name one.
+        variable: String,
+    },
+    /// Garbage collection was asked for, and the folder of programs lacks kube-controller-manager.
+    NoControllerManager {
+        /// Where the program should be.
+        path: PathBuf,
+    },
     /// The folder that an environment variable names lacks a program.
     MissingProgram {
         /// The variable.
@@ -34,7 +44,7 @@ pub enum Error {
     },
     /// The builder was given more than one webhook.
     SecondWebhook,
-    /// etcd or kube-apiserver did not come up. This holds the ends of their logs.
+    /// One of the programs did not come up. This holds the ends of their logs.
     NotStarted(String),
     /// The server did not take a CRD or a webhook's configuration. This says which, and why.
     Refused(String),
@@ -57,6 +67,18 @@ impl fmt::Display for Error {
                 "a test cluster needs etcd and kube-apiserver. Put micromamba, mamba or conda on \
                  PATH to have them installed from conda-forge, or set {variable} to {FOLDER}"
             ),
+            Self::NotOnCondaForge { variable } => write!(
+                f,
+                "a test cluster needs etcd and kube-apiserver, and conda-forge has no API server for this \
+                 system. Install controller-runtime's setup-envtest, and run \
+                 `export {variable}=$(setup-envtest use -p path)`"
+            ),
+            Self::NoControllerManager { path } => write!(
+                f,
+                "garbage collection needs {}, which setup-envtest does not install. Put the one of the \
+                 same Kubernetes release there, or unset KUBEBUILDER_ASSETS to have conda-forge's installed",
+                path.display()
+            ),
             Self::MissingProgram { variable, path } => write!(
                 f,
                 "{variable} is set, but {} is missing. Set it to {FOLDER}, or unset it",
@@ -71,7 +93,7 @@ impl fmt::Display for Error {
                 "a test cluster has one webhook. For both hooks and conversion, give it \
                  `hooks.convert(CONVERSIONS)`",
             ),
-            Self::NotStarted(logs) => write!(f, "the API server did not start\n{logs}"),
+            Self::NotStarted(logs) => write!(f, "the test cluster did not start\n{logs}"),
             Self::Refused(reason) => f.write_str(reason),
             Self::System(error) => write!(f, "cannot start a test cluster: {error}"),
         }

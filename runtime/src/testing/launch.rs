@@ -122,7 +122,10 @@ impl Servers {
         };
         let patience = Patience::new();
         while patience.pause().await && !self.etcd.has_exited() && !self.apiserver.has_exited() {
-            if answers("/readyz").await && answers("/api/v1/namespaces/default").await {
+            if answers("/readyz").await
+                && answers("/api/v1/namespaces/default").await
+                && answers("/api/v1/namespaces/kube-system").await
+            {
                 return Ok(true);
             }
         }

@@ -23,6 +23,7 @@
 
 mod authority;
 mod builder;
+mod cleanup;
 mod cluster;
 mod crds;
 mod error;

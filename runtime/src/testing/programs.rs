@@ -13,11 +13,23 @@ use super::{Error, Release};
 /// The variable that controller-runtime's envtest reads.
 const ASSETS: &str = "KUBEBUILDER_ASSETS";
 
+/// The releases of etcd that the test cluster has been tried with.
+const ETCD: &str = "etcd>=3.4.16,<3.6";
+
 /// kubectl is not among them, since only `TestCluster::kubectl` needs it.
 const SERVERS: [&str; 2] = ["etcd", "kube-apiserver"];
 
 /// The folder that holds the programs: of this release, or else of whichever the user has named.
-pub(super) fn find(release: Option<Release>) -> Result<PathBuf, Error> {
+/// `also` is a program that is needed besides the servers.
+pub(super) fn find(release: Option<Release>, also: Option<&str>) -> Result<PathBuf, Error> {
+    let folder = find_servers(release)?;
+    match also.map(|name| folder.join(name)).filter(|path| !path.is_file()) {
+        Some(path) => Err(Error::NoControllerManager { path }),
+        None => Ok(folder),
+    }
+}
+
+fn find_servers(release: Option<Release>) -> Result<PathBuf, Error> {
     let variable = release.map_or(ASSETS.to_owned(), |it| format!("{ASSETS}_1_{}", it.minor()));
     if let Some(folder) = named_by(&variable)? {
         return Ok(folder);
@@ -67,6 +79,9 @@ fn cached(release: Release, variable: String) -> Result<PathBuf, Error> {
     if let Some(ready) = installation.as_ref().filter(|it| it.is_complete()) {
         return Ok(ready.programs());
     }
+    if !is_on_conda_forge(env::consts::OS, env::consts::ARCH) {
+        return Err(Error::NotOnCondaForge { variable });
+    }
     let runs = |installer: &&str| Command::new(installer).arg("--version").output().is_ok();
     let Some(installer) = ["micromamba", "mamba", "conda"].into_iter().find(runs) else {
         return Err(Error::NoPrograms { variable });
@@ -75,6 +90,11 @@ fn cached(release: Release, variable: String) -> Result<PathBuf, Error> {
         .ok_or_else(|| io::Error::other("there is no cache: set HOME or XDG_CACHE_HOME"))
         .and_then(|it| it.complete_with(installer).map(|()| it.programs()))
         .map_err(|error| Error::Install { variable, reason: error.to_string() })
+}
+
+/// Whether conda-forge has an API server for a system. It has none for Arm Linux or for Intel Macs.
+fn is_on_conda_forge(system: &str, architecture: &str) -> bool {
+    matches!((system, architecture), ("linux", "x86_64") | ("macos", "aarch64"))
 }
 
 fn user_cache() -> Option<PathBuf> {
@@ -126,7 +146,7 @@ impl Installation {
 
         let mut command = Tethered::command(installer);
         command.args(["create", "--yes", "--override-channels", "--channel", "conda-forge"]);
-        command.arg("--prefix").arg(&self.prefix).arg("etcd");
+        command.arg("--prefix").arg(&self.prefix).arg(ETCD);
         command.args(["server", "client"].map(|it| format!("kubernetes-{it}={}", self.version)));
         let status = Tethered::spawn(&mut command, &log)?.finish()?;
         if !status.success() || missing(&self.programs()).is_some() {

@@ -43,7 +43,9 @@ impl Webhook {
     /// The configurations of the program's own hooks.
     pub fn hooks(&self) -> Configurations {
         let hooks = Hooks { all: self.handler.hooks.clone(), conversions: None };
-        hooks.configurations_with(&json!({"name": "hooks.test"}), |path| self.client_config(path))
+        hooks.configurations_with(&json!({"name": "hooks.test"}), None, |path| {
+            self.client_config(path)
+        })
     }
 
     /// Points a CRD at this server, if that converts its kind. Returns what is to guard the kind.
@@ -98,8 +100,9 @@ impl Webhook {
             apply(client, validating).await?;
         }
 
+        // There, a hook of the program's own on ConfigMaps does not refuse the probe first.
         let (maps, patience) =
-            (Api::<ConfigMap>::default_namespaced(client.clone()), Patience::new());
+            (Api::<ConfigMap>::namespaced(client.clone(), "kube-system"), Patience::new());
         let dry_run = PostParams { dry_run: true, ..PostParams::default() };
         for labels in labels {
             let map = json!({"metadata": {"name": "probe", "labels": labels}});

@@ -15,7 +15,7 @@ use tokio::{runtime::Handle, time};
 
 use super::review::{for_log, micros_since};
 use super::{Options, buffers::Buffer, http_error::HttpError, parse, threads::Threads};
-use crate::admission::{Answer, Hook};
+use crate::admission::{Answer, FailurePolicy, Hook};
 
 /// The most calls that run at once. Each is charged at least this share of the memory.
 const MOST_CALLS: u32 = 64;
@@ -84,7 +84,14 @@ impl HookRunner {
         let (start, bytes) = (Instant::now(), body.as_ref().len());
         let called = time::timeout(hook.timeout, self.call(Arc::clone(&hook), &head, body)).await;
         let failed = |outcome, message: &str| {
-            (outcome, Answer::failed(message).into_review(&head.uid).to_string())
+            let answer = match hook.failure {
+                FailurePolicy::Fail => Answer::failed(message),
+                FailurePolicy::Ignore => Answer {
+                    warnings: vec![format!("{} was passed over: {message}", hook.name())],
+                    ..Answer::default()
+                },
+            };
+            (outcome, answer.into_review(&head.uid).to_string())
         };
         let (outcome, review) = match called.unwrap_or(Err(Mishap::TimedOut)) {
             Ok(answered) => answered,
@@ -101,9 +108,13 @@ impl HookRunner {
                 }
             }
         };
+        let is_passed_over =
+            hook.failure == FailurePolicy::Ignore && matches!(outcome, "timed out" | "panicked");
         let (uid, hook, micros) = (for_log(&head.uid), hook.name(), micros_since(start));
         if matches!(outcome, "admitted" | "patched") {
             tracing::info!(uid, hook, outcome, bytes, micros, "write admitted");
+        } else if is_passed_over {
+            tracing::warn!(uid, hook, outcome, bytes, micros, "write admitted without the hook");
         } else {
             tracing::warn!(uid, hook, outcome, bytes, micros, "write refused");
         }

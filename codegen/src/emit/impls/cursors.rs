@@ -41,7 +41,7 @@ const OF_ROOTS: [&str; 10] = [
 ];
 
 /// The runtime has `item` for lists with this many keys. One with more is set as a whole.
-const MOST_KEYS: usize = 8;
+pub(super) const MOST_KEYS: usize = 8;
 
 /// No name that is spelt from a CRD's text begins with an underscore.
 const MODULE: &str = "_cursors";
@@ -51,10 +51,13 @@ pub(crate) fn module(model: &Model<'_>) -> Module {
     let roots = BTreeSet::from_iter(model.resources().map(|resource| resource.root.0));
     let shapes = model.shapes().iter().enumerate();
     let names = shapes.flat_map(|(index, shape)| methods(shape, roots.contains(&index)));
-    let rows = BTreeSet::from_iter(names.chain(["metadata".to_owned()])).into_iter().map(|name| {
-        let (key, method) = (usual_key(&name), ident(&name));
-        quote!(#key => #method;)
-    });
+    let rows =
+        BTreeSet::from_iter(names.chain(super::own::methods(model)).chain(["metadata".to_owned()]))
+            .into_iter()
+            .map(|name| {
+                let (key, method) = (usual_key(&name), ident(&name));
+                quote!(#key => #method;)
+            });
     let mut module = Module::private(MODULE, "The methods of the cursors of partial objects.");
     // A CRD chooses their names, and a kind that is turned off leaves some unused.
     module.attributes = quote!(#[allow(clippy::style, unused)]);
@@ -71,16 +74,20 @@ pub(super) fn import(scope: &Scope) -> TokenStream {
 
 /// The name of each field's method.
 fn methods(shape: &Shape<'_>, is_root: bool) -> Vec<String> {
+    methods_for(shape.fields().iter().map(|field| field.names.field.as_str()), is_root)
+}
+
+/// The same for fields with these Rust names.
+pub(super) fn methods_for<'a>(names: impl Iterator<Item = &'a str>, is_root: bool) -> Vec<String> {
     let mut taken = NameSet::default();
-    let method = |field: &Field<'_>| {
-        let name = field.names.field.as_str();
+    let method = |name: &str| {
         let is_reserved = OF_CURSORS.contains(&name) || is_root && OF_ROOTS.contains(&name);
         taken.claim(format!("{name}{}", if is_reserved { "_" } else { "" }))
     };
-    shape.fields().iter().map(method).collect()
+    names.map(method).collect()
 }
 
-fn usual_key(method: &str) -> String {
+pub(super) fn usual_key(method: &str) -> String {
     method.trim_start_matches("r#").to_lower_camel_case()
 }
 

@@ -8,6 +8,7 @@ mod building;
 mod cursors;
 mod entries;
 mod json_schema;
+pub(super) mod own;
 mod parameters;
 mod resource;
 mod status;
@@ -52,6 +53,9 @@ pub(super) fn module(
 
 /// All the impls of one struct or enum.
 pub(super) fn items(subject @ ImplTarget { shape, root, .. }: &ImplTarget<'_>) -> TokenStream {
+    if let Some((root, own)) = root.and_then(|root| Some((root, root.resource.own.as_ref()?))) {
+        return own::items(root, own);
+    }
     let mut items = match &shape.body {
         Body::Enum(values) => wire::enumeration(subject, values),
         Body::Struct { .. } => TokenStream::from_iter([

@@ -55,7 +55,9 @@ fn partial_methods() -> TokenStream {
     }
 }
 
-fn custom_object(root @ Root { unit, kind, resource, scope, .. }: &Root<'_>) -> TokenStream {
+pub(super) fn custom_object(
+    root @ Root { unit, kind, resource, scope, .. }: &Root<'_>,
+) -> TokenStream {
     let (name, table) = (root.ty(), paths::version_table(scope, unit, resource));
     let conversions = kind.conversion.map(|_| paths::kind_table(scope, unit, kind)).into_iter();
     quote! {

@@ -16,8 +16,8 @@ use crate::model::{Model, Resource};
 pub(crate) fn root_methods(Root { unit, resource, scope, .. }: &Root<'_>) -> TokenStream {
     let table = version_table(scope, unit, resource);
     let defaults = quote!(rt::private::validate::apply_defaults(&#table, self););
-    let wires = [quote!(self), quote!(old)];
-    methods(scope, &quote!(&#table), wires, resource.table.has_status, &defaults)
+    let objects = [quote!(self), quote!(old)];
+    methods(scope, &quote!(&#table), objects, resource.table.has_status, &defaults)
 }
 
 pub(crate) fn any_resource_methods(model: &Model<'_>, scope: &Scope) -> TokenStream {
@@ -36,9 +36,14 @@ pub(crate) fn any_resource_methods(model: &Model<'_>, scope: &Scope) -> TokenStr
         let (pattern, table) = (type_pattern(resource), table(resource));
         quote!(#pattern => Ok(&#table),)
     });
-    let defaults = dispatch(model, quote!(ref mut object), quote!(object.apply_defaults()));
-    let wires = [quote!(self.as_wire()), quote!(old.as_wire())];
-    let typed = methods(scope, &quote!(self.table()), wires, true, &defaults);
+    let defaults = dispatch(
+        model,
+        quote!(ref mut object),
+        quote!(rt::private::validate::apply_defaults(table, &mut **object)),
+    );
+    let defaults = quote!(let table = self.table(); #defaults);
+    let objects = [quote!(self.json_form()), quote!(old.json_form())];
+    let typed = methods(scope, &quote!(self.table()), objects, true, &defaults);
     quote! {
         #typed
         #[doc = " Judges JSON as the API server would: a new object, or one that replaces `old`."]
@@ -93,7 +98,7 @@ pub(crate) fn any_resource_methods(model: &Model<'_>, scope: &Scope) -> TokenStr
     }
 }
 
-/// `new` and `old` spell the two objects as `&dyn Wire`.
+/// `new` and `old` spell the two objects as `&dyn JsonForm`.
 fn methods(
     scope: &Scope,
     table: &TokenStream,

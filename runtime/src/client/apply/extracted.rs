@@ -22,9 +22,11 @@ use crate::client::{FieldConflicts, WriteError};
 use crate::partial::Owned;
 
 impl Apply<'_> {
-    /// What the manager owns in an object that the server has sent.
+    /// What the manager owns in an object that the server has sent, as far as its type can show that.
     fn owned_in(&self, object: &Value) -> Result<Owned> {
-        Ok(Owned::of(&entries(object)?, &self.applier, self.tables, &|| Ok(object.clone()))?)
+        let to_json =
+            || self.tables.as_typed.map_or_else(|| Ok(object.clone()), |read| read(object));
+        Ok(Owned::of(&entries(object)?, &self.applier, self.tables, &to_json)?)
     }
 
     /// Fails if the body would undo a change to the manager's fields that the caller has not seen.
@@ -50,7 +52,8 @@ impl Apply<'_> {
     }
 
     /// Puts back into the body each of the `emptied` lists and objects that holds values of nobody's.
-    pub(super) fn keep_unowned_values(&mut self, emptied: &[MemberPath]) -> Result<()> {
+    pub(super) fn keep_unowned_values(&mut self) -> Result<()> {
+        let emptied = &self.emptied;
         let (Known::Read(live), false) = (&self.known, emptied.is_empty()) else { return Ok(()) };
         let (root, mut body) = (self.tables.root(), self.body.clone());
         let is_applied = |path: &&MemberPath| {

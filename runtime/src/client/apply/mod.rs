@@ -2,6 +2,7 @@
 
 mod adopt;
 mod extracted;
+mod own_type;
 mod refusal;
 mod requests;
 

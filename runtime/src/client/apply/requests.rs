@@ -7,6 +7,7 @@
 //! |---|---|
 //! | It is to `/status`, and tied to a `uid` | The server ignores a `uid` there, but no other object has that `resourceVersion` |
 //! | It was [extracted](super::extracted) | It must not remove what the manager has applied since |
+//! | The kind is the user's [own type](super::own_type) | It must not remove fields which that type lacks |
 //! | It has conditions with new times | Those whose status has not changed keep their [times](transition) |
 //! | It sets no value in an object that may have an empty list | The server removes that object, which must not take other values with it |
 //! | It conflicts only with this program's own updates, or with [no one](LOST_OWNERS) | It takes those fields over, which must not become taking someone else's |
@@ -48,6 +49,8 @@ pub(super) struct Apply<'a> {
     pub(super) known: Known,
     /// Present if the body started as this very manager's extract, with the `resourceVersion` that it is from.
     pub(super) origin: Option<(&'a Origin, &'a Value)>,
+    /// The lists and objects that the body lacks only because their last member has been unset.
+    pub(super) emptied: Vec<MemberPath>,
 }
 
 impl<'a> Apply<'a> {
@@ -55,7 +58,16 @@ impl<'a> Apply<'a> {
         let params = managed(params);
         let manager = params.field_manager.clone().unwrap_or_default();
         let applier = Applier { manager, is_status: endpoint.is_status };
-        Self { endpoint, params, applier, tables, body, known: Known::Nothing, origin: None }
+        Self {
+            endpoint,
+            params,
+            applier,
+            tables,
+            body,
+            known: Known::Nothing,
+            origin: None,
+            emptied: Vec::new(),
+        }
     }
 
     /// Applies the body, given what its partial object remembers, and returns the server's last answer.
@@ -89,8 +101,9 @@ impl<'a> Apply<'a> {
         let origin = origin.filter(|_| uid.is_some());
         self.origin = origin.zip(seen.map(|seen| &seen["metadata"]["resourceVersion"]));
         let emptied = if self.origin.is_some() { emptied } else { &[] };
+        self.emptied = emptied.to_vec();
         self.known = self.first_knowledge(seen.filter(|_| emptied.is_empty())).await?;
-        self.keep_unowned_values(emptied)?;
+        self.keep_unowned_values()?;
         self.probe_for_atomic_values().await?;
 
         if let Some(unedited) = self.unedited_extract() {
@@ -119,6 +132,7 @@ impl<'a> Apply<'a> {
         let is_tied = self.endpoint.uid.is_some();
         let must_pin = is_tied && self.endpoint.is_status || self.origin.is_some();
         let needs_owners = self.origin.is_some_and(|(origin, _)| !origin.had_managed_fields)
+            || self.tables.as_typed.is_some()
             || !self.tables.root().unclaimed_objects(&self.body).is_empty();
         if !must_pin && !needs_owners && !transition::has_new_times(&self.body["status"]) {
             return Ok(Known::Nothing);
@@ -168,7 +182,7 @@ impl<'a> Apply<'a> {
         loop {
             self.check_removals()?;
             let params = PatchParams { force, ..self.params.clone() };
-            let error = match self.endpoint.patch(&params, &Patch::Apply(&self.request())).await {
+            let error = match self.endpoint.patch(&params, &Patch::Apply(&self.request()?)).await {
                 Ok(answer) => return Ok(answer),
                 Err(error) => error,
             };
@@ -181,8 +195,11 @@ impl<'a> Apply<'a> {
     }
 
     /// The body, with what ties it to the object that is known.
-    fn request(&self) -> Value {
-        let mut sent = self.body.clone();
+    fn request(&self) -> Result<Value> {
+        let mut sent = match &self.known {
+            Known::Read(live) => self.body_over(live)?,
+            _ => self.body.clone(),
+        };
         if let Some(uid) = &self.endpoint.uid {
             sent["metadata"]["uid"] = uid.as_str().into();
         }
@@ -194,7 +211,7 @@ impl<'a> Apply<'a> {
                 sent["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
             }
         }
-        sent
+        Ok(sent)
     }
 
     /// Fails if applying to the object that was read would remove what the caller has not given up.
