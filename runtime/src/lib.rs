@@ -61,6 +61,7 @@ mod quantity;
 mod rebase;
 mod resource;
 mod selector;
+mod signposts;
 mod text;
 mod time;
 mod unknown_fields;

@@ -36,6 +36,7 @@ pub mod json_form {
 /// What makes a type of the user's a kind.
 pub mod own {
     pub use crate::own::*;
+    pub use crate::signposts::has_an_override_with_replace_in_crdsmith_toml as OwnRoot;
     pub use crate::{
         __crdsmith_own_kind as kind, __crdsmith_own_status as status,
         __crdsmith_own_status_subresource as status_subresource,

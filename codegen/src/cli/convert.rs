@@ -10,7 +10,7 @@ use clap::Args;
 use crdsmith_manifests::convert::{Batch, ConvertRequest, DocumentOutcome, convert, overwrite};
 use crdsmith_manifests::objects::Rewritten;
 
-use super::{Terminal, source, summary::count, workspace};
+use super::{Terminal, inputs, summary::count, workspace};
 use crate::{Diagnostics, Input, Place, Release, Settings, Severity};
 
 const EXAMPLES: &str = "\
@@ -73,15 +73,15 @@ impl Convert {
     }
 
     fn request(&self) -> Result<ConvertRequest, Diagnostics> {
-        let (manifests, crds) = (source::inputs(&self.manifests)?, source::inputs(&self.crds)?);
+        let (manifests, crds) = (inputs::named(&self.manifests)?, inputs::named(&self.crds)?);
         if self.in_place && manifests.contains(&Input::Stdin) {
             let error = Place::default().error("standard input cannot be converted in place");
             return Err(error.help("leave out `--in-place`, or name files").into());
         }
-        source::check_stdin(manifests.iter().chain(&crds))?;
+        inputs::check_stdin(manifests.iter().chain(&crds))?;
         let config = self.config.clone().or_else(workspace::nearest_config);
         let settings = config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
-        let mut settings = source::with_sources(settings)?;
+        let mut settings = inputs::with_sources(settings)?;
         settings.kubernetes = self.kubernetes.unwrap_or(settings.kubernetes);
         let Self { drop_carried, allow_invalid, in_place, .. } = *self;
         Ok(ConvertRequest {

@@ -5,10 +5,10 @@ use std::{path::PathBuf, process::ExitCode};
 use clap::{Args, ValueEnum};
 use crdsmith_compiler::diagnostic::printable_json;
 
-use super::source::{self, Source};
+use super::inputs::{self, InputArguments};
 use super::{Terminal, workspace};
 use crate::diff::{Baseline, Report, diff};
-use crate::{Diagnostics, Place, rust_diff};
+use crate::{Diagnostics, Input, Place, Settings, rust_diff};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,8 +28,8 @@ Exit codes:
 #[command(after_help = EXAMPLES)]
 pub(super) struct Diff {
     #[command(flatten)]
-    source: Source,
-    /// An older revision to compare the inputs with; may be repeated [default: the CRDs from the
+    source: InputArguments,
+    /// An older revision to compare the inputs with, or its crdsmith.toml; may be repeated [default: the CRDs from the
     /// cluster, or the first of two inputs that define the same kind]
     #[arg(long, value_name = "INPUT")]
     base: Vec<PathBuf>,
@@ -119,7 +119,7 @@ impl Diff {
         if matches!(format, DiffFormat::Text) && changed.any(|it| it.from == it.to) {
             terminal.status(
                 "Note:",
-                "code that uses the generated types may no longer compile; `--rust` says",
+                "code that uses the generated types may no longer compile; add `--rust` to find out",
             );
         }
         Ok(self.fail_on.iter().any(|failure| failure.is_in(&report)))
@@ -137,7 +137,7 @@ impl Diff {
             );
         }
         let (mut settings, mut base) =
-            (self.source.settings(terminal)?, source::inputs(&self.base)?);
+            (self.source.settings(terminal)?, inputs::named(&self.base)?);
         base.extend(self.source.take_installed(&mut settings));
         if base.is_empty() && self.source.names_inputs() && settings.inputs.len() == 2 {
             base.push(settings.inputs.remove(0));
@@ -145,8 +145,14 @@ impl Diff {
         if base.is_empty() {
             return refuse("`--rust` needs an older revision", "name it with `--base <INPUT>`");
         }
-        source::check_stdin(base.iter().chain(&settings.inputs))?;
-        let report = rust_diff::diff(&source::with_sources(settings)?, &base)?;
+        inputs::check_stdin(base.iter().chain(&settings.inputs))?;
+        let new = inputs::with_sources(settings)?;
+        let old = base_config(&base)?.unwrap_or_else(|| {
+            let mut old = new.clone();
+            old.inputs = base;
+            old
+        });
+        let report = rust_diff::diff(&old, &new)?;
         if matches!(format, DiffFormat::Json) {
             print_json(&report, terminal)
         } else {
@@ -169,7 +175,8 @@ impl Diff {
     }
 
     fn report(&self, terminal: &Terminal) -> Result<Report, Diagnostics> {
-        let mut base = source::inputs(&self.base)?;
+        let base = inputs::named(&self.base)?;
+        let mut base = base_config(&base)?.map_or(base, |old| old.inputs);
         let mut settings = self.source.settings(terminal)?;
         if !self.versions {
             // What is installed is older than what is about to be applied.
@@ -184,6 +191,16 @@ impl Diff {
             Baseline::Inferred
         };
         diff(&settings, &baseline)
+    }
+}
+
+/// The settings of an older revision that is given as its config.
+fn base_config(base: &[Input]) -> Result<Option<Settings>, Diagnostics> {
+    match base {
+        [Input::Path(path)] if path.extension().is_some_and(|it| it == "toml") => {
+            inputs::with_sources(Settings::from_file(path)?).map(Some)
+        }
+        _ => Ok(None),
     }
 }
 

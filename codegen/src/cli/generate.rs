@@ -9,7 +9,7 @@ use crdsmith_compiler::sources;
 use path_clean::PathClean;
 
 use super::summary::{Summary, count};
-use super::{Terminal, fetch, source::Source, workspace};
+use super::{Terminal, fetch, inputs::InputArguments, workspace};
 use crate::model::is_identifier;
 use crate::output::{package_around, paths, shared_output};
 use crate::{Change, Diagnostic, Diagnostics, Kube, Layout, Place, Runtime, Settings, Webhook};
@@ -27,7 +27,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub(super) struct Generate {
     #[command(flatten)]
-    source: Source,
+    source: InputArguments,
     /// The folder to write to [default: from the config]
     #[arg(short, long, value_name = "DIR", help_heading = "Output")]
     out: Option<PathBuf>,

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::Args;
 use crdsmith_compiler::lint::lint;
 
-use super::{Terminal, source::Source, summary::count};
+use super::{Terminal, inputs::InputArguments, summary::count};
 use crate::Severity;
 
 const EXAMPLES: &str = "\
@@ -23,7 +23,7 @@ Exit codes:
 #[command(after_help = EXAMPLES)]
 pub(super) struct Lint {
     #[command(flatten)]
-    source: Source,
+    source: InputArguments,
     /// Fail on a warning too
     #[arg(long, help_heading = "Output")]
     deny_warnings: bool,

@@ -14,7 +14,7 @@ use crdsmith_runtime::migrate::{Error, Event, Migration, Obstacle, Refusal, Stag
 use indicatif::ProgressBar;
 
 use super::kubeconfig::{self, Connection};
-use super::{Terminal, cluster, source, summary::count, workspace};
+use super::{Terminal, cluster, inputs, summary::count, workspace};
 use crate::{Diagnostic, Diagnostics, Input, Place, Settings};
 
 const EXAMPLES: &str = "\
@@ -122,9 +122,9 @@ impl Migrate {
         let mut settings =
             config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
         if !self.crds.is_empty() {
-            settings.replace_inputs(source::inputs(&self.crds)?);
+            settings.replace_inputs(inputs::named(&self.crds)?);
         }
-        let settings = source::with_sources(settings)?;
+        let settings = inputs::with_sources(settings)?;
         let is_named = self.config.is_some() || !self.crds.is_empty();
         let crds = if settings.inputs.is_empty() {
             Vec::new()

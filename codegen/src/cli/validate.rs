@@ -11,7 +11,7 @@ use crdsmith_manifests::validate::{
 };
 
 use super::terminal::Results;
-use super::{Terminal, cluster::Cluster, source, summary::count, workspace};
+use super::{Terminal, cluster::Cluster, inputs, summary::count, workspace};
 use crate::{Diagnostics, Place, Release, Settings, Severity};
 
 const EXAMPLES: &str = "\
@@ -140,10 +140,10 @@ impl Validate {
         let config =
             self.config.clone().or_else(|| workspace::nearest_config().filter(|_| !names_crds));
         let settings = config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
-        let (manifests, old) = (source::inputs(&self.manifests)?, source::inputs(&self.old)?);
-        let settings = if names_crds { settings } else { source::with_sources(settings)? };
-        let mut crds = if names_crds { source::inputs(&self.crds)? } else { settings.inputs };
-        source::check_stdin([&manifests, &old, &crds].into_iter().flatten())?;
+        let (manifests, old) = (inputs::named(&self.manifests)?, inputs::named(&self.old)?);
+        let settings = if names_crds { settings } else { inputs::with_sources(settings)? };
+        let mut crds = if names_crds { inputs::named(&self.crds)? } else { settings.inputs };
+        inputs::check_stdin([&manifests, &old, &crds].into_iter().flatten())?;
         crds.extend(self.cluster.fetch(terminal)?);
         Ok(ValidateRequest {
             manifests,

@@ -176,8 +176,7 @@ pub(crate) fn build<'a>(
                 (&groups[crd.group.as_str()], &kind_modules[crd.kind.as_str()]);
             let resource = |(version, table): (&&'a Version, &&'a validate::Version<'a>)| {
                 let overrides = Overrides::of(crd, version, settings);
-                let own =
-                    overrides.replace.map(|(_, path)| own_objects.root(path, &version.schema));
+                let own = overrides.replace.map(|(_, path)| own_objects.root(path, crd, version));
                 Resource {
                     crd,
                     version,
@@ -236,6 +235,14 @@ pub(crate) fn build<'a>(
         homes,
         files,
     }
+}
+
+/// Whether the Rust in the settings is well formed, which the emitters rely on.
+#[cfg(feature = "cli")]
+pub(crate) fn is_valid_rust(settings: &Settings) -> bool {
+    let mut diagnostics = Diagnostics::default();
+    overrides::check_rust(settings, &mut diagnostics);
+    !diagnostics.has_errors()
 }
 
 fn check_crate(settings: &Settings, diagnostics: &mut Diagnostics) {

@@ -160,7 +160,7 @@ pub(super) fn check(crds: &[Crd], settings: &Settings, diagnostics: &mut Diagnos
     }
 }
 
-fn check_rust(settings: &Settings, diagnostics: &mut Diagnostics) {
+pub(super) fn check_rust(settings: &Settings, diagnostics: &mut Diagnostics) {
     let mut check =
         |values: &[Located<String>], is_valid: &dyn Fn(&str) -> bool, what: &str, example: &str| {
             for value in values.iter().filter(|value| !is_valid(value)) {

@@ -5,8 +5,9 @@
 
 use std::collections::HashMap;
 
-use crdsmith_compiler::schema::{Crd, ListType, Schema, Type};
+use crdsmith_compiler::schema::{Crd, ListType, Schema, Type, Version};
 use crdsmith_compiler::select::{is_chosen, selects};
+use crdsmith_engine::ENVELOPE;
 
 use super::names::{NameSet, Style};
 use crate::{Diagnostics, Override, Settings};
@@ -60,27 +61,21 @@ pub(super) struct OwnObjects<'a> {
 }
 
 impl<'a> OwnObjects<'a> {
-    /// The type at `path`, for a version with this schema.
-    pub fn root(&mut self, path: &'a str, schema: &'a Schema) -> OwnType<'a> {
-        let helpers = schema.properties.get("status").map(helpers).unwrap_or_default();
-        let named = schema
-            .properties
-            .iter()
-            .filter(|(key, _)| !crdsmith_engine::ENVELOPE.contains(&key.as_str()));
+    /// The type at `path`, for this version of a kind.
+    pub fn root(&mut self, path: &'a str, crd: &Crd, version: &'a Version) -> OwnType<'a> {
+        let properties = &version.schema.properties;
+        let helpers = properties.get("status").map(helpers).unwrap_or_default();
+        let named = properties.iter().filter(|(key, _)| !ENVELOPE.contains(&key.as_str()));
         let mut fields = Vec::from_iter(named.map(|(key, field)| {
-            (
-                key.as_str(),
-                self.part(
-                    key,
-                    field,
-                    if key == "status" { helpers } else { StatusHelpers::default() },
-                ),
-            )
+            let name = format!("{} {} {key}", crd.kind, version.name);
+            let helpers = if key == "status" { helpers } else { StatusHelpers::default() };
+            (key.as_str(), self.part(&name, field, helpers))
         }));
         fields.push(("metadata", OwnPart::Metadata));
         OwnType { path, fields, helpers }
     }
 
+    /// An object is named after the `key` at which it is first met.
     fn part(&mut self, key: &str, schema: &'a Schema, helpers: StatusHelpers) -> OwnPart {
         let mut inner = |key: &str, schema| self.part(key, schema, StatusHelpers::default());
         match (schema.ty, schema.element(), &schema.list_type) {
@@ -98,7 +93,10 @@ impl<'a> OwnObjects<'a> {
                 OwnPart::Object(*self.known.entry((fields, helpers)).or_insert_with_key(
                     |(fields, _)| {
                         // The suffix keeps it from hiding a name that the cursors' macro uses.
-                        let name = self.names.claim(Style::Type.plain(&format!("{key} fields")));
+                        let name = self
+                            .names
+                            .claim(Style::Type.plain(&format!("{key} fields")))
+                            .replace('_', "");
                         self.all.push(OwnObject { name, fields: fields.clone(), helpers });
                         self.all.len() - 1
                     },

@@ -114,6 +114,9 @@ impl Comparison<'_> {
 
     fn members(&mut self, old: &TypeApi, new: &TypeApi, paths: &dyn Fn() -> Vec<String>) {
         let text = |api: &TypeApi, key| api.members.get(key).map(|it: &Member| it.text.clone());
+        if new.is_non_exhaustive && !old.is_non_exhaustive {
+            self.note(Category::Changed, "now `#[non_exhaustive]`".to_owned(), paths());
+        }
         let follows_its_field = |member: &Member| {
             let key = member.field.clone().map(|field| (Sort::Field, field));
             key.is_some_and(|key| {

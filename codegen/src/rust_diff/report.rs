@@ -13,6 +13,9 @@ pub(crate) struct Report {
     pub semver: SemverStep,
     /// By category, with the breaks first.
     pub changes: Vec<ApiChange>,
+    /// Whether the code has also changed in ways that were not compared.
+    #[serde(skip)]
+    pub is_incomplete: bool,
 }
 
 /// The part of a crate's version that has to go up.
@@ -81,7 +84,7 @@ impl Report {
             Some(false) => SemverStep::Minor,
             Some(true) => SemverStep::Major,
         };
-        Self { semver, changes }
+        Self { semver, changes, is_incomplete: false }
     }
 
     /// Whether a program that compiled may no longer compile.
@@ -100,6 +103,12 @@ impl Display for Report {
         let (all, breaks) =
             (self.changes.len(), self.changes.iter().filter(|it| it.breaks).count());
         let step = match self.semver {
+            SemverStep::Patch | SemverStep::Minor if self.is_incomplete => {
+                return f.write_str(
+                    "The CRDs break nothing, but this may still need a major release: the config or crdsmith has \
+                     changed too.\nFor the config, run `crdsmith diff --rust --base <its last release>`.",
+                );
+            }
             SemverStep::Patch => {
                 return f.write_str("No changes to the Rust API. A patch release is enough.");
             }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::files::InputReader;
 use super::limits::Budget;
 use super::{LoadScope, Need, Packed};
 use crate::Diagnostics;
+use crate::diagnostic::printable_json;
 
 /// A file of another project.
 pub struct FetchedFile {
@@ -33,14 +35,21 @@ pub fn only_crds(
         reader.add_bytes(Path::new(&name), bytes, found_in_folder);
     }
     let InputReader { sources, patches, .. } = reader;
-    let mut documents = BTreeMap::<String, Vec<CrdText>>::new();
+    let mut documents = BTreeMap::<String, (String, Vec<CrdText>)>::new();
     for crd in super::find_crds(&sources, &patches, scope, &budget, diagnostics).0 {
-        let file = crd.document.source.name.clone();
+        let (source, starts_file) =
+            (Arc::clone(&crd.document.source), crd.document.span.range.start == 0);
         if let Some(text) = text_of(crd, diagnostics) {
-            documents.entry(file).or_default().push(text);
+            let heading =
+                || if starts_file && !text.is_json { String::new() } else { heading(&source.text) };
+            documents
+                .entry(source.name.clone())
+                .or_insert_with(|| (heading(), Vec::new()))
+                .1
+                .push(text);
         }
     }
-    documents.into_iter().map(|(file, documents)| (file, joined(&documents))).collect()
+    documents.into_iter().map(|(file, (heading, crds))| (file, joined(heading, &crds))).collect()
 }
 
 struct CrdText {
@@ -54,13 +63,28 @@ fn text_of(crd: Packed, diagnostics: &mut Diagnostics) -> Option<CrdText> {
         let text = crd.document.text().replace("\r\n", "\n");
         return Some(CrdText { text, is_json: crd.document.span.is_json });
     }
-    Some(CrdText { text: format!("{:#}", crd.unpack(diagnostics)?.value), is_json: true })
+    // With its control characters escaped, JSON is YAML too.
+    Some(CrdText {
+        text: printable_json(&format!("{:#}", crd.unpack(diagnostics)?.value)),
+        is_json: true,
+    })
 }
 
-fn joined(documents: &[CrdText]) -> String {
-    let (mut file, is_all_json) = (String::new(), documents.iter().all(|it| it.is_json));
-    for CrdText { text, is_json } in documents {
-        if !is_all_json && !file.is_empty() && !text.starts_with("---") {
+/// The comments that a file begins with, which as a rule are its licence.
+fn heading(file: &str) -> String {
+    let lines = file.lines().take_while(|line| line.starts_with('#') || line.trim().is_empty());
+    lines.skip_while(|line| line.trim().is_empty()).flat_map(|line| [line, "\n"]).collect()
+}
+
+fn joined(mut file: String, crds: &[CrdText]) -> String {
+    if file.is_empty() && crds.len() > 1 && crds.iter().all(|crd| crd.is_json) {
+        let items = Vec::from_iter(crds.iter().map(|crd| crd.text.trim())).join(",\n");
+        return format!(
+            "{{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": [\n{items}\n]}}\n"
+        );
+    }
+    for CrdText { text, is_json } in crds {
+        if !file.is_empty() && !text.starts_with("---") {
             file += "---\n";
         }
         if *is_json { file.extend([text.trim(), "\n"]) } else { file += text }

@@ -6,7 +6,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{Located, OptionValue, Options, Settings};
-use crate::sources::without_credentials;
+use crate::sources::is_safe_to_quote;
 use crate::{Diagnostic, Diagnostics, Input, Place, load};
 
 impl Settings {
@@ -92,8 +92,7 @@ impl File<'_> {
             place.line = Some(above.len() + 1);
             place.column = Some(before.chars().count() + 1);
             let line = self.text[start..].lines().next();
-            let is_safe = |line: &&str| !line.contains("://") || without_credentials(line) == *line;
-            place.source_line = line.filter(is_safe).map(str::to_owned);
+            place.source_line = line.filter(|line| is_safe_to_quote(line)).map(str::to_owned);
         }
         place
     }

@@ -128,8 +128,7 @@ impl Source {
     /// `name` is the value of whichever of `tag`, `branch` and `rev` is set.
     fn reference<'a>(&self, name: &'a Located<String>) -> Result<Reference<'a>, Diagnostic> {
         if self.rev.is_some() {
-            let is_hash =
-                [40, 64].contains(&name.len()) && name.bytes().all(|it| it.is_ascii_hexdigit());
+            let is_hash = name.len() == 40 && name.bytes().all(|it| it.is_ascii_hexdigit());
             let error = || name.place().error("`rev` must be the whole hash of a commit");
             return is_hash
                 .then_some(Reference::Rev(name))

@@ -69,8 +69,12 @@ impl Pin {
 
     /// Whether this is what a source asks for now.
     pub fn is_of(&self, upstream: Upstream<'_>) -> bool {
-        let Self { commit, files, .. } = self.clone();
-        *self == Self { commit, files, ..Self::of(&self.name, upstream) }
+        let Self { git, tag, branch, rev, mut paths, url, .. } = Self::of(&self.name, upstream);
+        let mut own_paths = self.paths.clone();
+        [&mut paths, &mut own_paths].into_iter().for_each(|paths| paths.sort());
+        [git, tag, branch, rev, url].each_ref()
+            == [&self.git, &self.tag, &self.branch, &self.rev, &self.url]
+            && paths == own_paths
     }
 
     /// The repository or the manifest.
@@ -115,13 +119,18 @@ pub fn is_plain_path(path: &str) -> bool {
 impl Lock {
     /// Reads a lock. One that does not exist has no entries.
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
+        if path.is_symlink() {
+            return Err(Place::file(path)
+                .error("the lock is a link")
+                .help("put the file itself here"));
+        }
         if !path.exists() {
             return Ok(Self::default());
         }
         let damaged = |why: &str| {
             Place::file(path)
                 .error(format!("the lock is damaged: {why}"))
-                .help("restore it, or take one side of a merge conflict, or delete it; then run `crdsmith update`")
+                .help("restore it, or take one side of a merge conflict, or delete it with the folder of the sources; then run `crdsmith update`")
         };
         let text = load::read_text(path)?;
         let invalid = |error: toml::de::Error| {

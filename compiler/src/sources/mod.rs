@@ -18,6 +18,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use self::lock::{Lock, Pin, digest, is_plain_path};
+pub(crate) use self::url::is_safe_to_quote;
 pub use self::url::{SourceUrl, without_credentials};
 use crate::load::search::{FolderSearch, SearchHit};
 use crate::settings::{Source, Upstream};
@@ -69,6 +70,13 @@ pub fn read(settings: &Settings) -> Result<Pinned<'_>, Diagnostics> {
         store.locked(&lock, source, upstream).map_err(|error| problems.push(error)).ok()
     };
     let snapshots = Vec::from_iter(upstreams.into_iter().filter_map(locked));
+    for pin in
+        lock.pins.iter().filter(|pin| settings.sources.iter().all(|it| **it.name() != pin.name))
+    {
+        let error = Place::file(&store.lock)
+            .error(format!("the config no longer has the source `{}`", pin.name));
+        problems.push(error.help(format!("run `{}`", store.command)));
+    }
     problems.stop_on_error()?;
     Ok(store.pinned(settings, snapshots))
 }
@@ -210,13 +218,19 @@ impl Store {
     }
 
     /// The settings with these files in place of their sources.
-    pub fn pinned(&self, settings: &Settings, snapshots: Vec<Snapshot>) -> Pinned<'static> {
+    pub fn pinned(&self, settings: &Settings, mut snapshots: Vec<Snapshot>) -> Pinned<'static> {
+        snapshots.sort_by(|a, b| a.pin.name.cmp(&b.pin.name));
+        // `load` reports any mistake in these.
+        let excluded = load::Excluded::new(&settings.exclude_paths, &mut Diagnostics::default());
         let mut settings = Settings { sources: Vec::new(), ..settings.clone() };
         let (mut pins, mut read) = (Vec::new(), vec![self.lock.clone(), self.folder.clone()]);
         for Snapshot { pin, texts } in snapshots {
             for (file, text) in texts {
                 let path = self.folder.join(&pin.name).join(Path::new(&file));
-                settings.inputs.push(Input::Text { name: path.display().to_string(), text });
+                if !path.ancestors().take_while(|it| *it != self.folder).any(|it| excluded.has(it))
+                {
+                    settings.inputs.push(Input::Text { name: path.display().to_string(), text });
+                }
                 read.push(path);
             }
             pins.push(pin);

@@ -42,6 +42,10 @@ impl SourceUrl {
             Some("it has a space or a control character")
         } else if rest.is_some_and(|rest| rest[..user_end(rest)].contains(['/', '?', '#'])) {
             Some("its password has `/`, `?` or `#`, which must be written `%2F`, `%3F` or `%23`")
+        } else if !matches!(self.scheme(), Some("http" | "https"))
+            && has_password(rest.unwrap_or(&self.0))
+        {
+            Some("only an `https://` or `http://` URL can have a password")
         } else {
             None
         }
@@ -64,11 +68,18 @@ impl fmt::Debug for SourceUrl {
 pub fn without_credentials(text: &str) -> String {
     let word = |word: &str| {
         let url = word.trim_end_matches(|c: char| c.is_whitespace() || "'\"`,:)]}".contains(c));
-        // Only a line of TOML has several URLs in one word.
-        let urls = Vec::from_iter(url.split(',').map(stripped));
-        urls.join(",") + &word[url.len()..]
+        stripped(url) + &word[url.len()..]
     };
     text.split_inclusive(char::is_whitespace).map(word).collect()
+}
+
+/// Whether a line of a config may be quoted in a message. A URL may lack its scheme by mistake.
+pub(crate) fn is_safe_to_quote(line: &str) -> bool {
+    let is_address = line.contains("://")
+        || ["git", "url"].iter().any(|key| {
+            line.split_inclusive('=').any(|it| it.trim_end_matches(['=', ' ']).ends_with(key))
+        });
+    !is_address || !line.contains(['@', '?'])
 }
 
 fn stripped(url: &str) -> String {
@@ -80,8 +91,17 @@ fn stripped(url: &str) -> String {
     let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
     let is_plain =
         |pair: &&str| pair.split_once('=').is_some_and(|(key, _)| PLAIN_QUERY_KEYS.contains(&key));
-    let query = Vec::from_iter(query.split('&').filter(is_plain)).join("&");
+    let query = Vec::from_iter(query.split(['&', ';']).filter(is_plain)).join("&");
     format!("{scheme}://{user}{place}{}{query}", if query.is_empty() { "" } else { "?" })
+}
+
+/// Whether an address without its scheme begins with `user:password@`.
+fn has_password(address: &str) -> bool {
+    address
+        .split('/')
+        .next()
+        .and_then(|it| it.rsplit_once('@'))
+        .is_some_and(|(user, _)| user.contains(':'))
 }
 
 /// The length of `user:password@` at the start of what follows `://`.
@@ -110,7 +130,7 @@ mod tests {
             ("ssh://git:secret@host/a", "ssh://host/a"),
             ("git@host:a/b", "git@host:a/b"),
             ("no 'https://secret@host/?k=secret': 404\n", "no 'https://host/': 404\n"),
-            ("['http://secret@a/','http://secret@b/']", "['http://a/','http://b/']"),
+            ("http://ada:se,cret@host/?ref=v1;key=secret", "http://host/?ref=v1"),
         ] {
             assert_eq!(without_credentials(text), shown);
         }

@@ -56,28 +56,33 @@ impl AnyResource {
     /// Each place where the stored object did not fit its type. There is none, as a rule.
     #[inline]
     pub fn misfits(&self) -> Vec<rt::Misfit> {
-        rt::private::wire::misfits(self.as_wire())
+        rt::private::json_form::misfits(self.json_form())
     }
 
     /// Says what the API server would say to this as a new object.
     #[inline]
     pub fn validate(&self) -> Result<(), rt::ValidationErrors> {
         use rt::private::validate::{Unknown, Write, typed};
-        typed(self.table(), self.as_wire(), Write::Create, Unknown::Prune)
+        typed(self.table(), self.json_form(), Write::Create, Unknown::Prune)
     }
 
     /// As [`Self::validate`], but also refuses each field that the server would prune.
     #[inline]
     pub fn validate_strict(&self) -> Result<(), rt::ValidationErrors> {
         use rt::private::validate::{Unknown, Write, typed};
-        typed(self.table(), self.as_wire(), Write::Create, Unknown::Refuse)
+        typed(self.table(), self.json_form(), Write::Create, Unknown::Refuse)
     }
 
     /// Says what the API server would say to this as a replacement for `old`.
     #[inline]
     pub fn validate_update(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
         use rt::private::validate::{Unknown, Write, typed};
-        typed(self.table(), self.as_wire(), Write::Update(old.as_wire()), Unknown::Prune)
+        typed(
+            self.table(),
+            self.json_form(),
+            Write::Update(old.json_form()),
+            Unknown::Prune,
+        )
     }
 
     /// Says what the API server would say to this at `/status` of the stored object `old`.
@@ -86,21 +91,27 @@ impl AnyResource {
     #[inline]
     pub fn validate_status(&self, old: &Self) -> Result<(), rt::ValidationErrors> {
         use rt::private::validate::{Unknown, Write, typed};
-        typed(self.table(), self.as_wire(), Write::Status(old.as_wire()), Unknown::Prune)
+        typed(
+            self.table(),
+            self.json_form(),
+            Write::Status(old.json_form()),
+            Unknown::Prune,
+        )
     }
 
     /// Fills in the schema's defaults as the API server would. Unknown fields stay.
     #[inline]
     pub fn apply_defaults(&mut self) {
+        let table = self.table();
         match *self {
             Self::InfraExampleComV1DatabaseCluster(ref mut object) => {
-                object.apply_defaults()
+                rt::private::validate::apply_defaults(table, &mut **object)
             }
             Self::InfraExampleComV1beta1DatabaseCluster(ref mut object) => {
-                object.apply_defaults()
+                rt::private::validate::apply_defaults(table, &mut **object)
             }
             Self::InfraExampleComV1alpha1DatabaseCluster(ref mut object) => {
-                object.apply_defaults()
+                rt::private::validate::apply_defaults(table, &mut **object)
             }
         }
     }
@@ -225,7 +236,7 @@ impl AnyResource {
     }
 
     #[inline]
-    fn as_wire(&self) -> &dyn rt::private::wire::Wire {
+    fn json_form(&self) -> &dyn rt::private::json_form::JsonForm {
         match *self {
             Self::InfraExampleComV1DatabaseCluster(ref object) => &**object,
             Self::InfraExampleComV1beta1DatabaseCluster(ref object) => &**object,
@@ -236,7 +247,7 @@ impl AnyResource {
 
 impl rt::serde::Serialize for AnyResource {
     fn serialize<S: rt::serde::Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        rt::private::wire::serialize(self.as_wire(), output)
+        rt::private::json_form::serialize(self.json_form(), output)
     }
 }
 

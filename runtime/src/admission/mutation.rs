@@ -14,7 +14,7 @@ use super::kinds::{AnyKind, KindAccess};
 use crate::guard::endpoint_of;
 use crate::misfit::{JsonType, MisfitCause, RawMisfit};
 use crate::rebase::{Invented, rebase};
-use crate::{Cause, Misfit, Object, Reason, Value, wire};
+use crate::{Cause, Misfit, Object, Reason, Value, own, wire};
 
 /// An object as it was before a mutator had it.
 pub(super) struct Mutation<'a, K> {
@@ -38,13 +38,19 @@ impl<'a, K: AnyKind> Mutation<'a, K> {
         let mut found = mistyped(access, object);
         let count = found.len();
         found.retain(|misfit| !stored.contains(misfit));
-        Ok(Self { access, sent, before: json_of(object)?, mistyped: count, newly_mistyped: found })
+        Ok(Self {
+            access,
+            sent,
+            before: json_of(access, object)?,
+            mistyped: count,
+            newly_mistyped: found,
+        })
     }
 
     /// `request` is that of the AdmissionReview.
     pub fn finish(self, object: &K, request: &Value) -> Early<Option<Patch>> {
         self.check_nothing_is_hidden(object)?;
-        let mut after = json_of(object)?;
+        let mut after = json_of(self.access, object)?;
         keep_carried_data(&self.before, &mut after);
         let facts = &self.access.facts;
         let after = rebase(self.sent, &self.before, after, facts.structure(), Invented::Drop)
@@ -94,9 +100,28 @@ fn mistyped<K>(access: &KindAccess<K>, object: &K) -> Vec<Misfit> {
     wire::raw_misfits(object.view()).into_iter().filter(is_mistyped).map(Misfit::from).collect()
 }
 
-fn json_of(object: &impl AnyKind) -> Early<Value> {
-    serde_json::to_value(object)
-        .map_err(|error| Answer::failed(&format!("the hook's object has no JSON form: {error}")))
+/// Other types than generated ones may write `None` as null, which the server refuses from a mutator
+/// unless the field is nullable.
+fn json_of<K: AnyKind>(access: &KindAccess<K>, object: &K) -> Early<Value> {
+    let mut json = serde_json::to_value(object)
+        .map_err(|error| Answer::failed(&format!("the hook's object has no JSON form: {error}")))?;
+    match access.facts.table {
+        _ if (access.as_generated)(object).is_some() => {}
+        Some(table) => own::remove_nones(&mut json, table.schema),
+        None => remove_null_fields(&mut json),
+    }
+    Ok(json)
+}
+
+fn remove_null_fields(json: &mut Value) {
+    match json {
+        Value::Array(items) => items.iter_mut().for_each(remove_null_fields),
+        Value::Object(fields) => fields.retain(|_, value| {
+            remove_null_fields(value);
+            !value.is_null()
+        }),
+        _ => {}
+    }
 }
 
 /// Puts back what conversion carries in annotations. A mutator that replaces the whole map would

@@ -10,7 +10,8 @@ use serde_json::json;
 
 use super::ScaleSubresource;
 use super::endpoint::managed;
-use crate::{Value, json_form::JsonForm};
+use crate::Value;
+use crate::signposts::is_generated_or_has_an_override_with_replace as OfOurKind;
 
 /// An object's replicas, as the scale subresource reports them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,8 +86,10 @@ pub trait ScaleApi<K> {
 }
 
 // The bound is on each method, because rustc shows our message only for a bound there.
-// `JsonForm` limits the impl to this runtime's kinds, as it does for `StatusApi`.
-impl<K: JsonForm> ScaleApi<K> for Api<K> {
+impl<K> ScaleApi<K> for Api<K>
+where
+    Self: OfOurKind<K>,
+{
     async fn replicas(&self, name: &str) -> Result<Replicas>
     where
         K: ScaleSubresource,

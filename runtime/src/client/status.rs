@@ -8,7 +8,8 @@ use super::endpoint::{Endpoint, managed, typed};
 use super::set_aside::set_aside;
 use super::{ApplyApi, Conditions, StatusPatch, StatusSubresource};
 use crate::partial::Seen;
-use crate::{CustomObject, Partial, Value};
+use crate::signposts::is_generated_or_has_an_override_with_replace as OfOurKind;
+use crate::{Partial, Value};
 
 /// Typed writes to the status subresource. Each returns the object as the server now has it.
 ///
@@ -145,9 +146,11 @@ pub trait StatusApi<K> {
         K: StatusSubresource<Status: Conditions>;
 }
 
-// rustc shows our message for a bound on a method, but not for one on the impl. `CustomObject` limits
-// the impl to this runtime's kinds, so that another generated crate's copy does not compete.
-impl<K: CustomObject> StatusApi<K> for Api<K> {
+// `StatusSubresource` is a bound of each method, since rustc shows its message only for a bound there.
+impl<K> StatusApi<K> for Api<K>
+where
+    Self: OfOurKind<K>,
+{
     async fn update_status_of(
         &self,
         seen: &K,

@@ -15,6 +15,7 @@ pub use self::current::{OwnType, assert_generated_from};
 pub use self::status::{HasOwnStatus, Otherwise, OwnConditions, OwnGeneration, Same, StatusIf};
 use crate::client::{StatusSubresource, conditions::is_true_and_current, generation::is_current};
 use crate::partial::ExtractError;
+use crate::signposts::has_an_override_with_replace_in_crdsmith_toml as OwnRoot;
 use crate::validate::{self, Unknown, Write};
 use crate::{CustomObject, Partial, ValidationErrors, Value, json_form};
 
@@ -27,11 +28,7 @@ use crate::{CustomObject, Partial, ValidationErrors, Value, json_form};
 ///     site.validate().is_ok()
 /// }
 /// ```
-pub trait OwnKind: CustomObject {
-    /// The `AnyResource` of the generated code.
-    #[doc(hidden)]
-    type Output;
-
+pub trait OwnKind: OwnRoot {
     /// Says what the API server would say to this as a new object.
     fn validate(&self) -> Result<(), ValidationErrors> {
         validate::typed(Self::table(), self, Write::Create, Unknown::Prune)
@@ -128,6 +125,8 @@ pub trait OwnKind: CustomObject {
     }
 }
 
+impl<K: OwnRoot> OwnKind for K {}
+
 /// Reads JSON through serde. An error names the field.
 pub fn read<T: DeserializeOwned>(json: &Value) -> serde_json::Result<T> {
     serde_path_to_error::deserialize(json).map_err(serde::de::Error::custom)
@@ -171,7 +170,7 @@ pub(crate) fn remove_nones(json: &mut Value, schema: &Schema<'_>) {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __crdsmith_own_kind {
-    ($kind:ty, $output:ty) => {
+    ($kind:ty, $output:ty;) => {
         #[doc(hidden)]
         impl $crate::private::json_form::JsonForm for $kind {
             fn as_generated(&self) -> Option<&dyn $crate::private::wire::Struct> {
@@ -191,7 +190,7 @@ macro_rules! __crdsmith_own_kind {
             }
         }
 
-        impl $crate::OwnKind for $kind {
+        impl $crate::private::own::OwnRoot for $kind {
             type Output = $output;
         }
     };
@@ -204,7 +203,7 @@ macro_rules! __crdsmith_own_kind {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __crdsmith_own_status_subresource {
-    ($kind:ty) => {
+    ($kind:ty;) => {
         impl $crate::client::StatusSubresource for $kind
         where
             for<'a> $kind: $crate::kube::core::object::HasStatus<

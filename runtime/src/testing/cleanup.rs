@@ -42,5 +42,5 @@ pub(super) async fn start(servers: &Servers, client: Client) -> Result<Tethered,
             return Ok(controllers);
         }
     }
-    Err(Error::NotStarted(last_lines(&log)))
+    Err(Error::Refused(format!("the garbage collector did not start\n{}", last_lines(&log))))
 }

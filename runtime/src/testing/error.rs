@@ -44,9 +44,10 @@ pub enum Error {
     },
     /// The builder was given more than one webhook.
     SecondWebhook,
-    /// One of the programs did not come up. This holds the ends of their logs.
+    /// etcd or kube-apiserver did not come up. This holds the ends of their logs.
     NotStarted(String),
-    /// The server did not take a CRD or a webhook's configuration. This says which, and why.
+    /// The server did not take a CRD or a webhook's configuration, or garbage collection did not start.
+    /// This says which, and why.
     Refused(String),
     /// The operating system refused a file, a port, a thread or a process.
     System(io::Error),
@@ -93,7 +94,7 @@ impl fmt::Display for Error {
                 "a test cluster has one webhook. For both hooks and conversion, give it \
                  `hooks.convert(CONVERSIONS)`",
             ),
-            Self::NotStarted(logs) => write!(f, "the test cluster did not start\n{logs}"),
+            Self::NotStarted(logs) => write!(f, "the API server did not start\n{logs}"),
             Self::Refused(reason) => f.write_str(reason),
             Self::System(error) => write!(f, "cannot start a test cluster: {error}"),
         }

@@ -14,7 +14,7 @@ use super::{Error, Release};
 const ASSETS: &str = "KUBEBUILDER_ASSETS";
 
 /// The releases of etcd that the test cluster has been tried with.
-const ETCD: &str = "etcd>=3.4.16,<3.6";
+const ETCD: &str = "etcd>=3.4.16,<3.5";
 
 /// kubectl is not among them, since only `TestCluster::kubectl` needs it.
 const SERVERS: [&str; 2] = ["etcd", "kube-apiserver"];

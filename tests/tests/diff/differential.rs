@@ -113,6 +113,18 @@ fn is_kept(before: &Value, after: &Value, schema: &Value) -> bool {
     }
 }
 
+fn without_nulls(value: &Value) -> Value {
+    match value {
+        Value::Object(fields) => fields
+            .iter()
+            .filter(|(_, it)| !it.is_null())
+            .map(|(key, it)| (key, without_nulls(it)))
+            .collect(),
+        Value::Array(items) => items.iter().map(without_nulls).collect(),
+        other => other.clone(),
+    }
+}
+
 #[derive(Debug, Default)]
 struct Tally {
     changes: usize,
@@ -134,7 +146,14 @@ async fn judge(case: &Case, client: &Client) -> Tally {
     for spec in &case.specs {
         let Some(stored) = create(client, old, &json!({"spec": spec})).await else { continue };
         let after = create(client, new, &stored).await;
-        let is_harmed = !after.as_ref().is_some_and(|after| is_kept(&stored, after, &root));
+        // A null that is only dropped is a difference, but it counts as breaking clients.
+        let says_nulls_go =
+            case.report.differences().any(|it| it.keyword == "nullable" && it.new == false);
+        let only_loses_nulls =
+            |after| says_nulls_go && is_kept(&without_nulls(&stored), &without_nulls(after), &root);
+        let is_harmed = !after
+            .as_ref()
+            .is_some_and(|after| is_kept(&stored, after, &root) || only_loses_nulls(after));
         // `3.0` is stored as `3`, which the same schema may refuse.
         if is_harmed && create(client, old, &stored).await.is_none() {
             continue;

@@ -68,12 +68,36 @@ fn each_constraint_tightens_and_loosens() {
 #[test]
 fn loosening_what_clients_choose_their_types_by_breaks_them() {
     for (ty, loose, tight) in [
-        ("string", json!({"nullable": true}), json!({})),
         ("string", json!({}), json!({"format": "date-time"})),
         ("integer", json!({"format": "int64"}), json!({"format": "int32"})),
     ] {
         check(typed(ty, loose), typed(ty, tight), TIGHTER, "loosened f clients");
     }
+}
+
+#[test]
+fn fields_whose_nulls_the_server_only_drops_are_one_difference() {
+    let widget = |nullable: bool| {
+        let text = typed("string", json!({"nullable": nullable}));
+        let mut defaulted = text.clone();
+        defaulted["default"] = "x".into();
+        let inner = object(json!({"c": text, "d": text}));
+        let fields = json!({"a": text, "b": inner, "defaulted": defaulted, "items": typed("array", json!({"items": text})), "needed": text});
+        crd("Widget", json!({"type": "object", "properties": fields, "required": ["needed"]}))
+    };
+    let report = revisions(&widget(true), &widget(false));
+    assert_eq!(
+        summary(&report),
+        "tightened defaulted objects clients; tightened items[*] objects clients; tightened needed objects clients; tightened a clients"
+    );
+    assert_eq!(report.differences().last().unwrap().also_at, ["b.c", "b.d"]);
+    assert!(report.to_string().contains("a and 2 more: no longer nullable"), "{report}");
+    check(
+        typed("string", json!({"nullable": true})),
+        plain("string"),
+        "tightened f clients",
+        "loosened f clients",
+    );
 }
 
 #[test]

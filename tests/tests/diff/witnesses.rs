@@ -38,7 +38,6 @@ fn each_sort_of_break_has_one() {
         (text(none()), text(json!({"pattern": "^a"})), json!(""), "should match"),
         (text(none()), text(json!({"format": "ipv4"})), json!("a"), "must be of type ipv4"),
         (text(none()), text(json!({"default": "x"})), Value::Null, "f becomes \"x\""),
-        (text(json!({"nullable": true})), text(none()), Value::Null, "f is dropped"),
         (
             text(json!({"enum": ["p", "q"]})),
             text(json!({"enum": ["p"]})),

@@ -1,6 +1,7 @@
 //! The build script and the macro, in crates outside the workspace and in edition 2021.
 
 mod build_script;
+mod own_kind;
 mod proc_macro;
 mod runtime_check;
 

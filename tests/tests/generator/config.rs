@@ -47,7 +47,14 @@ fn each_mistake_names_its_line_and_a_remedy() {
         (on_widget("path = 'spec.size'\ntype-name = 'Size'"), 3, "no struct or enum"),
         (on_widget("path = 'spec.size'\nfield-name = 'type'"), 4, "not a Rust name"),
         (on_widget("path = 'spec.size'\nfieldname = 'n'"), 4, "did you mean `field-name`?"),
-        (on_widget("replace = 'u8'"), 2, "add a `path`"),
+        (on_widget("field-name = 'a'"), 2, "add a `path`"),
+        (on_widget("replace = 'other::Widget'"), 3, "not a path in your own crate"),
+        (on_widget("replace = 'crate::W'\nderives = ['Eq']"), 2, "cannot be put on your own type"),
+        (
+            on_widget("replace = 'crate::W'\n") + &on_widget("path = 'spec'\ntype-name = 'A'"),
+            5,
+            "no other override applies",
+        ),
     ] {
         let errors = generate(&crds(), &config).unwrap_err().to_string();
         assert!(

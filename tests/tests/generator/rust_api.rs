@@ -19,7 +19,8 @@ fn changes(old: &Value, new: &Value, config: &str) -> Vec<String> {
     let output = crdsmith!(scratch, "diff new.json --base old.json --rust --json --config c.toml")
         .output()
         .unwrap();
-    let report: Value = serde_json::from_slice(&output.stdout).expect(&stderr(&output));
+    let report: Value =
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     assert_eq!(output.status.code(), Some(i32::from(report["semver"] == "major")));
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let changes = report["changes"].as_array().unwrap().iter();

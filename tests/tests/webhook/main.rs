@@ -4,6 +4,7 @@
 
 mod api_server;
 mod guards;
+mod hook_policies;
 mod hook_reviews;
 mod hooks;
 mod lifecycle;

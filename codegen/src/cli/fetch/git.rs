@@ -71,7 +71,8 @@ impl<'a> Repository<'a> {
         let base = Path::new(".").join(base);
         let repository =
             Self { url, base, timeout, start: Instant::now(), progress, folder, signals };
-        repository.run(&["init", "--quiet", "--bare", "--template="], "")?;
+        repository
+            .run(&["init", "--quiet", "--bare", "--template=", "--object-format=sha1"], "")?;
         Ok(repository)
     }
 

@@ -15,7 +15,11 @@ struct Flags {
 
 static FLAGS: LazyLock<Flags> = LazyLock::new(|| {
     let flags = Flags { ends_at_once: Arc::new(true.into()), arrived: Arc::default() };
-    for signal in [SIGINT, SIGTERM] {
+    #[cfg(unix)]
+    let signals = [SIGINT, SIGTERM, signal_hook::consts::SIGHUP];
+    #[cfg(not(unix))]
+    let signals = [SIGINT, SIGTERM];
+    for signal in signals {
         // If a handler cannot be set, the signal keeps its usual effect.
         let ends = flag::register_conditional_default(signal, Arc::clone(&flags.ends_at_once));
         drop(ends.and_then(|_| {

@@ -3,6 +3,7 @@
 //! All the work is done in memory first: fetching, generating and comparing. So a failure in any of it
 //! leaves the sources' files, the lock and the generated code as they were.
 
+mod report;
 mod save;
 
 use std::path::{Path, PathBuf};
@@ -12,15 +13,13 @@ use std::time::Duration;
 use clap::Args;
 use crdsmith_compiler::diagnostic::one_line;
 use crdsmith_compiler::settings::{Reference, Upstream};
-use crdsmith_compiler::sources::{self, Lock, Pin, Pinned, Snapshot, Store};
+use crdsmith_compiler::sources::{self, Lock, Pinned, Snapshot, Store};
 
-use self::save::Save;
+use self::{report::Before, save::Save};
 use super::fetch::{DEFAULT_TIMEOUT, Fetcher, tags};
-use super::summary::{Summary, count};
-use super::{Terminal, generate, workspace};
-use crate::diff::{self, Baseline};
+use super::{Terminal, generate::crate_name, summary::Summary, workspace};
 use crate::output::disk;
-use crate::{Diagnostic, Diagnostics, Input, Place, Settings, Source, rust_diff};
+use crate::{Change, Diagnostics, Generated, Layout, Place, Settings, Source};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -84,23 +83,27 @@ impl Update {
                 Fetcher { settings, timeout: Duration::from_secs(self.timeout), terminal };
             if self.outdated {
                 self.list_newer_tags(&fetcher)?;
-            } else if self.names.is_empty() || settings.sources.iter().any(|it| self.chooses(it)) {
+            } else if self.names.is_empty()
+                || settings.sources.iter().any(|it| self.chooses(it.name()))
+            {
                 self.update(config, &fetcher)?;
             }
         }
         Ok(ExitCode::SUCCESS)
     }
 
-    fn chooses(&self, source: &Source) -> bool {
-        self.names.is_empty() || self.names.contains(source.name())
+    fn chooses(&self, name: &str) -> bool {
+        self.names.is_empty() || self.names.iter().any(|it| it == name)
     }
 
     fn list_newer_tags(&self, fetcher: &Fetcher<'_>) -> Result<(), Diagnostics> {
         for (source, upstream) in sources::upstreams(fetcher.settings)? {
             let news = match upstream {
-                _ if !self.chooses(source) => continue,
+                _ if !self.chooses(source.name()) => continue,
                 Upstream::Git { url, reference: Reference::Tag(tag), .. } => {
-                    match tags::newer(tag, &fetcher.tags(source.name(), url)?) {
+                    let all = fetcher.tags(source.name(), url)?;
+                    match tags::newer(tag, &all) {
+                        _ if !all.iter().any(|it| it == tag) => format!("there is no tag {tag}"),
                         None => format!("{tag} has no version to compare"),
                         Some(newer) if newer.is_empty() => format!("{tag} is the newest"),
                         Some(newer) => format!("{tag} is followed by {}", newer.join(", ")),
@@ -114,86 +117,84 @@ impl Update {
     }
 
     fn update(&self, config: &Path, fetcher: &Fetcher<'_>) -> Result<(), Diagnostics> {
-        let Fetcher { settings, terminal, .. } = *fetcher;
+        let (settings, terminal) = (&for_generating(fetcher.settings), fetcher.terminal);
         let (upstreams, store) = (sources::upstreams(settings)?, Store::of(settings)?);
         // A second update waits, so that neither writes a lock from what the other has replaced.
         let _turn = disk::lock(config);
         let lock = Lock::read(&store.lock)?;
-        let (chosen, others): (Vec<_>, Vec<_>) =
-            upstreams.into_iter().partition(|(source, _)| self.chooses(source));
-        let others =
-            others.into_iter().map(|(source, upstream)| store.locked(&lock, source, upstream));
-        let mut snapshots = others.collect::<Result<Vec<_>, _>>().map_err(|error| {
-            error.help("name that source too, or run `crdsmith update` with no names")
-        })?;
-        for (source, upstream) in &chosen {
-            snapshots.push(fetcher.snapshot(source.name(), *upstream)?);
-        }
-        snapshots.sort_by_key(|it| {
-            settings.sources.iter().position(|source| **source.name() == it.pin.name)
-        });
-
+        let snapshots = self.snapshots(&upstreams, &store, &lock, fetcher)?;
         let save = Save::plan(&store, &lock, &snapshots)?;
-        let mut pinned = store.pinned(settings, snapshots);
-        // An input such as `.` would find the old files, which are still there.
-        pinned
-            .settings
-            .to_mut()
-            .exclude_paths
-            .extend(store.folder.exists().then(|| store.folder.clone()));
-        let is_changed = pinned.pins.len() != lock.pins.len()
-            || pinned
-                .pins
-                .iter()
-                .any(|pin| lock.pin(&pin.name).is_none_or(|old| old.files != pin.files));
-        let old =
-            (is_changed && !lock.pins.is_empty()).then(|| old_inputs(settings, &store, &lock));
-        let report_pins = |pinned: &Pinned<'_>| {
-            for pin in pinned
-                .pins
-                .iter()
-                .filter(|pin| chosen.iter().any(|(source, _)| **source.name() == pin.name))
-            {
-                report_pin(lock.pin(&pin.name), pin, terminal);
-            }
-            for pin in
-                lock.pins.iter().filter(|old| pinned.pins.iter().all(|it| it.name != old.name))
-            {
-                terminal.status(
-                    "Removed",
-                    format_args!("{}, which the config no longer has", pin.name),
-                );
-            }
-        };
-        let pinned = if self.no_generate || pinned.settings.inputs.is_empty() {
-            save.apply(|| Ok::<_, Diagnostic>(()))?;
-            report_pins(&pinned);
-            pinned
-        } else {
-            generate_and_save(pinned, save, report_pins, terminal)?
-        };
-        if let Some(old) = old.filter(|_| !pinned.settings.inputs.is_empty()) {
-            report_changes(&pinned.settings, old, terminal);
+        let has_same_files =
+            |new: &Snapshot| lock.pin(&new.pin.name).is_some_and(|old| old.files == new.pin.files);
+        let is_same = snapshots.len() == lock.pins.len() && snapshots.iter().all(has_same_files);
+
+        let pinned = pinned_in_memory(settings, &store, snapshots);
+        let has_crds = !pinned.settings.inputs.is_empty();
+        let progress = terminal.progress("Generating code");
+        let generated = (has_crds && !self.no_generate).then(|| generate(&pinned)).transpose()?;
+        let before = (has_crds && !is_same && !lock.pins.is_empty())
+            .then(|| before(settings, &store, &lock));
+        let output = generated.as_ref().zip(settings.out.as_deref());
+        let changes =
+            save.apply(|| output.map(|(generated, out)| generated.write(out)).transpose())?;
+        drop(progress);
+
+        generated.iter().for_each(|generated| terminal.report(generated.warnings()));
+        report::pins(&lock, &pinned.pins, |name| self.chooses(name), terminal);
+        if let Some(((generated, out), changes)) = output.zip(changes.as_deref()) {
+            let advice = &generated.advice(out)?;
+            terminal.report(&advice.warnings);
+            Summary { settings, generated, changes, out, advice }.print(terminal);
         }
+        before.into_iter().for_each(|before| report::changes(before, &pinned.settings, terminal));
         Ok(())
+    }
+
+    /// The files of every source: fetched if it is chosen, and else as the lock has them.
+    fn snapshots(
+        &self,
+        upstreams: &[(&Source, Upstream<'_>)],
+        store: &Store,
+        lock: &Lock,
+        fetcher: &Fetcher<'_>,
+    ) -> Result<Vec<Snapshot>, Diagnostics> {
+        let snapshot = |&(source, upstream): &(&Source, _)| match self.chooses(source.name()) {
+            true => fetcher.snapshot(source.name(), upstream),
+            false => store.locked(lock, source, upstream).map_err(|error| {
+                error.help("name that source too, or run `crdsmith update` with no names").into()
+            }),
+        };
+        upstreams.iter().map(snapshot).collect()
     }
 }
 
-/// Saves the sources only if their code can be generated and written. `on_saved` then speaks first.
-fn generate_and_save<'a>(
-    mut pinned: Pinned<'a>,
-    save: Save<'_>,
-    on_saved: impl Fn(&Pinned<'_>),
-    terminal: &Terminal,
-) -> Result<Pinned<'a>, Diagnostics> {
-    let (out, settings) = (pinned.settings.out.clone(), pinned.settings.to_mut());
-    settings.name = settings.name.take().or_else(|| generate::crate_name(out.as_ref()?));
-    if out.is_none() {
-        // A build script or the macro will generate it.
-        settings.layout = crate::Layout::Inline;
+/// The settings as `generate` would have them, or without `out` as a build script would.
+fn for_generating(settings: &Settings) -> Settings {
+    let mut settings = settings.clone();
+    match &settings.out {
+        Some(out) => settings.name = settings.name.take().or_else(|| crate_name(out)),
+        None => settings.layout = Layout::Inline,
     }
-    let progress = terminal.progress("Generating code");
-    let generated = crate::generate_pinned(&pinned).map_err(|mut problems| {
+    settings
+}
+
+/// Settings that read these snapshots, and not the files in the store, even through an input such as `.`.
+fn pinned_in_memory(
+    settings: &Settings,
+    store: &Store,
+    snapshots: Vec<Snapshot>,
+) -> Pinned<'static> {
+    let mut pinned = store.pinned(settings, snapshots);
+    pinned
+        .settings
+        .to_mut()
+        .exclude_paths
+        .extend(store.folder.exists().then(|| store.folder.clone()));
+    pinned
+}
+
+fn generate(pinned: &Pinned<'_>) -> Result<Generated, Diagnostics> {
+    crate::generate_pinned(pinned).map_err(|mut problems| {
         let error = Place::default()
             .error("no code can be generated from what was fetched, so nothing has been changed");
         problems
@@ -201,67 +202,18 @@ fn generate_and_save<'a>(
                 "mend the config, or add `--no-generate` to save the files and look at them",
             ));
         problems
-    })?;
-    let changes = save.apply(|| out.as_ref().map(|out| generated.write(out)).transpose())?;
-    drop(progress);
-    terminal.report(generated.warnings());
-    on_saved(&pinned);
-    if let Some((out, changes)) = out.as_deref().zip(changes.as_deref()) {
-        let advice = &generated.advice(out)?;
-        terminal.report(&advice.warnings);
-        Summary { settings: &pinned.settings, generated: &generated, changes, out, advice }
-            .print(terminal);
-    }
-    Ok(pinned)
+    })
 }
 
-/// What code was generated from before this update.
-fn old_inputs(settings: &Settings, store: &Store, lock: &Lock) -> Result<Vec<Input>, Diagnostics> {
-    let snapshots: Vec<Snapshot> =
+/// Reads the files that the lock lists, before they are replaced.
+fn before(settings: &Settings, store: &Store, lock: &Lock) -> Result<Before, Diagnostics> {
+    let snapshots: Vec<_> =
         lock.pins.iter().map(|pin| store.snapshot(pin)).collect::<Result<_, _>>()?;
-    Ok(store.pinned(settings, snapshots).settings.into_owned().inputs)
-}
-
-fn report_pin(old: Option<&Pin>, new: &Pin, terminal: &Terminal) {
-    let (name, version, files) = (&new.name, new.version(), count(new.files.len(), "file"));
-    let (verb, text) = match old {
-        None => ("Locked", format!("{name} at {version}: {files}")),
-        Some(old) if old == new => ("Unchanged:", format!("{name} at {version}")),
-        Some(old) => ("Updated", format!("{name} from {} to {version}: {files}", old.version())),
-    };
-    terminal.status(verb, one_line(&text));
-    if old.is_some_and(|old| {
-        old.tag.is_some()
-            && (&old.git, &old.tag) == (&new.git, &new.tag)
-            && old.commit != new.commit
-    }) {
-        let warning = Place::default()
-            .warning(format!("upstream has moved the tag of `{name}` to another commit"));
-        terminal.report(
-            &warning
-                .help("a release should never change, so read the difference before you commit it")
-                .into(),
-        );
-    }
-}
-
-/// Prints what has changed in the CRDs and in the Rust API. The update stands even if they cannot be compared.
-fn report_changes(settings: &Settings, old: Result<Vec<Input>, Diagnostics>, terminal: &Terminal) {
-    let compared = old.and_then(|old| {
-        let progress = terminal.progress("Comparing");
-        let rust = rust_diff::diff(settings, &old);
-        let crds = diff::diff(settings, &Baseline::Revision(old));
-        drop(progress);
-        terminal.print(format_args!("\n== The CRDs\n\n{}", crds?));
-        terminal.print(format_args!("\n== The Rust API\n\n{}", rust?));
-        Ok(())
+    let pinned = pinned_in_memory(settings, store, snapshots);
+    let differs_from_output = settings.out.as_ref().is_some_and(|out| {
+        let changes = crate::generate_pinned(&pinned).and_then(|generated| generated.check(out));
+        let is_code = |change: &Change| change.path.extension().is_some_and(|it| it == "rs");
+        !changes.is_ok_and(|changes| !changes.iter().any(is_code))
     });
-    if let Some(cause) =
-        compared.err().and_then(|problems| problems.into_errors_and_warnings().0.into_iter().next())
-    {
-        let warning = cause
-            .place
-            .warning(format!("the old and the new CRDs cannot be compared: {}", cause.message));
-        terminal.report(&warning.into());
-    }
+    Ok(Before { pinned, differs_from_output })
 }

@@ -65,7 +65,8 @@ impl<'a> Save<'a> {
         let _signals = HeldSignals::hold();
         let root = self.store.lock.parent().unwrap_or(Path::new(""));
         let draft = |(path, text): &(PathBuf, String)| {
-            DraftFile::write(path, text).map_err(|it| failed(path, &it))
+            DraftFile::with_extension(path, text, "crdsmith-fetched")
+                .map_err(|it| failed(path, &it))
         };
         let drafts: Result<Vec<_>, _> = self.writes.iter().map(draft).collect();
         let (drafts, outcome) =

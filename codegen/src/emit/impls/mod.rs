@@ -40,6 +40,10 @@ pub(super) fn module(
     let mut module = Module::private(MODULE, "The impls of the types in the parent module.");
     // A CRD chooses the names of the methods, the number of their parameters and their types.
     module.attributes = quote!(#[allow(clippy::style, clippy::complexity)]);
+    if root.as_ref().is_some_and(|root| root.resource.own.is_some()) {
+        // In a program the user's type may be private.
+        module.attributes.extend(quote!(#[allow(private_bounds, private_interfaces)]));
+    }
     module.items = TokenStream::from_iter([scope.use_runtime(), cursors::import(scope)]);
     for &id in shapes {
         let (shape, home) = (model.shape(id), model.home(id));

@@ -71,7 +71,7 @@ pub(super) fn items(
     let (ty, output) = (root.ty(), scope.item(&[], "AnyResource"));
     let (custom_object, scale) = (resource::custom_object(root), subresources::scale(root));
     let status =
-        resource.version.status.then(|| quote!(rt::private::own::status_subresource! { #ty }));
+        resource.version.status.then(|| quote!(rt::private::own::status_subresource! { #ty; }));
     let helper = |name: &str, has: fn(StatusHelpers) -> bool| {
         // Of several kinds with one status type, the first gives it the impl.
         let earlier = model.resources().take_while(|other| other.root != resource.root);
@@ -94,7 +94,7 @@ pub(super) fn items(
     let (cursors, parts) = (cursor_rows(model, &ty, &own.fields, true, scope), parts_import());
     quote! {
         #parts
-        rt::private::own::kind! { #ty, #output }
+        rt::private::own::kind! { #ty, #output; }
         #custom_object #status #scale #conditions #generation #cursors
     }
 }

@@ -3,7 +3,7 @@
 //! It is compared with the fresh manifest that an unedited one would be replaced by. What the code
 //! needs and it lacks is added. Only these parts are also changed or removed, because the crate cannot build unless
 //! they follow the settings and the workspace: the source and release of the runtime, the release of kube, the way of
-//! choosing a Kubernetes version, the list of kinds, and the webhook's program. So is the list of sources.
+//! choosing a Kubernetes version, the list of kinds, and the webhook's program. The list of sources is kept up to date too.
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, TomlError, Value, value};
 
@@ -35,7 +35,11 @@ pub(in crate::output) fn merge(
     webhook::merge_manifest(manifest, wanted, was_generated);
     // toml_edit rewrites line endings, so an unchanged manifest is returned as it came.
     let after = document.to_string();
-    Ok(if after == before { edited.to_owned() } else { after })
+    Ok(match after == before {
+        true => edited.to_owned(),
+        false if edited.contains("\r\n") => after.replace("\r\n", "\n").replace('\n', "\r\n"),
+        false => after,
+    })
 }
 
 /// Removes our own choice of `latest`. A version that the user has put in its place stays.

@@ -135,7 +135,10 @@ fn set_sources(manifest: &mut Item, sources: Option<Array>) {
         // Nothing can be added to a `metadata` that the user has made a string.
         Some(parent.as_table_like_mut()?.entry(key).or_insert(table.into()))
     });
-    table.and_then(Item::as_table_like_mut).map(|table| table.insert(key, value(sources)));
+    // Unlike an insertion, this keeps a comment above the key.
+    if let Some(table) = table.and_then(Item::as_table_like_mut) {
+        *table.entry(key).or_insert(Item::None) = value(sources);
+    }
 }
 
 /// A list that is printed with one entry on each line.

@@ -38,11 +38,16 @@ pub(crate) struct DraftFile {
 impl DraftFile {
     /// If `path` is a link, the draft is for the file that it leads to, so that the link stays.
     pub fn write(path: &Path, text: &str) -> io::Result<Self> {
+        Self::with_extension(path, text, DRAFT)
+    }
+
+    /// The same under another extension, for a draft that writing an output must not clear away.
+    pub fn with_extension(path: &Path, text: &str, extension: &str) -> io::Result<Self> {
         let old = fs::symlink_metadata(path).ok();
         let is_link = old.as_ref().is_some_and(fs::Metadata::is_symlink);
         let target = if is_link { path.canonicalize()? } else { path.to_owned() };
         let mut name = target.clone().into_os_string();
-        name.push(format!(".{DRAFT}"));
+        name.push(format!(".{extension}"));
         let draft = Self { path: name.into(), target };
         let mut file = File::create_new(&draft.path).or_else(|_| {
             fs::create_dir_all(draft.path.parent().unwrap_or(Path::new("")))?;

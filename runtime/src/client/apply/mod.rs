@@ -17,6 +17,7 @@ use self::requests::Apply;
 use super::endpoint::{Endpoint, typed};
 use super::{StatusSubresource, WriteError};
 use crate::partial::managed_fields::{Applier, Tables};
+use crate::signposts::is_generated_or_has_an_override_with_replace as OfOurKind;
 use crate::{CustomObject, Object, Partial, Value};
 
 /// Server-side apply of [partial objects](Partial). Each returns the object as the server now has it.
@@ -112,7 +113,10 @@ applicable! {
     whole: K, &K, Box<K>, Arc<K>
 }
 
-impl<K: CustomObject> ApplyApi<K> for Api<K> {
+impl<K: CustomObject> ApplyApi<K> for Api<K>
+where
+    Self: OfOurKind<K>,
+{
     async fn apply(&self, params: &PatchParams, partial: &impl Applicable<K>) -> Result<K> {
         let partial = &*partial.to_partial();
         let mut body = serde_json::to_value(partial).map_err(Error::SerdeError)?;

@@ -47,6 +47,8 @@ fn a_mistake_beside_credentials_does_not_show_them() {
         "[[source]]\nname = 'up'\nuri = 'URL'",
         "source = [{ name = 'Up', url = 'URL' }]",
         "source = ['URL']",
+        "[[source]]\nname = 'up'\nurl = '127.0.0.1/a?token=hunter2'",
+        "[[source]]\nname = 'up'\ngit = 'me:hunter2@127.0.0.1/a'\ntag = 'a'\npaths = ['.']",
         "[[source]]\nname = 'up'\nurl = 'http://me:a/hunter2@127.0.0.1/a'",
     ] {
         project

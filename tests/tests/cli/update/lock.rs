@@ -113,6 +113,7 @@ fn sources_and_configs_are_updated_apart() {
     project.run("update more");
     assert_eq!(project.0.read(SAVED), small_crd("Widget"));
     project.0.write("app/crdsmith.toml", first);
+    assert_says(&project.refused("generate"), &["no longer has the source `more`"]);
     assert_says(&project.run("update"), &["Removed more", "example_com::v1::gadget::Gadget"]);
     assert!(!project.0.path("app/crdsmith-sources/more").exists());
     project.run("lint --config beta.toml");

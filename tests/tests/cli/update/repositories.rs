@@ -206,3 +206,57 @@ fn the_users_own_repository_is_left_alone_within_a_git_hook() {
     let report: Value = serde_json::from_str(&project.run("diff --json -q")).unwrap();
     assert_eq!(report["comparisons"], json!([]));
 }
+
+#[test]
+fn the_output_may_be_the_configs_own_folder_and_a_licence_stays_with_its_crd() {
+    let project = Project::new();
+    project.0.write(
+        "upstream/crds/widget.yaml",
+        format!("# Licensed.\n---\n{SECRET}---\n{}", small_crd("Widget")),
+    );
+    project.release("v1.0.0");
+    project
+        .0
+        .write("app/crdsmith.toml", project.0.read("app/crdsmith.toml").replace("'types'", "'.'"));
+    project.run("update");
+    assert_eq!(project.0.read(SAVED), format!("# Licensed.\n---\n{}", small_crd("Widget")));
+    project.run("generate --check");
+}
+
+#[test]
+fn a_kind_that_leaves_the_config_with_its_crd_is_not_called_a_minor_change() {
+    let project = Project::new();
+    project.0.write("upstream/crds/gadget.yaml", small_crd("Gadget"));
+    project.release("v1.0.0");
+    let source = project.0.read("app/crdsmith.toml");
+    project.0.write("app/crdsmith.toml", format!("include = ['Widget', 'Gadget']\n{source}"));
+    project.run("update");
+    succeed(
+        std::process::Command::new("cp")
+            .args(["-R", "app", "released"])
+            .current_dir(project.0.path("")),
+    );
+
+    fs::remove_file(project.0.path("upstream/crds/gadget.yaml")).unwrap();
+    project.release("v2");
+    project.0.write(
+        "app/crdsmith.toml",
+        format!("include = ['Widget']\n{}", source.replace("v1.0.0", "v2")),
+    );
+    assert_says(&project.run("update"), &["may still need a major release"]);
+    let said = project.run("diff --rust --base ../released/crdsmith.toml --fail-on never");
+    assert_says(&said, &["gadget::Gadget", "needs a major release"]);
+}
+
+#[test]
+fn a_saved_file_can_be_left_out_by_its_path() {
+    let project = Project::new();
+    project.0.write("upstream/crds/testdata/gadget.yaml", small_crd("Gadget"));
+    project.release("v1.0.0");
+    project.0.write(
+        "app/crdsmith.toml",
+        format!("exclude-paths = ['**/testdata']\n{}", project.0.read("app/crdsmith.toml")),
+    );
+    assert_says(&project.run("update"), &["2 files", "1 kind"]);
+    project.run("generate --check");
+}

@@ -9,7 +9,7 @@ use super::{Terminal, cluster::Cluster, workspace};
 use crate::{Diagnostics, Input, Place, Release, Settings};
 
 #[derive(Args)]
-pub(super) struct Source {
+pub(super) struct InputArguments {
     /// YAML or JSON files, or folders to search; `-` is standard input [default: from the config]
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
@@ -32,7 +32,7 @@ pub(super) struct Source {
     cluster: Cluster,
 }
 
-impl Source {
+impl InputArguments {
     /// Whether the arguments leave it to a search for `crdsmith.toml` to say what to read.
     pub fn is_implied(&self) -> bool {
         self.inputs.is_empty() && self.config.is_none() && !self.cluster.is_chosen()
@@ -80,7 +80,7 @@ impl Source {
         settings.exclude_paths.extend_from_slice(&self.exclude_path);
         settings.kubernetes = self.kubernetes.unwrap_or(settings.kubernetes);
         if self.names_inputs() {
-            settings.replace_inputs(inputs(&self.inputs)?);
+            settings.replace_inputs(named(&self.inputs)?);
             settings.inputs.extend(self.cluster.fetch(terminal)?);
         }
         Ok(settings)
@@ -93,7 +93,7 @@ pub(super) fn with_sources(settings: Settings) -> Result<Settings, Diagnostics> 
 }
 
 /// The inputs that some arguments name.
-pub(super) fn inputs(paths: &[PathBuf]) -> Result<Vec<Input>, Diagnostics> {
+pub(super) fn named(paths: &[PathBuf]) -> Result<Vec<Input>, Diagnostics> {
     let input = |path: &PathBuf| if path == "-" { Input::Stdin } else { path.into() };
     let inputs: Vec<_> = paths.iter().map(input).collect();
     if inputs.contains(&Input::Stdin) && io::stdin().is_terminal() {
