@@ -18,7 +18,7 @@ pub trait JsonForm {
     where
         Self: Sized;
 
-    /// It as a client sends it.
+    /// The JSON that a client sends for this object.
     fn to_json(&self) -> serde_json::Result<Value>;
 
     /// Reads JSON. A generated type also reads what does not fit it.

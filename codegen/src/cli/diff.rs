@@ -158,6 +158,10 @@ impl Diff {
         } else {
             terminal.print(&report)
         }
+        if new.overrides.iter().any(|it| it.path.is_none() && it.replace.is_some()) {
+            terminal
+                .status("Note:", "the cursors and constants of your own kinds were not compared");
+        }
         if let Some(config) = workspace::nearest_config().filter(|_| self.source.has_no_config()) {
             terminal.status(
                 "Note:",

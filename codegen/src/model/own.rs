@@ -10,7 +10,7 @@ use crdsmith_compiler::select::{is_chosen, selects};
 use crdsmith_engine::ENVELOPE;
 
 use super::names::{NameSet, Style};
-use crate::{Diagnostics, Override, Settings};
+use crate::{Diagnostics, Layout, Override, Settings};
 
 /// What a field of an own kind holds, as far as its cursor has further steps.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -138,6 +138,12 @@ pub(super) fn check(crds: &[Crd], settings: &Settings, diagnostics: &mut Diagnos
         if !path.trim_start().starts_with("crate::") {
             let error = path.place().error(format!("`{path}` is not a path in your own crate"));
             diagnostics.push(error.help("begin it with `crate::`, and generate into the crate that defines the type; Rust allows the impls nowhere else"));
+        }
+        if settings.layout == Layout::Crate {
+            let error = path.place().error(format!("a generated crate has no type `{path}`"));
+            diagnostics.push(error.help(
+                "write `layout = \"module\"`, with an `out` in the crate that defines the type",
+            ));
         }
         if let [first, second, ..] = &versions[..] {
             let error = entry.kind.place().error(format!(

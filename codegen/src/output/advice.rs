@@ -148,7 +148,14 @@ fn serves(present: &Dependency<'_>, package: &Package, site: &Site) -> bool {
     is_right_source
         && present.allows(RELEASE)
         && enabled.iter().all(|feature| is_known(feature, present))
-        && package.runtime_features.iter().all(|feature| enabled.contains(feature))
+        && package.runtime_features.iter().all(|it| turns_on(&enabled, it))
+}
+
+/// Whether one of `features` is `wanted`, or implies it, as `admission` does `conversion`.
+fn turns_on(features: &[String], wanted: &str) -> bool {
+    features
+        .iter()
+        .any(|it| it == wanted || copy::feature(it).is_some_and(|more| turns_on(&more, wanted)))
 }
 
 fn is_known(feature: &str, present: &Dependency<'_>) -> bool {

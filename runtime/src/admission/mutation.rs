@@ -13,7 +13,7 @@ use super::call::{Early, invalid};
 use super::kinds::{AnyKind, KindAccess};
 use crate::guard::endpoint_of;
 use crate::misfit::{JsonType, MisfitCause, RawMisfit};
-use crate::rebase::{Invented, rebase};
+use crate::rebase::{Intent, rebase};
 use crate::{Cause, Misfit, Object, Reason, Value, own, wire};
 
 /// An object as it was before a mutator had it.
@@ -53,7 +53,7 @@ impl<'a, K: AnyKind> Mutation<'a, K> {
         let mut after = json_of(self.access, object)?;
         keep_carried_data(&self.before, &mut after);
         let facts = &self.access.facts;
-        let after = rebase(self.sent, &self.before, after, facts.structure(), Invented::Drop)
+        let after = rebase(self.sent, &self.before, after, facts.structure(), Intent::Edit)
             .map_err(|unclear| Answer::failed(&unclear.to_string()))?;
         if let Some(kind) = facts.conversions.filter(|_| after != *self.sent) {
             let old = request.get("oldObject");

@@ -22,7 +22,7 @@ use serde_json::json;
 use super::StatusSubresource;
 use crate::misfit::{JsonType, MisfitCause, RawMisfit};
 use crate::partial::{AnyValue, IntoJson};
-use crate::rebase::{Invented, rebase};
+use crate::rebase::{Intent, rebase};
 use crate::{Object, Value, own, wire};
 
 /// The status that `change` makes of that in `object`, unless it leaves it as it is.
@@ -58,7 +58,7 @@ pub(super) fn edit<K: StatusSubresource>(
 }
 
 /// The same for a status of the user's own type, which starts from `first` if the object has none.
-/// Only what `change` has changed is made to the stored status, so fields that the type lacks stay.
+/// A first status is always written. Otherwise only what `change` has changed is made to the stored status, so fields that the type lacks stay.
 pub(super) fn edit_own<K: StatusSubresource>(
     object: &Value,
     first: K::Status,
@@ -73,10 +73,10 @@ pub(super) fn edit_own<K: StatusSubresource>(
     let before = json(&status)?;
     change(&mut status);
     let after = json(&status)?;
-    if after == before {
+    if after == before && !stored.is_null() {
         return Ok(None);
     }
-    let rebased = rebase(stored, &before, after, structure, Invented::Drop);
+    let rebased = rebase(stored, &before, after, structure, Intent::Edit);
     Ok(Some(rebased.map_err(|unclear| unclear.within(Segment::Key("status".into())))?))
 }
 

@@ -18,7 +18,7 @@ pub struct OwnType {
 }
 
 impl OwnType {
-    /// That of `K`, with the JSON of its CRD.
+    /// Describes the type `K`, whose code was generated from the JSON `crd`.
     pub fn of<K: CustomObject>(crd: &'static str) -> Self {
         let own = format!("{} {}", K::api_version(&()), K::kind(&()));
         let given = format!("{} {}", K::table().api_version, K::table().kind);

@@ -136,7 +136,7 @@ fn edit<S: Serialize + DeserializeOwned>(status: &mut S, change: impl FnOnce(&mu
 pub struct HasOwnStatus<K>(PhantomData<K>);
 
 impl<K: HasStatus> HasOwnStatus<K> {
-    /// It has.
+    /// `K` has a status.
     pub const TRUE: bool = true;
 }
 
@@ -144,13 +144,13 @@ impl<K: HasStatus> HasOwnStatus<K> {
 pub struct Same<A, B>(PhantomData<(A, B)>);
 
 impl<A> Same<A, A> {
-    /// They are.
+    /// The two types are one.
     pub const TRUE: bool = true;
 }
 
 /// The answer where no inherent constant gives one.
 pub trait Otherwise {
-    /// No.
+    /// False, for each type that has no constant of its own.
     const TRUE: bool = false;
 }
 

@@ -51,7 +51,11 @@ impl<'a, T: Part> Cursor<'a, T> {
         T::Input: IntoJson,
     {
         let place = self.0.place_mut();
-        place.set(value.into().into_json(place.structure.0));
+        let schema = place.structure.0;
+        match value.into().into_json(schema) {
+            Ok(Value::Null) if T::Input::MAY_BE_NONE && schema.default.is_none() => place.unset(),
+            json => place.set(json),
+        }
     }
 
     /// Leaves this out, so that the next apply gives it up.

@@ -158,7 +158,8 @@ impl<K: CustomObject> Partial<K> {
         };
         match status {
             Ok(Value::Null) => {}
-            Ok(Value::Object(fields)) if fields.is_empty() => {}
+            // The user's own type may hide fields, which the apply puts back.
+            Ok(Value::Object(fields)) if fields.is_empty() && K::is_generated() => {}
             status => self.fields.place_mut().at_key("status").set(status),
         }
         self

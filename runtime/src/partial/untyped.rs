@@ -11,6 +11,10 @@ use crate::{Value, own};
 
 /// What a cursor can be set to.
 pub trait IntoJson {
+    /// Whether a null from it may be a `None`, which means that the field is not set.
+    #[doc(hidden)]
+    const MAY_BE_NONE: bool = false;
+
     /// Its JSON, for a place with this schema.
     #[doc(hidden)]
     fn into_json(self, schema: &Schema<'_>) -> serde_json::Result<Value>;
@@ -32,6 +36,8 @@ impl<T: Serialize> From<T> for AnyValue {
 }
 
 impl IntoJson for AnyValue {
+    const MAY_BE_NONE: bool = true;
+
     fn into_json(self, schema: &Schema<'_>) -> serde_json::Result<Value> {
         let mut json = self.0?;
         own::remove_nones(&mut json, schema);

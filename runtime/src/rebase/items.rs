@@ -6,15 +6,16 @@
 //!
 //! 1. If it is unchanged.
 //! 2. By the list's keys, or else by a `name` or `type` that no other item has.
-//! 3. Without those, while none of its strings changes.
+//! 3. Without those, while none of its strings changes, and they tell it from the other items.
 //!
 //! If that leaves both an old item with unknown fields and a new item that may be it, there is no answer.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, HashSet};
 
 use crdsmith_engine::managed::Structure;
 
-use super::UnclearItem;
+use super::order::read_from;
+use super::{UnclearItem, is_skipped};
 use crate::Value;
 
 /// An item as it is stored, and as the type wrote it before the edit.
@@ -42,9 +43,11 @@ pub(super) fn origins<'a>(
         origins: vec![None; after.len()],
         is_taken: vec![false; before.len()],
     };
-    pairs.pair_by(|item| Some(item.clone()));
-    pairs.pair_by(key);
-    pairs.pair_by(|item| Some(strings(item)).filter(|all| key(item).is_none() && !all.is_null()));
+    pairs.pair_by(|item| Some(item.clone()), Repeats::PairInOrder);
+    pairs.pair_by(key, Repeats::PairInOrder);
+    let text =
+        |item: &Value| Some(strings(item)).filter(|all| key(item).is_none() && !all.is_null());
+    pairs.pair_by(text, Repeats::PassOver);
 
     let has_unknown =
         |index: usize| stored[index].is_some_and(|it| has_unknown(it, &before[index], list.item()));
@@ -52,7 +55,10 @@ pub(super) fn origins<'a>(
     let is_in_place = before.len() == after.len() && pairs.origins.iter().enumerate().all(stayed);
     for index in (0..after.len()).filter(|_| is_in_place) {
         // An item that has only gained or lost strings is still that item.
-        let keeps_strings = || agree(&strings(&before[index]), &strings(&after[index]));
+        let keeps_strings = || {
+            let (was, is) = (strings(&before[index]), strings(&after[index]));
+            was.is_null() || is.is_null() || agree(&was, &is) && share_any(&was, &is)
+        };
         if pairs.origins[index].is_none() && keeps_strings() {
             (pairs.origins[index], pairs.is_taken[index]) = (Some(index), true);
         }
@@ -96,50 +102,39 @@ struct Pairs<'a> {
     is_taken: Vec<bool>,
 }
 
-impl Pairs<'_> {
-    /// Pairs the remaining items that have the same mark, in their order.
-    fn pair_by(&mut self, mark: impl Fn(&Value) -> Option<Value>) {
-        let mut waiting = HashMap::<Value, VecDeque<usize>>::new();
-        for index in (0..self.before.len()).filter(|index| !self.is_taken[*index]) {
-            mark(&self.before[index])
-                .into_iter()
-                .for_each(|mark| waiting.entry(mark).or_default().push_back(index));
-        }
-        for (item, origin) in
-            self.after.iter().zip(&mut self.origins).filter(|(_, origin)| origin.is_none())
-        {
-            *origin = mark(item).and_then(|mark| waiting.get_mut(&mark)?.pop_front());
-            origin.iter().for_each(|index| self.is_taken[*index] = true);
-        }
-    }
+/// What to do about several items with one mark.
+#[derive(PartialEq)]
+enum Repeats {
+    /// Pair the first with the first, unless one of them has gone: nothing says which.
+    PairInOrder,
+    PassOver,
 }
 
-/// The stored item that each item of `before` was read from. A set may have put them in another order.
-fn read_from<'a>(
-    stored: &'a [Value],
-    before: &[Value],
-) -> Result<Vec<Option<&'a Value>>, UnclearItem> {
-    let mut left = Vec::from_iter(stored.iter().map(Some));
-    let in_place = |(index, item)| {
-        left.get_mut(index).and_then(|it: &mut Option<&Value>| it.take_if(|it| agree(it, item)))
-    };
-    let mut found = Vec::from_iter(before.iter().enumerate().map(in_place));
-    for (item, found) in before.iter().zip(&mut found).filter(|(_, found)| found.is_none()) {
-        *found = left.iter_mut().find_map(|it| it.take_if(|it| agree(it, item)));
+impl Pairs<'_> {
+    /// Pairs the remaining items that have the same mark.
+    fn pair_by(&mut self, mark: impl Fn(&Value) -> Option<Value>, repeats: Repeats) {
+        let mut marked = HashMap::<Value, [Vec<usize>; 2]>::new();
+        for (side, items) in [self.before, self.after].into_iter().enumerate() {
+            let is_left = |index: usize| match side {
+                0 => !self.is_taken[index],
+                _ => self.origins[index].is_none(),
+            };
+            for (index, item) in items.iter().enumerate().filter(|(index, _)| is_left(*index)) {
+                mark(item)
+                    .into_iter()
+                    .for_each(|it| marked.entry(it).or_default()[side].push(index));
+            }
+        }
+        for [before, after] in marked.into_values() {
+            let is_clear = match repeats {
+                Repeats::PairInOrder => before.len() <= after.len(),
+                Repeats::PassOver => before.len() == 1 && after.len() == 1,
+            };
+            for (from, to) in before.into_iter().zip(after).filter(|_| is_clear) {
+                (self.origins[to], self.is_taken[from]) = (Some(from), true);
+            }
+        }
     }
-    // What remains has been respelt, as a time may be.
-    if stored.len() == before.len() {
-        found
-            .iter_mut()
-            .zip(&mut left)
-            .for_each(|(found, left)| *found = found.or_else(|| left.take()));
-    }
-    // An item that the type has passed over has no place in the edited list.
-    left.into_iter()
-        .flatten()
-        .all(|item| before.contains(item))
-        .then_some(found)
-        .ok_or_else(UnclearItem::default)
 }
 
 /// The fields that identify an item.
@@ -177,24 +172,28 @@ fn strings(value: &Value) -> Value {
     if parts.is_empty() { Value::Null } else { Value::from_iter(parts) }
 }
 
-/// Whether no scalar that both have differs. Lists within are passed over, since their order may differ.
+/// Whether no string that both have differs.
 fn agree(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Object(a), Value::Object(b)) => {
             a.iter().all(|(key, a)| b.get(key).is_none_or(|b| agree(a, b)))
         }
-        (Value::Array(_), Value::Array(_)) | (Value::Null, _) | (_, Value::Null) => true,
         _ => a == b,
     }
 }
 
-/// Whether the type has dropped a field. It may leave out a field that it knows, if that is empty.
+/// Whether both have a string in one place.
+fn share_any(a: &Value, b: &Value) -> bool {
+    a.as_object()
+        .is_none_or(|a| a.iter().any(|(key, a)| b.get(key).is_some_and(|b| share_any(a, b))))
+}
+
+/// Whether the type has dropped a field that it does not know.
 fn has_unknown(stored: &Value, before: &Value, structure: Structure<'_>) -> bool {
     match stored {
         Value::Object(fields) => fields.iter().any(|(key, value)| match before.get(key) {
             Some(read) => has_unknown(value, read, structure.field(key)),
-            None if structure.0.property(key).is_some() => !is_empty(value),
-            None => !value.is_null(),
+            None => !value.is_null() && !is_skipped(key, value, structure),
         }),
         Value::Array(items) => items
             .iter()
@@ -202,13 +201,4 @@ fn has_unknown(stored: &Value, before: &Value, structure: Structure<'_>) -> bool
             .any(|(index, item)| has_unknown(item, &before[index], structure.item())),
         _ => false,
     }
-}
-
-fn is_empty(value: &Value) -> bool {
-    value.is_null()
-        || value == false
-        || value == 0
-        || value == ""
-        || value.as_array().is_some_and(Vec::is_empty)
-        || value.as_object().is_some_and(|fields| fields.is_empty())
 }

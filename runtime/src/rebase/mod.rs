@@ -12,6 +12,7 @@
 //! ```
 
 mod items;
+mod order;
 #[cfg(test)]
 mod tests;
 
@@ -22,13 +23,16 @@ use crdsmith_engine::{Pointer, Segment};
 
 use crate::{Object, Value};
 
-/// What becomes of a value that the type has invented and the program has left.
+/// What a program means by the JSON that it ends with.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Invented {
-    Drop,
-    /// For an apply, whose caller means all that is in its body.
-    #[cfg_attr(not(feature = "client"), allow(dead_code))]
-    Keep,
+#[cfg_attr(not(feature = "client"), allow(dead_code))]
+pub(crate) enum Intent {
+    /// Only its changes, so a value that the type has invented is dropped.
+    Edit,
+    /// All that is in it, and none of the known fields that it leaves out.
+    Apply,
+    /// All that is in it. It began as an extract, which lacks the fields that the type skips.
+    ApplyExtract,
 }
 
 /// A list in which an item with unknown fields may have been changed, or else replaced by another.
@@ -63,7 +67,7 @@ pub(crate) fn rebase(
     before: &Value,
     after: Value,
     structure: Structure<'_>,
-    invented: Invented,
+    intent: Intent,
 ) -> Result<Value, UnclearItem> {
     let is_container = after.is_object() || after.is_array();
     Ok(match (stored, before, after) {
@@ -71,27 +75,21 @@ pub(crate) fn rebase(
         (.., after)
             if after == *before
                 && !stored.is_null()
-                && (invented == Invented::Drop || !is_container) =>
+                && (intent == Intent::Edit || !is_container) =>
         {
             stored.clone()
         }
         (Value::Object(stored), before, Value::Object(after)) => {
             // A type may leave out a struct in which it knows nothing.
-            fields(
-                stored,
-                before.as_object().unwrap_or(&Object::new()),
-                after,
-                structure,
-                invented,
-            )?
-            .into()
+            fields(stored, before.as_object().unwrap_or(&Object::new()), after, structure, intent)?
+                .into()
         }
         (Value::Array(stored), Value::Array(before), Value::Array(after)) => {
             let origins = items::origins(stored, before, &after, structure)?;
             let item = |(index, (after, origin)): (usize, (Value, Option<items::Origin<'_>>))| {
                 match origin {
                     Some(items::Origin { stored, before }) => {
-                        rebase(stored, before, after, structure.item(), invented)
+                        rebase(stored, before, after, structure.item(), intent)
                             .map_err(|unclear| unclear.within(Segment::Index(index)))
                     }
                     None => Ok(after),
@@ -108,25 +106,41 @@ fn fields(
     before: &Object,
     after: Object,
     structure: Structure<'_>,
-    invented: Invented,
+    intent: Intent,
 ) -> Result<Object, UnclearItem> {
-    let dropped = stored.iter().filter(|(key, _)| !before.contains_key(*key));
+    let is_given_up = |key, value| intent == Intent::Apply && is_skipped(key, value, structure);
+    let dropped =
+        stored.iter().filter(|(key, value)| !before.contains_key(*key) && !is_given_up(key, value));
     let mut result = Object::from_iter(dropped.map(|(key, value)| (key.clone(), value.clone())));
     for (key, after) in after {
         let value = match (stored.get(&key), before.get(&key)) {
             (Some(_), None) if after.is_null() => after,
-            (Some(stored), before) => rebase(
-                stored,
-                before.unwrap_or(&Value::Null),
-                after,
-                structure.field(&key),
-                invented,
-            )
-            .map_err(|unclear| unclear.within(Segment::Key(key.clone())))?,
-            (None, Some(made_up)) if *made_up == after && invented == Invented::Drop => continue,
+            (Some(stored), before) => {
+                rebase(stored, before.unwrap_or(&Value::Null), after, structure.field(&key), intent)
+                    .map_err(|unclear| unclear.within(Segment::Key(key.clone())))?
+            }
+            (None, Some(made_up)) if *made_up == after && intent == Intent::Edit => continue,
             (None, _) => after,
         };
         result.insert(key, value);
     }
     Ok(result)
+}
+
+/// Whether a field that the type did not write back is one that it knows, and skips for its value.
+///
+/// The schema has such a field. But a schema can also have more than its type, so only a value that
+/// `skip_serializing_if` is likely to be for counts.
+fn is_skipped(key: &str, value: &Value, parent: Structure<'_>) -> bool {
+    let is_plain = match value {
+        Value::Null | Value::Bool(_) => true,
+        Value::Number(number) => number.as_f64() == Some(0.0),
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+    };
+    let field = parent.0.property(key);
+    field.is_some_and(|it| {
+        is_plain || it.default.is_some_and(|default| default.to_value() == *value)
+    })
 }

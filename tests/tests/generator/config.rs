@@ -49,6 +49,7 @@ fn each_mistake_names_its_line_and_a_remedy() {
         (on_widget("path = 'spec.size'\nfieldname = 'n'"), 4, "did you mean `field-name`?"),
         (on_widget("field-name = 'a'"), 2, "add a `path`"),
         (on_widget("replace = 'other::Widget'"), 3, "not a path in your own crate"),
+        (on_widget("replace = 'crate::W'"), 3, "layout = \"module\""),
         (on_widget("replace = 'crate::W'\nderives = ['Eq']"), 2, "cannot be put on your own type"),
         (
             on_widget("replace = 'crate::W'\n") + &on_widget("path = 'spec'\ntype-name = 'A'"),

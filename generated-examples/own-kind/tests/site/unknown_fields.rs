@@ -81,6 +81,29 @@ async fn an_apply_keeps_what_its_manager_owns_and_cannot_see() {
 }
 
 #[tokio::test]
+async fn an_apply_gives_up_only_the_fields_that_the_type_has() {
+    let ((api, raw, _), params) = (newer_site().await, PatchParams::apply(MANAGER));
+    let mut own = Site::partial("docs");
+    own.status().replicas().set(0);
+    own.status().url().set(None::<String>);
+    assert_eq!(json!(own)["status"], json!({"replicas": 0}));
+    api.apply_to_status(&params, &own).await.unwrap();
+    assert_eq!(
+        stored(&raw, "status").await,
+        json!({"conditions": [], "replicas": 0, "novel": "of status"})
+    );
+}
+
+#[tokio::test]
+async fn a_first_status_is_written_although_it_equals_the_default() {
+    let (api, raw) = sites().await;
+    let object = json!({"apiVersion": "web.example.com/v1", "kind": "Site", "metadata": {"name": "docs"}, "spec": spec()});
+    raw.patch("docs", &PatchParams::apply(MANAGER), &Patch::Apply(object)).await.unwrap();
+    let site = api.update_status("docs", |status| status.replicas = 0).await.unwrap();
+    assert_eq!(site.status, Some(Default::default()));
+}
+
+#[tokio::test]
 async fn a_write_that_would_need_a_guess_is_refused() {
     let (api, raw, mut site) = newer_site().await;
     let pod = site.spec.template.as_mut().unwrap().spec.as_mut().unwrap();

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{entries, requests::Apply};
 use crate::Value;
 use crate::partial::ExtractError;
-use crate::rebase::{Invented, rebase};
+use crate::rebase::{Intent, rebase};
 
 impl Apply<'_> {
     /// The body, with the fields of `live` that the type lacks and that applying it would remove.
@@ -25,6 +25,7 @@ impl Apply<'_> {
             Err(item) => Err(ExtractError::AmbiguousItem { item: item.0.to_string() }),
         };
         let (stored, typed) = (part(live)?, part(&as_typed(live).map_err(Error::SerdeError)?)?);
+        let intent = if self.origin.is_some() { Intent::ApplyExtract } else { Intent::Apply };
 
         // To unset the last known field of an object is not to give up the unknown ones.
         for path in &self.emptied {
@@ -33,12 +34,17 @@ impl Apply<'_> {
             if let (None, Some((stored, inner)), Some((typed, _))) =
                 (path.get(&body, root), at(&stored), at(&typed))
             {
-                let rest = rebase(stored, typed, json!({}), inner, Invented::Keep)?;
+                let rest = rebase(stored, typed, json!({}), inner, intent)?;
                 if rest != json!({}) {
                     path.set(&mut body, root, rest);
                 }
             }
         }
-        Ok(rebase(&stored, &typed, body, root, Invented::Keep)?)
+        let mut body = rebase(&stored, &typed, body, root, intent)?;
+        // An empty status stays unset, so that applying it gives up every field.
+        if let Some(fields) = body.as_object_mut() {
+            fields.retain(|key, value| key != "status" || *value != json!({}));
+        }
+        Ok(body)
     }
 }
