@@ -46,6 +46,7 @@ pub mod lint {
 }
 
 use crdsmith_compiler::sources::{self, Pinned};
+pub use crdsmith_compiler::{Allow, Gate};
 pub use crdsmith_compiler::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
 pub use crdsmith_compiler::{Diagnostic, Diagnostics, Input, Place, Severity};
 pub use crdsmith_compiler::{Exchange, QueryType, Subresource, Verb};

@@ -16,6 +16,7 @@
 //! Programs do not depend on this crate, and it may change in any release. The package `crdsmith`
 //! exports the part that they use.
 
+pub mod allow;
 pub mod arena;
 mod cel;
 pub mod compile;
@@ -34,8 +35,10 @@ pub mod webhook;
 
 pub use crdsmith_engine::{Release, UnknownRelease};
 
+pub use self::cel::tokens::tokens as rule_tokens;
 pub use self::diagnostic::{Diagnostic, Diagnostics, Place, Severity};
 pub use self::load::Input;
+pub use self::settings::{Allow, Gate};
 pub use self::settings::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
 pub use self::settings::{Exchange, QueryType, Subresource, Verb};
 pub use self::settings::{Kube, UnknownKube};

@@ -6,7 +6,9 @@ pub use crdsmith_compiler::schema::{Additional, Bound, ListType, Schema, Type};
 use crdsmith_engine::schema::Format;
 use serde_json::{Value, json};
 
+use super::fields::DROPPED_NULL;
 use super::findings::{DifferenceLog, KeywordValues, canonical};
+use super::patterns::{self, Loss};
 use super::report::{Breaks, Category};
 use super::{defaults, logic};
 
@@ -62,7 +64,9 @@ fn nullable(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
         Some(pair) if new.nullable => {
             findings.explain(Category::Loosened, Breaks::CLIENTS, pair, "readers may find null");
         }
-        Some(_) if findings.drops_null => findings.dropped_nulls.extend(findings.path.clone()),
+        Some(pair) if findings.drops_null => {
+            findings.explain(Category::Tightened, Breaks::CLIENTS, pair, DROPPED_NULL)
+        }
         Some(pair) => findings.explain(Category::Tightened, Breaks::BOTH, pair, "cannot be null"),
         None => {}
     }
@@ -208,24 +212,38 @@ fn sizes(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
 }
 
 fn pattern(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
-    if takes(old, Type::String) {
-        opaque("pattern", old.pattern.as_deref(), new.pattern.as_deref(), findings);
+    let patterns = [old, new].map(|it| it.pattern.as_deref());
+    let pair = KeywordValues::changed("pattern", patterns[0], patterns[1]);
+    let Some(pair) = pair.filter(|_| takes(old, Type::String)) else { return };
+    if patterns[1].is_none() {
+        return findings.add(Category::Loosened, Breaks::NOTHING, pair);
     }
-}
-
-/// A constraint whose values cannot be ranked, so that any new one is taken to refuse something.
-fn opaque(
-    keyword: &'static str,
-    old: Option<&str>,
-    new: Option<&str>,
-    findings: &mut DifferenceLog,
-) {
-    let Some(pair) = KeywordValues::changed(keyword, old, new) else { return };
-    match (old, new) {
-        (None, _) => findings.add(Category::Tightened, Breaks::BOTH, pair),
-        (_, None) => findings.add(Category::Loosened, Breaks::NOTHING, pair),
-        _ => findings.add(Category::Changed, Breaks::BOTH, pair),
-    }
+    let [was, is] = patterns.map(Option::unwrap_or_default);
+    // A string that the newer lengths refuse has a difference of its own.
+    let length = |limit: Option<i64>| usize::try_from(limit?).ok();
+    let shortest = [old, new].iter().filter_map(|it| length(it.min_length)).max().unwrap_or(0);
+    let longest =
+        [old, new].iter().filter_map(|it| length(it.max_length)).min().unwrap_or(usize::MAX);
+    let listed = old.allowed.iter().filter_map(Value::as_str);
+    let (change, breaks, note) = match patterns::loss(was, is, shortest..=longest) {
+        Loss::Nothing => match patterns::loss(is, was, shortest..=longest) {
+            Loss::Nothing => (Category::Changed, Breaks::NOTHING, "; the same strings pass"),
+            _ => (Category::Loosened, Breaks::NOTHING, "; every string that passed still does"),
+        },
+        _ if !old.allowed.is_empty() && patterns::accepts_all(is, listed) => {
+            (Category::Tightened, Breaks::NOTHING, "; every value of the enum passes")
+        }
+        loss => {
+            let note = if loss == Loss::Unknown { "; too large to compare" } else { "" };
+            (
+                if was.is_empty() { Category::Tightened } else { Category::Changed },
+                Breaks::BOTH,
+                note,
+            )
+        }
+    };
+    let message = pair.describe() + note;
+    findings.explain(change, breaks, pair, message);
 }
 
 fn format(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crdsmith_compiler::plan::{FieldOutcome, KindPlan};
-use crdsmith_compiler::schema::{Crd, Version};
+use crdsmith_compiler::schema::{Crd, Schema, Version};
 use crdsmith_compiler::{Diagnostics, Release, Settings, Undecided};
 use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
@@ -205,10 +205,40 @@ pub(super) fn new_gaps(
     let comparisons = crossings(new, matters).into_iter().map(|[from, to]| {
         let mut comparison = gaps(new, [from, to], release);
         comparison.differences.retain(|it| !known.contains(&key(from, to, it)));
+        comparison.differences.iter_mut().for_each(|it| describe_new_field(it, old, [from, to]));
         witness::add(&mut comparison, (new, from), (new, to), release);
         comparison
     });
     comparisons.filter(|it| !it.differences.is_empty()).collect()
+}
+
+/// A field that `to` lacks has not been removed if no version of the `old` revision had it. No stored object has
+/// one that is optional, so that does harm only if it can never be stored.
+fn describe_new_field(difference: &mut Difference, old: &Crd, [from, to]: [&Version; 2]) {
+    let is_field = difference.change == Category::Removed && difference.keyword == "properties";
+    let Some(field) = difference.path.as_deref().and_then(path::parse).filter(|_| is_field) else {
+        return;
+    };
+    let Some((Step::Key(key), parent)) = field.split_last() else { return };
+    if old.versions.iter().any(|it| {
+        it.schema.at(&field).is_some() || it.schema.at(parent).is_some_and(Schema::keeps_unknown)
+    }) {
+        return;
+    }
+    let is_required = from.schema.at(parent).is_some_and(|it| it.required.contains(*key));
+    difference.message = match to.storage {
+        true => format!(
+            "new in {}, but the storage version {} lacks it, so every write drops its value",
+            from.name, to.name
+        ),
+        false => format!(
+            "new in {}; {} lacks it, so an update in that version drops its value",
+            from.name, to.name
+        ),
+    };
+    (difference.change, difference.breaks) =
+        (Category::Added, difference.breaks.only_if(to.storage || is_required));
+    std::mem::swap(&mut difference.old, &mut difference.new);
 }
 
 /// The ways that objects take between the storage version and each other one.

@@ -15,26 +15,13 @@ use super::{constraints, defaults};
 static ANYTHING: LazyLock<Schema> =
     LazyLock::new(|| Schema { preserve_unknown: true, nullable: true, ..Schema::default() });
 
+/// What is said of a field that is no longer nullable, where the server does no more than drop a null.
+pub(super) const DROPPED_NULL: &str =
+    "no longer nullable; the server drops a null, but refuses an apply of one";
+
 /// Compares the schemas of two whole objects.
 pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     FieldWalk { findings, path: Vec::new() }.schema(old, new);
-    // kube-derive makes every `Option` nullable, so there may be hundreds of these.
-    let mut paths = std::mem::take(&mut findings.dropped_nulls).into_iter();
-    findings.path = paths.next();
-    if findings.path.is_some() {
-        let message = "no longer nullable; the server drops a null, but refuses an apply of one";
-        findings.explain(
-            Category::Tightened,
-            Breaks::CLIENTS,
-            KeywordValues::new("nullable", true, false),
-            message,
-        );
-        findings
-            .differences
-            .last_mut()
-            .into_iter()
-            .for_each(|it| it.also_at = paths.by_ref().collect());
-    }
     findings.path = None;
 }
 

@@ -20,8 +20,6 @@ pub(super) struct DifferenceLog {
     pub has_webhook: bool,
     /// Whether the server would drop a null in this field and do no more, if the field were not nullable.
     pub drops_null: bool,
-    /// Each such field that is no longer nullable. They become one difference.
-    pub dropped_nulls: Vec<String>,
 }
 
 /// One key's value on each side. Null stands for none.
@@ -86,6 +84,7 @@ impl DifferenceLog {
             message,
             witness,
             also_at: Vec::new(),
+            allowed: None,
         });
     }
 }

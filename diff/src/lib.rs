@@ -12,17 +12,21 @@
 
 // `inputs` sorts the CRDs into two sides. `revisions` pairs kinds and versions, and `conversion`
 // pairs the versions of one CRD, under the names that `renames` gives. For each pair, `versions`, `fields`, `constraints`, `defaults` and
-// `logic` find the differences. They err towards breaking: `branches` and `proof` clear what they
+// `logic` find the differences. They err towards breaking: `branches`, `patterns` and `proof` clear what they
 // can prove harmless, and `witness` confirms what it can with an object made by `sample`.
+// Last, `allowed` marks those that the settings accept, and `grouping` joins those that are one change.
 
+mod allowed;
 mod branches;
 mod constraints;
 mod conversion;
 mod defaults;
 mod fields;
 mod findings;
+mod grouping;
 mod inputs;
 mod logic;
+mod patterns;
 mod proof;
 mod renames;
 mod report;
@@ -35,9 +39,10 @@ mod text;
 mod versions;
 mod witness;
 
+use crdsmith_compiler::allow::Allowances;
 use crdsmith_compiler::arena::Arena;
 use crdsmith_compiler::plan::KindPlan;
-use crdsmith_compiler::{Diagnostics, Settings, parallel};
+use crdsmith_compiler::{Diagnostics, Gate, Settings, parallel};
 
 use self::conversion::Plans;
 pub use self::inputs::Baseline;
@@ -46,7 +51,7 @@ pub use self::report::{Breaks, Category, Comparison, Converter, Difference, Effe
 pub use self::report::{Report, UndecidedField, Witness};
 
 /// Reads the inputs of `settings` and compares them. It also honours `include`, `exclude`,
-/// `kubernetes`, `[conversion]` and `[webhook]`.
+/// `kubernetes`, `[conversion]`, `[webhook]` and `[[allow]]`.
 ///
 /// # Errors
 ///
@@ -63,6 +68,7 @@ pub fn diff(settings: &Settings, baseline: &Baseline) -> Result<Report, Diagnost
 
 fn compare(settings: &Settings, baseline: &Baseline) -> Result<Report, Diagnostics> {
     let settings = &*crdsmith_compiler::sources::read(settings)?.settings;
+    let allowances = Allowances::new(&settings.allow, Gate::Diff)?;
     let mut diagnostics = Diagnostics::default();
     let Sides { old, new, with_our_webhook } = Sides::read(settings, baseline, &mut diagnostics)?;
     let arena = Arena::default();
@@ -74,12 +80,17 @@ fn compare(settings: &Settings, baseline: &Baseline) -> Result<Report, Diagnosti
     diagnostics.stop_on_error()?;
 
     let in_order = || new.iter().filter_map(|crd| plans.get(&crd.name()));
-    let comparisons = match &old {
+    let mut comparisons: Vec<_> = match &old {
         Some(old) => revisions::compare(old, &new, &with_our_webhook, &plans, settings.kubernetes),
         None => {
             in_order().flat_map(|it| conversion::in_turn(it, settings, &mut diagnostics)).collect()
         }
     };
+    for comparison in &mut comparisons {
+        allowed::mark(comparison, &allowances);
+        grouping::join(&mut comparison.differences);
+    }
+    diagnostics.extend(allowances.unused());
     let mut report = Report { comparisons, warnings: diagnostics, ..Report::default() };
     in_order().for_each(|plan| suggestions::add(plan, settings, &mut report));
     Ok(report)

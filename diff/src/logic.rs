@@ -6,10 +6,10 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
 use std::slice;
 
-use crdsmith_compiler::Diagnostics;
 use crdsmith_compiler::arena::Arena;
 use crdsmith_compiler::compile::Compiler;
 pub use crdsmith_compiler::schema::{Schema, Type, Validation};
+use crdsmith_compiler::{Diagnostics, rule_tokens};
 use crdsmith_engine::cel::OldSelf;
 use serde_json::Value;
 
@@ -116,7 +116,7 @@ fn compare_rules(
         schema
             .rules
             .iter()
-            .map(|rule| ((tokens(&rule.rule), rule.has_optional_old()), rule))
+            .map(|rule| ((rule_tokens(&rule.rule), rule.has_optional_old()), rule))
             .collect()
     });
     for (_, rule) in was.iter().filter(|(key, _)| !is.contains_key(key)) {
@@ -159,36 +159,4 @@ fn wording(rule: &Validation) -> [&Option<String>; 4] {
 fn names_old_self(tokens: &[&str]) -> bool {
     let previous = [""].iter().chain(tokens);
     tokens.iter().zip(previous).any(|(token, previous)| *token == "oldSelf" && *previous != ".")
-}
-
-/// A rule's words, signs and strings, so that laying it out or commenting it anew is no change.
-pub(super) fn tokens(rule: &str) -> Vec<&str> {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    let mut tokens = Vec::new();
-    let mut rest = rule.trim();
-    while let Some(first) = rest.chars().next() {
-        if rest.starts_with("//") {
-            rest = rest.split_once('\n').map_or("", |(_comment, rest)| rest.trim_start());
-            continue;
-        }
-        let length = match first {
-            _ if rest.starts_with("'''") || rest.starts_with("\"\"\"") => {
-                rest[3..].find(&rest[..3]).map_or(rest.len(), |end| end + 6)
-            }
-            '"' | '\'' => {
-                let mut escaped = true;
-                rest.find(|c| {
-                    let closes = c == first && !escaped;
-                    escaped = c == '\\' && !escaped;
-                    closes
-                })
-                .map_or(rest.len(), |end| end + 1)
-            }
-            _ if is_word(first) => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
-            _ => first.len_utf8(),
-        };
-        tokens.push(&rest[..length]);
-        rest = rest[length..].trim_start();
-    }
-    tokens
 }

@@ -7,10 +7,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crdsmith_compiler::plan::{FieldOutcome, SchemaPath};
+use crdsmith_compiler::rule_tokens;
 use crdsmith_compiler::schema::{Additional, ListType, Scale, Schema};
 use crdsmith_engine::path::Step;
-
-use super::logic::tokens;
 
 /// The macros whose first argument names each item of a list.
 const LOOPS: [&str; 5] = ["all", "exists", "exists_one", "filter", "map"];
@@ -101,7 +100,7 @@ impl<'f> Renames<'f> {
     /// Follows each chain such as `self.a.?b`, from `self`, `oldSelf` or the variable of a loop.
     fn rule(&self, rule: &str, at: &[Step<'_>]) -> String {
         let mut variables = HashMap::from([("self", at.to_vec()), ("oldSelf", at.to_vec())]);
-        let (tokens, mut chain) = (tokens(rule), None::<SchemaPath<'_>>);
+        let (tokens, mut chain) = (rule_tokens(rule), None::<SchemaPath<'_>>);
         let (mut renamed, mut copied) = (String::new(), 0);
         for (index, &token) in
             tokens.iter().enumerate().filter(|(_, it)| !matches!(**it, "." | "?"))

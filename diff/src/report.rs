@@ -81,6 +81,9 @@ pub struct Difference {
     pub breaks: Breaks,
     /// The difference in words.
     pub message: String,
+    /// The reason of the `[[allow]]` entry that accepts it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allowed: Option<String>,
     /// An object that it harms, if one was found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub witness: Option<Witness>,

@@ -41,6 +41,7 @@ pub(super) fn compare(
                 };
                 let webhooks = [has_webhook(0, old), has_webhook(1, new)];
                 let gaps = conversion::new_gaps([old, new], webhooks, release);
+                // Once its webhook is gone, even a new field needs it.
                 strategy(webhooks, !gaps.is_empty(), &mut findings);
                 let plan = plans.get(&new.name());
                 storage([old, new], webhooks[1], plan, &mut findings);

@@ -6,14 +6,14 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crdsmith_compiler::Release;
+use crdsmith_compiler::{Release, rule_tokens};
 use crdsmith_engine::Location;
 use crdsmith_engine::path::Step;
 use crdsmith_engine::schema::{Check, ListType, Schema, Type};
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
-use super::{logic, scalars};
+use super::scalars;
 
 /// The first key of every map.
 pub(super) const KEY: &str = "key";
@@ -24,6 +24,21 @@ const ATTEMPTS: usize = 48;
 const EFFORT: usize = 4_000;
 /// No list or map is made longer than this.
 const LONGEST: usize = 300;
+/// No value is made larger than this [`size`]. Nested lists with `minItems` soon ask for more than memory holds.
+const LARGEST: usize = 20_000;
+/// The [`size`] of all the objects that are tried in one comparison. Each has every required field, so without a
+/// limit a change to all of those would take time and memory in the square of their number.
+const ALL_OBJECTS: usize = 300_000;
+
+/// How many values there are in a value, with one more for each 100 bytes of a string.
+pub(super) fn size(value: &Value) -> usize {
+    1 + match value {
+        Value::String(text) => text.len() / 100,
+        Value::Array(items) => items.iter().map(size).sum(),
+        Value::Object(fields) => fields.values().map(size).sum(),
+        _ => 0,
+    }
+}
 
 /// A schema by its address.
 type Id<'a> = *const Schema<'a>;
@@ -34,6 +49,8 @@ pub(super) struct Sampler<'a> {
     release: Release,
     rng: Rng,
     effort: usize,
+    /// How much of [`ALL_OBJECTS`] is gone.
+    spent: usize,
     /// The keys and literals in the logic around the place that is being drafted.
     mentioned: Vec<&'a str>,
     plain: HashMap<Id<'a>, Option<Value>>,
@@ -44,12 +61,30 @@ impl<'a> Sampler<'a> {
     pub fn new(envelope: Value, release: Release) -> Self {
         let (rng, mentioned) = (Rng::with_seed(0), Vec::new());
         let (plain, scalars) = Default::default();
-        Self { envelope, release, rng, effort: EFFORT, mentioned, plain, scalars }
+        Self { envelope, release, rng, effort: EFFORT, spent: 0, mentioned, plain, scalars }
     }
 
     /// Starts another search.
     pub fn refresh(&mut self) {
         (self.rng, self.effort) = (Rng::with_seed(0), EFFORT);
+    }
+
+    /// Counts an object that has been tried.
+    pub fn spend(&mut self, size: usize) {
+        self.spent += size;
+    }
+
+    /// Whether no more objects should be tried.
+    pub fn is_spent(&self) -> bool {
+        self.spent > ALL_OBJECTS
+    }
+
+    /// Adds a value to one of `total` size, unless that is then too large. Large values take effort, even as copies.
+    fn make_room(&mut self, value: &Value, total: &mut usize) -> Option<()> {
+        let size = size(value);
+        *total += size;
+        self.effort = self.effort.checked_sub(size / 100)?;
+        (*total <= LARGEST).then_some(())
     }
 
     /// One of a series of values for `schema`, the plainest first, until there are no more. They
@@ -165,7 +200,7 @@ impl<'a> Sampler<'a> {
         self.effort = self.effort.checked_sub(1)?;
         let outer = self.mentioned.len();
         for schema in [schema].into_iter().chain(newer).filter(|_| depth > 0) {
-            self.mentioned.extend(schema.rules.iter().flat_map(|rule| logic::tokens(rule.text)));
+            self.mentioned.extend(schema.rules.iter().flat_map(|rule| rule_tokens(rule.text)));
             mention_branches(schema, &mut self.mentioned);
         }
         let least = limit(schema, false).unwrap_or(0);
@@ -192,7 +227,7 @@ impl<'a> Sampler<'a> {
         given: Option<&Value>,
     ) -> Option<Value> {
         let mut items = Vec::from_iter(given.cloned());
-        let repeats = size > 3 || self.rng.bool();
+        let (repeats, mut total) = (size > 3 || self.rng.bool(), 0);
         while items.len() < size {
             let mut item = match items.first().filter(|_| repeats) {
                 Some(first) => first.clone(),
@@ -210,6 +245,7 @@ impl<'a> Sampler<'a> {
                 }
                 _ => {}
             }
+            self.make_room(&item, &mut total)?;
             items.push(item);
         }
         Some(items.into())
@@ -245,6 +281,7 @@ impl<'a> Sampler<'a> {
             (1..=size).map(|n| if n == 1 { KEY.to_owned() } else { format!("{KEY}{n}") });
         let extra =
             optional.iter().map(|key| (*key).to_owned()).chain(numbered.filter(|_| is_open));
+        let mut total = 0;
         for (key, is_needed) in needed.chain(extra.map(|key| (key, false))) {
             if !is_needed && fields.len() >= size {
                 break;
@@ -253,6 +290,7 @@ impl<'a> Sampler<'a> {
                     Some(child) => self.valid(child, newer.and_then(|it| it.child(&key)), depth),
                     None => self.rng.choice([json!("a"), json!(1), json!({ KEY: 1 })]),
                 };
+                value.iter().try_for_each(|value| self.make_room(value, &mut total))?;
                 fields.extend(value.map(|value| (key, value)));
             }
         }

@@ -1,11 +1,12 @@
 //! The scalars that are worth trying for a field: plain ones, and those at the edges of its limits.
 
+use crdsmith_compiler::rule_tokens;
 use crdsmith_engine::schema::{Check, Float, Schema, Type};
 use fastrand::Rng;
 use regex_syntax::hir::{Class, Hir, HirKind};
 use serde_json::{Value, json};
 
-use super::logic;
+use super::patterns::{self, Loss};
 
 /// No string is made longer than this.
 const LONGEST: usize = 1 << 16;
@@ -68,13 +69,36 @@ pub(super) fn candidates(schema: &Schema<'_>, newer: Option<&Schema<'_>>) -> Vec
         };
         texts.extend(stems.iter().map(stretched));
     }
-    let tokens = both().flat_map(|it| it.rules).flat_map(|rule| logic::tokens(rule.text));
+    texts.extend(newer.and_then(|newer| lost_text(schema, newer)));
+    let tokens = both().flat_map(|it| it.rules).flat_map(|rule| rule_tokens(rule.text));
     edges.extend(tokens.flat_map(near_literal));
 
     let plain = [json!(1), json!(0), json!(-1), json!(0.5), json!(true), json!(false)];
     let odd = [json!(1_i64 << 31), json!({"key": 1}), json!([1])];
     let all = texts.into_iter().map(Value::from).chain(plain).chain(edges).chain(odd);
     all.filter(|value| schema.ty == Type::Any || schema.ty.holds(value)).collect()
+}
+
+/// A string that only the newer schema's pattern refuses.
+fn lost_text<'a>(old: &Schema<'a>, new: &Schema<'a>) -> Option<String> {
+    let [was, is] = [old, new].map(|schema| {
+        schema
+            .checks
+            .iter()
+            .find_map(|check| if let Check::Matches(it) = check { Some(it.source()) } else { None })
+    });
+    let (mut shortest, mut longest) = (0, usize::MAX);
+    for check in old.checks.iter().chain(new.checks) {
+        match *check {
+            Check::MinLength(length) => shortest = shortest.max(length.try_into().ok()?),
+            Check::MaxLength(length) => longest = longest.min(length.try_into().ok()?),
+            _ => {}
+        }
+    }
+    match patterns::loss(was.unwrap_or_default(), is.filter(|_| is != was)?, shortest..=longest) {
+        Loss::Example(text) => Some(text),
+        Loss::Nothing | Loss::Unknown => None,
+    }
 }
 
 /// The values at and around a token of a rule, if it is a literal.

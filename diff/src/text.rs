@@ -45,6 +45,10 @@ impl Display for Report {
                 count(|breaks| breaks.objects),
                 count(|breaks| breaks.clients),
             ),
+        }?;
+        match self.differences().filter(|it| it.allowed.is_some()).count() {
+            0 => Ok(()),
+            allowed => write!(f, " Allowed: {allowed}."),
         }
     }
 }
@@ -78,9 +82,26 @@ impl Display for Comparison {
                 Breaks { objects: false, clients: false } => "",
             };
             let text = subject + &difference.message;
-            writeln!(f, "  {:<9}  {}{mark}", difference.change, one_line(&text))?;
+            let allowed =
+                difference.allowed.as_ref().map(|why| format!("  [allowed: {}]", one_line(why)));
+            writeln!(
+                f,
+                "  {:<9}  {}{mark}{}",
+                difference.change,
+                one_line(&text),
+                allowed.unwrap_or_default()
+            )?;
             if let Some(witness) = &difference.witness {
                 write!(f, "{witness}")?;
+            }
+            for (index, place) in difference.also_at.iter().enumerate() {
+                writeln!(
+                    f,
+                    "{:13}{:<10}  {}",
+                    "",
+                    if index == 0 { "also at" } else { "" },
+                    one_line(place)
+                )?;
             }
         }
         Ok(())
@@ -114,7 +135,13 @@ impl Display for Witness {
 
 impl Display for Category {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
+        f.pad(self.name())
+    }
+}
+
+impl Category {
+    pub(super) fn name(self) -> &'static str {
+        match self {
             Self::Added => "added",
             Self::Removed => "removed",
             Self::Converted => "converted",
@@ -125,6 +152,6 @@ impl Display for Category {
             Self::Loosened => "loosened",
             Self::Default => "default",
             Self::Changed => "changed",
-        })
+        }
     }
 }

@@ -11,13 +11,13 @@ use crdsmith_compiler::compile::Compiler;
 use crdsmith_compiler::{Diagnostics, Release};
 use crdsmith_engine::path::{self, Step};
 use crdsmith_engine::schema::{Check, Schema, Type};
-use crdsmith_engine::validate::{Cause, Reason, Unknown, Version};
+use crdsmith_engine::validate::{Cause, Reason, Sort, Unknown, Version};
 use crdsmith_engine::{ENVELOPE, Location, Pointer};
 use serde_json::{Value, json};
 
 use super::findings::Side;
 use super::report::{Category, Comparison, Difference, Effect, Witness};
-use super::sample::{KEY, Sampler};
+use super::sample::{KEY, Sampler, size};
 use super::{branches, logic};
 
 /// Gives a witness to each difference that breaks objects, where one can be found.
@@ -39,6 +39,9 @@ pub(super) fn add(comparison: &mut Comparison, old: Side<'_>, new: Side<'_>, rel
         json!({"apiVersion": old.api_version, "kind": old.kind, "metadata": {"name": "example"}});
     let mut sampler = Sampler::new(envelope, release);
     for difference in wanted {
+        if sampler.is_spent() {
+            break;
+        }
         let search = WitnessSearch::new(difference, [old, new], &arena);
         difference.witness = search.and_then(|search| search.run(&mut sampler));
     }
@@ -111,7 +114,9 @@ impl<'d, 'a> WitnessSearch<'d, 'a> {
         let own_cause = match (&self.probes, self.new) {
             (Some([with, without]), _) => {
                 let others = causes(without);
-                Some(causes(with).into_iter().find(|cause| !others.contains(cause))?)
+                let is_own =
+                    |cause: &Cause| cause.sort != Sort::RulesSkipped && !others.contains(cause);
+                Some(causes(with).into_iter().find(is_own)?)
             }
             (None, Some(schema)) if !self.is_beyond_schema() && causes(schema).is_empty() => {
                 return None;
@@ -127,8 +132,17 @@ impl<'d, 'a> WitnessSearch<'d, 'a> {
         let mut arrived = object.clone();
         arrived["apiVersion"] = new.api_version.into();
         let refusal = new.validate(Cow::Borrowed(&arrived), None, Unknown::Prune).err();
-        let cause = refusal.and_then(|refusal| {
-            own_cause.or_else(|| refusal.causes.into_iter().find(|it| self.is_explained_by(it)))
+        let found = refusal.map(|it| it.causes).unwrap_or_default();
+        sampler.spend(size(&object) + found.len());
+        // Another change to the field may refuse the value first, so that the server never gets to ours.
+        let cause = found.into_iter().find(|it| match &own_cause {
+            Some(own) => {
+                self.covers(&it.path)
+                    && it.reason == own.reason
+                    && it.sort == own.sort
+                    && ending(it) == ending(own)
+            }
+            None => self.is_explained_by(it),
         });
         let mut fields = cause.iter().map(|it| &it.path).chain([&self.field]);
         let is_about_envelope =
@@ -159,7 +173,10 @@ impl<'d, 'a> WitnessSearch<'d, 'a> {
         };
         // A cause without a field is that of a branch, and it is down to the branch's keyword.
         let is_named = cause.field != Cause::NO_FIELD || self.field.0.is_empty();
-        is_named && self.covers(&cause.path) && reason.is_none_or(|reason| reason == cause.reason)
+        is_named
+            && cause.sort != Sort::RulesSkipped
+            && self.covers(&cause.path)
+            && reason.is_none_or(|reason| reason == cause.reason)
     }
 
     /// Whether a field is ours, or inside it.
@@ -188,6 +205,15 @@ impl<'d, 'a> WitnessSearch<'d, 'a> {
             _ => self.covers(at).then(|| format!("{at} becomes {after}")),
         }
     }
+}
+
+/// The words of a cause that follow its field, which a probe spells in another way.
+fn ending(cause: &Cause) -> &str {
+    let after = |mark| cause.message.rsplit_once(mark).map(|(_, rest)| rest);
+    after(" in body ")
+        .or_else(|| after(" must validate "))
+        .or_else(|| after(" must not "))
+        .unwrap_or(&cause.message)
 }
 
 fn at<'a>(root: &'a Schema<'a>, path: &[Step<'_>]) -> Option<&'a Schema<'a>> {

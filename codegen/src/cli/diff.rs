@@ -7,7 +7,7 @@ use crdsmith_compiler::diagnostic::printable_json;
 
 use super::inputs::{self, InputArguments};
 use super::{Terminal, workspace};
-use crate::diff::{Baseline, Report, diff};
+use crate::diff::{Baseline, Comparison, Difference, Report, diff};
 use crate::{Diagnostics, Input, Place, Settings, rust_diff};
 
 const EXAMPLES: &str = "\
@@ -49,6 +49,9 @@ pub(super) struct Diff {
     #[arg(long, value_name = "WHAT", value_delimiter = ',', help_heading = "Output")]
     #[arg(default_value = "breaking")]
     fail_on: Vec<FailOn>,
+    /// Print the [[allow]] entries that would accept what --fail-on names, and do not fail for that
+    #[arg(long, conflicts_with_all = ["format", "json", "rust"], help_heading = "Output")]
+    print_allow: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -61,12 +64,14 @@ enum DiffFormat {
     Rules,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum FailOn {
     /// A difference that breaks objects or clients
     Breaking,
     /// A difference that breaks stored objects
     Objects,
+    /// A break that has a witness: an object that it is shown to harm
+    Witnessed,
     /// A field that needs a conversion rule
     Undecided,
     /// Any difference
@@ -76,14 +81,13 @@ enum FailOn {
 }
 
 impl FailOn {
-    fn is_in(self, report: &Report) -> bool {
-        let mut breaks = report.differences().map(|difference| difference.breaks);
+    fn names(self, difference: &Difference) -> bool {
         match self {
-            Self::Breaking => breaks.any(|breaks| breaks.anything()),
-            Self::Objects => breaks.any(|breaks| breaks.objects),
-            Self::Undecided => !report.undecided.is_empty(),
-            Self::Any => breaks.next().is_some(),
-            Self::Never => false,
+            Self::Breaking => difference.breaks.anything(),
+            Self::Objects => difference.breaks.objects,
+            Self::Witnessed => difference.witness.is_some(),
+            Self::Any => true,
+            Self::Undecided | Self::Never => false,
         }
     }
 }
@@ -109,6 +113,18 @@ impl Diff {
     fn compare_crds(&self, format: DiffFormat, terminal: &Terminal) -> Result<bool, Diagnostics> {
         let report = self.report(terminal)?;
         terminal.report(&report.warnings);
+        let fails = |it: &&Difference| {
+            it.allowed.is_none() && self.fail_on.iter().any(|failure| failure.names(it))
+        };
+        if self.print_allow {
+            let entries = |it: &Comparison| {
+                Vec::from_iter(
+                    it.differences.iter().filter(fails).flat_map(|one| it.allow_entries(one)),
+                )
+            };
+            terminal.print_entries(report.comparisons.iter().flat_map(entries));
+            return Ok(false);
+        }
         match format {
             DiffFormat::Text => terminal.print(&report),
             DiffFormat::Json => print_json(&report, terminal),
@@ -122,14 +138,18 @@ impl Diff {
                 "code that uses the generated types may no longer compile; add `--rust` to find out",
             );
         }
-        Ok(self.fail_on.iter().any(|failure| failure.is_in(&report)))
+        let is_undecided =
+            !report.undecided.is_empty() && self.fail_on.contains(&FailOn::Undecided);
+        Ok(is_undecided || report.differences().any(|it| fails(&it)))
     }
 
     /// The same for `--rust`.
     fn compare_rust(&self, format: DiffFormat, terminal: &Terminal) -> Result<bool, Diagnostics> {
         let refuse =
             |message: &str, help: &str| Err(Place::default().error(message).help(help).into());
-        let is_for_crds = |failure: &FailOn| matches!(failure, FailOn::Objects | FailOn::Undecided);
+        let is_for_crds = |failure: &FailOn| {
+            matches!(failure, FailOn::Objects | FailOn::Witnessed | FailOn::Undecided)
+        };
         if matches!(format, DiffFormat::Rules) || self.fail_on.iter().any(is_for_crds) {
             return refuse(
                 "`--rust` has no rules, objects or undecided fields",
@@ -181,7 +201,7 @@ impl Diff {
     fn report(&self, terminal: &Terminal) -> Result<Report, Diagnostics> {
         let base = inputs::named(&self.base)?;
         let mut base = base_config(&base)?.map_or(base, |old| old.inputs);
-        let mut settings = self.source.settings(terminal)?;
+        let mut settings = self.source.gate_settings(terminal)?;
         if !self.versions {
             // What is installed is older than what is about to be applied.
             base.extend(self.source.take_installed(&mut settings));

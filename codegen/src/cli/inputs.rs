@@ -67,6 +67,15 @@ impl InputArguments {
         )
     }
 
+    /// As [`Self::settings`], with the `[[allow]]` entries of the nearest config even if inputs are named.
+    pub fn gate_settings(&self, terminal: &Terminal) -> Result<Settings, Diagnostics> {
+        let mut settings = self.settings(terminal)?;
+        if self.has_no_config() {
+            settings.allow = workspace::nearest_allow_entries()?;
+        }
+        Ok(settings)
+    }
+
     /// The settings of a config file, under these arguments.
     pub fn settings_from(
         &self,

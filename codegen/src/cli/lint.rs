@@ -15,7 +15,7 @@ Examples:
   cargo run --bin crdgen | crdsmith lint -
 
 Exit codes:
-  0  the API server would accept every CRD
+  0  the API server would accept every CRD, or [[allow]] accepts the findings
   1  it would refuse one, or there is a warning and --deny-warnings
   2  the arguments, inputs or settings have an error";
 
@@ -27,11 +27,14 @@ pub(super) struct Lint {
     /// Fail on a warning too
     #[arg(long, help_heading = "Output")]
     deny_warnings: bool,
+    /// Print the [[allow]] entries that would accept the findings, and do not fail for those
+    #[arg(long, help_heading = "Output")]
+    print_allow: bool,
 }
 
 impl Lint {
     pub fn run(self, terminal: &Terminal) -> ExitCode {
-        let settings = match self.source.settings(terminal) {
+        let settings = match self.source.gate_settings(terminal) {
             Ok(settings) => settings,
             Err(problems) => {
                 terminal.report(&problems);
@@ -46,17 +49,25 @@ impl Lint {
         if self.deny_warnings || settings.deny_warnings {
             report.findings.deny_warnings();
         }
-        terminal.report(&report.findings);
+        if self.print_allow {
+            terminal.print_entries(report.entries);
+        } else {
+            terminal.report(&report.findings);
+            report.allowed.iter().for_each(|allowed| terminal.status("Allowed", allowed));
+        }
+        terminal.report(&report.unused_entries);
         terminal.report(&report.input_errors);
         if report.crds > 0 {
             let (crds, release) = (count(report.crds, "CRD"), settings.kubernetes);
             let (refused, warnings) = (report.refused, count(warnings, "warning"));
             let summary = format!("{crds} for Kubernetes {release}: {refused} refused, {warnings}");
-            terminal.status("Checked", summary);
+            let allowed = (!report.allowed.is_empty())
+                .then(|| format!("; {} allowed", count(report.allowed.len(), "finding")));
+            terminal.status("Checked", summary + &allowed.unwrap_or_default());
         }
         match report.input_errors.has_errors() {
             true => ExitCode::from(2),
-            false => ExitCode::from(u8::from(report.findings.has_errors())),
+            false => ExitCode::from(u8::from(report.findings.has_errors() && !self.print_allow)),
         }
     }
 }

@@ -35,6 +35,13 @@ impl Terminal {
         self.check_written(writeln!(AutoStream::new(io::stdout(), self.color()), "{text}"));
     }
 
+    /// Prints `[[allow]]` entries, each once. A blank line comes first, so that they can be appended to any config.
+    pub fn print_entries(&self, entries: impl IntoIterator<Item = String>) {
+        for entry in std::collections::BTreeSet::from_iter(entries) {
+            self.print(format_args!("\n{}", entry.trim_end()));
+        }
+    }
+
     /// Reports the first failure to write results.
     pub fn check_written(&self, written: io::Result<()>) {
         // A reader such as `head` may have gone, which is no failure of ours.

@@ -22,7 +22,7 @@ Examples:
   crdsmith validate new.yaml --old live.yaml --crds crds/   Judge updates
 
 Exit codes:
-  0  every object that was checked is valid
+  0  every object that was checked is valid, or [[allow]] accepts its findings
   1  one is not
   2  the arguments, inputs or settings have an error, or nothing was checked";
 
@@ -42,19 +42,25 @@ pub(super) struct Validate {
     /// Leave out this file or folder, which may have `*` and `**`; may be repeated
     #[arg(long, value_name = "PATH")]
     exclude_path: Vec<PathBuf>,
+    /// Skip the objects of this group, kind or version; may be repeated
+    #[arg(long, value_name = "KIND")]
+    exclude: Vec<String>,
     /// The objects as they are stored, to judge updates against; may be repeated
     #[arg(long, value_name = "PATH")]
     old: Vec<PathBuf>,
     /// Judge writes to this subresource
     #[arg(long)]
     subresource: Option<Subresource>,
+    /// Give the verdict of a server-side apply, which Helm 4 and Flux use
+    #[arg(long, conflicts_with_all = ["subresource", "unknown"])]
+    server_side: bool,
     /// What to do about a field that the CRD does not have
     #[arg(long, default_value = "refuse", value_name = "ACTION")]
     unknown: UnknownFields,
     /// The release whose API server to follow, from 1.33 to 1.37 [default: from the config, or 1.34]
     #[arg(long, value_name = "RELEASE")]
     kubernetes: Option<Release>,
-    /// Skip a custom kind that has no CRD
+    /// Skip the objects of a group that has no CRD
     #[arg(long)]
     allow_missing_crds: bool,
     /// Pass even if no object was checked
@@ -63,6 +69,9 @@ pub(super) struct Validate {
     /// What to print
     #[arg(long, default_value = "text")]
     format: ReportFormat,
+    /// Print the [[allow]] entries that would accept the findings, and do not fail for those
+    #[arg(long, conflicts_with = "format")]
+    print_allow: bool,
     #[command(flatten)]
     cluster: Cluster,
 }
@@ -96,6 +105,7 @@ impl Validate {
     pub fn run(self, terminal: &Terminal) -> ExitCode {
         let results = terminal.results();
         let mut report: Box<dyn ReportWriter> = match self.format {
+            _ if self.print_allow => Box::new(Entries(terminal, Vec::new())),
             ReportFormat::Text => Box::new(Text(results)),
             ReportFormat::Json => Box::new(Json::new(results.out)),
             ReportFormat::Junit => Box::new(Junit::new(results.out)),
@@ -123,7 +133,8 @@ impl Validate {
         if summary.checked() + summary.skipped > 0 || !problems.has_errors() {
             terminal.status("Checked", tally(&summary, &problems));
         }
-        ExitCode::from(if problems.has_errors() { 2 } else { u8::from(summary.invalid > 0) })
+        let has_failed = summary.has_failures() && !self.print_allow;
+        ExitCode::from(if problems.has_errors() { 2 } else { has_failed.into() })
     }
 
     fn request(
@@ -140,6 +151,11 @@ impl Validate {
         let config =
             self.config.clone().or_else(|| workspace::nearest_config().filter(|_| !names_crds));
         let settings = config.as_deref().map_or(Ok(Settings::default()), Settings::from_file)?;
+        let allow = if config.is_some() {
+            settings.allow.clone()
+        } else {
+            workspace::nearest_allow_entries()?
+        };
         let (manifests, old) = (inputs::named(&self.manifests)?, inputs::named(&self.old)?);
         let settings = if names_crds { settings } else { inputs::with_sources(settings)? };
         let mut crds = if names_crds { inputs::named(&self.crds)? } else { settings.inputs };
@@ -154,9 +170,13 @@ impl Validate {
                 &[&self.exclude_path[..], &settings.exclude_paths].concat(),
                 problems,
             ),
-            endpoint: self
-                .subresource
-                .map_or(WriteEndpoint::Main, |Subresource::Status| WriteEndpoint::Status),
+            endpoint: match self.subresource {
+                Some(Subresource::Status) => WriteEndpoint::Status,
+                None if self.server_side => WriteEndpoint::Apply,
+                None => WriteEndpoint::Main,
+            },
+            excluded_kinds: self.exclude.clone(),
+            allow,
             unknown: match self.unknown {
                 UnknownFields::Refuse => Unknown::Refuse,
                 UnknownFields::Prune => Unknown::Prune,
@@ -173,7 +193,8 @@ struct Text(Results);
 
 impl ReportWriter for Text {
     fn outcome(&mut self, outcome: &ObjectOutcome) -> io::Result<()> {
-        outcome.diagnostics().try_for_each(|finding| self.0.show(&finding))
+        outcome.failures().try_for_each(|finding| self.0.show(&finding))?;
+        outcome.allowed().try_for_each(|allowed| writeln!(self.0.out, "{allowed}"))
     }
 
     fn finish(&mut self, _: &Diagnostics, _: &VerdictCounts) -> io::Result<()> {
@@ -181,14 +202,32 @@ impl ReportWriter for Text {
     }
 }
 
+/// The entries for `--print-allow`.
+struct Entries<'a>(&'a Terminal, Vec<String>);
+
+impl ReportWriter for Entries<'_> {
+    fn outcome(&mut self, outcome: &ObjectOutcome) -> io::Result<()> {
+        self.1.extend(outcome.entries());
+        Ok(())
+    }
+
+    fn finish(&mut self, _: &Diagnostics, _: &VerdictCounts) -> io::Result<()> {
+        self.0.print_entries(self.1.drain(..));
+        Ok(())
+    }
+}
+
 /// Such as `3 objects: 2 valid, 1 invalid; 4 skipped`.
 fn tally(summary: &VerdictCounts, problems: &Diagnostics) -> String {
-    let VerdictCounts { valid, invalid, skipped, missing_crd, updates } = *summary;
+    let VerdictCounts { valid, invalid, skipped, missing_crd, updates, allowed, allowed_objects } =
+        *summary;
     let errors = problems.iter().filter(|it| it.severity == Severity::Error).count();
     let parts = [
         Some(count(summary.checked(), "object")),
         (updates > 0).then(|| format!(" ({})", count(updates, "update"))),
         Some(format!(": {valid} valid, {invalid} invalid")),
+        (allowed_objects > 0).then(|| format!(" ({allowed_objects} allowed)")),
+        (allowed > 0).then(|| format!("; {} allowed", count(allowed, "finding"))),
         (skipped > 0).then(|| format!("; {skipped} skipped")),
         (missing_crd > 0).then(|| format!(" ({missing_crd} with no CRD)")),
         (errors > 0).then(|| format!("; {}", count(errors, "error"))),

@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use crdsmith_compiler::load;
 
-use crate::{Diagnostic, Diagnostics, Place, Settings};
+use crate::{Allow, Diagnostic, Diagnostics, Place, Settings};
 
 const CONFIG: &str = "crdsmith.toml";
 
@@ -37,6 +37,16 @@ fn is_workspace(folder: &Path) -> bool {
 /// The config in the current folder or the nearest above it.
 pub(super) fn nearest_config() -> Option<PathBuf> {
     ancestors().iter().map(|folder| folder.join(CONFIG)).find(|config| config.is_file())
+}
+
+/// The `[[allow]]` entries of the nearest config, for a command that needs nothing else of it. So a config
+/// without any may have mistakes.
+pub(super) fn nearest_allow_entries() -> Result<Vec<Allow>, Diagnostics> {
+    let has_any =
+        |config: &PathBuf| load::read_text(config).is_ok_and(|text| text.contains("[[allow]]"));
+    nearest_config()
+        .filter(has_any)
+        .map_or(Ok(Vec::new()), |config| Ok(Settings::from_file(&config)?.allow))
 }
 
 /// The configs for a command to work on: the nearest, or if there is none, all in the workspace.

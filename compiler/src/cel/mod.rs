@@ -13,6 +13,7 @@ mod library;
 mod parse;
 mod review;
 mod strict;
+pub(crate) mod tokens;
 mod ty;
 mod typing;
 
@@ -101,7 +102,7 @@ impl<'a> RuleCompiler<'a> {
         let this = CelType::of(schema).ok_or("rules cannot see a value that has no type")?;
         let old =
             if rule.has_optional_old() { CelType::optional(this.clone()) } else { this.clone() };
-        let source = self.parsed.entry(text).or_insert_with(|| parse::parse(text));
+        let source = self.parsed.entry(text).or_insert_with(|| parse::parse(text, self.release));
         let source = source.as_ref().map_err(String::clone)?;
         check::check(source, [this, old], &result, environment, self.arena)
     }

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::allowed;
+use crate::allow::Allowances;
 use crate::load::Origin;
 use crate::schema::{Crd, UnknownField};
-use crate::{Diagnostic, Diagnostics, Severity};
+use crate::{Diagnostic, Diagnostics, Gate, Settings, Severity};
 
 /// How many findings a command other than `lint` shows of one look at a CRD.
 const MOST_IN_BRIEF: usize = 5;
@@ -52,9 +54,16 @@ impl LintFindings {
         self.found
     }
 
-    /// The first few as warnings, refusals first, and a count of the rest.
-    pub fn into_brief(self, crd: &Crd) -> Diagnostics {
+    /// The first few that are not allowed, as warnings, refusals first, and a count of the rest.
+    pub fn into_brief(self, crd: &Crd, settings: &Settings) -> Diagnostics {
         let mut found = Vec::from_iter(self.found);
+        // It is for `lint` to report a faulty entry.
+        if !found.is_empty()
+            && !settings.allow.is_empty()
+            && let Ok(allowances) = Allowances::new(&settings.allow, Gate::Lint)
+        {
+            found.retain(|finding| allowances.reason(&allowed::key(finding, crd)).is_none());
+        }
         found.sort_by(|a, b| (a.severity, &a.place).cmp(&(b.severity, &b.place)));
         let rest = found.split_off(found.len().min(MOST_IN_BRIEF));
         if let Some(next) = rest.first() {

@@ -7,6 +7,10 @@ use super::findings::{LintFindings, one_of};
 use super::node::{LIST_TYPE, MAP_KEYS, MAP_TYPE, SchemaNode};
 use crate::schema::ListType;
 
+/// What to do about a set of objects or lists. To make its items atomic would only move the failure to each apply.
+pub(super) const SET_HELP: &str =
+    "make the list `atomic`, or a `map` with `x-kubernetes-list-map-keys`";
+
 pub(super) fn check(node: SchemaNode<'_>, findings: &mut LintFindings) {
     for (keyword, ty, what, allowed) in [
         (MAP_TYPE, "object", "map type", &["atomic", "granular"][..]),
@@ -50,7 +54,7 @@ fn set(items: SchemaNode<'_>, findings: &mut LintFindings) {
         _ => return,
     };
     let message = "the items of a set must be scalars, or else atomic";
-    findings.refuse(&items.at(keyword), message, format!("write `{keyword}: atomic` in `items`"));
+    findings.refuse(&items.at(keyword), message, SET_HELP);
 }
 
 fn map(list: SchemaNode<'_>, items: SchemaNode<'_>, keys: &[String], findings: &mut LintFindings) {

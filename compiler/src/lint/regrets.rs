@@ -1,10 +1,14 @@
 //! What the server accepts in a CRD, and its users then regret.
 
+use std::collections::HashSet;
+
 use crdsmith_engine::{ENVELOPE, Location};
 
 use super::findings::{LintFindings, listed};
+use super::lists::SET_HELP;
+use super::node::LIST_TYPE;
 use crate::Settings;
-use crate::schema::{Additional, Crd, Schema, Type, Version};
+use crate::schema::{Additional, Crd, ListType, Schema, Type, Version};
 
 pub(super) fn check(
     crd: &Crd,
@@ -14,6 +18,7 @@ pub(super) fn check(
 ) {
     bounds(&version.schema, findings);
     undeclared_requirements(&version.schema, true, findings);
+    unappliable(&version.schema, findings);
     scale_paths(version, findings);
     if version.status && version.schema.required.contains("status") {
         findings.warn(
@@ -42,6 +47,27 @@ fn undeclared_requirements(schema: &Schema, is_root: bool, findings: &mut LintFi
         }
     }
     schema.children().for_each(|child| undeclared_requirements(child, false, findings));
+}
+
+/// Finds what breaks a server-side apply, of the CRD itself or of its objects.
+fn unappliable(schema: &Schema, findings: &mut LintFindings) {
+    let mut seen = HashSet::new();
+    for rule in schema.rules.iter().filter(|it| !seen.insert(&it.rule)) {
+        findings.warn(
+            &rule.origin.key("rule"),
+            "this rule is given twice, so `kubectl apply --server-side` of the CRD fails with `duplicate entries for key`",
+            "remove one",
+        );
+    }
+    let is_compound = |items: &Schema| matches!(items.ty, Type::Object | Type::Array);
+    if schema.list_type == ListType::Set && schema.items.as_deref().is_some_and(is_compound) {
+        findings.warn(
+            &schema.origin.key(LIST_TYPE),
+            "the items of this set are not scalars, so a server-side apply of any item fails, and an object with one has no `managedFields`",
+            SET_HELP,
+        );
+    }
+    schema.children().for_each(|child| unappliable(child, findings));
 }
 
 /// Finds the bounds that no value can pass.

@@ -91,12 +91,18 @@ impl Origin {
         self.place().warning(message)
     }
 
-    /// The file, line and schema path, as far as they are known.
-    pub fn place(&self) -> Place {
-        let Some(document) = &self.document else { return Place::default() };
+    /// The way here from the root of the document.
+    pub(crate) fn path(&self) -> Pointer {
         let links = std::iter::successors(self.last.as_deref(), |link| link.parent.as_deref());
         let mut path = Pointer(links.map(|link| link.step.clone()).collect());
         path.0.reverse();
+        path
+    }
+
+    /// The file, line and schema path, as far as they are known.
+    pub fn place(&self) -> Place {
+        let Some(document) = &self.document else { return Place::default() };
+        let path = self.path();
         let mut place = document.place(document.outline().nearest(&path.0).0.start());
         place.path = self.last.is_some().then(|| path.to_string());
         place.kind = self.kind.as_deref().map(str::to_owned);

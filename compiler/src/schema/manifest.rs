@@ -3,7 +3,7 @@
 use crdsmith_engine::Location;
 use serde_json::{Value, json};
 
-use super::{Crd, UnknownField, envelope, legacy, version};
+use super::{Crd, UnknownField, default_growth, envelope, legacy, version};
 use crate::Diagnostics;
 use crate::load::{Manifest, Origin};
 
@@ -52,12 +52,14 @@ pub(crate) fn read(manifest: Manifest, diagnostics: &mut Diagnostics) -> Option<
     let group = name(&spec["group"], Name::Group, &at.key("group"), diagnostics);
     let names = names(&spec["names"], &at.key("names"), diagnostics);
     let namespaced = is_namespaced(&spec["scope"], &at.key("scope"), diagnostics);
-    let versions = version::read_all(&mut spec["versions"], &at, shares_schema, diagnostics);
+    let versions: Vec<_> =
+        version::read_all(&mut spec["versions"], &at, shares_schema, diagnostics);
     if depth(&spec) + 1 > MAX_DEPTH {
         let error =
             at.error(format!("the CRD is nested deeper than the limit of {MAX_DEPTH} levels"));
         diagnostics.push(error.help("flatten the schema"));
     }
+    diagnostics.extend(versions.iter().filter_map(|it| default_growth::check(&it.schema).err()));
     if diagnostics.has_errors() {
         return None;
     }

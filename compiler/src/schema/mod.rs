@@ -5,6 +5,7 @@
 //! warns. `merge` joins the definitions of one kind.
 
 mod copies;
+mod default_growth;
 mod envelope;
 mod keywords;
 mod legacy;

@@ -39,7 +39,10 @@ impl Settings {
             }
         }
         // One that starts with `**` matches anywhere, even in an input outside this folder.
-        for path in settings.exclude_paths.iter_mut().filter(|path| !path.starts_with("**")) {
+        let allowed = settings.allow.iter_mut().filter_map(|entry| entry.file.as_mut());
+        for path in
+            settings.exclude_paths.iter_mut().chain(allowed).filter(|path| !path.starts_with("**"))
+        {
             *path = folder.join(&*path);
         }
         settings.out = settings.out.map(|out| folder.join(out));

@@ -4,6 +4,7 @@
 //! values. The trees are laid over one another, and the result is deserialized into [`Settings`].
 //! Values that a later stage may reject are [`Located`], so that its error can point at them.
 
+mod allow;
 mod conversion;
 mod deserialize;
 mod file;
@@ -20,6 +21,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::Deserialize;
 
+pub use self::allow::{Allow, Gate};
 pub use self::conversion::{Conversion, Undecided};
 pub use self::kube::{Kube, UnknownKube};
 pub use self::located::Located;
@@ -105,6 +107,8 @@ pub struct Settings {
     pub subresources: Vec<Subresource>,
     /// Adds a conversion webhook to the crate.
     pub webhook: Option<Webhook>,
+    /// The findings of `lint`, `validate` and `diff` that are accepted.
+    pub allow: Vec<Allow>,
     /// The file that these were read from. An output folder remembers it, so that no other config
     /// takes that folder over.
     #[serde(skip)]

@@ -96,7 +96,7 @@ functions! {
     #[cfg(feature = "regex")]
     Matches = matches(a, b), "`a.matches(b)`.";
     #[cfg(feature = "regex")]
-    MatchesGlobally = matches_globally(a, b), "`matches(a, b)`, which costs less.";
+    MatchesGlobally = matches_globally(a, b), "`matches(a, b)`, which costs less before 1.37.";
     #[cfg(feature = "regex")]
     Find = find(a, b), "`a.find(b)`.";
     #[cfg(feature = "regex")]

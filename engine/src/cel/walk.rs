@@ -41,17 +41,10 @@ pub(crate) fn check(
     if !leads_to_rules(schema) {
         return;
     }
-    // Rules assume the types and sizes that the schema promises (`hasBlockingErr`).
-    let is_harmless =
-        |reason| matches!(reason, Reason::Invalid | Reason::Duplicate | Reason::Forbidden);
-    if !causes.iter().all(|cause| is_harmless(cause.reason)) {
-        return causes.push(Cause::worded(
-            release,
-            Reason::Invalid,
-            Subject::default(),
-            &Value::Null,
-            SKIPPED,
-        ));
+    if causes.iter().any(|cause| cause.reason.blocks_rules()) {
+        let skipped =
+            Cause::worded(release, Reason::Invalid, Subject::default(), &Value::Null, SKIPPED);
+        return causes.push(skipped.of_sort(Sort::RulesSkipped));
     }
     let (arena, budget) = (Bump::new(), Some(BUDGET));
     let mut walk = RuleRunner { causes, object, release, arena, budget, effort: 0 };
@@ -184,7 +177,11 @@ impl RuleRunner<'_> {
                 RuleOutcome::Error(error) => format!("{error} evaluating rule: {label}"),
             },
         };
-        self.report(site, Sort::Other, &detail);
+        self.report(
+            site,
+            if self.budget.is_some() { Sort::RuleError } else { Sort::Other },
+            &detail,
+        );
     }
 
     /// Reports a rule that is false, unless the update leaves its value as it was.

@@ -45,6 +45,13 @@ impl Reason {
         }
     }
 
+    /// Whether the server runs no rule on an object with such a cause (`hasBlockingErr`). Rules assume
+    /// the types and sizes that the schema promises.
+    #[doc(hidden)]
+    pub fn blocks_rules(self) -> bool {
+        !matches!(self, Self::Invalid | Self::Duplicate | Self::Forbidden)
+    }
+
     fn shows_value(self) -> bool {
         !matches!(self, Self::Required | Self::Forbidden | Self::TooLong)
     }
@@ -90,6 +97,10 @@ pub enum Sort {
     UnknownField,
     /// A rule or a pattern could not be compiled, so it refuses every value.
     NotCompiled,
+    /// The rules were not run, because of another cause.
+    RulesSkipped,
+    /// A rule ended in an error, such as a missing field, and so is neither true nor false.
+    RuleError,
     /// The value has another JSON type than its schema.
     WrongType {
         /// The schema's type.

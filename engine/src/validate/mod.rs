@@ -14,8 +14,9 @@
 //!
 //! With the status subresource, the server takes only part of a request: `merged` joins that to the
 //! stored object after step 1. [`Version::validate_status`] is the other endpoint, for which
-//! `status` stands in for step 3.
+//! `status` stands in for step 3. For a server-side apply, `apply` stands in for the pruning of step 1.
 
+pub(crate) mod apply;
 mod cause;
 mod checks;
 mod default;

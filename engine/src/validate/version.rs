@@ -7,10 +7,11 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::apply::{self, BodyCheck};
 use super::checks::embedded;
 use super::merged::{Merged, STATUS};
 use super::metadata::{self, Checker, text};
-use super::prepare::{Mode, fill_defaults, is_prepared, prepare};
+use super::prepare::{Mode, Notes, fill_defaults, is_prepared, prepare};
 use super::walk::Validator;
 use super::{Cause, Reason, Scale, Subject, cause, names, status};
 use crate::retention::Retention;
@@ -81,19 +82,69 @@ impl<'a> Version<'a> {
         old: Option<Cow<'_, Value>>,
         unknown: Unknown,
     ) -> Result<(), Refusal> {
-        let mut unknown = (unknown == Unknown::Refuse).then(Vec::new);
-        let mut object = self.prepared(object, old.is_none(), &mut unknown);
-        let old = old.map(|old| self.prepared(old, false, &mut None));
+        self.judge(object, old, Mode::Everything, Notes::for_verdict(unknown))
+    }
+
+    /// Judges a server-side apply that leaves `object` as all there is of a new object, or of one that was `old`.
+    ///
+    /// # Errors
+    ///
+    /// If the server would refuse it.
+    pub fn validate_apply(&self, object: Value, old: Option<Value>) -> Result<(), Refusal> {
+        let body = BodyCheck::of(self.schema, &object, self.release);
+        let (name, notes) =
+            (text(&object["metadata"], "name").to_owned(), Notes::for_verdict(Unknown::Prune));
+        let merged = self.judge(
+            Cow::Owned(apply::as_merged(object)),
+            old.map(Cow::Owned),
+            Mode::Apply,
+            notes,
+        );
+        Refusal::of(name, body.followed_by(merged.err().into_iter().flat_map(|it| it.causes)))
+    }
+
+    /// Whether [`Self::validate_apply`] might refuse this object although [`Self::validate`] accepts it.
+    /// It seldom does, and this is much quicker than both.
+    pub fn may_refuse_only_an_apply(&self, object: &Value) -> bool {
+        let body = BodyCheck::of(self.schema, object, self.release);
+        body.is_read_differently || !body.causes.is_empty()
+    }
+
+    /// What the rules find in a write to the main endpoint, even where another cause keeps the server from running them.
+    #[cfg(feature = "cel")]
+    pub fn check_rules(&self, object: Value, old: Option<Value>) -> Vec<Cause> {
+        let mut notes = Notes::for_verdict(Unknown::Prune);
+        let mut object =
+            self.prepared(Cow::Owned(object), old.is_none(), Mode::Everything, &mut notes);
+        let (old, mut causes) = (old.map(|old| self.stored(Cow::Owned(old))), Vec::new());
+        let merged = self.with_stored_status(&mut object, old.as_deref());
+        crate::cel::check(
+            self.schema,
+            merged,
+            old.as_deref(),
+            &Location::Root,
+            self.release,
+            &mut causes,
+        );
+        causes
+    }
+
+    fn judge(
+        &self,
+        object: Cow<'_, Value>,
+        old: Option<Cow<'_, Value>>,
+        mode: Mode,
+        mut notes: Notes,
+    ) -> Result<(), Refusal> {
+        let mut object = self.prepared(object, old.is_none(), mode, &mut notes);
+        let old = old.map(|old| self.stored(old));
         let old = old.as_deref();
 
         let mut causes = Vec::new();
-        let is_dropped = |key: &str| self.has_status && key == STATUS;
-        if self.decodes(&object, old, is_dropped, &mut causes) {
+        let is_dropped = |key: &str| self.has_status && key == STATUS && mode == Mode::Everything;
+        if !notes.is_too_large() && self.decodes(&object, old, is_dropped, &mut causes) {
             self.check_metadata(&object, old, &mut causes);
-            let merged = match self.has_status {
-                true => Merged::new(self.schema, &mut object, old.and_then(|old| old.get(STATUS))),
-                false => Merged::of(&object),
-            };
+            let merged = self.with_stored_status(&mut object, old);
             causes.extend(self.schema.check_keywords(merged, old, &Location::Root, self.release));
             if let Some(scale) = self.scale {
                 scale.check_spec(merged, &mut causes);
@@ -102,7 +153,19 @@ impl<'a> Version<'a> {
             #[cfg(feature = "cel")]
             crate::cel::check(self.schema, merged, old, &Location::Root, self.release, &mut causes);
         }
-        verdict(&object, causes, unknown)
+        verdict(&object, causes, notes)
+    }
+
+    /// With the status subresource, the main endpoint keeps the status of `old`.
+    fn with_stored_status<'v>(
+        &self,
+        object: &'v mut Cow<'_, Value>,
+        old: Option<&'v Value>,
+    ) -> Merged<'v> {
+        match self.has_status {
+            true => Merged::new(self.schema, object, old.and_then(|old| old.get(STATUS))),
+            false => Merged::of(object),
+        }
     }
 
     /// Judges a write to `/status` of the stored object `old`.
@@ -119,15 +182,15 @@ impl<'a> Version<'a> {
         old: Cow<'_, Value>,
         unknown: Unknown,
     ) -> Result<(), Refusal> {
-        let mut unknown = (unknown == Unknown::Refuse).then(Vec::new);
-        let object = self.prepared(object, false, &mut unknown);
-        let old = &*self.prepared(old, false, &mut None);
+        let mut notes = Notes::for_verdict(unknown);
+        let object = self.prepared(object, false, Mode::Everything, &mut notes);
+        let old = &*self.stored(old);
 
         let mut causes = Vec::new();
         if !self.has_status {
             let why = "this version has no status subresource";
             causes.push(Cause::new(Reason::Forbidden, Subject::top(STATUS), &Value::Null, why));
-        } else if self.decodes(&object, Some(old), |_| true, &mut causes) {
+        } else if !notes.is_too_large() && self.decodes(&object, Some(old), |_| true, &mut causes) {
             let mut checker = self.checker(&object, &mut causes);
             checker.require_name();
             checker.identity_from(&old["metadata"]);
@@ -150,7 +213,7 @@ impl<'a> Version<'a> {
                 &mut causes,
             );
         }
-        verdict(&object, causes, unknown)
+        verdict(&object, causes, notes)
     }
 
     /// Fills in the defaults and removes nothing. Returns whether there was any to fill in.
@@ -160,7 +223,13 @@ impl<'a> Version<'a> {
 
     /// An object as the server reads it from storage: pruned, and with its defaults.
     pub fn as_read(&self, object: Value) -> Value {
-        self.prepared(Cow::Owned(object), false, &mut None).into_owned()
+        self.prepared(Cow::Owned(object), false, Mode::Everything, &mut Notes::default())
+            .into_owned()
+    }
+
+    /// The object that a write replaces. One with too many defaults cannot have been stored.
+    fn stored<'v>(&self, old: Cow<'v, Value>) -> Cow<'v, Value> {
+        self.prepared(old, false, Mode::Everything, &mut Notes::for_verdict(Unknown::Prune))
     }
 
     /// The object as the server has it when its checks begin.
@@ -168,12 +237,13 @@ impl<'a> Version<'a> {
         &self,
         object: Cow<'v, Value>,
         is_new: bool,
-        unknown: &mut Option<Vec<Cause>>,
+        mode: Mode,
+        notes: &mut Notes,
     ) -> Cow<'v, Value> {
         let root = Retention::Declared(self.schema);
         if let Cow::Borrowed(borrowed) = object
             && !text(&borrowed["metadata"], "name").is_empty()
-            && is_prepared(root, borrowed, Mode::Everything)
+            && is_prepared(root, borrowed, mode)
         {
             return object;
         }
@@ -181,7 +251,7 @@ impl<'a> Version<'a> {
         if object.is_object() && object["metadata"].is_null() {
             object["metadata"] = Value::Object(Object::new());
         }
-        prepare(root, &mut object, &Location::Root, Mode::Everything, unknown);
+        prepare(root, &mut object, &Location::Root, mode, notes);
         if is_new && let Some(name) = metadata::generated_name(&object["metadata"]) {
             object["metadata"]["name"] = Value::String(name);
         }
@@ -249,30 +319,54 @@ impl<'a> Version<'a> {
     }
 }
 
-fn verdict(
-    object: &Value,
-    mut causes: Vec<Cause>,
-    unknown: Option<Vec<Cause>>,
-) -> Result<(), Refusal> {
-    causes.extend(unknown.into_iter().flatten());
+fn verdict(object: &Value, mut causes: Vec<Cause>, notes: Notes) -> Result<(), Refusal> {
+    causes.extend(notes.into_causes());
     if causes.is_empty() {
-        return Ok(());
+        Ok(())
+    } else {
+        Refusal::of(text(&object["metadata"], "name").to_owned(), causes)
     }
-    cause::sort(&mut causes);
-    Err(Refusal { name: text(&object["metadata"], "name").to_owned(), causes })
+}
+
+impl Refusal {
+    /// The verdict on the object of this name: a refusal, unless there are no causes.
+    pub(crate) fn of(name: String, mut causes: Vec<Cause>) -> Result<(), Self> {
+        cause::sort(&mut causes);
+        if causes.is_empty() { Ok(()) } else { Err(Self { name, causes }) }
+    }
 }
 
 impl Schema<'_> {
     /// What the server would say to a new value of this node, under `fieldValidation=Strict`.
     /// `at` is where the causes say that the value is.
-    pub fn validate(&self, mut value: Value, at: &Location<'_>, release: Release) -> Vec<Cause> {
-        let mut unknown = Some(Vec::new());
-        prepare(Retention::Declared(self), &mut value, at, Mode::Everything, &mut unknown);
+    pub fn validate(&self, value: Value, at: &Location<'_>, release: Release) -> Vec<Cause> {
+        self.judge(value, at, release, Mode::Everything)
+    }
+
+    /// The same for a value that an apply has put in place, from which nothing is pruned.
+    pub(crate) fn validate_applied(
+        &self,
+        value: Value,
+        at: &Location<'_>,
+        release: Release,
+    ) -> Vec<Cause> {
+        self.judge(value, at, release, Mode::Apply)
+    }
+
+    fn judge(
+        &self,
+        mut value: Value,
+        at: &Location<'_>,
+        release: Release,
+        mode: Mode,
+    ) -> Vec<Cause> {
+        let mut notes = Notes::for_verdict(Unknown::Refuse);
+        prepare(Retention::Declared(self), &mut value, at, mode, &mut notes);
         let value = Merged::of(&value);
         let mut causes = Vec::from_iter(self.check_keywords(value, None, at, release));
         #[cfg(feature = "cel")]
         crate::cel::check(self, value, None, at, release, &mut causes);
-        causes.extend(unknown.into_iter().flatten());
+        causes.extend(notes.into_causes());
         cause::sort(&mut causes);
         causes
     }

@@ -256,7 +256,7 @@ impl Validator {
         }
     }
 
-    fn wrong_type(&mut self, site: &Site<'_>, expected: &str, found: &str) {
+    pub fn wrong_type(&mut self, site: &Site<'_>, expected: &str, found: &str) {
         let Site { schema, value, at, .. } = *site;
         // A string of the wrong format gets the same words.
         let sort = match schema.ty.admits(value) {

@@ -22,11 +22,12 @@ pub(super) fn findings(
     let withheld =
         LazyCell::new(|| PasswordKeys::of(&object.to_value(&mut Vec::new()), table.schema));
     let finding = |mut cause: Cause| {
+        let mut is_redacted = false;
         let (place, help) = if cause.sort == Sort::UnknownField {
             let place = fields.key_place(&cause.path);
             match withheld.redact(&cause.path) {
                 Some(field) => {
-                    cause.field = field;
+                    (cause.field, is_redacted) = (field, true);
                     (place, Some(password_keys::HELP.to_owned()))
                 }
                 None => (place, unknown_field(&cause.path, table.schema)),
@@ -41,7 +42,7 @@ pub(super) fn findings(
             let help = unquoted_text(&cause, &place);
             (place, help)
         };
-        Finding { cause, place, help }
+        Finding { cause, place, help, allowed: None, is_redacted }
     };
     let mut findings = Vec::from_iter(causes.into_iter().map(finding));
     findings.sort_by_key(|it| (it.cause.path.0.is_empty(), it.place.line, it.place.column));

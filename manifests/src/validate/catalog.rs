@@ -8,8 +8,10 @@ use crdsmith_compiler::arena::Arena;
 use crdsmith_compiler::compile::Compiler;
 use crdsmith_compiler::load::Packed;
 use crdsmith_compiler::schema::{self, Crd};
-use crdsmith_compiler::{Diagnostic, Diagnostics, Release, Settings, lint};
+use crdsmith_compiler::{Diagnostic, Diagnostics, Settings, lint};
 use crdsmith_engine::validate;
+
+use super::ValidateRequest;
 
 /// Owns what a [`Catalog`] makes, by group and kind.
 pub(super) struct Definitions(BTreeMap<(String, String), KindDefinitions>);
@@ -48,7 +50,7 @@ fn by_kind(crds: Vec<Packed>) -> (BTreeMap<(String, String), KindDefinitions>, V
 /// Compiles kinds on demand, for any thread.
 pub(super) struct Catalog<'a> {
     kinds: BTreeMap<(&'a str, &'a str), CatalogEntry<'a>>,
-    release: Release,
+    settings: Settings,
 }
 
 struct CatalogEntry<'a> {
@@ -71,7 +73,7 @@ pub(super) struct CatalogKind<'a> {
 pub(super) struct Broken;
 
 impl<'a> Catalog<'a> {
-    pub fn new(definitions: &'a mut Definitions, release: Release) -> Self {
+    pub fn new(definitions: &'a mut Definitions, request: &ValidateRequest) -> Self {
         let kinds = definitions.0.iter_mut().map(|((group, kind), definition)| {
             let entry = CatalogEntry {
                 definition: Mutex::new(Some(definition)),
@@ -79,7 +81,9 @@ impl<'a> Catalog<'a> {
             };
             ((group.as_str(), kind.as_str()), entry)
         });
-        Self { kinds: kinds.collect(), release }
+        let mut settings = Settings::default();
+        (settings.kubernetes, settings.allow) = (request.release, request.allow.clone());
+        Self { kinds: kinds.collect(), settings }
     }
 
     /// The group and the name of every kind.
@@ -101,7 +105,7 @@ impl<'a> Catalog<'a> {
         let (kind, _) = entry.compiled.get_or_init(|| {
             let mut problems = Diagnostics::default();
             let definition = entry.definition.lock().ok().and_then(|mut it| it.take());
-            (definition.and_then(|it| compile(it, self.release, &mut problems)), problems)
+            (definition.and_then(|it| compile(it, &self.settings, &mut problems)), problems)
         });
         Some(kind.as_ref().ok_or(Broken))
     }
@@ -120,17 +124,15 @@ impl<'a> Catalog<'a> {
 
 fn compile<'a>(
     KindDefinitions { packed, crd, arena }: &'a mut KindDefinitions,
-    release: Release,
+    settings: &Settings,
     problems: &mut Diagnostics,
 ) -> Option<CatalogKind<'a>> {
-    let mut settings = Settings::default();
-    settings.kubernetes = release;
-    let checked = lint::definitions(std::mem::take(packed), &settings, problems).pop();
+    let checked = lint::definitions(std::mem::take(packed), settings, problems).pop();
     let crd = crd.insert(checked.filter(|_| !problems.has_errors())?);
     // The JSON is much of a CRD's memory, and this is all that is needed of it.
     let has_webhook = crd.manifest.take()["spec"]["conversion"]["strategy"] == "Webhook";
     let crd = &*crd;
-    let mut compiler = Compiler::new(arena, release, problems);
+    let mut compiler = Compiler::new(arena, settings.kubernetes, problems);
     let tables = crd.versions.iter().map(|version| compiler.version(crd, version)).collect();
     Some(CatalogKind { crd, has_webhook, tables })
 }

@@ -15,8 +15,9 @@ pub(crate) mod password_keys;
 pub mod report;
 mod unmatched;
 
+use crdsmith_compiler::allow::Allowances;
 use crdsmith_compiler::load::{self, Excluded, KnownKinds, LoadScope};
-use crdsmith_compiler::{Diagnostics, Input, Place, Release};
+use crdsmith_compiler::{Allow, Diagnostics, Gate, Input, Place, Release};
 use crdsmith_engine::validate::Unknown;
 
 use self::catalog::{Catalog, Definitions};
@@ -42,7 +43,11 @@ pub struct ValidateRequest {
     pub unknown: Unknown,
     /// The release of Kubernetes whose verdict is wanted.
     pub release: Release,
-    /// Skips a custom kind that has no CRD, which is otherwise invalid.
+    /// The groups, kinds and versions whose objects are skipped.
+    pub excluded_kinds: Vec<String>,
+    /// The findings that are accepted.
+    pub allow: Vec<Allow>,
+    /// Skips a kind of a group that has no CRD, which is otherwise invalid.
     pub allow_missing_crds: bool,
     /// Lets a run pass that checks nothing.
     pub allow_empty: bool,
@@ -53,6 +58,8 @@ pub struct ValidateRequest {
 pub enum WriteEndpoint {
     /// The object itself.
     Main,
+    /// The object itself, by a server-side apply.
+    Apply,
     /// Its `/status`.
     Status,
 }
@@ -65,6 +72,13 @@ pub fn validate(
     mut take: impl FnMut(&ObjectOutcome),
 ) -> VerdictCounts {
     let mut summary = VerdictCounts::default();
+    let allowances = match Allowances::new(&request.allow, Gate::Validate) {
+        Ok(allowances) => allowances,
+        Err(errors) => {
+            problems.extend(errors);
+            return summary;
+        }
+    };
     let given = match request.crds.as_slice() {
         [] => Vec::new(),
         inputs => {
@@ -81,10 +95,10 @@ pub fn validate(
     let included = objects.crds(problems);
     let known_kinds = KnownKinds::among(given.iter().chain(&included), builtin::kinds());
     let mut definitions = Definitions::new(given, included, problems);
-    let catalog = Catalog::new(&mut definitions, request.release);
+    let catalog = Catalog::new(&mut definitions, request);
     let old = Old::read(&request.old, &catalog, &known_kinds, problems);
 
-    let judge = Judge { request, catalog: &catalog, old: &old };
+    let judge = Judge { request, catalog: &catalog, old: &old, allowances: &allowances };
     objects.for_each(
         &known_kinds,
         |object| judge.judge(object),
@@ -98,6 +112,7 @@ pub fn validate(
         },
     );
     problems.extend(catalog.problems());
+    problems.extend(allowances.unused());
 
     if summary.checked() == 0 && !request.allow_empty && !problems.has_errors() {
         let why = match summary.skipped {

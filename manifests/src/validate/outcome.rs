@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use crdsmith_compiler::allow::{Allowed, FindingKey};
 use crdsmith_compiler::diagnostic::one_line;
-use crdsmith_compiler::{Diagnostic, Place};
-use crdsmith_engine::validate::Cause;
+use crdsmith_compiler::{Diagnostic, Gate, Place};
+use crdsmith_engine::validate::{Cause, Reason, Sort};
+use crdsmith_engine::{Segment, path::Step};
 use serde::Serialize;
 
 /// The verdict on one object. A name that it lacks is empty.
@@ -40,6 +42,8 @@ pub enum Skip {
     Local,
     /// It is a kustomize patch, and so only a part of an object.
     Patch,
+    /// The request leaves its kind out.
+    Excluded,
     /// No CRD was given for its kind.
     MissingCrd,
     /// Its CRD or its old self cannot be used, which is reported as an error.
@@ -51,6 +55,10 @@ pub struct Finding {
     pub(crate) cause: Cause,
     pub(crate) place: Place,
     pub(crate) help: Option<String>,
+    /// The reason of the `[[allow]]` entry that accepts it.
+    pub(crate) allowed: Option<String>,
+    /// Whether its path has a key that may be part of a password.
+    pub(crate) is_redacted: bool,
 }
 
 impl ObjectOutcome {
@@ -63,16 +71,63 @@ impl ObjectOutcome {
         title(&self.kind, &self.namespace, &self.name)
     }
 
-    /// Each finding as a message for people.
-    pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
-        self.findings().iter().map(|Finding { cause, place, help }| {
-            let mut place = place.clone();
-            place.kind = Some(self.title());
-            let help = help.as_deref().map(one_line);
-            let mut error = place.error(one_line(&cause.to_string()));
-            error.help = help;
-            error
-        })
+    /// A finding as a message for people.
+    pub(crate) fn diagnostic(&self, Finding { cause, place, help, .. }: &Finding) -> Diagnostic {
+        let mut place = place.clone();
+        place.kind = Some(self.title());
+        let mut error = place.error(one_line(&cause.to_string()));
+        error.help = help.as_deref().map(one_line);
+        error
+    }
+
+    /// The findings that no entry accepts.
+    pub fn failures(&self) -> impl Iterator<Item = Diagnostic> {
+        self.findings().iter().filter(|it| it.allowed.is_none()).map(|it| self.diagnostic(it))
+    }
+
+    /// The findings that an entry accepts.
+    pub fn allowed(&self) -> impl Iterator<Item = Allowed> {
+        self.findings()
+            .iter()
+            .filter_map(|it| Some(Allowed::new(self.diagnostic(it), it.allowed.as_deref()?)))
+    }
+
+    /// The `[[allow]]` entries that would accept the other findings.
+    pub fn entries(&self) -> impl Iterator<Item = String> {
+        let needs_one = |it: &&Finding| {
+            it.allowed.is_none() && !it.is_redacted && it.cause.sort != Sort::RulesSkipped
+        };
+        self.findings().iter().filter(needs_one).map(|it| self.key(&it.cause).entry(Gate::Validate))
+    }
+
+    /// What an entry can select a cause of this object by.
+    pub(super) fn key<'a>(&'a self, cause: &'a Cause) -> FindingKey<'a> {
+        let (group, version) = self.api_version.rsplit_once('/').unwrap_or(("", &self.api_version));
+        let step = |segment: &'a Segment| match segment {
+            Segment::Key(key) => Step::Key(key),
+            Segment::Index(_) => Step::Each,
+        };
+        let sort = match cause.reason {
+            _ if cause.sort == Sort::UnknownField => "unknown-field",
+            Reason::Required => "required",
+            Reason::TypeInvalid => "type",
+            Reason::NotSupported => "enum",
+            Reason::TooLong => "too-long",
+            Reason::TooMany => "too-many",
+            Reason::Duplicate => "duplicate",
+            Reason::Forbidden => "forbidden",
+            _ => "invalid",
+        };
+        FindingKey {
+            group,
+            kind: &self.kind,
+            versions: [version, ""],
+            path: cause.path.0.iter().map(step).collect(),
+            sorts: [sort, cause.reason.as_str()],
+            namespace: &self.namespace,
+            name: &self.name,
+            file: self.place.file.as_deref().unwrap_or_default(),
+        }
     }
 }
 
@@ -96,6 +151,7 @@ impl fmt::Display for Skip {
             Self::BuiltIn => "a built-in kind",
             Self::Local => "the configuration of a tool",
             Self::Patch => "a kustomize patch",
+            Self::Excluded => "its kind is excluded",
             Self::MissingCrd => "no CRD was given for its kind",
             Self::Error => "its CRD or its old object has an error",
         })
@@ -116,6 +172,16 @@ pub struct VerdictCounts {
     pub missing_crd: usize,
     /// Of those that were checked, the ones with an old self.
     pub updates: usize,
+    /// The findings that an `[[allow]]` entry accepts.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub allowed: usize,
+    /// Of the invalid objects, those whose every finding is accepted.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub allowed_objects: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl VerdictCounts {
@@ -128,6 +194,14 @@ impl VerdictCounts {
         self.missing_crd +=
             usize::from(matches!(outcome.verdict, ObjectVerdict::Skipped(Skip::MissingCrd)));
         self.updates += usize::from(outcome.is_update);
+        let allowed = outcome.findings().iter().filter(|it| it.allowed.is_some()).count();
+        self.allowed += allowed;
+        self.allowed_objects += usize::from(allowed > 0 && allowed == outcome.findings().len());
+    }
+
+    /// Whether any object has a finding that no entry accepts.
+    pub fn has_failures(&self) -> bool {
+        self.invalid > self.allowed_objects
     }
 
     /// How many objects got a verdict.

@@ -42,6 +42,14 @@ pub(super) fn kind(
         return invalid("apiVersion", Some(group_help(kind, meant)));
     }
     if allow_missing {
+        // A project's CRDs come together, so a kind that its group lacks is misnamed, or has been removed.
+        if same_group().next().is_some() {
+            let guess = advice::suggestion(kind, same_group()).unwrap_or_default();
+            let help = format!(
+                "`--allow-missing-crds` skips only unknown groups; give its CRD, or `--exclude {kind}`, or else {guess}"
+            );
+            return invalid("kind", Some(help));
+        }
         return ObjectVerdict::Skipped(Skip::MissingCrd);
     }
     const GIVE: &str = "give its CRD with `--crds`, or skip such kinds with `--allow-missing-crds`";
@@ -78,5 +86,7 @@ fn finding(
         cause: Cause::new(reason, Pointer::from_iter([key]), &value.into(), why),
         place: object.fields().place(&Pointer::from_iter([key])),
         help,
+        allowed: None,
+        is_redacted: false,
     }
 }

@@ -88,9 +88,9 @@ fn fields_whose_nulls_the_server_only_drops_are_one_difference() {
     let report = revisions(&widget(true), &widget(false));
     assert_eq!(
         summary(&report),
-        "tightened defaulted objects clients; tightened items[*] objects clients; tightened needed objects clients; tightened a clients"
+        "tightened a clients; tightened defaulted objects clients; tightened items[*] objects clients; tightened needed objects clients"
     );
-    assert_eq!(report.differences().last().unwrap().also_at, ["b.c", "b.d"]);
+    assert_eq!(report.differences().next().unwrap().also_at, ["b.c", "b.d"]);
     assert!(report.to_string().contains("a and 2 more: no longer nullable"), "{report}");
     check(
         typed("string", json!({"nullable": true})),

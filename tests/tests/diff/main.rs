@@ -6,6 +6,7 @@ mod differential;
 mod fields;
 mod gate;
 mod logic;
+mod precision;
 mod random;
 mod revisions;
 mod suggestions;

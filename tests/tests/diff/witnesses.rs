@@ -83,10 +83,11 @@ fn two_changes_to_one_field_each_have_their_own() {
 
 #[test]
 fn a_break_that_is_only_feared_has_none() {
-    let [old, new] = ["^a+$", "^a*$"].map(|it| holder(json!({"type": "string", "pattern": it})));
+    let [old, new] = ["self > 1", "self > 0"]
+        .map(|it| holder(json!({"type": "integer", "x-kubernetes-validations": [{"rule": it}]})));
     let report = revisions(&old, &new);
     let found = report.differences().map(|it| (it.breaks.objects, it.witness.is_some()));
-    assert_eq!(Vec::from_iter(found), [(true, false)]);
+    assert_eq!(Vec::from_iter(found), [(false, false), (true, false)]);
 }
 
 #[test]

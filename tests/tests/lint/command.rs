@@ -96,8 +96,9 @@ async fn the_output_of_kube_derive_is_judged_from_a_pipe() {
     let scratch = Scratch::default();
     let [pump, valve] = [Pump::crd(), Valve::crd()].map(|crd| json!(crd));
     let yaml = |crd| serde_saphyr::to_string(crd).unwrap();
-    let (code, said) = run(crdsmith!(scratch, "lint - --deny-warnings"), &yaml(&pump));
+    let (code, said) = run(crdsmith!(scratch, "lint -"), &yaml(&pump));
     assert_eq!(code, 0, "{said}");
+    assert_says(&said, &["a plain `kubectl apply` of this CRD fails", "1 warning"]);
     let (code, said) =
         run(crdsmith!(scratch, "lint -"), &[yaml(&pump), yaml(&valve)].join("---\n"));
     assert_eq!(code, 1, "{said}");
@@ -111,4 +112,32 @@ async fn the_output_of_kube_derive_is_judged_from_a_pipe() {
         [judge.agreed_verdict(&pump).await, judge.agreed_verdict(&valve).await],
         [Ok(true), Ok(false)]
     );
+}
+
+#[test]
+fn printed_entries_name_the_field_and_accept_its_findings_in_generate_too() {
+    let scratch = crdsmith_tests::scratch::Scratch::default();
+    for (index, fault) in ["rule-given-twice", "column-to-nowhere"].into_iter().enumerate() {
+        let text =
+            std::fs::read(crdsmith_tests::fixture(&format!("faults/{fault}/crds.yaml"))).unwrap();
+        scratch.write(&format!("crds/{index}.yaml"), text);
+    }
+    let run = |arguments: &str| crdsmith_tests::crdsmith!(scratch, arguments).output().unwrap();
+    let entries = String::from_utf8(run("lint crds --print-allow").stdout).unwrap();
+    let expected =
+        ["path = \"spec.bore\"\nfinding = \"rule\"", "path = \"\"\nfinding = \"jsonPath\""];
+    crdsmith_tests::command::assert_says(&entries, &expected);
+    assert_eq!(run("lint crds --deny-warnings").status.code(), Some(1));
+
+    scratch.write(
+        "crdsmith.toml",
+        format!("inputs = ['crds']\nout = 'out'\ndeny-warnings = true\n{entries}"),
+    );
+    let output = run("lint crds --deny-warnings");
+    let messages = crdsmith_tests::command::stderr(&output);
+    assert!(
+        output.status.success() && messages.contains("0 warnings; 2 findings allowed"),
+        "{messages}"
+    );
+    assert!(run("generate").status.success());
 }

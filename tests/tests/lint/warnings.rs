@@ -119,3 +119,95 @@ fn a_rule_that_is_too_new_for_the_release() {
     assert_eq!((report.refused, report.findings.iter().count()), (1, 1));
     assert_says(&report.findings.to_string(), &["1.34 is the first to take it", "--kubernetes"]);
 }
+
+fn fault(file: &str) -> Value {
+    serde_saphyr::from_str(
+        &std::fs::read_to_string(crdsmith_tests::fixture("faults").join(file)).unwrap(),
+    )
+    .unwrap()
+}
+
+#[test]
+fn what_breaks_a_server_side_apply() {
+    assert_says(
+        &warnings(&fault("rule-given-twice/crds.yaml")),
+        &["given twice", "x-kubernetes-validations[1]"],
+    );
+    let set = warnings(&fault("set-of-objects-cannot-be-applied/crd.yaml"));
+    assert_says(&set, &["apply of any item fails", "make the list `atomic`, or a `map`"]);
+}
+
+#[test]
+fn what_troubles_only_those_who_install_a_crd_is_not_said_by_generate() {
+    let large = with_field(json!({"type": "string", "description": "long ".repeat(53_000)}));
+    for (crd, warning) in [
+        (large, "annotations: Too long"),
+        (fault("column-to-nowhere/crds.yaml"), "no `crop` in `.spec.crop`"),
+    ] {
+        assert_says(&warnings(&crd), &[warning]);
+        crdsmith_tests::crd::generate_without_copy(&[crd], "deny-warnings = true").unwrap();
+    }
+    assert_eq!(
+        warnings(&with_field(json!({"type": "string", "description": "long ".repeat(52_000)}))),
+        ""
+    );
+}
+
+#[test]
+fn a_column_is_followed_through_lists_and_not_into_what_the_schema_leaves_open() {
+    let free = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    let list = json!({"type": "array", "items": object(json!({"type": {"type": "string"}}))});
+    let mut crd = with_field(object(json!({"free": free, "list": list})));
+    for (path, is_empty) in [
+        (".metadata.labels.app", false),
+        (".spec.free.a.b", false),
+        (r#".spec.list[?(@.type=="a.b[0]")].type"#, false),
+        (".spec..type", false),
+        (".spec.list[0].status", true),
+        (".status.phase", true),
+    ] {
+        crd["spec"]["versions"][0]["additionalPrinterColumns"] =
+            json!([{"name": "A", "type": "string", "jsonPath": path}]);
+        assert_eq!(warnings(&crd).contains("always empty"), is_empty, "{path}");
+    }
+}
+
+#[test]
+fn names_in_backticks_and_the_cost_of_a_global_matches_come_with_1_37() {
+    let text = json!({"type": "string"});
+    let mut spec = object(
+        json!({"a-b": text, "map": {"type": "object", "additionalProperties": text}, "list": {"type": "array", "items": text}}),
+    );
+    for (rule, refusals) in [
+        ("self.map.`a-b` == 'c'", [1, 0]),
+        ("self.`a-b` == 'c'", [1, 1]),
+        ("self.list.all(it, matches(it, 'a'))", [0, 1]),
+    ] {
+        spec["x-kubernetes-validations"] = json!([{"rule": rule}]);
+        let refused =
+            [Release::V1_36, Release::V1_37].map(|it| lint(&with_field(spec.clone()), it).refused);
+        assert_eq!(refused, refusals, "{rule}");
+    }
+}
+
+#[tokio::test]
+async fn a_rule_may_be_nested_as_deep_as_the_server_allows() {
+    let Some(judge) = crate::Judge::new().await else { return };
+    for (open, close) in
+        [("(", ")"), ("(false ? true : ", ")"), ("false ? true : ", ""), ("!(", ")")]
+    {
+        let mut verdicts = Vec::new();
+        for depth in [123, 124, 125, 126, 248, 249, 250, 251, 300] {
+            let rule = format!("{}true{}", open.repeat(depth), close.repeat(depth));
+            let crd =
+                with_field(json!({"type": "object", "x-kubernetes-validations": [{"rule": rule}]}));
+            verdicts.push(
+                judge
+                    .agreed_verdict(&crd)
+                    .await
+                    .unwrap_or_else(|why| panic!("{depth} of {open}: {why:.300}")),
+            );
+        }
+        assert!(verdicts[0] && !verdicts[8]);
+    }
+}

@@ -1,5 +1,7 @@
 //! `crdsmith validate`, run as a program.
 
+mod allowed;
+mod applies;
 mod causes;
 mod crds;
 mod formats;
@@ -41,6 +43,16 @@ fn widget_crd() -> Value {
 fn with_crd() -> Scratch {
     let scratch = Scratch::default();
     scratch.write("crds.json", widget_crd().to_string());
+    scratch
+}
+
+/// A folder with the files of a recorded fault.
+fn with_fault(name: &str) -> Scratch {
+    let scratch = Scratch::default();
+    for file in std::fs::read_dir(crdsmith_tests::fixture("faults").join(name)).unwrap() {
+        let file = file.unwrap();
+        scratch.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
+    }
     scratch
 }
 

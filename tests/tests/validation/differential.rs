@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crdsmith::Release;
 use crdsmith_tests::server::Server;
 use kube::Client;
-use kube::api::{DeleteParams, GetParams, PostParams};
+use kube::api::{DeleteParams, GetParams, Patch, PatchParams, PostParams};
 use kube::core::{Request, Status};
 use serde_json::{Value, json};
 
@@ -80,6 +80,16 @@ impl Endpoint {
         let mut request = request.unwrap();
         *request.uri_mut() = format!("{}?{query}", request.uri().path()).parse().unwrap();
         self.client.request(request).await.map_err(|error| match error {
+            kube::Error::Api(status) => status,
+            other => panic!("{other}"),
+        })
+    }
+
+    /// Applies an object on the server side, as a dry run.
+    pub async fn try_apply(&self, name: &str, object: &Value) -> Answer {
+        let request =
+            self.request.patch(name, &PatchParams::apply("test").dry_run(), &Patch::Apply(object));
+        self.client.request(request.unwrap()).await.map_err(|error| match error {
             kube::Error::Api(status) => status,
             other => panic!("{other}"),
         })
@@ -203,7 +213,7 @@ fn without_owners(causes: Causes) -> Causes {
     causes.into_iter().map(blank).collect()
 }
 
-fn with_lax_version(crd: &Value) -> Value {
+pub fn with_lax_version(crd: &Value) -> Value {
     let mut crd = crd.clone();
     let versions = crd["spec"]["versions"].as_array_mut().unwrap();
     let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});

@@ -1,6 +1,7 @@
 //! Validation and defaults: against recorded answers, against a real API server, and as an API.
 
 mod api;
+mod applies;
 mod differential;
 mod endpoints;
 mod patterns;

@@ -135,9 +135,11 @@ fn field<'a>(parent: &CelType<'a>, name: &str) -> Result<CelType<'a>, String> {
         CelType::Map(_, values) => Ok((**values).clone()),
         CelType::Optional(parent) => field(parent, name).map(CelType::optional),
         CelType::Object(object) => {
-            // A name with `__` in it counts only if it is some key's escaped form.
+            // A name with `__` in it counts only if it is some key's escaped form. So does one that needs backticks.
             let key = properties::unescape(name);
-            let is_spelt_right = !name.contains("__") || properties::escape(&key) == name;
+            let is_plain = !name.contains("__") && !name.contains(['.', '-', '/']);
+            let is_spelt_right =
+                !name.contains(' ') && (is_plain || properties::escape(&key) == name);
             let schema = properties::property(object, &key).filter(|_| is_spelt_right);
             let schema = schema.ok_or_else(|| format!("there is no field `{name}`"))?;
             CelType::of(schema).ok_or_else(|| format!("the field `{name}` has no type"))

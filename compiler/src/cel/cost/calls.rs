@@ -9,6 +9,7 @@ use cel::common::ast::{Expr, IdedExpr, LiteralValue, operators};
 use super::path::CelStep;
 use super::size::{ElementSizes, Size, scale, traversal};
 use super::{Estimator, LIST, Value, sum};
+use crate::Release;
 use crate::cel::ty::CelType;
 use crate::cel::typing::WrittenCall;
 
@@ -105,6 +106,9 @@ impl<'s, 'a> Estimator<'s, 'a> {
             (".startsWith" | ".endsWith", [part]) => Value::costing(traversal(part.most())),
             (".contains", [part]) => Value::costing(once.saturating_mul(traversal(part.most()))),
             (".matches", [pattern]) => Value::costing(search(pattern)),
+            ("matches", [pattern]) if self.this.release >= Release::V1_37 => {
+                Value::costing(search(pattern))
+            }
             (".find" | ".findAll", [pattern, ..]) => {
                 Value::sized(search(pattern), Size::at_most(most))
             }

@@ -18,7 +18,7 @@ const LONGEST_NAME: u64 = 253;
 pub struct Declared<'a> {
     schema: &'a Schema<'a>,
     role: DeclaredRole<'a>,
-    release: Release,
+    pub release: Release,
 }
 
 #[derive(Clone, Copy)]

@@ -64,7 +64,9 @@ impl<'a> Eval<'a> {
         let cost = Self::traversal(1 + self.weight(text))
             .saturating_mul(self.weight(pattern.source).div_ceil(4));
         // The server's table of costs lacks the global form, which so gets the flat cost of any call.
-        self.charge(if function == Function::MatchesGlobally { 1 } else { cost });
+        let is_overlooked =
+            function == Function::MatchesGlobally && self.release < crate::Release::V1_37;
+        self.charge(if is_overlooked { 1 } else { cost });
         let (text, regex) = match (text, pattern.regex) {
             _ if !self.exert(cost) => return Val::HALTED,
             (Val::Str(text), Ok(regex)) => (text, regex),

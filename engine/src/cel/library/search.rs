@@ -1,11 +1,12 @@
 //! `startsWith`, `endsWith` and `contains`.
 
+use crate::Release;
 use crate::cel::{Eval, Val};
 
 impl<'a> Eval<'a> {
     /// `text.startsWith(prefix)`.
     pub fn starts_with(&self, text: Val<'a>, prefix: Val<'a>) -> Val<'a> {
-        self.charge_traversal(text);
+        self.charge_affix(text, prefix);
         match (text, prefix) {
             (Val::Str(text), Val::Str(prefix)) => Val::Bool(text.starts_with(prefix)),
             _ => unfit(text, prefix),
@@ -14,11 +15,16 @@ impl<'a> Eval<'a> {
 
     /// `text.endsWith(suffix)`.
     pub fn ends_with(&self, text: Val<'a>, suffix: Val<'a>) -> Val<'a> {
-        self.charge_traversal(text);
+        self.charge_affix(text, suffix);
         match (text, suffix) {
             (Val::Str(text), Val::Str(suffix)) => Val::Bool(text.ends_with(suffix)),
             _ => unfit(text, suffix),
         }
+    }
+
+    /// Only the start or the end of the text is read, but before 1.37 the server charged for all of it.
+    fn charge_affix(&self, text: Val<'a>, part: Val<'a>) {
+        self.charge_traversal(if self.release >= Release::V1_37 { part } else { text });
     }
 
     /// `text.contains(part)`.

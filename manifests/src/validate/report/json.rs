@@ -46,6 +46,8 @@ struct JsonCause<'a> {
     column: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     help: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    allowed: Option<&'a str>,
 }
 
 impl<W: Write> ReportWriter for Json<W> {
@@ -62,6 +64,7 @@ impl<W: Write> ReportWriter for Json<W> {
             line: finding.place.line,
             column: finding.place.column,
             help: finding.help.as_deref(),
+            allowed: finding.allowed.as_deref(),
         });
         self.0.push(&JsonEntry {
             file: outcome.place.file.as_deref(),

@@ -81,8 +81,20 @@ impl<W: Write> ReportWriter for Junit<W> {
         let inner = match outcome.verdict {
             ObjectVerdict::Valid => String::new(),
             ObjectVerdict::Invalid(_) => {
-                suite.failures += 1;
-                element("failure", &Vec::from_iter(outcome.diagnostics()))
+                let failures = Vec::from_iter(outcome.failures());
+                let verdict = if failures.is_empty() {
+                    suite.skipped += 1;
+                    "<skipped message=\"every finding is allowed\"/>".to_owned()
+                } else {
+                    suite.failures += 1;
+                    element("failure", &failures)
+                };
+                let allowed =
+                    Vec::from_iter(outcome.allowed().map(|it| Xml(&it.to_string()).to_string()));
+                match allowed.is_empty() {
+                    true => verdict,
+                    false => format!("{verdict}<system-out>{}</system-out>", allowed.join("\n")),
+                }
             }
             ObjectVerdict::Skipped(why) => {
                 suite.skipped += 1;

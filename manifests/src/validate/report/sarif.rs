@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{self, Path};
 
 use crdsmith_compiler::diagnostic::one_line;
-use crdsmith_compiler::{Diagnostic, Diagnostics, Place};
+use crdsmith_compiler::{Diagnostic, Diagnostics, Place, Severity};
 use serde_json::{Value, json};
 
 use super::{Array, ReportWriter};
@@ -14,44 +14,88 @@ use crate::validate::{ObjectOutcome, VerdictCounts};
 /// The rule for what is wrong with an input, and is not a cause.
 const INPUT_RULE: &str = "Input";
 
+/// GitHub refuses a run with more results.
+const MOST_RESULTS: usize = 25_000;
+
+/// Which results are the last to be left out, and so the first to be written.
+#[derive(Clone, Copy)]
+enum Rank {
+    InputError,
+    Failure,
+    Warning,
+    Allowed,
+}
+
 /// Writes a report as SARIF.
 pub struct Sarif<W> {
-    results: Array<W>,
-    rules: BTreeSet<&'static str>,
+    out: W,
+    /// The results of each [`Rank`], with their rules. None can be written until all have been seen.
+    ranks: [Vec<(&'static str, Value)>; 4],
+    /// How many there are, with those that were not kept.
+    count: usize,
 }
 
 impl<W: Write> Sarif<W> {
     /// Starts a report on `out`.
     pub fn new(out: W) -> Self {
-        let before = r#"{"$schema":"https://json.schemastore.org/sarif-2.1.0.json","version":"2.1.0","runs":[{"results":"#;
-        Self { results: Array::new(out, before), rules: BTreeSet::new() }
+        Self { out, ranks: Default::default(), count: 0 }
     }
 
-    fn add(&mut self, rule: &'static str, problem: &Diagnostic) -> io::Result<()> {
-        self.rules.insert(rule);
+    /// `allowed` is the reason for which the problem is accepted.
+    fn add(&mut self, rank: Rank, rule: &'static str, problem: &Diagnostic, allowed: Option<&str>) {
+        self.count += 1;
+        if self.ranks[..=rank as usize].iter().map(Vec::len).sum::<usize>() >= MOST_RESULTS {
+            return;
+        }
         let mut result = notification(problem);
         result["ruleId"] = rule.into();
         result["locations"] = json!([location(&problem.place)]);
-        self.results.push(&result)
+        if let Some(reason) = allowed {
+            // GitHub passes over `suppressions`, and fails a check for any error.
+            result["level"] = "note".into();
+            result["suppressions"] = json!([{ "kind": "external", "justification": reason }]);
+        }
+        self.ranks[rank as usize].push((rule, result));
     }
 }
 
 impl<W: Write> ReportWriter for Sarif<W> {
     fn outcome(&mut self, outcome: &ObjectOutcome) -> io::Result<()> {
-        let mut findings = outcome.findings().iter().zip(outcome.diagnostics());
-        findings.try_for_each(|(finding, shown)| self.add(finding.cause.reason.as_str(), &shown))
+        for finding in outcome.findings() {
+            let (rule, allowed) = (finding.cause.reason.as_str(), finding.allowed.as_deref());
+            let rank = if allowed.is_some() { Rank::Allowed } else { Rank::Failure };
+            self.add(rank, rule, &outcome.diagnostic(finding), allowed);
+        }
+        Ok(())
     }
 
     fn finish(&mut self, problems: &Diagnostics, summary: &VerdictCounts) -> io::Result<()> {
         // Viewers refuse a result that has no file.
-        let (placed, general): (Vec<_>, _) =
+        let (placed, general): (Vec<_>, Vec<_>) =
             problems.iter().partition(|it| it.place.file.is_some());
-        placed.into_iter().try_for_each(|problem| self.add(INPUT_RULE, problem))?;
+        for problem in placed {
+            let rank =
+                if problem.severity == Severity::Error { Rank::InputError } else { Rank::Warning };
+            self.add(rank, INPUT_RULE, problem, None);
+        }
+        let before = r#"{"$schema":"https://json.schemastore.org/sarif-2.1.0.json","version":"2.1.0","runs":[{"results":"#;
+        let (mut results, mut rules) = (Array::new(&mut self.out, before), BTreeSet::new());
+        for (rule, result) in self.ranks.iter().flatten().take(MOST_RESULTS) {
+            rules.insert(rule);
+            results.push(result)?;
+        }
+        let left_out = (self.count > MOST_RESULTS).then(|| {
+            let message = format!(
+                "this has {MOST_RESULTS} of {} results, since GitHub takes no more",
+                self.count
+            );
+            Place::default().warning(message).help("`--format json` has them all")
+        });
         let invocation = json!({
             "executionSuccessful": !problems.has_errors(),
-            "toolExecutionNotifications": Value::from_iter(general.into_iter().map(notification)),
+            "toolExecutionNotifications": Value::from_iter(general.into_iter().chain(&left_out).map(notification)),
         });
-        let rules = Value::from_iter(self.rules.iter().map(|id| json!({ "id": id })));
+        let rules = Value::from_iter(rules.iter().map(|id| json!({ "id": id })));
         let driver =
             json!({ "name": "crdsmith", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
         let entries = [
@@ -60,7 +104,7 @@ impl<W: Write> ReportWriter for Sarif<W> {
             ("columnKind", json!("unicodeCodePoints")),
             ("properties", json!({ "summary": summary })),
         ];
-        self.results.close(&entries, "]}")
+        results.close(&entries, "]}")
     }
 }
 

@@ -1,0 +1,118 @@
+//! `[[allow]]` entries.
+
+use crdsmith_tests::command::assert_says;
+
+use super::*;
+
+fn entry(path: &str, more: &str) -> String {
+    format!("[[allow]]\nkind = 'Widget'\npath = '{path}'\nreason = 'Flux <fills> it.'\n{more}\n")
+}
+
+fn judged(manifest: &str, config: &str) -> Run {
+    let scratch = with_crd();
+    scratch.write("app/in.yaml", manifest);
+    scratch.write("crdsmith.toml", config);
+    Run::new(&scratch, "app --crds crds.json")
+}
+
+#[test]
+fn a_field_that_admission_supplies_passes_and_is_marked_in_each_format() {
+    let scratch = with_fault("filled-by-admission");
+    scratch.write("crdsmith.toml", entry("spec.vendor.site", "").replace("Widget", "Safe"));
+    for (format, mark) in [
+        ("text", "Required value  [allowed: Flux <fills> it.]"),
+        ("json", r#""verdict":"invalid""#),
+        ("json", r#""allowed":"Flux <fills> it.""#),
+        ("junit", "[allowed: Flux &lt;fills&gt; it.]</system-out>"),
+        ("sarif", r#""justification":"Flux <fills> it.""#),
+    ] {
+        let (code, text, messages) = run(&mut crdsmith!(
+            scratch,
+            &format!("validate objects.yaml --format {format} --crds crds.yaml")
+        ));
+        assert_eq!(code, 0);
+        assert_says(&(text + &messages), &[mark, "1 invalid (1 allowed); 1 finding allowed"]);
+    }
+}
+
+#[test]
+fn an_entry_selects_by_each_of_its_keys_and_is_reported_if_it_matches_nothing() {
+    let manifest = widget("dial", "{size: 11}").replace("  name:", "  namespace: prod\n  name:");
+    for (path, more, is_allowed) in [
+        (
+            "spec.size",
+            "object = 'prod/dial'\nfile = 'app'\nfinding = 'invalid'\ncommand = 'validate'",
+            true,
+        ),
+        ("spec[*]", "object = 'dial'\nfile = '**/*.yaml'", true),
+        ("spec", "", false),
+        ("spec.size", "object = 'test/dial'", false),
+        ("spec.size", "file = 'other'", false),
+        ("spec.size", "finding = 'required'", false),
+    ] {
+        let run = judged(&manifest, &entry(path, more));
+        let unused = if is_allowed { vec![] } else { vec!["crdsmith.toml 2"] };
+        assert_eq!(run.code == 0, is_allowed, "{path} {more}");
+        assert_eq!(run.warnings("file line"), unused, "{path} {more}");
+    }
+    let for_diff = judged(&manifest, &entry("spec.size", "command = 'diff'"));
+    assert_eq!((for_diff.code, for_diff.warnings("line")), (1, vec![]));
+}
+
+#[test]
+fn a_faulty_entry_is_an_error_at_its_line() {
+    for (config, error) in [
+        (entry("spec.ports[0]", ""), "3 `spec.ports[0]` is not a path"),
+        (entry("spec", "").replace("Flux <fills> it.", " "), "4 this entry has no reason"),
+        ("[[allow]]\nkind = 'Widget'\npath = 'spec'".to_owned(), "`reason`"),
+    ] {
+        let run = judged(&widget("a", "{}"), &config);
+        assert_eq!(run.code, 2);
+        assert_says(&run.errors("line message").concat(), &[error]);
+    }
+}
+
+#[test]
+fn an_allowed_finding_hides_no_other_not_even_that_of_a_rule() {
+    let rules =
+        json!([{"rule": "self.low <= 5", "message": "too high"}, {"rule": "self.site != ''"}]);
+    let mut spec = object(
+        json!({"site": {"type": "string"}, "low": {"type": "integer"}, "host": {"type": "string", "pattern": "^[a-z]+$"}}),
+    );
+    (spec["required"], spec["x-kubernetes-validations"]) = (json!(["site"]), rules);
+    let scratch = Scratch::default();
+    scratch.write("crds.json", crd("Widget", object(json!({"spec": spec}))).to_string());
+    let config = [
+        entry("spec.site", ""),
+        entry("spec.host", ""),
+        entry("sops", "").replace("'Widget'", "'*'"),
+    ];
+    scratch.write("crdsmith.toml", config.concat());
+    let judge = |low: u8| {
+        scratch.write(
+            "in.yaml",
+            widget("a", &format!("{{low: {low}, host: '${{HOST}}'}}")) + "sops: {version: 3}\n",
+        );
+        Run::new(&scratch, "in.yaml --crds crds.json")
+    };
+    assert_eq!((judge(5).code, judge(6).code), (0, 1));
+    assert_says(&judge(6).causes("message allowed").join("\n"), &["too high null"]);
+}
+
+#[test]
+fn the_printed_entries_accept_todays_findings_and_no_new_one() {
+    let scratch = with_crd();
+    let odd =
+        r#"{size: 11, ports: [{}, {}], limits: {"a.b\"\u202e\n": x}, source: {}, shape: flat}"#;
+    scratch.write(
+        "in.yaml",
+        [widget("a", odd), widget("b", "{}").replace("Widget", "Other")].join("---\n"),
+    );
+    let (code, entries, _) =
+        run(&mut crdsmith!(scratch, "validate in.yaml --print-allow --crds crds.json"));
+    scratch.write("crdsmith.toml", entries);
+    let after = Run::new(&scratch, "in.yaml --crds crds.json");
+    assert_eq!((code, after.code, after.warnings("message")), (0, 0, vec![]), "{}", after.json);
+    scratch.write("in.yaml", widget("new", "{size: 11}"));
+    assert_eq!(Run::new(&scratch, "in.yaml --crds crds.json").code, 1);
+}
