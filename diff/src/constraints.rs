@@ -76,7 +76,12 @@ fn allowed(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     let list = |schema: &Schema| (!schema.allowed.is_empty()).then(|| schema.allowed.clone());
     let Some(whole) = KeywordValues::changed("enum", list(old), list(new)) else { return };
     if old.allowed.is_empty() {
-        return findings.add(Category::Tightened, Breaks::BOTH, whole);
+        // controller-gen puts an enum into `allOf` if both a field and its type have the marker.
+        let is_within = |branch: &Schema| {
+            !branch.allowed.is_empty() && branch.allowed.iter().all(|it| new.allowed.contains(it))
+        };
+        let is_met = old.ty == Type::String && !old.nullable && old.all_of.iter().any(is_within);
+        return findings.add(Category::Tightened, Breaks::BOTH.only_if(!is_met), whole);
     } else if new.allowed.is_empty() {
         return findings.add(Category::Loosened, Breaks::NOTHING, whole);
     }

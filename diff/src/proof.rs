@@ -22,6 +22,7 @@ use crdsmith_engine::cel::{Expr, Function, Loop, Macro, OldSelf, Rule, propertie
 use crdsmith_engine::schema::{Check, Float, Schema, Type};
 use serde_json::Value;
 
+use super::implication;
 use super::shift::{KeyContents, Shift};
 
 /// Enough for a rule that counts which of a dozen fields are set.
@@ -53,7 +54,8 @@ pub(super) fn holds<'a>(
         release,
         arena,
     };
-    prover.always(expr, true, &[], &Case::new())
+    implication::follows(expr, &prover.premises, shift, arena)
+        || prover.always(expr, true, &[], &Case::new())
 }
 
 /// Something about an object that has only a few answers, with the path that it is about.
@@ -324,7 +326,7 @@ impl<'a> Filler<'_, 'a> {
 }
 
 /// All the values of a schema, if it lists them.
-fn few_values(schema: &Schema<'_>) -> Vec<Value> {
+pub(super) fn few_values(schema: &Schema<'_>) -> Vec<Value> {
     let entries = schema.checks.iter().find_map(|check| match check {
         Check::Enum(entries) => Some(entries.iter().map(|it| it.to_value()).collect()),
         _ => None,

@@ -25,6 +25,10 @@ pub enum Limit {
     AliasedNodes,
     /// Text that aliases copy.
     AliasedBytes,
+    /// Bytes of a document that is to be converted.
+    RewrittenBytes,
+    /// Values in an object that is to be converted.
+    RewrittenValues,
 }
 
 impl Limit {
@@ -36,7 +40,8 @@ impl Limit {
             Self::Nodes => 5_000_000,
             Self::ListNodes => 20_000_000,
             Self::AliasedNodes => 500_000,
-            Self::AliasedBytes => 32 * MIB,
+            Self::AliasedBytes | Self::RewrittenBytes => 32 * MIB,
+            Self::RewrittenValues => 200_000,
         }
     }
 
@@ -46,7 +51,13 @@ impl Limit {
         const EXPAND: &str = "check that no alias is repeated within others by mistake";
         let (most, mib) = (self.most(), self.most() / MIB);
         let (message, help) = match self {
-            Self::Bytes => (format!("the input is larger than the limit of {mib} MiB"), SPLIT),
+            Self::RewrittenValues => (
+                format!("the object is larger than the limit of {most} values or 8 MB of text"),
+                "convert it by hand",
+            ),
+            Self::Bytes | Self::RewrittenBytes => {
+                (format!("the input is larger than the limit of {mib} MiB"), SPLIT)
+            }
             Self::Documents => {
                 (format!("the input has more than the limit of {most} documents"), SPLIT)
             }
@@ -81,7 +92,7 @@ pub enum Overdrawn {
 pub struct Budget {
     /// The limit that keys and values count against.
     pub nodes: Limit,
-    used: [AtomicUsize; 6],
+    used: [AtomicUsize; Limit::RewrittenValues as usize + 1],
     is_overdrawn: AtomicBool,
 }
 

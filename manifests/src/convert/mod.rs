@@ -85,7 +85,7 @@ pub fn convert(request: &ConvertRequest, mut take: impl FnMut(Batch)) -> Result<
     let mut problems = Diagnostics::default();
     // What is wrong with these is reported where the CRDs are read.
     let excluded = Excluded::new(&request.exclude_paths, &mut Diagnostics::default());
-    let mut objects = Objects::read_except(&request.manifests, &excluded);
+    let mut objects = Objects::read_to_rewrite(&request.manifests, &excluded);
     let included = objects.crds(&mut problems);
     let (crds, known_kinds) = kinds::crds(request, included, &mut problems);
     let arena = Arena::default();

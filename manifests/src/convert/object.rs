@@ -18,6 +18,7 @@ use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 
+use crdsmith_compiler::load::limits::Limit;
 use crdsmith_compiler::plan::type_words;
 use crdsmith_compiler::{Diagnostic, Diagnostics, Place, Severity};
 use crdsmith_engine::convert::{ConversionError, Handling, Loss, Losses, Obstacle, Tracer, losses};
@@ -83,6 +84,10 @@ impl<'a> ConvertedObject<'a> {
         found: &mut Vec<Diagnostic>,
     ) -> Option<Self> {
         let source = kind.version(object).map_err(|error| found.push(error)).ok()?;
+        if object.count_values() > Limit::RewrittenValues.most() {
+            found.push(Limit::RewrittenValues.error(object.place()));
+            return None;
+        }
         let mut old = object.to_value(found);
         let withheld = PasswordKeys::of(&old, source.schema);
         let misfits = misfits::replace(&mut old, source.schema);

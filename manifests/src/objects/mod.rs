@@ -54,6 +54,8 @@ pub(crate) struct Objects {
     files: Vec<PathBuf>,
     /// The folders of charts' templates that a search has come to.
     templates: Vec<PathBuf>,
+    /// Whether the documents are to be rewritten, which takes several copies of each.
+    is_for_rewriting: bool,
 }
 
 impl Objects {
@@ -64,7 +66,16 @@ impl Objects {
 
     /// As [`Objects::read`], less some paths.
     pub fn read_except(inputs: &[Input], excluded: &Excluded) -> Self {
-        let (mut objects, mut search) = (Self::default(), FolderSearch::new(excluded));
+        Self::default().with(inputs, excluded)
+    }
+
+    /// The same for [`Objects::rewrite`], which has a lower limit.
+    pub fn read_to_rewrite(inputs: &[Input], excluded: &Excluded) -> Self {
+        Self { is_for_rewriting: true, ..Self::default() }.with(inputs, excluded)
+    }
+
+    fn with(self, inputs: &[Input], excluded: &Excluded) -> Self {
+        let (mut objects, mut search) = (self, FolderSearch::new(excluded));
         for input in inputs {
             match input {
                 Input::Path(path) if excluded.has(path) => {}
@@ -111,7 +122,8 @@ impl Objects {
     }
 
     fn add(&mut self, reader: impl Read, name: &str, found_in_folder: bool) {
-        let read = pieces::cut(reader, name, found_in_folder, |piece: Piece| {
+        let limit = if self.is_for_rewriting { Limit::RewrittenBytes } else { Limit::Bytes };
+        let read = pieces::cut(reader, name, found_in_folder, limit, |piece: Piece| {
             self.possible_crds.extend(piece.mentioning(CRD_KIND).map(Arc::new));
             self.patches.note(name, piece.documents(&KnownKinds::default()));
             self.spool.push(Ok(piece));

@@ -45,6 +45,16 @@ impl<'a> ManifestObject<'a> {
         FieldPlaces::of(self.node, self.document)
     }
 
+    /// How many values it has, at any depth. Each 40 bytes of text count as one more.
+    pub fn count_values(&self) -> usize {
+        fn count(node: Node<'_>) -> usize {
+            let mut below = node.items().map(count).sum::<usize>();
+            node.for_each_entry(&mut |_, value| below += count(value));
+            1 + below + node.text().map_or(0, |text| text.len() / 40)
+        }
+        count(self.node)
+    }
+
     /// The JSON that the server would get. A key that is not read as it looks is reported.
     pub fn to_value(&self, problems: &mut Vec<Diagnostic>) -> Value {
         let mut value = self.node.to_value(&mut |key, oddity| {

@@ -50,11 +50,12 @@ impl Piece {
     }
 }
 
-/// Gives each piece of an input to `take`, until the input ends or is not text.
+/// Gives each piece of an input to `take`, until the input ends or is not text. `limit` is for the bytes of one document.
 pub(super) fn cut(
     reader: impl Read,
     name: &str,
     found_in_folder: bool,
+    limit: Limit,
     mut take: impl FnMut(Piece),
 ) -> Result<(), Diagnostic> {
     let mut reader = files::decoded(reader);
@@ -62,7 +63,7 @@ pub(super) fn cut(
         (Vec::new(), TextPosition::default(), None);
     loop {
         // Doubling keeps the time linear for a document that takes many reads.
-        let wanted = PIECE_BYTES.max(bytes.len()).min(Limit::Bytes.most() + 1 - bytes.len());
+        let wanted = PIECE_BYTES.max(bytes.len()).min(limit.most() + 1 - bytes.len());
         bytes.reserve(wanted);
         let read = reader.by_ref().take(wanted as u64).read_to_end(&mut bytes);
         let is_last = read.map_err(|error| files::unreadable(name.as_ref(), &error))? < wanted;
@@ -97,10 +98,10 @@ pub(super) fn cut(
         }
         if is_last {
             return Ok(());
-        } else if bytes.len() > Limit::Bytes.most() {
+        } else if bytes.len() > limit.most() {
             let mut place = start.in_file(name);
             place.column = None;
-            return Err(Limit::Bytes.error(place).help("make each object a document of its own"));
+            return Err(limit.error(place).help("make each object a document of its own"));
         }
     }
 }

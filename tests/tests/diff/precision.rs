@@ -146,3 +146,49 @@ fn witnesses_are_limited_in_size_and_every_break_is_still_found() {
     assert_eq!(report.differences().filter(|it| it.breaks.objects).count(), 1_000);
     assert!((100..400).contains(&report.differences().filter(|it| it.witness.is_some()).count()));
 }
+
+#[test]
+fn an_edited_rule_breaks_nothing_if_it_plainly_asks_no_more() {
+    let revision = |rule: &str, operators: &[&str]| {
+        let text = json!({"type": "string", "maxLength": 9});
+        let mut item =
+            object(json!({"op": {"type": "string", "enum": operators}, "key": text, "note": text}));
+        item["required"] = json!(["op", "key"]);
+        with_spec(
+            json!({"type": "array", "maxItems": 9, "items": item, "x-kubernetes-validations": [{"rule": format!("self.all(x, {rule})")}]}),
+        )
+    };
+    for (old, new, breaks) in [
+        ("x.key in ['a'] || x.key > 'x'", "x.key in ['b', 'a'] || x.key > 'x'", false),
+        ("x.key in ['b', 'a'] || x.key > 'x'", "x.key in ['a'] || x.key > 'x'", true),
+        (
+            "x.op == 'Gt' ? x.key > 'x' : true",
+            "x.op == 'Gt' || x.op == 'Gte' ? x.key > 'x' : true",
+            false,
+        ),
+        (
+            "x.op == 'Gt' ? x.key > 'x' : true",
+            "x.op == 'Gt' || x.op == 'In' ? x.key > 'x' : true",
+            true,
+        ),
+        (
+            "x.op == 'Gt' ? x.key > 'x' : true",
+            "x.op == 'Gt' && has(x.key) ? x.key > 'x' || has(x.note) : true",
+            false,
+        ),
+        ("x.key > 'x' && x.key < 'z'", "x.key > 'x'", false),
+        ("x.key > 'x'", "x.key > 'x' && has(x.note)", true),
+    ] {
+        let report = revisions(&revision(old, &["In", "Gt"]), &revision(new, &["In", "Gt", "Gte"]));
+        assert_eq!(report.differences().any(|it| it.breaks.anything()), breaks, "{report}");
+    }
+    let listed = |values: Value| json!({"type": "string", "allOf": [{"enum": values}]});
+    let to = |values: Value| {
+        summary(&revisions(
+            &with_spec(listed(json!(["a", "b"]))),
+            &with_spec(json!({"type": "string", "enum": values})),
+        ))
+    };
+    assert_eq!(to(json!(["a", "b"])), "tightened spec; loosened spec");
+    assert_eq!(to(json!(["a"])), "tightened spec objects clients; loosened spec");
+}

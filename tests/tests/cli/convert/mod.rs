@@ -406,3 +406,15 @@ fn random_spellings_convert_to_the_same_value() {
         );
     }
 }
+
+#[test]
+fn a_very_large_value_is_refused_and_its_file_is_kept() {
+    for (megabytes, limit) in [(9, "8 MB of text"), (34, "limit of 32 MiB")] {
+        let (scratch, text) =
+            (project(), ferry("v1", &format!("\n  port: {}", "x".repeat(megabytes * 1_000_000))));
+        scratch.write("in.yaml", &text);
+        let (code, _, messages) = run(&scratch, "in.yaml --to v2 --in-place");
+        assert_says(&messages, &[limit]);
+        assert!(code != 0 && scratch.read("in.yaml") == text);
+    }
+}
