@@ -108,7 +108,14 @@ mod tests {
                 shared.extend((index % 10 == 9).then(|| Arc::clone(&piece.source)));
                 spool.push(Ok(piece));
             };
-            pieces::cut(text.as_bytes(), "in.yaml", false, take).unwrap();
+            pieces::cut(
+                text.as_bytes(),
+                "in.yaml",
+                false,
+                crdsmith_compiler::load::limits::Limit::Bytes,
+                take,
+            )
+            .unwrap();
         }
         let spilled =
             spool.entries.iter().filter(|entry| matches!(entry, SpooledPiece::Spilled(..)));
