@@ -1,7 +1,7 @@
 //! Builds with cargo, and reads its account of each build.
 
 use crate::process::{self, Usage};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::Value;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -27,7 +27,7 @@ impl Profile {
 pub struct Build {
     /// What cargo, the compiler and the linker used.
     pub usage: Usage,
-    /// The program that was built.
+    /// The program that was built. After a check the path is empty.
     pub executable: PathBuf,
     /// Whether anything had to be compiled besides the package and those beside it.
     pub compiled_dependencies: bool,
@@ -67,8 +67,16 @@ pub fn command(subcommand: &str, folder: &Path, target: &Path) -> Command {
 /// Builds the binary called `name` of the package in `folder`. A failure is a [`BuildError`].
 pub fn build(folder: &Path, name: &str, target: &Path, profile: Profile) -> Result<Build> {
     let mut command = command("build", folder, target);
-    command.args(["--message-format=json-diagnostic-short", "--bin", name]).args(profile.flag());
-    let finished = process::attempt(&mut command)?;
+    compile(command.args(["--bin", name]).args(profile.flag()), folder)
+}
+
+/// Type-checks the package in `folder`, and goes on to every crate that does not depend on a broken one.
+pub fn check(folder: &Path, target: &Path) -> Result<Build> {
+    compile(command("check", folder, target).arg("--keep-going"), folder)
+}
+
+fn compile(command: &mut Command, folder: &Path) -> Result<Build> {
+    let finished = process::attempt(command.arg("--message-format=json-diagnostic-short"))?;
     let messages: Vec<Value> =
         finished.stdout.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
 
@@ -83,7 +91,7 @@ pub fn build(folder: &Path, name: &str, target: &Path, profile: Profile) -> Resu
         let first: String = errors.filter_map(|error| error["rendered"].as_str()).take(3).collect();
         return Err(BuildError { files, output: first + &finished.stderr }.into());
     }
-    eprintln!("built {name} in {:.2} CPU-seconds", finished.usage.cpu);
+    eprintln!("built {} in {:.2} CPU-seconds", folder.display(), finished.usage.cpu);
     let executable = messages.iter().find_map(|message| message["executable"].as_str());
     let own = folder.parent().unwrap_or(folder);
     let is_own = |message: &Value| {
@@ -91,7 +99,7 @@ pub fn build(folder: &Path, name: &str, target: &Path, profile: Profile) -> Resu
     };
     Ok(Build {
         usage: finished.usage,
-        executable: executable.context("cargo built no program")?.into(),
+        executable: executable.unwrap_or_default().into(),
         compiled_dependencies: messages
             .iter()
             .any(|message| message["fresh"] == false && !is_own(message)),

@@ -1,6 +1,7 @@
 //! Measures crdsmith beside kopium and kube-cel, and prints a Markdown table of the figures.
 
 mod cargo;
+mod cluster;
 mod files;
 mod generator;
 mod kopium;
@@ -22,7 +23,7 @@ use std::process::ExitCode;
 /// Each folder holds crds.yaml and cases.jsonl, laid out like those in tests/fixtures/cases.
 #[derive(Parser)]
 struct Options {
-    /// Projects for the build, generate and json rows. The release row takes the largest
+    /// Projects for the build and generate rows
     #[arg(value_name = "FOLDER")]
     folders: Vec<PathBuf>,
     /// The rows to measure [default: all whose input is given]
@@ -34,22 +35,22 @@ struct Options {
     /// Gateway API's CRDs and examples, for the validate and manifests rows
     #[arg(long, value_name = "FOLDER")]
     routes: Option<PathBuf>,
-    /// A folder of project folders, for `--sample` and the catalogue and giant rows
+    /// A folder of project folders, for `--sample` and the catalogue row
     #[arg(long, value_name = "DIR")]
     catalogue: Option<PathBuf>,
     /// Add this dozen of the catalogue to the projects. No project is in two samples
     #[arg(long, value_name = "NUMBER", requires = "catalogue")]
     sample: Option<usize>,
-    /// A folder of projects with their own manifests, for the cache row
+    /// A folder of projects with their own manifests, for the responses and edit rows
     #[arg(long, value_name = "DIR")]
     published: Option<PathBuf>,
-    /// An earlier release's crdsmith binary, which is the giant row's baseline
-    #[arg(long, value_name = "FILE")]
-    earlier: Option<PathBuf>,
-    /// The project for the small and cold rows
+    /// A Crossplane provider's folder of CRDs, for the check, provider and commands rows
+    #[arg(long, value_name = "DIR")]
+    provider: Option<PathBuf>,
+    /// The project for the cold row
     #[arg(long, value_name = "FOLDER", default_value_os_t = fixture("database-cluster"))]
     small: PathBuf,
-    /// A project with several versions of a kind, for the convert and webhook rows
+    /// A project with several versions of a kind, for the commands and webhook rows
     #[arg(long, value_name = "FOLDER", default_value_os_t = fixture("versions-diverge"))]
     versions: PathBuf,
     /// The crdsmith binary to use [default: a release build of this checkout]

@@ -3,13 +3,12 @@
 use crate::cargo::{self, Build, Profile};
 use crate::process::Usage;
 use crate::project::{Kind, Project};
+use crate::report::Report;
 use crate::{Options, Side, files, generator, kopium, process, repository};
 use anyhow::Result;
 use quote::{format_ident, quote};
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::SystemTime;
 use toml::{Table, toml};
 
 /// A package in the work folder: `program/`, and usually a crate of generated types in `types/`.
@@ -17,7 +16,8 @@ pub struct Program {
     name: String,
     folder: PathBuf,
     target: PathBuf,
-    kopium: Option<kopium::Crate>,
+    /// The crates of kopium's output, if this is its side.
+    kopium: Vec<kopium::Crate>,
     /// The versions in `kinds.rs`.
     listed: Vec<Kind>,
 }
@@ -32,7 +32,7 @@ pub enum FrontEnd {
 }
 
 /// The path of one of this checkout's packages, for a manifest.
-pub fn in_repository(package: &str) -> String {
+fn in_repository(package: &str) -> String {
     repository().join(package).display().to_string()
 }
 
@@ -44,7 +44,7 @@ impl Program {
             folder: options.work.join("crates").join(&name),
             name,
             target: options.work.join("target"),
-            kopium: None,
+            kopium: Vec::new(),
             listed: Vec::new(),
         }
     }
@@ -61,6 +61,20 @@ impl Program {
         Ok(program)
     }
 
+    /// A program with the dependencies that it would have over generated types, and no such types.
+    pub fn without_types(options: &Options, source: &str) -> Result<Self> {
+        let program = Self::new(options, "without-types");
+        kopium::Crate::generate(
+            options,
+            &program.folder.join("types"),
+            &program.types_name(),
+            &[],
+        )?;
+        let kube = toml! { kube = { version = "5", default-features = false } };
+        program.depend_on(source, kube)?;
+        Ok(program)
+    }
+
     /// A program over the crate that crdsmith generates for `project` with these settings.
     ///
     /// All such crates depend on this checkout's runtime, so that it is built once.
@@ -73,13 +87,12 @@ impl Program {
     ) -> Result<Self> {
         let runtime = in_repository("runtime");
         settings.extend(toml! { runtime = { path = runtime } });
-        Self::over_command(options, generator::program(options)?, label, source, project, &settings)
+        Self::over_copy(options, label, source, project, &settings)
     }
 
-    /// As [`Self::over_crdsmith`], for any release of crdsmith and with no setting added.
-    pub fn over_command(
+    /// As [`Self::over_crdsmith`], but by default with a copy of the runtime, as users have it.
+    pub fn over_copy(
         options: &Options,
-        crdsmith: Command,
         label: &str,
         source: &str,
         project: &Project,
@@ -90,7 +103,7 @@ impl Program {
         // crdsmith keeps an existing manifest's entries, which an earlier build of it may have written.
         files::remove(&types.join("Cargo.toml"))?;
         files::write(&config, &settings.to_string())?;
-        let mut generate = generator::command(crdsmith, project, &types);
+        let mut generate = generator::command(generator::program(options)?, project, &types);
         process::run(generate.args(["--name", &program.types_name(), "--config"]).arg(config))?;
         program.write(source, program.typed_dependencies())?;
         Ok(program)
@@ -181,25 +194,79 @@ impl Program {
         )?;
         program.write(source, program.typed_dependencies())?;
         program.list(&types.kinds)?;
-        program.kopium = Some(types);
+        program.kopium = vec![types];
         Ok(program)
     }
 
-    /// Builds in the shared target folder, leaving out versions for which kopium's output does not compile.
+    /// As [`Self::over_kinds`], where only one version of one kind is generated.
+    pub fn over_kind(
+        options: &Options,
+        label: &str,
+        source: &str,
+        project: &Project,
+        side: Side,
+        kind: &Kind,
+        mut settings: Table,
+    ) -> Result<Self> {
+        let kinds = std::slice::from_ref(kind);
+        if side == Side::Baseline {
+            return Self::over_kinds(options, label, source, project, side, kinds);
+        }
+        let selector = format!("{}/{}/{}", kind.group, kind.name, kind.version);
+        settings.extend(toml! { include = [selector] });
+        let mut program = Self::over_crdsmith(options, label, source, project, settings)?;
+        program.list(kinds)?;
+        Ok(program)
+    }
+
+    /// An empty program that depends on a crate of kopium's output for each list of kinds.
+    pub fn over_kopium_crates<'a>(
+        options: &Options,
+        project: &Project,
+        crates: impl Iterator<Item = &'a Vec<Kind>>,
+    ) -> Result<Self> {
+        let mut program = Self::new(options, &format!("kopium-crates-{}", project.name));
+        let mut dependencies = program.typed_dependencies();
+        dependencies.remove("generated");
+        for (index, kinds) in crates.enumerate() {
+            let (name, path) =
+                (format!("{}-{index}", program.types_name()), format!("../types/{index}"));
+            let folder = program.folder.join(format!("types/{index}"));
+            program.kopium.push(kopium::Crate::generate(options, &folder, &name, kinds)?);
+            dependencies.insert(name, toml! { path = path }.into());
+        }
+        program.write("fn main() {}", dependencies)?;
+        Ok(program)
+    }
+
+    /// Writes the program again, with only these features of the generated crate.
+    pub fn choose_features(&self, source: &str, features: Vec<String>) -> Result<()> {
+        let types = self.types_name();
+        let generated = toml! {
+            generated = { package = types, path = "../types", default-features = false, features = features }
+        };
+        self.depend_on(source, generated)
+    }
+
+    /// Builds in the shared target folder.
     pub fn build(&mut self, profile: Profile) -> Result<Build> {
+        self.without_broken(|program| program.build_in(&program.target, profile))
+    }
+
+    /// Repeats a build until it has left out every version for which kopium's output does not compile.
+    fn without_broken(&mut self, build: impl Fn(&Self) -> Result<Build>) -> Result<Build> {
         loop {
-            let error = match self.build_in(&self.target, profile) {
+            let error = match build(self) {
                 Ok(build) => return Ok(build),
                 Err(error) => error,
             };
-            let (Some(types), Some(failure)) = (&mut self.kopium, error.downcast_ref()) else {
-                return Err(error);
-            };
-            if !types.leave_out_broken(failure)? {
+            let Some(failure) = error.downcast_ref() else { return Err(error) };
+            let left_out = self.kopium.iter_mut().map(|types| types.leave_out_broken(failure));
+            if !left_out.collect::<Result<Vec<_>>>()?.contains(&true) {
                 return Err(error);
             }
-            let (broken, mut kinds) = (types.left_out.clone(), self.listed.clone());
-            kinds.retain(|kind| !broken.contains(kind));
+            let mut kinds = self.listed.clone();
+            kinds.retain(|kind| !self.left_out().any(|broken| broken == kind));
             self.list(&kinds)?;
         }
     }
@@ -219,25 +286,29 @@ impl Program {
         if first.compiled_dependencies { attempt() } else { Ok(first) }
     }
 
-    /// What it costs to type-check the types alone, from nothing.
-    pub fn recheck(&self) -> Result<Usage> {
-        let check = || {
-            let mut check = cargo::command("check", &self.folder.join("program"), &self.target);
-            anyhow::Ok(process::run(check.args(["--package", &self.types_name()]))?.usage)
+    /// What it costs to type-check the types and the program from nothing, and no dependency.
+    pub fn recheck(&mut self) -> Result<Usage> {
+        let check = |program: &Self| cargo::check(&program.folder.join("program"), &program.target);
+        // With every library emptied, a first check brings only the dependencies up to date.
+        let pattern =
+            glob::Pattern::escape(&self.folder.to_string_lossy()) + "/types/**/src/lib.rs";
+        let roots = glob::glob(&pattern)?.collect::<Result<Vec<_>, _>>()?;
+        let time = |program: &Self| {
+            let now = roots.iter().map(|root| files::read(root)).collect::<Result<Vec<_>>>()?;
+            roots.iter().try_for_each(|root| files::write(root, ""))?;
+            let emptied = check(program);
+            roots.iter().zip(&now).try_for_each(|(root, code)| files::write(root, code))?;
+            emptied.and_then(|_| check(program))
         };
-        // An empty library first brings the dependencies up to date.
-        let root = self.folder.join("types/src/lib.rs");
-        let code = files::read(&root)?;
-        files::write(&root, "")?;
-        let emptied = check();
-        files::write(&root, &code)?;
-        emptied.and_then(|_| check())
+        Ok(self.without_broken(time)?.usage)
     }
 
-    /// What it costs to build the program again after an edit to it.
-    pub fn touch_and_build(&self, target: &Path) -> Result<Usage> {
-        File::open(self.folder.join("program/src/main.rs"))?.set_modified(SystemTime::now())?;
-        Ok(self.build_in(target, Profile::Debug)?.usage)
+    /// What it costs to build the program with this source, where incremental state is kept.
+    pub fn edit_and_build(&self, source: &str) -> Result<Usage> {
+        let folder = self.folder.join("program");
+        files::write(&folder.join("src/main.rs"), source)?;
+        let mut build = cargo::command("build", &folder, &self.target);
+        Ok(process::run(build.env("CARGO_INCREMENTAL", "1"))?.usage)
     }
 
     /// Resolves and downloads the dependencies.
@@ -266,8 +337,16 @@ impl Program {
     }
 
     /// The versions that kopium could not generate, or whose code did not compile.
-    pub fn left_out(&self) -> &[Kind] {
-        self.kopium.as_ref().map_or(&[], |types| &types.left_out)
+    fn left_out(&self) -> impl Iterator<Item = &Kind> {
+        self.kopium.iter().flat_map(|types| &types.left_out)
+    }
+
+    /// Names those versions below the table.
+    pub fn note_left_out(&self, report: &mut Report) {
+        for kind in self.left_out() {
+            let (api_version, name) = (kind.api_version(), &kind.name);
+            report.note(format!("kopium gives no type that compiles for {api_version} {name}."));
+        }
     }
 
     fn types_name(&self) -> String {
@@ -280,7 +359,8 @@ impl Program {
             generated = { package = types, path = "../types" }
             k8s-openapi = { version = "0.29", features = ["latest"] }
             serde = "1"
-            serde_json = "1"
+            // The runtime turns this on. With it on both sides, the dependencies are built once.
+            serde_json = { version = "1", features = ["unbounded_depth"] }
         }
     }
 

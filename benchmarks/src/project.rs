@@ -1,9 +1,9 @@
 //! A folder of CRDs, with objects that an API server has judged.
 
-use crate::files;
+use crate::{Options, files};
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -42,6 +42,17 @@ impl Kind {
     /// The name of its group's module.
     pub fn group_module(&self) -> String {
         self.group.replace(['.', '-'], "_")
+    }
+
+    /// Its CRD with no other version, and so with no need of a webhook.
+    pub fn crd_alone(&self) -> Result<Value> {
+        let mut crd: Value = serde_saphyr::from_str(&self.crd)?;
+        let versions = crd["spec"]["versions"].as_array_mut().context("a CRD has no versions")?;
+        versions.retain(|version| version["name"] == self.version);
+        versions.iter_mut().for_each(|version| version["storage"] = true.into());
+        crd["spec"]["conversion"] = json!({"strategy": "None"});
+        crd.as_object_mut().map(|crd| crd.remove("status"));
+        Ok(crd)
     }
 
     /// Whether `object` is of this kind and version.
@@ -83,7 +94,28 @@ struct Version {
     storage: bool,
 }
 
+/// The entries of a folder, in an order that is random but always the same.
+pub fn shuffled_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = folder.read_dir().with_context(|| format!("cannot list {}", folder.display()))?;
+    let mut paths: Vec<_> = entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+    paths.sort();
+    fastrand::Rng::with_seed(SEED).shuffle(&mut paths);
+    Ok(paths)
+}
+
 impl Project {
+    /// Makes a project in the work folder, of files with one CRD each.
+    pub fn of_files<'a>(
+        options: &Options,
+        name: &str,
+        crds: impl Iterator<Item = &'a PathBuf>,
+    ) -> Result<Self> {
+        let texts = crds.map(|path| files::read(path)).collect::<Result<Vec<_>>>()?;
+        let folder = options.work.join(name);
+        files::write(&folder.join("crds.yaml"), &texts.join("\n---\n"))?;
+        Self::open(&folder)
+    }
+
     /// Finds the project in `folder`.
     pub fn open(folder: &Path) -> Result<Self> {
         let folder =
@@ -94,13 +126,10 @@ impl Project {
 
     /// The projects in the folders of `parent`, in an order that is random but always the same.
     pub fn shuffled(parent: &Path) -> Result<Vec<Self>> {
-        let entries =
-            parent.read_dir().with_context(|| format!("cannot list {}", parent.display()))?;
+        let folders = shuffled_files(parent)?;
         let mut projects: Vec<_> =
-            entries.map(|entry| Self::open(&entry?.path())).collect::<Result<_>>()?;
+            folders.iter().map(|it| Self::open(it)).collect::<Result<_>>()?;
         projects.retain(|project| project.crds().exists());
-        projects.sort_by(|a, b| a.name.cmp(&b.name));
-        fastrand::Rng::with_seed(SEED).shuffle(&mut projects);
         Ok(projects)
     }
 

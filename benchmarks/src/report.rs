@@ -21,12 +21,27 @@ pub enum Origin {
 }
 
 /// The ratios that a measure is held to over several projects.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Goal {
     /// The least for the median project.
     pub median: Option<f64>,
     /// The least for every project.
     pub each: Option<f64>,
+}
+
+impl Goal {
+    /// The figures are for information.
+    pub const NONE: Self = Self { median: None, each: None };
+
+    /// A goal for the median and for the worst.
+    pub const fn of(median: f64, each: f64) -> Self {
+        Self { median: Some(median), each: Some(each) }
+    }
+
+    /// A goal for the median alone.
+    pub const fn median(median: f64) -> Self {
+        Self { median: Some(median), each: None }
+    }
 }
 
 /// What a figure counts.
@@ -38,8 +53,6 @@ pub enum Unit {
     Bytes,
     /// A multiple.
     Times,
-    /// A rate.
-    PerSecond,
 }
 
 impl Unit {
@@ -53,7 +66,6 @@ impl Unit {
             Self::Bytes if figure < 1e8 => format!("{:.1} MB", figure / 1e6),
             Self::Bytes => format!("{:.0} MB", figure / 1e6),
             Self::Times => format!("{figure:.2}x"),
-            Self::PerSecond => format!("{figure:.0}/s"),
         }
     }
 }

@@ -97,6 +97,11 @@ impl Builder {
         self.option("kopium-names", OptionValue::Boolean(true))
     }
 
+    /// Keeps the `managedFields` of each object as JSON text, as `managed-fields = "packed"` does.
+    pub fn pack_managed_fields(self) -> Self {
+        self.option("managed-fields", OptionValue::from("packed"))
+    }
+
     /// Names the module of an API group.
     pub fn group(self, group: &str, module: &str) -> Self {
         let mut groups = Options::new();

@@ -50,7 +50,7 @@ pub use crdsmith_compiler::{Allow, Gate};
 pub use crdsmith_compiler::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
 pub use crdsmith_compiler::{Diagnostic, Diagnostics, Input, Place, Severity};
 pub use crdsmith_compiler::{Exchange, QueryType, Subresource, Verb};
-pub use crdsmith_compiler::{Kube, Release, UnknownKube, UnknownRelease};
+pub use crdsmith_compiler::{Kube, ManagedFields, Release, Split, UnknownKube, UnknownRelease};
 pub use crdsmith_compiler::{
     Layout, Located, OptionValue, Options, Override, Restorers, Runtime, Settings, Source, Webhook,
 };

@@ -41,7 +41,7 @@ pub use self::load::Input;
 pub use self::settings::{Allow, Gate};
 pub use self::settings::{Conversion, ConversionRule, FieldPaths, TypeChange, Undecided};
 pub use self::settings::{Exchange, QueryType, Subresource, Verb};
-pub use self::settings::{Kube, UnknownKube};
+pub use self::settings::{Kube, ManagedFields, Split, UnknownKube};
 pub use self::settings::{
     Layout, Located, OptionValue, Options, Override, Restorers, Runtime, Settings, Source, Webhook,
 };

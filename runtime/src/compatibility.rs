@@ -39,6 +39,7 @@ macro_rules! __crdsmith_require {
     (feature = "conversion") => { $crate::private::features::conversion! { "conversion" } };
     (feature = "exec") => { $crate::private::features::exec! { "exec" } };
     (feature = "hostname") => { $crate::private::features::hostname! { "hostname" } };
+    (feature = "packed") => { $crate::private::features::packed! { "packed" } };
     (feature = "regex") => { $crate::private::features::regex! { "regex" } };
     (feature = "schemars") => { $crate::private::features::schemars! { "schemars" } };
     (feature = "time-zones") => { $crate::private::features::time_zones! { "time-zones" } };
@@ -82,6 +83,7 @@ pub mod features {
         conversion = "conversion",
         exec = "exec",
         hostname = "hostname",
+        packed = "packed",
         regex = "regex",
         schemars = "schemars",
         time_zones = "time-zones"

@@ -147,5 +147,6 @@ pub fn typed<T: CustomObject>(
             malformed(format!("cannot convert {} to {}: {error}", target.kind, target.api_version))
         })?;
     converted.meta_mut().managed_fields = object.meta_mut().managed_fields.take();
+    crate::wire::packed::share_packed(&object, &mut converted);
     Ok(converted)
 }

@@ -13,6 +13,11 @@ pub trait JsonForm {
     /// Its fields, if it is generated.
     fn as_generated(&self) -> Option<&dyn Struct>;
 
+    /// The same, to change.
+    fn as_generated_mut(&mut self) -> Option<&mut dyn Struct> {
+        None
+    }
+
     /// Whether it is generated.
     fn is_generated() -> bool
     where
@@ -29,6 +34,10 @@ pub trait JsonForm {
 
 impl<T: Struct> JsonForm for T {
     fn as_generated(&self) -> Option<&dyn Struct> {
+        Some(self)
+    }
+
+    fn as_generated_mut(&mut self) -> Option<&mut dyn Struct> {
         Some(self)
     }
 

@@ -9,13 +9,14 @@ use std::sync::LazyLock;
 
 use serde::{Serialize, Serializer};
 
-use crate::wire::kept::Kept;
-use crate::{Object, Value};
+use crate::wire::{Packed, kept::Kept};
+use crate::{Object, ObjectMeta, Value};
 
 /// The fields of a struct that its schema does not name. It reads and writes as an [`Object`], and
 /// is one word wide.
 ///
-/// It also remembers the struct's [misfits](crate::Misfit), though they are no entries of the map.
+/// It also remembers the struct's [misfits](crate::Misfit) and any packed `managedFields`, though they
+/// are no entries of the map.
 ///
 /// ```
 /// use crdsmith_runtime::UnknownFields;
@@ -34,6 +35,8 @@ struct Contents {
     fields: Object,
     /// By the key of the typed field.
     kept: BTreeMap<String, Vec<Kept>>,
+    /// Only a root type has these.
+    packed: Option<Packed>,
 }
 
 impl UnknownFields {
@@ -68,6 +71,21 @@ impl UnknownFields {
         self.0.get_or_insert_default().kept.insert(key.to_owned(), kept);
     }
 
+    pub(crate) fn packed(&self) -> Option<&Packed> {
+        self.0.as_ref()?.packed.as_ref()
+    }
+
+    /// The packed `managedFields`, if they are still those of the root type with this metadata.
+    pub(crate) fn packed_for(&self, metadata: &ObjectMeta) -> Option<&Packed> {
+        self.packed().filter(|packed| packed.belongs_to(metadata))
+    }
+
+    pub(crate) fn set_packed(&mut self, packed: Option<Packed>) {
+        if packed.is_some() || !self.is_unused() {
+            self.0.get_or_insert_default().packed = packed;
+        }
+    }
+
     fn contents(&self) -> &Contents {
         static EMPTY: LazyLock<Contents> = LazyLock::new(Contents::default);
         self.0.as_deref().unwrap_or_else(|| &EMPTY)
@@ -75,7 +93,8 @@ impl UnknownFields {
 
     /// Text that is the same for equal values. JSON has no order of its own.
     fn sort_key(&self) -> String {
-        let mut fields = Value::Object(self.contents().fields.clone());
+        let packed = self.packed().and_then(|packed| packed.to_value().ok());
+        let mut fields = Value::from([self.contents().fields.clone().into(), Value::from(packed)]);
         fields.sort_all_objects();
         format!("{fields}{:?}", self.kept())
     }
@@ -136,7 +155,7 @@ impl PartialOrd for UnknownFields {
 
 impl From<Object> for UnknownFields {
     fn from(fields: Object) -> Self {
-        Self(Some(Box::new(Contents { fields, kept: BTreeMap::new() })))
+        Self(Some(Box::new(Contents { fields, ..Contents::default() })))
     }
 }
 

@@ -81,6 +81,7 @@ pub fn apply_defaults<K: JsonForm + kube::Resource>(version: &Version<'_>, objec
     {
         // Metadata has no defaults, and its timestamps are finer than their JSON.
         std::mem::swap(filled.meta_mut(), object.meta_mut());
+        crate::wire::packed::share_packed(object, &mut filled);
         *object = filled;
     }
 }

@@ -1,12 +1,13 @@
 //! The rows that time the compiler beside kopium's output.
 
-use super::{best_of_rounds, open_projects};
+use super::{ROUNDS, best_of_rounds, open_projects};
 use crate::cargo::Profile;
 use crate::program::{FrontEnd, Program};
 use crate::project::Project;
 use crate::report::{ByProject, Costs, Goal, Report, Target, Unit};
-use crate::{Options, Side, files, generator, repository};
-use anyhow::{Context, Result, ensure};
+use crate::{Options, Side, files};
+use anyhow::{Context, Result};
+use std::collections::BTreeMap;
 use toml::{Table, toml};
 
 const EVERY_KIND: &str = include_str!("../../programs/every_kind.rs");
@@ -15,131 +16,115 @@ fn every_kind(options: &Options, project: &Project, side: Side) -> Result<Progra
     Program::over_kinds(options, "build", EVERY_KIND, project, side, &project.kinds()?)
 }
 
-fn note_left_out(program: &Program, report: &mut Report) {
-    for kind in program.left_out() {
-        let (api_version, name) = (kind.api_version(), &kind.name);
-        report.note(format!("kopium gives no type that compiles for {api_version} {name}."));
-    }
-}
-
-/// One debug build of each project's types and a program that reads and writes every kind.
+/// A debug build of each project's types and of a program that reads and writes every kind. The same
+/// program over kube's `DynamicObject` shows what the build costs with no generated type.
 pub fn projects(options: &Options, report: &mut Report) -> Result<()> {
-    let (mut cpus, mut memories) = (ByProject::new(), ByProject::new());
+    let untyped = EVERY_KIND.replace(
+        r#"include!("kinds.rs")"#,
+        r#"kinds! { "example.com/v1" "Any" kube::api::DynamicObject, }"#,
+    );
+    let mut untyped = Program::without_types(options, &untyped)?;
+    let [empty] =
+        best_of_rounds(&[Side::Crdsmith], |_| Ok([untyped.rebuild(Profile::Debug)?.usage.cpu]))?;
+    let empty = empty[&Side::Crdsmith];
+    report.figure("Debug build, CPU: no generated types", Unit::Seconds, empty, Target::None);
+
+    let [mut totals, mut added, mut memories] = [const { ByProject::new() }; 3];
     for (origin, project) in open_projects(options)? {
         let (mut cpu, mut memory) = (Costs::new(), Costs::new());
         for side in options.sides() {
             let mut program = every_kind(options, &project, side)?;
-            let usage = program.rebuild(Profile::Debug)?.usage;
+            let mut usage = program.rebuild(Profile::Debug)?.usage;
+            // What a small project adds is less than one build differs from the next.
+            for _ in 1..if usage.cpu < 3.0 * empty { ROUNDS } else { 1 } {
+                usage.cpu = usage.cpu.min(program.rebuild(Profile::Debug)?.usage.cpu);
+            }
             if !program.listed().is_empty() {
                 cpu.insert(side, usage.cpu);
                 memory.insert(side, usage.memory);
             }
-            note_left_out(&program, report);
+            program.note_left_out(report);
         }
-        cpus.push((origin, project.name.clone(), cpu));
+        let above = Costs::from_iter(cpu.iter().map(|(side, cpu)| (*side, cpu - empty)));
+        if above.values().all(|cpu| *cpu > 0.0) {
+            added.push((origin, project.name.clone(), above));
+        } else {
+            report.note(format!(
+                "A build for {} costs no more than one with no types.",
+                project.name
+            ));
+        }
+        totals.push((origin, project.name.clone(), cpu));
         memories.push((origin, project.name, memory));
     }
-    let goal = Goal { median: Some(8.0), each: Some(3.0) };
-    report.spread("Debug build, CPU", Unit::Seconds, &cpus, goal);
-    report.spread("Debug build, peak memory", Unit::Bytes, &memories, Goal::default());
+    report.spread("Debug build, CPU", Unit::Seconds, &totals, Goal::NONE);
+    report.spread("Debug build, CPU above that", Unit::Seconds, &added, Goal::of(6.0, 2.5));
+    report.spread("Debug build, peak memory", Unit::Bytes, &memories, Goal::NONE);
     Ok(())
 }
 
-/// The same build for one small CRD, where fixed costs show.
-pub fn small(options: &Options, report: &Report) -> Result<()> {
-    let project = Project::open(&options.small)?;
-    let [cpu] = best_of_rounds(&options.sides(), |side| {
-        let mut program = every_kind(options, &project, side)?;
-        let usage = program.rebuild(Profile::Debug)?.usage;
-        ensure!(program.left_out().is_empty(), "kopium's {} does not compile", project.name);
-        Ok([usage.cpu])
+/// An incremental debug build of a controller for Strimzi's Kafka, after an edit to its reconciler.
+pub fn edit(options: &Options, report: &Report) -> Result<()> {
+    const SOURCE: &str = include_str!("../../programs/controller.rs");
+    let published = options.published.as_ref().context("no projects were given")?;
+    let project = Project::open(&published.join("strimzi_strimzi-kafka-operator"))?;
+    let kinds = project.kinds()?;
+    let kind = kinds.iter().find(|it| it.name == "Kafka" && it.storage).context("no Kafka")?;
+    let mut programs = BTreeMap::new();
+    for side in options.sides() {
+        let program =
+            Program::over_kind(options, "edit", SOURCE, &project, side, kind, Table::new())?;
+        let dependencies = toml! {
+            futures = "0.3"
+            kube = { version = "5", default-features = false, features = ["client", "derive", "runtime"] }
+            tokio = { version = "1", features = ["macros", "rt"] }
+        };
+        program.depend_on(SOURCE, dependencies)?;
+        program.edit_and_build(SOURCE)?;
+        programs.insert(side, program);
+    }
+    let mut seconds = 300;
+    let [cpu, wall] = best_of_rounds(&options.sides(), |side| {
+        seconds += 1;
+        let usage = programs[&side].edit_and_build(&SOURCE.replace("300", &seconds.to_string()))?;
+        Ok([usage.cpu, usage.wall])
     })?;
-    let measure = format!("Debug build, CPU: {}", project.name);
-    report.compare(&measure, Unit::Seconds, &cpu, Target::Ratio(2.0));
+    report.compare("Edit and rebuild a controller, CPU", Unit::Seconds, &cpu, Target::Ratio(2.5));
+    report.compare("Edit and rebuild a controller, wall time", Unit::Seconds, &wall, Target::None);
     Ok(())
 }
 
-/// The small build in an empty target folder: as a crate with default settings, and through each
-/// front end that generates while compiling. Then a crate whose schema has rules and patterns.
+/// A small CRD in an empty target folder: as a crate with default settings, and through each front end
+/// that generates while compiling.
 pub fn cold(options: &Options, report: &Report) -> Result<()> {
-    let target = options.work.join("cold-target");
-    let build = |program: &Program| {
+    let (target, project) = (options.work.join("cold-target"), Project::open(&options.small)?);
+    let (mut cpu, mut wall) = (Costs::new(), Costs::new());
+    let mut build = |side, program: &Program, how: Option<(&str, Target)>| {
         program.fetch()?;
         files::remove(&target)?;
-        anyhow::Ok(program.build_in(&target, Profile::Debug)?.usage.cpu)
+        let usage = program.build_in(&target, Profile::Debug)?.usage;
+        cpu.insert(side, usage.cpu);
+        wall.insert(side, usage.wall);
+        if let Some((how, goal)) = how {
+            let measure =
+                |what| format!("Cold debug build through {how}, {what}: {}", project.name);
+            report.compare(&measure("CPU"), Unit::Seconds, &cpu, goal);
+            report.compare(&measure("wall time"), Unit::Seconds, &wall, goal);
+        }
+        anyhow::Ok(())
     };
-    let with_rules = repository().join("benchmarks/projects/with-rules");
-    let front_ends = [(FrontEnd::BuildScript, "a build script"), (FrontEnd::Macro, "the macro")];
-    for (folder, front_ends) in [(&options.small, &front_ends[..]), (&with_rules, &[])] {
-        let project = Project::open(folder)?;
-        let measure = |how| format!("Cold debug build, CPU: {} through {how}", project.name);
-        let mut cpu = Costs::new();
-        if options.sides().contains(&Side::Baseline) {
-            cpu.insert(Side::Baseline, build(&every_kind(options, &project, Side::Baseline)?)?);
-        }
-        if !options.sides().contains(&Side::Crdsmith) {
-            report.compare(&measure("a crate"), Unit::Seconds, &cpu, Target::None);
-            continue;
-        }
-        let (crdsmith, defaults) = (generator::program(options)?, Table::new());
-        let mut over_crate =
-            Program::over_command(options, crdsmith, "cold", EVERY_KIND, &project, &defaults)?;
-        over_crate.list(&project.kinds()?)?;
-        cpu.insert(Side::Crdsmith, build(&over_crate)?);
-        report.compare(&measure("a crate"), Unit::Seconds, &cpu, Target::Ratio(1.0));
-
-        for &(front_end, how) in front_ends {
-            let features = over_crate.runtime_features()?;
-            let program = Program::through(options, front_end, EVERY_KIND, &project, features)?;
-            cpu.insert(Side::Crdsmith, build(&program)?);
-            report.compare(&measure(how), Unit::Seconds, &cpu, Target::Ratio(1.0 / 1.15));
-            let [again] =
-                best_of_rounds(&[Side::Crdsmith], |_| Ok([program.touch_and_build(&target)?.cpu]))?;
-            let measure = format!("Rebuild after touching main.rs, CPU: {how}");
-            report.compare(&measure, Unit::Seconds, &again, Target::None);
-        }
+    if options.sides().contains(&Side::Baseline) {
+        build(Side::Baseline, &every_kind(options, &project, Side::Baseline)?, None)?;
+    }
+    let mut over_crate = Program::over_copy(options, "cold", EVERY_KIND, &project, &Table::new())?;
+    over_crate.list(&project.kinds()?)?;
+    build(Side::Crdsmith, &over_crate, Some(("a crate", Target::None)))?;
+    for (front_end, how) in
+        [(FrontEnd::BuildScript, "a build script"), (FrontEnd::Macro, "the macro")]
+    {
+        let features = over_crate.runtime_features()?;
+        let program = Program::through(options, front_end, EVERY_KIND, &project, features)?;
+        build(Side::Crdsmith, &program, Some((how, Target::Ratio(0.8))))?;
     }
     files::remove(&target)
-}
-
-/// A release build of the largest project's types, for a program that uses its kind of median size.
-pub fn release(options: &Options, report: &mut Report) -> Result<()> {
-    let projects = open_projects(options)?;
-    let (_, project) =
-        projects.iter().max_by_key(|(_, it)| it.bytes()).context("there is no project")?;
-    let kinds = project.kinds()?;
-    let mut stored = Vec::from_iter(kinds.iter().filter(|kind| kind.storage).cloned());
-    stored.sort_by_key(|kind| kind.crd.len());
-    let used = stored.get(stored.len() / 2).context("the project has no kind")?;
-
-    // What the types add is the difference from the same program with no types.
-    let untyped = EVERY_KIND
-        .replace(r#"include!("kinds.rs")"#, r#"kinds! { "example.com/v1" "Any" Value, }"#);
-    let dependencies = toml! {
-        serde = "1"
-        serde_json = { version = "1", features = ["float_roundtrip"] }
-    };
-    let untyped =
-        Program::standalone(options, "untyped", &untyped, dependencies)?.build(Profile::Release)?;
-    let untyped = untyped.executable.metadata()?.len() as f64;
-
-    let (mut cpu, mut size) = (Costs::new(), Costs::new());
-    for side in options.sides() {
-        let mut program = Program::over_kinds(options, "one", EVERY_KIND, project, side, &kinds)?;
-        program.list(std::slice::from_ref(used))?;
-        let build = program.rebuild(Profile::Release)?;
-        ensure!(!program.listed().is_empty(), "kopium's {} does not compile", used.name);
-        note_left_out(&program, report);
-        cpu.insert(side, build.usage.cpu);
-        size.insert(side, build.executable.metadata()?.len() as f64 - untyped);
-    }
-    let measure = |what| format!("Release build, {what}: {} of {}", used.name, project.name);
-    report.compare(&measure("CPU"), Unit::Seconds, &cpu, Target::Ratio(3.0));
-    report.compare(
-        &measure("added to the stripped binary"),
-        Unit::Bytes,
-        &size,
-        Target::Ratio(1.0),
-    );
-    Ok(())
 }

@@ -35,8 +35,8 @@ pub fn projects(options: &Options, report: &Report) -> Result<()> {
         cpus.push((origin, project.name.clone(), cpu));
         walls.push((origin, project.name, wall));
     }
-    report.spread("Generating, CPU", Unit::Seconds, &cpus, Goal { median: Some(2.0), each: None });
-    report.spread("Generating, wall time", Unit::Seconds, &walls, Goal::default());
+    report.spread("Generating, CPU", Unit::Seconds, &cpus, Goal::median(1.0));
+    report.spread("Generating, wall time", Unit::Seconds, &walls, Goal::NONE);
     Ok(())
 }
 

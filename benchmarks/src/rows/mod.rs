@@ -1,10 +1,11 @@
 //! The measurements, grouped by what they time.
 
+mod commands;
 mod compile;
 mod generate;
-mod giant;
 mod manifests;
-mod objects;
+mod provider;
+mod responses;
 mod run;
 
 use crate::project::Project;
@@ -25,53 +26,49 @@ const SAMPLE_SIZE: usize = 12;
 /// A group of lines in the table.
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Row {
-    /// CPU time and memory of a debug build of each project, with dependencies prebuilt
+    /// Reading, writing and caching objects as a real server returns them
+    Responses,
+    /// A debug build of each project, with dependencies prebuilt
     Build,
-    /// The same for the small project
-    Small,
+    /// Rebuilding a controller after an edit
+    Edit,
     /// The small project with all its dependencies, through each front end
     Cold,
-    /// A release build of a program that uses one kind of the largest project, and its size
-    Release,
-    /// Type-checking 800 kinds in one crate
-    Giant,
+    /// Type-checking 60 kinds of the provider
+    Check,
     /// Generating every version of the projects
     Generate,
-    /// Reading and writing the projects' objects
-    Json,
-    /// Memory for 10,000 objects, and the time to clone one
-    Cache,
-    /// Defaults, conversion, `extract` and `to_k8s`, beside reading the object
-    Operations,
+    /// Memory and scaling when generating many projects
+    Catalogue,
     /// Validating HTTPRoutes
     Validate,
     /// `crdsmith validate` on 100,000 manifests, and on one
     Manifests,
-    /// Memory and scaling when generating many projects
-    Catalogue,
-    /// Conversions a second, and the time to answer a long ConversionReview
-    Convert,
-    /// The time to answer that review over TLS
+    /// `update`, `diff --rust`, `validate --server-side`, `convert` and `migrate`, at two sizes
+    Commands,
+    /// The time to answer a long ConversionReview over TLS
     Webhook,
+    /// Type-checking the whole provider, as one crate and split
+    Provider,
 }
 
 impl Row {
     /// What the command line must add before this row can be measured.
     pub fn missing_input(self, options: &Options) -> Option<&'static str> {
         match self {
-            Self::Build | Self::Release | Self::Generate | Self::Json
+            Self::Build | Self::Generate
                 if options.folders.is_empty() && options.sample.is_none() =>
             {
                 Some("a FOLDER")
             }
-            Self::Cache if options.published.is_none() => Some("`--published`"),
+            Self::Responses | Self::Edit if options.published.is_none() => Some("`--published`"),
             Self::Validate | Self::Manifests if options.routes.is_none() => Some("`--routes`"),
-            Self::Catalogue | Self::Giant if options.catalogue.is_none() => Some("`--catalogue`"),
-            Self::Manifests
-            | Self::Catalogue
-            | Self::Operations
-            | Self::Convert
-            | Self::Webhook
+            Self::Catalogue if options.catalogue.is_none() => Some("`--catalogue`"),
+            Self::Check | Self::Provider | Self::Commands if options.provider.is_none() => {
+                Some("`--provider`")
+            }
+            Self::Responses if options.side.is_some() => Some("both sides"),
+            Self::Cold | Self::Manifests | Self::Catalogue | Self::Commands | Self::Webhook
                 if options.side == Some(Side::Baseline) =>
             {
                 Some("crdsmith's side")
@@ -86,20 +83,18 @@ impl Row {
             bail!("it needs {input}");
         }
         match self {
+            Self::Responses => responses::measure(options, report),
             Self::Build => compile::projects(options, report),
-            Self::Small => compile::small(options, report),
+            Self::Edit => compile::edit(options, report),
             Self::Cold => compile::cold(options, report),
+            Self::Check => provider::some_kinds(options, report),
             Self::Generate => generate::projects(options, report),
-            Self::Release => compile::release(options, report),
-            Self::Giant => giant::check(options, report),
-            Self::Json => objects::json(options, report),
-            Self::Cache => objects::cache(options, report),
-            Self::Operations => run::operations(options, report),
+            Self::Catalogue => generate::catalogue(options, report),
             Self::Validate => run::validate(options, report),
             Self::Manifests => manifests::validate(options, report),
-            Self::Catalogue => generate::catalogue(options, report),
-            Self::Convert => run::convert(options, report),
+            Self::Commands => commands::measure(options, report),
             Self::Webhook => run::webhook(options, report),
+            Self::Provider => provider::whole(options, report),
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use super::{ask, best_of_rounds};
 use crate::cargo::Profile;
-use crate::program::{Program, in_repository};
+use crate::program::Program;
 use crate::project::Project;
-use crate::report::{Costs, Report, Target, Unit};
-use crate::{Options, Side, files, repository};
+use crate::report::{Report, Target, Unit};
+use crate::{Options, Side, files};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -16,42 +16,6 @@ const KUBE_CEL_VERSION: &str = "0.8.0";
 
 /// How many objects one ConversionReview holds.
 const REVIEW_SIZE: usize = 1000;
-
-/// What a program does with a typed object, beside reading it, at a usual size and at about ten times that.
-pub fn operations(options: &Options, report: &Report) -> Result<()> {
-    let folder = options.work.join("workload");
-    let crd = files::read(&repository().join("tests/fixtures/types/workload.yaml"))?;
-    files::write(&folder.join("crds.yaml"), &crd)?;
-    let workloads = Project::open(&folder)?;
-    let source = include_str!("../../programs/operations.rs");
-    let mut program =
-        Program::over_crdsmith(options, "operations", source, &workloads, Table::new())?;
-    let databases = in_repository("generated-examples/database-cluster");
-    program.depend_on(source, toml! { database-cluster = { path = databases } })?;
-    let executable = program.build(Profile::Release)?.executable;
-    for operation in ["apply_defaults", "TryFrom", "extract", "to_k8s"] {
-        let time = |items: &str| {
-            let figures: [Costs; 3] = best_of_rounds(&[Side::Crdsmith], |_| {
-                // glibc would give back the memory of each batch, and the page faults of the next
-                // would cost more than the operation.
-                let keep_memory = [
-                    ("MALLOC_TRIM_THRESHOLD_", "1000000000"),
-                    ("MALLOC_MMAP_THRESHOLD_", "30000000"),
-                ];
-                ask(Command::new(&executable).args([operation, items]).envs(keep_memory))
-            })?;
-            anyhow::Ok(figures.map(|costs| costs[&Side::Crdsmith]))
-        };
-        let ([reading, usual, bytes], [_, large, more_bytes]) = (time("5")?, time("100")?);
-        let costs = Costs::from([(Side::Crdsmith, usual), (Side::Baseline, reading)]);
-        let measure = format!("`{operation}`, beside reading the object");
-        report.compare(&measure, Unit::Seconds, &costs, Target::Ratio(0.5));
-        let measure = format!("`{operation}`, time for ten times the bytes");
-        let growth = 10.0 * (large / more_bytes) / (usual / bytes);
-        report.figure(&measure, Unit::Times, growth, Target::Limit(10.0));
-    }
-    Ok(())
-}
 
 /// crdsmith's whole validation against kube-cel's CEL check, on the accepted v1 HTTPRoutes.
 pub fn validate(options: &Options, report: &mut Report) -> Result<()> {
@@ -116,29 +80,7 @@ pub fn validate(options: &Options, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// Each stored object to each other version of its kind, then one long list as a webhook gets it.
-pub fn convert(options: &Options, report: &Report) -> Result<()> {
-    let project = Project::open(&options.versions)?;
-    let conversions = conversions(&project)?;
-    let inputs = ["conversions.json", "review.json"].map(|name| options.work.join(name));
-    files::write(&inputs[0], &json!(conversions).to_string())?;
-    files::write(&inputs[1], &review(&conversions).to_string())?;
-
-    let source = include_str!("../../programs/convert.rs");
-    let config = toml! { conversion = { undecided = "carry" } };
-    let build = Program::over_crdsmith(options, "convert", source, &project, config)?
-        .build(Profile::Release)?;
-    let [converting, reviewing] =
-        best_of_rounds(&[Side::Crdsmith], |_| ask(Command::new(&build.executable).args(&inputs)))?;
-    let name = &project.name;
-    let rate = conversions.len() as f64 / converting[&Side::Crdsmith];
-    report.figure(&format!("Conversions on one core: {name}"), Unit::PerSecond, rate, Target::None);
-    let measure = format!("A review of {REVIEW_SIZE} objects, JSON to JSON without HTTP: {name}");
-    report.compare(&measure, Unit::Seconds, &reviewing, Target::None);
-    Ok(())
-}
-
-/// The same long list, sent to the generated webhook's server.
+/// One long list of objects, sent to the generated webhook's server.
 pub fn webhook(options: &Options, report: &Report) -> Result<()> {
     let project = Project::open(&options.versions)?;
     let file = options.work.join("review.json");

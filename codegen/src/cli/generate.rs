@@ -12,7 +12,8 @@ use super::summary::{Summary, count};
 use super::{Terminal, fetch, inputs::InputArguments, workspace};
 use crate::model::is_identifier;
 use crate::output::{package_around, paths, shared_output};
-use crate::{Change, Diagnostic, Diagnostics, Kube, Layout, Place, Runtime, Settings, Webhook};
+use crate::{Change, Diagnostic, Diagnostics, Kube, Layout, Place, Runtime};
+use crate::{Settings, Split, Webhook};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,6 +53,9 @@ pub(super) struct Generate {
     /// Give each kind a cargo feature
     #[arg(long, help_heading = "Output")]
     kind_features: bool,
+    /// Write several crates, behind one that re-exports them
+    #[arg(long, value_name = "BY", help_heading = "Output")]
+    split: Option<SplitName>,
     /// Add a conversion webhook, with a Containerfile and Kubernetes manifests
     #[arg(long, help_heading = "Output")]
     webhook: bool,
@@ -72,6 +76,12 @@ enum LayoutName {
     Crate,
     /// A folder with a mod.rs, for an existing crate
     Module,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SplitName {
+    /// A crate for each API group
+    Groups,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -161,6 +171,7 @@ impl Generate {
         settings.kube = self.kube.map(Into::into).or(settings.kube.take());
         settings.kopium_names |= self.kopium_names;
         settings.kind_features |= self.kind_features;
+        settings.split = self.split.map(|SplitName::Groups| Split::Groups).or(settings.split);
         settings.webhook = settings.webhook.take().or(self.webhook.then(Webhook::default));
         settings.layout = match self.layout {
             Some(LayoutName::Crate) => Layout::Crate,

@@ -57,6 +57,9 @@ impl Summary<'_> {
             let advice = "to take only some, add `--include <GROUP>`";
             terminal.status("Groups:", format_args!("{groups}; {advice}"));
         }
+        if let Some(note) = self.advice.size_note.as_ref().filter(|_| !self.changes.is_empty()) {
+            terminal.status("Note:", note);
+        }
         if let Some(kube) = self.advice.guessed_kube.filter(|_| is_new) {
             let note =
                 "if your program uses another release, generate again with `--kube <RELEASE>`";

@@ -15,7 +15,7 @@ pub(super) fn module(model: &Model<'_>) -> Module {
     if model.resources().any(|resource| resource.version.deprecation.is_some()) {
         module.attributes.extend(quote!(#[allow(deprecated)]));
     }
-    if model.settings.kind_features {
+    if model.units.iter().any(|unit| unit.feature.is_some()) {
         module
             .attributes
             .extend(quote!(#[allow(unreachable_code, unused, clippy::match_single_binding)]));

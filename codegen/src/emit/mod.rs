@@ -36,8 +36,8 @@ pub(crate) use self::root::Root;
 use self::scope::feature_gate;
 pub(crate) use self::scope::{ROOT, ident, use_root};
 pub(crate) use self::shared::kind_module as shared_kind_module;
-use crate::Layout;
-use crate::model::{Model, Unit};
+use crate::model::{Model, Role, Unit, group_package};
+use crate::{Layout, ManagedFields};
 
 /// All the generated Rust.
 pub(crate) struct Code {
@@ -48,38 +48,66 @@ pub(crate) struct Code {
 }
 
 pub(crate) fn emit(model: &Model<'_>) -> Code {
-    let mut root =
-        Module::public("", "Typed Kubernetes custom resources, at `<group>::<version>::<Kind>`.");
+    let docs = match model.role {
+        Role::Group => "The Kubernetes custom resources of one API group.",
+        _ => "Typed Kubernetes custom resources, at `<group>::<version>::<Kind>`.",
+    };
+    let mut root = Module::public("", docs);
     let mut runtime_features = BTreeSet::new();
     let has_json_schema = model.shapes().iter().any(|shape| shape.json_schema.is_some());
     runtime_features.extend(has_json_schema.then_some("schemars"));
     let converts = model.kinds().any(|kind| kind.conversion.is_some());
     runtime_features.extend(converts.then_some("conversion"));
+    let packs = model.settings.managed_fields == ManagedFields::Packed;
+    runtime_features.extend(packs.then_some("packed"));
     subresources::features(model, &mut runtime_features);
-    root.children = groups::modules(model);
-    root.children.extend(root_alias(model));
-    root.children.extend(shared::module(model));
-    root.children.push(impls::cursors_module(model));
-    root.children.extend(impls::own::fields_module(model));
+    if model.role == Role::Facade {
+        root.items = group_exports(model);
+    } else {
+        root.children = groups::modules(model);
+        root.children.extend(root_alias(model));
+        root.children.extend(shared::module(model));
+        root.children.push(impls::cursors_module(model));
+        root.children.extend(impls::own::fields_module(model));
+        root.children.extend(tables(model, &mut runtime_features));
+        root.items = conversion::user_module(model);
+    }
+    if model.role != Role::Group {
+        add_what_spans_groups(model, &mut root);
+    }
+    root.items.extend(runtime_check(&runtime_features));
+    Code { root, runtime_features }
+}
+
+/// Gives each group's module the path that it would have without `split`.
+fn group_exports(facade: &Model<'_>) -> TokenStream {
+    let export = |unit: &Unit<'_>| {
+        let package = group_package(facade.settings.crate_name(), unit.feature.as_ref()?);
+        let (library, module) =
+            (ident(&package.replace('-', "_")), ident(&unit.kinds.first()?.group_module));
+        let gate = feature_gate(unit.feature.as_ref());
+        Some(quote!(#gate #[doc(inline)] pub use ::#library::#module;))
+    };
+    facade.units.iter().filter_map(export).collect()
+}
+
+/// Adds `AnyResource`, `CONVERSIONS` and the prelude.
+fn add_what_spans_groups(model: &Model<'_>, root: &mut Module) {
     root.children.push(any_resource::module(model));
-    root.children.extend(tables(model, &mut runtime_features));
     let own_traits = subresources::prelude_items(model);
     let shares_prelude = model.settings.layout == Layout::Inline && own_traits.is_empty();
     root.children.extend((!shares_prelude).then(|| prelude(own_traits)));
     let any_resource = ident(any_resource::MODULE);
-    root.items = quote! {
+    root.items.extend(quote! {
         pub use self::#any_resource::AnyResource;
         pub use self::runtime::ValidationErrors;
-    };
+    });
     if shares_prelude {
         // Two outputs in one module then offer the same `prelude`, and it is not ambiguous.
         root.items.extend(quote! { pub use self::runtime::prelude; });
     }
     root.items.extend(conversion::root_items(model));
     root.items.extend(impls::own::staleness_check(model));
-
-    root.items.extend(runtime_check(&runtime_features));
-    Code { root, runtime_features }
 }
 
 /// Has the runtime refuse to compile the code unless it is of our release and has these features.

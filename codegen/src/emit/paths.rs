@@ -1,6 +1,7 @@
 //! The names and modules of the constants that generated code refers to.
 
 use proc_macro2::TokenStream;
+use quote::quote;
 
 use super::scope::Scope;
 use crate::model::{Kind, Resource, Unit};
@@ -39,6 +40,12 @@ pub(super) fn kind_static(kind: &Kind<'_>) -> String {
 /// The path to [`kind_static`].
 pub(super) fn kind_table(scope: &Scope, unit: &Unit<'_>, kind: &Kind<'_>) -> TokenStream {
     scope.item(&tables(unit, CONVERSION), &kind_static(kind))
+}
+
+/// A root type as a `CustomObject`. That trait leads to its tables even from another crate.
+pub(super) fn as_custom_object(scope: &Scope, resource: &Resource<'_>) -> TokenStream {
+    let ty = scope.item(&resource.module[..2], &resource.name);
+    quote!(<#ty as rt::CustomObject>)
 }
 
 /// The constant in a group's module that holds a CRD as JSON.

@@ -21,7 +21,7 @@ pub(super) fn items(root: &Root<'_>) -> TokenStream {
     quote!(#import #declaration #inner_types #declared)
 }
 
-fn declaration(Root { model, resource, scope, .. }: &Root<'_>) -> TokenStream {
+fn declaration(root @ Root { model, resource, scope, .. }: &Root<'_>) -> TokenStream {
     let Resource { crd, version, .. } = resource;
     let mut facts = resource.facts();
     if !version.served {
@@ -41,8 +41,12 @@ fn declaration(Root { model, resource, scope, .. }: &Root<'_>) -> TokenStream {
         quote!(#[deprecated(note = #note)])
     });
     let for_derives = ForeignDerives::of(model, resource.root).and_then(|it| it.on_metadata());
+    let packed = root.packs().then(|| {
+        docs::doc("Its `managed_fields` are `None` until you call [`Self::unpack_managed_fields`].")
+    });
     let metadata = quote! {
         #[doc = " The name, labels and other standard metadata."]
+        #packed
         #for_derives
         pub metadata: rt::ObjectMeta,
     };

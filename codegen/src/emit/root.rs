@@ -3,6 +3,7 @@
 use proc_macro2::TokenStream;
 
 use super::{scope::Scope, types};
+use crate::ManagedFields;
 use crate::model::{Kind, Model, Resource, Unit};
 
 /// A root type, as the emitters that add to it see it.
@@ -24,6 +25,11 @@ impl<'a> Root<'a> {
     ) -> Self {
         let scope = types::inner_scope(model, resource.root).declaring([&resource.name]);
         Self { model, unit, kind, resource, scope }
+    }
+
+    /// Whether the root type keeps its `managedFields` as text.
+    pub fn packs(&self) -> bool {
+        self.model.settings.managed_fields == ManagedFields::Packed
     }
 
     /// The path to the root type.

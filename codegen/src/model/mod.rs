@@ -14,6 +14,7 @@ mod place;
 mod shape;
 mod shared_names;
 mod singular;
+mod split;
 mod status;
 mod subresources;
 mod unions;
@@ -32,6 +33,7 @@ pub(crate) use self::functions::{FunctionPath, USER_MODULE, UserFunction};
 pub(crate) use self::names::{NameSet, Style, is_identifier};
 pub(crate) use self::own::{OwnObject, OwnPart, OwnType, StatusHelpers};
 pub(crate) use self::shape::{Body, Field, Home, Presence, Shape, ShapeId, SharedName, Ty, Union};
+pub(crate) use self::split::{Role, crates_named, group_package};
 pub(crate) use self::subresources::declared as declared_subresources;
 use self::{lower::Lowering, modules::named, overrides::Overrides};
 use crate::{Diagnostics, Layout, Place, Settings};
@@ -48,6 +50,9 @@ pub(crate) const KOPIUM: &str = "kopium";
 /// Everything that the emitters need.
 pub(crate) struct Model<'a> {
     pub settings: &'a Settings,
+    pub role: Role,
+    /// The model of each group's crate, if this is the model of a facade.
+    pub group_crates: Vec<Model<'a>>,
     pub units: Vec<Unit<'a>>,
     /// The namespace and name of the generated webhook's Service.
     pub webhook_service: Option<(String, String)>,
@@ -64,7 +69,7 @@ pub(crate) struct Model<'a> {
 }
 
 /// Kinds that are compiled together, and so may share definitions and tables.
-/// There is one unit, unless each kind has a cargo feature.
+/// There is one unit, unless each kind or each group has a cargo feature.
 pub(crate) struct Unit<'a> {
     pub kinds: Vec<Kind<'a>>,
     /// The private module for the unit's constant tables.
@@ -153,11 +158,38 @@ pub(crate) fn build<'a>(
     overrides::check(crds, settings, diagnostics);
     own::check(crds, settings, diagnostics);
     subresources::check(crds, settings, diagnostics);
-    let groups = modules::group_modules(crds, settings, diagnostics);
+    let groups = &modules::group_modules(crds, settings, diagnostics);
+    if settings.split.is_none() {
+        return assemble(Role::Whole, compiled, groups, deployment, settings, diagnostics);
+    }
+    split::check(settings, diagnostics);
+    let facade = assemble(Role::Facade, compiled, groups, deployment, settings, diagnostics);
+    let group_crates = Vec::from_iter(by_group(compiled).map(|kinds| {
+        // The facade has every kind, so it has reported every problem.
+        assemble(Role::Group, kinds, groups, deployment, settings, &mut Diagnostics::default())
+    }));
+    Model { group_crates, user_functions: Vec::new(), ..facade }
+}
 
+fn by_group<'k, 'a>(kinds: &'k [CompiledKind<'a>]) -> impl Iterator<Item = &'k [CompiledKind<'a>]> {
+    kinds.chunk_by(|a, b| a.crd.group == b.crd.group)
+}
+
+/// The model of one crate or module. `groups` has the name of each group's module.
+fn assemble<'a>(
+    role: Role,
+    compiled: &[CompiledKind<'a>],
+    groups: &BTreeMap<&str, String>,
+    deployment: Option<&Deployment>,
+    settings: &'a Settings,
+    diagnostics: &mut Diagnostics,
+) -> Model<'a> {
     let mut lowering = Lowering::new(settings);
     let (mut kinds, mut own_objects) = (Vec::new(), own::OwnObjects::default());
-    for group in compiled.chunk_by(|a, b| a.crd.group == b.crd.group) {
+    for group in by_group(compiled) {
+        if role == Role::Facade {
+            lowering.start_unit();
+        }
         let kind_names = || group.iter().map(|kind| kind.crd.kind.as_str());
         let type_names = named(kind_names(), Style::Kind, &[]);
         let reserved = settings.kopium_names.then_some(KOPIUM);
@@ -212,7 +244,7 @@ pub(crate) fn build<'a>(
 
     let mut shapes = lowering.finish();
     let homes = place::place(&mut shapes, &mut kinds, diagnostics);
-    let units = units(kinds, settings);
+    let units = if role == Role::Facade { split::units(kinds) } else { units(kinds, settings) };
     let resources: Vec<_> =
         units.iter().flat_map(|unit| &unit.kinds).flat_map(|kind| &kind.resources).collect();
     derives::check(&mut shapes, &resources, settings, diagnostics);
@@ -225,6 +257,8 @@ pub(crate) fn build<'a>(
     let webhook_service = deployment.map(|it| (it.namespace.clone(), it.name.clone()));
     Model {
         settings,
+        role,
+        group_crates: Vec::new(),
         units,
         webhook_service,
         status_roles,

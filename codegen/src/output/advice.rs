@@ -26,6 +26,24 @@ pub struct Advice {
     pub guessed_version: Option<String>,
     /// The release of kube, if neither the settings nor a manifest around the output gave one.
     pub guessed_kube: Option<Kube>,
+    /// How to make the code cheaper to compile, if one crate holds very many types.
+    pub size_note: Option<String>,
+}
+
+/// With this many structs and enums in one crate, the compiler needs about 2 GB.
+const MANY_DEFINITIONS: usize = 2500;
+
+pub(super) fn size_note(package: &Package, definitions: usize) -> Option<String> {
+    let or_split = match package.layout {
+        Layout::Crate => ", or give each group a crate with `split = \"groups\"`",
+        _ => "",
+    };
+    (definitions > MANY_DEFINITIONS && package.kind_features.is_empty()).then(|| {
+        format!(
+            "one crate holds all {definitions} types, so compiling it takes several GB of memory; \
+             generate only the kinds that you use with `include`{or_split}"
+        )
+    })
 }
 
 /// `out` is the output folder as the user named it.

@@ -11,6 +11,7 @@ mod cargo;
 mod conversions;
 mod copy;
 mod embedded;
+mod group_crates;
 mod handwritten;
 mod inline;
 mod manifest;
@@ -32,6 +33,7 @@ use crdsmith_compiler::sources::Pin;
 use crdsmith_compiler::webhook::Deployment;
 
 pub use self::advice::Advice;
+use self::group_crates::GroupCrate;
 pub(crate) use self::modules::kind_files;
 use self::site::Site;
 pub(crate) use self::site::check_features;
@@ -41,7 +43,7 @@ pub use self::sync::{Change, ChangeKind};
 #[cfg(feature = "cli")]
 pub(crate) use self::sync::{disk, shared_output};
 use crate::emit::Code;
-use crate::model::{Model, is_utoipa};
+use crate::model::{Model, crates_named, is_utoipa};
 use crate::{Diagnostics, Kube, Layout, Located, Runtime};
 
 /// What regeneration does with a file that is already there.
@@ -93,8 +95,12 @@ struct Package {
     kube: Option<Located<Kube>>,
     /// The features of the runtime that the code uses.
     runtime_features: BTreeSet<String>,
-    /// The crate's feature for each kind, if kinds have features.
+    /// The crate's feature for each kind, or else for each group, if those have features.
     kind_features: Vec<String>,
+    /// The crates behind this one, if the output is split.
+    group_crates: Vec<GroupCrate>,
+    /// The names by which the settings' Rust could mean a dependency.
+    crates_named: BTreeSet<String>,
     has_webhook: bool,
     derives_utoipa: bool,
     /// The sources of the CRDs.
@@ -108,7 +114,9 @@ impl Package {
             return Vec::new();
         }
         let config = site.own_copy().map(|copy| copy.cargo_config());
-        config.into_iter().chain([manifest::file(self, site)]).collect()
+        let manifest = manifest::file(self, site);
+        let of_groups = manifest::group_files(self, site, &manifest.text);
+        config.into_iter().chain([manifest]).chain(of_groups).collect()
     }
 }
 
@@ -126,6 +134,8 @@ pub struct Generated {
     /// The number of kinds in each group.
     groups: BTreeMap<String, usize>,
     versions: usize,
+    /// The number of structs and enums.
+    definitions: usize,
     dependencies: String,
 }
 
@@ -226,7 +236,8 @@ impl Generated {
     ///
     /// If a manifest above `out` cannot be read.
     pub fn advice(&self, out: &Path) -> Result<Advice, Diagnostics> {
-        Ok(advice::advise(&self.package, &Site::survey(&self.package, out)?, out))
+        let advice = advice::advise(&self.package, &Site::survey(&self.package, out)?, out);
+        Ok(Advice { size_note: advice::size_note(&self.package, self.definitions), ..advice })
     }
 
     /// For a build script and the macro: checks the package in `folder`, which includes the code.
@@ -279,6 +290,7 @@ pub(crate) fn render(
     warnings: Diagnostics,
 ) -> Generated {
     let settings = model.settings;
+    let (group_crates, group_files) = group_crates::render(model);
     let package = Package {
         name: settings.crate_name().to_owned(),
         layout: settings.layout,
@@ -286,6 +298,8 @@ pub(crate) fn render(
         kube: settings.kube.clone(),
         runtime_features: code.runtime_features.iter().map(|name| (*name).to_owned()).collect(),
         kind_features: model.units.iter().filter_map(|unit| unit.feature.clone()).collect(),
+        group_crates,
+        crates_named: crates_named(settings),
         has_webhook: settings.webhook.is_some(),
         derives_utoipa: model.shapes().iter().flat_map(|it| &it.derives).any(|it| is_utoipa(it)),
         pins: pins.to_vec(),
@@ -298,6 +312,7 @@ pub(crate) fn render(
         files.push(handwritten::seed());
         files.push(readme::file(model, pins));
     }
+    files.extend(group_files);
     files.extend(conversions::seed(model));
     if let Some(deployment) = deployment {
         files.extend(webhook::files(deployment, model));
@@ -312,6 +327,7 @@ pub(crate) fn render(
         config: settings.config.clone(),
         groups,
         versions: model.resources().count(),
+        definitions: model.shapes().len(),
         dependencies: manifest::dependencies(&package, &alone).to_string(),
         package,
     }

@@ -8,7 +8,7 @@ use serde_json::{Serializer, ser::PrettyFormatter};
 
 use super::{File, Generated, MARKER, Ownership, handwritten, print};
 use crate::emit::{self, Module, Root, ident};
-use crate::model::{Kind, Model, SHARED};
+use crate::model::{Kind, Model, Role, SHARED};
 use crate::{Layout, Settings};
 use crdsmith_engine::fingerprint;
 
@@ -52,7 +52,7 @@ pub(super) fn files(mut root: Module, model: &Model<'_>) -> Vec<File> {
         };
         tree.files.push(File::rust(Generated::INLINE_FILE.to_owned(), &print::tokens(items)));
     } else if settings.layout == Layout::Crate {
-        root.items.extend(handwritten::declaration());
+        root.items.extend((model.role != Role::Group).then(handwritten::declaration));
         tree.add(root, "src/", "src/lib.rs".to_owned(), Some(unformatted))
     } else {
         let attributes = quote!(#![#guest_lints] #unformatted);
@@ -63,7 +63,7 @@ pub(super) fn files(mut root: Module, model: &Model<'_>) -> Vec<File> {
 
 /// The files of each kind, where the layout has files: its modules and its CRD.
 pub(crate) fn kind_files(model: &Model<'_>) -> Vec<File> {
-    if model.settings.layout == Layout::Inline {
+    if model.settings.layout == Layout::Inline || model.role == Role::Facade {
         return Vec::new();
     }
     let kinds = model.units.iter().flat_map(|unit| unit.kinds.iter().map(move |kind| (unit, kind)));

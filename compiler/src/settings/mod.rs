@@ -78,6 +78,10 @@ pub struct Settings {
     pub deny_warnings: bool,
     /// Gives each kind a cargo feature.
     pub kind_features: bool,
+    /// Divides the output into several crates, behind one that re-exports them.
+    pub split: Option<Split>,
+    /// How root types hold the `managedFields` that they read.
+    pub managed_fields: ManagedFields,
     /// Adds a module `kopium` to each version, with every type under the name that kopium gives it.
     pub kopium_names: bool,
     /// Keeps a CRD's additions from breaking the users of a published crate: every struct and enum
@@ -130,6 +134,27 @@ pub enum Layout {
     Inline,
 }
 
+/// How the output is divided into crates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Split {
+    /// A crate for each API group.
+    Groups,
+}
+
+/// How root types hold the `managedFields` that they read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ManagedFields {
+    /// In `metadata.managed_fields`, as k8s-openapi's types do.
+    #[default]
+    Parsed,
+    /// As JSON text, which is smaller and quicker to read. `metadata.managed_fields` is `None`.
+    Packed,
+}
+
 /// Where generated code finds the runtime.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -165,6 +190,25 @@ impl Settings {
         self.inputs = inputs;
         // Sources that came with no config are a mistake, which must still be reported.
         self.sources.retain(|_| self.config.is_none());
+    }
+
+    /// Each piece of Rust in the settings that can name an item: derives, attributes, types and functions.
+    #[doc(hidden)]
+    pub fn rust(&self) -> impl Iterator<Item = &Located<String>> {
+        let catch_alls = [&self.unknown_fields_attributes, &self.unlisted_attributes];
+        let overridden = self.overrides.iter().flat_map(|it| {
+            [&it.derives, &it.attributes, &it.field_attributes, it.replace.as_slice()]
+        });
+        let payloads =
+            self.subresources.iter().flat_map(|it| [it.request.as_slice(), it.response.as_slice()]);
+        let rules = self.conversion.rules.iter().chain(self.conversion.sets.values().flatten());
+        [&self.derives, &self.attributes, self.conversion.module.as_slice()]
+            .into_iter()
+            .chain(catch_alls.into_iter().filter_map(Option::as_deref))
+            .chain(overridden)
+            .chain(payloads)
+            .chain(rules.filter_map(|rule| Some(&rule.functions.as_ref()?[..])))
+            .flatten()
     }
 
     /// The crate's name.

@@ -8,7 +8,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 
 use super::managed_fields::{Applier, Tables, as_written};
 use super::{CustomObject, Partial};
-use crate::{Object, Value, json_form, own};
+use crate::{Object, Value, json_form, own, wire};
 
 /// Why the fields that a manager owns cannot be told from an object.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -147,7 +147,9 @@ impl<K: CustomObject> Partial<K> {
     }
 
     fn extract_for(live: &K, applier: Applier) -> Result<Self, ExtractError> {
-        let entries = live.meta().managed_fields.as_deref();
+        let entries = wire::packed::managed_fields(live, live.meta())
+            .map_err(|_| ExtractError::ManagedFieldsMissing)?;
+        let entries = entries.as_deref();
         // The server never sends an empty list.
         let is_unknown = match entries {
             Some(entries) => entries.is_empty(),

@@ -15,6 +15,7 @@
 //! Small functions that run once for each field are `#[inline]`, here and in the field types. Their
 //! callers are compiled in the generated crate, and a call across crates costs more than they do.
 
+mod any_value;
 mod debug;
 mod fields;
 mod foreign;
@@ -24,6 +25,7 @@ mod lookup;
 mod macros;
 mod manifest;
 mod metadata;
+pub(crate) mod packed;
 mod pruned;
 mod read;
 mod std_types;
@@ -32,12 +34,15 @@ mod unread;
 mod write;
 
 use crdsmith_engine::validate::Version;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 pub use self::debug::debug;
 pub use self::fields::{optional, or_null, plain};
 pub use self::foreign::{foreign_nullable, foreign_optional, foreign_required};
 pub(crate) use self::lookup::lookup;
 pub use self::manifest::{Read, deserialize};
+pub use self::metadata::Standard;
+pub use self::packed::{Packed, unpack_managed_fields};
 pub(crate) use self::pruned::first_pruned;
 pub(crate) use self::read::{empty, from_json};
 #[cfg(any(feature = "admission", feature = "client"))]
@@ -113,13 +118,14 @@ pub struct Layout {
     /// Only a root type has one.
     table: Option<&'static Version<'static>>,
     open: bool,
+    packs: bool,
 }
 
 impl Layout {
     /// A struct that must have these keys.
     #[inline]
     pub const fn required(required: &'static [&'static str]) -> Self {
-        Self { required, table: None, open: false }
+        Self { required, table: None, open: false, packs: false }
     }
 
     /// Marks a root type. An object that states another `apiVersion` or `kind` is refused.
@@ -133,6 +139,13 @@ impl Layout {
     #[inline]
     pub const fn open(mut self) -> Self {
         self.open = true;
+        self
+    }
+
+    /// Marks a root type that keeps its `managedFields` as text.
+    #[inline]
+    pub const fn packed(mut self) -> Self {
+        self.packs = true;
         self
     }
 }
@@ -154,8 +167,10 @@ pub enum View<'a> {
     Text(&'a str),
     /// A list.
     List(&'a dyn List),
-    /// A map with typed values.
-    Map(&'a dyn Map),
+    /// A time in metadata.
+    Time(&'a Time),
+    /// A map with typed values, or a struct inside metadata.
+    Map(&'a dyn Entries),
     /// A generated struct.
     Struct(&'a dyn Struct),
     /// Object metadata.
@@ -164,6 +179,8 @@ pub enum View<'a> {
     Object(&'a Object),
     /// A free-form value.
     Any(&'a Value),
+    /// `managedFields` that were kept as text.
+    Packed(&'a Packed),
 }
 
 /// A place for a value on its way in.
@@ -186,6 +203,8 @@ pub enum Slot<'a> {
     Struct(&'a mut dyn Struct),
     /// Takes object metadata.
     Metadata(&'a mut ObjectMeta),
+    /// Takes an object inside metadata.
+    Standard(&'a mut dyn Standard),
     /// Takes any object.
     Object(&'a mut Object),
     /// Takes anything.
@@ -231,11 +250,14 @@ pub trait List {
     fn push_blank(&mut self) -> &mut dyn Wire;
 }
 
-/// A map of any value type.
-pub trait Map {
+/// What is written as a JSON object, and has no unknown fields.
+pub trait Entries {
     /// Passes each entry to `out`.
     fn write(&self, out: &mut Writer<'_>);
+}
 
+/// A map of any value type.
+pub trait Map {
     /// Removes the entry under a key, or every entry.
     fn remove(&mut self, key: Option<&str>);
 

@@ -22,16 +22,17 @@
 use std::{borrow::Cow, fmt};
 
 use crdsmith_engine::go::as_integer;
-use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
-use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
+use super::any_value::AnyValue;
 use super::keys::{Key, Seen, stands_for_number};
-use super::metadata::read_metadata;
+use super::metadata::{MANAGED_FIELDS, read_standard};
+use super::packed::{AsText, Packed};
 use super::unread::{self, ReadOutcome, Unread};
 use super::write::field_json;
 use super::{Empty, List, Map, Slot, Struct, Target, View, Wire};
-use crate::Value;
 use crate::misfit::MisfitCause;
+use crate::{ObjectMeta, Value};
 
 /// Reads a value, and keeps in it whatever does not fit a field.
 pub(super) fn read<'de, T: Wire, D: Deserializer<'de>>(
@@ -70,12 +71,14 @@ pub(super) struct Reader<'a> {
     /// Whether the input was null, which an `Option` does not tell from absent.
     pub was_null: bool,
     pub outcome: ReadOutcome,
+    /// Where `managedFields` go, if the target is the metadata of a root type that packs them.
+    packed: Option<&'a mut Option<Packed>>,
 }
 
 impl<'a> Reader<'a> {
     #[inline]
     pub fn new(target: &'a mut dyn Wire) -> Self {
-        Self { target, was_null: false, outcome: None }
+        Self { target, was_null: false, outcome: None, packed: None }
     }
 
     /// Stores a scalar, other than a string in a string or enum.
@@ -160,7 +163,8 @@ fn expected(slot: &Slot<'_>) -> &'static str {
         Slot::String(_) | Slot::Enum(_) => "a string",
         Slot::Scalar(scalar) => scalar.expected(),
         Slot::List(_) => "a list",
-        Slot::Map(_) | Slot::Struct(_) | Slot::Metadata(_) | Slot::Object(_) => "an object",
+        Slot::Map(_) | Slot::Struct(_) | Slot::Object(_) => "an object",
+        Slot::Metadata(_) | Slot::Standard(_) => "an object",
         Slot::Any(_) => "a value",
     }
 }
@@ -242,7 +246,7 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<(), A::Error> {
         match self.target.slot() {
             Slot::List(list) => self.outcome = read_list(list, items)?,
-            _ => self.untyped(Value::deserialize(SeqAccessDeserializer::new(items))?),
+            _ => self.untyped(AnyValue.visit_seq(items)?),
         }
         Ok(())
     }
@@ -250,8 +254,8 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
     #[inline(never)]
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
         let slot = self.target.slot();
-        if !matches!(slot, Slot::Struct(_) | Slot::Map(_) | Slot::Metadata(_)) {
-            self.untyped(Value::deserialize(MapAccessDeserializer::new(entries))?);
+        if !matches!(slot, Slot::Struct(_) | Slot::Map(_) | Slot::Metadata(_) | Slot::Standard(_)) {
+            self.untyped(AnyValue.visit_map(entries)?);
             return Ok(());
         }
         let first = entries.next_key_seed(Key)?;
@@ -261,11 +265,38 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
             }
             Slot::Struct(fields) => self.outcome = read_struct(fields, first, entries)?,
             Slot::Map(map) => self.outcome = read_map(map, first, entries)?,
-            Slot::Metadata(metadata) => self.outcome = read_metadata(metadata, first, entries)?,
+            Slot::Metadata(metadata) => {
+                self.outcome = read_metadata(metadata, self.packed.take(), first, entries)?;
+            }
+            Slot::Standard(fields) => {
+                self.outcome = read_standard(fields, first, entries, |_, _| Ok(false))?;
+            }
             _ => {}
         }
         Ok(())
     }
+}
+
+fn read_metadata<'de, A: MapAccess<'de>>(
+    metadata: &mut ObjectMeta,
+    packed: Option<&mut Option<Packed>>,
+    first: Option<Cow<'de, str>>,
+    entries: A,
+) -> Result<ReadOutcome, A::Error> {
+    // A key may come twice, and then the later value counts.
+    *metadata = ObjectMeta::default();
+    let mut text = None;
+    let outcome = read_standard(metadata, first, entries, |key, entries| {
+        let is_packed = packed.is_some() && key == MANAGED_FIELDS;
+        if is_packed {
+            text = Some(entries.next_value_seed(AsText)?);
+        }
+        Ok(is_packed)
+    })?;
+    if let Some(packed) = packed {
+        *packed = text.map(|text| Packed::new(text, metadata));
+    }
+    Ok(outcome)
 }
 
 fn read_list<'de, A: SeqAccess<'de>>(
@@ -331,17 +362,18 @@ fn read_struct<'de, A: MapAccess<'de>>(
     mut entries: A,
 ) -> Result<ReadOutcome, A::Error> {
     let layout = fields.layout();
-    let (mut seen, mut has_leftovers) = (Seen::default(), false);
+    let (mut seen, mut has_leftovers, mut packed) = (Seen::default(), false, None);
     while let Some(key) = next {
         seen.mark(layout.required, &key);
         let (outcome, was_null) = match (fields.field_mut(&key), layout.table, &*key) {
             (Some(Target::Own(target)), ..) => {
-                let mut reader = Reader::new(target);
+                let packed = (layout.packs && key == "metadata").then_some(&mut packed);
+                let mut reader = Reader { packed, ..Reader::new(target) };
                 entries.next_value_seed(&mut reader)?;
                 (reader.outcome, reader.was_null)
             }
             (Some(Target::Foreign(target)), ..) => {
-                let value: Value = entries.next_value()?;
+                let value = entries.next_value_seed(AnyValue)?;
                 match target.read(&value) {
                     Ok(()) => (None, value.is_null()),
                     Err(_) => (Unread::refused(value, "what its replaced type can read"), false),
@@ -358,7 +390,8 @@ fn read_struct<'de, A: MapAccess<'de>>(
                 (None, false)
             }
             (None, ..) => {
-                fields.unknown_fields_mut().insert(key.to_string(), entries.next_value()?);
+                let value = entries.next_value_seed(AnyValue)?;
+                fields.unknown_fields_mut().insert(key.to_string(), value);
                 (None, false)
             }
         };
@@ -370,6 +403,9 @@ fn read_struct<'de, A: MapAccess<'de>>(
             has_leftovers = true;
         }
         next = entries.next_key_seed(Key)?;
+    }
+    if packed.is_some() {
+        fields.unknown_fields_mut().set_packed(packed);
     }
     if !seen.has_all(layout.required) {
         seen.missing(layout.required).for_each(|key| unread::mark_missing(fields, key));

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Empty, List, Map, Slot, View, Wire, Writer, or_null};
-use crate::{Object, ObjectMeta, Value};
+use super::{Empty, Entries, List, Map, Slot, View, Wire, Writer, or_null};
+use crate::{Object, Value};
 
 macro_rules! leaf {
     ($type:ty, $slot:ident, |$value:ident| $view:expr) => {
@@ -30,7 +30,6 @@ macro_rules! leaf {
 leaf!(bool, Bool, |value| View::Bool(*value));
 leaf!(i64, Integer, |value| View::Integer(*value));
 leaf!(String, String, |value| View::Text(value));
-leaf!(ObjectMeta, Metadata, |value| View::Metadata(value));
 leaf!(Object, Object, |value| View::Object(value));
 
 impl Wire for Value {
@@ -153,13 +152,15 @@ impl<T: Wire> Wire for BTreeMap<String, T> {
     }
 }
 
-impl<T: Wire> Map for BTreeMap<String, T> {
+impl<T: Wire> Entries for BTreeMap<String, T> {
     fn write(&self, out: &mut Writer<'_>) {
         for (key, value) in self {
             or_null::write(out, key, value);
         }
     }
+}
 
+impl<T: Wire> Map for BTreeMap<String, T> {
     fn remove(&mut self, key: Option<&str>) {
         match key {
             Some(key) => drop(Self::remove(self, key)),

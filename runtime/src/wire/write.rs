@@ -22,8 +22,9 @@ use std::fmt::Display;
 use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
 
 use super::kept::restore;
-use super::metadata::unmanaged;
-use super::{Struct, View, Wire};
+use super::metadata::MANAGED_FIELDS;
+use super::packed::WithPacked;
+use super::{Entries, Struct, View, Wire};
 use crate::{UnknownFields, Value};
 
 /// Serialises a generated type.
@@ -40,14 +41,24 @@ pub fn to_value(value: &dyn Wire) -> serde_json::Result<Value> {
 
 /// As [`to_value`] for a root type, but without `managedFields`, which are often half of it.
 pub(crate) fn to_value_unmanaged(root: &dyn Wire) -> serde_json::Result<Value> {
-    struct Unmanaged<'a>(&'a mut dyn Sink);
+    struct Unmanaged<'a>(&'a dyn Entries);
 
-    impl Sink for Unmanaged<'_> {
+    impl Entries for Unmanaged<'_> {
+        fn write(&self, out: &mut Writer<'_>) {
+            self.0.write(&mut Writer::new(&mut Edited(out.sink, |sink, key, value| {
+                if key != MANAGED_FIELDS {
+                    sink.entry(key, value);
+                }
+            })));
+        }
+    }
+
+    /// Passes each entry on by way of a function.
+    struct Edited<'a>(&'a mut dyn Sink, fn(&mut dyn Sink, &str, &View<'_>));
+
+    impl Sink for Edited<'_> {
         fn entry(&mut self, key: &str, value: &View<'_>) {
-            match value {
-                View::Metadata(all) => self.0.entry(key, &View::Metadata(&unmanaged(all))),
-                _ => self.0.entry(key, value),
-            }
+            self.1(self.0, key, value);
         }
 
         fn fail(&mut self, message: &dyn Display) {
@@ -55,9 +66,14 @@ pub(crate) fn to_value_unmanaged(root: &dyn Wire) -> serde_json::Result<Value> {
         }
     }
 
+    let without_entries = |sink: &mut dyn Sink, key: &str, value: &View<'_>| match (key, *value) {
+        ("metadata", View::Metadata(all)) => sink.entry(key, &View::Map(&Unmanaged(all))),
+        ("metadata", View::Map(all)) => sink.entry(key, &View::Map(&Unmanaged(all))),
+        _ => sink.entry(key, value),
+    };
     let View::Struct(fields) = root.view() else { return to_value(root) };
     let mut entries = SerdeEntries::new(serde_json::value::Serializer.serialize_map(None)?);
-    write_struct(fields, &mut Unmanaged(&mut entries));
+    write_struct(fields, &mut Edited(&mut entries, without_entries));
     entries.end()
 }
 
@@ -177,7 +193,10 @@ impl View<'_> {
             // serde_json would write null, which the server takes as "remove this field".
             Self::Float(_) => Err(S::Error::custom("JSON has no NaN or infinity")),
             Self::Text(value) => serializer.serialize_str(value),
-            Self::Metadata(value) => value.serialize(serializer),
+            // In whole seconds, as k8s-openapi and the server write it.
+            Self::Time(time) => serializer.collect_str(&format_args!("{:.0}", time.0)),
+            Self::Metadata(value) => View::Map(value).serialize_any(serializer),
+            Self::Packed(value) => value.serialize(serializer),
             Self::Object(value) => value.serialize(serializer),
             Self::Any(value) => value.serialize(serializer),
             Self::List(list) => {
@@ -233,7 +252,7 @@ fn write_typed(fields: &dyn Struct, out: &mut Writer<'_>) {
     fields.write(out);
 }
 
-/// Puts back what did not fit a typed field, and keeps a key from being written twice where a
+/// Puts back packed `managedFields` and what did not fit a typed field. It also keeps a key from being written twice where a
 /// program has also made it an unknown field. That one counts only if the typed one is absent.
 struct Merged<'a> {
     sink: &'a mut dyn Sink,
@@ -244,10 +263,17 @@ struct Merged<'a> {
 
 impl Sink for Merged<'_> {
     fn entry(&mut self, key: &str, typed: &View<'_>) {
-        let restored;
-        let mut value = *typed;
+        let (restored, with_packed);
+        let mut typed = *typed;
+        if let ("metadata", View::Metadata(metadata)) = (key, typed)
+            && let Some(packed) = self.unknown.packed_for(metadata)
+        {
+            with_packed = WithPacked(metadata, packed);
+            typed = View::Map(&with_packed);
+        }
+        let mut value = typed;
         if let Some(kept) = self.unknown.kept().get(key) {
-            let json = json_of(typed);
+            let json = json_of(&typed);
             // A value that has no JSON goes on as it is, for the serialiser to refuse.
             if json.is_some() || matches!(typed, View::Absent) {
                 restored = restore(json, kept);

@@ -7,7 +7,7 @@ use quote::quote;
 
 use super::arms::type_pattern;
 use super::module::Module;
-use super::paths::{self, CONVERSION, kind_static, kind_table};
+use super::paths::{self, CONVERSION, kind_static};
 use super::scope::{Scope, feature_gate, ident};
 use crate::model::{Kind, Model, USER_MODULE, Unit};
 
@@ -65,13 +65,12 @@ fn try_from(kind: &Kind<'_>, scope: &Scope) -> TokenStream {
 /// `AnyResource::convert_value`, and the lookup behind `CONVERSIONS`.
 pub(super) fn any_resource_method(model: &Model<'_>, scope: &Scope) -> TokenStream {
     let mut arms = TokenStream::new();
-    for unit in &model.units {
-        for kind in unit.kinds.iter().filter(|kind| kind.resources.len() > 1) {
-            let gate = feature_gate(unit.feature.as_ref());
-            let patterns = kind.resources.iter().map(type_pattern);
-            let table = kind_table(scope, unit, kind);
-            arms.extend(quote!(#gate #(#patterns)|* => Ok(Some(&#table)),));
-        }
+    for kind in model.kinds() {
+        let [first, _, ..] = &kind.resources[..] else { continue };
+        let (gate, object) =
+            (feature_gate(first.feature.as_ref()), paths::as_custom_object(scope, first));
+        let patterns = kind.resources.iter().map(type_pattern);
+        arms.extend(quote!(#gate #(#patterns)|* => Ok(#object::conversions()),));
     }
     let conversions = scope.item(&[], "CONVERSIONS");
     let unknown = quote!(Err(rt::convert::ConversionError::unknown_type(object)));
@@ -115,13 +114,18 @@ fn converting_service<'m>(model: &'m Model<'_>, kind: &'m Kind<'_>) -> Option<(&
     named["namespace"].as_str().zip(named["name"].as_str())
 }
 
+/// Declares the module of the user's conversion functions, if a rule looks for one there.
+pub(super) fn user_module(model: &Model<'_>) -> TokenStream {
+    if model.user_functions.is_empty() {
+        return TokenStream::new();
+    }
+    let name = ident(USER_MODULE);
+    let allow = model.settings.kind_features.then(|| quote!(#[allow(dead_code)]));
+    quote!(#allow mod #name;)
+}
+
 /// What conversion adds to the root of the output.
 pub(super) fn root_items(model: &Model<'_>) -> TokenStream {
-    let user_module = (!model.user_functions.is_empty()).then(|| {
-        let name = ident(USER_MODULE);
-        let allow = model.settings.kind_features.then(|| quote!(#[allow(dead_code)]));
-        quote!(#allow mod #name;)
-    });
     let mut resources = Vec::new();
     for unit in &model.units {
         for kind in unit.kinds.iter().filter(|kind| kind.conversion.is_some()) {
@@ -152,7 +156,6 @@ pub(super) fn root_items(model: &Model<'_>) -> TokenStream {
     };
     quote! {
         pub use self::runtime::convert::{ConversionError, ConversionReview};
-        #user_module
         #[doc = " The conversions of every kind, for a webhook to serve and to guard."]
         pub const CONVERSIONS: runtime::convert::Conversions = { #body };
         #[doc = " Answers the API server's request to convert objects."]

@@ -15,6 +15,7 @@ pub(super) fn items(root: &Root<'_>) -> TokenStream {
     let (partial, custom_object) = (partial_methods(), custom_object(root));
     let (selectable, kube_traits) = (selectable_fields(root), kube_traits(root));
     let (spec_and_status, subresources) = (spec_and_status(root), subresources::built_in(root));
+    let unpack = root.packs().then(unpack_method);
     quote! {
         impl #name {
             #selectable
@@ -24,6 +25,7 @@ pub(super) fn items(root: &Root<'_>) -> TokenStream {
             pub fn misfits(&self) -> Vec<rt::Misfit> {
                 rt::private::wire::misfits(self)
             }
+            #unpack
             #validation
             #partial
         }
@@ -31,6 +33,16 @@ pub(super) fn items(root: &Root<'_>) -> TokenStream {
         #kube_traits
         #spec_and_status
         #subresources
+    }
+}
+
+fn unpack_method() -> TokenStream {
+    quote! {
+        #[doc = " Moves the packed `managedFields` into `metadata.managed_fields`, to read, change or remove them."]
+        #[inline]
+        pub fn unpack_managed_fields(&mut self) -> rt::serde_json::Result<()> {
+            rt::private::wire::unpack_managed_fields(self)
+        }
     }
 }
 

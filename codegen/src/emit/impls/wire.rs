@@ -14,8 +14,10 @@ pub(super) fn structure(
     let required = shape.fields().iter().filter(|it| it.presence.is_required()).map(|it| it.key);
     let open = matches!(shape.body, Body::Struct { open: true, .. }).then(|| quote!(.open()));
     let table = root.map(|root| paths::version_table(scope, root.unit, root.resource)).into_iter();
-    let layout =
-        quote!(rt::private::wire::Layout::required(&[#(#required),*]) #open #(.root(&#table))*);
+    let packed = root.filter(|root| root.packs()).map(|_| quote!(.packed()));
+    let layout = quote! {
+        rt::private::wire::Layout::required(&[#(#required),*]) #open #(.root(&#table))* #packed
+    };
     let metadata = root.map(|_| quote!("metadata" => metadata: plain;));
     let rows = shape.fields().iter().map(|field| {
         let how = match (matches!(field.ty.innermost(), Ty::Foreign(_)), field.presence) {

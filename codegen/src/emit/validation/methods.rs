@@ -2,16 +2,14 @@
 //!
 //! They are `#[inline]`, so that a program compiles only those that it calls.
 
-use std::collections::HashMap;
-
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::emit::arms::{dispatch, for_each, type_pattern};
-use crate::emit::paths::version_table;
+use crate::emit::paths::{as_custom_object, version_table};
 use crate::emit::root::Root;
 use crate::emit::scope::{Scope, Std, ident};
-use crate::model::{Model, Resource};
+use crate::model::Model;
 
 pub(crate) fn root_methods(Root { unit, resource, scope, .. }: &Root<'_>) -> TokenStream {
     let table = version_table(scope, unit, resource);
@@ -21,20 +19,13 @@ pub(crate) fn root_methods(Root { unit, resource, scope, .. }: &Root<'_>) -> Tok
 }
 
 pub(crate) fn any_resource_methods(model: &Model<'_>, scope: &Scope) -> TokenStream {
-    let mut tables = HashMap::new();
-    for unit in &model.units {
-        for resource in unit.kinds.iter().flat_map(|kind| &kind.resources) {
-            tables.insert(&resource.variant, version_table(scope, unit, resource));
-        }
-    }
-    let table = |resource: &Resource<'_>| &tables[&resource.variant];
     let by_variant = for_each(model, |resource| {
-        let (variant, table) = (ident(&resource.variant), table(resource));
-        quote!(Self::#variant(_) => &#table,)
+        let (variant, object) = (ident(&resource.variant), as_custom_object(scope, resource));
+        quote!(Self::#variant(_) => #object::table(),)
     });
     let by_type = for_each(model, |resource| {
-        let (pattern, table) = (type_pattern(resource), table(resource));
-        quote!(#pattern => Ok(&#table),)
+        let (pattern, object) = (type_pattern(resource), as_custom_object(scope, resource));
+        quote!(#pattern => Ok(#object::table()),)
     });
     let defaults = dispatch(
         model,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crdsmith_compiler::marker::RECORD_FILE;
+use crdsmith_compiler::marker::{RECORD_FILE, has_marker};
 use semver::{Version, VersionReq};
 use toml::{Table, Value};
 
@@ -15,6 +15,7 @@ use crate::{Diagnostic, Place};
 pub(in crate::output) struct Manifest {
     /// The absolute path of its folder.
     pub folder: PathBuf,
+    pub text: String,
     table: Table,
 }
 
@@ -42,9 +43,9 @@ impl Manifest {
     pub fn read(folder: &Path) -> Result<Option<Self>, Diagnostic> {
         let folder = paths::absolute(folder);
         let path = folder.join("Cargo.toml");
-        let problem = match fs::read_to_string(&path).map(|text| text.parse::<Table>()) {
-            Ok(Ok(table)) => return Ok(Some(Self { folder, table })),
-            Ok(Err(error)) => format!("the manifest is not valid TOML: {error}"),
+        let problem = match fs::read_to_string(&path).map(|text| (text.parse::<Table>(), text)) {
+            Ok((Ok(table), text)) => return Ok(Some(Self { folder, text, table })),
+            Ok((Err(error), _)) => format!("the manifest is not valid TOML: {error}"),
             Err(error) => match error.kind() {
                 io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => return Ok(None),
                 _ => format!("cannot read it: {error}"),
@@ -82,7 +83,7 @@ impl Manifest {
 
     /// Whether crdsmith wrote this package.
     pub fn is_generated(&self) -> bool {
-        self.folder.join(RECORD_FILE).exists()
+        has_marker(&self.text) || self.folder.join(RECORD_FILE).exists()
     }
 
     /// The entries of a section such as `dev-dependencies`, for every target platform.

@@ -3,11 +3,11 @@
 //! It is compared with the fresh manifest that an unedited one would be replaced by. What the code
 //! needs and it lacks is added. Only these parts are also changed or removed, because the crate cannot build unless
 //! they follow the settings and the workspace: the source and release of the runtime, the release of kube, the way of
-//! choosing a Kubernetes version, the list of kinds, and the webhook's program. The list of sources is kept up to date too.
+//! choosing a Kubernetes version, the list of kinds, the crates of the groups, and the webhook's program. The list of sources is kept up to date too.
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, TomlError, Value, value};
 
-use super::{ALL_KINDS, SOURCES, VERSION_FEATURE};
+use super::{ALL_KINDS, SOURCES, VERSION_FEATURE, groups};
 use super::{at, at_mut, remove, remove_strings, set_sources, strings};
 use crate::output::copy::{self, RUNTIME};
 use crate::output::{cargo, webhook};
@@ -27,6 +27,7 @@ pub(in crate::output) fn merge(
         (true, false) => leave_workspace(manifest, wanted),
         _ => {}
     }
+    groups::follow(manifest, wanted, &was_generated);
     add_dependencies(manifest, wanted);
     add_features(manifest, wanted);
     follow_runtime(manifest, wanted);
@@ -180,7 +181,12 @@ fn tidy_runtime_entry(manifest: &mut Item) {
 }
 
 /// Copies an entry from `wanted`, with its comment. Returns whether it was missing.
-fn add_if_missing(manifest: &mut Item, wanted: &Item, section: &str, name: &str) -> bool {
+pub(super) fn add_if_missing(
+    manifest: &mut Item,
+    wanted: &Item,
+    section: &str,
+    name: &str,
+) -> bool {
     let source = wanted.get(section).and_then(Item::as_table).and_then(|it| it.get_key_value(name));
     let (Some((key, entry)), None) = (source, at(manifest, &[section, name])) else { return false };
     match manifest[section].or_insert(toml_edit::table()) {
@@ -197,7 +203,7 @@ fn remove_if_empty(manifest: &mut Item, section: &str) {
     }
 }
 
-fn keys<'a>(manifest: &'a Item, section: &str) -> Vec<&'a str> {
+pub(super) fn keys<'a>(manifest: &'a Item, section: &str) -> Vec<&'a str> {
     let table = manifest.get(section).and_then(Item::as_table_like);
     table.into_iter().flat_map(|table| table.iter().map(|(key, _)| key)).collect()
 }

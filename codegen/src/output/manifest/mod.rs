@@ -1,9 +1,11 @@
 //! The generated crate's `Cargo.toml`, and the dependencies that a module needs of its package.
 
+mod groups;
 mod merge;
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, Value, value};
 
+pub(super) use self::groups::files as group_files;
 pub(super) use self::merge::merge;
 use super::copy::{self, RELEASE, RUNTIME};
 use super::site::Site;
@@ -111,6 +113,7 @@ pub(super) fn file(package: &Package, site: &Site) -> File {
         features["default"] = value(defaults);
     }
     manifest["features"] = features.into();
+    groups::add_to_facade(&mut manifest, package, site);
     set_sources(manifest.as_item_mut(), provenance::metadata(&package.pins));
     if package.has_webhook {
         webhook::extend_manifest(&mut manifest, &package.name);

@@ -12,7 +12,7 @@ use crate::client::WriteError;
 use crate::client::endpoint::{Endpoint, managed, typed};
 use crate::partial::Seen;
 use crate::partial::managed_fields::{Applier, Tables};
-use crate::{CustomObject, Value};
+use crate::{CustomObject, Value, wire};
 
 pub(super) async fn adopt<K: CustomObject + Sync>(
     api: &Api<K>,
@@ -23,7 +23,7 @@ pub(super) async fn adopt<K: CustomObject + Sync>(
     let adoption = Adoption { applier, updaters, tables: Tables::of::<K>() };
     let metadata = seen.meta();
     // A cache may have cleared the entries, and then only the server can tell.
-    let shown = metadata.managed_fields.as_deref().unwrap_or_default();
+    let shown = wire::packed::managed_fields(seen, metadata).ok().flatten().unwrap_or_default();
     if !shown.is_empty() && !shown.iter().any(|entry| adoption.takes(entry)) {
         return Ok(seen.clone());
     }
