@@ -8,7 +8,7 @@ use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
 
 use crate::diagnostic::{one_line, printable_json};
-use crate::load::Excluded;
+use crate::load::{Excluded, absolute};
 use crate::{Allow, Diagnostic, Diagnostics, Gate};
 
 /// The reason in a printed entry, until someone writes a better one.
@@ -27,6 +27,8 @@ pub struct FindingKey<'a> {
     pub path: Vec<Step<'a>>,
     /// The names of its sort. A printed entry has the first.
     pub sorts: [&'a str; 2],
+    /// What the finding says, without its place.
+    pub message: &'a str,
     /// The object's namespace.
     pub namespace: &'a str,
     /// The object's name.
@@ -36,20 +38,29 @@ pub struct FindingKey<'a> {
 }
 
 impl FindingKey<'_> {
-    /// The TOML of an entry that accepts this finding, and few others.
+    /// The TOML of an entry that accepts this finding alone.
     pub fn entry(&self, gate: Gate) -> String {
         let joined = |parts: &[&str]| {
             Vec::from_iter(parts.iter().copied().filter(|it| !it.is_empty())).join("/")
         };
-        let kind = joined(&[self.group, self.kind]);
+        // A malformed name cannot be selected, and nor can a key with both sorts of quote.
+        let kind =
+            joined(&[self.group, self.kind].map(|it| if it.contains('/') { "" } else { it }));
+        let can_spell = |step| path::parse(&path::text(&[step])).is_some_and(|read| read == [step]);
+        let path = self.path.iter().map(|step| if can_spell(*step) { *step } else { Step::Each });
+        // Without a name, only the file tells one object from the others.
+        let needs_file = gate == Gate::Validate && self.name.is_empty();
+        let file = if needs_file && Path::new(self.file).is_file() { self.file } else { "" };
         let object =
             if self.name.is_empty() { String::new() } else { joined(&[self.namespace, self.name]) };
         let lines = [
             ("command", gate.name()),
             ("kind", if kind.is_empty() { "*" } else { &kind }),
             ("object", &object),
-            ("path", &path::text(&self.path)),
+            ("file", file),
+            ("path", &path::text(&Vec::from_iter(path))),
             ("finding", self.sorts[0]),
+            ("message", self.message),
             ("reason", FIRST_REASON),
         ];
         let lines = lines.into_iter().filter(|(key, value)| *key == "path" || !value.is_empty());
@@ -182,16 +193,20 @@ impl<'a> Allowances<'a> {
 
 impl Entry<'_> {
     fn matches(&self, finding: &FindingKey<'_>) -> bool {
-        let Allow { kind, finding: sort, object, .. } = self.written;
+        let Allow { kind, finding: sort, message, object, .. } = self.written;
         let is_named = |part: &str| {
             !part.is_empty()
                 && (part == finding.group
                     || part == finding.kind
                     || finding.versions.contains(&part))
         };
-        let is_object = |object: &str| match object.split_once('/') {
-            Some(names) => names == (finding.namespace, finding.name),
-            None => object == finding.name,
+        let is_object = |object: &str| {
+            object == finding.name
+                || object.split_once('/') == Some((finding.namespace, finding.name))
+        };
+        let is_within = |files: &Excluded| {
+            let file = absolute(Path::new(finding.file));
+            !finding.file.is_empty() && file.ancestors().any(|it| files.has(it))
         };
         self.path.len() == finding.path.len()
             && self
@@ -202,9 +217,16 @@ impl Entry<'_> {
             && (**kind == "*" || kind.split('/').all(is_named))
             && sort.as_deref().is_none_or(|sort| !sort.is_empty() && finding.sorts.contains(&sort))
             && object.as_deref().is_none_or(is_object)
-            && self
-                .files
-                .as_ref()
-                .is_none_or(|files| Path::new(finding.file).ancestors().any(|it| files.has(it)))
+            && message.as_deref().is_none_or(|pattern| has_form(finding.message, pattern))
+            && self.files.as_ref().is_none_or(is_within)
     }
+}
+
+/// Whether all of a text matches a pattern in which `*` stands for any text.
+fn has_form(text: &str, pattern: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return text == pattern };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
+    let after = |text, part| Some(str::split_once(text, part)?.1);
+    between.and_then(|text| middle.split('*').try_fold(text, after)).is_some()
 }

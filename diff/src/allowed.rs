@@ -25,7 +25,7 @@ impl Comparison {
         places.map(|place| self.key(difference, place).entry(Gate::Diff)).collect()
     }
 
-    fn key<'a>(&'a self, difference: &Difference, place: Option<&'a str>) -> FindingKey<'a> {
+    fn key<'a>(&'a self, difference: &'a Difference, place: Option<&'a str>) -> FindingKey<'a> {
         let (keyword, change) = (difference.keyword, difference.change.name());
         FindingKey {
             group: &self.group,
@@ -34,6 +34,7 @@ impl Comparison {
             path: place.and_then(path::parse).unwrap_or_default(),
             // That a field is new or gone has no keyword of its own.
             sorts: if keyword == "properties" { [change, keyword] } else { [keyword, change] },
+            message: &difference.message,
             ..FindingKey::default()
         }
     }

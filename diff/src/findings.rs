@@ -85,6 +85,7 @@ impl DifferenceLog {
             witness,
             also_at: Vec::new(),
             allowed: None,
+            is_unsearched: false,
         });
     }
 }

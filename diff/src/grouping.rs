@@ -26,6 +26,7 @@ pub(super) fn join(differences: &mut Vec<Difference>) {
             first.witness = difference.witness;
             std::mem::swap(&mut first.path, &mut place);
         }
+        first.is_unsearched |= difference.is_unsearched;
         first.also_at.extend(place);
     }
     differences.iter_mut().for_each(|it| it.also_at.sort());

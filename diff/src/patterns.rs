@@ -3,7 +3,8 @@
 //! Each pattern becomes an automaton, and the two are fed the same bytes, shortest strings first, until the
 //! older accepts a string that the newer refuses or no pair of states is left to visit.
 
-use std::collections::{HashSet, VecDeque};
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::RangeInclusive;
 
 use crdsmith_engine::pattern::translate;
@@ -18,7 +19,7 @@ const MOST_BYTES: usize = 8 << 20;
 const MOST_PAIRS: usize = 50_000;
 
 /// Whether a newer pattern refuses a string that an older one accepted.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Loss {
     Nothing,
     /// This is one of the shortest such strings.
@@ -30,7 +31,14 @@ pub(super) enum Loss {
 /// Compares two patterns in Go's syntax, for the strings whose number of characters is in `lengths`.
 /// The empty pattern accepts every string.
 pub(super) fn loss(old: &str, new: &str, lengths: RangeInclusive<usize>) -> Loss {
-    search(old, new, lengths).unwrap_or(Loss::Unknown)
+    thread_local! {
+        /// A shared shape asks the same at each of its places. Each run of `diff` has a thread of its own.
+        static ANSWERS: RefCell<HashMap<(String, String, RangeInclusive<usize>), Loss>> = RefCell::default();
+    }
+    ANSWERS.with_borrow_mut(|answers| {
+        let answer = answers.entry((old.to_owned(), new.to_owned(), lengths.clone()));
+        answer.or_insert_with(|| search(old, new, lengths).unwrap_or(Loss::Unknown)).clone()
+    })
 }
 
 /// Whether a pattern in Go's syntax accepts each of some strings.

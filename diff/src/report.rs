@@ -87,6 +87,17 @@ pub struct Difference {
     /// An object that it harms, if one was found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub witness: Option<Witness>,
+    /// Whether the search for witnesses reached its limit before this one had its turn.
+    #[serde(skip)]
+    pub(crate) is_unsearched: bool,
+}
+
+impl Difference {
+    /// Whether it has a witness, or else breaks objects in a way that no search has cast doubt on: it is
+    /// a setting such as `scope`, which harms every object, or there were too many to search them all.
+    pub fn counts_as_witnessed(&self) -> bool {
+        self.witness.is_some() || self.breaks.objects && (self.path.is_none() || self.is_unsearched)
+    }
 }
 
 /// An object that is valid on the older side, and is refused or altered on the newer one.

@@ -39,11 +39,11 @@ pub(super) fn add(comparison: &mut Comparison, old: Side<'_>, new: Side<'_>, rel
         json!({"apiVersion": old.api_version, "kind": old.kind, "metadata": {"name": "example"}});
     let mut sampler = Sampler::new(envelope, release);
     for difference in wanted {
-        if sampler.is_spent() {
-            break;
+        if !sampler.is_spent() {
+            let search = WitnessSearch::new(difference, [old, new], &arena);
+            difference.witness = search.and_then(|search| search.run(&mut sampler));
         }
-        let search = WitnessSearch::new(difference, [old, new], &arena);
-        difference.witness = search.and_then(|search| search.run(&mut sampler));
+        difference.is_unsearched = sampler.is_spent();
     }
 }
 

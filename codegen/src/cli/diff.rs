@@ -85,7 +85,7 @@ impl FailOn {
         match self {
             Self::Breaking => difference.breaks.anything(),
             Self::Objects => difference.breaks.objects,
-            Self::Witnessed => difference.witness.is_some(),
+            Self::Witnessed => difference.counts_as_witnessed(),
             Self::Any => true,
             Self::Undecided | Self::Never => false,
         }

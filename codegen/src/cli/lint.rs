@@ -51,6 +51,8 @@ impl Lint {
         }
         if self.print_allow {
             terminal.print_entries(report.entries);
+            report.findings = report.unallowable;
+            terminal.report(&report.findings);
         } else {
             terminal.report(&report.findings);
             report.allowed.iter().for_each(|allowed| terminal.status("Allowed", allowed));
@@ -67,7 +69,7 @@ impl Lint {
         }
         match report.input_errors.has_errors() {
             true => ExitCode::from(2),
-            false => ExitCode::from(u8::from(report.findings.has_errors() && !self.print_allow)),
+            false => ExitCode::from(u8::from(report.findings.has_errors())),
         }
     }
 }

@@ -133,7 +133,8 @@ impl Validate {
         if summary.checked() + summary.skipped > 0 || !problems.has_errors() {
             terminal.status("Checked", tally(&summary, &problems));
         }
-        let has_failed = summary.has_failures() && !self.print_allow;
+        let has_failed =
+            if self.print_allow { summary.unallowable > 0 } else { summary.has_failures() };
         ExitCode::from(if problems.has_errors() { 2 } else { has_failed.into() })
     }
 
@@ -208,6 +209,7 @@ struct Entries<'a>(&'a Terminal, Vec<String>);
 impl ReportWriter for Entries<'_> {
     fn outcome(&mut self, outcome: &ObjectOutcome) -> io::Result<()> {
         self.1.extend(outcome.entries());
+        self.0.report(&outcome.unallowable().collect());
         Ok(())
     }
 
@@ -219,8 +221,16 @@ impl ReportWriter for Entries<'_> {
 
 /// Such as `3 objects: 2 valid, 1 invalid; 4 skipped`.
 fn tally(summary: &VerdictCounts, problems: &Diagnostics) -> String {
-    let VerdictCounts { valid, invalid, skipped, missing_crd, updates, allowed, allowed_objects } =
-        *summary;
+    let VerdictCounts {
+        valid,
+        invalid,
+        skipped,
+        missing_crd,
+        updates,
+        allowed,
+        allowed_objects,
+        ..
+    } = *summary;
     let errors = problems.iter().filter(|it| it.severity == Severity::Error).count();
     let parts = [
         Some(count(summary.checked(), "object")),

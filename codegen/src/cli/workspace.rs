@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use crdsmith_compiler::load;
 
-use crate::{Allow, Diagnostic, Diagnostics, Place, Settings};
+use crate::{Allow, Diagnostic, Diagnostics, Options, Place, Settings};
 
 const CONFIG: &str = "crdsmith.toml";
 
@@ -42,8 +42,12 @@ pub(super) fn nearest_config() -> Option<PathBuf> {
 /// The `[[allow]]` entries of the nearest config, for a command that needs nothing else of it. So a config
 /// without any may have mistakes.
 pub(super) fn nearest_allow_entries() -> Result<Vec<Allow>, Diagnostics> {
-    let has_any =
-        |config: &PathBuf| load::read_text(config).is_ok_and(|text| text.contains("[[allow]]"));
+    let has_any = |config: &PathBuf| {
+        load::read_text(config).is_ok_and(|text| match Options::from_toml("", &text) {
+            Ok(options) => options.contains("allow"),
+            Err(_) => text.contains("allow"),
+        })
+    };
     nearest_config()
         .filter(has_any)
         .map_or(Ok(Vec::new()), |config| Ok(Settings::from_file(&config)?.allow))

@@ -36,6 +36,7 @@ pub(super) fn key<'a>(finding: &'a Diagnostic, crd: &'a Crd) -> FindingKey<'a> {
         versions: [place.version.as_deref().unwrap_or_default(), ""],
         path,
         sorts: [keyword.unwrap_or(if rest.is_some() { "schema" } else { "crd" }), ""],
+        message: &finding.message,
         file: place.file.as_deref().unwrap_or_default(),
         ..FindingKey::default()
     }

@@ -51,6 +51,8 @@ pub struct Report {
     pub unused_entries: Diagnostics,
     /// The `[[allow]]` entries that would accept `findings`, as TOML.
     pub entries: Vec<String>,
+    /// The findings that no entry can accept, because their CRD could not be read.
+    pub unallowable: Diagnostics,
     /// Errors in the inputs or settings, such as a file that is not YAML. What could be read has
     /// still been checked.
     pub input_errors: Diagnostics,
@@ -86,6 +88,7 @@ pub fn lint(settings: &Settings) -> Report {
         report.findings.extend(one.findings);
         report.allowed.extend(one.allowed);
         report.entries.extend(one.entries);
+        report.unallowable.extend(one.unallowable);
     }
     report.unused_entries = allowances.unused().collect();
     let is_named =
@@ -104,7 +107,9 @@ fn judge(manifest: Manifest, settings: &Settings, allowances: &Allowances<'_>) -
     let mut crd = schema::read(manifest, &mut all);
     crd.iter_mut().for_each(|crd| all.extend(findings(crd, settings)));
     let mut report = Report { refused: all.has_errors().into(), ..Report::default() };
-    let Some(crd) = crd else { return Report { findings: all, ..report } };
+    let Some(crd) = crd else {
+        return Report { unallowable: all.clone(), findings: all, ..report };
+    };
     all.sort();
     for finding in all {
         let key = allowed::key(&finding, &crd);

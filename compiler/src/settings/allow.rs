@@ -33,6 +33,8 @@ pub struct Allow {
     pub command: Option<Gate>,
     /// Only for this sort of finding, such as `required`.
     pub finding: Option<String>,
+    /// Only with this message, in which `*` stands for any text.
+    pub message: Option<String>,
     /// Only in the object of this `name` or `namespace/name`.
     pub object: Option<String>,
     /// Only in this file or folder, which may have wildcards.
@@ -60,7 +62,8 @@ impl Allow {
         reason: impl Into<String>,
     ) -> Self {
         let (kind, path, reason) = (text(kind), text(path), text(reason));
-        Self { kind, path, reason, command: None, finding: None, object: None, file: None }
+        let (command, finding, message, object, file) = Default::default();
+        Self { kind, path, reason, command, finding, message, object, file }
     }
 }
 

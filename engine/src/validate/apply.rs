@@ -179,9 +179,11 @@ impl BodyCheck {
         }
     }
 
-    /// Adds the causes of the checks that follow the merge, except for a value that has a cause already.
+    /// Adds the causes of the checks that follow the merge, except for a value whose fault has a cause
+    /// already. That a list cannot be merged is no fault of its item.
     pub fn followed_by(mut self, later: impl IntoIterator<Item = Cause>) -> Vec<Cause> {
-        let known = HashSet::<_>::from_iter(self.causes.iter().map(|cause| cause.path.clone()));
+        let faults = self.causes.iter().filter(|cause| cause.reason != Reason::Forbidden);
+        let known = HashSet::<_>::from_iter(faults.map(|cause| cause.path.clone()));
         self.causes.extend(later.into_iter().filter(|cause| !known.contains(&cause.path)));
         self.causes
     }

@@ -110,6 +110,15 @@ impl<'a> Version<'a> {
         body.is_read_differently || !body.causes.is_empty()
     }
 
+    /// Whether the server gets as far as checking this object's fields. It does not if the version is not
+    /// served, if the metadata has a value of the wrong type, or if the defaults would be too many.
+    pub fn reads(&self, object: Value) -> bool {
+        let mut notes = Notes::for_verdict(Unknown::Prune);
+        let object = self.prepared(Cow::Owned(object), true, Mode::Everything, &mut notes);
+        let is_dropped = |key: &str| self.has_status && key == STATUS;
+        !notes.is_too_large() && self.decodes(&object, None, is_dropped, &mut Vec::new())
+    }
+
     /// What the rules find in a write to the main endpoint, even where another cause keeps the server from running them.
     #[cfg(feature = "cel")]
     pub fn check_rules(&self, object: Value, old: Option<Value>) -> Vec<Cause> {

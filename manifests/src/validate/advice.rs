@@ -22,16 +22,15 @@ pub(super) fn findings(
     let withheld =
         LazyCell::new(|| PasswordKeys::of(&object.to_value(&mut Vec::new()), table.schema));
     let finding = |mut cause: Cause| {
-        let mut is_redacted = false;
-        let (place, help) = if cause.sort == Sort::UnknownField {
-            let place = fields.key_place(&cause.path);
-            match withheld.redact(&cause.path) {
-                Some(field) => {
-                    (cause.field, is_redacted) = (field, true);
-                    (place, Some(password_keys::HELP.to_owned()))
-                }
-                None => (place, unknown_field(&cause.path, table.schema)),
-            }
+        let is_unknown = cause.sort == Sort::UnknownField;
+        let may_be_password = is_unknown || !is_no_password(&cause.path, table.schema);
+        let redacted = may_be_password.then(|| withheld.redact(&cause.path)).flatten();
+        let (place, help) = if let Some(field) = &redacted {
+            cause.message = cause.message.replace(&cause.path.to_string(), field);
+            cause.field.clone_from(field);
+            (fields.key_place(&cause.path), Some(password_keys::HELP.to_owned()))
+        } else if is_unknown {
+            (fields.key_place(&cause.path), unknown_field(&cause.path, table.schema))
         } else if cause.field == "apiVersion" && !table.served {
             (fields.place(&cause.path), served_versions(kind))
         } else {
@@ -42,7 +41,7 @@ pub(super) fn findings(
             let help = unquoted_text(&cause, &place);
             (place, help)
         };
-        Finding { cause, place, help, allowed: None, is_redacted }
+        Finding { cause, place, help, allowed: None, has_no_entry: redacted.is_some() }
     };
     let mut findings = Vec::from_iter(causes.into_iter().map(finding));
     findings.sort_by_key(|it| (it.cause.path.0.is_empty(), it.place.line, it.place.column));

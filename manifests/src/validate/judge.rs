@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crdsmith_compiler::Diagnostic;
 use crdsmith_compiler::allow::Allowances;
-use crdsmith_engine::validate::{Cause, Refusal, Sort, Unknown, Version};
+use crdsmith_engine::validate::{Cause, Reason, Refusal, Sort, Unknown, Version};
 use serde_json::Value;
 
 use super::catalog::{Broken, Catalog, CatalogKind};
@@ -44,14 +44,19 @@ impl Judge<'_, '_> {
             is_update: false,
             verdict: ObjectVerdict::Valid,
         };
-        let mut verdict = match self.case(object, &mut problems) {
+        let (mut verdict, is_unread) = match self.case(object, &mut problems) {
             Ok(case) => {
                 outcome.is_update = case.old.is_some();
-                self.ask_engine(&case, &outcome, &mut problems)
+                let verdict = self.ask_engine(&case, &outcome, &mut problems);
+                let is_invalid = matches!(verdict, ObjectVerdict::Invalid(_));
+                (verdict, is_invalid && !case.table.reads(case.value()))
             }
-            Err(unjudged) => unjudged,
+            Err(unjudged) => (unjudged, false),
         };
-        if let ObjectVerdict::Invalid(findings) = &mut verdict {
+        if let (ObjectVerdict::Invalid(findings), true) = (&mut verdict, is_unread) {
+            // To accept why the object cannot be read would be to accept every other fault in it.
+            findings.iter_mut().for_each(|finding| finding.has_no_entry = true);
+        } else if let ObjectVerdict::Invalid(findings) = &mut verdict {
             for finding in findings.iter_mut().filter(|it| it.cause.sort != Sort::RulesSkipped) {
                 finding.allowed = self.reason(&finding.cause, &outcome).map(str::to_owned);
             }
@@ -114,12 +119,16 @@ impl Judge<'_, '_> {
         let Case { object, kind, table, ref old } = *case;
         problems.extend(advice::deprecation(object, kind, table));
         let (value, unknown) = (object.to_value(problems), self.request.unknown);
+        let is_accepted = |cause: &Cause| {
+            cause.sort == Sort::RulesSkipped || self.reason(cause, outcome).is_some()
+        };
         let answer = match self.request.endpoint {
             WriteEndpoint::Main => {
                 let may_differ = table.may_refuse_only_an_apply(&value);
                 let answer =
                     table.validate(Cow::Owned(value), old.as_ref().map(Cow::Borrowed), unknown);
-                if may_differ && answer.is_ok() {
+                let mut causes = answer.as_ref().err().into_iter().flat_map(|it| &it.causes);
+                if may_differ && causes.all(is_accepted) {
                     problems.extend(self.apply_warnings(case, outcome));
                 }
                 answer
@@ -135,7 +144,7 @@ impl Judge<'_, '_> {
         ObjectVerdict::Invalid(advice::findings(causes, object, kind, table))
     }
 
-    /// For an object that a create accepts, a warning for each cause for which a server-side apply refuses it.
+    /// For an object that a create accepts but for allowed findings, a warning for each cause for which a server-side apply refuses it.
     fn apply_warnings(&self, case: &Case<'_>, outcome: &ObjectOutcome) -> Vec<Diagnostic> {
         let refusal = case.table.validate_apply(case.value(), case.old.clone()).err();
         let mut causes = refusal.map(|it| it.causes).unwrap_or_default();
@@ -184,9 +193,11 @@ impl Judge<'_, '_> {
             }
         };
         // A rule that cannot read the allowed field has nothing to say.
+        let unreadable =
+            blocking().filter(|it| matches!(it.reason, Reason::Required | Reason::TypeInvalid));
         found.retain(|it| {
             it.sort != Sort::RuleError
-                || !blocking().any(|cause| cause.path.0.starts_with(&it.path.0))
+                || !unreadable.clone().any(|cause| cause.path.0.starts_with(&it.path.0))
         });
         found
     }

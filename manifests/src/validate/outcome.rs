@@ -57,8 +57,9 @@ pub struct Finding {
     pub(crate) help: Option<String>,
     /// The reason of the `[[allow]]` entry that accepts it.
     pub(crate) allowed: Option<String>,
-    /// Whether its path has a key that may be part of a password.
-    pub(crate) is_redacted: bool,
+    /// Whether no entry is printed for it: its path has a key that may be part of a password, or the
+    /// server would not read the object, and so nothing else in that has been checked.
+    pub(crate) has_no_entry: bool,
 }
 
 impl ObjectOutcome {
@@ -95,9 +96,15 @@ impl ObjectOutcome {
     /// The `[[allow]]` entries that would accept the other findings.
     pub fn entries(&self) -> impl Iterator<Item = String> {
         let needs_one = |it: &&Finding| {
-            it.allowed.is_none() && !it.is_redacted && it.cause.sort != Sort::RulesSkipped
+            it.allowed.is_none() && !it.has_no_entry && it.cause.sort != Sort::RulesSkipped
         };
         self.findings().iter().filter(needs_one).map(|it| self.key(&it.cause).entry(Gate::Validate))
+    }
+
+    /// The findings that are not accepted, and for which [`Self::entries`] has none.
+    pub fn unallowable(&self) -> impl Iterator<Item = Diagnostic> {
+        let findings = self.findings().iter().filter(|it| it.allowed.is_none() && it.has_no_entry);
+        findings.map(|it| self.diagnostic(it))
     }
 
     /// What an entry can select a cause of this object by.
@@ -124,6 +131,7 @@ impl ObjectOutcome {
             versions: [version, ""],
             path: cause.path.0.iter().map(step).collect(),
             sorts: [sort, cause.reason.as_str()],
+            message: &cause.message,
             namespace: &self.namespace,
             name: &self.name,
             file: self.place.file.as_deref().unwrap_or_default(),
@@ -178,6 +186,9 @@ pub struct VerdictCounts {
     /// Of the invalid objects, those whose every finding is accepted.
     #[serde(skip_serializing_if = "is_zero")]
     pub allowed_objects: usize,
+    /// The findings for which `--print-allow` has no entry.
+    #[serde(skip)]
+    pub unallowable: usize,
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -196,6 +207,7 @@ impl VerdictCounts {
         self.updates += usize::from(outcome.is_update);
         let allowed = outcome.findings().iter().filter(|it| it.allowed.is_some()).count();
         self.allowed += allowed;
+        self.unallowable += outcome.unallowable().count();
         self.allowed_objects += usize::from(allowed > 0 && allowed == outcome.findings().len());
     }
 

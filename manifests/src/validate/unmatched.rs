@@ -87,6 +87,6 @@ fn finding(
         place: object.fields().place(&Pointer::from_iter([key])),
         help,
         allowed: None,
-        is_redacted: false,
+        has_no_entry: false,
     }
 }

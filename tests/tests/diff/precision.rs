@@ -124,6 +124,21 @@ fn the_gate_can_fail_only_on_witnesses_and_print_its_entries() {
 }
 
 #[test]
+fn a_break_of_every_object_needs_no_witness_and_an_entry_accepts_only_its_own_change() {
+    let scratch = crdsmith_tests::scratch::Scratch::default();
+    let with = |longest: u8| with_spec(json!({"type": "string", "maxLength": longest})).to_string();
+    let is_namespaced = with(63).contains("Namespaced");
+    let [from, to] =
+        if is_namespaced { ["Namespaced", "Cluster"] } else { ["Cluster", "Namespaced"] };
+    scratch.write("moved.json", with(63).replace(from, to));
+    [63, 40, 4].into_iter().for_each(|it| drop(scratch.write(&format!("{it}.json"), with(it))));
+    let run = |rest: &str| crdsmith!(scratch, &format!("diff 63.json {rest}")).output().unwrap();
+    assert_eq!(run("moved.json --fail-on witnessed").status.code(), Some(1));
+    scratch.write("crdsmith.toml", run("4.json --print-allow").stdout);
+    assert_eq!(["4.json", "40.json"].map(|file| run(file).status.code()), [Some(0), Some(1)]);
+}
+
+#[test]
 fn witnesses_are_limited_in_size_and_every_break_is_still_found() {
     let nested = |ty: &str| {
         let lists = (0..5).fold(

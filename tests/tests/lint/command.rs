@@ -140,4 +140,9 @@ fn printed_entries_name_the_field_and_accept_its_findings_in_generate_too() {
         "{messages}"
     );
     assert!(run("generate").status.success());
+
+    // The entry for a warning about a rule does not accept a rule that the server refuses.
+    let text = scratch.read("crds/0.yaml");
+    scratch.write("crds/0.yaml", text.replace("rule: ", "rule: nothing + "));
+    assert_eq!(run("lint crds").status.code(), Some(1));
 }

@@ -116,3 +116,94 @@ fn the_printed_entries_accept_todays_findings_and_no_new_one() {
     scratch.write("in.yaml", widget("new", "{size: 11}"));
     assert_eq!(Run::new(&scratch, "in.yaml --crds crds.json").code, 1);
 }
+
+/// Allows the findings of the spec `today`. Returns the exit codes for that and then for `later`.
+fn after_allowing(spec_schema: &Value, today: &str, later: &str, flags: &str) -> [i32; 2] {
+    let scratch = Scratch::default();
+    scratch.write("crds.json", crd("Widget", object(json!({"spec": spec_schema}))).to_string());
+    scratch.write("in.yaml", widget("a", today));
+    let print = format!("validate in.yaml --print-allow {flags} --crds crds.json");
+    scratch.write("crdsmith.toml", run(&mut crdsmith!(scratch, &print)).1);
+    [today, later].map(|spec| {
+        scratch.write("in.yaml", widget("a", spec));
+        Run::new(&scratch, &format!("in.yaml {flags} --crds crds.json")).code
+    })
+}
+
+#[test]
+fn a_printed_entry_accepts_no_other_rule_or_value_of_its_field() {
+    let hosts = json!({"type": "array", "items": {"type": "string", "pattern": "^[a-z]+$"}});
+    let (number, mode) = (json!({"type": "integer"}), json!({"type": "string", "enum": ["on"]}));
+    let mut spec = object(json!({"a": number, "b": number, "hosts": hosts, "mode": mode}));
+    spec["x-kubernetes-validations"] = json!([{"rule": "self.a < 5"}, {"rule": "self.b < 5"}]);
+    for (today, later, flags) in [
+        ("{a: 9, b: 1}", "{a: 9, b: 9}", ""),
+        ("{a: 1, b: 1, hosts: ['${X}']}", "{a: 1, b: 1, hosts: ['${X}', 'BAD']}", ""),
+        ("{a: 1, b: 1, hosts: null}", "{a: 1, b: 1, hosts: red}", "--server-side"),
+        ("{a: 1, b: 1, mode: odd}", "{a: 1, mode: odd}", ""),
+    ] {
+        assert_eq!(after_allowing(&spec, today, later, flags), [0, 1], "{later}");
+    }
+    let mut item = object(json!({"n": number}));
+    item["x-kubernetes-map-type"] = "atomic".into();
+    item["x-kubernetes-validations"] = json!([{"rule": "self.n < 5"}]);
+    let set = json!({"type": "array", "x-kubernetes-list-type": "set", "items": item});
+    let spec = object(json!({"set": set}));
+    assert_eq!(
+        after_allowing(&spec, "{set: [{n: 1}]}", "{set: [{n: 9}]}", "--server-side"),
+        [0, 1]
+    );
+}
+
+#[test]
+fn a_message_is_matched_whole_but_for_its_stars() {
+    for (message, code) in [("*11*", 0), ("Invalid*: 11*10", 0), ("11", 1), ("*12*", 1), ("*", 0)] {
+        let config = entry("spec.size", &format!("message = '{message}'")).replace("[[", "[[ ");
+        assert_eq!(judged(&widget("a", "{size: 11}"), &config).code, code, "{message}");
+    }
+}
+
+#[test]
+fn a_file_outside_the_named_folder_is_not_accepted_however_it_is_reached() {
+    let scratch = with_crd();
+    scratch.write("prod/in.yaml", widget("a", "{size: 11}"));
+    scratch.write("dev/in.yaml", widget("a", "{size: 11}"));
+    scratch.write("crdsmith.toml", entry("spec.size", "file = 'dev'"));
+    let code = |file: &str| Run::new(&scratch, &format!("{file} --crds crds.json")).code;
+    assert_eq!(["dev/in.yaml", "dev/../prod/in.yaml"].map(code), [0, 1]);
+}
+
+#[test]
+fn an_object_that_the_server_would_not_read_cannot_be_allowed() {
+    let manifest = widget("a", "{size: 11}").replace("  name:", "  labels: {v: 1}\n  name:");
+    assert_eq!(judged(&manifest, &entry("metadata.labels.v", "")).code, 1);
+    let scratch = with_crd();
+    scratch.write("in.yaml", manifest);
+    let (code, entries, messages) =
+        run(&mut crdsmith!(scratch, "validate in.yaml --print-allow --crds crds.json"));
+    assert_eq!((code, entries.as_str()), (1, ""));
+    assert_says(&messages, &["metadata.labels"]);
+}
+
+#[test]
+fn an_allowed_finding_does_not_hide_the_warning_about_an_apply() {
+    let run = judged(&widget("a", "{size: 11, ports: null}"), &entry("spec.size", ""));
+    assert_eq!(run.code, 0);
+    assert_says(&run.warnings("message").concat(), &["a server-side apply refuses this"]);
+}
+
+#[test]
+fn no_output_has_a_piece_of_a_password_that_yaml_took_for_a_key() {
+    let password = json!({"type": "string", "format": "password"});
+    let spec = object(json!({"users": {"type": "object", "additionalProperties": password}}));
+    let scratch = Scratch::default();
+    scratch.write("crds.json", crd("Widget", object(json!({"spec": spec}))).to_string());
+    scratch.write("in.yaml", widget("a", "{users: {bob: abc,hunter2}}"));
+    for flags in ["", "--server-side", "--server-side --print-allow", "--server-side --format json"]
+    {
+        let (_, text, messages) =
+            run(&mut crdsmith!(scratch, &format!("validate in.yaml {flags} --crds crds.json")));
+        let all = text + &messages;
+        assert!(all.contains("<redacted>") && !all.contains("hunter2"), "{all}");
+    }
+}
