@@ -32,9 +32,14 @@ fn each_link_leads_to_a_file_and_its_heading() {
 }
 
 #[test]
-fn the_readme_lists_each_page() {
-    let readme = fs::read_to_string(repository().join("README.md")).unwrap();
+fn the_readme_or_the_index_of_the_reference_lists_each_page() {
+    let [readme, index] = ["README.md", "docs/reference/README.md"]
+        .map(|page| fs::read_to_string(repository().join(page)).unwrap());
     for page in manual::pages(repository()) {
-        assert!(page == "README.md" || readme.contains(&format!("]({page})")), "{page}");
+        let is_listed = match page.strip_prefix("docs/reference/") {
+            Some(name) if name != "README.md" => index.contains(&format!("]({name})")),
+            _ => page == "README.md" || readme.contains(&format!("]({page})")),
+        };
+        assert!(is_listed, "{page}");
     }
 }

@@ -1,6 +1,6 @@
 //! Carried data in either format, for tests that forge it or stand in for an old cluster.
 //!
-//! crdsmith only reads format 1, so this writes it from the description in `docs/annotations.md`.
+//! crdsmith only reads format 1, so this writes it from the description in `docs/reference/annotations.md`.
 
 use crdsmith_runtime::convert::{Conversions, Format};
 use serde_json::{Value, json};

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 /// The page whose blocks are the files of a package.
-pub const TUTORIAL: &str = "docs/tutorial.md";
+pub const TUTORIAL: &str = "docs/guides/operator.md";
 
 /// A fenced block of code.
 pub struct Block {
@@ -15,13 +15,24 @@ pub struct Block {
     pub text: String,
 }
 
+impl Block {
+    /// The file that the block is, if its first line is a comment with only a path. The flag says that
+    /// the path is followed by `(add)`, so that the block goes at the end of the file.
+    pub fn file(&self) -> Option<(&str, bool)> {
+        let (comment, rest) = self.text.lines().next()?.split_once(' ')?;
+        let path = rest.strip_suffix(" (add)").unwrap_or(rest);
+        (["#", "//"].contains(&comment) && !path.contains(' ')).then_some((path, path != rest))
+    }
+}
+
 /// The path of each page, from the root of the repository.
 pub fn pages(repository: &Path) -> Vec<String> {
-    let docs = fs::read_dir(repository.join("docs")).expect("the folder of the manual");
-    let names = docs.map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let mut pages = Vec::from_iter(names.map(|name| format!("docs/{name}")));
-    pages.retain(|path| path.ends_with(".md"));
-    pages.extend(["CHANGELOG.md", "README.md"].map(String::from));
+    let mut pages = Vec::from(["CHANGELOG.md", "CONTRIBUTING.md", "README.md"].map(String::from));
+    for folder in ["docs", "docs/guides", "docs/reference"] {
+        let entries = fs::read_dir(repository.join(folder)).expect("a folder of the manual");
+        let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        pages.extend(names.filter(|it| it.ends_with(".md")).map(|name| format!("{folder}/{name}")));
+    }
     pages.sort();
     pages
 }

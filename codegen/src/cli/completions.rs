@@ -14,7 +14,7 @@ Examples:
   crdsmith completions fish > ~/.config/fish/completions/crdsmith.fish";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES)]
 pub(super) struct Completions {
     /// The shell
     shell: Shell,

@@ -17,8 +17,9 @@ const EXAMPLES: &str = "\
 Examples:
   crdsmith convert db.yaml --to v1              Try the rules in crdsmith.toml
   crdsmith convert apps/ --to v1 --in-place     Move a repository
-  crdsmith convert apps/ --to example.com/v1 --crds crds/ --in-place
+  crdsmith convert apps/ --to example.com/v1 --crds crds/ --in-place";
 
+const EXIT_CODES: &str = "\
 Exit codes:
   0  every object of a kind that has the version is now in it
   1  one needs your attention, and neither its file nor those that kustomize
@@ -26,7 +27,7 @@ Exit codes:
   2  the arguments, inputs or settings have an error";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES, after_help = EXIT_CODES)]
 #[command(
     override_usage = "crdsmith convert <MANIFEST>... --to <VERSION> [--crds <INPUT>...] [OPTIONS]"
 )]

@@ -17,15 +17,16 @@ Examples:
   crdsmith diff new.yaml --crd NAME         Compare a CRD with the one that is installed
   git show main:crds.yaml | crdsmith diff crds.yaml --base -
   crdsmith diff new.yaml --base old.yaml --rust   Compare the Rust that they give
-  crdsmith diff --format rules --fail-on never >> crdsmith.toml
+  crdsmith diff --format rules --fail-on never >> crdsmith.toml";
 
+const EXIT_CODES: &str = "\
 Exit codes:
   0  nothing that --fail-on names was found
   1  something was
   2  the arguments, inputs or settings have an error";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES, after_help = EXIT_CODES)]
 pub(super) struct Diff {
     #[command(flatten)]
     source: InputArguments,

@@ -25,7 +25,7 @@ Examples:
   crdsmith generate --config crdsmith.toml --check";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES)]
 pub(super) struct Generate {
     #[command(flatten)]
     source: InputArguments,

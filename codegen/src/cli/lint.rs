@@ -12,15 +12,16 @@ const EXAMPLES: &str = "\
 Examples:
   crdsmith lint crds/
   crdsmith lint crds.yaml --kubernetes 1.33 --deny-warnings
-  cargo run --bin crdgen | crdsmith lint -
+  cargo run --bin crdgen | crdsmith lint -";
 
+const EXIT_CODES: &str = "\
 Exit codes:
   0  the API server would accept every CRD, or [[allow]] accepts the findings
   1  it would refuse one, or there is a warning and --deny-warnings
   2  the arguments, inputs or settings have an error";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES, after_help = EXIT_CODES)]
 pub(super) struct Lint {
     #[command(flatten)]
     source: InputArguments,

@@ -21,8 +21,9 @@ const EXAMPLES: &str = "\
 Examples:
   crdsmith migrate --crd kilns.example.com --dry-run   See what would happen
   crdsmith migrate --crd kilns.example.com             Store each object in the storage version
-  crdsmith migrate --crd kilns.example.com --drop v1   Also make v1 safe to remove
+  crdsmith migrate --crd kilns.example.com --drop v1   Also make v1 safe to remove";
 
+const EXIT_CODES: &str = "\
 Exit codes:
   0  every object was migrated
   1  some were refused, or you did not confirm
@@ -32,7 +33,7 @@ Exit codes:
 const MOST_NAMED: usize = 10;
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES, after_help = EXIT_CODES)]
 pub(super) struct Migrate {
     /// The CRD whose objects to migrate, as `plural.group`
     #[arg(long, value_name = "NAME", value_parser = cluster::dns_name)]

@@ -41,7 +41,7 @@ Each command has more examples under --help.";
 
 /// Turns Kubernetes CRDs into lossless Rust types with validation, conversion and typed clients.
 #[derive(Parser)]
-#[command(name = "crdsmith", version, after_help = EXAMPLES)]
+#[command(name = "crdsmith", version, before_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,

@@ -19,15 +19,16 @@ Examples:
   crdsmith validate app/ --crds crds/                   Judge a folder of manifests
   helm template --include-crds chart/ | crdsmith validate -
   crdsmith validate app/ --all-crds                     Use the CRDs of your cluster
-  crdsmith validate new.yaml --old live.yaml --crds crds/   Judge updates
+  crdsmith validate new.yaml --old live.yaml --crds crds/   Judge updates";
 
+const EXIT_CODES: &str = "\
 Exit codes:
   0  every object that was checked is valid, or [[allow]] accepts its findings
   1  one is not
   2  the arguments, inputs or settings have an error, or nothing was checked";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES, after_help = EXIT_CODES)]
 #[command(override_usage = "crdsmith validate <MANIFEST>... [--crds <INPUT>...] [OPTIONS]")]
 pub(super) struct Validate {
     /// YAML or JSON files, or folders to search; `-` is standard input

@@ -5,13 +5,13 @@
 //! modules into one file. Only the manifests are new:
 //!
 //! ```text
-//! crdsmith-runtime-0.2.0/    the package `<owner>-crdsmith-runtime-0-2-0`
-//!     engine/                the package `<owner>-crdsmith-engine-0-2-0`
+//! crdsmith-runtime-0.3.0/    the package `<owner>-crdsmith-runtime-0-3-0`
+//!     engine/                the package `<owner>-crdsmith-engine-0-3-0`
 //! ```
 //!
 //! Cargo refuses two path packages with one name and version in a lockfile, and two members with
 //! one name in a workspace. So the packages are named after an owner, and a shared copy after its
-//! release too. A copy for an older kube ends in that release, as in `crdsmith-runtime-0.2.0-kube3`, so
+//! release too. A copy for an older kube ends in that release, as in `crdsmith-runtime-0.3.0-kube3`, so
 //! that it never replaces another in a workspace or a registry. Dependents rename them back, and code says `crdsmith_runtime` either way.
 //! The engine lies within the runtime so that a glob in `members` matches only a real package.
 

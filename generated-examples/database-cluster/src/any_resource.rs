@@ -172,13 +172,13 @@ impl AnyResource {
     fn table(&self) -> &'static rt::private::validate::Version<'static> {
         match *self {
             Self::InfraExampleComV1DatabaseCluster(_) => {
-                &crate::tables::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER
+                <crate::infra_example_com::v1::DatabaseCluster as rt::CustomObject>::table()
             }
             Self::InfraExampleComV1beta1DatabaseCluster(_) => {
-                &crate::tables::validation::INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER
+                <crate::infra_example_com::v1beta1::DatabaseCluster as rt::CustomObject>::table()
             }
             Self::InfraExampleComV1alpha1DatabaseCluster(_) => {
-                &crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER
+                <crate::infra_example_com::v1alpha1::DatabaseCluster as rt::CustomObject>::table()
             }
         }
     }
@@ -189,16 +189,18 @@ impl AnyResource {
     ) -> Result<&'static rt::private::validate::Version<'static>, rt::ValidationErrors> {
         match rt::private::resource::type_of(object) {
             ("infra.example.com/v1", "DatabaseCluster") => {
-                Ok(&crate::tables::validation::INFRA_EXAMPLE_COM__V1__DATABASE_CLUSTER)
+                Ok(
+                    <crate::infra_example_com::v1::DatabaseCluster as rt::CustomObject>::table(),
+                )
             }
             ("infra.example.com/v1beta1", "DatabaseCluster") => {
                 Ok(
-                    &crate::tables::validation::INFRA_EXAMPLE_COM__V1BETA1__DATABASE_CLUSTER,
+                    <crate::infra_example_com::v1beta1::DatabaseCluster as rt::CustomObject>::table(),
                 )
             }
             ("infra.example.com/v1alpha1", "DatabaseCluster") => {
                 Ok(
-                    &crate::tables::validation::INFRA_EXAMPLE_COM__V1ALPHA1__DATABASE_CLUSTER,
+                    <crate::infra_example_com::v1alpha1::DatabaseCluster as rt::CustomObject>::table(),
                 )
             }
             _ => Err(rt::private::validate::unknown_type(object)),
@@ -228,7 +230,9 @@ impl AnyResource {
             ("infra.example.com/v1", "DatabaseCluster")
             | ("infra.example.com/v1beta1", "DatabaseCluster")
             | ("infra.example.com/v1alpha1", "DatabaseCluster") => {
-                Ok(Some(&crate::tables::conversion::INFRA_EXAMPLE_COM__DATABASE_CLUSTER))
+                Ok(
+                    <crate::infra_example_com::v1::DatabaseCluster as rt::CustomObject>::conversions(),
+                )
             }
             _ if Self::table_of(object).is_ok() => Ok(None),
             _ => Err(rt::convert::ConversionError::unknown_type(object)),

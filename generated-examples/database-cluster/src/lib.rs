@@ -14,20 +14,21 @@ mod shared;
 mod _cursors;
 
 #[rustfmt::skip]
-mod any_resource;
+mod tables;
 
 #[rustfmt::skip]
-mod tables;
+mod any_resource;
 
 #[rustfmt::skip]
 pub mod prelude;
 
 pub use crdsmith_runtime as runtime;
+
+mod conversions;
+
 pub use self::any_resource::AnyResource;
 pub use self::runtime::ValidationErrors;
 pub use self::runtime::convert::{ConversionError, ConversionReview};
-
-mod conversions;
 
 /// The conversions of every kind, for a webhook to serve and to guard.
 pub const CONVERSIONS: runtime::convert::Conversions = {
@@ -49,7 +50,7 @@ pub fn convert_review(review: ConversionReview) -> ConversionReview {
     CONVERSIONS.convert_review(review, runtime::convert::Format::Two)
 }
 self::runtime::private::require! {
-    release = "0.2.0", features = ["client", "conversion"]
+    release = "0.3.0", features = ["client", "conversion"]
 }
 
 mod handwritten;

@@ -141,7 +141,7 @@ fn all_but_ipv6(message: &str) -> &str {
     }
 }
 
-/// Also leaves out the other messages that docs/cel.md says are worded otherwise.
+/// Also leaves out the other messages that docs/reference/cel.md says are worded otherwise.
 fn all_but_go_parsers(message: &str) -> &str {
     let starts = ["error parsing regexp", "Invalid date", "Invalid duration"];
     let end = starts.iter().filter_map(|start| message.find(start)).min();

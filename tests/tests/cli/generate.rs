@@ -116,6 +116,11 @@ fn help_and_completions() {
     let print =
         |arguments| String::from_utf8(succeed(&mut crdsmith!(scratch, arguments)).stdout).unwrap();
     assert_says(&print("generate --help"), &["Usage: crdsmith generate", "Examples:"]);
+    let commands = "generate update lint diff validate convert migrate completions".split(' ');
+    for command in commands.chain([""]) {
+        let help = print(&format!("{command} --help"));
+        assert!(help.starts_with(&format!("Examples:\n  crdsmith {command}")), "{help}");
+    }
     assert_says(&print("crdsmith --help"), &["Usage: cargo crdsmith", "Examples:"]);
     for shell in ["completions bash", "completions zsh", "completions fish"] {
         assert_says(&print(shell), &["generate", "runtime-path"]);

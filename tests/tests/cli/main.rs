@@ -5,6 +5,8 @@ mod cluster;
 mod convert;
 mod generate;
 #[cfg(unix)]
+#[cfg(unix)]
+mod guides;
 mod identity;
 mod kubeconfig;
 mod mock;

@@ -37,7 +37,7 @@ fn run(command: &mut Command) -> (i32, String) {
 fn the_text_is_what_the_manual_shows() {
     let scratch = with_revisions();
     let (code, text) = run(&mut crdsmith!(scratch, "diff old.yaml new.yaml"));
-    let manual = fs::read_to_string(repository().join("docs/diff.md")).unwrap();
+    let manual = fs::read_to_string(repository().join("docs/reference/diff.md")).unwrap();
     assert!(code == 1 && manual.contains(&format!("new.yaml\n{text}```")), "{text}");
 
     let old = fs::File::open(scratch.path("old.yaml")).unwrap();

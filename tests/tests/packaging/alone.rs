@@ -156,7 +156,7 @@ fn the_packages_of_its_copy_have_their_licences() {
     }
 }
 
-/// `cargo publish` takes the same arguments, in the order of `docs/workspaces.md`.
+/// `cargo publish` takes the same arguments, in the order of `docs/reference/workspaces.md`.
 #[test]
 #[ignore = "a release check: it compiles the dependencies anew"]
 fn it_and_its_copy_can_be_packaged() {

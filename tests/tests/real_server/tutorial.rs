@@ -5,17 +5,11 @@ use std::fs;
 use crdsmith_tests::scratch::{Scratch, cargo, succeed};
 use crdsmith_tests::{crdsmith, manual, repository, server::Server};
 
-/// The file that a block is, if its first line is a comment with only a path.
-fn file_of(block: &manual::Block) -> Option<&str> {
-    let (comment, path) = block.text.lines().next()?.split_once(' ')?;
-    (["#", "//"].contains(&comment) && !path.contains(' ')).then_some(path)
-}
-
 #[test]
 fn its_steps_give_a_package_whose_tests_pass() {
     let package = Scratch::default();
     for block in manual::blocks(&fs::read_to_string(repository().join(manual::TUTORIAL)).unwrap()) {
-        if let Some(file) = file_of(&block) {
+        if let Some((file, _)) = block.file() {
             package.write(file, &block.text);
             continue;
         }

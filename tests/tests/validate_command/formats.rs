@@ -28,7 +28,7 @@ fn output(scratch: &Scratch, format: &str) -> String {
 
 #[test]
 fn the_text_is_what_the_manual_shows() {
-    let manual = fs::read_to_string(repository().join("docs/validate.md")).unwrap();
+    let manual = fs::read_to_string(repository().join("docs/reference/validate.md")).unwrap();
     let scratch = with_crd();
     scratch.write("dial.yaml", widget("dial", "\n  size: 11\n  color: red"));
     let (code, text, summary) = run(&mut crdsmith!(scratch, "validate dial.yaml --crds crds.json"));

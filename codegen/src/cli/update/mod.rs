@@ -25,8 +25,9 @@ const EXAMPLES: &str = "\
 Examples:
   crdsmith update               Fetch every source
   crdsmith update gateway       Fetch one, as after a change of its tag
-  crdsmith update --outdated    List the newer tags of each
+  crdsmith update --outdated    List the newer tags of each";
 
+const CONFIG_EXAMPLE: &str = "\
 In crdsmith.toml:
   [[source]]
   name = \"gateway\"
@@ -35,7 +36,7 @@ In crdsmith.toml:
   paths = [\"config/crd/standard\"]";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES, after_help = CONFIG_EXAMPLE)]
 pub(super) struct Update {
     /// The sources to fetch [default: all]
     #[arg(value_name = "NAME")]

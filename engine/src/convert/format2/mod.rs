@@ -2,7 +2,7 @@
 //! each field in it.
 //!
 //! These are in users' clusters, so what this module writes must always be read.
-//! `docs/annotations.md` has the details.
+//! `docs/reference/annotations.md` has the details.
 
 mod markers;
 mod print;

@@ -149,7 +149,7 @@ impl AnyResource {
     fn table(&self) -> &'static rt::private::validate::Version<'static> {
         match *self {
             Self::ExampleComV1Backup(_) => {
-                &super::tables::validation::EXAMPLE_COM__V1__BACKUP
+                <super::example_com::v1::Backup as rt::CustomObject>::table()
             }
         }
     }
@@ -160,7 +160,7 @@ impl AnyResource {
     ) -> Result<&'static rt::private::validate::Version<'static>, rt::ValidationErrors> {
         match rt::private::resource::type_of(object) {
             ("example.com/v1", "Backup") => {
-                Ok(&super::tables::validation::EXAMPLE_COM__V1__BACKUP)
+                Ok(<super::example_com::v1::Backup as rt::CustomObject>::table())
             }
             _ => Err(rt::private::validate::unknown_type(object)),
         }

@@ -153,7 +153,7 @@ impl AnyResource {
     fn table(&self) -> &'static rt::private::validate::Version<'static> {
         match *self {
             Self::OperatorExampleComV1DatabaseCluster(_) => {
-                &super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER
+                <super::operator_example_com::v1::DatabaseCluster as rt::CustomObject>::table()
             }
         }
     }
@@ -165,7 +165,7 @@ impl AnyResource {
         match rt::private::resource::type_of(object) {
             ("operator.example.com/v1", "DatabaseCluster") => {
                 Ok(
-                    &super::tables::validation::OPERATOR_EXAMPLE_COM__V1__DATABASE_CLUSTER,
+                    <super::operator_example_com::v1::DatabaseCluster as rt::CustomObject>::table(),
                 )
             }
             _ => Err(rt::private::validate::unknown_type(object)),

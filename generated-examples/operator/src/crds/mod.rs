@@ -39,7 +39,7 @@ pub fn convert_review(review: ConversionReview) -> ConversionReview {
     CONVERSIONS.convert_review(review, runtime::convert::Format::Two)
 }
 self::runtime::private::require! {
-    release = "0.2.0", features = ["client"]
+    release = "0.3.0", features = ["client"]
 }
 
 #[rustfmt::skip]

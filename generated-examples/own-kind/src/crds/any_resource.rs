@@ -174,13 +174,13 @@ impl AnyResource {
     fn table(&self) -> &'static rt::private::validate::Version<'static> {
         match *self {
             Self::NetExampleComV1Route(_) => {
-                &super::tables::validation::NET_EXAMPLE_COM__V1__ROUTE
+                <super::net_example_com::v1::Route as rt::CustomObject>::table()
             }
             Self::WebExampleComV1Site(_) => {
-                &super::tables::validation::WEB_EXAMPLE_COM__V1__SITE
+                <super::web_example_com::v1::Site as rt::CustomObject>::table()
             }
             Self::WebExampleComV1alpha1Site(_) => {
-                &super::tables::validation::WEB_EXAMPLE_COM__V1ALPHA1__SITE
+                <super::web_example_com::v1alpha1::Site as rt::CustomObject>::table()
             }
         }
     }
@@ -191,13 +191,13 @@ impl AnyResource {
     ) -> Result<&'static rt::private::validate::Version<'static>, rt::ValidationErrors> {
         match rt::private::resource::type_of(object) {
             ("net.example.com/v1", "Route") => {
-                Ok(&super::tables::validation::NET_EXAMPLE_COM__V1__ROUTE)
+                Ok(<super::net_example_com::v1::Route as rt::CustomObject>::table())
             }
             ("web.example.com/v1", "Site") => {
-                Ok(&super::tables::validation::WEB_EXAMPLE_COM__V1__SITE)
+                Ok(<super::web_example_com::v1::Site as rt::CustomObject>::table())
             }
             ("web.example.com/v1alpha1", "Site") => {
-                Ok(&super::tables::validation::WEB_EXAMPLE_COM__V1ALPHA1__SITE)
+                Ok(<super::web_example_com::v1alpha1::Site as rt::CustomObject>::table())
             }
             _ => Err(rt::private::validate::unknown_type(object)),
         }
@@ -224,7 +224,7 @@ impl AnyResource {
     > {
         match rt::private::resource::type_of(object) {
             ("web.example.com/v1", "Site") | ("web.example.com/v1alpha1", "Site") => {
-                Ok(Some(&super::tables::conversion::WEB_EXAMPLE_COM__SITE))
+                Ok(<super::web_example_com::v1::Site as rt::CustomObject>::conversions())
             }
             _ if Self::table_of(object).is_ok() => Ok(None),
             _ => Err(rt::convert::ConversionError::unknown_type(object)),

@@ -71,7 +71,7 @@ pub fn assert_generated_from(
     );
 }
 self::runtime::private::require! {
-    release = "0.2.0", features = ["cel", "client", "conversion"]
+    release = "0.3.0", features = ["cel", "client", "conversion"]
 }
 
 #[rustfmt::skip]

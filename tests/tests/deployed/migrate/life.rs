@@ -1,4 +1,4 @@
-//! A kind with a renamed field goes from v1 alone to v2 alone, by the steps of `docs/versions.md`.
+//! A kind with a renamed field goes from v1 alone to v2 alone, by the steps of `docs/guides/new-version.md`.
 
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
