@@ -113,8 +113,9 @@ fn a_folder_whose_name_is_no_identifier_is_declared_by_path() {
 #[test]
 fn help_and_completions() {
     let scratch = Scratch::default();
-    let print =
-        |arguments| String::from_utf8(succeed(&mut crdsmith!(scratch, arguments)).stdout).unwrap();
+    let print = |arguments: &str| {
+        String::from_utf8(succeed(&mut crdsmith!(scratch, arguments)).stdout).unwrap()
+    };
     assert_says(&print("generate --help"), &["Usage: crdsmith generate", "Examples:"]);
     let commands = "generate update lint diff validate convert migrate completions".split(' ');
     for command in commands.chain([""]) {
