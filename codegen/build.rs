@@ -35,10 +35,19 @@ fn main() -> io::Result<()> {
 /// A source file in which each `mod name;` has the text of that module. Their files are in `folder`.
 ///
 /// rustfmt leaves each such declaration on a line of its own. Nothing is indented, since that would
-/// change a string of several lines.
+/// change a string of several lines. The tests are left out, as a copy never runs them.
 fn joined(file: &Path, folder: &Path) -> io::Result<String> {
     let mut text = String::new();
-    for line in fs::read_to_string(file)?.lines() {
+    let source = fs::read_to_string(file)?;
+    let mut lines = source.lines();
+    while let Some(line) = lines.next() {
+        if line == "#[cfg(test)]" {
+            // The item ends on its own first line, or at a brace that is not indented.
+            if lines.next().is_some_and(|item| item.ends_with('{')) {
+                lines.find(|line| *line == "}");
+            }
+            continue;
+        }
         let declaration = line.strip_suffix(';').filter(|_| line.starts_with(['m', 'p']));
         let words = Vec::from_iter(declaration.unwrap_or_default().split(' '));
         if let [.., "mod", name] = words[..] {

@@ -31,9 +31,11 @@ pub(super) enum Loss {
 /// Compares two patterns in Go's syntax, for the strings whose number of characters is in `lengths`.
 /// The empty pattern accepts every string.
 pub(super) fn loss(old: &str, new: &str, lengths: RangeInclusive<usize>) -> Loss {
+    /// The two patterns, and the lengths of text that matter.
+    type Question = (String, String, RangeInclusive<usize>);
     thread_local! {
         /// A shared shape asks the same at each of its places. Each run of `diff` has a thread of its own.
-        static ANSWERS: RefCell<HashMap<(String, String, RangeInclusive<usize>), Loss>> = RefCell::default();
+        static ANSWERS: RefCell<HashMap<Question, Loss>> = RefCell::default();
     }
     ANSWERS.with_borrow_mut(|answers| {
         let answer = answers.entry((old.to_owned(), new.to_owned(), lengths.clone()));

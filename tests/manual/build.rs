@@ -1,6 +1,7 @@
 //! Gathers the manual's Rust examples into `OUT_DIR`, with the generated code that they use.
 
 #[path = "../src/manual.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
 mod manual;
 
 use std::{env, error::Error, fmt::Write, fs, path::Path};

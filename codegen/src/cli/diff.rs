@@ -71,7 +71,7 @@ enum FailOn {
     Breaking,
     /// A difference that breaks stored objects
     Objects,
-    /// A break that has a witness: an object that it is shown to harm
+    /// A break that is shown with an object that it harms, harms every object, or lies past the limit of that search
     Witnessed,
     /// A field that needs a conversion rule
     Undecided,

@@ -7,9 +7,12 @@ const NOT_PLURAL: &[&str] = &[
     "aks",
     "aws",
     "axis",
+    "bias",
+    "bios",
     "centos",
     "chaos",
     "cifs",
+    "clevis",
     "cors",
     "devops",
     "dns",
@@ -24,6 +27,7 @@ const NOT_PLURAL: &[&str] = &[
     "jenkins",
     "jwks",
     "k8s",
+    "kerberos",
     "kms",
     "kubernetes",
     "ldaps",
@@ -34,6 +38,7 @@ const NOT_PLURAL: &[&str] = &[
     "ovs",
     "postgres",
     "qos",
+    "rados",
     "rds",
     "redis",
     "sns",
@@ -44,15 +49,36 @@ const NOT_PLURAL: &[&str] = &[
     "zfs",
 ];
 
-/// The words for which the rules of English go wrong.
-const EXCEPTIONS: &[(&str, &str)] = &[
+/// How a plural ends, and how its singular does. The first that fits counts, so the special cases
+/// come first. An ending that stays as it is marks words that are no plurals.
+const ENDINGS: &[(&str, &str)] = &[
+    ("aliases", "alias"),
+    ("analyses", "analysis"),
+    ("buses", "bus"),
     ("caches", "cache"),
-    ("cpus", "cpu"),
-    ("gpus", "gpu"),
+    ("children", "child"),
+    ("cookies", "cookie"),
+    ("indices", "index"),
+    ("matrices", "matrix"),
     ("redises", "redis"),
+    ("statuses", "status"),
+    ("vertices", "vertex"),
+    ("menus", "menu"),
     ("skus", "sku"),
-    ("tpus", "tpu"),
-    ("vcpus", "vcpu"),
+    // CPUs, GPUs and their like.
+    ("pus", "pu"),
+    ("alias", "alias"),
+    ("series", "series"),
+    ("sis", "sis"),
+    ("ss", "ss"),
+    ("tics", "tics"),
+    ("us", "us"),
+    ("ches", "ch"),
+    ("ies", "y"),
+    ("shes", "sh"),
+    ("sses", "ss"),
+    ("xes", "x"),
+    ("s", ""),
 ];
 
 /// The words of `key` with the last in the singular, unless that word is no plural.
@@ -65,11 +91,8 @@ pub(super) fn singular(key: &str) -> Option<String> {
     if last.len() < 3 || NOT_PLURAL.contains(&last.as_str()) {
         return None;
     }
-    let one = match EXCEPTIONS.iter().find(|(plural, _)| *plural == last) {
-        Some((_, one)) => (*one).to_owned(),
-        None => Some(pluralizer::pluralize(&last, 1, false)).filter(|one| *one != last)?,
-    };
-    words.push(one);
+    let with_ending = |(many, one): &(&str, &str)| Some(last.strip_suffix(many)?.to_owned() + one);
+    words.push(ENDINGS.iter().find_map(with_ending).filter(|one| *one != last)?);
     Some(words.join(" "))
 }
 
@@ -93,10 +116,14 @@ mod tests {
             ("children", "child"),
             ("caches", "cache"),
             ("gpus", "gpu"),
+            ("prefixes", "prefix"),
+            ("cookies", "cookie"),
+            ("storageClasses", "storage class"),
         ] {
             assert_eq!(singular(key).as_deref(), Some(one));
         }
-        for key in ["status", "tls", "backendTLS", "data", "ingress", "envFrom", "dns", "s", ""] {
+        let keys = "status tls backendTLS data ingress envFrom dns alias series analysis s";
+        for key in keys.split(' ').chain([""]) {
             assert_eq!(singular(key), None, "{key}");
         }
     }

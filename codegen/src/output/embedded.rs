@@ -1,16 +1,14 @@
 //! The runtime's sources and the templates, as the build script listed them.
 
+use std::borrow::Cow;
+
 static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
-/// An embedded file, with the same line endings however git checked it out.
-pub(super) fn file(path: &str) -> Option<String> {
-    let (_, text) = FILES.iter().find(|(name, _)| *name == path)?;
-    Some(with_plain_newlines(text))
-}
-
-/// Our own files have no carriage return but those that git adds.
-fn with_plain_newlines(text: &str) -> String {
-    text.split('\r').collect()
+/// An embedded file, with the same line endings however git checked it out. Our own files have no
+/// carriage return but those that git adds.
+pub(super) fn file(path: &str) -> Option<Cow<'static, str>> {
+    let &(_, text) = FILES.iter().find(|(name, _)| *name == path)?;
+    Some(if text.contains('\r') { text.replace('\r', "").into() } else { text.into() })
 }
 
 /// A file of `templates/`, with each `{{name}}` replaced. Values are never searched for names.

@@ -68,7 +68,7 @@ fn check_storage(kind: &KindPlan<'_>, diagnostics: &mut Diagnostics) {
         fields.splice(MOST_LISTED.., ["…".to_owned()]);
     }
     let warning = stored.origin.key("storage").warning(format!(
-        "{} is not the richest version of {name}, so these are stored in annotations: {}",
+        "the storage version {} of {name} lacks these fields, so they are stored in annotations: {}",
         stored.name,
         fields.join(", ")
     ));

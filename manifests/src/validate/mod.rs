@@ -112,7 +112,11 @@ pub fn validate(
         },
     );
     problems.extend(catalog.problems());
-    problems.extend(allowances.unused());
+    problems.extend(allowances.unused().map(|warning| match request.old.is_empty() {
+        true => warning,
+        // An update may keep a value that a create could not have.
+        false => warning.help("run without `--old` before you remove it: a create may need it"),
+    }));
 
     if summary.checked() == 0 && !request.allow_empty && !problems.has_errors() {
         let why = match summary.skipped {

@@ -199,7 +199,7 @@ fn servable(conversions: Conversions, object: &Value, old: &Value) -> Result<(),
     admit(conversions, Admission::Servable, object, old).map(drop)
 }
 
-/// `docs/reference/conversion.md` gives the number that this prints.
+/// `docs/performance.md` gives the number that this prints.
 #[test]
 fn annotations_hold_over_a_thousand_routes() {
     let route = |it| json!({"name": format!("r{it}"), "path": "/p", "port": 80, "secure": true});

@@ -14,6 +14,7 @@ mod modules;
 mod older_kube;
 mod review;
 mod shared_copy;
+mod split;
 mod support;
 mod upgrade;
 mod workspace;

@@ -9,6 +9,7 @@ mod harness;
 mod misfits;
 mod operator;
 mod ownership;
+mod packed;
 mod random_applies;
 mod scale;
 mod status;

@@ -5,6 +5,7 @@ mod k8s;
 mod lossless;
 mod misfits;
 mod overrides;
+mod packed;
 mod partial;
 mod unions;
 
