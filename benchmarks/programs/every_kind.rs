@@ -18,11 +18,10 @@ fn main() -> std::io::Result<()> {
     for line in std::io::stdin().lines() {
         let line = line?;
         let object: Value = serde_json::from_str(&line)?;
-        for &(api_version, kind, rewrite) in kinds {
-            if object["apiVersion"] == api_version && object["kind"] == kind {
-                println!("{}", rewrite(&line)?);
-            }
-        }
+        let known = kinds.iter().find(|it| object["apiVersion"] == it.0 && object["kind"] == it.1);
+        // With this on every side, a program without generated types links as much as one with them.
+        let untyped = rewrite::<kube::core::DynamicObject>;
+        println!("{}", known.map_or_else(|| untyped(&line), |it| it.2(&line))?);
     }
     Ok(())
 }

@@ -70,8 +70,7 @@ impl Program {
             &program.types_name(),
             &[],
         )?;
-        let kube = toml! { kube = { version = "5", default-features = false } };
-        program.depend_on(source, kube)?;
+        program.write(source, program.typed_dependencies())?;
         Ok(program)
     }
 
@@ -358,6 +357,7 @@ impl Program {
         toml! {
             generated = { package = types, path = "../types" }
             k8s-openapi = { version = "0.29", features = ["latest"] }
+            kube = { version = "5", default-features = false }
             serde = "1"
             // The runtime turns this on. With it on both sides, the dependencies are built once.
             serde_json = { version = "1", features = ["unbounded_depth"] }

@@ -32,6 +32,7 @@ mod conversion_error;
 #[cfg(feature = "conversion")]
 pub mod convert;
 pub mod go;
+pub mod json;
 mod location;
 pub mod managed;
 pub mod path;

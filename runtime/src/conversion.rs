@@ -146,7 +146,7 @@ pub fn typed<T: CustomObject>(
         T::deserialize(&kind.convert(json, target.api_version)?).map_err(|error| {
             malformed(format!("cannot convert {} to {}: {error}", target.kind, target.api_version))
         })?;
-    converted.meta_mut().managed_fields = object.meta_mut().managed_fields.take();
-    crate::wire::packed::share_packed(&object, &mut converted);
+    crate::wire::packed::move_entries(&mut object, &mut converted)
+        .map_err(|error| malformed(format!("metadata.managedFields: {error}")))?;
     Ok(converted)
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crdsmith_engine::Location;
+use crdsmith_engine::json::Json;
 use k8s_openapi::jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -91,7 +92,7 @@ fn convert<S: Serialize, T: Serialize + DeserializeOwned>(
     serde_json::to_writer(&mut after, &target).map_err(Mismatch)?;
     // Both sides sort their keys, so as a rule the very text is the same.
     if before != after {
-        let parse = |text| serde_json::from_slice(text).map_err(Mismatch);
+        let parse = |text| serde_json::from_slice(text).map(|Json(it)| it).map_err(Mismatch);
         compare(&parse(&before)?, &parse(&after)?, &Location::Root)?;
     }
     Ok(target)

@@ -1,7 +1,7 @@
 //! What generated root types and `AnyResource` have in common.
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1 as apiextensions;
-use serde::de::{DeserializeOwned, Error};
+use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, Error};
 
 use crate::{ObjectMeta, Value};
 
@@ -23,6 +23,11 @@ pub fn named(name: &str) -> ObjectMeta {
 #[inline]
 pub fn definition(json: &str) -> CustomResourceDefinition {
     serde_json::from_str(json).expect("the generated CRD was edited; generate it again")
+}
+
+/// Reads an object whose kind is not known yet.
+pub fn read_any<'de, D: Deserializer<'de>>(input: D) -> Result<Value, D::Error> {
+    crdsmith_engine::json::AnyValue.deserialize(input)
 }
 
 /// Reads an object into its variant of `AnyResource`.

@@ -17,12 +17,9 @@ fn every_kind(options: &Options, project: &Project, side: Side) -> Result<Progra
 }
 
 /// A debug build of each project's types and of a program that reads and writes every kind. The same
-/// program over kube's `DynamicObject` shows what the build costs with no generated type.
+/// program over no kind shows what the build costs with no generated type.
 pub fn projects(options: &Options, report: &mut Report) -> Result<()> {
-    let untyped = EVERY_KIND.replace(
-        r#"include!("kinds.rs")"#,
-        r#"kinds! { "example.com/v1" "Any" kube::api::DynamicObject, }"#,
-    );
+    let untyped = EVERY_KIND.replace(r#"include!("kinds.rs")"#, "kinds! {}");
     let mut untyped = Program::without_types(options, &untyped)?;
     let [empty] =
         best_of_rounds(&[Side::Crdsmith], |_| Ok([untyped.rebuild(Profile::Debug)?.usage.cpu]))?;

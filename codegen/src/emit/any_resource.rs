@@ -127,7 +127,7 @@ pub(super) fn module(model: &Model<'_>) -> Module {
         }
         impl<'de> rt::serde::Deserialize<'de> for AnyResource {
             fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-                let object = &<rt::Value as rt::serde::Deserialize>::deserialize(input)?;
+                let object = &rt::private::resource::read_any(input)?;
                 match rt::private::resource::type_of(object) {
                     #readers
                     _ => Err(rt::serde::de::Error::custom(rt::private::resource::unknown_type(object))),

@@ -63,11 +63,13 @@ fn example(model: &Model<'_>, resource: &Resource<'_>) -> Vec<String> {
         (model.settings.crate_name().replace('-', "_"), resource.module[..2].join("::"));
     let kind = &resource.name;
     let api = if resource.crd.namespaced { "default_namespaced" } else { "all" };
+    // The crate of a group cannot compile an import from the facade.
+    let fence = if model.role == crate::model::Role::Group { "ignore" } else { "no_run" };
     let text = format!(
         "
 # Example
 
-```no_run
+```{fence}
 use {library}::{module}::{kind};
 use {library}::{{prelude::*, runtime::kube}};
 

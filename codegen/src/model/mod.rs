@@ -33,7 +33,7 @@ pub(crate) use self::functions::{FunctionPath, USER_MODULE, UserFunction};
 pub(crate) use self::names::{NameSet, Style, is_identifier};
 pub(crate) use self::own::{OwnObject, OwnPart, OwnType, StatusHelpers};
 pub(crate) use self::shape::{Body, Field, Home, Presence, Shape, ShapeId, SharedName, Ty, Union};
-pub(crate) use self::split::{Role, crates_named, group_package};
+pub(crate) use self::split::{Role, group_package};
 pub(crate) use self::subresources::declared as declared_subresources;
 use self::{lower::Lowering, modules::named, overrides::Overrides};
 use crate::{Diagnostics, Layout, Place, Settings};
@@ -162,7 +162,7 @@ pub(crate) fn build<'a>(
     if settings.split.is_none() {
         return assemble(Role::Whole, compiled, groups, deployment, settings, diagnostics);
     }
-    split::check(settings, diagnostics);
+    split::check(settings, groups, diagnostics);
     let facade = assemble(Role::Facade, compiled, groups, deployment, settings, diagnostics);
     let group_crates = Vec::from_iter(by_group(compiled).map(|kinds| {
         // The facade has every kind, so it has reported every problem.

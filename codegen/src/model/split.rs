@@ -8,9 +8,7 @@
 //! A program still writes `my_crds::storage_example_com::v1::Bucket`. The facade holds what spans
 //! the groups: `AnyResource`, `CONVERSIONS`, the webhook and the user's own module.
 
-use std::collections::BTreeSet;
-
-use proc_macro2::{TokenStream, TokenTree};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Kind, Unit};
 use crate::{Diagnostics, Layout, Place, Settings};
@@ -54,22 +52,35 @@ pub(super) fn units(kinds: Vec<Kind<'_>>) -> Vec<Unit<'_>> {
     units
 }
 
-/// Every name in the settings' Rust that could be that of a crate.
-pub(crate) fn crates_named(settings: &Settings) -> BTreeSet<String> {
-    settings.rust().flat_map(|text| identifiers(text.parse().unwrap_or_default())).collect()
+/// What in a setting's Rust means something in the facade alone, or would make a circle of crates.
+///
+/// The text is searched and not parsed, since an attribute can have a path inside a string.
+fn out_of_reach(rust: &str, crates: &BTreeSet<String>) -> Option<&'static str> {
+    let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
+    let before_colons = rust.match_indices("::").map(|(at, _)| rust[..at].trim_end());
+    let mut roots = before_colons.filter_map(|text| {
+        let rest = text.trim_end_matches(is_in_name);
+        // `other::name::` is no root, but `::name::` is.
+        let is_inner =
+            rest.trim_end().strip_suffix("::").is_some_and(|it| it.ends_with(is_in_name));
+        (!is_inner).then(|| &text[rest.len()..])
+    });
+    if roots.any(|name| name == "crate" || crates.contains(name)) {
+        return Some(
+            "move the item to another crate, and add that crate to the generated Cargo.toml",
+        );
+    }
+    let bare = rust.replace(char::is_whitespace, "");
+    (bare.contains("cfg") && bare.contains("feature="))
+        .then_some("remove the condition: the crate of a group has none of your features")
 }
 
-fn identifiers(tokens: TokenStream) -> Vec<String> {
-    let of_token = |token| match token {
-        TokenTree::Ident(name) => vec![name.to_string()],
-        TokenTree::Group(group) => identifiers(group.stream()),
-        TokenTree::Punct(_) | TokenTree::Literal(_) => Vec::new(),
-    };
-    tokens.into_iter().flat_map(of_token).collect()
-}
-
-/// Reports the settings that cannot hold across several crates.
-pub(super) fn check(settings: &Settings, diagnostics: &mut Diagnostics) {
+/// Reports the settings that cannot hold across several crates. `groups` has each group's module.
+pub(super) fn check(
+    settings: &Settings,
+    groups: &BTreeMap<&str, String>,
+    diagnostics: &mut Diagnostics,
+) {
     if settings.layout != Layout::Crate {
         let error = Place::default().error("`split` needs a crate of its own");
         diagnostics.push(error.help("choose kinds with `include` instead"));
@@ -78,17 +89,21 @@ pub(super) fn check(settings: &Settings, diagnostics: &mut Diagnostics) {
         let error = Place::default().error("`split` and `kind-features` cannot be combined");
         diagnostics.push(error.help("remove one: `split` gives each group a feature"));
     }
-    for text in settings.rust().filter(|text| text.replace(' ', "").contains("crate::")) {
-        if identifiers(text.parse().unwrap_or_default()).iter().any(|name| name == "crate") {
+    let facade = settings.crate_name();
+    let packages = groups.values().map(|module| group_package(facade, &feature(module)));
+    let crates = packages.chain([facade.to_owned()]).map(|name| name.replace('-', "_")).collect();
+    for text in settings.rust() {
+        if let Some(help) = out_of_reach(text, &crates) {
             let message = format!("with `split`, the crate of a group cannot reach `{text}`");
-            diagnostics.push(text.place().error(message).help(
-                "move the item to another crate, and add that crate to the generated Cargo.toml",
-            ));
+            diagnostics.push(text.place().error(message).help(help));
         }
     }
     let mut taken = BTreeSet::from(OTHER_FEATURES.map(str::to_owned));
-    for module in settings.groups.values().filter(|module| !taken.insert(feature(module))) {
+    for (group, module) in groups.iter().filter(|(_, module)| !taken.insert(feature(module))) {
+        let place =
+            settings.groups.get(*group).map(|name| name.place().clone()).unwrap_or_default();
         let message = format!("the crate already has a feature `{}`", feature(module));
-        diagnostics.push(module.place().error(message).help("choose another name for the group"));
+        let help = format!("choose another name for {group:?} under `[groups]`");
+        diagnostics.push(place.error(message).help(help));
     }
 }

@@ -43,7 +43,7 @@ pub use self::sync::{Change, ChangeKind};
 #[cfg(feature = "cli")]
 pub(crate) use self::sync::{disk, shared_output};
 use crate::emit::Code;
-use crate::model::{Model, crates_named, is_utoipa};
+use crate::model::{Model, is_utoipa};
 use crate::{Diagnostics, Kube, Layout, Located, Runtime};
 
 /// What regeneration does with a file that is already there.
@@ -99,8 +99,6 @@ struct Package {
     kind_features: Vec<String>,
     /// The crates behind this one, if the output is split.
     group_crates: Vec<GroupCrate>,
-    /// The names by which the settings' Rust could mean a dependency.
-    crates_named: BTreeSet<String>,
     has_webhook: bool,
     derives_utoipa: bool,
     /// The sources of the CRDs.
@@ -299,7 +297,6 @@ pub(crate) fn render(
         runtime_features: code.runtime_features.iter().map(|name| (*name).to_owned()).collect(),
         kind_features: model.units.iter().filter_map(|unit| unit.feature.clone()).collect(),
         group_crates,
-        crates_named: crates_named(settings),
         has_webhook: settings.webhook.is_some(),
         derives_utoipa: model.shapes().iter().flat_map(|it| &it.derives).any(|it| is_utoipa(it)),
         pins: pins.to_vec(),

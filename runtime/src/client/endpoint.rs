@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use crdsmith_engine::json::Json;
 use kube::api::{GetParams, Patch, PatchParams, PostParams, Request};
 use kube::core::Status;
 use kube::{Api, Client, Error, Result};
@@ -127,7 +128,7 @@ impl Endpoint {
     }
 
     pub async fn send(&self, request: http::Request<Vec<u8>>) -> Result<Value> {
-        self.client.request(request).await
+        self.client.request(request).await.map(|Json(object)| object)
     }
 
     /// Whether a write failed only because another came first, and is to be made again from a fresh

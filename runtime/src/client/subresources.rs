@@ -77,13 +77,14 @@ pub trait ScaleSubresource: CustomObject + Send + Sync {
     /// Missing parents of the field are made. If one of them has other required fields, this
     /// fails and changes nothing.
     fn set_desired_replicas(&mut self, replicas: i64) -> serde_json::Result<()> {
-        let mut object = self.to_json()?;
+        let mut object = json_form::unmanaged(self)?;
         *place(&mut object, Self::SPEC_REPLICAS_PATH)? = replicas.into();
-        let edited = Self::from_json(&object)?;
+        let mut edited = Self::from_json(&object)?;
         let before = HashSet::<_>::from_iter(json_form::misfits(self));
         if let Some(new) = json_form::misfits(&edited).into_iter().find(|it| !before.contains(it)) {
             return Err(serde::de::Error::custom(new));
         }
+        crate::wire::packed::move_entries(self, &mut edited)?;
         *self = edited;
         Ok(())
     }

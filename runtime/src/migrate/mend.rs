@@ -154,7 +154,9 @@ impl Mend {
     ) -> Result<(), Obstacle> {
         let field = MetadataField::LAST_APPLIED;
         // kubectl cannot use a record that is not JSON either, whatever versions there are.
-        let Ok(manifest) = text(field.value(object)).parse::<Value>() else { return Ok(()) };
+        let Some(manifest) = crdsmith_engine::json::parse(text(field.value(object))) else {
+            return Ok(());
+        };
         let api_version = text(&manifest["apiVersion"]);
         if migration.retires(crd, api_version) {
             let moved = migration.kind().move_manifest(&manifest, object);

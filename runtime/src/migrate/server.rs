@@ -3,6 +3,7 @@
 use std::num::NonZeroU32;
 use std::time::Duration;
 
+use crdsmith_engine::json::Json;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use http::header::{ACCEPT, CONTENT_TYPE, DATE, RETRY_AFTER};
 use http::{HeaderMap, Method, Request};
@@ -161,7 +162,7 @@ impl ApiServer {
         let (head, body) = self.client.send(request).await?.into_parts();
         let bytes = body.collect_bytes().await?;
         if head.status.is_success() {
-            let answer = serde_json::from_slice(&bytes).map_err(Error::SerdeError)?;
+            let Json(answer) = serde_json::from_slice(&bytes).map_err(Error::SerdeError)?;
             return Ok(Ok((answer, head.headers)));
         }
         let code = head.status.as_u16();

@@ -7,7 +7,7 @@ use serde::ser::Error;
 
 use super::place::{CursorStep, Draft};
 use super::{Cursor, CursorPlace, CustomObject, HoldsPlace, Part, Untyped};
-use crate::Value;
+use crate::{Value, json_form, wire::packed};
 
 /// A cursor at the root of this JSON, whose `set` leaves alone what has a value.
 pub(crate) fn root<K: CustomObject>(json: Value) -> Cursor<'static, K> {
@@ -42,11 +42,16 @@ pub fn fill<K: CustomObject>(
     object: &mut K,
     defaults: impl FnOnce(&mut Cursor<'_, K>),
 ) -> serde_json::Result<()> {
-    let mut cursor = root::<K>(object.to_json()?);
+    let mut cursor = root::<K>(json_form::unmanaged(object)?);
     defaults(&mut cursor);
     match cursor.place().draft() {
         Draft { fault: Some(fault), .. } => Err(Error::custom(fault)),
-        Draft { json, .. } => K::from_json(json).map(|filled| *object = filled),
+        Draft { json, .. } => {
+            let mut filled = K::from_json(json)?;
+            packed::move_entries(object, &mut filled)?;
+            *object = filled;
+            Ok(())
+        }
     }
 }
 

@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::{any::Any, sync::Arc, time::Instant};
 
+use crdsmith_engine::json::Json;
 use serde::Deserialize;
-use serde_json::Value;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::{runtime::Handle, time};
 
@@ -137,7 +137,7 @@ impl HookRunner {
             let _held_until_done = share;
             // A tree may be very deep, so each is made and dropped here, on the large stack.
             let answered = async {
-                let review: Value = parse::whole(body.as_ref()).map_err(HttpError::from)?;
+                let Json(review) = parse::whole(body.as_ref()).map_err(HttpError::from)?;
                 let answer = hook.answer(&review["request"]).await;
                 Ok((outcome_of(&answer), answer.into_review(&uid).to_string()))
             };

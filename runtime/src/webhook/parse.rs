@@ -1,10 +1,8 @@
 //! Parses JSON whose depth has been checked: whole, or one item of a list at a time.
-//!
-//! serde_json's `RawValue` would be shorter. But its feature gives one map key a special meaning in
-//! every `Value` of the program, and an object may have any key.
 
 use std::fmt;
 
+use crdsmith_engine::json::AnyValue;
 use serde::de::{DeserializeOwned, DeserializeSeed, Error, IgnoredAny};
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Value, de::SliceRead};
@@ -69,7 +67,7 @@ impl<'de> Visitor<'de> for EachItem<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        while let Some(item) = items.next_element()? {
+        while let Some(item) = items.next_element_seed(AnyValue)? {
             if !(self.goes_on)(item) {
                 return Err(A::Error::custom("stopped"));
             }

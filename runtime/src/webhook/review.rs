@@ -5,6 +5,7 @@
 
 use std::time::Instant;
 
+use crdsmith_engine::json::Json;
 use kube::core::Status;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json};
@@ -97,7 +98,7 @@ pub(super) fn admit(
     mut answer: Buffer,
 ) -> Result<Buffer, HttpError> {
     let start = Instant::now();
-    let review: Value = parse::whole(body)?;
+    let Json(review) = parse::whole(body)?;
     let uid = for_log(review["request"]["uid"].as_str().ok_or(HttpError::NoRequest)?);
     let verdict = judge(&review);
     answer.push(verdict.to_string().as_bytes())?;

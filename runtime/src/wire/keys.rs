@@ -38,15 +38,6 @@ impl<'de> Visitor<'de> for Key {
     }
 }
 
-/// Whether an object with this first key is really a number. With its `arbitrary_precision` feature,
-/// which any crate in a program can turn on, serde_json presents a float so.
-#[inline]
-pub(super) fn stands_for_number(key: &str) -> bool {
-    let keeps_digits =
-        || "1.10".parse::<serde_json::Number>().is_ok_and(|it| it.to_string() == "1.10");
-    key == "$serde_json::private::Number" && keeps_digits()
-}
-
 /// Which of a struct's required keys have been read. Only those past the 64th cost an allocation.
 #[derive(Default)]
 pub(super) struct Seen {

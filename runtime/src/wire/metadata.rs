@@ -6,11 +6,11 @@
 
 use std::borrow::Cow;
 
+use crdsmith_engine::json::AnyValue;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1 as meta;
 use meta::{FieldsV1, ManagedFieldsEntry, OwnerReference, Time};
 use serde::de::MapAccess;
 
-use super::any_value::AnyValue;
 use super::keys::Key;
 use super::read::Reader;
 use super::unread::{ReadOutcome, Unread};

@@ -15,7 +15,6 @@
 //! Small functions that run once for each field are `#[inline]`, here and in the field types. Their
 //! callers are compiled in the generated crate, and a call across crates costs more than they do.
 
-mod any_value;
 mod debug;
 mod fields;
 mod foreign;

@@ -9,12 +9,12 @@ use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crdsmith_engine::fingerprint;
+use crdsmith_engine::{fingerprint, json::AnyValue};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer};
 use serde::ser::{Error, Serialize, Serializer};
+use serde_json::de::StrRead;
 
-use super::any_value::AnyValue;
 use super::metadata::MANAGED_FIELDS;
 use super::{Entries, Struct, View, Writer};
 use crate::json_form::JsonForm;
@@ -22,11 +22,11 @@ use crate::{ObjectMeta, Value};
 
 /// JSON text that serde_json reads and writes without parsing it.
 #[cfg(feature = "packed")]
-pub(super) type Text = serde_json::value::RawValue;
+type Text = serde_json::value::RawValue;
 
 /// Generated code that packs turns the feature on, so this only lets the rest compile.
 #[cfg(not(feature = "packed"))]
-pub(super) type Text = str;
+type Text = str;
 
 /// The `managedFields` of one object. Clones share the text.
 #[derive(Clone)]
@@ -34,11 +34,15 @@ pub struct Packed {
     text: Arc<Text>,
     /// The fingerprint of the `uid` that the object was read with.
     owner: u64,
+    /// Whether the text was printed from a tree. The reader of that tree has then limited its depth,
+    /// perhaps to more than serde_json allows by default.
+    was_parsed: bool,
 }
 
 impl Packed {
-    pub(super) fn new(text: Box<Text>, metadata: &ObjectMeta) -> Self {
-        Self { text: text.into(), owner: owner(metadata) }
+    /// Ties the entries to the object with this metadata.
+    pub(super) fn owned_by(self, metadata: &ObjectMeta) -> Self {
+        Self { owner: owner(metadata), ..self }
     }
 
     /// Whether these are still the entries of the object with this metadata.
@@ -53,8 +57,16 @@ impl Packed {
         &self.text
     }
 
+    fn reader(&self) -> serde_json::Deserializer<StrRead<'_>> {
+        let mut reader = serde_json::Deserializer::from_str(self.json());
+        if self.was_parsed {
+            reader.disable_recursion_limit();
+        }
+        reader
+    }
+
     pub(crate) fn to_value(&self) -> serde_json::Result<Value> {
-        AnyValue.deserialize(&mut serde_json::Deserializer::from_str(self.json()))
+        AnyValue.deserialize(&mut self.reader())
     }
 }
 
@@ -65,7 +77,8 @@ fn owner(metadata: &ObjectMeta) -> u64 {
 /// Equal entries can differ in their text, as when one side has been through a `Value`.
 impl PartialEq for Packed {
     fn eq(&self, other: &Self) -> bool {
-        self.json() == other.json() || self.to_value().ok() == other.to_value().ok()
+        self.json() == other.json()
+            || matches!((self.to_value(), other.to_value()), (Ok(a), Ok(b)) if a == b)
     }
 }
 
@@ -90,22 +103,28 @@ fn is_json_text<T>(name: &str) -> bool {
     cfg!(feature = "packed") && std::any::type_name::<T>().starts_with(name)
 }
 
-/// Reads any value as JSON text.
+/// Reads any value as JSON text, which has no owner yet.
 pub(super) struct AsText;
 
 impl<'de> DeserializeSeed<'de> for AsText {
-    type Value = Box<Text>;
+    type Value = Packed;
 
-    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Box<Text>, D::Error> {
-        if is_json_text::<D>("&mut serde_json::de::Deserializer<") {
-            return Box::deserialize(input);
-        }
-        let json = AnyValue.deserialize(input)?.to_string();
-        #[cfg(feature = "packed")]
-        return Text::from_string(json).map_err(serde::de::Error::custom);
-        #[cfg(not(feature = "packed"))]
-        Ok(json.into())
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Packed, D::Error> {
+        let was_parsed = !is_json_text::<D>("&mut serde_json::de::Deserializer<");
+        let text: Box<Text> = if was_parsed {
+            as_text(&AnyValue.deserialize(input)?).map_err(serde::de::Error::custom)?
+        } else {
+            Box::deserialize(input)?
+        };
+        Ok(Packed { text: text.into(), owner: 0, was_parsed })
     }
+}
+
+fn as_text(value: &Value) -> serde_json::Result<Box<Text>> {
+    #[cfg(feature = "packed")]
+    return serde_json::value::to_raw_value(value);
+    #[cfg(not(feature = "packed"))]
+    serde_json::to_string(value).map(Box::from)
 }
 
 /// Metadata with the entries that were packed.
@@ -128,7 +147,7 @@ pub(crate) fn managed_fields<'a>(
     metadata: &'a ObjectMeta,
 ) -> serde_json::Result<Option<Cow<'a, [ManagedFieldsEntry]>>> {
     match object.as_generated().and_then(|root| root.unknown_fields().packed_for(metadata)) {
-        Some(packed) => Ok(serde_json::from_str::<Option<_>>(packed.json())?.map(Cow::Owned)),
+        Some(packed) => Ok(Option::deserialize(&mut packed.reader())?.map(Cow::Owned)),
         None => Ok(metadata.managed_fields.as_deref().map(Cow::Borrowed)),
     }
 }
@@ -151,4 +170,21 @@ pub(crate) fn share_packed(from: &dyn JsonForm, to: &mut dyn JsonForm) {
     if let Some((from, to)) = from.as_generated().zip(to.as_generated_mut()) {
         to.unknown_fields_mut().set_packed(from.unknown_fields().packed().cloned());
     }
+}
+
+/// Gives `to` the entries of `from`, packed if they were and `to` can hold them so.
+///
+/// # Errors
+///
+/// If they have to be unpacked, and are not what k8s-openapi can hold. `from` then keeps them.
+pub(crate) fn move_entries(
+    from: &mut (impl JsonForm + kube::Resource),
+    to: &mut (impl JsonForm + kube::Resource),
+) -> serde_json::Result<()> {
+    to.meta_mut().managed_fields = match to.as_generated() {
+        Some(_) => from.meta_mut().managed_fields.take(),
+        None => managed_fields(from, from.meta())?.map(Cow::into_owned),
+    };
+    share_packed(from, to);
+    Ok(())
 }

@@ -22,10 +22,10 @@
 use std::{borrow::Cow, fmt};
 
 use crdsmith_engine::go::as_integer;
+use crdsmith_engine::json::{AnyValue, stands_for_number};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use super::any_value::AnyValue;
-use super::keys::{Key, Seen, stands_for_number};
+use super::keys::{Key, Seen};
 use super::metadata::{MANAGED_FIELDS, read_standard};
 use super::packed::{AsText, Packed};
 use super::unread::{self, ReadOutcome, Unread};
@@ -294,7 +294,7 @@ fn read_metadata<'de, A: MapAccess<'de>>(
         Ok(is_packed)
     })?;
     if let Some(packed) = packed {
-        *packed = text.map(|text| Packed::new(text, metadata));
+        *packed = text.map(|text| text.owned_by(metadata));
     }
     Ok(outcome)
 }

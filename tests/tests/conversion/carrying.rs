@@ -34,6 +34,12 @@ fn a_stored_value_that_its_schema_no_longer_allows_returns() {
 }
 
 #[test]
+fn serde_jsons_private_key_is_carried_like_any_other() {
+    let object = caravan("v2", json!({"extra": {"a": {"$serde_json::private::RawValue": "[1]"}}}));
+    assert_eq!(convert(&convert(&object, "v1"), "v2"), object);
+}
+
+#[test]
 fn deleting_what_holds_carried_data_deletes_it() {
     let mut old = convert(&caravan("v2", json!({"scout": {"rank": 1}})), "v1");
     assert_eq!(old["spec"], json!({"scout": {}}));

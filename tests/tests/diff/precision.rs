@@ -116,7 +116,7 @@ fn the_gate_can_fail_only_on_witnesses_and_print_its_entries() {
     scratch.write("crdsmith.toml", run("looser.json --print-allow").stdout);
     let output = run("looser.json");
     assert!(output.status.success());
-    assert_says(&String::from_utf8(output.stdout).unwrap(), &["[allowed: ", "Allowed: 2."]);
+    assert_says(&String::from_utf8(output.stdout).unwrap(), &["[allowed: ", "Allowed: 1."]);
     assert_says(
         &crdsmith_tests::command::stderr(&run("old.json")),
         &["matches no finding of `diff`"],

@@ -190,11 +190,18 @@ fn the_copy_is_the_runtimes_own_source() {
     generate(&scratch, "plain.json --out a");
     for (real, copy) in [("runtime/src", "src"), ("engine/src", "engine/src")] {
         let copy = scratch.read(&format!("a/crdsmith-runtime/{copy}/lib.rs"));
+        assert!(!copy.contains("\n    #[test]"));
         for (path, original) in snapshot(&repository().join(real)) {
-            // Only the declarations of modules differ.
-            let is_kept = |line: &&str| !(line.contains("mod ") && line.ends_with(';'));
-            let mut copied = copy.lines();
-            let mut lines = str::from_utf8(&original).unwrap().lines().filter(is_kept);
+            if path.ends_with("fixture.rs") || path.ends_with("tests.rs") {
+                continue;
+            }
+            // Only the declarations of modules differ, and the tests are left out.
+            let original = str::from_utf8(&original).unwrap();
+            let original = original.split_once("\nmod tests {").map_or(original, |it| it.0);
+            let is_kept = |line: &&str| {
+                !(*line == "#[cfg(test)]" || line.contains("mod ") && line.ends_with(';'))
+            };
+            let (mut copied, mut lines) = (copy.lines(), original.lines().filter(is_kept));
             assert!(lines.all(|line| copied.any(|it| it == line)), "{}", path.display());
         }
     }

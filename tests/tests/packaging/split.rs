@@ -64,6 +64,7 @@ fn paths_stay_and_a_program_compiles_only_its_groups() {
     cargo_cleanly(&root, "clippy -p one-group -- -D warnings");
     cargo_cleanly(&root, "clippy --workspace -- -D warnings");
     cargo_cleanly(&root, "doc --workspace --no-deps");
+    cargo_cleanly(&root, "test --workspace --doc");
 }
 
 #[test]
@@ -74,11 +75,15 @@ fn the_groups_follow_an_edited_manifest_and_go_with_their_crds() {
         &scratch,
         "types/Cargo.toml",
         "\nversion = \"0.1.0\"",
-        "\nversion = \"2.0.0\"\nlicense = \"MIT\"",
+        "\nversion = \"2.0.0\"\nlicense-file = \"LICENSE\"",
     );
+    edit(&scratch, "types/Cargo.toml", "\n[dependencies]\n", "\n[dependencies]\nitoa = '1'\n");
     generate(&scratch, "");
     generate(&scratch, "--check");
-    assert_says(&scratch.read("types/groups/example-com/Cargo.toml"), &["\"2.0.0\"", "\"MIT\""]);
+    assert_says(
+        &scratch.read("types/groups/example-com/Cargo.toml"),
+        &["\"2.0.0\"", "\"../../LICENSE\"", "itoa", "rust-version"],
+    );
     let tree = cargo_cleanly(&scratch.path("types"), "tree");
     assert_says(&tree, &["followed-example-com v2.0.0", "followed-cases-example-com v2.0.0"]);
 
@@ -99,6 +104,16 @@ fn what_cannot_span_crates_is_refused() {
         ("layout = 'module'", "`split` needs a crate of its own"),
         ("kind-features = true", "cannot be combined"),
         ("derives = ['crate::Mine']", "cannot reach `crate::Mine`"),
+        ("derives = ['::refused::Mine']", "cannot reach `::refused::Mine`"),
+        ("derives = ['refused_example_com::Mine']", "cannot reach"),
+        (
+            "[[override]]\nkind = 'Plain'\npath = 'spec'\nfield-attributes = ['#[my(with = \"crate::it\")]']",
+            "cannot reach",
+        ),
+        (
+            "[[override]]\nkind = 'Plain'\npath = 'spec'\nfield-attributes = ['#[cfg_attr(feature = \"a\", my)]']",
+            "none of your features",
+        ),
         ("groups = { 'example.com' = 'webhook' }", "already has a feature `webhook`"),
     ] {
         let scratch = with_groups("refused", setting);

@@ -103,4 +103,23 @@ fn serde_jsons_private_key_is_data_like_any_other() {
     odd["spec"]["newer"] = json!({"$serde_json::private::RawValue": "[1]"});
     let orchard: Orchard = serde_json::from_str(&odd.to_string()).unwrap();
     assert_eq!(json!(orchard), odd);
+    let any: AnyResource = serde_json::from_str(&odd.to_string()).unwrap();
+    assert_eq!(json!(any), odd);
+}
+
+#[test]
+fn deep_entries_from_a_tree_are_written_back() {
+    let mut deep = stored();
+    let fields = &mut deep["metadata"]["managedFields"][0]["fieldsV1"];
+    (0..140).for_each(|_| *fields = json!({"f:a": fields.take()}));
+    let orchard: Orchard = serde_json::from_value(deep.clone()).unwrap();
+    assert_eq!(json!(orchard), deep);
+}
+
+#[test]
+fn filling_in_defaults_leaves_the_entries_packed() {
+    let mut orchard = orchard();
+    crdsmith_runtime::admission::fill(&mut orchard, |it| _ = it.spec().rows().set(2)).unwrap();
+    assert_eq!((orchard.spec.rows, &orchard.metadata.managed_fields), (Some(2), &None));
+    assert_eq!(json!(orchard)["metadata"], stored()["metadata"]);
 }

@@ -36,6 +36,15 @@ fn each_route_answers_on_one_connection() {
 }
 
 #[test]
+fn serde_jsons_private_key_is_data_like_any_other() {
+    let program = Program::start(&[]);
+    let mut odd = object("v1alpha1", "orders", json!({}));
+    odd["metadata"]["newer"] = json!({"$serde_json::private::RawValue": "no JSON"});
+    let (status, body) = program.connect().request("POST /convert", &review(vec![odd], "v1"));
+    assert!(status == 200 && body.contains(r#"RawValue":"no JSON"}"#), "{body}");
+}
+
+#[test]
 fn the_log_holds_outcomes_and_no_object_data() {
     let program = Program::start(&[]);
     let mut connection = program.connect();

@@ -1,7 +1,7 @@
 //! The manifests of a split output: those of the groups, and the facade's entries for them.
 //!
 //! The user edits only the facade's manifest. A group's is made from that on each run, and so has the
-//! same version, licence and runtime, and each dependency that the settings' Rust names.
+//! same version, licence and runtime, and each dependency that is not optional.
 
 use std::path::Path;
 
@@ -14,8 +14,18 @@ use crate::output::group_crates::{FOLDER, GroupCrate};
 use crate::output::{File, MARKER, Ownership, Package, embedded, paths, site::Site};
 
 /// The keys of `[package]` that a group's crate shares with the facade.
-const SHARED_KEYS: [&str; 8] =
-    ["version", "edition", "resolver", "license", "authors", "repository", "homepage", "publish"];
+const SHARED_KEYS: [&str; 10] = [
+    "version",
+    "edition",
+    "rust-version",
+    "resolver",
+    "license",
+    "license-file",
+    "authors",
+    "repository",
+    "homepage",
+    "publish",
+];
 
 /// Makes each group's crate an optional dependency of a fresh facade.
 pub(super) fn add_to_facade(manifest: &mut DocumentMut, package: &Package, site: &Site) {
@@ -104,13 +114,17 @@ fn manifest(group: &GroupCrate, facade: &Item, package: &Package, out: &Path) ->
     let copy_of = |section: &str, key: &str| {
         let mut entry = at(facade, &[section, key])?.clone().into_value().ok()?;
         entry.decor_mut().clear();
+        let path = match &mut entry {
+            Value::InlineTable(table) => table.get_mut("path"),
+            text if key == "license-file" => Some(text),
+            _ => None,
+        };
+        if let Some(path) = path
+            && let Some(relative) = path.as_str().map(Path::new).filter(|it| it.is_relative())
+        {
+            *path = paths::relative(&out.join(relative), &out.join(group.folder())).into();
+        }
         if let Value::InlineTable(table) = &mut entry {
-            // The facade's features do not reach a group's crate.
-            table.remove("optional");
-            let path = table.get("path").and_then(Value::as_str).map(Path::new);
-            if let Some(path) = path.filter(|path| path.is_relative()).map(|path| out.join(path)) {
-                table.insert("path", paths::relative(&path, &out.join(group.folder())).into());
-            }
             table.set_dotted(false);
             table.fmt();
         }
@@ -123,8 +137,8 @@ fn manifest(group: &GroupCrate, facade: &Item, package: &Package, out: &Path) ->
     };
     SHARED_KEYS.iter().for_each(|key| inherit("package", key));
     for name in keys(facade, "dependencies") {
-        let is_named = package.crates_named.contains(&name.replace('-', "_"));
-        if is_named || [RUNTIME, "k8s-openapi"].contains(&name) {
+        // An optional one is a group, or needs a feature that only the facade has.
+        if at(facade, &["dependencies", name, "optional"]).and_then(Item::as_bool) != Some(true) {
             inherit("dependencies", name);
         }
     }

@@ -48,7 +48,7 @@ impl Leaf {
         if sum != hash(summed) {
             return None;
         }
-        let Value::Object(mut fields) = text.parse().ok()? else { return None };
+        let Value::Object(mut fields) = crate::json::parse(text)? else { return None };
         let (Value::Array(mut path), Value::Array(carried)) =
             (fields.remove("in")?, fields.remove("at")?)
         else {

@@ -52,7 +52,7 @@ pub(super) fn write(
 
 /// The version that an object's record describes.
 pub(super) fn version_of(object: &Value) -> Option<String> {
-    let record: Value = object["metadata"]["annotations"][RECORD].as_str()?.parse().ok()?;
+    let record = crate::json::parse(object["metadata"]["annotations"][RECORD].as_str()?)?;
     record["version"].as_str().map(str::to_owned)
 }
 
@@ -66,7 +66,7 @@ impl Stored {
     /// Removes them from all of an object's annotations, if it has any. A corrupt record stays.
     pub fn take(annotations: &mut Object) -> Option<Self> {
         let text = annotations.get(RECORD).and_then(Value::as_str);
-        let record = text.and_then(|text| text.parse().ok()).filter(Value::is_object);
+        let record = text.and_then(crate::json::parse).filter(Value::is_object);
         if record.is_some() {
             annotations.remove(RECORD);
         }

@@ -6,13 +6,38 @@
 
 use std::fmt;
 
-use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
 
-use super::keys::stands_for_number;
-use crate::{Object, Value};
+use crate::Object;
+
+/// Parses JSON text.
+pub fn parse(text: &str) -> Option<Value> {
+    serde_json::from_str(text).ok().map(|Json(value)| value)
+}
+
+/// A [`Value`], for a function that takes the type to read.
+#[derive(Debug)]
+pub struct Json(pub Value);
+
+impl<'de> Deserialize<'de> for Json {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        AnyValue.deserialize(deserializer).map(Self)
+    }
+}
+
+/// Whether an object with this first key is really a number. With its `arbitrary_precision` feature,
+/// which any crate in a program can turn on, serde_json presents a float so.
+#[inline]
+pub fn stands_for_number(key: &str) -> bool {
+    let keeps_digits =
+        || "1.10".parse::<serde_json::Number>().is_ok_and(|it| it.to_string() == "1.10");
+    key == "$serde_json::private::Number" && keeps_digits()
+}
 
 /// Makes a [`Value`] of any input.
-pub(super) struct AnyValue;
+#[derive(Debug)]
+pub struct AnyValue;
 
 impl<'de> DeserializeSeed<'de> for AnyValue {
     type Value = Value;
