@@ -100,8 +100,8 @@ pub(super) fn check(
     }
     let mut taken = BTreeSet::from(OTHER_FEATURES.map(str::to_owned));
     for (group, module) in groups.iter().filter(|(_, module)| !taken.insert(feature(module))) {
-        let place =
-            settings.groups.get(*group).map(|name| name.place().clone()).unwrap_or_default();
+        let chosen = settings.groups.values().find(|name| name.as_str() == module);
+        let place = chosen.map(|name| name.place().clone()).unwrap_or_default();
         let message = format!("the crate already has a feature `{}`", feature(module));
         let help = format!("choose another name for {group:?} under `[groups]`");
         diagnostics.push(place.error(message).help(help));

@@ -257,7 +257,7 @@ impl rt::serde::Serialize for AnyResource {
 
 impl<'de> rt::serde::Deserialize<'de> for AnyResource {
     fn deserialize<D: rt::serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let object = &<rt::Value as rt::serde::Deserialize>::deserialize(input)?;
+        let object = &rt::private::resource::read_any(input)?;
         match rt::private::resource::type_of(object) {
             ("infra.example.com/v1", "DatabaseCluster") => {
                 rt::private::resource::read(
