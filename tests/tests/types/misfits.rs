@@ -156,7 +156,10 @@ fn metadata_that_k8s_openapi_cannot_hold_comes_back() {
     object["metadata"]["managedFields"] = json!([entry]);
     object["metadata"]["newer"] = json!(1);
     let depot: Depot = serde_json::from_value(object.clone()).unwrap();
-    assert_eq!((json!(depot), paths(&depot)), (object, vec!["metadata.managedFields".to_owned()]));
+    assert_eq!(
+        (json!(depot), paths(&depot)),
+        (object, vec!["metadata.managedFields[0].time".to_owned()])
+    );
 }
 
 #[test]

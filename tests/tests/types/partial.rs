@@ -63,18 +63,13 @@ fn the_name_outlasts_a_change_to_the_whole_metadata() {
 
 #[test]
 fn nothing_is_extracted_where_the_owners_are_not_known() {
-    let stored = |time: &str| {
-        let fields = json!({"f:spec": {"f:size": {}}});
-        let entry =
-            json!({"manager": "me", "operation": "Apply", "time": time, "fieldsV1": fields});
-        let metadata = json!({"name": "a", "resourceVersion": "3", "managedFields": [entry]});
-        serde_json::from_value::<Station>(json!({"metadata": metadata, "spec": {"size": 1}}))
-            .unwrap()
-    };
-    let mut station = stored("2024-01-01T00:00:00Z");
+    // A time that jiff cannot hold leaves the rest of the entry known.
+    let (time, fields) = ("9999-12-31T23:59:59Z", json!({"f:spec": {"f:size": {}}}));
+    let entry = json!({"manager": "me", "operation": "Apply", "time": time, "fieldsV1": fields});
+    let metadata = json!({"name": "a", "resourceVersion": "3", "managedFields": [entry]});
+    let mut station: Station =
+        serde_json::from_value(json!({"metadata": metadata, "spec": {"size": 1}})).unwrap();
     assert_eq!(station.extract("me").unwrap().spec().size().get(), Some(1));
     station.managed_fields_mut().clear();
-    for unknown in [station, stored("9999-12-31T23:59:59Z")] {
-        assert!(unknown.extract("me").unwrap_err().to_string().contains("managedFields"));
-    }
+    assert!(station.extract("me").unwrap_err().to_string().contains("managedFields"));
 }

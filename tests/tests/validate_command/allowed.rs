@@ -144,13 +144,13 @@ fn a_printed_entry_accepts_no_other_rule_or_value_of_its_field() {
     ] {
         assert_eq!(after_allowing(&spec, today, later, flags), [0, 1], "{later}");
     }
-    let mut item = object(json!({"n": number}));
+    let mut item = object(json!({"c": number}));
     item["x-kubernetes-map-type"] = "atomic".into();
-    item["x-kubernetes-validations"] = json!([{"rule": "self.n < 5"}]);
+    item["x-kubernetes-validations"] = json!([{"rule": "self.c < 5"}]);
     let set = json!({"type": "array", "x-kubernetes-list-type": "set", "items": item});
     let spec = object(json!({"set": set}));
     assert_eq!(
-        after_allowing(&spec, "{set: [{n: 1}]}", "{set: [{n: 9}]}", "--server-side"),
+        after_allowing(&spec, "{set: [{c: 1}]}", "{set: [{c: 9}]}", "--server-side"),
         [0, 1]
     );
 }
