@@ -119,7 +119,7 @@ fn deep_entries_from_a_tree_are_written_back() {
 #[test]
 fn filling_in_defaults_leaves_the_entries_packed() {
     let mut orchard = orchard();
-    crdsmith_runtime::admission::fill(&mut orchard, |it| _ = it.spec().rows().set(2)).unwrap();
+    crdsmith_runtime::admission::fill(&mut orchard, |it| it.spec().rows().set(2)).unwrap();
     assert_eq!(
         (orchard.spec.as_ref().unwrap().rows, &orchard.metadata.managed_fields),
         (Some(2), &None)
