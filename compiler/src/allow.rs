@@ -12,7 +12,7 @@ use crate::load::{Excluded, absolute};
 use crate::{Allow, Diagnostic, Diagnostics, Gate};
 
 /// The reason in a printed entry, until someone writes a better one.
-const FIRST_REASON: &str = "It was there when the gate was switched on.";
+const FIRST_REASON: &str = "TODO: say why this is acceptable.";
 
 /// What an entry can select a finding by. A name that the finding lacks is empty.
 #[derive(Clone, Default)]
