@@ -182,8 +182,8 @@ pub fn entry<T>(
 /// Whether two structs are equal once the fields that each lacks are taken from `defaults`, a JSON object.
 pub fn same_with_defaults<T: Wire>(a: &T, b: &T, defaults: &str) -> bool {
     let [a, b] = [a, b].map(|value| {
-        let mut fields: crate::Object = serde_json::from_str(defaults).ok()?;
-        fields.append(wire::to_value(value).ok()?.as_object_mut()?);
+        let mut fields = crdsmith_engine::json::parse(defaults)?;
+        fields.as_object_mut()?.append(wire::to_value(value).ok()?.as_object_mut()?);
         Some(fields)
     });
     a.is_some() && a == b
@@ -200,6 +200,6 @@ pub fn or_default<'a, T: Wire>(
     json: &str,
 ) -> &'a T {
     // The server refuses a CRD whose default is not of the field's type.
-    let read = || wire::from_json(&json.parse().ok()?).ok();
+    let read = || wire::from_json(&crdsmith_engine::json::parse(json)?).ok();
     value.unwrap_or_else(|| default.get_or_init(|| read().unwrap_or_else(T::blank)))
 }

@@ -56,6 +56,10 @@ pub(super) fn units(kinds: Vec<Kind<'_>>) -> Vec<Unit<'_>> {
 ///
 /// The text is searched and not parsed, since an attribute can have a path inside a string.
 fn out_of_reach(rust: &str, crates: &BTreeSet<String>) -> Option<&'static str> {
+    let bare = rust.replace(char::is_whitespace, "");
+    if bare.starts_with("#[doc=") {
+        return None;
+    }
     let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
     let before_colons = rust.match_indices("::").map(|(at, _)| rust[..at].trim_end());
     let mut roots = before_colons.filter_map(|text| {
@@ -70,8 +74,7 @@ fn out_of_reach(rust: &str, crates: &BTreeSet<String>) -> Option<&'static str> {
             "move the item to another crate, and add that crate to the generated Cargo.toml",
         );
     }
-    let bare = rust.replace(char::is_whitespace, "");
-    (bare.contains("cfg") && bare.contains("feature="))
+    (bare.contains("cfg") && ["(feature=", ",feature="].iter().any(|it| bare.contains(it)))
         .then_some("remove the condition: the crate of a group has none of your features")
 }
 

@@ -17,7 +17,7 @@ impl FieldSet {
         let member = |(name, inner): (&String, &Value)| {
             let name = match name.split_at_checked(2) {
                 None | Some(("f:", _)) => name.clone(),
-                Some((sort, json)) => member_name(sort, json.parse().ok()?),
+                Some((sort, json)) => member_name(sort, crate::json::parse(json)?),
             };
             Some((name, Self::parse(inner)))
         };

@@ -93,7 +93,7 @@ impl MemberPath {
 
 /// The keys of an item, or the member of a set, that a member's name holds.
 fn named_value(name: &str) -> Value {
-    name.get(2..).and_then(|json| json.parse().ok()).unwrap_or_default()
+    name.get(2..).and_then(crate::json::parse).unwrap_or_default()
 }
 
 fn position(name: &str, list: &Value, structure: Structure<'_>) -> Option<usize> {

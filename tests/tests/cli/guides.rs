@@ -42,6 +42,16 @@ fn follow(page: &str) -> usize {
         command
             .env("PATH", format!("{}:{}", home.path("bin").display(), env::var("PATH").unwrap()));
         command.env("GIT_CONFIG_NOSYSTEM", "1").env("REPOSITORY", repository());
+        // cargo keeps its own homes, and its way to the registry.
+        let real_home = env::home_dir().unwrap_or_default();
+        command
+            .env("CARGO_HOME", real_home.join(".cargo"))
+            .env("RUSTUP_HOME", real_home.join(".rustup"));
+        let is_cargos = |name: &str| {
+            ["CARGO_", "RUSTUP_", "SSL_CERT_"].iter().any(|it| name.starts_with(it))
+                || name.to_lowercase().ends_with("_proxy")
+        };
+        command.envs(env::vars().filter(|(name, _)| is_cargos(name)));
         command
     };
     let given = fixture("guides").join(page.rsplit('/').next().unwrap().trim_end_matches(".md"));

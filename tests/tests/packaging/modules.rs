@@ -80,3 +80,34 @@ fn with_no_package_around_it_the_copy_is_its_own() {
     assert_says(&messages, &["path = \"crdsmith-runtime\"", "No package holds app/src/plain"]);
     assert!(scratch.path("app/src/plain/crdsmith-runtime/Cargo.toml").exists());
 }
+
+/// As "Two channels of one API" in the guide to publishing has it.
+#[test]
+fn two_channels_of_one_api_share_a_library() {
+    let scratch = with_crds();
+    scratch.write("later.json", scratch.read("plain.json").replace("since", "until"));
+    let package = "[package]\nname = 'two-channels'\nversion = '0.1.0'\nedition = '2024'\n";
+    scratch.write("types/Cargo.toml", format!("{package}[dependencies]\n"));
+    scratch.write(
+        "types/src/lib.rs",
+        "pub mod standard;\n#[cfg(feature = \"experimental\")]\npub mod experimental;\n",
+    );
+    for (channel, input) in [("standard", "plain.json"), ("experimental", "later.json")] {
+        let config =
+            format!("inputs = ['{input}']\nlayout = 'module'\nout = 'types/src/{channel}'");
+        scratch.write(&format!("{channel}.toml"), config);
+        let messages = generate(&scratch, &format!("--config {channel}.toml"));
+        if let Some(line) = runtime_line(&messages) {
+            edit(
+                &scratch,
+                "types/Cargo.toml",
+                "[dependencies]\n",
+                &format!("[dependencies]\n{line}\n"),
+            );
+        }
+    }
+    let features =
+        "[features]\ndefault = ['crdsmith-runtime/kubernetes-version']\nexperimental = []\n";
+    scratch.write("types/Cargo.toml", scratch.read("types/Cargo.toml") + features);
+    cargo_cleanly(&scratch.path("types"), "check --features experimental");
+}

@@ -69,7 +69,11 @@ fn paths_stay_and_a_program_compiles_only_its_groups() {
 
 #[test]
 fn the_groups_follow_an_edited_manifest_and_go_with_their_crds() {
-    let scratch = with_groups("followed", "");
+    let harmless = r#"attributes = ['#[doc = "See crate::Mine"]', '#[cfg_attr(target_feature = "sse", must_use)]']"#;
+    let scratch = with_groups(
+        "followed",
+        &format!("[[override]]\nkind = 'Plain'\npath = 'spec'\n{harmless}"),
+    );
     generate(&scratch, "");
     edit(
         &scratch,
@@ -78,6 +82,15 @@ fn the_groups_follow_an_edited_manifest_and_go_with_their_crds() {
         "\nversion = \"2.0.0\"\nlicense-file = \"LICENSE\"",
     );
     edit(&scratch, "types/Cargo.toml", "\n[dependencies]\n", "\n[dependencies]\nitoa = '1'\n");
+    // A group that is always on must not become its own dependency.
+    let manifest = scratch.read("types/Cargo.toml");
+    let always = manifest.replace("\"dep:followed-example-com\"", "");
+    let always = always.replace(
+        "groups/example-com\", version = \"=0.1.0\", optional = true",
+        "groups/example-com\", version = \"=0.1.0\"",
+    );
+    assert_eq!(always.matches("optional").count() + 1, manifest.matches("optional").count());
+    scratch.write("types/Cargo.toml", always);
     generate(&scratch, "");
     generate(&scratch, "--check");
     assert_says(

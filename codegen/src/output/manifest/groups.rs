@@ -137,8 +137,10 @@ fn manifest(group: &GroupCrate, facade: &Item, package: &Package, out: &Path) ->
     };
     SHARED_KEYS.iter().for_each(|key| inherit("package", key));
     for name in keys(facade, "dependencies") {
-        // An optional one is a group, or needs a feature that only the facade has.
-        if at(facade, &["dependencies", name, "optional"]).and_then(Item::as_bool) != Some(true) {
+        let is_group = package.group_crates.iter().any(|it| it.package == name);
+        // Only the facade has the feature that turns an optional one on.
+        let optional = at(facade, &["dependencies", name, "optional"]).and_then(Item::as_bool);
+        if !is_group && optional != Some(true) {
             inherit("dependencies", name);
         }
     }

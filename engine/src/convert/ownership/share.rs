@@ -82,7 +82,7 @@ impl Share {
 
     /// An item of a list. Its member's name has its keys, or all of it in a set.
     fn item(name: &str, set: &FieldSet, value: Option<&Value>, list: Structure<'_>) -> Self {
-        let named = |sort| name.strip_prefix(sort)?.parse::<Value>().ok();
+        let named = |sort| crate::json::parse(name.strip_prefix(sort)?);
         if let Some(member) = named("v:") {
             return Self::of(&member, Claim::Whole);
         }
