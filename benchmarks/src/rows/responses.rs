@@ -5,7 +5,7 @@ use crate::cargo::{Build, Profile};
 use crate::cluster::Cluster;
 use crate::program::Program;
 use crate::project::{Kind, Project};
-use crate::report::{ByProject, Costs, Goal, Origin, Report, Unit};
+use crate::report::{ByProject, Costs, Goal, Origin, Report, Target, Unit};
 use crate::{Options, Side, files};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -15,6 +15,9 @@ use toml::{Table, toml};
 
 /// The most manifests of a project that are recorded.
 const MOST_OBJECTS: usize = 100;
+
+/// The project whose release build is timed. kopium's builds take minutes, so the others are reused.
+const REBUILT: &str = "strimzi_strimzi-kafka-operator";
 
 /// Reading, writing and memory: the name, the unit, and the goals without and with packing.
 const MEASURES: [(&str, Unit, [Goal; 2]); 3] = [
@@ -27,7 +30,6 @@ const MEASURES: [(&str, Unit, [Goal; 2]); 3] = [
 pub fn measure(options: &Options, report: &mut Report) -> Result<()> {
     let recordings = record(options, report)?;
     let mut measures = [const { [const { ByProject::new() }; 2] }; 3];
-    let mut builds = ByProject::new();
     for Recording { project, kind, lines } in recordings {
         let name = format!("{} of {}", kind.name, project.name);
         let build = |side, label, settings| reader(options, &project, &kind, side, label, settings);
@@ -54,8 +56,11 @@ pub fn measure(options: &Options, report: &mut Report) -> Result<()> {
             continue;
         }
         files::write(&file, &kept.join("\n"))?;
-        let cpu = [(Side::Crdsmith, programs[0].usage.cpu), (Side::Baseline, theirs.usage.cpu)];
-        builds.push((Origin::Named, name.clone(), Costs::from(cpu)));
+        if project.name == REBUILT {
+            let cpu = [(Side::Crdsmith, programs[0].usage.cpu), (Side::Baseline, theirs.usage.cpu)];
+            let measure = format!("Release build, CPU: {name}");
+            report.compare(&measure, Unit::Seconds, &Costs::from(cpu), Target::None);
+        }
         for (mode, ours) in programs.iter().enumerate() {
             let costs = best_of_rounds(&[Side::Crdsmith, Side::Baseline], |side| {
                 let program = if side == Side::Crdsmith { ours } else { &theirs };
@@ -72,7 +77,6 @@ pub fn measure(options: &Options, report: &mut Report) -> Result<()> {
         report.spread(name, unit, &plain, goals[0]);
         report.spread(&format!("{name}, packed"), unit, &packed, goals[1]);
     }
-    report.spread("Release build of that program, CPU", Unit::Seconds, &builds, Goal::NONE);
     Ok(())
 }
 
@@ -143,7 +147,8 @@ fn reader(
         tower = { version = "0.5", features = ["util"] }
     };
     program.depend_on(source, dependencies)?;
-    match program.rebuild(Profile::Release) {
+    let build = if project.name == REBUILT { Program::rebuild } else { Program::build };
+    match build(&mut program, Profile::Release) {
         Err(_) if program.listed().is_empty() => Ok(None),
         build => build.map(Some),
     }

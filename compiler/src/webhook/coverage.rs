@@ -80,7 +80,9 @@ fn check_storage(kind: &KindPlan<'_>, diagnostics: &mut Diagnostics) {
              if {richer} is to stay, add the fields to {stored}, or store {richer}"
         )
     } else {
-        format!("make {richer} the storage version, and then run `crdsmith migrate`")
+        format!(
+            "once {richer} is served and the webhook is deployed, make {richer} the storage version, and then run `crdsmith migrate`"
+        )
     };
     diagnostics.push(warning.help(help));
 }
