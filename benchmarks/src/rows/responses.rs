@@ -41,7 +41,7 @@ pub fn measure(options: &Options, report: &mut Report) -> Result<()> {
         let packed = build(Side::Crdsmith, "packed", toml! { managed-fields = "packed" })?;
         let programs = [plain, packed.context("no program")?];
 
-        let file = options.work.join("responses.jsonl");
+        let file = options.work.join(format!("responses/{}.jsonl", project.name));
         files::write(&file, &lines.join("\n"))?;
         for ours in &programs {
             ensure!(!readable(ours, &file)?.contains(&false), "crdsmith cannot read a {name}");
