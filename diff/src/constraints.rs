@@ -191,8 +191,10 @@ fn sizes(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
         };
         // An object may have too few fields, or too many required ones, to pass a limit.
         let is_counted = ty == Type::Object && !old.properties.is_empty() && !findings.is_at_root();
-        let is_met =
-            [old.required.len() as i64 >= *range.start(), defaults::most_keys(old) <= *range.end()];
+        let is_met = [
+            defaults::fewest_keys(old, new) >= *range.start(),
+            defaults::most_keys(old) <= *range.end(),
+        ];
         for (pair, order, is_met) in [
             (
                 KeywordValues::new(min_key, old_min, new_min),
@@ -289,7 +291,7 @@ fn merging(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
             (_, ListType::Atomic) | (ListType::Map(_), ListType::Set) => true,
             (ListType::Map(was), ListType::Map(is)) => was.iter().all(|key| is.contains(key)),
             _ => false,
-        };
+        } || logic::was_unique(old, new, findings);
         findings.add(Category::Changed, Breaks { objects: !stays_unique, clients: true }, pair);
     }
     let shown = |schema: &Schema| if schema.atomic_map { "atomic" } else { "granular" };

@@ -23,6 +23,15 @@ pub(super) fn gains_any(old: &Schema, new: &Schema) -> bool {
     gained(old, new).next().is_some() || inner.any(|(old, new)| gains_any(old, new))
 }
 
+/// The fewest keys that an existing object can have: those that were required, and those that keep a default.
+pub(super) fn fewest_keys(old: &Schema, new: &Schema) -> i64 {
+    let has_default =
+        |schema: &Schema, key| schema.properties.get(key).is_some_and(|it| it.default.is_some());
+    let optional = old.properties.keys().filter(|key| !old.required.contains(*key));
+    let defaulted = optional.filter(|key| has_default(old, *key) && has_default(new, *key));
+    (old.required.len() + defaulted.count()) as i64
+}
+
 /// The most keys that an existing object can have.
 pub(super) fn most_keys(old: &Schema) -> i64 {
     // A resource has keys that its schema need not name.

@@ -1,9 +1,13 @@
 //! Gathers the differences of one comparison.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use crdsmith_compiler::Release;
 use crdsmith_compiler::schema::{Crd, Version};
 use serde_json::Value;
 
+use super::proof::Prover;
 use super::report::{Breaks, Category, Difference};
 
 /// A version, with the CRD that it is from.
@@ -20,6 +24,8 @@ pub(super) struct DifferenceLog {
     pub has_webhook: bool,
     /// Whether the server would drop a null in this field and do no more, if the field were not nullable.
     pub drops_null: bool,
+    /// What the proofs for these differences have cost.
+    pub proof_steps: Rc<Cell<usize>>,
 }
 
 /// One key's value on each side. Null stands for none.
@@ -57,6 +63,10 @@ impl DifferenceLog {
     /// Whether it is the whole object that is being compared.
     pub fn is_at_root(&self) -> bool {
         self.path.as_deref() == Some("")
+    }
+
+    pub fn prover(&self) -> Prover {
+        Prover { release: self.release, steps: self.proof_steps.clone() }
     }
 
     /// Records a difference that its pair describes well enough.

@@ -12,19 +12,19 @@
 
 // `inputs` sorts the CRDs into two sides. `revisions` pairs kinds and versions, and `conversion`
 // pairs the versions of one CRD, under the names that `renames` gives. For each pair, `versions`, `fields`, `constraints`, `defaults` and
-// `logic` find the differences. They err towards breaking: `branches`, `patterns`, `implication` and `proof` clear what they
+// `logic` find the differences. They err towards breaking: `branches`, `patterns`, `proof` and `context` clear what they
 // can prove harmless, and `witness` confirms what it can with an object made by `sample`.
 // Last, `allowed` marks those that the settings accept, and `grouping` joins those that are one change.
 
 mod allowed;
 mod branches;
 mod constraints;
+mod context;
 mod conversion;
 mod defaults;
 mod fields;
 mod findings;
 mod grouping;
-mod implication;
 mod inputs;
 mod logic;
 mod patterns;

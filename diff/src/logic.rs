@@ -14,9 +14,10 @@ use crdsmith_engine::cel::OldSelf;
 use serde_json::Value;
 
 use super::findings::{DifferenceLog, KeywordValues};
+use super::proof::Demand;
 use super::report::{Breaks, Category};
 use super::shift::Shift;
-use super::{branches, defaults, proof};
+use super::{branches, defaults};
 
 /// The keyword of CEL rules.
 pub(super) const RULES: &str = "x-kubernetes-validations";
@@ -27,25 +28,28 @@ pub(super) fn compare(old: &Schema, new: &Schema, findings: &mut DifferenceLog) 
     }
     let (arena, release, is_root) = (&Arena::default(), findings.release, findings.is_at_root());
     // Compiling takes in all the rules below, so it waits until there is something to prove.
-    let shift = LazyCell::new(|| {
-        let mut warnings = Diagnostics::default();
-        let mut compiler = Compiler::new(arena, release, &mut warnings);
-        let compile = if is_root { Compiler::root } else { Compiler::schema };
-        Shift { old: compile(&mut compiler, old), new: compile(&mut compiler, new) }
-    });
+    let shift = LazyCell::new(|| Shift::compile([old, new], is_root, release, arena));
     let gains_defaults = defaults::gains_any(old, new);
     let still_pass = |junctor: &str| branches::still_pass(junctor, *shift, gains_defaults, arena);
     compare_branches([old, new], gains_defaults, still_pass, findings);
 
+    let prover = findings.prover();
     let holds = |rule: &Validation| {
         let mut compiled = shift.new.rules.iter().filter(|it| {
             let is_optional = it.old_self == OldSelf::Optional;
             it.text == rule.rule.trim()
                 && (it.old_self == OldSelf::Unused || is_optional == rule.has_optional_old())
         });
-        compiled.next().is_some_and(|rule| proof::holds(rule, *shift, release, arena))
+        compiled.next().is_some_and(|rule| prover.was_met(Demand::Rule(rule), *shift, &[]))
     };
     compare_rules([old, new], gains_defaults, holds, findings);
+}
+
+/// Whether an older list's rules already refused what the newer list's type takes for duplicates.
+pub(super) fn was_unique(old: &Schema, new: &Schema, findings: &DifferenceLog) -> bool {
+    let arena = &Arena::default();
+    !old.rules.is_empty()
+        && findings.prover().was_unique(Shift::compile([old, new], false, findings.release, arena))
 }
 
 fn compare_branches(

@@ -85,7 +85,15 @@ fn version_by_version(old: &Crd, new: &Crd, release: Release) -> Vec<Comparison>
         // With no version in common, what matters is how the new differs from what it replaces.
         pairs.extend(was.last().copied().zip(is.first().copied()));
     }
-    pairs.into_iter().map(|(was, is)| versions::compare((old, was), (new, is), release)).collect()
+    let compare = |(was, is): (&Version, &Version)| {
+        let mut comparison = versions::compare((old, was), (new, is), release);
+        // Such a version has no clients, though objects may still be stored in it.
+        if !was.served && !was.storage && !is.storage {
+            comparison.differences.iter_mut().for_each(|it| it.breaks.clients = false);
+        }
+        comparison
+    };
+    pairs.into_iter().map(compare).collect()
 }
 
 fn identity(old: &Crd, new: &Crd, findings: &mut DifferenceLog) {

@@ -3,6 +3,10 @@
 //! The server prunes what a schema does not name. So no such object has a field that is new,
 //! unless the field has a default, and then every one of them has it.
 
+use crdsmith_compiler::arena::Arena;
+use crdsmith_compiler::compile::Compiler;
+use crdsmith_compiler::{Diagnostics, Release, schema};
+use crdsmith_engine::path::Step;
 use crdsmith_engine::retention::Retention;
 use crdsmith_engine::schema::{Schema, Type};
 use crdsmith_engine::validate::fill_defaults;
@@ -27,6 +31,27 @@ pub(super) enum KeyContents<'a> {
 }
 
 impl<'a> Shift<'a> {
+    /// Compiles an older and a newer schema, which may be those of whole objects.
+    pub fn compile(
+        [old, new]: [&'a schema::Schema; 2],
+        is_root: bool,
+        release: Release,
+        arena: &'a Arena,
+    ) -> Self {
+        let mut warnings = Diagnostics::default();
+        let mut compiler = Compiler::new(arena, release, &mut warnings);
+        let compile = if is_root { Compiler::root } else { Compiler::schema };
+        Self { old: compile(&mut compiler, old), new: compile(&mut compiler, new) }
+    }
+
+    /// The place that a path leads to, if both schemas name it and give it one type.
+    pub fn at(self, path: &[Step<'_>]) -> Option<Self> {
+        path.iter().try_fold(self, |shift, step| match step {
+            Step::Key(key) => Self::of(shift.old.property(key)?, shift.new.property(key)?),
+            Step::Each => shift.item().or(shift.value()),
+        })
+    }
+
     fn of(old: &'a Schema<'a>, new: &'a Schema<'a>) -> Option<Self> {
         (old.ty == new.ty && !old.nullable && !new.nullable).then_some(Self { old, new })
     }

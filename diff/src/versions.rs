@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::findings::{DifferenceLog, KeywordValues, Side};
 use super::report::{Breaks, Category, Comparison, Converter};
-use super::{fields, witness};
+use super::{context, fields, witness};
 
 /// The versions by major number, and within that by maturity: Kubernetes' own order puts `v2alpha1` below `v1`.
 pub(super) fn oldest_first(crd: &Crd) -> Vec<&Version> {
@@ -63,6 +63,10 @@ pub(super) fn with_schema(
     }
     scaled_fields(old, schema, new, &mut findings);
     fields::compare(schema, &new.schema, &mut findings);
+    // What the older schema says of one field need not hold once a webhook has changed another.
+    if conversion.is_none_or(|it| it == Converter::None) {
+        context::clear(schema, &new.schema, &mut findings);
+    }
     Comparison {
         group: new_crd.group.clone(),
         kind: new_crd.kind.clone(),

@@ -107,6 +107,11 @@ impl<'d, 'a> WitnessSearch<'d, 'a> {
     }
 
     fn try_value(&self, value: &Value, sampler: &mut Sampler<'a>) -> Option<Witness> {
+        // A default does nothing to an object that has the field, whatever else may refuse that object.
+        let held = self.field.key_at(self.focus.len()).and_then(|key| value.get(key));
+        if self.difference.keyword == "default" && held.is_some_and(|it| !it.is_null()) {
+            return None;
+        }
         let [old, new] = self.tables;
         let name = self.field.to_string();
         let at = &Location::Property(&Location::Root, &name);
@@ -238,7 +243,8 @@ fn probes<'a>(
     (checks.len() + rules.len() > 0).then_some([Schema { checks, rules, ..without }, without])
 }
 
-fn keyword(check: &Check<'_>) -> Option<&'static str> {
+/// The keyword that a check is made from.
+pub(super) fn keyword(check: &Check<'_>) -> Option<&'static str> {
     Some(match check {
         Check::MaxLength(_) => "maxLength",
         Check::MinLength(_) => "minLength",

@@ -176,7 +176,7 @@ fn constraints_that_name_a_renamed_field_are_compared_under_its_new_name() {
         found(1, ".spec.other"),
         format!(
             "{moves}; changed subresources.scale clients; loosened spec; tightened spec objects clients; \
-             tightened spec.size objects clients; tightened spec objects clients"
+             tightened spec.size objects clients"
         )
     );
 }

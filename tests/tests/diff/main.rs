@@ -1,8 +1,10 @@
 //! `crdsmith::diff`: what it finds, and whom it says that this breaks.
 
 mod command;
+mod context;
 mod conversion;
 mod differential;
+mod edited_rules;
 mod fields;
 mod gate;
 mod logic;

@@ -101,7 +101,9 @@ fn the_gate_can_fail_only_on_witnesses_and_print_its_entries() {
         with_spec(json!({"type": "integer", "x-kubernetes-validations": [{"rule": rule}]}))
             .to_string()
     };
-    for (file, rule) in [("old", "self > 1"), ("looser", "self > 0"), ("tighter", "self > 2")] {
+    // `diff` does no arithmetic, so it cannot tell that the second rule is looser.
+    for (file, rule) in [("old", "self > 1"), ("looser", "self / 2 > -1"), ("tighter", "self > 2")]
+    {
         scratch.write(&format!("{file}.json"), with(rule));
     }
     let run = |arguments: &str| {
@@ -163,40 +165,7 @@ fn witnesses_are_limited_in_size_and_every_break_is_still_found() {
 }
 
 #[test]
-fn an_edited_rule_breaks_nothing_if_it_plainly_asks_no_more() {
-    let revision = |rule: &str, operators: &[&str]| {
-        let text = json!({"type": "string", "maxLength": 9});
-        let mut item =
-            object(json!({"op": {"type": "string", "enum": operators}, "key": text, "note": text}));
-        item["required"] = json!(["op", "key"]);
-        with_spec(
-            json!({"type": "array", "maxItems": 9, "items": item, "x-kubernetes-validations": [{"rule": format!("self.all(x, {rule})")}]}),
-        )
-    };
-    for (old, new, breaks) in [
-        ("x.key in ['a'] || x.key > 'x'", "x.key in ['b', 'a'] || x.key > 'x'", false),
-        ("x.key in ['b', 'a'] || x.key > 'x'", "x.key in ['a'] || x.key > 'x'", true),
-        (
-            "x.op == 'Gt' ? x.key > 'x' : true",
-            "x.op == 'Gt' || x.op == 'Gte' ? x.key > 'x' : true",
-            false,
-        ),
-        (
-            "x.op == 'Gt' ? x.key > 'x' : true",
-            "x.op == 'Gt' || x.op == 'In' ? x.key > 'x' : true",
-            true,
-        ),
-        (
-            "x.op == 'Gt' ? x.key > 'x' : true",
-            "x.op == 'Gt' && has(x.key) ? x.key > 'x' || has(x.note) : true",
-            false,
-        ),
-        ("x.key > 'x' && x.key < 'z'", "x.key > 'x'", false),
-        ("x.key > 'x'", "x.key > 'x' && has(x.note)", true),
-    ] {
-        let report = revisions(&revision(old, &["In", "Gt"]), &revision(new, &["In", "Gt", "Gte"]));
-        assert_eq!(report.differences().any(|it| it.breaks.anything()), breaks, "{report}");
-    }
+fn an_enum_that_leaves_all_of_breaks_only_if_it_loses_a_value() {
     let listed = |values: Value| json!({"type": "string", "allOf": [{"enum": values}]});
     let to = |values: Value| {
         summary(&revisions(

@@ -91,6 +91,19 @@ fn a_version_can_go_once_it_is_neither_served_nor_stored() {
 }
 
 #[test]
+fn a_version_that_was_not_served_has_no_clients_to_break() {
+    let found = |is_served: bool| {
+        let mut old = widget();
+        old["spec"]["versions"][1]["served"] = is_served.into();
+        let mut new = old.clone();
+        new["spec"]["versions"][1]["subresources"] = json!({"status": {}});
+        summary(&revisions(&old, &new))
+    };
+    assert_eq!(found(true), "added subresources.status clients");
+    assert_eq!(found(false), "added subresources.status");
+}
+
+#[test]
 fn moving_storage_to_a_different_schema_needs_a_webhook() {
     let old = versioned("Widget", [("v1beta1", sized("string"))]);
     let inputs = || vec![input(std::slice::from_ref(&old)), input(&[widget()])];

@@ -82,8 +82,22 @@ fn two_changes_to_one_field_each_have_their_own() {
 }
 
 #[test]
+fn the_witness_of_a_default_lacks_the_field() {
+    let mode = |mode: Value| {
+        let mut spec = object(json!({"mode": mode, "size": {"type": "integer"}}));
+        spec["minProperties"] = 1.into();
+        crd("Widget", object(json!({"spec": spec})))
+    };
+    let old = mode(json!({"type": "string", "enum": ["A", "B"]}));
+    let report = revisions(&old, &mode(json!({"type": "string", "enum": ["B"], "default": "B"})));
+    let witness = report.differences().find(|it| it.keyword == "default").unwrap().witness.as_ref();
+    assert_eq!(witness.unwrap().message, r#"spec.mode becomes "B""#);
+}
+
+#[test]
 fn a_break_that_is_only_feared_has_none() {
-    let [old, new] = ["self > 1", "self > 0"]
+    // `diff` does no arithmetic, so it cannot tell that the second rule is looser.
+    let [old, new] = ["self > 1", "self / 2 > -1"]
         .map(|it| holder(json!({"type": "integer", "x-kubernetes-validations": [{"rule": it}]})));
     let report = revisions(&old, &new);
     let found = report.differences().map(|it| (it.breaks.objects, it.witness.is_some()));
