@@ -34,16 +34,19 @@ pub(super) fn name_fields(fields: &mut [Field<'_>], root_name: Option<&str>) -> 
 }
 
 /// The text from which each field's type is named. For the items of `rules` it is `rule`, unless a
-/// sibling's type has or wants that name, or the prelude has it. Then it is `rules item`.
+/// sibling's type has or wants that name, or the prelude has it. Then it is `rulesItem`.
 fn type_texts(fields: &[&mut Field<'_>], prefix: &str) -> Vec<String> {
     let of_items =
         |field: &Field<'_>| singular(field.key).filter(|_| !matches!(field.ty, Ty::Shape(_)));
     let singulars = Vec::from_iter(fields.iter().map(|field| of_items(field)));
     let prelude = PRELUDE_TYPES.into_iter().filter(|_| prefix.is_empty());
     let mut claims = BTreeMap::from_iter(prelude.map(|name| (name.to_owned(), 1)));
+    let mut plurals = BTreeSet::new();
     for (field, singular) in fields.iter().zip(&singulars) {
         let name = match field.names.ty.strip_prefix(prefix) {
             Some(given) if field.names.is_type_given => given.to_owned(),
+            // Two spellings of one plural claim its singular once, and `fill` tells them apart.
+            _ if singular.is_some() && !plurals.insert(Style::Type.plain(field.key)) => continue,
             _ => Style::Type.plain(singular.as_deref().unwrap_or(field.key)),
         };
         *claims.entry(name).or_default() += 1;
@@ -51,7 +54,7 @@ fn type_texts(fields: &[&mut Field<'_>], prefix: &str) -> Vec<String> {
     let mut texts = BTreeSet::from_iter(fields.iter().map(|field| field.key.to_owned()));
     let text = |(field, singular): (&&mut Field<'_>, Option<String>)| {
         let text = singular.map(|one| match claims.get(&Style::Type.plain(&one)) {
-            Some(2..) => format!("{} item", field.key),
+            Some(2..) => format!("{}Item", field.key),
             _ => one,
         });
         // Siblings need distinct texts, and a key may be any text.

@@ -81,19 +81,20 @@ const ENDINGS: &[(&str, &str)] = &[
     ("s", ""),
 ];
 
-/// The words of `key` with the last in the singular, unless that word is no plural.
+/// `key` with its last word in the singular, unless that word is no plural. The rest keeps its spelling, which tells
+/// the items of `hostAliases` from those of `host_aliases`.
 ///
 /// Only a word that ends in `s` is taken for a plural, and `children`. So `data` stays, where English
 /// would give `datum`.
 pub(super) fn singular(key: &str) -> Option<String> {
-    let mut words = words(key);
-    let last = words.pop().filter(|last| key.ends_with('s') || last == "children")?;
+    let last = words(key).pop().filter(|last| key.ends_with('s') || last == "children")?;
     if last.len() < 3 || NOT_PLURAL.contains(&last.as_str()) {
         return None;
     }
-    let with_ending = |(many, one): &(&str, &str)| Some(last.strip_suffix(many)?.to_owned() + one);
-    words.push(ENDINGS.iter().find_map(with_ending).filter(|one| *one != last)?);
-    Some(words.join(" "))
+    let (many, one) = ENDINGS.iter().find(|(many, _)| last.ends_with(many))?;
+    let same = many.bytes().zip(one.bytes()).take_while(|(a, b)| a == b).count();
+    let stem = key.strip_suffix(&many[same..]).filter(|_| many != one)?;
+    Some(stem.to_owned() + &one[same..])
 }
 
 #[cfg(test)]
@@ -104,21 +105,21 @@ mod tests {
     fn only_a_plural_has_one() {
         for (key, one) in [
             ("rules", "rule"),
-            ("hostAliases", "host alias"),
+            ("hostAliases", "hostAlias"),
             ("addresses", "address"),
-            ("containerStatuses", "container status"),
+            ("containerStatuses", "containerStatus"),
             ("metrics", "metric"),
             ("policies", "policy"),
             ("matches", "match"),
             ("databases", "database"),
-            ("podCIDRs", "pod cidr"),
+            ("podCIDRs", "podCIDR"),
             ("indices", "index"),
             ("children", "child"),
             ("caches", "cache"),
             ("gpus", "gpu"),
             ("prefixes", "prefix"),
             ("cookies", "cookie"),
-            ("storageClasses", "storage class"),
+            ("storageClasses", "storageClass"),
         ] {
             assert_eq!(singular(key).as_deref(), Some(one));
         }

@@ -26,7 +26,7 @@ mod manifest;
 mod metadata;
 pub(crate) mod packed;
 #[cfg(any(debug_assertions, test))]
-mod prebuilt;
+pub mod prebuilt;
 mod pruned;
 mod read;
 mod std_types;
@@ -44,8 +44,6 @@ pub(crate) use self::lookup::lookup;
 pub use self::manifest::{Read, deserialize};
 pub use self::metadata::Standard;
 pub use self::packed::{Packed, unpack_managed_fields};
-#[cfg(any(debug_assertions, test))]
-pub use self::prebuilt::instantiate;
 pub(crate) use self::pruned::first_pruned;
 pub(crate) use self::read::{empty, from_json};
 #[cfg(any(feature = "admission", feature = "client"))]

@@ -56,6 +56,16 @@ fn an_item_is_singular_unless_a_sibling_has_that_name() {
 }
 
 #[test]
+fn two_spellings_of_a_plural_each_have_singular_items() {
+    let list = |key| json!({"type": "array", "items": texts(&[key])});
+    let mut fields = json!({"hostAliases": list("a"), "host_aliases": list("b")});
+    let names = |fields: &Value| structs(&[with_spec("Route", fields.clone())], "src/example_com");
+    assert_eq!(names(&fields), ["HostAlias", "HostUnderscoreAlias", "Route", "RouteSpec"]);
+    fields["hostAlias"] = texts(&["c"]);
+    assert_eq!(names(&fields)[..3], ["HostAlias", "HostAliasesItem", "HostUnderscoreAliasesItem"]);
+}
+
+#[test]
 fn a_shared_shape_has_a_name_that_is_true_at_each_position() {
     let (reference, hook, mut header) = (texts(&["kind"]), texts(&["command"]), texts(&["value"]));
     header["description"] = "HTTPHeader represents one header.".into();
