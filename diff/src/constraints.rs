@@ -271,6 +271,12 @@ fn format(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
         _ if is_narrow(was) && takes(old, Type::Integer) => {
             findings.add(Category::Loosened, Breaks::CLIENTS, pair);
         }
+        // Rules take `date-time` for a time, and another spelling of that format for a text.
+        (Some(Format::DateTime), Some(Format::DateTime))
+            if [was, is].contains(&Some("date-time")) =>
+        {
+            findings.add(Category::Changed, Breaks::BOTH, pair);
+        }
         (was, is) if was == is => findings.add(Category::Changed, Breaks::NOTHING, pair),
         (None, _) => findings.add(Category::Tightened, Breaks::BOTH, pair),
         (_, None) => findings.add(Category::Loosened, Breaks::CLIENTS, pair),
@@ -289,9 +295,11 @@ fn merging(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     if let Some(pair) = KeywordValues::changed("x-kubernetes-list-type", shown(was), shown(is)) {
         let stays_unique = match (was, is) {
             (_, ListType::Atomic) | (ListType::Map(_), ListType::Set) => true,
-            (ListType::Map(was), ListType::Map(is)) => was.iter().all(|key| is.contains(key)),
-            _ => false,
-        } || logic::was_unique(old, new, findings);
+            (ListType::Map(was), ListType::Map(is)) if was.iter().all(|key| is.contains(key)) => {
+                true
+            }
+            _ => logic::was_unique(old, new, findings),
+        };
         findings.add(Category::Changed, Breaks { objects: !stays_unique, clients: true }, pair);
     }
     let shown = |schema: &Schema| if schema.atomic_map { "atomic" } else { "granular" };

@@ -4,6 +4,7 @@
 //! `uuid`, and a new pattern refuses nothing in a field that a rule of its object forbade.
 
 use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 
 use crdsmith_compiler::arena::Arena;
 use crdsmith_compiler::rule_tokens;
@@ -22,14 +23,12 @@ pub(super) fn clear(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     let (arena, prover) = (&Arena::default(), findings.prover());
     let release = findings.release;
     let root = LazyCell::new(|| Shift::compile([old, new], true, release, arena));
+    let mut mentions = Mentions::default();
     for difference in findings.differences.iter_mut().filter(|it| it.breaks.anything()) {
         let Some(path) = difference.path.as_deref().and_then(path::parse) else { continue };
-        let Some(depth) = first_constraint(old, &path, difference) else { continue };
-        let proves = || {
-            let (demand, start) = (demand(difference, *root, &path)?, root.at(&path[..depth])?);
-            prover.was_met(demand, start, &path[depth..]).then_some(())
-        };
-        if proves().is_some() {
+        let Some(depth) = first_constraint(old, &path, difference, &mut mentions) else { continue };
+        let Some(demand) = demand(difference, *root, &path) else { continue };
+        if root.at(&path[..depth]).is_some_and(|it| prover.was_met(demand, it, &path[depth..])) {
             // Stored objects hold the older default, but a request has relied on it.
             let lacks_default = difference.keyword == "required"
                 && old.at(&path).is_some_and(|it| it.default.is_some());
@@ -39,38 +38,45 @@ pub(super) fn clear(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
     }
 }
 
+/// For each schema, by its address, the words in its rules.
+#[derive(Default)]
+struct Mentions<'s>(HashMap<*const Schema, HashSet<&'s str>>);
+
+impl<'s> Mentions<'s> {
+    fn has(&mut self, schema: &'s Schema, word: &str) -> bool {
+        let words = || schema.rules.iter().flat_map(|it| rule_tokens(&it.rule)).collect();
+        self.0.entry(schema).or_insert_with(words).contains(word)
+    }
+}
+
 /// The depth of the outermost schema on a path that may have something to say of a difference there. Most
 /// differences have none, which spares them a proof.
-fn first_constraint(old: &Schema, path: &[Step<'_>], difference: &Difference) -> Option<usize> {
-    let (own_depth, key) = path.iter().enumerate().rev().find_map(|(depth, step)| match step {
-        Step::Key(key) => Some((depth, *key)),
-        Step::Each => None,
-    })?;
-    let (name, is_rule) = (properties::escape(key), difference.keyword == logic::RULES);
-    let names_it = |schema: &Schema| {
-        let tokens = schema.rules.iter().flat_map(|it| rule_tokens(&it.rule));
-        // `self == oldSelf` is about each field inside, without naming it.
-        tokens.into_iter().any(|it| it == key || it == name || is_rule && it == "oldSelf")
-    };
-    let field = old.at(path);
-    let says_more = |depth: usize| match difference.keyword {
-        "required" => depth == own_depth && field.is_some_and(|it| it.default.is_some()),
-        "default" => {
-            depth == own_depth && old.at(&path[..depth]).is_some_and(|it| it.required.contains(key))
-        }
-        _ => {
-            let has_more =
-                |it: &Schema| !it.rules.is_empty() || it.pattern.is_some() || it.format.is_some();
-            // `logic` has tried a rule at its own place.
-            let is_tried = is_rule && depth == path.len();
-            let is_list = depth > own_depth && depth < path.len();
-            !is_tried
-                && (is_list || depth == path.len())
-                && old.at(&path[..depth]).is_some_and(has_more)
-        }
-    };
-    (0..=path.len()).find(|&depth| {
-        depth <= own_depth && old.at(&path[..depth]).is_some_and(names_it) || says_more(depth)
+fn first_constraint<'s>(
+    old: &'s Schema,
+    path: &[Step<'_>],
+    difference: &Difference,
+    mentions: &mut Mentions<'s>,
+) -> Option<usize> {
+    // For `spec.ports[*]`, the object is `spec`, and the key is `ports`.
+    let object_depth = path.iter().rposition(|step| step.key().is_some())?;
+    let (object, key) = (old.at(&path[..object_depth])?, path[object_depth].key()?);
+    let is_rule = difference.keyword == logic::RULES;
+
+    // `self == oldSelf` is about each field inside, without naming it.
+    let name = properties::escape(key);
+    let words = Vec::from_iter([key, &name].into_iter().chain(is_rule.then_some("oldSelf")));
+    let around = (0..=object_depth).find(|depth| {
+        old.at(&path[..*depth]).is_some_and(|it| words.iter().any(|word| mentions.has(it, word)))
+    });
+
+    let is_constrained =
+        |it: &Schema| !it.rules.is_empty() || it.pattern.is_some() || it.format.is_some();
+    around.or_else(|| match difference.keyword {
+        "required" => old.at(path)?.default.is_some().then_some(object_depth),
+        "default" => object.required.contains(key).then_some(object_depth),
+        // `logic` has tried a rule at its own place.
+        _ => (object_depth + 1..=path.len() - usize::from(is_rule))
+            .find(|depth| old.at(&path[..*depth]).is_some_and(is_constrained)),
     })
 }
 
@@ -80,7 +86,13 @@ fn demand<'a>(difference: &Difference, root: Shift<'a>, path: &[Step<'_>]) -> Op
         ("required", Category::Required) => Demand::Present,
         // A default is put only where the field is missing.
         ("default", _) if difference.old.is_null() => Demand::Present,
-        ("properties", Category::Removed) | ("type", Category::Retyped) => Demand::Absent,
+        ("properties", Category::Removed) | ("type", Category::Retyped) => {
+            // No other difference speaks of these, and to be absent is no help against either.
+            let (Step::Key(key), object) = path.split_last()? else { return None };
+            let object = root.at(object)?.new;
+            let has_default = object.property(key).is_some_and(|it| it.default.is_some());
+            (!has_default && !object.required.contains(key)).then_some(Demand::Absent)?
+        }
         (logic::RULES, Category::Tightened) => {
             let text = difference.new.as_str()?.trim();
             let mut rules = root.at(path)?.new.rules.iter().filter(|it| it.text == text);

@@ -2,7 +2,6 @@
 
 use std::{borrow::Cow, collections::BTreeSet, sync::LazyLock};
 
-use crdsmith_compiler::Release;
 pub use crdsmith_compiler::schema::{Additional, Schema, Type};
 use crdsmith_engine::path::{self, Step};
 use serde_json::Value;
@@ -98,8 +97,7 @@ impl FieldWalk<'_> {
                     message += &format!(", default {default}");
                 }
                 let held = unnamed(old_parent);
-                let may_clash =
-                    held.is_some_and(|held| harms_objects(held, new, self.findings.release));
+                let may_clash = held.is_some_and(|held| harms_objects(held, new, self.findings));
                 if may_clash {
                     message += "; objects may already hold something else here";
                 }
@@ -126,7 +124,7 @@ impl FieldWalk<'_> {
                     {
                         (Breaks::BOTH, "the server keeps its values, but empties their objects")
                     }
-                    Some(held) if harms_objects(old, held, self.findings.release) => {
+                    Some(held) if harms_objects(old, held, self.findings) => {
                         (Breaks::BOTH, "its values may not suit the map")
                     }
                     Some(_) => (Breaks::CLIENTS, "its values are kept, but may be anything"),
@@ -213,8 +211,9 @@ fn holds_objects(schema: &Schema) -> bool {
     schema.items.as_deref().map_or(!schema.ty.is_scalar(), holds_objects)
 }
 
-fn harms_objects(old: &Schema, new: &Schema, release: Release) -> bool {
-    let mut findings = DifferenceLog { release, ..DifferenceLog::default() };
+fn harms_objects(old: &Schema, new: &Schema, outer: &DifferenceLog) -> bool {
+    let (release, proof_steps) = (outer.release, outer.proof_steps.clone());
+    let mut findings = DifferenceLog { release, proof_steps, ..DifferenceLog::default() };
     FieldWalk { findings: &mut findings, path: vec![Step::Each] }.schema(old, new);
     findings.differences.iter().any(|difference| difference.breaks.objects)
 }

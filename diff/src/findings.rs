@@ -10,6 +10,9 @@ use serde_json::Value;
 use super::proof::Prover;
 use super::report::{Breaks, Category, Difference};
 
+/// Below this, every integer is a double as well.
+pub(super) const LARGEST_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// A version, with the CRD that it is from.
 pub(super) type Side<'a> = (&'a Crd, &'a Version);
 
@@ -102,7 +105,6 @@ impl DifferenceLog {
 
 /// Makes `1.0` equal to `1`, as it is once a server has written a CRD back.
 pub(super) fn canonical(value: Value) -> Value {
-    const LARGEST_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
     match value {
         Value::Array(items) => items.into_iter().map(canonical).collect(),
         Value::Object(entries) => {

@@ -31,6 +31,15 @@ pub(super) enum Loss {
 /// Compares two patterns in Go's syntax, for the strings whose number of characters is in `lengths`.
 /// The empty pattern accepts every string.
 pub(super) fn loss(old: &str, new: &str, lengths: RangeInclusive<usize>) -> Loss {
+    loss_and_effort(old, new, lengths).0
+}
+
+/// As [`loss`], with the number of pairs of states that this call has visited.
+pub(super) fn loss_and_effort(
+    old: &str,
+    new: &str,
+    lengths: RangeInclusive<usize>,
+) -> (Loss, usize) {
     /// The two patterns, and the lengths of text that matter.
     type Question = (String, String, RangeInclusive<usize>);
     thread_local! {
@@ -39,7 +48,9 @@ pub(super) fn loss(old: &str, new: &str, lengths: RangeInclusive<usize>) -> Loss
     }
     ANSWERS.with_borrow_mut(|answers| {
         let answer = answers.entry((old.to_owned(), new.to_owned(), lengths.clone()));
-        answer.or_insert_with(|| search(old, new, lengths).unwrap_or(Loss::Unknown)).clone()
+        let mut pairs = 0;
+        let find = || search(old, new, lengths, &mut pairs).unwrap_or(Loss::Unknown);
+        (answer.or_insert_with(find).clone(), pairs)
     })
 }
 
@@ -62,7 +73,7 @@ struct Visit {
     from: Option<(usize, u8)>,
 }
 
-fn search(old: &str, new: &str, lengths: RangeInclusive<usize>) -> Option<Loss> {
+fn search(old: &str, new: &str, lengths: RangeInclusive<usize>, pairs: &mut usize) -> Option<Loss> {
     let [mut old, mut new] = [Automaton::new(old)?, Automaton::new(new)?];
     // One byte stands for all that both automata treat alike. Letters come first, so that an example is readable.
     let starts_character = |byte: u8| !(0x80..0xc0).contains(&byte);
@@ -83,7 +94,9 @@ fn search(old: &str, new: &str, lengths: RangeInclusive<usize>) -> Option<Loss> 
         // Once a string is long enough, only its states matter.
         if !seen.insert((was, is, characters.min(*lengths.start()))) {
             continue;
-        } else if seen.len() > MOST_PAIRS {
+        }
+        *pairs += 1;
+        if *pairs > MOST_PAIRS {
             return None;
         } else if lengths.contains(&characters) && old.accepts(was)? && !new.accepts(is)? {
             let way_back =

@@ -22,6 +22,10 @@ pub(super) const KEY: &str = "key";
 const ATTEMPTS: usize = 48;
 /// How many values one search may draft, at all depths together.
 const EFFORT: usize = 4_000;
+/// How many words of the logic around a place can suggest its value.
+const MOST_MENTIONS: usize = 2_000;
+/// So many rules on one place take no time worth counting.
+const ORDINARY_RULES: usize = 50;
 /// No list or map is made longer than this.
 const LONGEST: usize = 300;
 /// No value is made larger than this [`size`]. Nested lists with `minItems` soon ask for more than memory holds.
@@ -178,7 +182,8 @@ impl<'a> Sampler<'a> {
     }
 
     fn scalar(&mut self, schema: &'a Schema<'a>, newer: Option<&'a Schema<'a>>) -> Option<Value> {
-        let literals = self.mentioned.iter().flat_map(|token| scalars::near_literal(token));
+        let nearest = &self.mentioned[self.mentioned.len().saturating_sub(MOST_MENTIONS)..];
+        let literals = nearest.iter().flat_map(|token| scalars::near_literal(token));
         let literals = Vec::from_iter(literals.filter(|it| schema.ty.holds(it)));
         match self.rng.bool() && !literals.is_empty() {
             true => self.rng.choice(literals),
@@ -198,6 +203,8 @@ impl<'a> Sampler<'a> {
         given: Option<(&str, &Value)>,
     ) -> Option<Value> {
         self.effort = self.effort.checked_sub(1)?;
+        // Each rule is run on the draft, so hundreds of them cost as much as a large object.
+        self.spend(schema.rules.len().saturating_sub(ORDINARY_RULES));
         let outer = self.mentioned.len();
         for schema in [schema].into_iter().chain(newer).filter(|_| depth > 0) {
             self.mentioned.extend(schema.rules.iter().flat_map(|rule| rule_tokens(rule.text)));

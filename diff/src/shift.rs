@@ -60,6 +60,10 @@ impl<'a> Shift<'a> {
         let Some(new) = self.new.property(key).filter(|_| self.old.ty == Type::Object) else {
             return KeyContents::Unknown;
         };
+        // With the subresource, a create loses its status, even one that came from a default.
+        if self.old.is_root && key == "status" && new.default.is_some() {
+            return KeyContents::Unknown;
+        }
         match (Retention::Declared(self.old).field(key), new.default) {
             (Retention::Dropped, None) => KeyContents::Never,
             (Retention::Dropped, Some(default)) => {

@@ -92,9 +92,9 @@ impl<'a> Case<'a> {
             Expr::Old if self.proof.old_self == OldSelf::Required => {
                 KeyContents::Always(self.proof.shift)
             }
-            Expr::Var(name) => {
-                let mut variables = self.elements.iter().flat_map(|it| it.variables);
-                let shift = variables.find(|it| it.0 == name).and_then(|it| it.1);
+            Expr::Var(_) => {
+                let mut variables = self.elements.iter().flat_map(|it| [it.key, it.value]);
+                let shift = variables.find(|it| it.name == path).and_then(|it| it.shift);
                 shift.map_or(KeyContents::Unknown, KeyContents::Always)
             }
             Expr::Field(parent, name) => match field(self.contents(*parent), name) {

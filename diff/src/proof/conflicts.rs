@@ -5,26 +5,44 @@ use crdsmith_engine::schema::{Additional, ListType, Schema, Type};
 
 use super::case::{Case, Outcome, is_plain};
 use super::tree;
-use crate::patterns::{self, Loss};
+use crate::findings::LARGEST_EXACT;
 
-/// What a comparison with a constant says of a value.
+/// A fact about an operator or a function of two arguments.
+#[derive(Clone, Copy, PartialEq)]
+struct Relation<'a> {
+    function: Function,
+    left: Expr<'a>,
+    right: Expr<'a>,
+    outcome: Outcome,
+}
+
+impl<'a> Relation<'a> {
+    fn of((test, outcome): (Expr<'a>, Outcome)) -> Option<Self> {
+        let Expr::Call(function, &[left, right]) = test else { return None };
+        Some(Self { function, left, right, outcome })
+    }
+
+    fn mirrors(self, other: Self) -> bool {
+        (self.left, self.right) == (other.right, other.left)
+    }
+
+    /// What this says of a value, if it is `<=` with a constant on one side.
+    fn bound(self) -> Option<Bound<'a>> {
+        let is_exclusive = self.outcome == Outcome::False;
+        let (value, limit, is_upper) = match tree::is_constant(self.right) {
+            true => (self.left, self.right, !is_exclusive),
+            false => (self.right, self.left, is_exclusive),
+        };
+        tree::is_constant(limit).then_some(Bound { value, limit, is_upper, is_exclusive })
+    }
+}
+
+/// That a value is above or below a constant.
 struct Bound<'a> {
     value: Expr<'a>,
     limit: Expr<'a>,
     is_upper: bool,
     is_exclusive: bool,
-}
-
-impl<'a> Bound<'a> {
-    fn of(test: Expr<'a>, outcome: Outcome) -> Option<Self> {
-        let Expr::Call(Function::LessOrEqual, &[left, right]) = test else { return None };
-        let is_exclusive = outcome == Outcome::False;
-        let (value, limit, is_upper) = match tree::is_constant(right) {
-            true => (left, right, !is_exclusive),
-            false => (right, left, is_exclusive),
-        };
-        tree::is_constant(limit).then_some(Self { value, limit, is_upper, is_exclusive })
-    }
 }
 
 impl<'a> Case<'a> {
@@ -34,58 +52,63 @@ impl<'a> Case<'a> {
             test,
             Expr::Call(Function::LessOrEqual, [Expr::Call(Function::Size, _), Expr::Int(..0)])
         );
-        let own = (test, outcome);
-        is_negative_size && outcome == Outcome::True
-            || self.facts.iter().any(|&other| {
-                self.excludes(own, other)
-                    || self.excludes(other, own)
-                    || self.differs_in_keys(other, test)
-            })
+        let own = Relation::of((test, outcome));
+        let conflicts = |fact: &(Expr<'a>, Outcome)| {
+            let both = own.zip(Relation::of(*fact)).filter(|(own, other)| own != other);
+            both.is_some_and(|(own, other)| self.excludes(own, other) || self.excludes(other, own))
+                || self.differs_in_keys(*fact, test)
+        };
+        (is_negative_size && outcome == Outcome::True) || self.facts.iter().any(conflicts)
     }
 
-    fn excludes(&self, first: (Expr<'a>, Outcome), second: (Expr<'a>, Outcome)) -> bool {
+    /// Whether one fact rules out another. Each pair is asked about in both orders, so an arm needs only one.
+    fn excludes(&self, known: Relation<'a>, other: Relation<'a>) -> bool {
         use Function::{Equal, LessOrEqual, Matches};
-        let (Expr::Call(function, &[a, b]), Expr::Call(other, &[c, d])) = (first.0, second.0)
-        else {
-            return false;
-        };
-        let (outcomes, is_mirrored) = ((first.1, second.1), (a, b) == (d, c));
-        match (function, outcomes) {
-            (Matches, (Outcome::True, Outcome::True | Outcome::False)) if other == LessOrEqual => {
-                matches!(c, Expr::Call(Function::Size, [text]) if *text == a)
-                    && is_never_that_long(b, d, second.1)
+        use Outcome::{Fails, False, True};
+        let (known_pair, is_mirrored) = ([known.left, known.right], known.mirrors(other));
+        let within = |left, right| self.lie_within(known_pair, [left, right]);
+        match ((known.function, known.outcome), (other.function, other.outcome)) {
+            ((LessOrEqual, False), (LessOrEqual, False)) if is_mirrored => true,
+            ((LessOrEqual, Fails), (LessOrEqual, True | False)) if is_mirrored => true,
+            ((LessOrEqual, _), (LessOrEqual, True | False)) => {
+                self.leave_no_room(known, other).unwrap_or(false)
             }
-            _ if function != other || first == second => false,
-            (LessOrEqual, (Outcome::False, Outcome::False)) if is_mirrored => true,
-            (LessOrEqual, (Outcome::Fails, other)) if is_mirrored => other != Outcome::Fails,
-            (LessOrEqual, _) => self.leave_no_room(first, second).unwrap_or(false),
-            (Matches, (Outcome::True, Outcome::False)) => match (b, d) {
-                (Expr::Regex(passed), Expr::Regex(refused)) if a == c => {
-                    patterns::loss(passed.source(), refused.source(), 0..=usize::MAX)
-                        == Loss::Nothing
+            ((Matches, True), (Matches, False)) => match (known.right, other.right) {
+                (Expr::Regex(passed), Expr::Regex(refused)) if known.left == other.left => {
+                    self.proof.keeps_matches(passed.source(), refused.source(), 0..=usize::MAX)
                 }
                 _ => false,
             },
             // Only the text can fail, since a pattern that does not compile is refused with its rule.
-            (Matches, (Outcome::Fails, Outcome::True | Outcome::False)) => {
-                a == c && matches!(b, Expr::Regex(_))
+            ((Matches, Fails), (Matches, True | False)) => {
+                known.left == other.left && matches!(known.right, Expr::Regex(_))
             }
-            (Equal, (Outcome::True, Outcome::False | Outcome::Fails)) => {
-                self.lie_within([a, b], [c, d])
-                    || self.lie_within([a, b], [d, c]) && self.commute(c, d)
+            ((Matches, True), (LessOrEqual, True | False)) => self.has_no_such_length(known, other),
+            ((Equal, True), (Equal, False | Fails)) => {
+                within(other.left, other.right)
+                    || (within(other.right, other.left) && self.commute(other.left, other.right))
             }
-            (Equal, (Outcome::False, Outcome::Fails)) => is_mirrored && self.commute(c, d),
+            ((Equal, False), (Equal, Fails)) => {
+                is_mirrored && self.commute(other.left, other.right)
+            }
+            // Two values that are equal may still have no order, but two sizes have one.
+            ((Equal, True), (LessOrEqual, outcome @ (False | Fails))) => {
+                (outcome == False || matches!(other.left, Expr::Call(Function::Size, _)))
+                    && (within(other.left, other.right) || within(other.right, other.left))
+            }
             _ => false,
         }
     }
 
-    fn leave_no_room(
-        &self,
-        first: (Expr<'a>, Outcome),
-        second: (Expr<'a>, Outcome),
-    ) -> Option<bool> {
-        let (upper, lower) = (Bound::of(first.0, first.1)?, Bound::of(second.0, second.1)?);
-        if upper.value != lower.value || second.1 == Outcome::Fails {
+    /// Whether an upper bound lies below a lower one.
+    fn leave_no_room(&self, first: Relation<'a>, second: Relation<'a>) -> Option<bool> {
+        let (upper, lower) = (first.bound()?, second.bound()?);
+        // A large integer is rounded to be compared with a double.
+        let is_rounded = |integer, double| matches!((integer, double), (Expr::Int(it), Expr::Double(_)) if (it as f64).abs() >= LARGEST_EXACT);
+        if upper.value != lower.value
+            || is_rounded(upper.limit, lower.limit)
+            || is_rounded(lower.limit, upper.limit)
+        {
             return None;
         }
         let is_open = upper.is_exclusive || lower.is_exclusive;
@@ -93,7 +116,21 @@ impl<'a> Case<'a> {
         let is_below =
             self.proof.run(tree::call(order, &[upper.limit, lower.limit], self.proof.arena))?;
         // A value that can be compared with one limit can be compared with another of that sort.
-        Some(first.1 == Outcome::Fails || upper.is_upper && !lower.is_upper && is_below)
+        Some(first.outcome == Outcome::Fails || (upper.is_upper && !lower.is_upper && is_below))
+    }
+
+    /// Whether no match of a text's pattern has a length that the fact about its `size` allows.
+    fn has_no_such_length(&self, matched: Relation<'a>, size: Relation<'a>) -> bool {
+        const NO_TEXT: &str = r"[^\s\S]";
+        let (Expr::Regex(pattern), Expr::Int(limit)) = (matched.right, size.right) else {
+            return false;
+        };
+        size.left == Expr::Call(Function::Size, &[matched.left])
+            && usize::try_from(limit).is_ok_and(|limit| {
+                let is_short = size.outcome == Outcome::True;
+                let lengths = if is_short { 0..=limit } else { limit + 1..=usize::MAX };
+                self.proof.keeps_matches(pattern.source(), NO_TEXT, lengths)
+            })
     }
 
     /// Whether two values are the same field of two objects, or those objects themselves.
@@ -164,16 +201,6 @@ impl<'a> Case<'a> {
             && !schema.preserve_unknown
             && inner.all(|it| self.compares_plainly(it))
     }
-}
-
-/// Whether no match of a pattern has a length that is at most `limit`, or if that `outcome` is false, above it.
-fn is_never_that_long(pattern: Expr<'_>, limit: Expr<'_>, outcome: Outcome) -> bool {
-    const NO_TEXT: &str = r"[^\s\S]";
-    let (Expr::Regex(pattern), Expr::Int(limit)) = (pattern, limit) else { return false };
-    usize::try_from(limit).is_ok_and(|limit| {
-        let lengths = if outcome == Outcome::True { 0..=limit } else { limit + 1..=usize::MAX };
-        patterns::loss(pattern.source(), NO_TEXT, lengths) == Loss::Nothing
-    })
 }
 
 /// Whether `==` looks at every key of such an object. The server passes over an unknown field, a null, and a key that

@@ -6,8 +6,10 @@ use crdsmith_engine::cel::{Expr, Function, Macro, OldSelf, Rule, properties};
 use crdsmith_engine::path::Step;
 use crdsmith_engine::schema::{Check, Float, Literal, Schema, Type};
 
-use super::case::is_plain;
+use super::case::{is_plain, may_be_unreadable};
 use super::tree;
+use crate::branches;
+use crate::findings::LARGEST_EXACT;
 
 /// What a newer schema asks of a field.
 #[derive(Clone, Copy)]
@@ -94,7 +96,10 @@ pub(super) fn check_on<'a>(
     arena: &'a Arena,
 ) -> Option<Expr<'a>> {
     use Function::{Greater, GreaterOrEqual, In, Less, LessOrEqual, Matches, Size};
-    const LARGEST_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    if branches::keyword(&check).is_some() {
+        // A write to `/status` meets the rules of the whole object, but not its branches.
+        return branches_on(field, schema, check, arena).filter(|_| !schema.is_root);
+    }
     let is_collection = schema.ty == Type::Array || properties::map_values(schema).is_some();
     let ty = (is_collection || is_plain(schema)).then_some(schema.ty)?;
     let size = tree::call(Size, &[field], arena);
@@ -126,4 +131,38 @@ pub(super) fn check_on<'a>(
         _ => return None,
     };
     Some(tree::call(function, &[left, right], arena))
+}
+
+/// The same for `allOf`, `anyOf`, `oneOf` or `not`, if its branches ask only which fields an object has.
+fn branches_on<'a>(
+    object: Expr<'a>,
+    schema: &Schema<'_>,
+    check: Check<'a>,
+    arena: &'a Arena,
+) -> Option<Expr<'a>> {
+    let has = |key: &&str| {
+        // To `required` a null is there, and to `has` it is not.
+        properties::property(schema, key).filter(|it| !it.nullable && !may_be_unreadable(it))?;
+        Some(Expr::Has(arena.keep(object), arena.text(&properties::escape(key))))
+    };
+    let branch = |branch: &&Schema<'a>| {
+        let Schema { required, checks, .. } = **branch;
+        let inner = checks.iter().map(|check| branches_on(object, schema, *check, arena));
+        let tests: Vec<_> = required.iter().map(has).chain(inner).collect::<Option<_>>()?;
+        (**branch == Schema { required, checks, ..Schema::ANY })
+            .then(|| Expr::And(arena.list(tests)))
+    };
+    let all = |branches: &[&Schema<'a>]| {
+        Some(arena.list(branches.iter().map(branch).collect::<Option<Vec<_>>>()?))
+    };
+    Some(match check {
+        Check::AllOf(branches) => Expr::And(all(branches)?),
+        Check::AnyOf(branches) => Expr::Or(all(branches)?),
+        Check::OneOf(branches) => {
+            let passes = Macro::ExistsOne(Expr::Var("#branch"));
+            tree::looping(Expr::List(all(branches)?), &["#branch"], passes, arena)
+        }
+        Check::Not(refused) => tree::not(branch(&refused)?, arena),
+        _ => return None,
+    })
 }

@@ -20,9 +20,20 @@ static INDEX: Schema = Schema { ty: Type::Integer, ..Schema::ANY };
 /// Some element of a list or map. Two of them may be the same one.
 #[derive(Clone, Copy)]
 pub(super) struct Element<'a> {
-    range: Expr<'a>,
-    /// For each variable of a loop, a name that no rule can use, and the schemas of its value if they are known.
-    pub variables: &'a [(&'a str, Option<Shift<'a>>)],
+    pub range: Expr<'a>,
+    /// Its index or key, which is the first of a loop's two variables.
+    pub key: Variable<'a>,
+    /// The second of those.
+    pub value: Variable<'a>,
+    /// The only variable of a loop: a list's item, or a map's key.
+    only: Variable<'a>,
+}
+
+/// A name that no rule can use, and the schemas of its value if they are known.
+#[derive(Clone, Copy)]
+pub(super) struct Variable<'a> {
+    pub name: Expr<'a>,
+    pub shift: Option<Shift<'a>>,
 }
 
 /// A claim about every element of a loop's range.
@@ -67,31 +78,40 @@ pub(super) fn same_item<'a>(
     }
 }
 
-/// If a test is that a [`count`] is at most a number: the loop, its test, and the number.
-fn as_count(test: Expr<'_>) -> Option<(&Loop<'_>, Expr<'_>, i64)> {
-    let Expr::Call(Function::LessOrEqual, &[size, Expr::Int(most)]) = test else { return None };
-    let Expr::Call(Function::Size, [Expr::For(each)]) = size else { return None };
-    let Macro::TransformList(Some(test), Expr::Var(made)) = each.body else { return None };
-    (made == each.variables[0]).then_some((each, test, most))
+/// A test that at most so many elements of a loop's range pass its body.
+#[derive(Clone, Copy)]
+struct Count<'a> {
+    each: &'a Loop<'a>,
+    body: Expr<'a>,
+    most: i64,
+}
+
+impl<'a> Count<'a> {
+    fn of(test: Expr<'a>) -> Option<Self> {
+        let Expr::Call(Function::LessOrEqual, &[size, Expr::Int(most)]) = test else { return None };
+        let Expr::Call(Function::Size, [Expr::For(each)]) = size else { return None };
+        let Macro::TransformList(Some(body), Expr::Var(made)) = each.body else { return None };
+        (made == each.variables[0]).then_some(Self { each, body, most })
+    }
 }
 
 impl<'a> Case<'a> {
     /// Adds what follows from the outcome of a test, if that is a loop.
     pub fn add_elements(&mut self, test: Expr<'a>, outcome: Outcome, turn: usize) {
         use Outcome::{Fails, False, True};
-        let (each, body, of_every, of_some): (_, _, &[_], _) = match (test, as_count(test)) {
+        let (each, body, of_every, of_some): (_, _, &[_], _) = match (test, Count::of(test)) {
             (Expr::For(each @ &Loop { body: Macro::All(body), .. }), _) => match outcome {
                 True => (each, body, &[True], None),
                 False => (each, body, &Outcome::ALL, Some(False)),
                 Fails => (each, body, &[True, Fails], Some(Fails)),
             },
-            (_, Some((each, body, 0))) => match outcome {
+            (_, Some(Count { each, body, most: 0 })) => match outcome {
                 True => (each, body, &[False], None),
                 False => (each, body, &[True, False], Some(True)),
                 Fails => (each, body, &Outcome::ALL, Some(Fails)),
             },
-            (_, Some((each, body, most @ 1..))) if outcome != Fails => {
-                return self.compare_counts((each, body, most), outcome, turn);
+            (_, Some(count @ Count { most: 1.., .. })) if outcome != Fails => {
+                return self.compare_counts(count, outcome, turn);
             }
             _ => return,
         };
@@ -110,31 +130,26 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// Adds what follows if more than `most` elements pass a test, or if no more do.
-    fn compare_counts(
-        &mut self,
-        own: (&'a Loop<'a>, Expr<'a>, i64),
-        outcome: Outcome,
-        turn: usize,
-    ) {
-        let (each, body, _) = own;
+    /// Adds what follows if more elements pass a test than a count allows, or if no more do.
+    fn compare_counts(&mut self, own: Count<'a>, outcome: Outcome, turn: usize) {
         // If more pass one test than another, some element passes the one and not the other.
         for (fact, other_outcome) in self.facts.clone() {
-            let Some(other) = as_count(fact) else { continue };
+            let Some(other) = Count::of(fact) else { continue };
             let (more, fewer) = match (outcome, other_outcome) {
                 (Outcome::False, Outcome::True) => (own, other),
                 (Outcome::True, Outcome::False) => (other, own),
                 _ => continue,
             };
-            if (1..=more.2).contains(&fewer.2)
-                && is_alike(each, other.0.range, other.0.variables.len())
-            {
-                let tests = [(more.0, more.1, Outcome::True), (fewer.0, fewer.1, Outcome::False)];
+            if (1..=more.most).contains(&fewer.most) && more.each.range == fewer.each.range {
+                let tests = [
+                    (more.each, more.body, Outcome::True),
+                    (fewer.each, fewer.body, Outcome::False),
+                ];
                 self.add_element(&tests, turn);
             }
         }
         if outcome == Outcome::False {
-            self.add_twin(each, body, turn);
+            self.add_twin(own.each, own.body, turn);
         }
     }
 
@@ -151,9 +166,8 @@ impl<'a> Case<'a> {
                 .all(|key| matches!(items.field(key), KeyContents::Always(it) if is_exact(it))),
             _ => is_exact(items),
         };
-        let named = self.elements.iter().filter(|it| is_alike(each, it.range, it.variables.len()));
-        let known =
-            named.map(|it| Expr::Var(it.variables[0].0)).find(|it| tree::contains(body, *it));
+        let named = self.elements.iter().filter(|it| it.range == each.range);
+        let known = named.map(|it| it.value.name).find(|it| tree::contains(body, *it));
         let is_same =
             |known| same_item(list.old.list_type, known, Expr::Var(variable), self.proof.arena);
         if let Some(is_same) = known.filter(|_| differs_plainly).and_then(is_same) {
@@ -169,20 +183,15 @@ impl<'a> Case<'a> {
         }
         let whole = self.stored(each.range).filter(|_| self.is_collection(each.range));
         let fixed = |schema| Some(Shift { old: schema, new: schema });
-        let shifts = match (whole.map(|it| it.new.ty), each.variables.len()) {
-            (Some(Type::Array), 1) => vec![whole.and_then(Shift::item)],
-            (Some(Type::Array), _) => vec![fixed(&INDEX), whole.and_then(Shift::item)],
-            (Some(_), 1) => vec![fixed(&KEY)],
-            (Some(_), _) => vec![fixed(&KEY), whole.and_then(Shift::value)],
-            (None, variables) => vec![None; variables],
+        let variable = |role: &str, shift: Option<Shift<'a>>| Variable {
+            name: Expr::Var(arena.text(&format!("#{role}{number}"))),
+            shift: shift.filter(|it| !may_be_unreadable(it.new)),
         };
-        let variables = shifts.into_iter().enumerate().map(|(index, shift)| {
-            (
-                arena.text(&format!("#{number}.{index}")),
-                shift.filter(|it| !may_be_unreadable(it.new)),
-            )
-        });
-        let element = Element { range: each.range, variables: arena.list(variables) };
+        let is_list = whole.map(|it| it.new.ty == Type::Array);
+        let key = variable("key", is_list.and_then(|it| fixed(if it { &INDEX } else { &KEY })));
+        let value = variable("value", whole.and_then(|it| it.item().or(it.value())));
+        let only = is_list.map_or(variable("only", None), |it| if it { value } else { key });
+        let element = Element { range: each.range, key, value, only };
         self.elements.push(element);
         for &(each, test, outcome) in tests {
             let expr = element.put_into(test, each, arena);
@@ -193,9 +202,9 @@ impl<'a> Case<'a> {
 
     fn claim_of(&mut self, number: usize, ForEach { each, claim }: ForEach<'a>) {
         let element = self.elements[number];
-        if is_alike(each, element.range, element.variables.len()) {
+        if element.range == each.range {
             let expr = element.put_into(claim.expr, each, self.proof.arena);
-            // The first elements are those that the new rule is about.
+            // The new rule is about the first elements, so each claim about one comes before any about the next.
             let turn = claim.turn + number * (premises::OTHER + 1);
             self.claims.push(Claim { expr, turn, ..claim });
         }
@@ -204,13 +213,9 @@ impl<'a> Case<'a> {
 
 impl<'a> Element<'a> {
     fn put_into(self, test: Expr<'a>, each: &Loop<'a>, arena: &'a Arena) -> Expr<'a> {
-        let names = each.variables.iter().zip(self.variables);
-        let names = Vec::from_iter(names.map(|(bound, own)| (Expr::Var(bound), Expr::Var(own.0))));
-        tree::substitute(test, &names, arena)
+        let own =
+            if each.variables.len() == 1 { &[self.only][..] } else { &[self.key, self.value] };
+        let names = each.variables.iter().zip(own).map(|(bound, own)| (Expr::Var(bound), own.name));
+        tree::substitute(test, &Vec::from_iter(names), arena)
     }
-}
-
-/// Whether a loop goes over this range with this many variables.
-fn is_alike<'a>(each: &Loop<'a>, range: Expr<'a>, variables: usize) -> bool {
-    each.range == range && each.variables.len() == variables
 }

@@ -13,9 +13,13 @@
 //!
 //! What the proof does not understand, such as `self.name.find('a+') == 'a'`, it takes as true, as false and as
 //! failing in turn. So it can leave a harmless rule unproved, but it cannot prove a harmful one.
+//!
+//! The objects are those that the older schema accepts as the server stores them. So `1.0` is `1`, and a value that
+//! only ratcheting has kept is left out.
 
 mod case;
 mod conflicts;
+mod cost;
 mod demands;
 mod loops;
 mod premises;
@@ -26,6 +30,7 @@ mod tests;
 mod tree;
 
 use std::cell::Cell;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use crdsmith_compiler::Release;
@@ -38,6 +43,7 @@ use crdsmith_engine::schema::{Schema, Type};
 use self::case::{Case, Claim, Outcome};
 pub(super) use self::demands::Demand;
 use self::questions::Answer;
+use super::patterns::{self, Loss};
 use super::shift::Shift;
 
 /// How many parts of expressions one proof may look at. That is enough for a rule that counts which of a dozen
@@ -59,6 +65,11 @@ impl Prover {
     pub fn was_met<'a>(&self, demand: Demand<'a>, shift: Shift<'a>, path: &[Step<'_>]) -> bool {
         let arena = &Arena::default();
         let (shift, old_self) = match demand {
+            Demand::Rule(rule)
+                if shift.at(path).is_none_or(|it| cost::may_pass_limit(rule, it.old)) =>
+            {
+                return false;
+            }
             Demand::Rule(rule) => (shift, rule.old_self),
             // The rest are about what is stored, whatever the newer schema then adds to that.
             _ => (Shift { new: shift.old, ..shift }, OldSelf::Unused),
@@ -77,7 +88,7 @@ impl Prover {
         loops::same_item(shift.new.list_type, this, other, arena).is_some_and(|is_same| {
             let once = tree::looping(Expr::This, &["other"], Macro::ExistsOne(is_same), arena);
             let goal = tree::looping(Expr::This, &["this"], Macro::All(once), arena);
-            self.shows(goal, shift, OldSelf::Unused, arena)
+            self.shows(goal, Shift { new: shift.old, ..shift }, OldSelf::Unused, arena)
         })
     }
 
@@ -140,6 +151,17 @@ impl<'a> Proof<'a> {
 
     fn is_spent(&self) -> bool {
         self.steps.get() > self.most_steps
+    }
+
+    /// Whether every text that `old` matches, and whose length is in `lengths`, matches `new` too.
+    fn keeps_matches(&self, old: &str, new: &str, lengths: RangeInclusive<usize>) -> bool {
+        /// Roughly how many steps take as long as a pair of the automata's states.
+        const STEPS_A_PAIR: usize = 20;
+        !self.is_spent() && {
+            let (loss, pairs) = patterns::loss_and_effort(old, new, lengths);
+            self.spend(pairs * STEPS_A_PAIR);
+            loss == Loss::Nothing
+        }
     }
 
     /// Runs an expression that reads nothing. There is no result if it fails.

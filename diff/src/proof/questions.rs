@@ -95,16 +95,26 @@ impl<'a> Case<'a> {
         if self.fact(test).is_some() {
             return None;
         }
-        let mut answers = match tree::as_listed(test) {
-            Some((value, texts)) if !tree::is_constant(value) => {
-                let values = texts.iter().chain([&FAILS]).map(|it| Answer::Value(value, *it));
-                [Answer::Fact(test, Outcome::False)].into_iter().chain(values).collect()
+        let fact = |outcome| Answer::Fact(test, outcome);
+        let (mut answers, failure) = match (test, tree::as_listed(test)) {
+            (_, Some((value, texts))) if !tree::is_constant(value) => {
+                let values = texts.iter().map(|it| Answer::Value(value, *it));
+                (Vec::from_iter(values), Answer::Value(value, FAILS))
             }
-            _ => Vec::from(Outcome::ALL.map(|it| Answer::Fact(test, it))),
+            // Only one text is that short.
+            (
+                Expr::Call(
+                    Function::LessOrEqual,
+                    [Expr::Call(Function::Size, [text]), Expr::Int(0)],
+                ),
+                _,
+            ) if self.scalar_type(*text) == Some(Type::String) => {
+                (vec![Answer::Value(*text, Expr::Str(""))], fact(Outcome::Fails))
+            }
+            _ => (vec![fact(Outcome::True)], fact(Outcome::Fails)),
         };
-        if self.cannot_fail(test) {
-            answers.pop();
-        }
+        answers.insert(0, fact(Outcome::False));
+        answers.extend((!self.cannot_fail(test)).then_some(failure));
         Some(answers)
     }
 

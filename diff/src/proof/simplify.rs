@@ -119,6 +119,10 @@ impl<'a> Case<'a> {
         let (parent, name) = match expr {
             Expr::Field(parent, name) | Expr::Has(parent, name) => (parent, name),
             Expr::Index(map, Expr::Str(key)) if is_map(map) => return Some(Expr::Field(map, key)),
+            Expr::Index(range, key @ Expr::Var(_)) if self.is_collection(*range) => {
+                let mut elements = self.elements.iter().filter(|it| it.range == *range);
+                return Some(elements.find(|it| it.key.name == *key)?.value.name);
+            }
             Expr::Call(Function::In, [Expr::Str(key), map]) if is_map(map) => {
                 return Some(Expr::Has(map, key));
             }

@@ -35,6 +35,7 @@ fn crd(rule: &str, is_newer: bool) -> Value {
     keyed["x-kubernetes-list-map-keys"] = json!(["name"]);
     set["x-kubernetes-list-type"] = "set".into();
     let labels = json!({"type": "object", "maxProperties": 3, "additionalProperties": text});
+    inner["not"] = json!({"required": ["mode", "note"]});
     let mut nullable = list(&item);
     nullable["nullable"] = true.into();
     let fields = json!({"inner": inner, "keyed": keyed, "set": set, "list": list(&item), "nullable": nullable, "labels": labels});
@@ -75,9 +76,8 @@ fn object(rng: &mut Rng) -> Value {
     let items = |rng: &mut Rng| Value::from_iter((0..rng.u8(..4)).map(|_| item(rng)));
     spec["list"] = items(rng);
     spec["set"] = TEXTS[1..].iter().filter(|_| rng.bool()).copied().collect();
-    let labels = Value::from_iter(
-        TEXTS[1..].iter().filter_map(|key| rng.bool().then(|| (*key, pick(rng, &TEXTS)))),
-    );
+    let keys = Vec::from_iter(TEXTS[1..].iter().filter(|_| rng.bool()));
+    let labels = Value::from_iter(keys.into_iter().map(|key| (*key, pick(rng, &TEXTS))));
     let optional =
         [("inner", item(rng)), ("keyed", items(rng)), ("nullable", items(rng)), ("labels", labels)];
     optional.into_iter().filter(|_| rng.u8(..4) > 0).for_each(|(key, value)| spec[key] = value);

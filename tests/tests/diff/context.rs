@@ -138,3 +138,43 @@ fn a_default_counts_towards_the_fewest_properties() {
     let after = |least: u8| found(&old, &with(old.clone(), json!({"minProperties": least})));
     assert_eq!([1, 2].map(after), ["tightened spec", "tightened spec objects clients"]);
 }
+
+#[test]
+fn a_forbidden_field_still_breaks_if_it_gains_a_default_or_is_required() {
+    let old = with(object(json!({"id": text()})), rules(&["!has(self.id)"]));
+    let defaulted = object(json!({"id": {"type": "integer", "default": 5}}));
+    assert_eq!(found(&old, &defaulted), "loosened spec; retyped spec.id objects clients");
+    let required = json!({"type": "object", "required": ["id"]});
+    assert_eq!(found(&old, &required), "loosened spec; removed spec.id objects clients");
+}
+
+#[test]
+fn a_rule_against_empty_texts_can_become_a_length() {
+    let labels =
+        |values| json!({"type": "object", "maxProperties": 9, "additionalProperties": values});
+    for (least, whom) in [(1, ""), (2, " objects clients")] {
+        let long = with(text(), json!({"minLength": least}));
+        assert_eq!(
+            found(&with(text(), rules(&["self != ''"])), &long),
+            format!("tightened spec{whom}; loosened spec")
+        );
+        let old = with(labels(text()), rules(&["self.all(key, self[key] != '')"]));
+        assert_eq!(found(&old, &labels(long)), format!("loosened spec; tightened spec[*]{whom}"));
+    }
+}
+
+#[test]
+fn branches_of_required_fields_and_a_rule_can_take_each_others_place() {
+    let either = [json!({"required": ["git"]}), json!({"required": ["oci"]})];
+    let breaks = |git: &Value, sides: [&Value; 2]| {
+        let [old, new] =
+            sides.map(|it| with(object(json!({"git": git, "oci": text()})), it.clone()));
+        found(&old, &new).contains("objects")
+    };
+    let (one_of, any_of) = (json!({"oneOf": either}), json!({"anyOf": either}));
+    let rule = rules(&["has(self.git) != has(self.oci)"]);
+    assert!(!breaks(&text(), [&one_of, &rule]) && !breaks(&text(), [&rule, &one_of]));
+    assert!(breaks(&text(), [&any_of, &rule]) && !breaks(&text(), [&rule, &any_of]));
+    let nullable = with(text(), json!({"nullable": true}));
+    assert!(breaks(&nullable, [&one_of, &rule]) && breaks(&nullable, [&rule, &one_of]));
+}

@@ -199,6 +199,74 @@ fn a_rule_can_move_from_a_field_to_its_object() {
 }
 
 #[test]
+fn equal_values_are_in_order() {
+    let spec = json!({"type": "integer"});
+    let pair =
+        object(json!({"least": spec, "most": spec, "hosts": list(text()), "ports": list(text())}));
+    assert_breaks(
+        &spec,
+        &[
+            ("self == oldSelf", "self >= oldSelf", false),
+            ("self == oldSelf", "self > oldSelf", true),
+        ],
+    );
+    assert_breaks(
+        &pair,
+        &[
+            ("self.least == self.most", "self.least <= self.most", false),
+            ("self.least <= self.most", "self.least == self.most", true),
+            ("size(self.hosts) == size(self.ports)", "size(self.hosts) >= size(self.ports)", false),
+            // 2^53 + 1 is rounded to 2^53 to be compared with a double.
+            ("self.most <= 9007199254740992.0", "self.most <= 9007199254740992", true),
+        ],
+    );
+}
+
+#[test]
+fn a_true_rule_breaks_if_its_loops_can_pass_the_cost_limit() {
+    let once = "self.all(a, self.exists_one(b, a == b))";
+    for (most, is_breaking) in [(100, false), (1_000, true)] {
+        let set = json!({"type": "array", "maxItems": most, "items": {"type": "integer"}, "x-kubernetes-list-type": "set"});
+        assert_breaks(
+            &set,
+            &[("", once, is_breaking), (once, &once.replace("a == b", "b == a"), false)],
+        );
+    }
+}
+
+#[test]
+fn an_older_rule_proves_nothing_once_its_values_are_read_differently() {
+    let found = |field: [Value; 2], rules: [&str; 2]| {
+        let [old, new] = [0, 1].map(|side| {
+            with_spec(with_rule(&object(json!({"a": field[side], "b": field[side]})), rules[side]))
+        });
+        summary(&revisions(&old, &new))
+    };
+    let formatted = |format| json!({"type": "string", "format": format});
+    let mut set = list(text());
+    set["x-kubernetes-list-type"] = "set".into();
+    let (in_order, broken) =
+        (["self.a <= self.b", "self.b >= self.a"], "tightened spec objects clients");
+    assert!(found([formatted("duration"), text()], in_order).contains(broken));
+    assert!(found([set, list(text())], ["self.a == self.b", "self.b == self.a"]).contains(broken));
+    assert_eq!(
+        found([formatted("date-time"), formatted("datetime")], [in_order[0]; 2]),
+        "changed spec.a objects clients; changed spec.b objects clients"
+    );
+}
+
+#[test]
+fn a_default_does_not_give_a_create_its_status() {
+    let [old, new] = ["", "has(self.status)"].map(|rule| {
+        let root = object(json!({"status": {"type": "object", "default": {}}}));
+        let mut crd = crd("Widget", with_rule(&root, rule));
+        crd["spec"]["versions"][0]["subresources"] = json!({"status": {}});
+        crd
+    });
+    assert!(revisions(&old, &new).differences().all(|it| it.breaks.clients));
+}
+
+#[test]
 fn a_rule_with_too_many_cases_counts_as_breaking() {
     let found = |fields: usize| {
         let keys = Vec::from_iter((0..fields).map(|it| format!("field{it}")));
