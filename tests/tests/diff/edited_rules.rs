@@ -128,6 +128,7 @@ fn limits_are_compared_with_each_other_and_with_the_older_keywords() {
             ("self.count > 5", "self.count >= 7", true),
             ("self.share > 5.0", "self.share >= 5.0", false),
             ("self.share > 5.0", "self.share >= 6.0", true),
+            ("self.share >= 5.0", "self.share > 5.0", true),
             (
                 "duration(self.wait) <= duration('1m')",
                 "duration(self.wait) < duration('61s')",
