@@ -15,7 +15,9 @@ impl Display for Report {
         for comparison in self.comparisons.iter().filter(|it| !it.differences.is_empty()) {
             writeln!(f, "{comparison}")?;
         }
-        if !self.undecided.is_empty() {
+        // A gate runs on every merge, and has nothing to say of CRDs that are as they were.
+        let has_changed = self.differences().next().is_some();
+        if has_changed && !self.undecided.is_empty() {
             writeln!(f, "Undecided fields, which conversion needs a rule for")?;
             for field in &self.undecided {
                 let line =
@@ -24,7 +26,7 @@ impl Display for Report {
             }
             writeln!(f)?;
         }
-        if !self.rules.is_empty() {
+        if has_changed && !self.rules.is_empty() {
             writeln!(
                 f,
                 "## For crdsmith.toml. To accept a guess, take one `#` off each of its lines.\n{}",

@@ -176,3 +176,15 @@ fn an_enum_that_leaves_all_of_breaks_only_if_it_loses_a_value() {
     assert_eq!(to(json!(["a", "b"])), "tightened spec; loosened spec");
     assert_eq!(to(json!(["a"])), "tightened spec objects clients; loosened spec");
 }
+
+#[test]
+fn unchanged_crds_get_one_line_though_a_field_is_undecided() {
+    let version = |key: &str| object(json!({"spec": object(json!({key: {"type": "string"}}))}));
+    let crd = crdsmith_tests::crd::versioned(
+        "Widget",
+        [("v1", version("colour")), ("v2", version("color"))],
+    );
+    let report = revisions(&crd, &crd);
+    assert!(!report.undecided.is_empty());
+    assert_eq!(report.to_string(), "No differences.");
+}
