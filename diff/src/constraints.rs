@@ -192,7 +192,7 @@ fn sizes(old: &Schema, new: &Schema, findings: &mut DifferenceLog) {
         // An object may have too few fields, or too many required ones, to pass a limit.
         let is_counted = ty == Type::Object && !old.properties.is_empty() && !findings.is_at_root();
         let is_met = [
-            defaults::fewest_keys(old, new) >= *range.start(),
+            new_min != old_min && defaults::fewest_keys(old, new) >= *range.start(),
             defaults::most_keys(old) <= *range.end(),
         ];
         for (pair, order, is_met) in [

@@ -311,7 +311,7 @@ fn depth_of(attempt: usize) -> usize {
 }
 
 /// The least or the most items or keys.
-fn limit(schema: &Schema<'_>, is_most: bool) -> Option<usize> {
+pub(super) fn limit(schema: &Schema<'_>, is_most: bool) -> Option<usize> {
     schema.checks.iter().find_map(|check| match (*check, is_most) {
         (Check::MinItems(size) | Check::MinProperties(size), false)
         | (Check::MaxItems(size) | Check::MaxProperties(size), true) => size.try_into().ok(),

@@ -44,6 +44,11 @@ impl<'a> Shift<'a> {
         Self { old: compile(&mut compiler, old), new: compile(&mut compiler, new) }
     }
 
+    /// The same place, read by the older schema alone.
+    pub fn as_stored(self) -> Self {
+        Self { new: self.old, ..self }
+    }
+
     /// The place that a path leads to, if both schemas name it and give it one type.
     pub fn at(self, path: &[Step<'_>]) -> Option<Self> {
         path.iter().try_fold(self, |shift, step| match step {

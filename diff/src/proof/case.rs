@@ -127,9 +127,7 @@ impl<'a> Case<'a> {
 
     /// Whether a value is a list or a map of the object.
     pub fn is_collection(&self, value: Expr<'a>) -> bool {
-        let is_collection =
-            |it: &Schema<'_>| it.ty == Type::Array || properties::map_values(it).is_some();
-        self.stored(value).is_some_and(|it| is_collection(it.old) && is_collection(it.new))
+        self.stored(value).is_some_and(|it| has_elements(it.old) && has_elements(it.new))
     }
 
     /// The type of a value that is sure to be a string, a number or a boolean, and so does not fail.
@@ -212,6 +210,11 @@ fn field<'a>(parent: KeyContents<'a>, name: &str) -> KeyContents<'a> {
         }
         _ => contents,
     }
+}
+
+/// Whether rules see a list or a map.
+pub(super) fn has_elements(schema: &Schema<'_>) -> bool {
+    schema.ty == Type::Array || properties::map_values(schema).is_some()
 }
 
 /// Whether rules see a scalar as it is written. With some formats they see a date, a duration or bytes.

@@ -103,11 +103,12 @@ impl<'a> Case<'a> {
     /// Whether an upper bound lies below a lower one.
     fn leave_no_room(&self, first: Relation<'a>, second: Relation<'a>) -> Option<bool> {
         let (upper, lower) = (first.bound()?, second.bound()?);
-        // A large integer is rounded to be compared with a double.
-        let is_rounded = |integer, double| matches!((integer, double), (Expr::Int(it), Expr::Double(_)) if (it as f64).abs() >= LARGEST_EXACT);
+        // A value that can be compared with one limit can be compared with another of that sort.
+        let has_failed = first.outcome == Outcome::Fails;
+        let are_opposed = upper.is_upper && !lower.is_upper;
         if upper.value != lower.value
-            || is_rounded(upper.limit, lower.limit)
-            || is_rounded(lower.limit, upper.limit)
+            || !(has_failed || are_opposed)
+            || is_rounded([upper.limit, lower.limit])
         {
             return None;
         }
@@ -115,8 +116,7 @@ impl<'a> Case<'a> {
         let order = if is_open { Function::LessOrEqual } else { Function::Less };
         let is_below =
             self.proof.run(tree::call(order, &[upper.limit, lower.limit], self.proof.arena))?;
-        // A value that can be compared with one limit can be compared with another of that sort.
-        Some(first.outcome == Outcome::Fails || (upper.is_upper && !lower.is_upper && is_below))
+        Some(has_failed || is_below)
     }
 
     /// Whether no match of a text's pattern has a length that the fact about its `size` allows.
@@ -200,6 +200,16 @@ impl<'a> Case<'a> {
             && !schema.nullable
             && !schema.preserve_unknown
             && inner.all(|it| self.compares_plainly(it))
+    }
+}
+
+/// Whether one of two limits is an integer so large that it is rounded to be compared with the other, a double.
+fn is_rounded(limits: [Expr<'_>; 2]) -> bool {
+    match limits {
+        [Expr::Int(it), Expr::Double(_)] | [Expr::Double(_), Expr::Int(it)] => {
+            (it as f64).abs() >= LARGEST_EXACT
+        }
+        _ => false,
     }
 }
 

@@ -3,13 +3,12 @@
 //! The server's own estimate would not do here. It counts loops over new fields, which no existing object has, and
 //! takes every string without `maxLength` to fill a request. What real objects meet is a loop within a loop.
 
-use crdsmith_engine::cel::{Expr, Rule, properties};
-use crdsmith_engine::schema::{Check, Schema};
+use crdsmith_engine::cel::{COST_LIMIT, Expr, Rule, properties};
+use crdsmith_engine::schema::Schema;
 
 use super::tree;
+use crate::sample;
 
-/// The server's limit for one run of a rule.
-const LIMIT: u64 = 1_000_000;
 /// What a turn of a loop costs besides its body.
 const TURN: u64 = 3;
 
@@ -19,7 +18,7 @@ pub(super) fn may_pass_limit<'a>(rule: &Rule<'a>, old: &'a Schema<'a>) -> bool {
     let cost = |rule: &Rule<'a>| rule.check.map_or(0, |expr| work(*expr, &scope));
     let own = cost(rule);
     // This count is too rough to tell an edit that adds a test to a loop from the rule before it.
-    own > LIMIT && old.rules.iter().all(|before| cost(before) < own / 2)
+    own > COST_LIMIT && old.rules.iter().all(|before| cost(before) < own / 2)
 }
 
 /// `self`, `oldSelf` or a variable, with the older schema of its value.
@@ -59,9 +58,5 @@ fn schema_of<'a>(expr: Expr<'a>, scope: &[Binding<'a>]) -> Option<&'a Schema<'a>
 
 /// The server refuses a CRD that nests loops over a list without a limit, so such a list counts as one item.
 fn longest(collection: &Schema<'_>) -> u64 {
-    let limit = collection.checks.iter().find_map(|check| match check {
-        Check::MaxItems(most) | Check::MaxProperties(most) => u64::try_from(*most).ok(),
-        _ => None,
-    });
-    limit.unwrap_or(1)
+    sample::limit(collection, true).map_or(1, |most| most as u64)
 }

@@ -6,7 +6,7 @@ use crdsmith_engine::cel::{Expr, Function, Macro, OldSelf, Rule, properties};
 use crdsmith_engine::path::Step;
 use crdsmith_engine::schema::{Check, Float, Literal, Schema, Type};
 
-use super::case::{is_plain, may_be_unreadable};
+use super::case::{has_elements, is_plain, may_be_unreadable};
 use super::tree;
 use crate::branches;
 use crate::findings::LARGEST_EXACT;
@@ -100,8 +100,7 @@ pub(super) fn check_on<'a>(
         // A write to `/status` meets the rules of the whole object, but not its branches.
         return branches_on(field, schema, check, arena).filter(|_| !schema.is_root);
     }
-    let is_collection = schema.ty == Type::Array || properties::map_values(schema).is_some();
-    let ty = (is_collection || is_plain(schema)).then_some(schema.ty)?;
+    let ty = (has_elements(schema) || is_plain(schema)).then_some(schema.ty)?;
     let size = tree::call(Size, &[field], arena);
     // The server cuts the fraction off a limit to compare it with an integer, so only a whole limit is sure.
     let number = |Float(limit)| match ty {

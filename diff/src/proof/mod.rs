@@ -65,19 +65,20 @@ impl Prover {
     pub fn was_met<'a>(&self, demand: Demand<'a>, shift: Shift<'a>, path: &[Step<'_>]) -> bool {
         let arena = &Arena::default();
         let (shift, old_self) = match demand {
-            Demand::Rule(rule)
-                if shift.at(path).is_none_or(|it| cost::may_pass_limit(rule, it.old)) =>
-            {
-                return false;
+            Demand::Rule(rule) => {
+                if shift.at(path).is_none_or(|it| cost::may_pass_limit(rule, it.old)) {
+                    return false;
+                }
+                (shift, rule.old_self)
             }
-            Demand::Rule(rule) => (shift, rule.old_self),
             // The rest are about what is stored, whatever the newer schema then adds to that.
-            _ => (Shift { new: shift.old, ..shift }, OldSelf::Unused),
+            _ => (shift.as_stored(), OldSelf::Unused),
         };
-        // No rule runs on a null, so there is nothing to prove of one.
-        let is_own_rule = path.is_empty() && matches!(demand, Demand::Rule(_));
-        let schema = Schema { nullable: shift.old.nullable && !is_own_rule, ..*shift.old };
-        let goal = demands::as_rule(demand, (Expr::This, &schema), path, arena);
+        let goal = match (demand, path) {
+            // No rule runs on a null, so it does not matter here whether the place is nullable.
+            (Demand::Rule(rule), []) => demands::rule_on(Expr::This, rule, arena),
+            _ => demands::as_rule(demand, (Expr::This, shift.old), path, arena),
+        };
         goal.is_some_and(|goal| self.shows(goal, shift, old_self, arena))
     }
 
@@ -88,7 +89,7 @@ impl Prover {
         loops::same_item(shift.new.list_type, this, other, arena).is_some_and(|is_same| {
             let once = tree::looping(Expr::This, &["other"], Macro::ExistsOne(is_same), arena);
             let goal = tree::looping(Expr::This, &["this"], Macro::All(once), arena);
-            self.shows(goal, Shift { new: shift.old, ..shift }, OldSelf::Unused, arena)
+            self.shows(goal, shift.as_stored(), OldSelf::Unused, arena)
         })
     }
 

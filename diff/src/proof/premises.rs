@@ -1,10 +1,10 @@
 //! What the older schema found true of a field: its rules, its keywords and its format.
 
 use crdsmith_compiler::arena::Arena;
-use crdsmith_engine::cel::{Expr, OldSelf, properties};
+use crdsmith_engine::cel::{Expr, OldSelf};
 use crdsmith_engine::schema::{Check, Float, Format, Schema};
 
-use super::case::{Case, Claim, Outcome, is_plain};
+use super::case::{Case, Claim, Outcome, has_elements, is_plain};
 use super::demands;
 
 /// The turn of an older rule that is gone. The new rule is most likely an edit of that one.
@@ -30,10 +30,9 @@ impl<'a> Case<'a> {
         // The values of an enum are tried one by one.
         let checks = shift.old.checks.iter().filter(|it| !matches!(it, Check::Enum(_))).copied();
         let checks = checks.chain(by_format.into_iter().flatten());
-        let is_unchanged = properties::map_values(shift.old).is_some()
-            == properties::map_values(shift.new).is_some()
+        let is_same_sort = has_elements(shift.old) == has_elements(shift.new)
             && is_plain(shift.old) == is_plain(shift.new);
-        let checks = checks.filter(|_| is_unchanged).filter_map(|check| {
+        let checks = checks.filter(|_| is_same_sort).filter_map(|check| {
             Some((demands::check_on(field, shift.old, check, proof.arena)?, OTHER))
         });
         let outcomes = Outcome::True.only();

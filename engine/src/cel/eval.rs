@@ -13,7 +13,7 @@ use super::Val;
 use crate::{Release, go};
 
 /// What one evaluation may cost on the server.
-pub(super) const COST_LIMIT: u64 = 1_000_000;
+pub const COST_LIMIT: u64 = 1_000_000;
 
 /// The work allowed for one object, counted in bytes made or scanned. The server's costs leave
 /// some work free, such as comparing nested lists, and this keeps that from running away.

@@ -54,6 +54,7 @@ mod unordered;
 mod value;
 mod walk;
 
+pub use self::eval::COST_LIMIT;
 use self::eval::Eval;
 pub use self::expr::{Expr, Loop, Macro};
 pub use self::function::Function;

@@ -1,16 +1,9 @@
 //! Constraints that are new in one keyword, but that the rest of the older schema had already enforced.
 
-use crdsmith_tests::crd::{crd, object};
+use crdsmith_tests::crd::object;
 use serde_json::{Value, json};
 
-use super::{input, report, summary};
-
-const RULES: &str = "x-kubernetes-validations";
-
-fn with(mut schema: Value, more: Value) -> Value {
-    schema.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    schema
-}
+use super::{RULES, input, report, summary, with, with_spec};
 
 fn rules(rules: &[&str]) -> Value {
     json!({RULES: Value::from_iter(rules.iter().map(|rule| json!({"rule": rule})))})
@@ -21,7 +14,7 @@ fn text() -> Value {
 }
 
 fn found_under(config: &str, old: &Value, new: &Value) -> String {
-    let inputs = [old, new].map(|spec| input(&[crd("Widget", object(json!({"spec": spec})))]));
+    let inputs = [old, new].map(|spec| input(&[with_spec(spec.clone())]));
     let report = report(inputs.into(), config);
     assert_eq!(report.warnings.to_string(), "");
     summary(&report)

@@ -3,13 +3,7 @@
 use crdsmith_tests::crd::{crd, object};
 use serde_json::{Value, json};
 
-use super::{revisions, summary};
-
-const RULES: &str = "x-kubernetes-validations";
-
-fn with_spec(spec: Value) -> Value {
-    crd("Widget", object(json!({"spec": spec})))
-}
+use super::{RULES, revisions, summary, with_spec};
 
 fn with_rule(schema: &Value, rule: &str) -> Value {
     let mut schema = schema.clone();
@@ -264,7 +258,7 @@ fn a_default_does_not_give_a_create_its_status() {
         crd["spec"]["versions"][0]["subresources"] = json!({"status": {}});
         crd
     });
-    assert!(revisions(&old, &new).differences().all(|it| it.breaks.clients));
+    assert_eq!(summary(&revisions(&old, &new)), "tightened  objects clients");
 }
 
 #[test]

@@ -3,9 +3,7 @@
 use crdsmith_tests::crd::{crd, object};
 use serde_json::{Value, json};
 
-use super::revisions;
-
-const RULES: &str = "x-kubernetes-validations";
+use super::{RULES, revisions, with};
 
 /// A `spec` with these keywords. In the newer revision, `queue` and `Queue` are new.
 fn sink(is_newer: bool, keywords: &Value) -> Value {
@@ -23,8 +21,7 @@ fn sink(is_newer: bool, keywords: &Value) -> Value {
     spec["required"] = json!(["type"]);
     spec["properties"]["peers"] = json!({"type": "array", "maxItems": 9, "items": inner});
     spec["properties"]["proxy"] = inner;
-    spec.as_object_mut().unwrap().extend(keywords.as_object().unwrap().clone());
-    spec
+    with(spec, keywords.clone())
 }
 
 /// Whether the change breaks anything. One that breaks objects must come with a witness.

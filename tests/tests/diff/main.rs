@@ -16,7 +16,20 @@ mod witnesses;
 
 use crdsmith::diff::{Baseline, Difference, Report, diff};
 use crdsmith::{Input, Settings};
-use serde_json::Value;
+use crdsmith_tests::crd::{crd, object};
+use serde_json::{Value, json};
+
+const RULES: &str = "x-kubernetes-validations";
+
+fn with_spec(spec: Value) -> Value {
+    crd("Widget", object(json!({ "spec": spec })))
+}
+
+/// A schema with more keywords.
+fn with(mut schema: Value, more: Value) -> Value {
+    schema.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    schema
+}
 
 fn input(crds: &[Value]) -> Input {
     Input::Text { name: "crds.json".into(), text: Value::from(crds).to_string() }

@@ -1,7 +1,7 @@
 //! What lets a team leave `diff` switched on: few false breaks, one finding for one change, and `[[allow]]`.
 
 use crdsmith_tests::command::assert_says;
-use crdsmith_tests::crd::{crd, object, versioned};
+use crdsmith_tests::crd::{object, versioned};
 use crdsmith_tests::{crdsmith, fixture, scratch::Scratch};
 use serde_json::json;
 
@@ -12,10 +12,6 @@ fn of_fault(name: &str) -> Report {
         ["old", "new"].map(|side| fixture(&format!("faults/{name}/{side}.yaml")).into()).into(),
         "",
     )
-}
-
-fn with_spec(spec: Value) -> Value {
-    crd("Widget", object(json!({ "spec": spec })))
 }
 
 #[test]
@@ -180,10 +176,7 @@ fn an_enum_that_leaves_all_of_breaks_only_if_it_loses_a_value() {
 #[test]
 fn unchanged_crds_get_one_line_though_a_field_is_undecided() {
     let version = |key: &str| object(json!({"spec": object(json!({key: {"type": "string"}}))}));
-    let crd = crdsmith_tests::crd::versioned(
-        "Widget",
-        [("v1", version("colour")), ("v2", version("color"))],
-    );
+    let crd = versioned("Widget", [("v1", version("colour")), ("v2", version("color"))]);
     let report = revisions(&crd, &crd);
     assert!(!report.undecided.is_empty());
     assert_eq!(report.to_string(), "No differences.");

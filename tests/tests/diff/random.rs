@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 const KEYS: [&str; 5] = ["a", "b", "c", "d", "e"];
 const TEXTS: [&str; 6] = ["", "x", "y", "xy", "xyz", "2000-01-01"];
-const RULES: &str = "x-kubernetes-validations";
+use super::RULES;
 
 fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())].clone()
